@@ -1,0 +1,34 @@
+import { defineConfig } from 'vitest/config'
+
+// These need more than Node, or more than two minutes, so `npm test` leaves them out.
+const slowSuites = ['browser', 'cluster', 'soak']
+
+// The built package starts workers from its own files, so it must load as Node loads it.
+const server = { deps: { external: [/\/dist\//] } }
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: slowSuites.map((name) => `test/${name}/**`),
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+          server,
+        },
+      },
+      ...slowSuites.map((name) => ({
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
+          fileParallelism: false,
+          server,
+        },
+      })),
+    ],
+  },
+})
