@@ -1,0 +1,27 @@
+// Failures that Riffle explains. Their messages say where, what, and what to do next.
+
+/** A failure whose message is the whole story, so it is shown without a stack. */
+export class RiffleError extends Error {
+  override name = 'RiffleError'
+}
+
+/** The job could not start as asked: a wrong option, path or definition. */
+export class UsageError extends RiffleError {
+  override name = 'UsageError'
+}
+
+/** A file or record cannot be read. */
+export class InputError extends RiffleError {
+  override name = 'InputError'
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown)
+}
+
+/** The system's code for a failure, such as `ENOENT`, looking through its causes. */
+export function codeOf(thrown: unknown): string | undefined {
+  if (!(thrown instanceof Error)) return undefined
+  return 'code' in thrown && typeof thrown.code === 'string' ? thrown.code : codeOf(thrown.cause)
+}
