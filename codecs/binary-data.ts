@@ -1,0 +1,56 @@
+// Tells data that must not be read as lines from text, however untidy the text is.
+
+const holds = (head: Buffer, latin1: string, at = 0) =>
+  head.toString('latin1', at, at + latin1.length) === latin1
+
+// Every signature has a byte that no text has in that place, so that a line cannot be taken for one.
+const KNOWN_FORMATS: readonly (readonly [description: string, matches: (head: Buffer) => boolean])[] = [
+  ['a tar archive', isTar],
+  ['a zip archive', (head) => ['PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08'].some((magic) => holds(head, magic))],
+  ['a 7-Zip archive', (head) => holds(head, '7z\xbc\xaf\x27\x1c')],
+  ['a RAR archive', (head) => holds(head, 'Rar!\x1a\x07')],
+  ['a Parquet file', (head) => holds(head, 'PAR1\x15')],
+  ['an Avro file', (head) => holds(head, 'Obj\x01')],
+  ['a SequenceFile', (head) => holds(head, 'SEQ') && head[3] >= 1 && head[3] <= 6],
+  ['a SQLite database', (head) => holds(head, 'SQLite format 3\0')],
+  ['a systemd journal', (head) => holds(head, 'LPKSHHRH') && head[11] === 0],
+  ['a PDF document', (head) => /^%PDF-\d\.\d\s+%[\x80-\xff]/.test(head.toString('latin1', 0, 16))],
+  ['a program', (head) => holds(head, '\x7fELF')],
+  ['an image', (head) => holds(head, '\x89PNG\r\n') || holds(head, '\xff\xd8\xff')],
+  ['gzip data', (head) => holds(head, '\x1f\x8b\x08')],
+  ['data from the compress command', (head) => holds(head, '\x1f\x9d')],
+]
+
+// NUL, the bell, backspace, white space, shifts, escape, and the separators of Hive, FIX and ASCII.
+const TEXT_CONTROLS = new Set([0, 1, 2, 3, 7, 8, 9, 10, 11, 12, 13, 14, 15, 27, 28, 29, 30, 31])
+
+// The other controls are 5.5% of random bytes. Text with a few stray bytes stays far below that.
+const BINARY_SHARE = 0.025
+const STRAY_BYTES_ALLOWED = 8
+
+/** What `head`, the start of a file's plain bytes, is if it is not text: 'a tar archive', say. */
+export function describeBinary(head: Buffer): string | undefined {
+  const known = KNOWN_FORMATS.find(([, matches]) => matches(head))
+  if (known) return known[0]
+  let written = 0
+  let foreign = 0
+  const kinds = new Set<number>()
+  for (const byte of head) {
+    // NULs are left out because a crash or a rotation leaves long runs of them in good logs.
+    if (byte !== 0) written++
+    if (byte >= 32 || TEXT_CONTROLS.has(byte)) continue
+    foreign++
+    kinds.add(byte)
+  }
+  // One or two controls, however frequent, are somebody's delimiters.
+  const binary = kinds.size > 2 && foreign > STRAY_BYTES_ALLOWED && foreign > written * BINARY_SHARE
+  return binary ? 'binary data' : undefined
+}
+
+/** Old tar headers have no signature, but all have a checksum, summed with its own field as spaces. */
+function isTar(head: Buffer): boolean {
+  if (head.length < 512 || !head.subarray(0, 512).includes(0)) return false
+  let sum = 0
+  for (let at = 0; at < 512; at++) sum += at >= 148 && at < 156 ? 0x20 : head[at]
+  return sum === Number.parseInt(head.toString('latin1', 148, 156), 8)
+}
