@@ -26,6 +26,7 @@ export default defineConfig({
           testTimeout: 900_000,
           hookTimeout: 900_000,
           fileParallelism: false,
+          globalSetup: name === 'cluster' ? ['test/cluster/hadoop/global-setup.js'] : [],
           server,
         },
       })),
