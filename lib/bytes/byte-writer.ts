@@ -1,0 +1,129 @@
+// A growing buffer, and the two loops that the hot paths share.
+
+/** Word-wise loops may touch this many bytes past the end of their data, so buffers keep them spare. */
+export const SLACK_BYTES = 8
+
+/** Up to here a JavaScript loop beats a call into Node, which costs about 50 ns. */
+export const SHORT_TEXT_CHARS = 24
+const SHORT_COPY_BYTES = 192
+
+/** Bytes, readable singly or as words. */
+export interface Memory {
+  readonly bytes: Buffer
+  readonly view: DataView
+}
+
+/** A view of the same bytes that reads words. */
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+}
+
+/**
+ * Writes UTF-8 into room for three bytes a character, and returns where it ended.
+ * Returns -1 on a surrogate, U+0000 or U+0001, each of which some caller must treat specially.
+ */
+export function writeSimpleText(bytes: Buffer, start: number, text: string): number {
+  let at = start
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index)
+    if (code < 0x80) {
+      if (code < 2) return -1
+      bytes[at++] = code
+    } else {
+      if (code < 0x800) {
+        bytes[at++] = 0xc0 | (code >> 6)
+      } else {
+        if ((code & 0xf800) === 0xd800) return -1
+        bytes[at++] = 0xe0 | (code >> 12)
+        bytes[at++] = 0x80 | ((code >> 6) & 0x3f)
+      }
+      bytes[at++] = 0x80 | (code & 0x3f)
+    }
+  }
+  return at
+}
+
+/** Appends to a buffer, which is replaced when it grows. The content is `bytes[0, at)`. */
+export class ByteWriter implements Memory {
+  bytes: Buffer
+  view: DataView
+  at = 0
+  private room: number
+
+  constructor(capacityBytes = 1024) {
+    this.bytes = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
+    this.view = viewOf(this.bytes)
+    this.room = capacityBytes
+  }
+
+  /** Makes room for `count` more bytes. Read `bytes` and `view` after this, not before. */
+  reserve(count: number): void {
+    if (this.at + count > this.room) this.resize(this.capacityFor(this.at + count))
+  }
+
+  /** Appends one byte. */
+  byte(value: number): void {
+    this.reserve(1)
+    this.bytes[this.at++] = value
+  }
+
+  /** Appends bytes. */
+  append(bytes: Uint8Array): void {
+    this.reserve(bytes.length)
+    this.bytes.set(bytes, this.at)
+    this.at += bytes.length
+  }
+
+  /** Appends text as UTF-8. Returns false if a lone surrogate had to be written as U+FFFD. */
+  text(text: string): boolean {
+    this.reserve(text.length > 1 << 16 ? Buffer.byteLength(text) : 3 * text.length)
+    const end = text.length <= SHORT_TEXT_CHARS ? writeSimpleText(this.bytes, this.at, text) : -1
+    if (end >= 0) {
+      this.at = end
+      return true
+    }
+    const written = this.bytes.write(text, this.at)
+    this.at += written
+    return written === text.length || text.isWellFormed()
+  }
+
+  /** Appends `[start, end)` of memory that has its slack. */
+  copy(from: Memory, start: number, end: number): void {
+    const length = end - start
+    this.reserve(length)
+    const { at, view } = this
+    if (length > SHORT_COPY_BYTES) {
+      this.bytes.set(new Uint8Array(from.bytes.buffer, from.bytes.byteOffset + start, length), at)
+    } else {
+      const source = from.view
+      for (let done = 0; done < length; done += 8) {
+        view.setInt32(at + done, source.getInt32(start + done, true), true)
+        view.setInt32(at + done + 4, source.getInt32(start + done + 4, true), true)
+      }
+    }
+    this.at = at + length
+  }
+
+  /** The content, without a copy: valid until the next write. */
+  written(): Buffer {
+    return this.bytes.subarray(0, this.at)
+  }
+
+  /** Drops the first `count` bytes. */
+  discard(count: number): void {
+    if (count > 0) this.bytes.copyWithin(0, count, this.at)
+    this.at -= count
+  }
+
+  protected capacityFor(neededBytes: number): number {
+    return Math.max(neededBytes, 2 * this.room)
+  }
+
+  private resize(capacityBytes: number): void {
+    const larger = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
+    larger.set(this.written())
+    this.bytes = larger
+    this.view = viewOf(larger)
+    this.room = capacityBytes
+  }
+}

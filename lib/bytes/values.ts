@@ -1,0 +1,138 @@
+// Values as bytes. Whoever stores a value also stores its length.
+//
+//   value = (nothing: undefined) | SMALL+n | INT i32le | FLOAT f64le | STRING utf8
+//         | NULL | FALSE | TRUE | BUFFER bytes | PACKED msgpack | CLONED v8-serialisation
+//
+// `toRecords()` stores these bytes, so a tag's meaning must never change.
+
+import { createRequire } from 'node:module'
+import { deserialize, serialize } from 'node:v8'
+import type { Packr } from 'msgpackr'
+import { ByteWriter, type Memory } from './byte-writer.js'
+import { assertValue, packsExactly } from './value-kinds.js'
+
+const NULL = 1
+const FALSE = 2
+const TRUE = 3
+const INT = 4
+export const FLOAT_VALUE = 5
+export const STRING_VALUE = 6
+const BUFFER = 7
+const PACKED = 8
+const CLONED = 9
+const SMALL = 0x80
+
+/** A value that is stored as `structuredClone` would copy it: class instances become plain objects. */
+export class Cloned {
+  constructor(readonly value: unknown) {}
+}
+
+let loaded: { packr: Packr; reuse: number } | undefined
+
+/** Most jobs shuffle only numbers and strings, and need not pay for loading this. */
+function msgpack(): { packr: Packr; reuse: number } {
+  if (!loaded) {
+    const library: typeof import('msgpackr') = createRequire(import.meta.url)('msgpackr')
+    // Without records, each value stands alone and packs twice as fast.
+    const packr = new library.Packr({ useRecords: false, copyBuffers: true })
+    loaded = { packr, reuse: library.REUSE_BUFFER_MODE | library.RESET_BUFFER_MODE }
+  }
+  return loaded
+}
+
+/** Appends a value's bytes. Throws if it could not come back equal. */
+export function writeValue(out: ByteWriter, value: unknown): void {
+  if (typeof value === 'number') writeNumber(out, value)
+  else if (typeof value === 'string') writeString(out, value)
+  else if (value !== undefined) writeOtherValue(out, value)
+}
+
+function writeNumber(out: ByteWriter, value: number): void {
+  out.reserve(9)
+  const { view, at } = out
+  if ((value | 0) !== value || Object.is(value, -0)) {
+    view.setUint8(at, FLOAT_VALUE)
+    view.setFloat64(at + 1, value, true)
+    out.at = at + 9
+  } else if (value >= 0 && value < SMALL) {
+    view.setUint8(at, SMALL + value)
+    out.at = at + 1
+  } else {
+    view.setUint8(at, INT)
+    view.setInt32(at + 1, value, true)
+    out.at = at + 5
+  }
+}
+
+function writeString(out: ByteWriter, value: string): void {
+  const start = out.at
+  out.byte(STRING_VALUE)
+  if (out.text(value)) return
+  out.at = start
+  writeTagged(out, CLONED, serialize(value))
+}
+
+function writeOtherValue(out: ByteWriter, given: unknown): void {
+  const value = given instanceof Cloned ? given.value : given
+  if (value === null) {
+    out.byte(NULL)
+  } else if (typeof value === 'boolean') {
+    out.byte(value ? TRUE : FALSE)
+  } else if (Buffer.isBuffer(value)) {
+    writeTagged(out, BUFFER, value)
+  } else if (packsExactly(value)) {
+    const { packr, reuse } = msgpack()
+    const packed = packr.pack(value, reuse) as Buffer & { start: number; end: number; dataView: DataView }
+    out.byte(PACKED)
+    // msgpackr keeps ten bytes spare at the end of its buffer, which covers our slack.
+    out.copy({ bytes: packed, view: packed.dataView }, packed.start, packed.end)
+  } else {
+    if (value === given) assertValue(value)
+    writeTagged(out, CLONED, serialize(value))
+  }
+}
+
+function writeTagged(out: ByteWriter, tag: number, bytes: Uint8Array): void {
+  out.byte(tag)
+  out.append(bytes)
+}
+
+/** The value in `[start, end)`. It shares no memory with its source. */
+export function readValue({ bytes, view }: Memory, start: number, end: number): unknown {
+  if (start === end) return undefined
+  const tag = bytes[start]
+  if (tag >= SMALL) return tag - SMALL
+  switch (tag) {
+    case INT:
+      return view.getInt32(start + 1, true)
+    case FLOAT_VALUE:
+      return view.getFloat64(start + 1, true)
+    case STRING_VALUE:
+      return bytes.toString('utf8', start + 1, end)
+    case PACKED:
+      return msgpack().packr.unpack(bytes, { start: start + 1, end })
+    case BUFFER:
+      return Buffer.from(bytes.subarray(start + 1, end))
+    case CLONED:
+      // Typed arrays come back as views of what they were read from.
+      return deserialize(new Uint8Array(bytes.subarray(start + 1, end)))
+    case NULL:
+      return null
+    case FALSE:
+      return false
+    case TRUE:
+      return true
+    default:
+      throw new Error(`no value starts with byte ${tag}`)
+  }
+}
+
+const copies = new ByteWriter()
+
+/** A copy that shares nothing with the original, not even the chunk that a substring would pin. */
+export function copyOf(value: unknown): unknown {
+  if (typeof value === 'number') return value
+  copies.at = 0
+  writeValue(copies, value)
+  return readValue(copies, 0, copies.at)
+}

@@ -1,0 +1,101 @@
+// What an InputFormat is: a way to turn one split's bytes into batches of records.
+
+import type { ByteStream, Codec } from '../../codecs/codec.js'
+import { InputError } from '../errors.js'
+import type { InputFile, Split } from './split.js'
+
+/** Where a record begins. */
+export interface Place {
+  /** On the same scale as the source's `start` and `end`. */
+  readonly offset: number
+  /** Counted from 1 at the source's first byte. The engine adds the lines before the split. */
+  readonly line?: number
+}
+
+/** Records that travel together, because a stream hop costs as much as mapping one record. */
+export interface Batch<R> {
+  readonly records: readonly R[]
+  /** Asked only for errors and `task.offset`, so it can be worked out on demand. */
+  place(index: number): Place
+  /** The record as it stands in the file, if that is text. */
+  text?(index: number): string
+}
+
+/** A record that cannot be parsed. */
+export interface BadRecord {
+  readonly place: Place
+  readonly text: string | Buffer
+  /** What is wrong and, if the user can mend it, how. */
+  readonly reason: string
+}
+
+/**
+ * One split, decompressed. A format reads the records that the split owns, by a rule of its own that
+ * gives each record to exactly one of the splits that tile a file.
+ */
+export interface SplitSource {
+  /** The file's name, for messages. */
+  readonly file: string
+  /** Whether `bytes` begins the file. */
+  readonly atStart: boolean
+  /** The offset of the first of `bytes`. */
+  readonly start: number
+  /** Where the next split starts. Infinity until known, which is before any byte from there on arrives. */
+  readonly end: number
+  /** From `start` to the end of the file. Stop reading once the last owned record is whole. */
+  readonly bytes: ByteStream
+  /** The file from its beginning, so that a later split can read a header. */
+  head(): ByteStream
+  /** A longer record must be refused, with `oversizedRecord`, before it is held in memory. */
+  readonly maxRecordBytes: number
+  /** The job's own codecs. */
+  readonly codecs: readonly Codec[]
+  /** Reports a record that cannot be parsed. Throws, unless the job skips bad records. */
+  reject(record: BadRecord): void
+}
+
+/** A file that the planner could cut into splits. */
+export interface SplitCandidate {
+  /** Whether it is compressed. If so, the offsets of a later split do not count from the file's start. */
+  readonly compressed: boolean
+  /** The whole file, as `read` would get it. */
+  bytes(): ByteStream
+}
+
+/** How files become records of type `R`. */
+export interface InputFormat<R = unknown> {
+  readonly name: string
+  /** For text, the engine removes a BOM and a leading hole, converts to UTF-8 and refuses binary data. */
+  readonly text: boolean
+  /** What ends a record of text, if that is not a line break. */
+  readonly delimiter?: Buffer
+  /** Whether `read` can start in the middle of a file. */
+  readonly splittable: boolean | ((file: SplitCandidate) => boolean | Promise<boolean>)
+  /** An async generator, or an object-mode Readable. */
+  read(source: SplitSource): AsyncIterable<Batch<R>>
+  /** Replaces the planner: returns each map task's splits, in the order of the tasks' numbers. */
+  plan?(files: readonly InputFile[]): Split[][] | Promise<Split[][]>
+}
+
+/** A fault that ends the reading of a file. The engine puts the file and line in front of the message. */
+export class FormatError extends InputError {
+  constructor(
+    message: string,
+    readonly place?: Place,
+    options?: ErrorOptions,
+  ) {
+    super(message, options)
+  }
+}
+
+/** The file is cut short or corrupt from here on. `--salvage` keeps the records yielded before this. */
+export class DamageError extends FormatError {}
+
+/** The refusal of a record that is longer than the source allows. */
+export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, place: Place): FormatError {
+  return new FormatError(
+    `this record is longer than the limit of ${source.maxRecordBytes} bytes. ` +
+      'Check the format and its delimiter, or raise --max-record.',
+    place,
+  )
+}

@@ -1,0 +1,47 @@
+// A split counts lines from its own start. The lines before it are counted only if a message needs them.
+
+import { type OpenOptions, openSplit } from './open-split.js'
+import type { Split } from './split.js'
+
+const LF = 0x0a
+const CR = 0x0d
+
+/** Past these sizes, a message gives the byte offset rather than keep the user waiting. */
+const MAX_PLAIN_BYTES = 8 * 2 ** 30
+const MAX_COMPRESSED_BYTES = 16 << 20
+
+/** Where the last count ended, so that a file with bad records in every split is counted once. */
+let known = { file: '', start: 0, lines: 0 }
+
+/** How many lines end before a split starts, or undefined if that would take too long to find. */
+export async function linesBefore(split: Split, compressed: boolean, options: OpenOptions) {
+  if (split.start === 0) return 0
+  const file = `${split.file.path} ${split.file.identity} ${split.file.changedMs}`
+  const from = known.file === file && known.start <= split.start ? known : { start: 0, lines: 0 }
+  if (from.start === split.start) return from.lines
+  if (split.start - from.start > (compressed ? MAX_COMPRESSED_BYTES : MAX_PLAIN_BYTES)) return undefined
+
+  const before = await openSplit(
+    { file: split.file, start: from.start, end: split.start },
+    { text: false },
+    options,
+  )
+  let { lines } = from
+  let offset = before.start
+  let endedInCr = false
+  for await (const chunk of before.bytes) {
+    if (chunk.length === 0) continue
+    // A CR ends a line only if no LF follows it, even in the next chunk or the next split.
+    if (endedInCr && chunk[0] !== LF) lines++
+    const part = chunk.subarray(0, Math.min(chunk.length, before.end - offset))
+    for (let at = part.indexOf(LF); at >= 0; at = part.indexOf(LF, at + 1)) lines++
+    for (let at = part.indexOf(CR); at >= 0; at = part.indexOf(CR, at + 1)) {
+      if (at + 1 < chunk.length && chunk[at + 1] !== LF) lines++
+    }
+    if (part.length < chunk.length) break
+    endedInCr = chunk.at(-1) === CR
+    offset += chunk.length
+  }
+  known = { file, start: split.start, lines }
+  return lines
+}

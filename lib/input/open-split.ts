@@ -1,0 +1,109 @@
+// From a split of a stored file to the source that a format reads.
+
+import { type ByteStream, type Codec, HEAD_BYTES, type SplitChunk } from '../../codecs/codec.js'
+import { detectCodec } from '../../codecs/registry.js'
+import { messageOf, RiffleError } from '../errors.js'
+import { asUtf8 } from './as-utf8.js'
+import { DamageError, FormatError, type InputFormat } from './format.js'
+import { peek } from './peek.js'
+import { type FileAccount, type InputFile, newAccount, type Split, wholeFile } from './split.js'
+import { storedBytes, storedHead } from './stored-bytes.js'
+
+const NEWLINE = Buffer.from('\n')
+
+/** What decides how stored bytes become plain ones. */
+export interface OpenOptions {
+  /** A canonical label, as `TextDecoder` gives. */
+  readonly encoding: string
+  readonly codecs: readonly Codec[]
+  /** The bytes of a file that `isStream`. */
+  openStream?(file: InputFile): ByteStream
+}
+
+/** A split's plain bytes and their bounds, as `SplitSource` describes them. */
+export interface OpenedSplit {
+  readonly bytes: ByteStream
+  readonly start: number
+  end: number
+  /** False in a later split of a compressed file, where offsets count from the split's own start. */
+  readonly offsetsAreAbsolute: boolean
+  readonly encoding: string
+}
+
+type Traits = Pick<InputFormat, 'text' | 'delimiter'>
+
+/** Opens a split, and notes in `account` what it finds and how many stored bytes it has read. */
+export async function openSplit(
+  split: Split,
+  format: Traits,
+  options: OpenOptions,
+  account: FileAccount = newAccount(split),
+): Promise<OpenedSplit> {
+  const { file, start } = split
+  const isLast = split.end >= file.size
+  const bounds = { end: Infinity }
+  const counted = (bytes: ByteStream) =>
+    counting(bytes, account, file.isStream ? Infinity : split.end - start)
+
+  const stream =
+    file.isStream && options.openStream ? await peek(counted(options.openStream(file)), HEAD_BYTES) : null
+  const head = stream?.head.subarray(0, HEAD_BYTES) ?? (await storedHead(file))
+  const codec = detectCodec(file.name, head, options.codecs)
+  account.codec = codec?.name ?? null
+
+  const delimiter = format.text && !codec ? (format.delimiter ?? NEWLINE) : undefined
+  const stored = (from: number) => stream?.bytes ?? counted(storedBytes(file, from, delimiter))
+  let plain: ByteStream
+  if (!codec) {
+    plain = stored(start)
+    if (!isLast) bounds.end = split.end
+  } else if (start === 0 && isLast) {
+    plain = blamingData(codec, codec.decompress(stored(0)))
+  } else if (codec.splitting) {
+    const chunks = codec.splitting.read({ size: file.size, read: stored }, start, split.end)
+    plain = blamingData(codec, markingEnd(chunks, bounds))
+  } else {
+    throw new FormatError(`a ${codec.name} file can only be read whole, not in splits.`)
+  }
+
+  const text =
+    format.text && start === 0 ? await asUtf8(plain, options.encoding, format.delimiter) : undefined
+  account.holeBytes = text?.holeBytes ?? 0
+  return Object.assign(bounds, {
+    bytes: text?.bytes ?? plain,
+    start: text ? text.holeBytes + text.markBytes : codec ? 0 : start,
+    offsetsAreAbsolute: start === 0 || !codec,
+    encoding: text?.encoding ?? options.encoding,
+  })
+}
+
+/** A whole file's plain bytes, as a format with these traits is given them. */
+export async function* plainBytes(file: InputFile, format: Traits, options: OpenOptions): ByteStream {
+  yield* (await openSplit(wholeFile(file), format, options)).bytes
+}
+
+async function* counting(bytes: ByteStream, account: FileAccount, limit: number): ByteStream {
+  for await (const chunk of bytes) {
+    account.bytes = Math.min(limit, account.bytes + chunk.length)
+    yield chunk
+  }
+}
+
+async function* markingEnd(chunks: AsyncIterable<SplitChunk>, bounds: { end: number }): ByteStream {
+  let offset = 0
+  for await (const { bytes, owned } of chunks) {
+    if (!owned) bounds.end = Math.min(bounds.end, offset)
+    offset += bytes.length
+    yield bytes
+  }
+}
+
+/** A codec's complaint is about the file's content. The store's own failures pass through it unchanged. */
+async function* blamingData(codec: Codec, plain: ByteStream): ByteStream {
+  try {
+    yield* plain
+  } catch (cause) {
+    if (cause instanceof RiffleError) throw cause
+    throw new DamageError(`cannot be read as ${codec.name}: ${messageOf(cause)}`, undefined, { cause })
+  }
+}

@@ -1,0 +1,171 @@
+// Reads one split with a format, and answers for what goes wrong: where it was, and whether to carry on.
+
+import { InputError } from '../errors.js'
+import { printable, sampleOf } from '../text.js'
+import {
+  type BadRecord,
+  type Batch,
+  DamageError,
+  FormatError,
+  type InputFormat,
+  type Place,
+} from './format.js'
+import { linesBefore } from './line-numbers.js'
+import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
+import { type FileAccount, newAccount, type Split } from './split.js'
+import { assertOnlyGrown } from './stored-bytes.js'
+
+/** A record that was passed over, as `--rejects` lists it. */
+export interface Rejection {
+  readonly file: string
+  readonly line?: number
+  /** In decompressed bytes, where that is known. */
+  readonly offset?: number
+  readonly reason: string
+  readonly text: string
+}
+
+/** Says whether a bad record may be passed over, and hears of those that were. */
+export interface BadRecordPolicy {
+  /** Takes one from the allowance. Returns what to tell the user if none is left. */
+  spend(): string | undefined
+  /** Called between batches. */
+  record(rejections: Rejection[]): void | Promise<void>
+}
+
+/** A policy that passes over at most `limit` records. */
+export function skipUpTo(limit: number, record: BadRecordPolicy['record'] = () => {}): BadRecordPolicy {
+  let skipped = 0
+  return { record, spend: () => (++skipped > limit ? skipAdvice(limit) : undefined) }
+}
+
+/** What to tell a user whose job has met one bad record more than it allows. */
+export function skipAdvice(limit: number): string {
+  if (limit === 0) return 'To pass over such records, use --skip-bad N.'
+  return `That is more bad records than the ${limit} that --skip-bad allows.`
+}
+
+/** How a split is read. */
+export interface ReadOptions extends OpenOptions {
+  readonly maxRecordBytes: number
+  readonly salvage: boolean
+  readonly badRecords: BadRecordPolicy
+}
+
+/** One reading of one split. */
+export class SplitReader<R> {
+  readonly account: FileAccount
+  private opened?: OpenedSplit
+  private rejected: BadRecord[] = []
+
+  constructor(
+    readonly split: Split,
+    private readonly format: InputFormat<R>,
+    private readonly options: ReadOptions,
+  ) {
+    this.account = newAccount(split)
+  }
+
+  /** The split's records. No batch is empty. */
+  async *batches(): AsyncGenerator<Batch<R>> {
+    const { file, start, end } = this.split
+    try {
+      this.opened = await this.open()
+      for await (const batch of this.format.read(this.sourceOf(this.opened))) {
+        this.account.records += batch.records.length
+        if (batch.records.length > 0) yield batch
+        if (this.rejected.length > 0) await this.reportRejected()
+      }
+    } catch (error) {
+      await this.salvageOrThrow(error)
+    }
+    if (this.rejected.length > 0) await this.reportRejected()
+    if (file.isStream) return
+    await assertOnlyGrown(file)
+    this.account.bytes = end - start
+  }
+
+  /** Passes over a bad record, or throws if the policy allows no more. */
+  reject(record: BadRecord): void {
+    const advice = this.options.badRecords.spend()
+    if (advice) {
+      const reason = printable(record.reason).replace(/\.$/, '')
+      throw new FormatError(`bad record: ${reason}.\n  ${sampleOf(record.text)}\n${advice}`, record.place)
+    }
+    this.account.rejected++
+    this.rejected.push({ ...record, text: record.text.toString() })
+  }
+
+  /** A place's offset in the decompressed file, where that is known. */
+  offsetOf(place: Place): number | undefined {
+    return this.opened?.offsetsAreAbsolute ? place.offset : undefined
+  }
+
+  /** A place as messages give it: `file:line`, or else the file and a byte offset. */
+  async describe(place?: Place): Promise<string> {
+    const name = printable(this.split.file.name)
+    if (!place) return name
+    const line = await this.lineOf(place)
+    if (line !== undefined) return `${name}:${line}`
+    const origin =
+      this.offsetOf(place) === undefined ? ` of the blocks from stored byte ${this.split.start}` : ''
+    return `${name}, byte ${place.offset}${origin}`
+  }
+
+  protected open(): Promise<OpenedSplit> {
+    return openSplit(this.split, this.format, this.options, this.account)
+  }
+
+  private sourceOf(opened: OpenedSplit) {
+    const { split, format, options } = this
+    return {
+      file: split.file.name,
+      atStart: split.start === 0,
+      start: opened.start,
+      get end() {
+        return opened.end
+      },
+      bytes: opened.bytes,
+      head: () => plainBytes(split.file, format, options),
+      maxRecordBytes: options.maxRecordBytes,
+      codecs: options.codecs,
+      reject: (record: BadRecord) => this.reject(record),
+    }
+  }
+
+  private async lineOf({ line }: Place): Promise<number | undefined> {
+    if (line === undefined) return undefined
+    // The line number is a courtesy: a failure to count must not hide the fault being reported.
+    const before = await linesBefore(this.split, this.account.codec !== null, this.options).catch(
+      () => undefined,
+    )
+    return before === undefined ? undefined : before + line
+  }
+
+  private async reportRejected(): Promise<void> {
+    const rejections: Rejection[] = []
+    for (const { place, reason, text } of this.rejected.splice(0)) {
+      const where = {
+        file: this.split.file.name,
+        line: await this.lineOf(place),
+        offset: this.offsetOf(place),
+      }
+      rejections.push({ ...where, reason, text: text.toString() })
+    }
+    await this.options.badRecords.record(rejections)
+  }
+
+  private async salvageOrThrow(error: unknown): Promise<void> {
+    if (!(error instanceof FormatError)) throw error
+    // A file that changed under us only looks bad.
+    if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
+    const problem = `${await this.describe(error.place)}: ${error.message}`
+    if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })
+    const sentence = problem.replace(/\.?$/, '.')
+    if (this.options.salvage) this.account.damage = sentence
+    else
+      throw new InputError(`${sentence} To keep the records before the damage, use --salvage.`, {
+        cause: error,
+      })
+  }
+}

@@ -1,0 +1,48 @@
+// The plain JSON that tells a task what to read.
+
+/** A file as it was when the job listed it. */
+export interface InputFile {
+  /** As the user would write it. */
+  readonly name: string
+  /** As a Storage takes it. */
+  readonly path: string
+  /** A pipe or standard input: of unknown size, and readable only once. */
+  readonly isStream: boolean
+  readonly size: number
+  readonly identity: string
+  readonly changedMs: number
+  /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
+  readonly headCrc?: number
+}
+
+/** The stored bytes `[start, end)` of a file. */
+export interface Split {
+  readonly file: InputFile
+  readonly start: number
+  readonly end: number
+}
+
+/** The split that is a whole file. */
+export function wholeFile(file: InputFile): Split {
+  return { file, start: 0, end: file.size }
+}
+
+/** What was read from one file, or from one split of it. */
+export interface FileAccount {
+  file: string
+  /** Null for a file that is not compressed. */
+  codec: string | null
+  /** As stored. */
+  bytes: number
+  records: number
+  rejected: number
+  /** NUL bytes that were passed over at the start. */
+  holeBytes: number
+  /** Why the rest of the file was lost, under `salvage`. */
+  damage?: string
+}
+
+/** The account of a split before any of it is read. */
+export function newAccount({ file }: Split): FileAccount {
+  return { file: file.name, codec: null, bytes: 0, records: 0, rejected: 0, holeBytes: 0 }
+}

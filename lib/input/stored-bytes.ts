@@ -1,0 +1,68 @@
+// A file's bytes as the job planned them, although a log may be written to or rotated meanwhile.
+
+import { crc32 } from 'node:zlib'
+import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
+import { InputError, messageOf } from '../errors.js'
+import { storageFor } from '../storage/locate.js'
+import { printable } from '../text.js'
+import { headOf } from './peek.js'
+import type { InputFile } from './split.js'
+
+/** The store failed, or the file changed. Either way it says nothing about the file's content. */
+export class ReadError extends InputError {}
+
+function changed(file: InputFile, how: string): ReadError {
+  return new ReadError(
+    `${printable(file.name)}: the file was ${how} while the job ran. Run the job again, or on a copy that holds still.`,
+  )
+}
+
+async function* readRange(file: InputFile, start: number, end: number): ByteStream {
+  try {
+    yield* (await storageFor(file.path)).read(file.path, start, end)
+  } catch (cause) {
+    await assertOnlyGrown({ ...file, headCrc: undefined })
+    throw new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
+  }
+}
+
+/** A file's first bytes, as stored. */
+export function storedHead(file: InputFile): Promise<Buffer> {
+  return headOf(readRange(file, 0, Math.min(file.size, HEAD_BYTES)), HEAD_BYTES)
+}
+
+/** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
+export async function assertOnlyGrown(file: InputFile): Promise<number> {
+  const now = await (await storageFor(file.path)).stat(file.path)
+  if (!now) throw changed(file, 'removed')
+  if (now.identity !== file.identity) throw changed(file, 'replaced')
+  if (now.size < file.size) throw changed(file, 'truncated')
+  const touched = now.changedMs !== file.changedMs && file.headCrc !== undefined
+  if (touched && crc32(await storedHead(file)) !== file.headCrc) throw changed(file, 'rewritten')
+  return now.size
+}
+
+/**
+ * From `start` to the file's planned end. If that falls inside a record which has been finished since,
+ * reading goes on through the `delimiter` that ends it.
+ */
+export async function* storedBytes(file: InputFile, start: number, delimiter?: Buffer): ByteStream {
+  let at = start
+  for await (const chunk of readRange(file, start, file.size)) {
+    at += chunk.length
+    yield chunk
+  }
+  if (at < file.size) throw changed(file, 'truncated')
+  const size = delimiter && file.size > 0 ? await assertOnlyGrown(file) : file.size
+  if (!delimiter || size === file.size) return
+
+  let recent = await headOf(readRange(file, Math.max(0, at - delimiter.length), at), delimiter.length)
+  if (recent.equals(delimiter)) return
+  for await (const chunk of readRange(file, at, size)) {
+    const window = Buffer.concat([recent, chunk])
+    const found = window.indexOf(delimiter)
+    yield window.subarray(recent.length, found < 0 ? undefined : found + delimiter.length)
+    if (found >= 0) return
+    recent = window.subarray(-delimiter.length)
+  }
+}

@@ -1,0 +1,44 @@
+// What an OutputFormat is: a way to turn pairs into bytes, synchronously, as they are emitted.
+
+import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
+import type { Key } from '../bytes/keys.js'
+
+/** Where a format writes. The engine empties it between calls, so keep no offset into it. */
+export class OutputBuffer extends ByteWriter {
+  /** The file's header, if it has one. */
+  header?: Buffer
+
+  /**
+   * Declares all that has been written so far to be the header. When parts are joined into one stream, as
+   * on stdout, the header is written once, and a part whose header differs fails the job.
+   */
+  endHeader(): void {
+    this.header = Buffer.from(this.written())
+    this.at = 0
+  }
+}
+
+/** Writes one file. A call that throws must leave the writer usable; the engine takes back its bytes. */
+export interface PairWriter {
+  /** Throws, saying what to do instead, if the format cannot hold the pair. */
+  write(key: Key, value: unknown): void
+  /** Writes a plain object whose fields are columns, for `write()`. Absent if the format has no columns. */
+  writeRow?(row: Record<string, unknown>): void
+  /**
+   * Writes a pair straight from the shuffle's bytes, or returns false to be given it decoded.
+   * The key is `[keyAt, keyEnd)` and the value `[valueAt, end)`.
+   */
+  writeEncoded?(from: Memory, keyAt: number, keyEnd: number, valueAt: number, end: number): boolean
+  /** Writes whatever has been held back. Called once, even if nothing was written. */
+  end?(): void
+}
+
+/** How pairs become a file. */
+export interface OutputFormat {
+  readonly name: string
+  open(out: OutputBuffer): PairWriter
+  /** Names a task's part file, in place of `part-r-00000`. */
+  partName?(phase: 'map' | 'reduce', index: number): string
+  /** Whether a task that writes nothing makes no file. */
+  readonly lazy?: boolean
+}

@@ -1,0 +1,104 @@
+import fs from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { isMainThread } from 'node:worker_threads'
+import { codeOf } from '../errors.js'
+import type { Storage } from './storage.js'
+
+const CHUNK_BYTES = 256 << 10
+/** Flushing as we go lets the disk work beside the job, instead of after it. */
+const FLUSH_EVERY_BYTES = 32 << 20
+
+/** A worker has nobody else to serve, and a trip to the thread pool costs more than a cached read. */
+function* readBlocking(path: string, start: number, end: number): Generator<Buffer> {
+  const fd = fs.openSync(path, 'r')
+  try {
+    for (let at = start; at < end; ) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - at))
+      const length = fs.readSync(fd, chunk, 0, chunk.length, at)
+      if (length === 0) return
+      at += length
+      yield chunk.subarray(0, length)
+    }
+  } finally {
+    fs.closeSync(fd)
+  }
+}
+
+function isAbsence(error: unknown): boolean {
+  return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
+}
+
+/** This machine's file system. */
+export const localDisk: Storage = {
+  async stat(path) {
+    try {
+      const stats = fs.statSync(path, { bigint: true })
+      return {
+        kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'stream',
+        size: Number(stats.size),
+        identity: `${stats.dev}:${stats.ino}`,
+        changedMs: Math.max(Number(stats.ctimeNs), Number(stats.mtimeNs)) / 1e6,
+      }
+    } catch (error) {
+      if (isAbsence(error)) return undefined
+      throw error
+    }
+  },
+
+  list: (folder) => fs.promises.readdir(folder),
+
+  async *read(path, start, end) {
+    if (start >= end) return
+    if (isMainThread) yield* fs.createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES })
+    else yield* readBlocking(path, start, end)
+  },
+
+  async create(path, content) {
+    const file = await fs.promises.open(path, 'wx')
+    try {
+      let flushing = Promise.resolve()
+      let unflushedBytes = 0
+      for await (const chunk of content) {
+        for (let at = 0; at < chunk.length; ) {
+          at += isMainThread ? (await file.write(chunk, at)).bytesWritten : fs.writeSync(file.fd, chunk, at)
+        }
+        unflushedBytes += chunk.length
+        if (unflushedBytes < FLUSH_EVERY_BYTES) continue
+        unflushedBytes = 0
+        flushing = flushing.then(() => file.datasync())
+        flushing.catch(() => {}) // reported by the await below
+      }
+      await flushing
+      await file.sync()
+    } finally {
+      await file.close()
+    }
+  },
+
+  async makeFolder(path) {
+    await fs.promises.mkdir(path, { recursive: true })
+  },
+
+  rename: (from, to) => fs.promises.rename(from, to),
+
+  remove: (path) => fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 }),
+
+  async syncFolder(path) {
+    if (process.platform === 'win32') return // where a folder cannot be flushed
+    const folder = await fs.promises.open(path, 'r')
+    try {
+      await folder.sync()
+    } finally {
+      await folder.close()
+    }
+  },
+
+  async canonical(path) {
+    try {
+      return fs.realpathSync.native(path)
+    } catch (error) {
+      if (!isAbsence(error)) throw error
+      return join(await localDisk.canonical(dirname(path)), basename(path))
+    }
+  },
+}
