@@ -48,16 +48,7 @@ function javaPeer(name, mainClass, jarPattern, jvmOptions = []) {
     },
     command(trial) {
       const heap = `-Xmx${Math.ceil((2 * trial.memoryBytes) / MIB)}m`
-      return [
-        'java',
-        heap,
-        '-XX:+UseParallelGC',
-        ...jvmOptions,
-        '-cp',
-        classPath,
-        mainClass,
-        ...peerArgs(trial),
-      ]
+      return ['java', heap, ...jvmOptions, '-cp', classPath, mainClass, ...peerArgs(trial)]
     },
   }
 }

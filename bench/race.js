@@ -15,7 +15,7 @@ const KEPT_ERROR_LINES = 12
 /**
  * Runs `{ name, program, data, entrants, witness, runs, anyOrder }` and returns `{ name, inputBytes,
  * entries, problems }`. `witness` is a peer that runs once, untimed, if no peer among the entrants gave
- * an output to compare with. `problems` lists, in words, every reason not to trust the result.
+ * a sorted output to compare with. `problems` lists, in words, every reason not to trust the result.
  */
 export async function runRace(race, settings, { folder, log }) {
   const lanes = []
@@ -109,7 +109,7 @@ async function runTrial(lane, settings, { folder, anyOrder }) {
 }
 
 const hasOutput = (lane) => lane.samples.some((sample) => sample.output)
-const vouches = (lane) => lane.entrant.isPeer && hasOutput(lane)
+const vouches = (lane) => lane.entrant.isPeer && lane.isSorted && hasOutput(lane)
 
 /** A peer that fails is its own affair. Any other failure, and any difference in output, is a problem. */
 function findProblems(lanes, { needsPeer }) {

@@ -110,10 +110,11 @@ function sortedRows(random) {
   return rows(random, (row) => padded(row, 7, 36) + random.word(3, BASE_62))
 }
 
-/** Rows whose keys are URLs that end in a time, and agree in their first 60 bytes. */
+/** Rows whose keys are distinct URLs that hold a time, and agree in their first 60 bytes. */
 function urlRows(random) {
   const folder = 'https://archive.example.com/snapshots/catalogue/all/'
-  return rows(random, () => folder + new Date(DECEMBER + random.below(FOUR_WEEKS_MS)).toISOString())
+  const time = () => new Date(DECEMBER + random.below(FOUR_WEEKS_MS)).toISOString()
+  return rows(random, (row) => `${folder}${time()}/${row}`)
 }
 
 /** One JSON object a line: what 100,000 users did in a shop. */

@@ -32,7 +32,7 @@ const queries = {
     with visits as (select client, epoch(strptime(stamp, '[%d/%b/%Y:%H:%M:%S'))::bigint as t from ${log}),
          gaps as (select client, t - lag(t) over (partition by client order by t) as gap from visits)
     select client, count(*) filter (gap is null or gap > 1800) from gaps group by client order by client`,
-  sort: `select * from ${rows} order by key, value`,
+  sort: `select * from ${rows} order by key`,
   activity: `
     select "user".id as id, count(*), count(*) filter (action = 'buy'), sum(ms), max(time) from ${events}
     group by id order by id`,
