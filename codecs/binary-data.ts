@@ -28,6 +28,9 @@ const TEXT_CONTROLS = new Set([0, 1, 2, 3, 7, 8, 9, 10, 11, 12, 13, 14, 15, 27, 
 const BINARY_SHARE = 0.025
 const STRAY_BYTES_ALLOWED = 8
 
+/** What `describeBinary` calls a format that it does not know. */
+export const UNKNOWN_BINARY = 'binary data'
+
 /** What `head`, the start of a file's plain bytes, is if it is not text: 'a tar archive', say. */
 export function describeBinary(head: Buffer): string | undefined {
   const known = KNOWN_FORMATS.find(([, matches]) => matches(head))
@@ -44,7 +47,7 @@ export function describeBinary(head: Buffer): string | undefined {
   }
   // One or two controls, however frequent, are somebody's delimiters.
   const binary = kinds.size > 2 && foreign > STRAY_BYTES_ALLOWED && foreign > written * BINARY_SHARE
-  return binary ? 'binary data' : undefined
+  return binary ? UNKNOWN_BINARY : undefined
 }
 
 /** Old tar headers have no signature, but all have a checksum, summed with its own field as spaces. */

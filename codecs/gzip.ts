@@ -1,12 +1,17 @@
-import { pipeline } from 'node:stream'
-import { createGunzip, createGzip } from 'node:zlib'
+import { bgzfSplitting, writeBgzf } from './bgzf.js'
+import { decoding, startsLike } from './byte-reader.js'
 import type { Codec } from './codec.js'
+import { deflateBlocks } from './deflate.js'
+import { inBackground } from './flow.js'
+import { GZIP_MAGIC, readMembers } from './gzip-members.js'
 
-/** gzip. */
+/** gzip. It is written as BGZF, which any gzip reader accepts and which can be split. */
 export const gzip: Codec = {
   name: 'gzip',
-  extensions: ['.gz'],
-  recognise: (head) => head[0] === 0x1f && (head.length === 1 || head[1] === 0x8b),
-  decompress: (stored) => pipeline(stored, createGunzip({ chunkSize: 256 << 10 }), () => {}),
-  compress: (plain) => pipeline(plain, createGzip(), () => {}),
+  extensions: ['.gz', '.gzip', '.bgz'],
+  recognise: (head) => startsLike(head, GZIP_MAGIC),
+  decompress: (stored) => inBackground(decoding('gzip', stored, readMembers)),
+  compress: writeBgzf,
+  blocks: deflateBlocks,
+  splitting: bgzfSplitting,
 }

@@ -1,10 +1,41 @@
 // Finds the codec for a name, an output path or a file's first bytes. A job's own codecs come first.
 
+import { isUtf8 } from 'node:buffer'
+import { describeBinary, UNKNOWN_BINARY } from './binary-data.js'
+import { brotli } from './brotli.js'
+import { bzip2 } from './bzip2.js'
 import type { Codec } from './codec.js'
+import { deflate } from './deflate.js'
 import { gzip } from './gzip.js'
+import { hadoopLz4 } from './hadoop-lz4.js'
 import { lz4 } from './lz4.js'
+import { snappy, snappyFramed } from './snappy.js'
+import { xz } from './xz.js'
+import { zstd } from './zstd.js'
 
-const BUILT_IN: readonly Codec[] = [gzip, lz4]
+const BUILT_IN: readonly Codec[] = [
+  gzip,
+  bzip2,
+  zstd,
+  lz4,
+  hadoopLz4,
+  snappy,
+  snappyFramed,
+  xz,
+  deflate,
+  brotli,
+]
+
+// So little of a magic number that it is also text. Only the file's name says that it was cut there.
+const PRINTABLE_STUMPS = new Map([
+  [bzip2, /^BZ?$/],
+  [zstd, /^(\(|[P-_](\*M?)?)$/],
+])
+
+const WHITE_SPACE = new Set(Buffer.from('\t\n\r\f'))
+
+// Compressed data does not go this far without a control byte.
+const UNMISTAKABLE_TEXT_BYTES = 64
 
 /** The codec with this name, or with this extension less its dot. */
 export function codecNamed(name: string, own: readonly Codec[] = []): Codec | undefined {
@@ -28,7 +59,29 @@ export function codecForExtension(path: string, own: readonly Codec[] = []): Cod
 /** The codec of a file that starts with `head`, or undefined if the file is not compressed. */
 export function detectCodec(path: string, head: Buffer, own: readonly Codec[] = []): Codec | undefined {
   if (head.length === 0) return undefined
-  return [...own, ...BUILT_IN].find((codec) => codec.recognise?.(head) ?? hasExtension(path, codec))
+  const recognises = (codec: Codec) => codec.recognise?.(head)
+  const ownByName = own.find((codec) => !codec.recognise && hasExtension(path, codec))
+  const byName = BUILT_IN.filter((codec) => hasExtension(path, codec))
+  // zstd and LZ4 share their skippable frames, so the name settles a tie.
+  const found = own.find(recognises) ?? ownByName ?? byName.find(recognises) ?? BUILT_IN.find(recognises)
+  if (found) return found
+  const withoutMagic = byName.find((codec) => !codec.recognise)
+  if (withoutMagic) return isPlainText(head) ? undefined : withoutMagic
+  // With its magic number cut or damaged, it is still best described by the codec that it is named for.
+  return byName.find(
+    (codec) =>
+      PRINTABLE_STUMPS.get(codec)?.test(head.toString('latin1')) || describeBinary(head) === UNKNOWN_BINARY,
+  )
+}
+
+/** Whether a file named for a codec with no magic number is text all the same, as `example.com.br` may be. */
+function isPlainText(head: Buffer): boolean {
+  // Not ESC at the very start, which is how most Brotli streams begin.
+  const isTextByte = (byte: number, at: number) =>
+    byte >= 0x20 || (byte === 0x1b ? at > 0 : WHITE_SPACE.has(byte))
+  const firstLine = head.subarray(0, head.includes(0x0a) ? head.indexOf(0x0a) : undefined)
+  const hasLine = firstLine.length < head.length && isUtf8(firstLine)
+  return head.every(isTextByte) && (hasLine || head.length >= UNMISTAKABLE_TEXT_BYTES)
 }
 
 function hasExtension(path: string, codec: Codec): boolean {

@@ -1,0 +1,36 @@
+// Hadoop's default codec. Despite the extension, a file holds zlib streams and not raw deflate.
+
+import { constants, createDeflate, createInflate, deflateRawSync, inflateRawSync } from 'node:zlib'
+import type { ByteReader } from './byte-reader.js'
+import type { BlockCodec, Codec } from './codec.js'
+import { garbage } from './damage.js'
+import { CHUNK_BYTES } from './flow.js'
+import { decodeStreams, encodeStream } from './zlib-stream.js'
+
+const DEFLATE_METHOD = 8
+
+/** Raw deflate at its fastest level, for spills. */
+export function deflateBlocks(): BlockCodec {
+  return {
+    compress: (plain) => deflateRawSync(plain, { level: constants.Z_BEST_SPEED }),
+    // One byte to spare, or the engine would allocate a second buffer to learn that it is done.
+    decompress: (stored, plainBytes) =>
+      inflateRawSync(stored, { chunkSize: Math.max(plainBytes + 1, constants.Z_MIN_CHUNK) }),
+  }
+}
+
+async function checkHeader(reader: ByteReader): Promise<void> {
+  const header = await reader.peek(2)
+  const sound =
+    (header[0] & 0x0f) === DEFLATE_METHOD && (header.length < 2 || header.readUInt16BE() % 31 === 0)
+  if (!sound) throw garbage(reader.format, reader.position)
+}
+
+/** zlib. Its two-byte header is also the start of some text, so it goes by extension. */
+export const deflate: Codec = {
+  name: 'deflate',
+  extensions: ['.deflate', '.zlib', '.zz'],
+  decompress: (stored) => decodeStreams('zlib', stored, createInflate, checkHeader),
+  compress: (plain) => encodeStream(plain, () => createDeflate({ chunkSize: CHUNK_BYTES })),
+  blocks: deflateBlocks,
+}

@@ -1,0 +1,125 @@
+// Reads gzip members (RFC 1952), with any zero padding between them.
+//   member = 1f 8b 08 flags:u8 time:u32 :u8 :u8 extra? name? comment? headerCrc? deflate crc32:u32le size:u32le
+//
+// The header and trailer are read here and not by node:zlib, which stops without a word at padding, and
+// withholds good output when it meets a bad checksum or trailing garbage.
+
+import { crc32, createGunzip, createInflateRaw } from 'node:zlib'
+import { type ByteReader, startsLike } from './byte-reader.js'
+import { badChecksum, cutShort, damaged } from './damage.js'
+import { decodeStream } from './zlib-stream.js'
+
+/** The first bytes of every member. */
+export const GZIP_MAGIC = Buffer.from('1f8b08', 'hex')
+
+/** How much of a member tells whether it is a BGZF block, and how long. */
+export const BGZF_HEADER_BYTES = 18
+
+const BGZF_EXTRA = Buffer.from('060042430200', 'hex')
+const FLAGS = { headerCrc: 2, extra: 4, name: 8, comment: 16, reserved: 0xe0 }
+
+const SMALL_MEMBER_BYTES = 256 << 10
+const BATCH_PLAIN_BYTES = 512 << 10
+const BATCH_LIMIT_BYTES = 4 * BATCH_PLAIN_BYTES
+
+/** The stored length of the BGZF block whose header is at `at`, if one is. */
+export function bgzfBlockBytes(bytes: Buffer, at = 0): number | undefined {
+  const header = bytes.subarray(at, at + BGZF_HEADER_BYTES)
+  const isBlock =
+    header.length === BGZF_HEADER_BYTES &&
+    startsLike(header, GZIP_MAGIC) &&
+    header[3] === FLAGS.extra &&
+    startsLike(header.subarray(10), BGZF_EXTRA)
+  return isBlock ? header.readUInt16LE(16) + 1 : undefined
+}
+
+async function skipHeader(reader: ByteReader): Promise<void> {
+  await reader.expect(GZIP_MAGIC)
+  const flags = (await reader.take(10))[3]
+  if (flags & FLAGS.reserved) throw damaged(reader.format, reader.position - 7, 'unknown header flags')
+  if (flags & FLAGS.extra) await reader.skip((await reader.take(2)).readUInt16LE())
+  if (flags & FLAGS.name) await skipString(reader)
+  if (flags & FLAGS.comment) await skipString(reader)
+  if (flags & FLAGS.headerCrc) await reader.skip(2)
+}
+
+async function skipString(reader: ByteReader): Promise<void> {
+  for (;;) {
+    const bytes = await reader.need()
+    const nul = bytes.indexOf(0)
+    reader.advance(nul < 0 ? bytes.length : nul + 1)
+    if (nul >= 0) return
+  }
+}
+
+/** Reads one member and the padding after it, and returns its plain length. */
+async function* readMember(reader: ByteReader): AsyncGenerator<Buffer, number> {
+  const isBgzf = bgzfBlockBytes(await reader.peek(BGZF_HEADER_BYTES)) !== undefined
+  await skipHeader(reader)
+  let checksum = 0
+  let plainBytes = 0
+  for await (const chunk of decodeStream(reader, createInflateRaw)) {
+    checksum = crc32(chunk, checksum)
+    plainBytes += chunk.length
+    yield chunk
+  }
+  const trailerAt = reader.position
+  const trailer = await reader.take(8)
+  if (trailer.readUInt32LE(0) !== checksum) throw badChecksum(reader.format, trailerAt)
+  if (trailer.readUInt32LE(4) !== plainBytes >>> 0)
+    throw damaged(reader.format, trailerAt + 4, 'wrong length')
+  await reader.skipZeros()
+  // A writer that is killed stops between blocks, and only the missing empty block shows it.
+  if (isBgzf && plainBytes > 0 && (await reader.atEnd())) {
+    throw cutShort(reader.format, reader.position, 'the BGZF end-of-file block is missing')
+  }
+  return plainBytes
+}
+
+/** Inflates `stored` in one trip to the thread pool, if it is nothing but whole, sound, small members. */
+function inflateBatch(stored: Buffer): Promise<Buffer[] | undefined> {
+  return new Promise((resolve) => {
+    const engine = createGunzip({ chunkSize: 1.5 * BATCH_PLAIN_BYTES })
+    const chunks: Buffer[] = []
+    let plainBytes = 0
+    engine.on('data', (chunk: Buffer) => {
+      chunks.push(chunk)
+      plainBytes += chunk.length
+      if (plainBytes > BATCH_LIMIT_BYTES) engine.destroy(new RangeError('the batch is too large'))
+    })
+    engine.on('error', () => resolve(undefined))
+    engine.on('end', () => {
+      resolve(engine.bytesWritten === stored.length ? chunks : undefined)
+      engine.destroy()
+    })
+    engine.end(stored)
+  })
+}
+
+/**
+ * Reads the members that begin before `until`.
+ *
+ * After a small member it guesses that more follow, and that the last magic number within reach starts
+ * one. A batch that inflates cleanly proves the guess; any other is read again a member at a time.
+ */
+export async function* readMembers(reader: ByteReader, until = Infinity): AsyncGenerator<Buffer> {
+  let reachBytes = 0
+  let singlyUntil = 0
+  while (reader.position < until && !(await reader.atEnd())) {
+    const start = reader.position
+    const ahead = start < singlyUntil ? undefined : await reader.peek(reachBytes + GZIP_MAGIC.length)
+    const batchBytes = ahead?.lastIndexOf(GZIP_MAGIC, Math.min(reachBytes, until - start)) ?? 0
+    const batch = ahead && batchBytes > 0 ? await inflateBatch(ahead.subarray(0, batchBytes)) : undefined
+    let plainBytes: number
+    if (batch) {
+      reader.advance(batchBytes)
+      plainBytes = batch.reduce((sum, chunk) => sum + chunk.length, 0)
+      yield* batch
+    } else {
+      singlyUntil = Math.max(singlyUntil, start + batchBytes)
+      plainBytes = yield* readMember(reader)
+    }
+    const storedShare = Math.min(1, (reader.position - start) / plainBytes)
+    reachBytes = batch || plainBytes <= SMALL_MEMBER_BYTES ? Math.ceil(BATCH_PLAIN_BYTES * storedShare) : 0
+  }
+}

@@ -1,0 +1,95 @@
+// Zstandard. Node 20 has none, and some later versions drop frames, so all use the same WebAssembly.
+
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { type ByteReader, decoding } from './byte-reader.js'
+import type { BlockCodec, ByteStream, Codec } from './codec.js'
+import { badChecksum, damaged, unsupported } from './damage.js'
+import { inBlocks } from './flow.js'
+import { nextFrame, opensWithFrame } from './skippable-frames.js'
+import { MAX_BLOCK_BYTES, ZstdDecoder } from './zstd-decoder.js'
+
+const MAGIC = Buffer.from('28b52ffd', 'hex')
+const FRAME_PREFIX_BYTES = 5
+const BLOCK_HEADER_BYTES = 3
+const ERRORS = { windowTooLarge: 16, checksum: 22, dictionary: 32, outOfMemory: 64 }
+
+// The encoder does not stream, so a file is a series of frames.
+const FRAME_PLAIN_BYTES = 1 << 20
+const FILE_LEVEL = 3
+const SPILL_LEVEL = 1
+
+function failure(code: number, at: number): Error {
+  switch (code) {
+    case ERRORS.windowTooLarge:
+      return unsupported('zstd', 'a window over 128 MiB', 'pipe it through zstd -dc --long=31')
+    case ERRORS.dictionary:
+      return unsupported('zstd', 'a dictionary', 'pipe it through zstd -dc -D')
+    case ERRORS.checksum:
+      return badChecksum('zstd', at)
+    case ERRORS.outOfMemory:
+      return new Error('there is not enough memory for the zstd window')
+    default:
+      return damaged('zstd', at, `it cannot be decoded (libzstd error ${code})`)
+  }
+}
+
+async function* readFrame(reader: ByteReader, decoder: ZstdDecoder): AsyncGenerator<Buffer> {
+  await reader.expect(MAGIC)
+  for (let stepBytes = FRAME_PREFIX_BYTES; ; ) {
+    const { usedBytes, plain, wanted } = decoder.step((await reader.need()).subarray(0, stepBytes))
+    if (wanted < 0) throw failure(-wanted, reader.position)
+    reader.advance(usedBytes)
+    if (plain.length > 0) {
+      yield plain
+      await nextTurn()
+    }
+    if (wanted === 0) return
+    // It asks for a block with the next one's header, but would drop the block if that header were bad.
+    stepBytes = Math.min(wanted > BLOCK_HEADER_BYTES ? wanted - BLOCK_HEADER_BYTES : wanted, MAX_BLOCK_BYTES)
+  }
+}
+
+async function* readFrames(reader: ByteReader): AsyncGenerator<Buffer> {
+  const decoder = await ZstdDecoder.open()
+  try {
+    while (await nextFrame(reader)) yield* readFrame(reader, decoder)
+  } finally {
+    decoder.close()
+  }
+}
+
+let loadingEncoder: Promise<typeof import('@bokuweb/zstd-wasm')> | undefined
+
+async function zstdBlocks(level = SPILL_LEVEL): Promise<BlockCodec> {
+  loadingEncoder ??= import('@bokuweb/zstd-wasm').then(async (library) => {
+    await library.init()
+    return library
+  })
+  const { compress, decompress } = await loadingEncoder
+  const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  return {
+    compress: (plain) => asBuffer(compress(plain, level)),
+    decompress: (stored) => asBuffer(decompress(stored)),
+  }
+}
+
+async function* writeFrames(plain: ByteStream): AsyncGenerator<Buffer> {
+  const { compress } = await zstdBlocks(FILE_LEVEL)
+  let empty = true
+  for await (const block of inBlocks(plain, FRAME_PLAIN_BYTES)) {
+    empty = false
+    yield compress(block)
+    await nextTurn()
+  }
+  if (empty) yield compress(Buffer.alloc(0))
+}
+
+/** Zstandard. */
+export const zstd: Codec = {
+  name: 'zstd',
+  extensions: ['.zst', '.zstd'],
+  recognise: (head) => opensWithFrame(head, MAGIC),
+  decompress: (stored) => decoding('zstd', stored, readFrames),
+  compress: writeFrames,
+  blocks: () => zstdBlocks(),
+}
