@@ -1,0 +1,104 @@
+// Reads the user's Hadoop configuration, the *-site.xml files, as Hadoop's own clients do.
+
+import { existsSync, readFileSync } from 'node:fs'
+import { userInfo } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { parseXml, XmlElement } from '@rgrove/parse-xml'
+import { messageOf, UsageError } from '../errors.js'
+import { printable } from '../text.js'
+
+const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml']
+/** As in Hadoop: how many variables one setting may use, directly or through others. */
+const MAX_STEPS = 20
+
+/** The settings that a site has made. Hadoop's built-in defaults are not among them. */
+export interface HadoopConfig {
+  /** Undefined if no configuration was found. */
+  readonly folder: string | undefined
+  /** Trimmed, with `${other.setting}` and `${env.NAME}` filled in. Undefined if unset or empty. */
+  get(name: string): string | undefined
+  /** The items of a comma-separated setting. */
+  list(name: string): string[]
+}
+
+interface Setting {
+  readonly value: string
+  /** A later file cannot change it. */
+  readonly final: boolean
+}
+
+/** The folder that holds the configuration, as the environment gives it. */
+export function hadoopConfigFolder(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  return env.HADOOP_CONF_DIR || (env.HADOOP_HOME ? join(env.HADOOP_HOME, 'etc/hadoop') : undefined)
+}
+
+/** Reads the configuration in HADOOP_CONF_DIR, or else in HADOOP_HOME/etc/hadoop. */
+export function readHadoopConfig(env: NodeJS.ProcessEnv = process.env): HadoopConfig {
+  const folder = hadoopConfigFolder(env)
+  const settings = new Map<string, Setting>()
+  const files = folder === undefined ? [] : SITE_FILES.map((name) => join(folder, name))
+  for (const file of files) if (existsSync(file)) collect(parseFile(file), [file], settings)
+
+  const variable = (name: string): string | undefined => {
+    if (name === 'user.name') return userInfo().username
+    const [, envName, emptyToo, fallback] = /^env\.(\w+)(?:(:)?-(.*))?$/.exec(name) ?? []
+    if (envName === undefined) return settings.get(name)?.value
+    return emptyToo ? env[envName] || fallback : (env[envName] ?? fallback)
+  }
+  const get = (name: string) => expand(name, settings.get(name)?.value ?? '', variable).trim() || undefined
+  return { folder, get, list: (name) => get(name)?.match(/[^\s,]+/g) ?? [] }
+}
+
+function parseFile(file: string): XmlElement | null {
+  try {
+    return parseXml(readFileSync(file, 'utf8')).root
+  } catch (cause) {
+    // Only the first line: the rest quotes the file, which may hold passwords.
+    const [reason] = messageOf(cause).split('\n')
+    throw new UsageError(printable(`${file}: cannot read this Hadoop configuration: ${reason}`))
+  }
+}
+
+/** `files` is the file that holds `parent`, then those that included it. */
+function collect(parent: XmlElement | null, files: string[], settings: Map<string, Setting>): void {
+  for (const element of elementsOf(parent)) {
+    if (element.name === 'property') addProperty(element, settings)
+    else if (element.name === 'configuration') collect(element, files, settings)
+    else if (/(^|:)include$/.test(element.name)) include(element, files, settings)
+  }
+}
+
+function addProperty(property: XmlElement, settings: Map<string, Setting>): void {
+  const field = (name: string): string | undefined =>
+    elementsOf(property).find((child) => child.name === name)?.text ?? property.attributes[name]
+  const name = field('name')?.trim()
+  const value = field('value')
+  if (!name || !value || settings.get(name)?.final) return
+  settings.set(name, { value, final: field('final')?.trim() === 'true' })
+}
+
+function include(element: XmlElement, files: string[], settings: Map<string, Setting>): void {
+  const href = element.attributes.href ?? ''
+  const file = href.startsWith('file:') ? fileURLToPath(href) : resolve(dirname(files[0]), href)
+  if (files.includes(file))
+    throw new UsageError(`${printable(file)}: this Hadoop configuration includes itself.`)
+  const fallback = elementsOf(element).find((child) => /(^|:)fallback$/.test(child.name))
+  if (fallback && !existsSync(file)) collect(fallback, files, settings)
+  else collect(parseFile(file), [file, ...files], settings)
+}
+
+function elementsOf(parent: XmlElement | null): XmlElement[] {
+  return parent?.children.filter((child) => child instanceof XmlElement) ?? []
+}
+
+/** Fills in one variable at a time, and leaves those that are not set as they are. */
+function expand(name: string, value: string, variable: (name: string) => string | undefined): string {
+  let text = value
+  for (let step = 0; step <= MAX_STEPS; step++) {
+    const use = [...text.matchAll(/\$\{([^${}\s]+)\}/g)].find(([, used]) => variable(used) !== undefined)
+    if (!use) return text
+    text = text.slice(0, use.index) + variable(use[1]) + text.slice(use.index + use[0].length)
+  }
+  throw new UsageError(`The Hadoop setting ${printable(name)} refers to itself, or to too many others.`)
+}

@@ -1,0 +1,176 @@
+// HDFS as a Storage, through WebHDFS. Nothing about files is cached.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { codeOf, messageOf, UsageError } from '../errors.js'
+import { printable } from '../text.js'
+import { type Location, locate } from './hdfs-location.js'
+import type { Storage } from './storage.js'
+import { ask, download, Retries, upload } from './webhdfs.js'
+import { HdfsError } from './webhdfs-errors.js'
+
+interface FileStatus {
+  readonly type: 'FILE' | 'DIRECTORY'
+  /** In a listing, the name. Empty if what was listed is a file. */
+  readonly pathSuffix: string
+  readonly length: number
+  readonly fileId: number
+  readonly modificationTime: number
+}
+
+interface Page {
+  readonly DirectoryListing: {
+    readonly partialListing: { readonly FileStatuses: { readonly FileStatus: FileStatus[] } }
+    readonly remainingEntries: number
+  }
+}
+
+/** The store behind `hdfs://`, `webhdfs://` and `swebhdfs://` paths. */
+export const hdfs: Storage = {
+  async stat(path) {
+    const at = locate(path)
+    const status = await statusOf(at).catch(ignoreAbsence)
+    if (!status) return undefined
+    return {
+      kind: status.type === 'DIRECTORY' ? 'folder' : 'file',
+      size: status.length,
+      // A gateway to another kind of store has no file ids.
+      identity: `${at.namespace.root}:${status.fileId || `${at.path}:${status.modificationTime}`}`,
+      changedMs: status.modificationTime,
+    }
+  },
+
+  async list(folder) {
+    const at = locate(folder)
+    const names: string[] = []
+    for (;;) {
+      const last = names.at(-1)
+      const page = await ask<Page>(at, 'GET', { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last }) })
+      const { partialListing, remainingEntries } = page.DirectoryListing
+      for (const { pathSuffix } of partialListing.FileStatuses.FileStatus) names.push(pathSuffix)
+      if (names[0] === '') throw new HdfsError(at, 'ENOTDIR', 'this is a file, not a folder.')
+      if (remainingEntries === 0) return names
+    }
+  },
+
+  async *read(path, start, end) {
+    if (start < end) yield* readRange(locate(path), start, end)
+  },
+
+  async create(path, content) {
+    const at = locate(path)
+    const flags = { overwrite: false, createparent: false, createflag: 'create,sync_block' }
+    await upload(at, { op: 'CREATE', ...flags, ...permissions(at, 0o666) }, content)
+  },
+
+  async makeFolder(path) {
+    const at = locate(path)
+    const made = await ask<{ boolean: boolean }>(at, 'PUT', { op: 'MKDIRS', ...permissions(at, 0o777) })
+    if (!made.boolean) throw new HdfsError(at, 'EIO', 'HDFS would not make this folder.')
+  },
+
+  rename: async (from, to) => rename(locate(from), locate(to)),
+
+  async remove(path) {
+    const at = locate(path)
+    const query = { op: 'DELETE', recursive: true }
+    const removed = await ask<{ boolean: boolean }>(at, 'DELETE', query).catch(ignoreAbsence)
+    if (!removed?.boolean && (await hdfs.stat(path)))
+      throw new HdfsError(at, 'EPERM', 'HDFS would not remove it.')
+  },
+
+  // The NameNode has synced its journal before it answers.
+  async syncFolder() {},
+
+  async canonical(path) {
+    const at = locate(path)
+    return at.namespace.root + at.path
+  },
+}
+
+async function statusOf(at: Location): Promise<FileStatus> {
+  const reply = await ask<{ FileStatus?: FileStatus } | null>(at, 'GET', { op: 'GETFILESTATUS' })
+  if (reply?.FileStatus) return reply.FileStatus
+  throw new HdfsError(at, 'EIO', 'the server did not answer as WebHDFS does. Check the host and port.')
+}
+
+function ignoreAbsence(error: unknown): undefined {
+  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
+  throw error
+}
+
+/** The file's size says how many bytes are due, so a body that ends early is resumed like one that breaks. */
+async function* readRange(at: Location, start: number, end: number): ByteStream {
+  const file = await statusOf(at)
+  if (file.type === 'DIRECTORY') throw new HdfsError(at, 'EISDIR', 'this is a folder, not a file.')
+  const stop = Math.min(end, file.length)
+  const retries = new Retries(at)
+  for (let offset = start; offset < stop; ) {
+    const body = await download(at, offset, stop - offset, retries)
+    const resumedAt = offset > start ? offset : undefined
+    let reason = 'the data ended early'
+    try {
+      for await (const chunk of body as ByteStream) {
+        // Checked with the first bytes in hand, so that they cannot be from a later file.
+        if (offset === resumedAt && (await statusOf(at)).fileId !== file.fileId) {
+          throw new HdfsError(
+            at,
+            'ESTALE',
+            'the file was replaced while it was being read. Run the job again.',
+          )
+        }
+        offset += chunk.length
+        if (offset > stop)
+          throw new HdfsError(at, 'EIO', 'the server sent more than the range it was asked for.')
+        retries.failures = 0
+        yield chunk
+      }
+    } catch (error) {
+      if (error instanceof HdfsError) throw error
+      reason = messageOf(error)
+    } finally {
+      body.destroy()
+    }
+    if (offset === stop) return
+    const problem = `reading stopped at byte ${offset} of ${file.length} (${reason}). Check it with hdfs fsck.`
+    await retries.pauseOrThrow(new HdfsError(at, 'EIO', problem))
+  }
+}
+
+async function rename(from: Location, to: Location): Promise<void> {
+  if (from.namespace.root !== to.namespace.root) {
+    throw new HdfsError(from, 'EXDEV', `cannot be moved to ${to.url}, which is in another file system.`)
+  }
+  const source = await statusOf(from)
+  if (from.path === to.path) return
+  const retries = new Retries(from)
+  try {
+    // With this option HDFS acts as rename(2) does. Without it, it moves `from` into a folder at `to`.
+    await ask(from, 'PUT', { op: 'RENAME', destination: to.path, renameoptions: 'OVERWRITE' }, retries)
+  } catch (error) {
+    const target = await statusOf(to).catch(() => undefined)
+    // An earlier attempt worked, and only its answer was lost.
+    if (retries.failures > 0 && source.fileId && target?.fileId === source.fileId) return
+    if (codeOf(error) !== 'EIO' || !target || target.type === source.type) throw error
+    if (target.type === 'FILE') throw new HdfsError(to, 'ENOTDIR', 'a folder cannot replace this file.')
+    throw new HdfsError(to, 'EISDIR', 'a file cannot replace this folder.')
+  }
+}
+
+/** The umask is the client's to apply. Left alone, WebHDFS lets everyone read what we write. */
+function permissions(at: Location, mode: number): Record<string, string> {
+  const umask = at.namespace.config.get('fs.permissions.umask-mode') ?? '022'
+  return { permission: (mode & allowedBy(umask)).toString(8), unmaskedpermission: mode.toString(8) }
+}
+
+/** A umask is octal, naming the bits to clear, or like `u=rwx,g=rx,o=`, naming those to keep. */
+function allowedBy(umask: string): number {
+  if (/^[0-7]{1,4}$/.test(umask)) return ~Number.parseInt(umask, 8)
+  const bits = (letters: string, values: Record<string, number>) =>
+    [...letters].reduce((all, letter) => all | values[letter], 0)
+  return umask.split(',').reduce((allowed, clause) => {
+    const [, who, what] = /^([ugoa]+)=([rwx]*)$/.exec(clause.trim()) ?? []
+    if (!who)
+      throw new UsageError(`fs.permissions.umask-mode is ${printable(umask)}. Write it in octal, as 027.`)
+    return allowed | (bits(who, { u: 0o100, g: 0o10, o: 1, a: 0o111 }) * bits(what, { r: 4, w: 2, x: 1 }))
+  }, 0)
+}

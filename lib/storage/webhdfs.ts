@@ -1,0 +1,219 @@
+// The WebHDFS protocol. A NameNode answers questions about names itself, and redirects reads and
+// writes to a DataNode.
+
+import http, { type ClientRequest, type IncomingMessage } from 'node:http'
+import https from 'node:https'
+import { userInfo } from 'node:os'
+import { text } from 'node:stream/consumers'
+import { pipeline } from 'node:stream/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { ByteStream } from '../../codecs/codec.js'
+import type { Location } from './hdfs-location.js'
+import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './webhdfs-errors.js'
+
+const SILENCE_LIMIT_MS = 60_000
+/** Longer, since an upload cannot be tried again, and a DataNode may be replacing a failed peer. */
+const UPLOAD_SILENCE_LIMIT_MS = 600_000
+const LONGEST_PAUSE_MS = 15_000
+const MAX_REDIRECTS = 5
+
+type Method = 'GET' | 'PUT' | 'DELETE'
+type Query = { op: string } & Record<string, string | number | boolean>
+
+/** Counts the failures of one operation, and between its attempts pauses and turns to the next NameNode. */
+export class Retries {
+  failures = 0
+  /** A DataNode that failed the last attempt. The NameNode would go on choosing it for minutes. */
+  suspect: string | undefined
+  readonly #at: Location
+
+  constructor(at: Location) {
+    this.#at = at
+  }
+
+  /** Calls `attempt` with a NameNode's origin until it succeeds, or fails for good. */
+  async run<T>(attempt: (origin: string, avoid: object) => Promise<T>): Promise<T> {
+    const { origins } = this.#at.namespace
+    let failure: HdfsError | undefined
+    for (;;) {
+      const [origin] = origins
+      const { suspect } = this
+      this.suspect = undefined
+      try {
+        return await attempt(origin, suspect ? { excludedatanodes: suspect } : {})
+      } catch (error) {
+        if (error instanceof HdfsError && error.transient) failure = error
+        // With a DataNode excluded, a NameNode may refuse only because it has no other.
+        else if (!suspect || !failure) throw error
+        if (!this.suspect && origins[0] === origin) origins.push(...origins.splice(0, 1))
+        await this.pauseOrThrow(failure)
+      }
+    }
+  }
+
+  async pauseOrThrow(error: HdfsError): Promise<void> {
+    const { config, origins } = this.#at.namespace
+    const setting = (name: string) => Number(config.get(`dfs.http.client.failover.${name}`))
+    // A standby takes some tens of seconds to become active.
+    if (++this.failures >= (setting('max.attempts') || (origins.length > 1 ? 8 * origins.length : 6)))
+      throw error
+    if (this.failures % origins.length > 0) return
+    const round = this.failures / origins.length - 1
+    await sleep(Math.min((setting('sleep.base.millis') || 250) * 2 ** round, LONGEST_PAUSE_MS))
+  }
+}
+
+/** Asks the active NameNode. The reply is its JSON, or undefined for the operations that have none. */
+export function ask<Reply>(
+  at: Location,
+  method: Method,
+  query: Query,
+  retries = new Retries(at),
+): Promise<Reply> {
+  return retries.run(async (origin) => {
+    const url = urlOf(at, origin, query)
+    const body = await text(await follow(at, method, url)).catch((error) => {
+      throw error instanceof HdfsError ? error : connectionError(at, url.host, error)
+    })
+    try {
+      return body === '' && method === 'PUT' ? undefined : JSON.parse(body)
+    } catch {
+      throw new HdfsError(at, 'EIO', `${url.host} did not answer as WebHDFS does. Check the host and port.`)
+    }
+  })
+}
+
+/** Starts to read a range. The body may break off, or end early. */
+export function download(
+  at: Location,
+  offset: number,
+  length: number,
+  retries: Retries,
+): Promise<IncomingMessage> {
+  return retries.run(async (origin, avoid) => {
+    const url = urlOf(at, origin, { op: 'OPEN', offset, length, ...avoid })
+    const response = await exchange(at, 'GET', url)
+    const dataNode = redirectOf(at, url, response)
+    if (!dataNode) return response
+    return follow(at, 'GET', dataNode).catch((error) => {
+      retries.suspect = dataNode.hostname
+      throw error
+    })
+  })
+}
+
+/** Writes a file. Content is read only once, so nothing is tried again after a DataNode has been reached. */
+export async function upload(
+  at: Location,
+  query: Query,
+  content: ByteStream | Iterable<Buffer>,
+): Promise<void> {
+  const retries = new Retries(at)
+  const { request, host } = await retries.run(async (origin, avoid) => {
+    const url = urlOf(at, origin, { ...query, ...avoid })
+    const dataNode = redirectOf(at, url, await exchange(at, 'PUT', url))
+    if (!dataNode) throw new HdfsError(at, 'EIO', `${url.host} named no DataNode to write to.`)
+    const request = await connect(dataNode).catch((error) => {
+      retries.suspect = dataNode.hostname
+      throw connectionError(at, dataNode.host, error)
+    })
+    return { request, host: dataNode.host }
+  })
+
+  let contentFailure: { error: unknown } | undefined
+  let contentEnded = false
+  // The clock runs while we wait for the DataNode, and not while we wait for the content.
+  async function* timed(): ByteStream {
+    request.setTimeout(0)
+    try {
+      for await (const chunk of content) {
+        request.setTimeout(UPLOAD_SILENCE_LIMIT_MS)
+        yield chunk
+        request.setTimeout(0)
+      }
+    } catch (error) {
+      contentFailure = { error }
+      throw error
+    }
+    request.setTimeout(UPLOAD_SILENCE_LIMIT_MS)
+    contentEnded = true
+  }
+  // A DataNode refuses without reading on, so its answer says more than the broken pipe does.
+  const answered = responseTo(request)
+  pipeline(timed(), request).catch(() => request.destroy())
+  try {
+    const response = await answered.catch((error) => {
+      throw contentFailure ? contentFailure.error : connectionError(at, host, error)
+    })
+    if (response.statusCode !== 201 || !contentEnded) throw await responseError(at, host, response)
+  } finally {
+    request.destroy()
+  }
+}
+
+function urlOf(at: Location, origin: string, query: Query): URL {
+  const token = process.env[TOKEN_VARIABLE]?.trim()
+  const identity = token
+    ? { delegation: token }
+    : { 'user.name': process.env.HADOOP_USER_NAME || userInfo().username }
+  const path = at.path.split('/').map(encodeURIComponent).join('/')
+  const pairs = Object.entries({ ...query, ...identity }).map(
+    ([name, value]) => `${name}=${encodeURIComponent(value)}`,
+  )
+  return new URL(`${origin}/webhdfs/v1${path}?${pairs.join('&')}`)
+}
+
+async function follow(at: Location, method: Method, first: URL): Promise<IncomingMessage> {
+  let url = first
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const response = await exchange(at, method, url)
+    const next = redirectOf(at, url, response)
+    if (!next) return response
+    url = next
+  }
+  throw new HdfsError(at, 'ELOOP', `${first.host} redirects in a loop.`)
+}
+
+function redirectOf(at: Location, from: URL, response: IncomingMessage): URL | undefined {
+  if (response.statusCode === 200) return undefined
+  response.resume()
+  const { location } = response.headers
+  const to = location && URL.canParse(location, from.href) ? new URL(location, from) : undefined
+  if (to?.protocol === 'https:' || to?.protocol === from.protocol) return to
+  throw new HdfsError(at, 'EIO', `${from.host} redirects to an address that is not valid, or not encrypted.`)
+}
+
+/** Sends a request that has no body. The response is a success or a redirect. */
+async function exchange(at: Location, method: Method, url: URL): Promise<IncomingMessage> {
+  const response = await responseTo(start(url, { method }).end()).catch((error) => {
+    throw connectionError(at, url.host, error)
+  })
+  if ([200, 301, 302, 303, 307, 308].includes(response.statusCode ?? 0)) return response
+  throw await responseError(at, url.host, response)
+}
+
+async function connect(url: URL): Promise<ClientRequest> {
+  const headers = { 'content-type': 'application/octet-stream' }
+  const request = start(url, { method: 'PUT', headers, agent: false })
+  await new Promise((resolve, reject) => {
+    request.on('error', reject)
+    request.once('socket', (socket) =>
+      socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', resolve),
+    )
+  })
+  return request
+}
+
+function start(url: URL, options: http.RequestOptions): ClientRequest {
+  const request = (url.protocol === 'https:' ? https : http).request(url, {
+    ...options,
+    timeout: SILENCE_LIMIT_MS,
+  })
+  return request.on('timeout', () =>
+    request.destroy(Object.assign(new Error('no answer'), { code: 'ETIMEDOUT' })),
+  )
+}
+
+function responseTo(request: ClientRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => request.on('response', resolve).on('error', reject))
+}
