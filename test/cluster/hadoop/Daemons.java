@@ -9,13 +9,15 @@ import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
-import org.apache.hadoop.service.Service;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 
 /**
- * Runs Hadoop's five daemons in one JVM, configured by the *-site.xml files on the class path.
+ * Runs Hadoop's five daemons, configured by the *-site.xml files on the class path. HDFS and the history
+ * server share this JVM. YARN's two get their own, because one JVM serves only one of their web sites.
  * Arguments: a file to create once they are ready and, optionally, a process not to outlive.
  */
 public class Daemons {
@@ -23,10 +25,14 @@ public class Daemons {
     if (args.length > 1) {
       ProcessHandle.of(Long.parseLong(args[1])).orElseThrow().onExit().thenRun(() -> System.exit(0));
     }
+    Runtime.getRuntime().addShutdownHook(new Thread(Daemons::endDescendants));
     try {
+      startInOwnJvm(ResourceManager.class);
+      startInOwnJvm(NodeManager.class);
       DefaultMetricsSystem.setMiniClusterMode(true);
       startHdfs();
-      startYarn();
+      startHistoryServer();
+      awaitYarn();
       Files.createFile(Paths.get(args[0]));
     } catch (Throwable failure) {
       failure.printStackTrace();
@@ -40,24 +46,33 @@ public class Daemons {
     DataNode.createDataNode(new String[0], new HdfsConfiguration());
     while (nameNode.getNamesystem().getNumLiveDataNodes() == 0) Thread.sleep(50);
     FileSystem files = FileSystem.get(new HdfsConfiguration());
-    for (String shared : new String[] {"/tmp", "/user"}) {
+    for (String shared : new String[] {"/tmp", "/tmp/history", "/user"}) {
       FileSystem.mkdirs(files, new Path(shared), new FsPermission((short) 01777));
     }
     files.mkdirs(files.getHomeDirectory());
   }
 
-  static void startYarn() throws Exception {
-    ResourceManager resourceManager = start(new ResourceManager());
-    NodeManager nodeManager = start(new NodeManager());
-    // Stopping it ends the containers, which are in process groups of their own.
-    Runtime.getRuntime().addShutdownHook(new Thread(nodeManager::stop));
-    start(new JobHistoryServer());
-    while (resourceManager.getResourceScheduler().getNumClusterNodes() == 0) Thread.sleep(50);
+  static void startHistoryServer() {
+    JobHistoryServer server = new JobHistoryServer();
+    server.init(new YarnConfiguration(new JobConf()));
+    server.start();
   }
 
-  static <S extends Service> S start(S service) {
-    service.init(new YarnConfiguration(new JobConf()));
-    service.start();
-    return service;
+  static void awaitYarn() throws Exception {
+    try (YarnClient yarn = YarnClient.createYarnClient()) {
+      yarn.init(new YarnConfiguration());
+      yarn.start();
+      while (yarn.getNodeReports(NodeState.RUNNING).isEmpty()) Thread.sleep(50);
+    }
+  }
+
+  /** If the daemon ends, so does the cluster. */
+  static void startInOwnJvm(Class<?> daemon) throws Exception {
+    ProcessBuilder launcher = new ProcessBuilder(System.getenv("HADOOP_HOME") + "/bin/hadoop", daemon.getName());
+    launcher.inheritIO().start().onExit().thenRun(() -> System.exit(1));
+  }
+
+  static void endDescendants() {
+    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
   }
 }

@@ -18,7 +18,6 @@ const MEMBER = 'RIFFLE_CLUSTER_MEMBER'
 /** The file that marks a folder as ours to remove. */
 const MARK = '.riffle-hadoop'
 const START_TIMEOUT_MS = 300_000
-const STOP_TIMEOUT_MS = 10_000
 
 /**
  * Starts a cluster in an empty or missing folder, and returns the environment that uses it.
@@ -63,10 +62,9 @@ export function runningCluster(home) {
 /** Ends a cluster's daemons and containers, and removes its folder. */
 export async function stopCluster(home) {
   if (!existsSync(join(home, MARK))) throw new Error(`${home} is not a cluster's folder.`)
-  const deadline = Date.now() + STOP_TIMEOUT_MS
-  signalMembers(home, 'SIGTERM')
-  while (members(home).length > 0) {
-    if (Date.now() > deadline) signalMembers(home, 'SIGKILL')
+  // The data goes too, so there is nothing for the daemons to save first.
+  for (let pids = members(home); pids.length > 0; pids = members(home)) {
+    for (const pid of pids) kill(pid)
     await sleep(100)
   }
   await rm(home, { recursive: true, force: true })
@@ -91,11 +89,11 @@ async function startDaemons(home, env, ownerPid) {
   await mkdir(join(home, 'logs'))
   const logPath = join(home, 'logs/daemons.log')
   const ready = join(home, 'logs/ready')
-  const log = await open(logPath, 'w')
+  const log = await open(logPath, 'a')
   const args = [join(import.meta.dirname, 'Daemons.java'), ready, ...(ownerPid ? [String(ownerPid)] : [])]
   const daemons = spawn(join(home, 'bin/hadoop'), args, {
     cwd: home,
-    env: { ...env, HADOOP_OPTS: `-Xmx1g -Dhadoop.log.dir=${join(home, 'logs')}` },
+    env: { ...env, HADOOP_OPTS: `-Xmx512m -Dhadoop.log.dir=${join(home, 'logs')}` },
     stdio: ['ignore', log.fd, log.fd],
     detached: true,
   })
@@ -165,12 +163,10 @@ export function members(home) {
     .map(Number)
 }
 
-function signalMembers(home, signal) {
-  for (const pid of members(home)) {
-    try {
-      process.kill(pid, signal)
-    } catch (error) {
-      if (error.code !== 'ESRCH') throw error
-    }
+function kill(pid) {
+  try {
+    process.kill(pid, 'SIGKILL')
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error
   }
 }

@@ -103,6 +103,12 @@ describe('a Streaming job with a binary shuffle', () => {
     expect(await Promise.all(['side-0', 'side-1', 'side-2'].map(part))).toEqual(['', '', ''])
   })
 
+  test("is reported by the ResourceManager's web service", async () => {
+    const [, origin, id] = log.match(/url to track the job: (http:\/\/[^/]+)\/proxy\/(\w+)/)
+    const response = await fetch(`${origin}/ws/v1/cluster/apps/${id}`)
+    expect(await response.json()).toMatchObject({ app: { finalStatus: 'SUCCEEDED' } })
+  })
+
   test('listens on 127.0.0.1 alone, in the application master too', () => {
     expect(addresses.size).toBeGreaterThan(daemonPorts)
     expect([...addresses].filter((address) => !address.startsWith('127.0.0.1:'))).toEqual([])

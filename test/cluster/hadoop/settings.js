@@ -74,6 +74,7 @@ export function clusterSettings({ home, ports, classPath, javaOptions, container
     'yarn-site': {
       ...bound('yarn'),
       'yarn.acl.enable': true,
+      'yarn.resourcemanager.connect.retry-interval.ms': 500,
       'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': 100,
       'yarn.client.application-client-protocol.poll-interval-ms': 50,
       'yarn.scheduler.minimum-allocation-mb': 128,
@@ -84,7 +85,7 @@ export function clusterSettings({ home, ports, classPath, javaOptions, container
       'yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage': 100,
       'yarn.nodemanager.log-dirs': join(home, 'logs/containers'),
       'yarn.nodemanager.env-whitelist': Object.keys(containerEnv).join(','),
-      'yarn.log-aggregation-enable': false,
+      'yarn.node-attribute.fs-store.root-dir': `file://${join(home, 'data/node-attributes')}`,
     },
     'mapred-site': {
       ...bound('mapred'),
