@@ -63,7 +63,12 @@ export function toChart(title, races) {
     `<style>${STYLE}</style>`,
     `<rect class="paper" width="${WIDTH}" height="${top}" rx="8"/>`,
     text('title', MARGIN, 32, title),
-    text('note', MARGIN, 52, `Median wall time, with the range of the runs; shorter is better.${floorNote}`),
+    text(
+      'note',
+      MARGIN,
+      52,
+      `Median wall time and range; shorter is better. Each panel has its own scale.${floorNote}`,
+    ),
     ...panels,
     '</svg>\n',
   ].join('\n')

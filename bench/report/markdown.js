@@ -123,7 +123,7 @@ function notes(results) {
   const entries = Object.values(results.suites).flatMap((races) => races.flatMap((race) => race.entries))
   const missing = entries
     .filter((entry) => entry.missing)
-    .map((entry) => `${entry.label} is missing: ${entry.missing}.`)
+    .map((entry) => `To time ${entry.label}, ${entry.missing}.`)
   const problems = problemsOf(results).map((problem) => `- ${problem.split('\n')[0]}`)
   const check = problems.length > 0 ? ['## Problems', problems.join('\n')] : ['All outputs were equal.']
   return [...new Set(missing), ...check]
