@@ -49,9 +49,9 @@ function lastEnding(before: string, after: string, { kind }: Meaning): Ending {
   return { stop, end: stop ? literally(stop) : '$', endsAtNext: false }
 }
 
-/** Free text may hold what follows it, unless that is a tab. So it ends only where the next value can begin. */
+/** Free text may hold a space or a bracket like the one after it, so it ends only where the next value can begin. */
 function endingBefore(text: string, { kind }: Meaning, next: Meaning): Ending {
-  const opening = kind.opening || text[0] === '\t' ? undefined : next.kind.opening
+  const opening = kind.opening || /\t|"$/.test(text) ? undefined : next.kind.opening
   return { stop: text[0], end: literally(text) + (opening ? `(?=${opening})` : ''), endsAtNext: true }
 }
 

@@ -166,7 +166,7 @@ function unwrap(pasted: string): { format: string; escaping?: string } {
   if (/^(?:log_format\s|escape=|'(?![^']*'\s*[^\s';#]))/.test(text)) {
     const words = wordsOf(text).slice(text.startsWith('log_format') ? 2 : 0)
     const escaping = words[0]?.startsWith('escape=') ? words.shift()?.slice('escape='.length) : undefined
-    return { format: words.join(''), escaping }
+    return { format: words.join(''), escaping: escaping ?? (text[0] === "'" ? undefined : 'default') }
   }
   // One string in double quotes, perhaps with its nickname. A lone variable in quotes is a field.
   const quoted = /^"((?:[^"\\]|\\.)*)"(?:\s+[\w-]+|;)?$/.exec(text)?.[1]
@@ -175,6 +175,7 @@ function unwrap(pasted: string): { format: string; escaping?: string } {
 
 /** Reads an nginx `log_format` or an Apache `LogFormat`. */
 export function parseTemplate(pasted: string): Template {
+  // Without its directive, a format that spells out a JSON object is taken to have had escape=json.
   const { format, escaping = /^\{\s*"\w.*\$\w/.test(format) ? 'json' : 'default' } = unwrap(pasted)
   if (escaping !== 'default' && escaping !== 'json' && escaping !== 'none')
     throw new UsageError(`The log format has escape=${sampleOf(escaping)}. Use default, json or none.`)

@@ -86,7 +86,7 @@ function numeric(pattern: string, convert: (text: string) => AccessValue, absent
   const orAbsent = (value: string) => (value === '-' || value === '' ? absent : convert(value))
   return {
     expected: 'a number',
-    opening: String.raw`[\d"-]|$`,
+    opening: String.raw`[\d-]|$`,
     read: (value) => (whole.test(value) ? [orAbsent(value)] : undefined),
     ordinary: (group) => group(0, `${pattern}|-`),
     convert: orAbsent,
