@@ -3,6 +3,7 @@
 
 import http, { type ClientRequest, type IncomingMessage } from 'node:http'
 import https from 'node:https'
+import type { Socket } from 'node:net'
 import { userInfo } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
@@ -138,7 +139,6 @@ export async function upload(
     request.setTimeout(UPLOAD_SILENCE_LIMIT_MS)
     contentEnded = true
   }
-  // A DataNode refuses without reading on, so its answer says more than the broken pipe does.
   const answered = responseTo(request)
   pipeline(timed(), request).catch(() => request.destroy())
   try {
@@ -196,12 +196,25 @@ async function connect(url: URL): Promise<ClientRequest> {
   const headers = { 'content-type': 'application/octet-stream' }
   const request = start(url, { method: 'PUT', headers, agent: false })
   await new Promise((resolve, reject) => {
-    request.on('error', reject)
+    request.on('error', reject).once('socket', readOnAfterFailedWrite)
     request.once('socket', (socket) =>
       socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', resolve),
     )
   })
   return request
+}
+
+/**
+ * A DataNode that refuses a file answers and hangs up. Node would close the socket at the next write,
+ * with that answer unread. So a failed write is left pending, and reading finds the answer or the break.
+ */
+function readOnAfterFailedWrite(socket: Socket): void {
+  const ifWritten = (done: () => void) => (error?: Error | null) => {
+    if (!error) done()
+  }
+  const { _write, _writev } = socket
+  socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, ifWritten(done))
+  socket._writev = (chunks, done) => _writev?.call(socket, chunks, ifWritten(done))
 }
 
 function start(url: URL, options: http.RequestOptions): ClientRequest {

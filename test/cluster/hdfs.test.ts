@@ -147,6 +147,17 @@ test("failures have Node's codes", async () => {
   expect(String(await read('f'))).toBe('f')
 })
 
+test('a refusal is heard by a writer that is too busy to read it at once', async () => {
+  function* busy() {
+    for (const chunk of megabytes(64)) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200)
+      yield chunk.subarray(0, 100_000)
+    }
+  }
+  await write('f')
+  await failsWith(hdfs.create(`${folder}/f`, busy()), 'EEXIST')
+})
+
 test('a full quota is ENOSPC', async () => {
   const quota = ['org.apache.hadoop.hdfs.tools.DFSAdmin', '-setSpaceQuota', '1k', path]
   expect(await run(cluster, 'hadoop', quota)).toMatchObject({ status: 0 })
