@@ -1,0 +1,67 @@
+// Long work shares its thread: it is written as a generator that yields between slices, and is run either
+// with turns of the event loop or, from inside a synchronous `emit`, without.
+
+import { setImmediate } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+import { isMainThread } from 'node:worker_threads'
+
+/** Work that can be paused wherever it yields. */
+export type Sliced<T = void> = Generator<void, T, void>
+
+const TURN_EVERY_MS = 2
+const GARBAGE_PER_COLLECTION_BYTES = 6 << 20
+
+let lastTurnAt = 0
+
+/** Lets the event loop turn if it has not for a while. */
+export function breathe(): Promise<void> | undefined {
+  if (performance.now() - lastTurnAt < TURN_EVERY_MS) return undefined
+  return setImmediate().then(() => {
+    lastTurnAt = performance.now()
+  })
+}
+
+/** Runs work to its end, letting the event loop turn between slices. */
+export async function paced<T>(work: Sliced<T>, signal?: AbortSignal): Promise<T> {
+  for (;;) {
+    signal?.throwIfAborted()
+    const slice = work.next()
+    if (slice.done) return slice.value
+    await breathe()
+  }
+}
+
+/** Runs work to its end at once. */
+export function atOnce<T>(work: Sliced<T>): T {
+  for (;;) {
+    const slice = work.next()
+    if (slice.done) return slice.value
+  }
+}
+
+let collect: ((options?: { type: 'minor' }) => void) | undefined
+let garbageBytes = 0
+
+/** Frees garbage now: all of it, or only the young. */
+export function collectGarbage(scope: 'all' | 'young'): void {
+  // Set only when needed, because any V8 flag voids Node's compiled code cache and slows start-up.
+  if (!collect) {
+    setFlagsFromString('--expose-gc')
+    collect = runInNewContext('gc') as NonNullable<typeof collect>
+    if (isMainThread && !globalThis.gc) setFlagsFromString('--no-expose-gc')
+  }
+  if (scope === 'young') collect({ type: 'minor' })
+  else collect()
+}
+
+/**
+ * Notes Buffers that are about to be dropped. They take no room on the heap, so a loop that only moves
+ * bytes would pile up tens of megabytes of them before V8 saw a reason to collect.
+ */
+export function noteGarbage(bytes: number): void {
+  garbageBytes += bytes
+  if (garbageBytes < GARBAGE_PER_COLLECTION_BYTES) return
+  garbageBytes = 0
+  collectGarbage('young')
+}

@@ -1,0 +1,192 @@
+// Folds values as they come, keeping one arena record for each key.
+// A state that is a number lives in its record. Any other is boxed: it lives on the heap, and is charged by size.
+//
+//   value = FLOAT f64le | BOXED boxNumber:i32le unused[4]
+
+import { sizeOf } from '../bytes/value-kinds.js'
+import { FLOAT_VALUE, writeValue } from '../bytes/values.js'
+import type { Sliced } from '../pacing.js'
+import type { Arena } from './arena.js'
+import { type Combiner, mergeStates } from './combiner.js'
+import { ADDED, KeyTable, QUEUE_KEYS } from './key-table.js'
+import type { ShuffleContext } from './merge.js'
+import { Cursor, RecordWriter } from './record.js'
+import { SortingCollector } from './sorting-collector.js'
+
+const BOXED = 0x7f
+const VALUE_BYTES = 9
+const QUEUE_BYTES = 64 << 10
+
+/** The heap needs room for garbage as well as for what is live. */
+const HEAP_COST = 3
+/** A full table that has folded fewer pairs than this into each key costs more than it saves. */
+const WORTHWHILE_PAIRS_PER_KEY = 1.25
+
+/** The collector for jobs with `combine`. If keys turn out not to repeat, it hands over to its parent class. */
+export class HashingCollector extends SortingCollector {
+  private table: KeyTable | undefined
+  private readonly numbers = new Float64Array(QUEUE_KEYS)
+  private boxes: unknown[] = []
+  /** An upper bound: every state that was merged is counted as if it had been appended. */
+  private boxedBytes = 0
+  private pairs = 0
+  private pairBytes = 0
+
+  constructor(
+    context: ShuffleContext,
+    arena: Arena,
+    private readonly combiner: Combiner,
+  ) {
+    super(context, arena)
+    this.table = new KeyTable(arena, VALUE_BYTES)
+  }
+
+  override emit(key: unknown, value: unknown): void {
+    if (this.spilling) this.spillAtOnce()
+    const { table } = this
+    if (!table) {
+      super.emit(key, value)
+    } else if (this.combiner.builtIn && typeof value === 'number' && !Number.isNaN(value)) {
+      this.numbers[table.queued] = value
+      this.enqueue(table, key)
+      if (table.queued === QUEUE_KEYS || table.queue.at > QUEUE_BYTES) this.spillIfFull()
+    } else {
+      this.foldNow(table, key, this.combiner.start(value))
+    }
+  }
+
+  private enqueue(table: KeyTable, key: unknown): void {
+    table.beginKey()
+    this.context.layout.write(table.queue, key, undefined)
+    table.endKey()
+  }
+
+  /** The job's own combiner may throw, and the error must belong to the record that caused it. */
+  private foldNow(table: KeyTable, key: unknown, state: unknown): void {
+    this.foldQueued(table)
+    this.enqueue(table, key)
+    this.tally(table)
+    table.prepare()
+    table.queued = 0
+    this.foldState(table.find(0), state)
+    this.spillIfFull()
+  }
+
+  private foldQueued(table: KeyTable): void {
+    const { queued } = table
+    if (queued === 0) return
+    const { arena, numbers } = this
+    const adding = this.combiner.builtIn === 'sum'
+    this.tally(table)
+    table.prepare()
+    for (let index = 0; index < queued; index++) {
+      const at = table.find(index)
+      const { view } = arena
+      if (adding && at !== ADDED && view.getUint8(at) === FLOAT_VALUE) {
+        view.setFloat64(at + 1, view.getFloat64(at + 1, true) + numbers[index], true)
+      } else {
+        this.foldState(at, numbers[index])
+      }
+    }
+    table.queued = 0
+  }
+
+  private tally(table: KeyTable): void {
+    this.pairs += table.queued
+    this.pairBytes += table.queue.at + table.queued * VALUE_BYTES
+  }
+
+  private foldState(found: number, state: unknown): void {
+    const { view, finishedAt } = this.arena
+    const at = found === ADDED ? finishedAt - VALUE_BYTES : found
+    if (found !== ADDED && view.getUint8(at) === BOXED) {
+      const box = view.getInt32(at + 1, true)
+      this.boxedBytes += sizeOf(state)
+      this.boxes[box] = mergeStates(this.combiner, this.boxes[box], state)
+      return
+    }
+    const folded = found === ADDED ? state : mergeStates(this.combiner, view.getFloat64(at + 1, true), state)
+    if (typeof folded === 'number') {
+      view.setUint8(at, FLOAT_VALUE)
+      view.setFloat64(at + 1, folded, true)
+    } else {
+      view.setUint8(at, BOXED)
+      view.setInt32(at + 1, this.boxes.push(folded) - 1, true)
+      this.boxedBytes += sizeOf(folded)
+    }
+  }
+
+  private spillIfFull(): void {
+    if (this.fullness() >= 1) this.spillAtOnce()
+  }
+
+  protected override fullness(): number {
+    const { arena, table } = this
+    if (!table) return super.fullness()
+    this.foldQueued(table)
+    if (arena.records === 0) return 0
+    const unboxed = (arena.neededBytes + table.neededBytes) / arena.budgetBytes
+    const withBoxes = () => unboxed + (HEAP_COST * this.boxedBytes) / arena.budgetBytes
+    if (this.boxes.length === 0 || withBoxes() < 0.9) return withBoxes()
+    // Most merges do not grow a state, so measure. Going on needs real room, or we would soon measure again.
+    this.boxedBytes = this.boxes.reduce((total: number, state) => total + sizeOf(state), 0)
+    return withBoxes() < 0.7 ? withBoxes() : 1
+  }
+
+  protected override *sorted(): Sliced<Cursor> {
+    if (!this.table) return yield* super.sorted()
+    const { metrics } = this.context
+    metrics.count('MAP_OUTPUT_BYTES', this.pairBytes)
+    metrics.count('COMBINE_INPUT_RECORDS', this.pairs)
+    metrics.count('COMBINE_OUTPUT_RECORDS', this.arena.records)
+    const cursor = yield* this.arena.sorted()
+    return this.boxes.length > 0 ? new UnboxingCursor(cursor, this.boxes) : cursor
+  }
+
+  protected override clear(): void {
+    if (this.pairs < WORTHWHILE_PAIRS_PER_KEY * this.arena.records) this.table = undefined
+    this.table?.clear()
+    this.boxes = []
+    this.boxedBytes = 0
+    this.pairs = 0
+    this.pairBytes = 0
+    super.clear()
+  }
+}
+
+/** Puts each boxed state's bytes in place of its box number. */
+class UnboxingCursor extends Cursor {
+  private readonly record = new RecordWriter()
+
+  constructor(
+    private readonly input: Cursor,
+    private readonly boxes: readonly unknown[],
+  ) {
+    super()
+  }
+
+  step(): boolean {
+    const { input, record } = this
+    if (!input.step()) return false
+    if (input.bytes[input.valueAt] !== BOXED) {
+      this.show(input)
+      return true
+    }
+    record.clear()
+    record.begin()
+    record.copy(input, input.keyAt, input.valueAt)
+    const valueAt = record.at
+    writeValue(record, this.boxes[input.view.getInt32(input.valueAt + 1, true)])
+    record.finish(valueAt)
+    this.bytes = record.bytes
+    this.view = record.view
+    this.moveTo(0)
+    return true
+  }
+}
+
+/** The collector that suits a job. */
+export function collectorFor(context: ShuffleContext, arena: Arena): SortingCollector {
+  const { combiner } = context
+  return combiner ? new HashingCollector(context, arena, combiner) : new SortingCollector(context, arena)
+}

@@ -1,0 +1,69 @@
+// A sort key is `partition? key valueOrder?`, so partitioning and secondary sort need no comparator.
+
+import type { ByteWriter } from '../bytes/byte-writer.js'
+import { type Key, KeyReader, plainKey, writeKey } from '../bytes/keys.js'
+import { RiffleError } from '../errors.js'
+import { describe } from '../text.js'
+import type { Cursor } from './record.js'
+
+const PARTITION_BYTES = 4
+
+/** What a job adds to its keys. */
+export interface KeyLayoutOptions {
+  partition?: (key: Key, reducers: number) => number
+  reducers?: number
+  valueOrder?: (value: unknown) => unknown
+}
+
+/** Writes and reads the parts of a job's sort keys. */
+export class KeyLayout {
+  /** How many bytes stand before the key. */
+  readonly prefixBytes: number
+  private readonly partition: KeyLayoutOptions['partition']
+  private readonly valueOrder: KeyLayoutOptions['valueOrder']
+  private readonly reducers: number
+  private readonly reader = new KeyReader()
+
+  constructor({ partition, reducers = 1, valueOrder }: KeyLayoutOptions = {}) {
+    this.partition = partition
+    this.valueOrder = valueOrder
+    this.reducers = reducers
+    this.prefixBytes = partition ? PARTITION_BYTES : 0
+  }
+
+  write(out: ByteWriter, key: unknown, value: unknown): void {
+    if (this.partition) this.writePartition(out, this.partition(plainKey(key), this.reducers))
+    writeKey(out, key)
+    if (this.valueOrder) writeKey(out, this.valueOrder(value))
+  }
+
+  /** The key of a cursor's record. */
+  keyOf(cursor: Cursor): Key {
+    return this.reader.read(cursor.bytes, cursor.keyAt + this.prefixBytes)
+  }
+
+  /** Where the part of a record's sort key that its whole group shares ends. */
+  groupEnd(cursor: Cursor): number {
+    if (!this.valueOrder) return cursor.valueAt
+    this.keyOf(cursor)
+    return this.reader.end
+  }
+
+  private writePartition(out: ByteWriter, partition: number): void {
+    if (!Number.isInteger(partition) || partition < 0 || partition >= this.reducers) {
+      throw new RiffleError(
+        `partition returned ${describe(partition)}. It must return a whole number from 0 to ${this.reducers - 1}.`,
+      )
+    }
+    out.reserve(PARTITION_BYTES)
+    out.view.setUint32(out.at, partition)
+    out.at += PARTITION_BYTES
+  }
+}
+
+/** The bytes with which every sort key of a partition begins. */
+export function partitionPrefix(partition: number): Buffer {
+  const prefix = Buffer.alloc(PARTITION_BYTES)
+  prefix.writeUInt32BE(partition)
+  return prefix
+}
