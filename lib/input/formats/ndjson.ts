@@ -1,22 +1,31 @@
 import { messageOf } from '../../errors.js'
 import type { InputFormat } from '../format.js'
 import { parseLines } from '../read-lines.js'
+import { closingQuote } from './log-text.js'
 
 /** 2^53 has 16 digits. Spelled out, they let the regex engine skip most of a line. */
 const LONG_DIGITS = new RegExp(String.raw`\d`.repeat(16))
-const LONG_NUMBER = /(?:^|[\s:,[])-?\d{16}/
-const QUOTE_ESCAPE_OR_LONG_NUMBER = /\\.|"|(?<![\d.eE+-])-?\d{16,}[.eE]?/g
+const LONG_INTEGER = /(?<=^|[\s:,[])-?\d{16,}(?![\d.eE])/g
 
 type Container = Record<string, unknown>
 
 /** Valid JSON with quotes put round each integer that a double cannot be trusted to hold. */
 function quoteLargeIntegers(json: string): string {
-  let inString = false
-  return json.replace(QUOTE_ESCAPE_OR_LONG_NUMBER, (token) => {
-    if (token === '"') inString = !inString
-    const isLarge = !inString && /\d$/.test(token) && !Number.isSafeInteger(Number(token))
-    return isLarge ? `"${token}"` : token
-  })
+  let quoted = ''
+  let copied = 0
+  let nextString = json.indexOf('"')
+  let stringEnd = -1
+  for (let found = LONG_INTEGER.exec(json); found; found = LONG_INTEGER.exec(json)) {
+    const { 0: digits, index } = found
+    while (nextString >= 0 && nextString < index) {
+      stringEnd = closingQuote(json, nextString + 1)
+      nextString = json.indexOf('"', stringEnd + 1)
+    }
+    if (index < stringEnd || Number.isSafeInteger(Number(digits))) continue
+    quoted += `${json.slice(copied, index)}"${digits}"`
+    copied = index + digits.length
+  }
+  return quoted + json.slice(copied)
 }
 
 /** Parses again with the large integers quoted. They are where a number has turned into a string. */
@@ -37,13 +46,12 @@ function withExactIntegers(json: string, rounded: unknown): unknown {
 }
 
 function notJson(line: string, cause: unknown): Error {
-  const isFragment = /^\s*[[{]\s*$|,\s*$/.test(line.length > 80 ? line.trimEnd().slice(-1) : line)
+  const isFragment = /[[{,]$/.test(line.trimEnd())
   const advice = isFragment ? '. NDJSON has one whole value on each line; `jq -c` rewrites JSON that way' : ''
   return new Error(`it is not JSON (${messageOf(cause)})${advice}`, { cause })
 }
 
 function parseJsonLine(line: string): unknown {
-  // A SyntaxError costs as much as ten lines, so blank ones must not get that far.
   if (line[0] !== '{' && line.trim() === '') return undefined
   let value: unknown
   try {
@@ -51,7 +59,7 @@ function parseJsonLine(line: string): unknown {
   } catch (cause) {
     throw notJson(line, cause)
   }
-  return LONG_DIGITS.test(line) && LONG_NUMBER.test(line) ? withExactIntegers(line, value) : value
+  return LONG_DIGITS.test(line) ? withExactIntegers(line, value) : value
 }
 
 /** What `ndjson()` does with a line: returns its value, or undefined if it is blank, or throws. */
