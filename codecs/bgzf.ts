@@ -8,10 +8,11 @@
 import { promisify } from 'node:util'
 import { crc32, deflateRaw } from 'node:zlib'
 import { ByteReader, decoding } from './byte-reader.js'
-import type { ByteStream, SplitChunk, Splitting, StoredFile } from './codec.js'
+import type { ByteStream, SplitChunk, StoredFile } from './codec.js'
 import { damaged } from './damage.js'
 import { inBackground, inBlocks, mapInOrder } from './flow.js'
-import { BGZF_HEADER_BYTES, bgzfBlockBytes, GZIP_MAGIC, readMembers } from './gzip-members.js'
+import { readMembers } from './gzip.js'
+import { BGZF_HEADER_BYTES, bgzfBlockBytes, MAGIC } from './signatures.js'
 
 const END_BLOCK = Buffer.from('1f8b08040000000000ff0600424302001b0003000000000000000000', 'hex')
 const MAX_BLOCK_BYTES = 64 << 10
@@ -38,7 +39,7 @@ async function writeBlock(plain: Buffer): Promise<Buffer> {
 }
 
 /** Compresses several blocks at a time on the thread pool. */
-export async function* writeBgzf(plain: ByteStream): AsyncGenerator<Buffer> {
+export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
   yield* mapInOrder(inBlocks(plain, BLOCK_PLAIN_BYTES), BLOCKS_AT_ONCE, writeBlock)
   yield Buffer.from(END_BLOCK)
 }
@@ -70,9 +71,9 @@ async function findEntry(file: StoredFile, from: number, to: number): Promise<nu
     while (reader.position < to && !(await reader.atEnd())) {
       const window = await reader.peek(SEARCH_WINDOW_BYTES)
       const stepBytes = Math.min(MAX_BLOCK_BYTES, window.length, to - reader.position)
-      const candidates = window.subarray(0, stepBytes + GZIP_MAGIC.length - 1)
+      const candidates = window.subarray(0, stepBytes + MAGIC.gzip.length - 1)
       const deadEnds = new Set<number>()
-      for (let at = candidates.indexOf(GZIP_MAGIC); at >= 0; at = candidates.indexOf(GZIP_MAGIC, at + 1)) {
+      for (let at = candidates.indexOf(MAGIC.gzip); at >= 0; at = candidates.indexOf(MAGIC.gzip, at + 1)) {
         if (startsChain(window, at, file.size - reader.position, deadEnds)) return reader.position + at
       }
       reader.advance(stepBytes)
@@ -83,7 +84,8 @@ async function findEntry(file: StoredFile, from: number, to: number): Promise<nu
   }
 }
 
-async function* readSplit(file: StoredFile, start: number, end: number): AsyncGenerator<SplitChunk> {
+/** The `read` of gzip's `splitting`. */
+export async function* readSplit(file: StoredFile, start: number, end: number): AsyncGenerator<SplitChunk> {
   const first = start === 0 ? 0 : await findEntry(file, start, Math.min(end, file.size))
   if (first === undefined) return
   const next = (await findEntry(file, end, file.size)) ?? Infinity
@@ -94,10 +96,4 @@ async function* readSplit(file: StoredFile, start: number, end: number): AsyncGe
     for await (const bytes of readMembers(reader)) yield { bytes, owned: false }
   }
   yield* decoding('gzip', file.read(first), chunks, first)
-}
-
-/** Splits a gzip file whose first member is a BGZF block. */
-export const bgzfSplitting: Splitting = {
-  applies: (head) => bgzfBlockBytes(head) !== undefined,
-  read: readSplit,
 }

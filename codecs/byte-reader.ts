@@ -3,6 +3,7 @@
 import type { ByteStream } from './codec.js'
 import { cutShort, garbage } from './damage.js'
 import { readAhead } from './flow.js'
+import { startsLike } from './signatures.js'
 
 const STORED_AHEAD_BYTES = 64 << 10
 
@@ -97,10 +98,4 @@ export async function* decoding<Chunk>(
   } finally {
     await reader.close()
   }
-}
-
-/** Whether `bytes` start with `magic`, or end partway through it. */
-export function startsLike(bytes: Buffer, magic: Buffer): boolean {
-  const length = Math.min(bytes.length, magic.length)
-  return length > 0 && magic.compare(bytes, 0, length, 0, length) === 0
 }

@@ -8,6 +8,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { ByteReader, decoding } from './byte-reader.js'
 import {
+  type BlockChunk,
+  isStreamHeader,
+  readRestOfStream,
+  readStreams,
+  STREAM_HEADER_BYTES,
+} from './bzip2.js'
+import {
   CRC_BITS,
   combineCrc,
   decodeBlock,
@@ -18,13 +25,6 @@ import {
   MAX_BLOCK_BYTES,
   readBits,
 } from './bzip2-blocks.js'
-import {
-  type BlockChunk,
-  isStreamHeader,
-  readRestOfStream,
-  readStreams,
-  STREAM_HEADER_BYTES,
-} from './bzip2-streams.js'
 import type { SplitChunk, StoredFile } from './codec.js'
 
 const SEARCH_STEP_BYTES = 256 << 10

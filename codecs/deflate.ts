@@ -2,7 +2,7 @@
 
 import { constants, createDeflate, createInflate, deflateRawSync, inflateRawSync } from 'node:zlib'
 import type { ByteReader } from './byte-reader.js'
-import type { BlockCodec, Codec } from './codec.js'
+import type { BlockCodec, ByteStream } from './codec.js'
 import { garbage } from './damage.js'
 import { CHUNK_BYTES } from './flow.js'
 import { decodeStreams, encodeStream } from './zlib-stream.js'
@@ -10,13 +10,11 @@ import { decodeStreams, encodeStream } from './zlib-stream.js'
 const DEFLATE_METHOD = 8
 
 /** Raw deflate at its fastest level, for spills. */
-export function deflateBlocks(): BlockCodec {
-  return {
-    compress: (plain) => deflateRawSync(plain, { level: constants.Z_BEST_SPEED }),
-    // One byte to spare, or the engine would allocate a second buffer to learn that it is done.
-    decompress: (stored, plainBytes) =>
-      inflateRawSync(stored, { chunkSize: Math.max(plainBytes + 1, constants.Z_MIN_CHUNK) }),
-  }
+export const blocks: BlockCodec = {
+  compress: (plain) => deflateRawSync(plain, { level: constants.Z_BEST_SPEED }),
+  // One byte to spare, or the engine would allocate a second buffer to learn that it is done.
+  decompress: (stored, plainBytes) =>
+    inflateRawSync(stored, { chunkSize: Math.max(plainBytes + 1, constants.Z_MIN_CHUNK) }),
 }
 
 async function checkHeader(reader: ByteReader): Promise<void> {
@@ -26,11 +24,12 @@ async function checkHeader(reader: ByteReader): Promise<void> {
   if (!sound) throw garbage(reader.format, reader.position)
 }
 
-/** zlib. Its two-byte header is also the start of some text, so it goes by extension. */
-export const deflate: Codec = {
-  name: 'deflate',
-  extensions: ['.deflate', '.zlib', '.zz'],
-  decompress: (stored) => decodeStreams('zlib', stored, createInflate, checkHeader),
-  compress: (plain) => encodeStream(plain, () => createDeflate({ chunkSize: CHUNK_BYTES })),
-  blocks: deflateBlocks,
+/** Reads every stream. */
+export function decompress(stored: ByteStream): ByteStream {
+  return decodeStreams('zlib', stored, createInflate, checkHeader)
+}
+
+/** Writes one stream. */
+export function compress(plain: ByteStream): ByteStream {
+  return encodeStream(plain, () => createDeflate({ chunkSize: CHUNK_BYTES }))
 }

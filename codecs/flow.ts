@@ -3,10 +3,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { ByteStream } from './codec.js'
 
-/** The size in which plain bytes are handed on. Inflating gets no faster beyond it. */
+/** How many plain bytes a decoder makes at a time. Inflating gets no faster beyond it. */
 export const CHUNK_BYTES = 256 << 10
 
 const PLAIN_AHEAD_BYTES = 1 << 20
+
+// A decoder makes one chunk a turn at most, so it can get ahead only if the consumer takes less.
+const BYTES_PER_TURN = CHUNK_BYTES / 2
 
 // A read that is under way cannot be called off, and one from an idle pipe may never end.
 const RELEASE_WAIT_MS = 500
@@ -81,9 +84,9 @@ async function within(milliseconds: number, work: Promise<void>): Promise<void> 
  */
 export async function* inBackground(plain: ByteStream): AsyncGenerator<Buffer> {
   for await (const chunk of readAhead(plain, PLAIN_AHEAD_BYTES)) {
-    for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
+    for (let at = 0; at < chunk.length; at += BYTES_PER_TURN) {
       await nextTurn()
-      yield chunk.subarray(at, at + CHUNK_BYTES)
+      yield chunk.subarray(at, at + BYTES_PER_TURN)
     }
   }
 }

@@ -1,6 +1,7 @@
-import type { Codec } from './codec.js'
+// LZ4 as Hadoop frames it, which is what a .lz4 file without the frame format's magic number holds.
+
+import type { ByteStream } from './codec.js'
 import { type ChunkFormat, readHadoopFraming, writeHadoopFraming } from './hadoop-framing.js'
-import { lz4Blocks } from './lz4-blocks.js'
 import { compressRaw, decompressRaw } from './lz4-raw.js'
 
 const chunks: ChunkFormat = {
@@ -10,11 +11,12 @@ const chunks: ChunkFormat = {
   decompress: decompressRaw,
 }
 
-/** LZ4 as Hadoop frames it, which is what a `.lz4` file without the frame format's magic number holds. */
-export const hadoopLz4: Codec = {
-  name: 'hadoop-lz4',
-  extensions: ['.lz4'],
-  decompress: (stored) => readHadoopFraming(stored, chunks),
-  compress: (plain) => writeHadoopFraming(plain, chunks),
-  blocks: lz4Blocks,
+/** Reads every block. */
+export function decompress(stored: ByteStream): ByteStream {
+  return readHadoopFraming(stored, chunks)
+}
+
+/** Writes blocks that Hadoop reads with its default settings. */
+export function compress(plain: ByteStream): ByteStream {
+  return writeHadoopFraming(plain, chunks)
 }

@@ -1,4 +1,5 @@
-// Raw LZ4 blocks on the thread pool. lz4-napi wants the plain size in front of a block, and allocates it.
+// Raw LZ4 blocks for files. lz4-napi wants the plain size in front of a block, and allocates it on trust.
+// Its asynchronous decoder is not used, because its results pile up until a full collection.
 
 import { createRequire } from 'node:module'
 
@@ -6,17 +7,11 @@ const SIZE_PREFIX_BYTES = 4
 const MAX_EXPANSION = 255
 const USUAL_BLOCK_BYTES = 256 << 10
 
-let library: typeof import('lz4-napi') | undefined
-
-function load(): typeof import('lz4-napi') {
-  const loaded = library ?? createRequire(import.meta.url)('lz4-napi')
-  library = loaded
-  return loaded
-}
+const lz4: typeof import('lz4-napi') = createRequire(import.meta.url)('lz4-napi')
 
 /** One raw block. */
 export async function compressRaw(plain: Buffer): Promise<Buffer> {
-  return (await load().compress(plain)).subarray(SIZE_PREFIX_BYTES)
+  return (await lz4.compress(plain)).subarray(SIZE_PREFIX_BYTES)
 }
 
 /** Rejects if the block is damaged or holds more than `maxPlainBytes`. It may refer back to `history`. */
@@ -31,7 +26,7 @@ export async function decompressRaw(
   for (let room = Math.max(USUAL_BLOCK_BYTES, 16 * stored.length); ; room *= 16) {
     prefixed.writeUInt32LE(Math.min(room, limit))
     try {
-      return await load().uncompress(prefixed, history)
+      return lz4.uncompressSync(prefixed, history)
     } catch (error) {
       if (room >= limit) throw error
     }

@@ -5,17 +5,15 @@
 //   block  = storedBytes:u32le (top bit set if not compressed)  data  xxHash32:u32le?
 //   legacy = 02 21 4c 18  (storedBytes:u32le  data)*
 
-import { type ByteReader, decoding, startsLike } from './byte-reader.js'
+import { type ByteReader, decoding } from './byte-reader.js'
 import { XxHash32 } from './checksums.js'
-import type { ByteStream, Codec } from './codec.js'
+import type { ByteStream } from './codec.js'
 import { badChecksum, damaged, unsupported } from './damage.js'
 import { inBackground, inBlocks, mapInOrder } from './flow.js'
-import { lz4Blocks } from './lz4-blocks.js'
 import { compressRaw, decompressRaw } from './lz4-raw.js'
-import { nextFrame, opensWithFrame } from './skippable-frames.js'
+import { MAGIC, startsLike } from './signatures.js'
+import { nextFrame } from './skippable-frames.js'
 
-const MAGIC = Buffer.from('04224d18', 'hex')
-const LEGACY_MAGIC = Buffer.from('02214c18', 'hex')
 const FLAGS = { dictionary: 1, checksum: 4, plainBytes: 8, blockChecksums: 16, independent: 32, version1: 64 }
 const VERSION_BITS = 0xc0
 const NOT_COMPRESSED = 0x80000000
@@ -32,8 +30,8 @@ const hashOf = (bytes: Buffer) => new XxHash32().update(bytes).digest()
 const checkByteOf = (descriptor: Buffer) => (hashOf(descriptor) >>> 8) & 0xff
 
 async function readHeader(reader: ByteReader) {
-  await reader.expect(MAGIC)
-  reader.advance(MAGIC.length)
+  await reader.expect(MAGIC.lz4)
+  reader.advance(MAGIC.lz4.length)
   const at = reader.position
   const [flags, sizeByte] = await reader.need(2)
   const descriptor = await reader.take(
@@ -86,7 +84,7 @@ async function* readFrame(reader: ByteReader): AsyncGenerator<Buffer> {
 
 /** A legacy frame has no end marker: it lasts until a length is too large, as every magic number is. */
 async function* readLegacyFrame(reader: ByteReader): AsyncGenerator<Buffer> {
-  await reader.take(LEGACY_MAGIC.length)
+  await reader.take(MAGIC.legacyLz4.length)
   while (!(await reader.atEnd())) {
     const at = reader.position
     const storedBytes = (await reader.need(4)).readUInt32LE()
@@ -98,7 +96,7 @@ async function* readLegacyFrame(reader: ByteReader): AsyncGenerator<Buffer> {
 
 async function* readFrames(reader: ByteReader): AsyncGenerator<Buffer> {
   while (await nextFrame(reader)) {
-    yield* startsLike(await reader.peek(4), LEGACY_MAGIC) ? readLegacyFrame(reader) : readFrame(reader)
+    yield* startsLike(await reader.peek(4), MAGIC.legacyLz4) ? readLegacyFrame(reader) : readFrame(reader)
   }
 }
 
@@ -108,7 +106,8 @@ function u32le(value: number): Buffer {
   return bytes
 }
 
-async function* writeFrame(plain: ByteStream): AsyncGenerator<Buffer> {
+/** Writes one frame of independent blocks, with a checksum. */
+export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
   const hash = new XxHash32()
   async function writeBlock(block: Buffer): Promise<Buffer> {
     hash.update(block)
@@ -117,17 +116,12 @@ async function* writeFrame(plain: ByteStream): AsyncGenerator<Buffer> {
     return Buffer.concat([u32le(NOT_COMPRESSED + block.length), block])
   }
   const descriptor = Buffer.of(FLAGS.version1 | FLAGS.independent | FLAGS.checksum, WRITTEN_SIZE_CODE << 4)
-  yield Buffer.concat([MAGIC, descriptor, Buffer.of(checkByteOf(descriptor))])
+  yield Buffer.concat([MAGIC.lz4, descriptor, Buffer.of(checkByteOf(descriptor))])
   yield* mapInOrder(inBlocks(plain, blockBytesOf(WRITTEN_SIZE_CODE)), BLOCKS_AT_ONCE, writeBlock)
   yield Buffer.concat([u32le(0), u32le(hash.digest())])
 }
 
-/** LZ4 frames. */
-export const lz4: Codec = {
-  name: 'lz4',
-  extensions: ['.lz4'],
-  recognise: (head) => opensWithFrame(head, MAGIC) || (head.length > 1 && startsLike(head, LEGACY_MAGIC)),
-  decompress: (stored) => inBackground(decoding('LZ4', stored, readFrames)),
-  compress: writeFrame,
-  blocks: lz4Blocks,
+/** Reads every frame. */
+export function decompress(stored: ByteStream): ByteStream {
+  return inBackground(decoding('LZ4', stored, readFrames))
 }

@@ -2,34 +2,13 @@
 
 import { isUtf8 } from 'node:buffer'
 import { describeBinary, UNKNOWN_BINARY } from './binary-data.js'
-import { brotli } from './brotli.js'
-import { bzip2 } from './bzip2.js'
+import { BUILT_IN } from './built-in.js'
 import type { Codec } from './codec.js'
-import { deflate } from './deflate.js'
-import { gzip } from './gzip.js'
-import { hadoopLz4 } from './hadoop-lz4.js'
-import { lz4 } from './lz4.js'
-import { snappy, snappyFramed } from './snappy.js'
-import { xz } from './xz.js'
-import { zstd } from './zstd.js'
-
-const BUILT_IN: readonly Codec[] = [
-  gzip,
-  bzip2,
-  zstd,
-  lz4,
-  hadoopLz4,
-  snappy,
-  snappyFramed,
-  xz,
-  deflate,
-  brotli,
-]
 
 // So little of a magic number that it is also text. Only the file's name says that it was cut there.
 const PRINTABLE_STUMPS = new Map([
-  [bzip2, /^BZ?$/],
-  [zstd, /^(\(|[P-_](\*M?)?)$/],
+  ['bzip2', /^BZ?$/],
+  ['zstd', /^(\(|[P-_](\*M?)?)$/],
 ])
 
 const WHITE_SPACE = new Set(Buffer.from('\t\n\r\f'))
@@ -70,7 +49,8 @@ export function detectCodec(path: string, head: Buffer, own: readonly Codec[] = 
   // With its magic number cut or damaged, it is still best described by the codec that it is named for.
   return byName.find(
     (codec) =>
-      PRINTABLE_STUMPS.get(codec)?.test(head.toString('latin1')) || describeBinary(head) === UNKNOWN_BINARY,
+      PRINTABLE_STUMPS.get(codec.name)?.test(head.toString('latin1')) ||
+      describeBinary(head) === UNKNOWN_BINARY,
   )
 }
 

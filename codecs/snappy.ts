@@ -3,27 +3,21 @@
 //   body  = "sNaPpY" (type ff) | crc:u32le  compressed (00) | crc:u32le  plain (01) | anything (80 to fe)
 
 import { createRequire } from 'node:module'
-import { type ByteReader, decoding, startsLike } from './byte-reader.js'
+import { type ByteReader, decoding } from './byte-reader.js'
 import { maskedCrc32c } from './checksums.js'
-import type { BlockCodec, Codec } from './codec.js'
+import type { BlockCodec, ByteStream } from './codec.js'
 import { badChecksum, damaged, garbage } from './damage.js'
 import { inBackground } from './flow.js'
 import { type ChunkFormat, readHadoopFraming, writeHadoopFraming } from './hadoop-framing.js'
+import { MAGIC } from './signatures.js'
 
-const STREAM_HEADER = Buffer.from('\xff\x06\0\0sNaPpY', 'latin1')
 const TYPES = { compressed: 0, plain: 1, firstSkippable: 0x80, streamHeader: 0xff }
 const FRAMED_CHUNK_BYTES = 64 << 10
 
 // A copy belongs to V8, which frees it promptly. The library's own buffers wait for the event loop to turn.
 const COPIED = { copyOutputData: true }
 
-let library: typeof import('snappy') | undefined
-
-function load(): typeof import('snappy') {
-  const loaded = library ?? createRequire(import.meta.url)('snappy')
-  library = loaded
-  return loaded
-}
+const snappy: typeof import('snappy') = createRequire(import.meta.url)('snappy')
 
 /** The plain size that opens a raw buffer. The library allocates it on trust. */
 function claimedBytes(stored: Buffer): number {
@@ -37,15 +31,13 @@ function claimedBytes(stored: Buffer): number {
 
 async function decompressRaw(stored: Buffer, maxPlainBytes: number): Promise<Buffer> {
   if (claimedBytes(stored) > maxPlainBytes) throw new RangeError(`it claims over ${maxPlainBytes} bytes`)
-  return (await load().uncompress(stored, COPIED)) as Buffer
+  return (await snappy.uncompress(stored, COPIED)) as Buffer
 }
 
-function snappyBlocks(): BlockCodec {
-  const { compressSync, uncompressSync } = load()
-  return {
-    compress: (plain) => compressSync(plain, COPIED),
-    decompress: (stored) => uncompressSync(stored, COPIED) as Buffer,
-  }
+/** Raw Snappy, for spills. */
+export const blocks: BlockCodec = {
+  compress: (plain) => snappy.compressSync(plain, COPIED),
+  decompress: (stored) => snappy.uncompressSync(stored, COPIED) as Buffer,
 }
 
 async function readDataChunk(reader: ByteReader, type: number, bodyBytes: number): Promise<Buffer> {
@@ -66,7 +58,7 @@ async function readDataChunk(reader: ByteReader, type: number, bodyBytes: number
 async function* readFramed(reader: ByteReader): AsyncGenerator<Buffer> {
   while (!(await reader.atEnd())) {
     const [type] = await reader.peek()
-    if (reader.position === 0 || type === TYPES.streamHeader) await reader.expect(STREAM_HEADER)
+    if (reader.position === 0 || type === TYPES.streamHeader) await reader.expect(MAGIC.snappy)
     else if (type > TYPES.plain && type < TYPES.firstSkippable) throw garbage(reader.format, reader.position)
     const bodyBytes = (await reader.take(4)).readUIntLE(1, 3)
     if (type >= TYPES.firstSkippable) await reader.skip(bodyBytes)
@@ -77,23 +69,21 @@ async function* readFramed(reader: ByteReader): AsyncGenerator<Buffer> {
 const chunks: ChunkFormat = {
   name: 'Hadoop Snappy',
   chunkPlainBytes: 218_422,
-  compress: (plain) => load().compress(plain, COPIED),
+  compress: (plain) => snappy.compress(plain, COPIED),
   decompress: decompressRaw,
 }
 
-/** Snappy as Hadoop frames it. */
-export const snappy: Codec = {
-  name: 'snappy',
-  extensions: ['.snappy'],
-  decompress: (stored) => readHadoopFraming(stored, chunks),
-  compress: (plain) => writeHadoopFraming(plain, chunks),
-  blocks: snappyBlocks,
+/** Reads Hadoop's framing. */
+export function decompress(stored: ByteStream): ByteStream {
+  return readHadoopFraming(stored, chunks)
 }
 
-/** Snappy's own framed format. */
-export const snappyFramed: Codec = {
-  name: 'snappy-framed',
-  extensions: ['.sz'],
-  recognise: (head) => startsLike(head, STREAM_HEADER),
-  decompress: (stored) => inBackground(decoding('Snappy', stored, readFramed)),
+/** Writes Hadoop's framing. */
+export function compress(plain: ByteStream): ByteStream {
+  return writeHadoopFraming(plain, chunks)
+}
+
+/** Reads Snappy's own framed format. */
+export function decompressFramed(stored: ByteStream): ByteStream {
+  return inBackground(decoding('Snappy', stored, readFramed))
 }

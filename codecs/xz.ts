@@ -5,9 +5,10 @@
 
 import { createRequire } from 'node:module'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { type ByteReader, decoding, startsLike } from './byte-reader.js'
-import type { Codec } from './codec.js'
+import { type ByteReader, decoding } from './byte-reader.js'
+import type { ByteStream } from './codec.js'
 import { cutShort, damaged, garbage, unsupported } from './damage.js'
+import { MAGIC } from './signatures.js'
 
 interface Library {
   readonly memory: { readonly buffer: ArrayBuffer }
@@ -23,7 +24,6 @@ interface Loader {
   _moduleInstance?: { exports: Library }
 }
 
-const MAGIC = Buffer.from('fd377a585a00', 'hex')
 const STREAM_HEADER_BYTES = 12
 const REMEDY = 'pipe it through xz -dc'
 
@@ -94,7 +94,7 @@ async function* decode(reader: ByteReader, library: Library, context: number): A
 
 async function* readStreams(reader: ByteReader): AsyncGenerator<Buffer> {
   if (await reader.atEnd()) return
-  await reader.expect(MAGIC)
+  await reader.expect(MAGIC.xz)
   const library = await borrowInstance()
   const context = library.create_context()
   try {
@@ -105,10 +105,7 @@ async function* readStreams(reader: ByteReader): AsyncGenerator<Buffer> {
   }
 }
 
-/** xz. */
-export const xz: Codec = {
-  name: 'xz',
-  extensions: ['.xz'],
-  recognise: (head) => startsLike(head, MAGIC),
-  decompress: (stored) => decoding('xz', stored, readStreams),
+/** Reads every stream. */
+export function decompress(stored: ByteStream): ByteStream {
+  return decoding('xz', stored, readStreams)
 }

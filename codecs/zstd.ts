@@ -2,13 +2,13 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { type ByteReader, decoding } from './byte-reader.js'
-import type { BlockCodec, ByteStream, Codec } from './codec.js'
+import type { BlockCodec, ByteStream } from './codec.js'
 import { badChecksum, damaged, unsupported } from './damage.js'
 import { inBlocks } from './flow.js'
-import { nextFrame, opensWithFrame } from './skippable-frames.js'
+import { MAGIC } from './signatures.js'
+import { nextFrame } from './skippable-frames.js'
 import { MAX_BLOCK_BYTES, ZstdDecoder } from './zstd-decoder.js'
 
-const MAGIC = Buffer.from('28b52ffd', 'hex')
 const FRAME_PREFIX_BYTES = 5
 const BLOCK_HEADER_BYTES = 3
 const ERRORS = { windowTooLarge: 16, checksum: 22, dictionary: 32, outOfMemory: 64 }
@@ -34,7 +34,7 @@ function failure(code: number, at: number): Error {
 }
 
 async function* readFrame(reader: ByteReader, decoder: ZstdDecoder): AsyncGenerator<Buffer> {
-  await reader.expect(MAGIC)
+  await reader.expect(MAGIC.zstd)
   for (let stepBytes = FRAME_PREFIX_BYTES; ; ) {
     const { usedBytes, plain, wanted } = decoder.step((await reader.need()).subarray(0, stepBytes))
     if (wanted < 0) throw failure(-wanted, reader.position)
@@ -60,36 +60,33 @@ async function* readFrames(reader: ByteReader): AsyncGenerator<Buffer> {
 
 let loadingEncoder: Promise<typeof import('@bokuweb/zstd-wasm')> | undefined
 
-async function zstdBlocks(level = SPILL_LEVEL): Promise<BlockCodec> {
+/** Whole frames, for spills and for files. */
+export async function loadBlocks(level = SPILL_LEVEL): Promise<BlockCodec> {
   loadingEncoder ??= import('@bokuweb/zstd-wasm').then(async (library) => {
     await library.init()
     return library
   })
-  const { compress, decompress } = await loadingEncoder
+  const encoder = await loadingEncoder
   const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
   return {
-    compress: (plain) => asBuffer(compress(plain, level)),
-    decompress: (stored) => asBuffer(decompress(stored)),
+    compress: (plain) => asBuffer(encoder.compress(plain, level)),
+    decompress: (stored) => asBuffer(encoder.decompress(stored)),
   }
 }
 
-async function* writeFrames(plain: ByteStream): AsyncGenerator<Buffer> {
-  const { compress } = await zstdBlocks(FILE_LEVEL)
+/** Writes frames of 1 MiB, which have no checksum. */
+export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
+  const frames = await loadBlocks(FILE_LEVEL)
   let empty = true
   for await (const block of inBlocks(plain, FRAME_PLAIN_BYTES)) {
     empty = false
-    yield compress(block)
+    yield frames.compress(block)
     await nextTurn()
   }
-  if (empty) yield compress(Buffer.alloc(0))
+  if (empty) yield frames.compress(Buffer.alloc(0))
 }
 
-/** Zstandard. */
-export const zstd: Codec = {
-  name: 'zstd',
-  extensions: ['.zst', '.zstd'],
-  recognise: (head) => opensWithFrame(head, MAGIC),
-  decompress: (stored) => decoding('zstd', stored, readFrames),
-  compress: writeFrames,
-  blocks: () => zstdBlocks(),
+/** Reads every frame. */
+export function decompress(stored: ByteStream): ByteStream {
+  return decoding('zstd', stored, readFrames)
 }

@@ -1,3 +1,4 @@
+import { createReadStream } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
@@ -64,4 +65,9 @@ test.each([
   for (const read of [...others, Buffer.concat([first, await collect(waiting)])]) {
     expect(read.equals(Buffer.concat([plain, plain]))).toBe(true)
   }
+})
+
+test("a Readable that fails while a codec's code loads is heard", async () => {
+  const stream = codecNamed('bzip2').decompress(createReadStream(new URL('absent.bz2', import.meta.url)))
+  await expect(collect(stream)).rejects.toMatchObject({ code: 'ENOENT' })
 })

@@ -110,6 +110,13 @@ describe('BGZF', () => {
     await expect(splits('gzip', join(storedBlock(header), END), 10)).rejects.toThrow('inside another member')
   })
 
+  test('gives up the blocks before a damaged one, and nothing of that one', async () => {
+    const stored = join(storedBlock(Buffer.from('sound\n')), flipped(storedBlock(noise(100)), 50), END)
+    const { bytes, error } = await salvage('gzip', stored)
+    expect(String(bytes)).toBe('sound\n')
+    expect(error.message).toMatch('bad checksum')
+  })
+
   test('with a damaged block header fails at every split size', async () => {
     const second = bgzf.readUInt16LE(16) + 1
     for (const size of [second - 1, second, second + 1, 50_000]) {
