@@ -21,6 +21,8 @@ export interface MultilineOptions {
 
 interface OpenRecord extends Required<Place> {
   text: string
+  /** Blank lines, which join the text only if more of the record follows them. */
+  gap: string
   isUtf8: boolean
 }
 
@@ -77,13 +79,16 @@ class Gatherer {
     const { source, line } = this
     const starts = line === 1 || this.isStart(text)
     if (starts) this.close()
-    if (this.open) {
-      this.open.text += `\n${text}`
+    if (this.open && text.trim() === '') {
+      this.open.gap += `\n${text}`
+    } else if (this.open) {
+      this.open.text += `${this.open.gap}\n${text}`
+      this.open.gap = ''
       this.open.isUtf8 &&= isUtf8
     } else if (offset > source.end && line > 1) {
       this.done = true
     } else if (starts) {
-      this.open = { text, offset, line, isUtf8 }
+      this.open = { text, gap: '', offset, line, isUtf8 }
     }
     if (this.open && offset + lengthBytes - this.open.offset > source.maxRecordBytes) {
       const { message, place } = oversizedRecord(source, placeOf(this.open))

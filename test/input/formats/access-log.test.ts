@@ -161,6 +161,12 @@ const CUSTOM = [
   ],
   ['[%{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t] %b', '[10/Oct/2000 13:55:36.000 -0700] -', { time, bytes: 0 }],
   ['%{%Y-%m-%dT%H:%M:%S%z}t %{usec}t', '2000-10-10T13:55:36-0700 1', { time, time_us: '1' }],
+  [
+    '%{%F %T %Z}t %u',
+    '2000-10-10 13:55:36 CST frank',
+    { time_text: '2000-10-10 13:55:36 CST', user: 'frank' },
+  ],
+  ['"$remote_addr "\n  "$status";', '::1 200', { ip: '::1', status: 200 }],
   ['%{%D %R}t %u', '10/10/00 13:55 frank', { time_text: '10/10/00 13:55', user: 'frank' }],
 ]
 

@@ -40,7 +40,8 @@ test('any text gives the same records however it is split, when ends are known l
   const sizes = fc.integer({ min: 1, max: 9 })
   const property = fc.asyncProperty(texts, sizes, sizes, async (text, splitSize, chunkBytes) => {
     const lines = text.replace(/\r\n?/g, '\n').replace(/\n$/, '')
-    const expected = lines.split(/\n(?=\*)/).filter((record) => record.trim() !== '')
+    const records = lines.split(/\n(?=\*)/).map((record) => record.replace(/(\n *)+$/, ''))
+    const expected = records.filter((record) => record.trim() !== '')
     const bytes = Buffer.from(text)
     const found = []
     for (let start = 0; start < bytes.length; start += splitSize)

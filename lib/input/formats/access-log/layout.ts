@@ -44,7 +44,7 @@ type Ending = Pick<Column, 'stop' | 'end' | 'endsAtNext'>
 
 /** The end of a value that may be the line's last, or have fields after it that the format does not know. */
 function lastEnding(before: string, after: string, { kind }: Meaning): Ending {
-  if (after) return { stop: after[0], end: `${literally(after)}(?![^ \t,;|])`, endsAtNext: false }
+  if (after) return { stop: after[0], end: `${literally(after)}(?![^\\0- ,;|])`, endsAtNext: false }
   const stop = /^[\t|;]$/.test(before) ? before : kind.opening || kind.isList ? ' ' : ''
   return { stop, end: stop ? literally(stop) : '$', endsAtNext: false }
 }

@@ -87,7 +87,7 @@ const APACHE_SPECIAL_CASES: Record<string, string> = {
 /** One moment as strftime spells it. If a format's spelling of it can be read, so can its log's times. */
 const SAMPLE_TIME = new Map(
   `%Y=2001 %y=01 %m=11 %d=23 %e=23 %b=Nov %h=Nov %B=November %a=Fri %A=Friday %H=14 %I=02 %p=PM %M=35 %S=46
-   %T=14:35:46 %R=14:35 %F=2001-11-23 %D=11/23/01 %z=+0000 %Z=UTC msec_frac=000 usec_frac=000000`
+   %T=14:35:46 %R=14:35 %F=2001-11-23 %D=11/23/01 %z=+0000 %Z=CST msec_frac=000 usec_frac=000000`
     .split(/\s+/)
     .map((pair) => pair.split('=') as [string, string]),
 )
@@ -163,13 +163,14 @@ function unwrap(pasted: string): { format: string; escaping?: string } {
   const text = pasted.replace(/^(?:\s*#.*\n)*/, '').trim()
   if (/^LogFormat\s/i.test(text)) return { format: wordsOf(text)[1] ?? '' }
   if (/^CustomLog\s/i.test(text)) return { format: wordsOf(text)[2] ?? '' }
-  if (/^(?:log_format\s|escape=|'(?![^']*'\s*[^\s';#]))/.test(text)) {
+  const isQuotedPieces = /^'(?![^']*'\s*[^\s';#])|^".*(?:"\s*\n|";$)/.test(text)
+  if (isQuotedPieces || /^(?:log_format\s|escape=)/.test(text)) {
     const words = wordsOf(text).slice(text.startsWith('log_format') ? 2 : 0)
     const escaping = words[0]?.startsWith('escape=') ? words.shift()?.slice('escape='.length) : undefined
-    return { format: words.join(''), escaping: escaping ?? (text[0] === "'" ? undefined : 'default') }
+    return { format: words.join(''), escaping: escaping ?? (isQuotedPieces ? undefined : 'default') }
   }
   // One string in double quotes, perhaps with its nickname. A lone variable in quotes is a field.
-  const quoted = /^"((?:[^"\\]|\\.)*)"(?:\s+[\w-]+|;)?$/.exec(text)?.[1]
+  const quoted = /^"((?:[^"\\]|\\.)*)"(?:\s+[\w-]+)?$/.exec(text)?.[1]
   return { format: unescapeConfig(quoted?.includes(' ') ? quoted : text) }
 }
 
