@@ -33,7 +33,7 @@ export interface Sample {
 }
 
 /** Reads the first bytes of a file. Unless they are the whole of it, their last row is left out. */
-export function sampleOf(head: Buffer, isWhole: boolean, settings: CsvSettings): Sample {
+export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings): Sample {
   // One character a byte, so that places in the text are places in the file.
   const text = head.toString('latin1')
   const hint = EXCEL_HINT.exec(text)
@@ -68,6 +68,11 @@ export function sampleOf(head: Buffer, isWhole: boolean, settings: CsvSettings):
   const usual = readWith(settings.usualSeparator)
   const others = SEPARATORS.filter((other) => other !== settings.usualSeparator && text.includes(other))
   return likeliest(usual, others.map(readWith))
+}
+
+/** The refusal of a whole file because of one row. */
+export function faultAt({ line }: SampleRow, message: string): FormatError {
+  return new FormatError(message, { offset: 0, line: line + 1 })
 }
 
 function decoded(latin1: string): string {
