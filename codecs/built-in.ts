@@ -8,7 +8,9 @@ type Convert = (source: ByteStream) => ByteStream
 function lazy(load: () => Promise<Convert>): Convert {
   return async function* (source) {
     // The source is started first, or an error from a Readable could find nobody listening.
-    const chunks = source[Symbol.asyncIterator]()
+    const chunks = (async function* () {
+      yield* source
+    })()
     const first = await chunks.next()
     let handedOver = false
     async function* resumed() {
@@ -16,13 +18,13 @@ function lazy(load: () => Promise<Convert>): Convert {
       try {
         for (let next = first; !next.done; next = await chunks.next()) yield next.value
       } finally {
-        await chunks.return?.()
+        await chunks.return()
       }
     }
     try {
       yield* (await load())(resumed())
     } finally {
-      if (!handedOver) await chunks.return?.()
+      if (!handedOver) await chunks.return()
     }
   }
 }

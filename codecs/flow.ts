@@ -8,9 +8,6 @@ export const CHUNK_BYTES = 256 << 10
 
 const PLAIN_AHEAD_BYTES = 1 << 20
 
-// A decoder makes one chunk a turn at most, so it can get ahead only if the consumer takes less.
-const BYTES_PER_TURN = CHUNK_BYTES / 2
-
 // A read that is under way cannot be called off, and one from an idle pipe may never end.
 const RELEASE_WAIT_MS = 500
 
@@ -84,9 +81,9 @@ async function within(milliseconds: number, work: Promise<void>): Promise<void> 
  */
 export async function* inBackground(plain: ByteStream): AsyncGenerator<Buffer> {
   for await (const chunk of readAhead(plain, PLAIN_AHEAD_BYTES)) {
-    for (let at = 0; at < chunk.length; at += BYTES_PER_TURN) {
+    for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
       await nextTurn()
-      yield chunk.subarray(at, at + BYTES_PER_TURN)
+      yield chunk.subarray(at, at + CHUNK_BYTES)
     }
   }
 }
