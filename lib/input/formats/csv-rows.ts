@@ -20,6 +20,31 @@ export interface Dialect {
   readonly padded: boolean
 }
 
+function find(text: string, char: string, from: number): number {
+  const at = text.indexOf(char, from)
+  return at < 0 ? text.length : at
+}
+
+/** Finds line ends, front to back. A search is remembered until passed, so a rare CR is not sought again. */
+class LineEnds {
+  private lfAt = -1
+  private crAt = -1
+
+  constructor(private readonly text: string) {}
+
+  from(at: number): number {
+    if (this.lfAt < at) this.lfAt = find(this.text, '\n', at)
+    if (this.crAt < at) this.crAt = find(this.text, '\r', at)
+    return Math.min(this.lfAt, this.crAt)
+  }
+
+  /** Where the line starts that follows the end last found. */
+  nextStart(): number {
+    const end = this.lfAt === this.crAt + 1 ? this.lfAt : Math.min(this.lfAt, this.crAt)
+    return Math.min(this.text.length, end + 1)
+  }
+}
+
 /** Follows the quotes through successive blocks of whole lines. */
 export class QuoteTracker {
   /** Whether any quoted field so far has held a line break. */
@@ -31,14 +56,32 @@ export class QuoteTracker {
   /** Where the last row that ends in this block does so, or 0 if none does. */
   wholeRowsEnd(bytes: Buffer): number {
     if (!this.dialect.quotes || !this.dialect.multiline) return bytes.length
+    if (!this.open && !bytes.includes(QUOTE)) return bytes.length
+    // Searching a string costs a fraction of what a call to Buffer's indexOf does.
+    const text = bytes.toString('latin1')
+    const lineEnds = new LineEnds(text)
     let firstQuote = 0
     let at = this.open ? this.restOfRow(bytes, 0) : 0
     while (!this.open) {
-      firstQuote = bytes[at] === QUOTE ? at : bytes.indexOf(QUOTE, at)
+      firstQuote = text.indexOf('"', at)
       if (firstQuote < 0) return bytes.length
-      at = this.restOfRow(bytes, firstQuote)
+      const end = lineEnds.from(firstQuote)
+      at = this.surelyCloses(bytes, firstQuote, end) ? end : this.restOfRow(bytes, firstQuote)
     }
     return Math.max(0, lineBreak.lastEnd(bytes.subarray(0, firstQuote), 0))
+  }
+
+  /**
+   * The fast path, which reads a line from its end. An even run of quotes changes nothing, and an odd run
+   * that does not start a field leaves no quote open, whatever came before it.
+   */
+  private surelyCloses(bytes: Buffer, start: number, end: number): boolean {
+    for (let at = end - 1; at >= start; at--) {
+      if (bytes[at] !== QUOTE) continue
+      if (at === start || bytes[at - 1] !== QUOTE) return !this.startsField(bytes, at)
+      at--
+    }
+    return true
   }
 
   private restOfRow(bytes: Buffer, from: number): number {
@@ -84,17 +127,17 @@ export class RowCursor {
   nextLine = 0
   fault?: 'unclosed quote' | 'text after quote'
 
-  // Each search is remembered until it is passed, so a character that is rare is not sought again and again.
+  private readonly lineEnds: LineEnds
   private separatorAt = -1
-  private lfAt = -1
-  private crAt = -1
   private lineEnd = 0
   private afterQuote = 0
 
   constructor(
     private readonly text: string,
     private readonly dialect: Dialect,
-  ) {}
+  ) {
+    this.lineEnds = new LineEnds(text)
+  }
 
   /** Moves to the next row. False when none is left. */
   step(): boolean {
@@ -105,7 +148,7 @@ export class RowCursor {
     this.start = at
     this.line = this.nextLine++
     this.fault = undefined
-    this.findLineEnd(at)
+    this.lineEnd = this.lineEnds.from(at)
 
     let width = 0
     for (let end = -1; end < this.lineEnd; at = end + 1) {
@@ -115,14 +158,14 @@ export class RowCursor {
         fields[width++] = this.unquote(at + 1)
         at = this.afterQuote
       }
-      if (this.separatorAt < at) this.separatorAt = this.find(separator, at)
+      if (this.separatorAt < at) this.separatorAt = find(text, separator, at)
       end = Math.min(this.separatorAt, this.lineEnd)
       if (!quoted) fields[width++] = text.slice(at, end)
       else if (end > at && /[^ ]/.test(text.slice(at, end))) this.fault ??= 'text after quote'
     }
     this.width = width
     this.end = this.lineEnd
-    this.next = this.afterLineEnd()
+    this.next = this.lineEnds.nextStart()
     return true
   }
 
@@ -137,30 +180,14 @@ export class RowCursor {
 
   private unquote(start: number): string {
     const { text } = this
-    let close = this.find('"', start)
+    let close = find(text, '"', start)
     const first = close
-    while (close + 1 < text.length && text.charCodeAt(close + 1) === QUOTE) close = this.find('"', close + 2)
+    while (close + 1 < text.length && text.charCodeAt(close + 1) === QUOTE) close = find(text, '"', close + 2)
     for (; close > this.lineEnd && this.dialect.multiline; this.nextLine++)
-      this.findLineEnd(this.afterLineEnd())
+      this.lineEnd = this.lineEnds.from(this.lineEnds.nextStart())
     if (close >= this.lineEnd) this.fault = 'unclosed quote'
     this.afterQuote = Math.min(close + 1, this.lineEnd)
     const value = text.slice(start, close)
     return close === first ? value : value.replaceAll('""', '"')
-  }
-
-  private findLineEnd(from: number): void {
-    if (this.lfAt < from) this.lfAt = this.find('\n', from)
-    if (this.crAt < from) this.crAt = this.find('\r', from)
-    this.lineEnd = Math.min(this.lfAt, this.crAt)
-  }
-
-  private afterLineEnd(): number {
-    const isCrLf = this.crAt === this.lineEnd && this.lfAt === this.lineEnd + 1
-    return Math.min(this.text.length, this.lineEnd + (isCrLf ? 2 : 1))
-  }
-
-  private find(char: string, from: number): number {
-    const at = this.text.indexOf(char, from)
-    return at < 0 ? this.text.length : at
   }
 }
