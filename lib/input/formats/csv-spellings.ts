@@ -19,11 +19,17 @@ const MONTHS = 'january february march april may june july august september octo
   ' ',
 )
 const MAX_DATE_CHARS = 64
+const ISO_IN_UTC = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d{3})?Z)?$/
 const TIME =
   /(?:T|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([ap]m)?\s*(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$/i
 
 /** A date, with or without a time. With no zone it is in UTC, so that every machine reads it alike. */
 export function dateFrom(text: string, order: 'dmy' | 'mdy'): Date | undefined {
+  if (ISO_IN_UTC.test(text)) {
+    const date = new Date(text)
+    // Date would carry 30 February into March.
+    return date.getUTCDate() === Number(text.slice(8, 10)) ? date : undefined
+  }
   if (text.length > MAX_DATE_CHARS) return undefined
   const time = TIME.exec(text)
   const parts = dayParts(time ? text.slice(0, time.index) : text, order)

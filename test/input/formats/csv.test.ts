@@ -109,6 +109,7 @@ test.each([
 
 test.each([
   { separator: '||' },
+  { headers: false },
   { columns: ['a', 'a'] },
   { skipLines: -1 },
   { types: { a: 'int' } },
