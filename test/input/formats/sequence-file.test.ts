@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { deflate } from '../../../dist/codecs/deflate.js'
+import { codecNamed } from '../../../dist/codecs/registry.js'
 import { DamageError } from '../../../dist/lib/input/format.js'
 import { sequenceFile } from '../../../dist/lib/input/formats/sequence-file.js'
 import { toSequenceFile } from '../../../dist/lib/output/formats/sequence-file.js'
@@ -110,7 +110,7 @@ test('an unknown class is refused by name, or read raw', async () => {
 test("an unknown codec is looked for among the job's own", async () => {
   const file = edited('text-text.record.seq', 'DefaultCodec', 'PrivateCodec')
   await expect(recordsIn(sequenceFile(), file)).rejects.toThrow("Add a codec named 'private'")
-  const codecs = [{ ...deflate, name: 'private' }]
+  const codecs = [{ ...codecNamed('deflate'), name: 'private' }]
   expect(await recordsIn(sequenceFile(), file, { codecs })).toEqual(pairsIn('text-text'))
 })
 
