@@ -38,7 +38,8 @@ export interface Splitting {
   /**
    * Decompresses the blocks that begin in the stored range `[start, end)`, and then, for as long as the
    * caller reads on, those after it. The range that starts at 0 owns the first block, wherever it begins.
-   * Ranges that tile a file own each plain byte once, or one of them throws.
+   * Ranges that tile a file own each plain byte once, or one of them throws. A later range in which no block
+   * begins yields nothing.
    */
   read(file: StoredFile, start: number, end: number): AsyncIterable<SplitChunk>
 }

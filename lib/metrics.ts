@@ -4,7 +4,15 @@
 export type Counters = Record<string, number>
 
 /** What a task's time is divided between. */
-export const ACTIVITIES = ['reading', 'mapping', 'sorting', 'spilling', 'merging', 'reducing', 'writing'] as const
+export const ACTIVITIES = [
+  'reading',
+  'mapping',
+  'sorting',
+  'spilling',
+  'merging',
+  'reducing',
+  'writing',
+] as const
 export type Activity = (typeof ACTIVITIES)[number]
 
 /** Milliseconds spent on each activity. */

@@ -127,3 +127,8 @@ export class ByteWriter implements Memory {
     this.room = capacityBytes
   }
 }
+
+/** The same bytes as a Buffer, which they stop being when they cross a thread. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+}

@@ -26,6 +26,11 @@ export function desc<K extends Key>(key: K): Descending<K> {
   return new Descending(key)
 }
 
+/** A key that is already bytes, and so keeps its `desc` marks while it waits. */
+export class EncodedKey {
+  constructor(readonly bytes: Uint8Array) {}
+}
+
 const END = 0x00
 const ESCAPE = 0x01
 const NULL = 0x10
@@ -150,6 +155,8 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
     const start = out.at
     writeKey(out, key.key, depth + 1)
     invert(out, start)
+  } else if (key instanceof EncodedKey) {
+    out.append(key.bytes)
   } else if (key instanceof Date && !Number.isNaN(key.getTime())) {
     writeFloat(out, DATE, key.getTime())
   } else {

@@ -36,6 +36,8 @@ export interface BadRecord {
 export interface SplitSource {
   /** The file's name, for messages. */
   readonly file: string
+  /** When the file last changed, in milliseconds since 1970. Absent for a pipe. */
+  readonly changedMs?: number
   /** Whether `bytes` begins the file. */
   readonly atStart: boolean
   /** The offset of the first of `bytes`. */

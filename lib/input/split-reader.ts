@@ -74,26 +74,41 @@ export class SplitReader<R> {
       for await (const batch of this.format.read(this.sourceOf(this.opened))) {
         this.account.records += batch.records.length
         if (batch.records.length > 0) yield batch
-        if (this.rejected.length > 0) await this.reportRejected()
+        await this.reportRejected()
       }
     } catch (error) {
       await this.salvageOrThrow(error)
     }
-    if (this.rejected.length > 0) await this.reportRejected()
+    await this.reportRejected()
     if (file.isStream) return
     await assertOnlyGrown(file)
     this.account.bytes = end - start
   }
 
-  /** Passes over a bad record, or throws if the policy allows no more. */
-  reject(record: BadRecord): void {
+  /** Passes over a bad record. If the policy allows no more, returns what to tell the user instead. */
+  skip(record: BadRecord): string | undefined {
     const advice = this.options.badRecords.spend()
-    if (advice) {
-      const reason = printable(record.reason).replace(/\.$/, '')
-      throw new FormatError(`bad record: ${reason}.\n  ${sampleOf(record.text)}\n${advice}`, record.place)
-    }
+    if (advice) return advice
     this.account.rejected++
     this.rejected.push({ ...record, text: record.text.toString() })
+    return undefined
+  }
+
+  /** Tells the policy of the records passed over since the last call. */
+  async reportRejected(): Promise<void> {
+    if (this.rejected.length === 0) return
+    const rejections: Rejection[] = []
+    for (const { place, reason, text } of this.rejected
+      .splice(0)
+      .sort((a, b) => a.place.offset - b.place.offset)) {
+      const where = {
+        file: this.split.file.name,
+        line: await this.lineOf(place),
+        offset: this.offsetOf(place),
+      }
+      rejections.push({ ...where, reason, text: text.toString() })
+    }
+    await this.options.badRecords.record(rejections)
   }
 
   /** A place's offset in the decompressed file, where that is known. */
@@ -120,6 +135,7 @@ export class SplitReader<R> {
     const { split, format, options } = this
     return {
       file: split.file.name,
+      changedMs: split.file.isStream ? undefined : split.file.changedMs,
       atStart: split.start === 0,
       start: opened.start,
       get end() {
@@ -142,17 +158,11 @@ export class SplitReader<R> {
     return before === undefined ? undefined : before + line
   }
 
-  private async reportRejected(): Promise<void> {
-    const rejections: Rejection[] = []
-    for (const { place, reason, text } of this.rejected.splice(0)) {
-      const where = {
-        file: this.split.file.name,
-        line: await this.lineOf(place),
-        offset: this.offsetOf(place),
-      }
-      rejections.push({ ...where, reason, text: text.toString() })
-    }
-    await this.options.badRecords.record(rejections)
+  private reject(record: BadRecord): void {
+    const advice = this.skip(record)
+    if (!advice) return
+    const reason = printable(record.reason).replace(/\.$/, '')
+    throw new FormatError(`bad record: ${reason}.\n  ${sampleOf(record.text)}\n${advice}`, record.place)
   }
 
   private async salvageOrThrow(error: unknown): Promise<void> {

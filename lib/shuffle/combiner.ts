@@ -91,7 +91,9 @@ export function combinerOf(combine: Combine): Combiner {
 export function mergeStates(combiner: Combiner, a: unknown, b: unknown): unknown {
   const merged = combiner.merge(a, b)
   if (merged === undefined && a !== undefined && b !== undefined) {
-    throw new RiffleError('combine returned undefined. It must return the combined value, even if that is `a`.')
+    throw new RiffleError(
+      'combine returned undefined. It must return the combined value, even if that is `a`.',
+    )
   }
   return merged
 }

@@ -37,15 +37,15 @@ export class KeyLayout {
     if (this.valueOrder) writeKey(out, this.valueOrder(value))
   }
 
-  /** The key of a cursor's record. */
-  keyOf(cursor: Cursor): Key {
-    return this.reader.read(cursor.bytes, cursor.keyAt + this.prefixBytes)
+  /** The key in the sort key that starts at `at`. */
+  keyIn(bytes: Buffer, at: number): Key {
+    return this.reader.read(bytes, at + this.prefixBytes)
   }
 
   /** Where the part of a record's sort key that its whole group shares ends. */
   groupEnd(cursor: Cursor): number {
     if (!this.valueOrder) return cursor.valueAt
-    this.keyOf(cursor)
+    this.keyIn(cursor.bytes, cursor.keyAt)
     return this.reader.end
   }
 

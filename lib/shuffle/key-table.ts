@@ -84,7 +84,8 @@ export class KeyTable {
       if (at < 0) return this.add(index, slot)
       if (slots[slot] !== hash || keyLength(view, at) !== length) continue
       const keyAt = keyStart(view, at)
-      if (sharedLength(view, keyAt, this.queue.view, this.starts[index], length) === length) return keyAt + length
+      if (sharedLength(view, keyAt, this.queue.view, this.starts[index], length) === length)
+        return keyAt + length
     }
   }
 

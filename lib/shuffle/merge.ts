@@ -35,7 +35,8 @@ export function* mergeRuns(
     const merged = new LoserTree(cursors)
     return context.combiner ? new CombiningCursor(context, merged, context.combiner) : merged
   }
-  const widthFrom = (start: number) => fittingWidth(pending, start, budgetBytes, context.mergeWidth ?? DEFAULT_WIDTH)
+  const widthFrom = (start: number) =>
+    fittingWidth(pending, start, budgetBytes, context.mergeWidth ?? DEFAULT_WIDTH)
 
   const pending = [...runs]
   for (let at = 0; widthFrom(0) < pending.length; at++) {

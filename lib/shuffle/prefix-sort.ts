@@ -22,7 +22,13 @@ const buckets = new Int32Array(1 << MAX_DIGIT_BITS)
 /** Fills the first half of `index` with the entries of the `count` records in `arena`, in key order. */
 export function* sortRecords(arena: DataView, count: number, index: Int32Array): Sliced {
   for (let done = 0, at = 0; done < count; done += ENTRIES_PER_SLICE) {
-    at = listRecords(arena, index, at, done * ENTRY_WORDS, Math.min(count, done + ENTRIES_PER_SLICE) * ENTRY_WORDS)
+    at = listRecords(
+      arena,
+      index,
+      at,
+      done * ENTRY_WORDS,
+      Math.min(count, done + ENTRIES_PER_SLICE) * ENTRY_WORDS,
+    )
     yield
   }
   const pending = count > 1 ? [0, count * ENTRY_WORDS, 0] : []
@@ -78,7 +84,14 @@ function sortSlice(arena: DataView, index: Int32Array, pending: number[]): void 
 }
 
 /** For a range whose cached bytes all agree: caches those from where its keys first differ, if they do. */
-function descend(arena: DataView, index: Int32Array, from: number, to: number, depth: number, pending: number[]) {
+function descend(
+  arena: DataView,
+  index: Int32Array,
+  from: number,
+  to: number,
+  depth: number,
+  pending: number[],
+) {
   const firstAt = keyStart(arena, index[from + 2]) + depth
   const rest = keyLength(arena, index[from + 2]) - depth
   let shared = rest
@@ -131,7 +144,8 @@ function insertionSort(arena: DataView, index: Int32Array, from: number, to: num
       if (index[before] < high) break
       if (index[before] === high) {
         if (index[before + 1] < low) break
-        if (index[before + 1] === low && compareTails(arena, index[before + 2], recordAt, uncached) <= 0) break
+        if (index[before + 1] === low && compareTails(arena, index[before + 2], recordAt, uncached) <= 0)
+          break
       }
       index[hole] = index[before]
       index[hole + 1] = index[before + 1]
@@ -146,5 +160,12 @@ function insertionSort(arena: DataView, index: Int32Array, from: number, to: num
 function compareTails(arena: DataView, a: number, b: number, depth: number): number {
   const aAt = keyStart(arena, a)
   const bAt = keyStart(arena, b)
-  return compareBytes(arena, aAt + depth, aAt + keyLength(arena, a), arena, bAt + depth, bAt + keyLength(arena, b))
+  return compareBytes(
+    arena,
+    aAt + depth,
+    aAt + keyLength(arena, a),
+    arena,
+    bAt + depth,
+    bAt + keyLength(arena, b),
+  )
 }

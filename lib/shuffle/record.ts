@@ -44,7 +44,14 @@ export function sharedLength(a: DataView, aAt: number, b: DataView, bAt: number,
 }
 
 /** Orders two ranges of bytes. */
-export function compareBytes(a: DataView, aAt: number, aEnd: number, b: DataView, bAt: number, bEnd: number): number {
+export function compareBytes(
+  a: DataView,
+  aAt: number,
+  aEnd: number,
+  b: DataView,
+  bAt: number,
+  bEnd: number,
+): number {
   const limit = Math.min(aEnd - aAt, bEnd - bAt)
   const shared = sharedLength(a, aAt, b, bAt, limit)
   return shared < limit ? a.getUint8(aAt + shared) - b.getUint8(bAt + shared) : aEnd - aAt - (bEnd - bAt)
@@ -67,7 +74,8 @@ export class RecordWriter extends ByteWriter {
     const start = this.finishedAt
     const keyBytes = valueAt - start - SHORT_HEADER_BYTES
     const valueBytes = this.at - valueAt
-    if (keyBytes < 0xffff && valueBytes < 0xffff) this.view.setInt32(start, keyBytes | (valueBytes << 16), true)
+    if (keyBytes < 0xffff && valueBytes < 0xffff)
+      this.view.setInt32(start, keyBytes | (valueBytes << 16), true)
     else this.writeLongHeader(start, keyBytes, valueBytes)
     this.finishedAt = this.at
     this.records++
@@ -109,7 +117,10 @@ export abstract class Cursor implements Memory {
   /** Whether the current sort key begins with the content of `prefix`. */
   startsWith(prefix: ByteWriter): boolean {
     const length = prefix.at
-    return length <= this.valueAt - this.keyAt && sharedLength(this.view, this.keyAt, prefix.view, 0, length) === length
+    return (
+      length <= this.valueAt - this.keyAt &&
+      sharedLength(this.view, this.keyAt, prefix.view, 0, length) === length
+    )
   }
 
   /** Makes the record at `start` of this cursor's memory the current one. */

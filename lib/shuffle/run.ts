@@ -112,7 +112,11 @@ class RunWriter {
       this.sampleEveryBytes = plainAt / this.samples.length
     }
     const end = Math.min(this.context.layout.groupEnd(cursor), cursor.keyAt + MAX_SAMPLE_KEY_BYTES)
-    this.samples.push({ key: Buffer.from(cursor.bytes.subarray(cursor.keyAt, end)), blockAt: this.file.bytes, plainAt })
+    this.samples.push({
+      key: Buffer.from(cursor.bytes.subarray(cursor.keyAt, end)),
+      blockAt: this.file.bytes,
+      plainAt,
+    })
     this.nextSampleAt = plainAt + this.sampleEveryBytes
     return this.sampleOffset()
   }

@@ -25,6 +25,11 @@ export interface BlockStore {
   readonly key?: Uint8Array
 }
 
+/** The same store without its codec: a runner never loads the job, which may be where the codec lives. */
+export function forRunner({ scratch, key }: BlockStore): BlockStore {
+  return { scratch, key }
+}
+
 /** A file of blocks, as plain JSON. */
 export interface BlockFile {
   readonly path: string
@@ -77,7 +82,9 @@ export class BlockWriter implements BlockFile {
 
   private seal(packed: Buffer, key: Uint8Array): void {
     const nonce = randomBytes(NONCE_BYTES)
-    const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(placeOf(this.path, this.bytes, this.block.bytes))
+    const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(
+      placeOf(this.path, this.bytes, this.block.bytes),
+    )
     const sealed = cipher.update(packed)
     cipher.final()
     for (const part of [nonce, cipher.getAuthTag(), sealed]) this.block.append(part)
@@ -133,7 +140,9 @@ export class BlockReader {
 
   private unseal(body: Buffer, key: Uint8Array): Buffer {
     try {
-      const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES), { authTagLength: 16 })
+      const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES), {
+        authTagLength: 16,
+      })
       decipher.setAAD(placeOf(this.file.path, this.position, this.stored.bytes))
       decipher.setAuthTag(body.subarray(NONCE_BYTES, SEAL_BYTES))
       const packed = decipher.update(body.subarray(SEAL_BYTES))
@@ -156,5 +165,6 @@ export class BlockReader {
 
 /** A file's blocks as a stream of bytes. */
 export async function* readBlocks(store: BlockStore, file: BlockFile): AsyncGenerator<Buffer> {
-  for (const reader = new BlockReader(store, file); reader.position < file.bytes; ) yield Buffer.from(reader.next())
+  for (const reader = new BlockReader(store, file); reader.position < file.bytes; )
+    yield Buffer.from(reader.next())
 }

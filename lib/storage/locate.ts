@@ -9,7 +9,12 @@ import type { Storage } from './storage.js'
 
 const SCHEME = /^([a-z][a-z\d+.-]+):\/\//i
 
-const stores = new Map<string, () => Promise<Storage>>()
+const hdfs = async () => (await import('./hdfs.js')).hdfs
+const stores = new Map([
+  ['hdfs', hdfs],
+  ['webhdfs', hdfs],
+  ['swebhdfs', hdfs],
+])
 
 /** The store for a path that `absolute` returned. */
 export async function storageFor(path: string): Promise<Storage> {
@@ -25,7 +30,7 @@ export async function storageFor(path: string): Promise<Storage> {
 /** A path as a Storage takes it: a URL as it is, anything else resolved from the working folder. */
 export function absolute(path: string): string {
   if (path.startsWith('file://')) return fileURLToPath(path)
-  return SCHEME.test(path) ? path.replace(/([^/])\/+$/, '$1') : resolve(path)
+  return SCHEME.test(path) ? path.replace(/([^/:])\/+$/, '$1') : resolve(path)
 }
 
 /** A name inside a folder. Unlike `path.join`, this leaves a URL's slashes alone. */

@@ -8,7 +8,9 @@ import { printable } from '../text.js'
 /** A temporary file does not hold what was written to it. */
 export class CorruptScratchError extends RiffleError {
   constructor(readonly path: string) {
-    super(`${printable(path)}: this temporary file is damaged or missing. Check the disk, or use another --tmp.`)
+    super(
+      `${printable(path)}: this temporary file is damaged or missing. Check the disk, or use another --tmp.`,
+    )
   }
 }
 
@@ -16,7 +18,9 @@ export class CorruptScratchError extends RiffleError {
 export function scratchFailure(cause: unknown, folder: string): RiffleError {
   const problem = isDiskFull(cause) ? 'the disk is full' : printable(messageOf(cause))
   const advice = 'Free some space, or name another folder with --tmp.'
-  return new RiffleError(`Cannot use temporary files in ${printable(folder)}: ${problem}. ${advice}`, { cause })
+  return new RiffleError(`Cannot use temporary files in ${printable(folder)}: ${problem}. ${advice}`, {
+    cause,
+  })
 }
 
 /** Whether a failure was for lack of space. */
@@ -59,14 +63,18 @@ export class Scratch {
 
   /** Fills `into` from a closed file. It is opened for each read, so a merge of any width holds none open. */
   read(path: string, into: Buffer, position: number): void {
-    this.guard(path, () => {
-      const fd = fs.openSync(path, 'r')
-      try {
-        readFully(fd, path, into, position)
-      } finally {
-        fs.closeSync(fd)
-      }
-    }, 'reading')
+    this.guard(
+      path,
+      () => {
+        const fd = fs.openSync(path, 'r')
+        try {
+          readFully(fd, path, into, position)
+        } finally {
+          fs.closeSync(fd)
+        }
+      },
+      'reading',
+    )
   }
 
   /** Removes a file. One that is still open can be used until it is closed. */

@@ -215,7 +215,6 @@ export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
     name: 'syslog',
     text: true,
     splittable: true,
-    read: (source: SplitSource & { changedMs?: number }) =>
-      parseLines(source, syslogParser(options, source.changedMs)),
+    read: (source: SplitSource) => parseLines(source, syslogParser(options, source.changedMs)),
   }
 }

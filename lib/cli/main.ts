@@ -1,0 +1,59 @@
+// The `riffle` command. Exit status: 0 success, 1 job failed, 2 wrong usage, 130 interrupted.
+
+import { createRequire } from 'node:module'
+import { Command, CommanderError } from 'commander'
+import { codeOf, RiffleError, UsageError } from '../errors.js'
+
+/** Each has a module of its name, which defines its arguments and action. Only the one named is loaded. */
+const COMMANDS = {
+  run: 'run a job file',
+  query: 'filter and aggregate logs, with no job file',
+  sort: 'sort lines as LC_ALL=C sort does',
+  cat: 'print decompressed bytes',
+  streaming: 'run a Hadoop Streaming job',
+  check: "test a job's combiner and determinism on a sample",
+}
+
+const EXAMPLES = `Examples:
+  riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
+  riffle run wordcount.ts 'books/*.gz' -o out
+`
+
+async function programFor(args: readonly string[]): Promise<Command> {
+  const { version } = createRequire(import.meta.url)('../../../package.json')
+  const program = new Command('riffle')
+    .description('MapReduce for more compressed logs than memory.')
+    .version(version)
+    .addHelpText('before', EXAMPLES)
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'riffle:')) })
+    .exitOverride()
+  const named = args[0] === 'help' ? args[1] : args[0]
+  for (const [name, summary] of Object.entries(COMMANDS)) {
+    const command = program.command(name).description(summary)
+    if (name === named) (await import(`./${name}.js`)).define(command)
+  }
+  return program
+}
+
+function exitStatusFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
+  // Whoever closed the pipe, as `head` does, has all that they wanted.
+  if (codeOf(error) === 'EPIPE') return 0
+  const explained = error instanceof RiffleError
+  process.stderr.write(
+    `riffle: ${explained ? error.message : error instanceof Error ? error.stack : error}\n`,
+  )
+  if (explained && error.name === 'JobKilledError') return 130
+  return error instanceof UsageError ? 2 : 1
+}
+
+process.stderr.on('error', () => {}) // with nobody to tell, the exit status must do
+try {
+  const args = process.argv.slice(2)
+  await (await programFor(args)).parseAsync(args, { from: 'user' })
+} catch (error) {
+  process.exitCode = exitStatusFor(error)
+  // Output that a stalled reader has not taken must not keep a failed command alive.
+  setTimeout(() => process.exit(), 100).unref()
+}

@@ -1,0 +1,50 @@
+// The public names.
+
+export type { BlockCodec, ByteStream, Codec, SplitChunk, Splitting, StoredFile } from '../codecs/codec.js'
+export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/conformance.js'
+export { type Descending, desc, type Key } from './bytes/keys.js'
+export * from './combiners/index.js'
+export { InputError, RiffleError, UsageError } from './errors.js'
+export {
+  type BadRecord,
+  type Batch,
+  DamageError,
+  type InputFormat,
+  oversizedRecord,
+  type Place,
+  type SplitSource,
+} from './input/format.js'
+export {
+  type AccessLogOptions,
+  type AccessRecord,
+  accessLog,
+  type CustomAccessRecord,
+} from './input/formats/access-log.js'
+export { csv, tsv } from './input/formats/csv.js'
+export type { ColumnType, CsvOptions, CsvRecord } from './input/formats/csv-options.js'
+export { fixedLength } from './input/formats/fixed-length.js'
+export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './input/formats/lines.js'
+export { type LogfmtRecord, logfmt } from './input/formats/logfmt.js'
+export { type MultilineOptions, multiline } from './input/formats/multiline.js'
+export { ndjson } from './input/formats/ndjson.js'
+export { records } from './input/formats/records.js'
+export { type SequenceFileOptions, sequenceFile } from './input/formats/sequence-file.js'
+export { type SyslogOptions, type SyslogRecord, syslog } from './input/formats/syslog.js'
+export { parseLines } from './input/read-lines.js'
+export type { JobSource } from './job/bundle.js'
+export { chain, type DefinedJob, defineJob } from './job/define.js'
+export { Job, JobKilledError } from './job/job.js'
+export type { JobOptions } from './job/options.js'
+export type { Counters } from './metrics.js'
+export type { OutputBuffer, OutputFormat, PairWriter } from './output/format.js'
+export { type ToCsvOptions, toCsv } from './output/formats/csv.js'
+export { type ToNdjsonOptions, toNdjson } from './output/formats/ndjson.js'
+export { toRecords } from './output/formats/records.js'
+export { type ToSequenceFileOptions, toSequenceFile } from './output/formats/sequence-file.js'
+export { toLines, toTsv } from './output/formats/text.js'
+export { type Aggregator, max, min, sum } from './shuffle/combiner.js'
+export { hashPartition } from './shuffle/hash-partition.js'
+export type { JobState, JobStatus, Progress } from './status.js'
+export * from './streams/index.js'
+export type { Emit, JobDefinition, Task } from './task/definition.js'
+export { JobError } from './task/job-error.js'

@@ -1,0 +1,142 @@
+// From files to map tasks: large files are cut into splits, and small ones are packed together.
+
+import { crc32 } from 'node:zlib'
+import { HEAD_BYTES } from '../../codecs/codec.js'
+import { detectCodec } from '../../codecs/registry.js'
+import { UsageError } from '../errors.js'
+import { formatCount } from '../text.js'
+import { FormatError, type InputFormat } from './format.js'
+import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
+import { headOf } from './peek.js'
+import { type InputFile, type Split, wholeFile } from './split.js'
+import { storedHead } from './stored-bytes.js'
+
+const TASKS_PER_WORKER = 4
+const MIN_TASK_BYTES = 1 << 20
+const MAX_TASK_BYTES = 512 << 20
+/** Opening a file costs about as much as mapping this much of it. */
+const FILE_COST_BYTES = 32 << 10
+/** A guess, which only balances the tasks. */
+const COMPRESSION_RATIO = 6
+/** Hadoop's rule: a last split may be a tenth too large, rather than leave a sliver. */
+const SLOP = 1.1
+const HEADS_AT_ONCE = 16
+
+/** What decides how files are cut. */
+export interface PlanOptions extends OpenOptions {
+  readonly workers: number
+  /** With it, every split has this size and is a task of its own. */
+  readonly splitBytes?: number
+  readonly maxMaps: number
+  readonly salvage: boolean
+}
+
+/** One map task. */
+export interface PlannedTask {
+  readonly splits: Split[]
+  /** About how much work it is, in plain bytes. */
+  readonly weight: number
+}
+
+interface Inspected {
+  readonly file: InputFile
+  readonly compressed: boolean
+  /** Whether its codec, if it has one, can start in the middle. */
+  readonly seekable: boolean
+}
+
+/** The map tasks for some files, in input order. */
+export async function planTasks(
+  files: readonly InputFile[],
+  format: InputFormat,
+  options: PlanOptions,
+): Promise<PlannedTask[]> {
+  const inspected: Inspected[] = []
+  for (let at = 0; at < files.length; at += HEADS_AT_ONCE) {
+    inspected.push(
+      ...(await Promise.all(files.slice(at, at + HEADS_AT_ONCE).map((file) => inspect(file, options)))),
+    )
+  }
+  if (format.plan) {
+    const tasks = await format.plan(inspected.map(({ file }) => file))
+    return tasks.map((splits) => ({
+      splits,
+      weight: splits.reduce((total, { start, end }) => total + end - start, 0),
+    }))
+  }
+
+  const weightOf = ({ compressed }: Inspected, bytes: number) =>
+    FILE_COST_BYTES + bytes * (compressed ? COMPRESSION_RATIO : 1)
+  const total = inspected.reduce((sum, one) => sum + weightOf(one, one.file.size), 0)
+  const target = Math.max(
+    MIN_TASK_BYTES,
+    Math.min(MAX_TASK_BYTES, total / (TASKS_PER_WORKER * options.workers)),
+  )
+
+  const tasks: { splits: Split[]; weight: number }[] = []
+  let open: (typeof tasks)[number] | undefined
+  for (const one of inspected) {
+    const { file } = one
+    const splitBytes =
+      options.splitBytes ?? Math.ceil(file.size / Math.max(1, Math.round(weightOf(one, file.size) / target)))
+    const cut = file.size > SLOP * splitBytes && (await canSplit(one, format, options))
+    // Refused before they are made: a small --split-size can ask for billions.
+    const atLeast = tasks.length + Math.floor(file.size / splitBytes)
+    if (cut && atLeast > 2 * options.maxMaps + 1000) throw tooManyMaps(atLeast, options.maxMaps)
+    for (const split of cut ? splitsOf(file, splitBytes) : [wholeFile(file)]) {
+      // A stream cannot be read twice, so it shares its one attempt with nothing else.
+      const alone = options.splitBytes !== undefined || file.isStream
+      const weight = file.isStream ? Infinity : weightOf(one, split.end - split.start)
+      if (!open || alone || open.weight + weight / 2 > target)
+        open = tasks[tasks.push({ splits: [], weight: 0 }) - 1]
+      open.splits.push(split)
+      open.weight += weight
+    }
+  }
+  return tasks
+}
+
+/** The refusal of a plan with too many tasks. */
+export function tooManyMaps(count: number, limit: number): UsageError {
+  const numbers = `${formatCount(count)} exceeds the limit of ${formatCount(limit)}`
+  return new UsageError(`The number of map tasks ${numbers}. Raise --max-maps or --split-size.`)
+}
+
+async function inspect(file: InputFile, options: PlanOptions): Promise<Inspected> {
+  if (file.isStream) return { file, compressed: false, seekable: false }
+  const head = await storedHead(file)
+  const codec = detectCodec(file.name, head, options.codecs)
+  // Salvage stops at the first damage, which a later split would not know of.
+  const seekable = !codec || (!options.salvage && (codec.splitting?.applies(head) ?? false))
+  return { file: { ...file, headCrc: crc32(head) }, compressed: codec !== undefined, seekable }
+}
+
+async function canSplit(
+  { file, compressed, seekable }: Inspected,
+  format: InputFormat,
+  options: PlanOptions,
+) {
+  if (!seekable || !format.splittable || (options.salvage && !format.text)) return false
+  try {
+    if (format.text) {
+      const opened = await openSplit(wholeFile(file), format, options)
+      await headOf(opened.bytes, HEAD_BYTES) // lets go of the file
+      if (opened.encoding !== 'utf-8') return false
+    }
+    if (format.splittable === true) return true
+    return await format.splittable({ compressed, bytes: () => plainBytes(file, format, options) })
+  } catch (error) {
+    if (error instanceof FormatError) return false // the task that reads it whole will say where and why
+    throw error
+  }
+}
+
+/** Cuts a file as Hadoop does. */
+export function splitsOf(file: InputFile, splitBytes: number): Split[] {
+  const splits: Split[] = []
+  let start = 0
+  for (; (file.size - start) / splitBytes > SLOP; start += splitBytes)
+    splits.push({ file, start, end: start + splitBytes })
+  if (start < file.size || splits.length === 0) splits.push({ file, start, end: file.size })
+  return splits
+}

@@ -1,0 +1,179 @@
+// One job from submission to clean-up, in Hadoop's order: check the output, stage, plan, run, commit.
+
+import { appendFile, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { UsageError } from '../errors.js'
+import type { InputFile } from '../input/split.js'
+import { Committer } from '../output/committer.js'
+import { outputFailure } from '../output/part-files.js'
+import { errorOf, WorkerFailure } from '../runners/local/failure.js'
+import { planMemory } from '../runners/local/memory-plan.js'
+import { WorkerPool } from '../runners/local/pool.js'
+import { RUNNERS } from '../runners/registry.js'
+import type { OutputStream, ResultsCopy, SubmittedJob } from '../runners/runner.js'
+import type { Tracker } from '../runners/tracker.js'
+import type { Settings } from '../settings.js'
+import { localDisk } from '../storage/local-disk.js'
+import { makePrivateFolder, removePrivateFolder, sweepPrivateFolders } from '../storage/private-folder.js'
+import { Scratch, scratchFailure } from '../storage/scratch.js'
+import type { JobPlan } from '../task/plan.js'
+import type { TaskSettings } from '../task/spec.js'
+import { printable } from '../text.js'
+import { bundleJob, type JobSource } from './bundle.js'
+import { listJobInputs } from './job-inputs.js'
+import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
+
+/** Each task costs a few kilobytes of the submitter's memory. */
+const MAX_MAPS = 100_000
+/** A smaller input is done before a second worker could start. */
+const WORTH_ALL_WORKERS_BYTES = 256 << 10
+
+/** What a `Job` gives its execution. */
+export interface ExecutionOptions {
+  readonly id: string
+  readonly name: string
+  /** An absolute path, or source. */
+  readonly code: string | JobSource
+  readonly settings: Settings
+  readonly tracker: Tracker
+  readonly scratchKey?: Uint8Array
+  readonly stream?: OutputStream
+  readonly resultsCopy?: ResultsCopy
+  readonly stopping: AbortController
+}
+
+/** Owns all that a job makes on its way. Whatever else happens, `release` must be called. */
+export class Execution {
+  private committer?: Committer
+  private stagingFolder?: string
+  private pool?: WorkerPool
+
+  constructor(private readonly options: ExecutionOptions) {
+    options.stopping.signal.addEventListener('abort', () => void this.pool?.close())
+  }
+
+  /** Does everything that can refuse a job. */
+  async submit(): Promise<SubmittedJob> {
+    const { id, name, code, settings, scratchKey, stream, resultsCopy, stopping } = this.options
+    if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
+    if (typeof code === 'string' && (await localDisk.stat(code))?.kind !== 'file') {
+      throw new UsageError(`The job file ${printable(code)} does not exist.`)
+    }
+    const files = await listJobInputs(settings, this.committer?.path)
+    stopping.signal.throwIfAborted()
+
+    const stagingFolder = makePrivateFolder(settings.tmp)
+    this.stagingFolder = stagingFolder
+    const bundle = join(stagingFolder, 'job.mjs')
+    const sideFiles = await findSideFiles(settings, stagingFolder)
+    const { pool, taskSettings } = this.startWorkers(
+      stagingFolder,
+      bundle,
+      sideFiles,
+      Object.values(files).flat(),
+    )
+    await bundleJob(code, bundle)
+    await Promise.all([unpackSideFiles(sideFiles), sweepPrivateFolders(settings.tmp)])
+    const plan = await this.plan(pool, files)
+    await this.stage(stagingFolder, plan)
+
+    await this.committer?.begin()
+    await this.writeRejects('', writeFile)
+    stopping.signal.throwIfAborted()
+    return {
+      ...{ id, name, settings, taskSettings, plan, stagingFolder, bundle, pool, stream, resultsCopy },
+      store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
+      committer: this.committer,
+      writeRejects: (ndjson) => this.writeRejects(ndjson, appendFile),
+      signal: stopping.signal,
+    }
+  }
+
+  /** Runs a submitted job, and commits its output folder. */
+  async run(job: SubmittedJob): Promise<void> {
+    const runner = await RUNNERS[job.settings.runner]()
+    await runner(job, this.options.tracker)
+    job.signal.throwIfAborted()
+    void job.pool.close()
+    await this.committer?.commit()
+  }
+
+  /** Ends the workers, and removes all that is not committed output. */
+  async release(): Promise<void> {
+    await this.pool?.close()
+    await this.committer?.abort()
+    // What cannot be removed now, a later job sweeps up.
+    if (this.stagingFolder) await removePrivateFolder(this.stagingFolder).catch(() => {})
+  }
+
+  /** Before the job is bundled, because starting a process and its threads takes as long. */
+  private startWorkers(
+    scratchFolder: string,
+    bundle: string,
+    sideFiles: readonly SideFile[],
+    files: readonly InputFile[],
+  ) {
+    const { settings, tracker, scratchKey, stopping } = this.options
+    stopping.signal.throwIfAborted()
+    const { workers, maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } =
+      settings
+    const memory = planMemory(settings.memoryBytes, workers)
+    const taskSettings: TaskSettings = {
+      ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
+      bufferBytes: memory.bufferBytes,
+      sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
+    }
+    this.pool = new WorkerPool({
+      config: { bundle, scratchFolder, scratchKey, settings: taskSettings },
+      memory,
+      workers,
+      timeoutMs: settings.taskTimeoutMs,
+      onMemory: (bytes) => tracker.noteMemory(bytes),
+      onStrayError: (error) => stopping.abort(error),
+    })
+    const inputBytes = files.reduce((total, file) => total + file.size, 0)
+    this.pool.start(
+      settings.runner === 'local'
+        ? Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES))
+        : 1,
+    )
+    return { pool: this.pool, taskSettings }
+  }
+
+  /** In a worker, because only the job's formats know how its files split, and job code never runs here. */
+  private async plan(pool: WorkerPool, files: Record<string, InputFile[]>): Promise<JobPlan> {
+    const { workers, splitBytes, reducers, maxMaps = MAX_MAPS } = this.options.settings
+    return pool.call('planJob', { files, workers, splitBytes, reducers, maxMaps }).catch((error) => {
+      throw error instanceof WorkerFailure ? errorOf(error.failure) : error
+    })
+  }
+
+  private async stage(folder: string, { steps, maps }: JobPlan): Promise<void> {
+    const { id, settings } = this.options
+    function* splitLines() {
+      for (const { input, splits } of maps) {
+        yield `${JSON.stringify({ input, splits: splits.map(({ file, start, end }) => [file.path, start, end]) })}\n`
+      }
+    }
+    try {
+      await writeFile(join(folder, 'job.json'), JSON.stringify({ id, settings, steps }), { mode: 0o600 })
+      await writeFile(join(folder, 'splits.ndjson'), splitLines(), { mode: 0o600 })
+    } catch (error) {
+      throw scratchFailure(error, folder)
+    }
+  }
+
+  private async writeRejects(
+    content: string | AsyncIterable<Buffer>,
+    write: typeof appendFile,
+  ): Promise<void> {
+    const { rejects } = this.options.settings
+    try {
+      if (rejects)
+        for await (const chunk of typeof content === 'string' ? [content] : content)
+          await write(rejects, chunk)
+    } catch (error) {
+      throw outputFailure(error, rejects ?? '')
+    }
+  }
+}

@@ -1,0 +1,84 @@
+// Lists a job's inputs, and makes sure that nothing the job writes can harm one, or be taken for one.
+
+import { dirname } from 'node:path'
+import { UsageError } from '../errors.js'
+import { listInputs } from '../input/listing.js'
+import type { InputFile } from '../input/split.js'
+import type { Settings } from '../settings.js'
+import { localDisk } from '../storage/local-disk.js'
+import { inside, isWithin, storageFor } from '../storage/locate.js'
+import { printable } from '../text.js'
+
+/** The files of each input. `output` is the canonical output folder, if there is one. */
+export async function listJobInputs(
+  settings: Settings,
+  output: string | undefined,
+): Promise<Record<string, InputFile[]>> {
+  const own = await ownPaths(settings, output)
+  const lists: [string, InputFile[]][] = []
+  for (const [name, inputs] of Object.entries(settings.input)) {
+    const { files, roots } = await listInputs(inputs, [...own.keys()])
+    for (const root of roots) {
+      if (own.has(root))
+        throw new UsageError(`${printable(root)} is an input, so it cannot also be ${own.get(root)}.`)
+      if (output && (isWithin(root, output) || isWithin(output, root))) throw overlap(output, root)
+    }
+    if (output) await assertNoLinkInto(output, files)
+    lists.push([name, files])
+  }
+  const streams = lists.flatMap(([, files]) =>
+    files.filter((file) => file.isStream).map((file) => file.identity),
+  )
+  if (new Set(streams).size < streams.length)
+    throw new UsageError('A pipe can be read only once, so only one input can have it.')
+  return Object.fromEntries(lists)
+}
+
+/** The option that names each file or folder of the job's own, by canonical path. */
+async function ownPaths({ report, rejects, state, tmp }: Settings, output: string | undefined) {
+  const own = new Map<string, string>()
+  for (const [option, given] of Object.entries({
+    '--report': report,
+    '--rejects': rejects,
+    '--state': state,
+    '--tmp': tmp,
+  })) {
+    if (given === undefined) continue
+    const path = await localDisk.canonical(given)
+    if (output && isWithin(path, output))
+      throw new UsageError(`${option} cannot lie inside the output folder.`)
+    if (own.has(path) && option !== '--tmp')
+      throw new UsageError(`${option} and ${own.get(path)} name the same path.`)
+    if (option === '--report' || option === '--rejects') await assertCanHoldFile(option, path)
+    if (option !== '--tmp') own.set(path, option) // in there, only private folders are ours
+  }
+  return own
+}
+
+async function assertCanHoldFile(option: string, path: string): Promise<void> {
+  if ((await localDisk.stat(dirname(path)))?.kind !== 'folder') {
+    throw new UsageError(`${option}: the folder ${printable(dirname(path))} does not exist.`)
+  }
+  if ((await localDisk.stat(path))?.kind === 'folder')
+    throw new UsageError(`${option}: ${printable(path)} is a folder.`)
+}
+
+/** A link inside an input folder can lead to a file that `--overwrite` would remove. */
+async function assertNoLinkInto(output: string, files: readonly InputFile[]): Promise<void> {
+  const storage = await storageFor(output)
+  if (!(await storage.stat(output))) return
+  const doomed = new Set<string | undefined>()
+  for (const name of await storage.list(output))
+    doomed.add((await storage.stat(inside(output, name)))?.identity)
+  for (const file of files) {
+    if (doomed.has(file.identity) && isWithin(await storage.canonical(file.path), output))
+      throw overlap(output, file.name)
+  }
+}
+
+function overlap(output: string, input: string): UsageError {
+  const how = output === input ? 'is' : isWithin(output, input) ? 'lies inside' : 'holds'
+  return new UsageError(
+    `The output ${printable(output)} ${how} the input ${printable(input)}. Name a folder apart from the inputs.`,
+  )
+}

@@ -1,0 +1,206 @@
+import { randomBytes, randomInt } from 'node:crypto'
+import { EventEmitter } from 'node:events'
+import { hostname, userInfo } from 'node:os'
+import { basename, resolve } from 'node:path'
+import { Readable } from 'node:stream'
+import { fileURLToPath } from 'node:url'
+import { RiffleError, UsageError } from '../errors.js'
+import type { Counters } from '../metrics.js'
+import { TerminalReport } from '../report/terminal.js'
+import { startTracking, type Tracking } from '../report/tracking.js'
+import { Tracker } from '../runners/tracker.js'
+import type { Settings } from '../settings.js'
+import type { JobState, JobStatus, Progress } from '../status.js'
+import type { JobSource } from './bundle.js'
+import { Execution } from './execution.js'
+import { type JobOptions, settingsOf } from './options.js'
+import { Results } from './results.js'
+import { StreamOutput } from './stream-output.js'
+
+/** What a job that was killed rejects with. */
+export class JobKilledError extends RiffleError {
+  override name = 'JobKilledError'
+}
+
+/** What a `Job` emits. */
+export interface JobEvents {
+  progress: [progress: Progress]
+  state: [state: JobState]
+}
+
+/** One run of a job file. Its code runs in workers, never in the caller's process. */
+export class Job extends EventEmitter<JobEvents> {
+  private readonly localId = `job_local${randomInt(1e9, 1e10)}_0001`
+  private readonly code: string | JobSource
+  private readonly settings: Settings
+  private readonly tracker: Tracker
+  private readonly stopping = new AbortController()
+  private readonly scratchKey?: Buffer
+  private readonly pairs?: Results
+  private life: Pick<JobStatus, 'state' | 'startedAt' | 'finishedAt' | 'error'> = { state: 'defined' }
+  private tracking?: Tracking
+  private completion?: Promise<JobStatus>
+  private resultsWereTaken = false
+
+  /** `job` is the path or URL of a job file, or its source. Throws a UsageError if an option is wrong. */
+  constructor(
+    job: string | URL | JobSource,
+    private readonly options: JobOptions,
+  ) {
+    super()
+    this.code = typeof job === 'string' ? resolve(job) : job instanceof URL ? fileURLToPath(job) : job
+    if (typeof this.code !== 'string' && typeof this.code?.source !== 'string') {
+      throw new UsageError(
+        'A Job takes the path of a job file, which its workers load. For a definition, use mapReduce().',
+      )
+    }
+    this.settings = settingsOf(options)
+    this.tracker = new Tracker(this.settings.memoryBytes, (progress) => this.emit('progress', progress))
+    this.scratchKey = this.settings.encryptSpills ? randomBytes(32) : undefined
+    const { output, results = true } = options
+    if (output === undefined || (typeof output === 'string' && results)) {
+      this.pairs = new Results(this.settings.tmp, this.scratchKey, output !== undefined)
+    }
+  }
+
+  /** On YARN, it becomes the application's id once the cluster has given one. */
+  get id(): string {
+    return this.tracker.id ?? this.localId
+  }
+
+  get state(): JobState {
+    return this.life.state
+  }
+
+  get progress(): Progress {
+    return this.tracker.progress
+  }
+
+  /** Hadoop's counters and the job's own, from the tasks that have finished. */
+  get counters(): Counters {
+    return this.tracker.counters
+  }
+
+  /** The job's page: with `ui`, or on YARN. */
+  get trackingUrl(): string | undefined {
+    return this.tracking?.url ?? this.tracker.trackingUrl
+  }
+
+  /** All that is known about the job at this moment. */
+  get status(): JobStatus {
+    const { progress, counters, outputRecords, timings, memory, attempts, files, heaviestKeys, rejections } =
+      this.tracker
+    const { id, name, settings, trackingUrl } = this
+    return {
+      ...{ id, name, ...this.life, user: userName(), host: hostname(), trackingUrl, settings },
+      ...{ progress, counters, outputRecords, timings, memory, heaviestKeys, rejections, files, attempts },
+    }
+  }
+
+  /** Checks, stages and starts the job. Rejects if it is refused. Call it at most once. */
+  submit(): Promise<void> {
+    if (this.completion) return Promise.reject(new UsageError('The job has already been submitted.'))
+    return new Promise((submitted, refused) => {
+      this.completion = this.execute(submitted)
+      this.completion.catch(refused)
+    })
+  }
+
+  /** Submits the job if need be. Resolves to its final status, or rejects if it fails or is killed. */
+  async waitForCompletion({ verbose = false }: { verbose?: boolean } = {}): Promise<JobStatus> {
+    const terminal = verbose ? new TerminalReport(this, process.stderr) : undefined
+    try {
+      return await this.started()
+    } finally {
+      terminal?.finish()
+    }
+  }
+
+  /** Stops the job. Resolves once its processes have ended and its temporary files are gone. */
+  async kill(): Promise<void> {
+    this.stopping.abort(new JobKilledError('The job was killed.'))
+    await this.started().catch(() => {})
+  }
+
+  /** The job's `[key, value]` pairs, in order and with their types. Submits the job if need be. Call it once. */
+  results(): Readable {
+    if (!this.pairs) throw new UsageError("The job's pairs go only to its output, so it has no results().")
+    if (this.resultsWereTaken) throw new UsageError('results() can be read only once.')
+    this.resultsWereTaken = true
+    this.started().catch(() => {}) // the stream fails with the same error
+    return Readable.from(this.pairs.pairs())
+  }
+
+  private get name(): string {
+    return typeof this.code === 'string' ? basename(this.code) : this.code.name
+  }
+
+  private started(): Promise<JobStatus> {
+    this.completion ??= this.execute(() => {})
+    return this.completion
+  }
+
+  private async execute(submitted: () => void): Promise<JobStatus> {
+    const { signal } = this.stopping
+    this.life = { state: 'running', startedAt: Date.now() }
+    await undefined // a listener may call back in, and must find `completion` set
+    let failure: Error | undefined
+    try {
+      signal.throwIfAborted()
+      this.tracking = await startTracking(this.settings, () => this.status)
+      this.emit('state', 'running')
+      await this.runAndRelease(submitted)
+    } catch (error) {
+      // Stopping a job makes its tasks fail, and those failures say nothing.
+      failure = signal.aborted ? signal.reason : error
+    }
+
+    const state = !failure ? 'succeeded' : failure instanceof JobKilledError ? 'killed' : 'failed'
+    this.life = { ...this.life, state, finishedAt: Date.now(), error: failure?.message }
+    if (failure) this.pairs?.fail(failure)
+    else this.pairs?.end()
+    await this.tracking?.finish().catch((error) => {
+      failure ??= error
+    })
+    this.emit('state', state)
+    if (failure) throw failure
+    return this.status
+  }
+
+  private async runAndRelease(submitted: () => void): Promise<void> {
+    const { id, name, code, settings, tracker, scratchKey, stopping, pairs } = this
+    const { output } = this.options
+    const writable =
+      typeof output === 'object' ? new StreamOutput(output, settings.compress, stopping.signal) : undefined
+    const destination = settings.output ? { resultsCopy: pairs } : { stream: writable ?? pairs }
+    const execution = new Execution({
+      id,
+      name,
+      code,
+      settings,
+      tracker,
+      scratchKey,
+      stopping,
+      ...destination,
+    })
+    try {
+      const job = await execution.submit()
+      submitted()
+      await execution.run(job)
+      await writable?.end()
+    } catch (error) {
+      writable?.fail(error)
+      throw error
+    } finally {
+      await execution.release()
+    }
+  }
+}
+
+function userName(): string {
+  try {
+    return userInfo().username
+  } catch {
+    return String(process.getuid?.()) // a container may run as a user that has no name
+  }
+}

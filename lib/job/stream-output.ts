@@ -1,0 +1,76 @@
+// A job's output, written to a Writable such as stdout.
+
+import { PassThrough, type Writable } from 'node:stream'
+import { messageOf, RiffleError } from '../errors.js'
+import { compressorNamed } from '../output/part-files.js'
+import { noteGarbage } from '../pacing.js'
+import type { OutputStream } from '../runners/runner.js'
+
+function writeTo(target: Writable, chunk: Buffer): Promise<void> {
+  return new Promise((resolve, reject) => {
+    target.write(chunk, (cause) => {
+      if (cause) reject(new RiffleError(`Cannot write the output: ${messageOf(cause)}.`, { cause }))
+      else resolve()
+    })
+  })
+}
+
+/** Leaves its target open. A slow target holds the job back, but not from being killed. */
+export class StreamOutput implements OutputStream {
+  readonly typed = false
+  private readonly plain = new PassThrough({ highWaterMark: 1 << 18 })
+  private readonly written: Promise<void>
+  private readonly waiting = new Set<(error: unknown) => void>()
+  private failure?: { error: unknown }
+
+  constructor(
+    private readonly target: Writable,
+    compress: string | undefined,
+    signal: AbortSignal,
+  ) {
+    const bytes = compress === undefined ? this.plain : compressorNamed(compress).compress(this.plain)
+    this.written = this.copy(bytes).catch((error) => this.fail(error))
+    signal.addEventListener('abort', () => this.fail(signal.reason))
+  }
+
+  write(chunk: Buffer): Promise<void> {
+    noteGarbage(chunk.length)
+    return this.unlessFailed(writeTo(this.plain, chunk))
+  }
+
+  /** Resolves once the target has taken everything. */
+  async end(): Promise<void> {
+    this.plain.end()
+    await this.unlessFailed(this.written)
+  }
+
+  /** Stops writing. */
+  fail(error: unknown): void {
+    this.failure ??= { error }
+    for (const reject of this.waiting) reject(this.failure.error)
+    this.plain.destroy()
+  }
+
+  private async copy(bytes: AsyncIterable<Buffer>): Promise<void> {
+    // The failure reaches us through the write's callback; unheard, the event would end the process.
+    const ignore = () => {}
+    this.target.on('error', ignore)
+    try {
+      for await (const chunk of bytes) await writeTo(this.target, chunk)
+    } finally {
+      setImmediate(() => this.target.off('error', ignore))
+    }
+  }
+
+  private unlessFailed(work: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.failure) reject(this.failure.error)
+      this.waiting.add(reject)
+      // Work fails only because `plain` was destroyed, and `fail` is about to say why.
+      work.then(
+        () => this.waiting.delete(reject) && resolve(),
+        () => {},
+      )
+    })
+  }
+}

@@ -1,0 +1,75 @@
+// The files of an output folder: what they are called, and how one is written.
+
+import type { ByteStream, Codec } from '../../codecs/codec.js'
+import { codecNamed, codecNames } from '../../codecs/registry.js'
+import { messageOf, RiffleError, UsageError } from '../errors.js'
+import { splitPath, storageFor } from '../storage/locate.js'
+import { isDiskFull } from '../storage/scratch.js'
+import { describe, printable } from '../text.js'
+
+/** The empty file that says an output is whole. */
+export const SUCCESS_FILE = '_SUCCESS'
+
+/** Matches a part file or a named output. Its group is the extension, if there is one. */
+export const TASK_FILE = /^(?:part|.+-[mr])-\d{5,}((?:\.\w+)*)$/s
+
+const MAX_NAME_BYTES = 200
+
+/** `part-r-00007`, or the same for a named output. */
+export function taskFileName(name: string, phase: 'map' | 'reduce', index: number): string {
+  return `${name}-${phase[0]}-${String(index).padStart(5, '0')}`
+}
+
+/** A named output's name as part of a file name. Whatever could leave the folder, or hide in it, is escaped. */
+export function safeOutputName(name: unknown): string {
+  if (typeof name !== 'string' || name === '' || !name.isWellFormed()) {
+    throw new RiffleError(`${describe(name)} cannot name an output. Give a string that is not empty.`)
+  }
+  const safe = name.replace(/^[_.-]|^p(?=art(-|$))|[^\p{L}\p{N}_.=@+-]/gu, (char) =>
+    Buffer.from(char).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  )
+  if (Buffer.byteLength(safe) <= MAX_NAME_BYTES) return safe
+  throw new RiffleError(
+    `${describe(name)} is too long to name an output: ${MAX_NAME_BYTES} bytes is the limit.`,
+  )
+}
+
+/** A codec that can write. */
+export type Compressor = Codec & Required<Pick<Codec, 'compress'>>
+
+/** The codec that `--compress` names. */
+export function compressorNamed(name: string, own: readonly Codec[] = []): Compressor {
+  const codec = codecNamed(name, own)
+  if (codec?.compress) return codec as Compressor
+  const writers = codecNames(own).filter((known) => codecNamed(known, own)?.compress)
+  throw new UsageError(`--compress cannot be ${describe(name)}. It takes ${writers.join(', ')}.`)
+}
+
+/** A failure of the store that holds the output, in words for the user. */
+export function outputFailure(cause: unknown, folder: string): unknown {
+  if (cause instanceof RiffleError) return cause
+  const problem = isDiskFull(cause)
+    ? 'the disk is full. Free some space, or write elsewhere'
+    : printable(messageOf(cause))
+  return new RiffleError(`Cannot write the output in ${printable(folder)}: ${problem}.`, { cause })
+}
+
+/** Makes an output file, and its folder. Returns its size. */
+export async function createOutputFile(path: string, content: ByteStream): Promise<number> {
+  const { folder } = splitPath(path)
+  const storage = await storageFor(path)
+  let bytes = 0
+  async function* counted() {
+    for await (const chunk of content) {
+      bytes += chunk.length
+      yield chunk
+    }
+  }
+  try {
+    await storage.makeFolder(folder)
+    await storage.create(path, counted())
+  } catch (error) {
+    throw outputFailure(error, folder)
+  }
+  return bytes
+}

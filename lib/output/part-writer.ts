@@ -1,0 +1,119 @@
+// One output file. Pairs are written synchronously into a spool, which a codec and a store drain at their own pace.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import type { Memory } from '../bytes/byte-writer.js'
+import { plainKey } from '../bytes/keys.js'
+import type { BlockStore } from '../storage/blocks.js'
+import { Spool } from '../storage/spool.js'
+import { OutputBuffer, type OutputFormat, type PairWriter } from './format.js'
+
+const CHUNK_BYTES = 256 << 10
+const SPOOL_BYTES = 2 << 20
+/** Someone may be watching the output of a slow input. */
+const FLUSH_AFTER_MS = 100
+
+/** Takes a part's bytes to where they belong. It is called once, when the header is known. */
+export type Deliver = (body: ByteStream, header: Buffer | undefined) => Promise<void>
+
+/** A part's header and body, as one file. */
+export async function* withHeader(body: ByteStream, header: Buffer | undefined): ByteStream {
+  if (header) yield header
+  yield* body
+}
+
+/** Writes pairs in a format. It must be closed or aborted. */
+export class PartWriter {
+  private readonly out = new OutputBuffer()
+  private readonly writer: PairWriter
+  private readonly spool: Spool
+  private delivery?: Promise<void>
+  private failure?: { error: unknown }
+  private timer?: NodeJS.Timeout
+  private isEmpty = true
+
+  constructor(
+    private readonly format: OutputFormat,
+    store: BlockStore,
+    private readonly deliver: Deliver,
+  ) {
+    this.writer = format.open(this.out)
+    this.spool = new Spool(store, SPOOL_BYTES)
+  }
+
+  /** Writes a pair, or throws and leaves no trace of it. */
+  emit(key: unknown, value: unknown): void {
+    const { out } = this
+    const start = out.at
+    try {
+      this.writer.write(plainKey(key), value)
+    } catch (error) {
+      out.at = Math.min(start, out.at)
+      throw error
+    }
+    this.wrote()
+  }
+
+  /** Writes a cursor's record without decoding it, if the format can. */
+  emitEncoded(from: Memory & { valueAt: number; end: number }, keyAt: number, keyEnd: number): boolean {
+    if (!this.writer.writeEncoded?.(from, keyAt, keyEnd, from.valueAt, from.end)) return false
+    this.wrote()
+    return true
+  }
+
+  /** Call between batches. Returns a promise if the bytes are being taken more slowly than they are made. */
+  settle(): Promise<void> | undefined {
+    if (this.failure) throw this.failure.error
+    if (this.out.at > 0) this.timer ??= setTimeout(() => this.flushLate(), FLUSH_AFTER_MS)
+    return this.spool.isBehind ? this.spool.caughtUp() : undefined
+  }
+
+  /** Resolves once every byte has been delivered. */
+  async close(): Promise<void> {
+    if (this.isEmpty && this.format.lazy) return
+    this.writer.end?.()
+    this.flush()
+    this.spool.end()
+    await this.delivery
+    if (this.failure) throw this.failure.error
+  }
+
+  /** Gives up. Resolves once the delivery has let go of its files. */
+  async abort(): Promise<void> {
+    clearTimeout(this.timer)
+    this.spool.destroy()
+    await this.delivery
+  }
+
+  /** Whether an error is the delivery's own, and so not the fault of the pair being written. */
+  failedWith(error: unknown): boolean {
+    return this.failure !== undefined && this.failure.error === error
+  }
+
+  private wrote(): void {
+    this.isEmpty = false
+    if (this.out.at >= CHUNK_BYTES) this.flush()
+  }
+
+  private flush(): void {
+    if (this.failure) throw this.failure.error
+    const { out } = this
+    clearTimeout(this.timer)
+    this.timer = undefined
+    if (out.at > 0) this.spool.write(out.written())
+    out.at = 0
+    this.delivery ??= this.deliver(this.spool, out.header).catch((error) => this.fail(error))
+  }
+
+  private flushLate(): void {
+    try {
+      this.flush()
+    } catch (error) {
+      this.fail(error)
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.failure ??= { error }
+    this.spool.destroy()
+  }
+}

@@ -1,0 +1,49 @@
+// A finished job in words.
+
+import type { JobStatus } from '../status.js'
+import { formatBytes, formatCount, plural, printable } from '../text.js'
+
+const DAMAGED_FILES_SHOWN = 20
+
+/** One line about a job that succeeded. */
+export function summaryOf({
+  files,
+  counters,
+  outputRecords,
+  settings,
+  startedAt = 0,
+  finishedAt = 0,
+}: JobStatus): string {
+  const total = (field: 'records' | 'bytes') => files.reduce((sum, file) => sum + file[field], 0)
+  const reused = counters.REUSED_INPUT_RECORDS ?? 0
+  const shares = settings.state
+    ? `, ${formatCount(total('records') - reused)} mapped and ${formatCount(reused)} reused,`
+    : ''
+  const read = `${plural(total('records'), 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(total('bytes'))})`
+  const wrote = formatCount(outputRecords) + (settings.output ? ` to ${printable(settings.output)}` : '')
+  return `Read ${read}, wrote ${wrote}, in ${((finishedAt - startedAt) / 1000).toFixed(1)} s.`
+}
+
+/** A line for each thing that a job passed over. These are shown even with `--quiet`. */
+export function lossesOf({ counters, rejections, files, settings }: JobStatus): string[] {
+  const lines: string[] = []
+  const skipped = counters.MAP_SKIPPED_RECORDS
+  if (skipped > 0) {
+    const where = settings.rejects
+      ? `All are listed in ${printable(settings.rejects)}`
+      : 'To list them all, use --rejects FILE'
+    lines.push(`Skipped ${plural(skipped, 'bad record')}. ${where}.`)
+    for (const { file, line, offset, reason } of rejections) {
+      const place = line !== undefined ? `:${line}` : offset !== undefined ? `, byte ${offset}` : ''
+      lines.push(`  ${printable(file)}${place}: ${printable(reason)}`)
+    }
+  }
+  const damaged = files.filter((file) => file.damage)
+  for (const { damage, records } of damaged.slice(0, DAMAGED_FILES_SHOWN)) {
+    lines.push(`${damage} Salvaged ${plural(records, 'record')}; the rest of the file is lost.`)
+  }
+  if (damaged.length > DAMAGED_FILES_SHOWN) {
+    lines.push(`Salvaged ${plural(damaged.length - DAMAGED_FILES_SHOWN, 'more file')}; --report lists them.`)
+  }
+  return lines
+}

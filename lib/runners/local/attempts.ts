@@ -1,0 +1,134 @@
+// Runs one task until an attempt succeeds, or until trying again is pointless.
+
+import { setTimeout as delay } from 'node:timers/promises'
+import { asBuffer } from '../../bytes/byte-writer.js'
+import { KeyReader } from '../../bytes/keys.js'
+import type { AttemptStatus } from '../../status.js'
+import type { AttemptResult, MapWork } from '../../task/spec.js'
+import { describe, formatBytes, printable } from '../../text.js'
+import type { SubmittedJob } from '../runner.js'
+import type { Tracker } from '../tracker.js'
+import { errorOf, type Failure, WorkerFailure } from './failure.js'
+import type { OrderedOutput } from './ordered-output.js'
+import type { CallHooks } from './pool.js'
+import type { StreamInputs } from './stream-inputs.js'
+
+const FIRST_BACKOFF_MS = 50
+
+/** One task, as its attempts need to know it. */
+export interface TaskRun<R> {
+  readonly phase: 'map' | 'reduce'
+  readonly step: number
+  readonly index: number
+  /** What it reads, in words. */
+  readonly input: string
+  /** For naming the record that a lost worker was on. */
+  readonly work?: MapWork
+  readonly output?: OrderedOutput
+  attempt(id: string, hooks: CallHooks): Promise<R>
+  progress(fraction: number): void
+  /** Makes a damaged scratch file again, if it is one that can be. */
+  repair?(path: string): Promise<void>
+}
+
+/** Runs the attempts of one job's tasks. */
+export class Attempts {
+  private readonly tries = new Map<string, number>()
+
+  constructor(
+    private readonly job: SubmittedJob,
+    private readonly tracker: Tracker,
+    private readonly streams: StreamInputs,
+  ) {}
+
+  /** Resolves with the successful attempt's id and result. Its files are not yet committed. */
+  async run<R extends AttemptResult>(task: TaskRun<R>): Promise<R & { id: string }> {
+    const { job, tracker } = this
+    let previous: string | undefined
+    for (let failures = 1; ; failures++) {
+      const id = this.nextId(task)
+      const { hooks, seen } = this.follow(id, task)
+      try {
+        const result = await task.attempt(id, hooks)
+        if (seen.status) tracker.attemptEnded(seen.status, 'succeeded')
+        return { ...result, id }
+      } catch (error) {
+        if (!(error instanceof WorkerFailure) || job.pool.isClosed) {
+          if (seen.status) tracker.attemptEnded(seen.status, 'killed')
+          throw error
+        }
+        const failure = await this.explain(error, id, task)
+        if (seen.status) tracker.attemptEnded(seen.status, 'failed', failure.message)
+        // A lost worker's message names its attempt, which differs every time.
+        const gist = failure.message.replace(id, '')
+        const isRepeat = gist === previous && (failure.kind === 'job' || failure.kind === 'timeout')
+        const isHopeless = failure.kind === 'final' || failure.kind === 'memory' || isRepeat
+        if (isHopeless || seen.usedStream || failures >= job.settings.maxAttempts) throw errorOf(failure)
+        previous = gist
+        await job.committer?.abortTask(id)
+        if (failure.path) await task.repair?.(failure.path)
+        if (failure.kind === 'passing')
+          await delay(FIRST_BACKOFF_MS * 4 ** (failures - 1), undefined, { signal: job.signal })
+      }
+    }
+  }
+
+  private nextId({ step, phase, index }: TaskRun<unknown>): string {
+    const job = this.job.id.replace(/^job_(.*)_\d+$/, '$1')
+    const task = `${job}_${String(step + 1).padStart(4, '0')}_${phase[0]}_${String(index).padStart(6, '0')}`
+    const number = this.tries.get(task) ?? 0
+    this.tries.set(task, number + 1)
+    return `attempt_${task}_${number}`
+  }
+
+  private follow(id: string, task: TaskRun<unknown>) {
+    /** What has been taken from a pipe, or put into one, cannot be done again. */
+    const seen: { status?: AttemptStatus; usedStream: boolean } = { usedStream: false }
+    const hooks: CallHooks = {
+      started: (worker) => {
+        seen.status = this.tracker.attemptStarted({ id, phase: task.phase, worker, input: task.input })
+      },
+      progress: task.progress,
+      status(text) {
+        if (seen.status) seen.status.status = text
+      },
+      answer: async (question) => {
+        seen.usedStream ||= question.ask === 'read' || question.chunk.length > 0
+        if (question.ask === 'read') return this.streams.read(question.file)
+        await task.output?.writeLive(question.chunk, question.header)
+        return undefined
+      },
+    }
+    return { hooks, seen }
+  }
+
+  /** A worker that was lost could not say where it was, so its last pulse must. */
+  private async explain(
+    { failure, pulse }: WorkerFailure,
+    id: string,
+    task: TaskRun<unknown>,
+  ): Promise<Failure> {
+    if (!['crash', 'timeout', 'memory'].includes(failure.kind)) return failure
+    let where = task.input
+    if (pulse?.key) where = `At the key ${describe(new KeyReader().read(asBuffer(pulse.key), 0))}`
+    const split = pulse?.record && task.work?.splits.at(pulse.record.split)
+    if (pulse?.record && task.work && split) {
+      const { ordinal } = pulse.record
+      where = `${printable(split.file.name)}, record ${ordinal + 1}${split.start > 0 ? ` from byte ${split.start}` : ''}`
+      // After running out of memory, reading the same input again might well do the same.
+      if (!split.file.isStream && failure.kind !== 'memory') {
+        where = await this.job.pool
+          .call('locateRecord', { input: task.work.input, split, ordinal })
+          .catch(() => where)
+      }
+    }
+    const limit = formatBytes(this.job.settings.memoryBytes)
+    const problem =
+      failure.kind === 'memory'
+        ? `ran out of memory: ${failure.message}, and --memory is ${limit}. ` +
+          "The engine's buffers spill to disk, so the job's own code is keeping too much. " +
+          'Keep less (walk values without collecting them), raise --memory, or lower --workers.'
+        : `failed: ${failure.message}.`
+    return { ...failure, message: `${where}: the ${task.phase} task ${id} ${problem}` }
+  }
+}

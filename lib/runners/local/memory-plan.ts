@@ -1,0 +1,52 @@
+// How `--memory` is shared out. The fixed costs were measured, as resident pages, on Node 20.
+//
+//   | Node's code, submitter, supervisor | worker | worker | …
+//   worker = | thread, young heap, I/O chunks | old heap | buffer |
+
+import { MAX_ARENA_BYTES } from '../../shuffle/arena.js'
+
+const MIB = 1 << 20
+
+/** The least that a job can run in. */
+export const MIN_MEMORY_BYTES = 256 * MIB
+/** What the submitting process takes, beside the pages of Node that it shares with the supervisor. */
+export const SUBMITTER_BYTES = 32 * MIB
+
+const PROCESSES_BYTES = 96 * MIB
+const MIN_WORKER_BYTES = 128 * MIB
+const THREAD_AND_IO_BYTES = 40 * MIB
+const YOUNG_HEAP_BYTES = 24 * MIB
+/** Of what a worker has left. The rest is for the old heap and its garbage. */
+const BUFFER_SHARE = 0.62
+/** Past this, a larger buffer sorts more slowly than a wider merge would cost. */
+const MAX_BUFFER_BYTES = Math.min(512 * MIB, MAX_ARENA_BYTES)
+
+/** One job's shares. */
+export interface MemoryPlan {
+  /** For each worker's collector. */
+  readonly bufferBytes: number
+  readonly youngHeapBytes: number
+  readonly oldHeapBytes: number
+  /** When the supervisor's process has more than this resident, workers are asked to collect their garbage. */
+  readonly collectAboveBytes: number
+  /** When it has more than this, the job fails. */
+  readonly failAboveBytes: number
+}
+
+/** How many workers fit. */
+export function workersFitting(memoryBytes: number): number {
+  return Math.max(1, Math.floor((memoryBytes - PROCESSES_BYTES) / MIN_WORKER_BYTES))
+}
+
+/** The shares for a number of workers that fits. */
+export function planMemory(memoryBytes: number, workers: number): MemoryPlan {
+  const flexible = (memoryBytes - PROCESSES_BYTES) / workers - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
+  return {
+    bufferBytes: Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible)),
+    youngHeapBytes: YOUNG_HEAP_BYTES,
+    // The buffer shrinks to make room for a job that keeps a large table, so its heap may take nearly all.
+    oldHeapBytes: Math.floor(flexible + THREAD_AND_IO_BYTES / 2),
+    collectAboveBytes: memoryBytes - SUBMITTER_BYTES - Math.max(40 * MIB, memoryBytes / 8),
+    failAboveBytes: memoryBytes - SUBMITTER_BYTES,
+  }
+}

@@ -1,0 +1,72 @@
+// One step's reduce tasks: how many, over which keys.
+
+import { partitionRanges } from '../../shuffle/ranges.js'
+import type { KeyRange, Run } from '../../shuffle/run.js'
+import type { ReduceResult } from '../../task/spec.js'
+import { MAX_REDUCERS } from '../../task/step.js'
+import type { SubmittedJob } from '../runner.js'
+import { errorOf, WorkerFailure } from './failure.js'
+import type { LocalJob, MapPhase } from './map-phase.js'
+import { Phase } from './phase.js'
+
+/** Below this, a second part file is more of a nuisance than a gain. */
+const MIN_REDUCER_BYTES = 2 << 20
+const MAX_REDUCER_BYTES = 1 << 30
+
+/** Runs the reduce tasks over what a map phase left. */
+export async function runReducePhase(
+  { job, tracker, attempts }: LocalJob,
+  step: number,
+  maps: MapPhase,
+): Promise<ReduceResult[]> {
+  const { steps } = job.plan
+  const reducers = steps[step].reducers ?? reducersFor(maps.runs, job.settings.workers)
+  const ranges = steps[step].hasPartition ? partitionRanges(reducers) : await cutRanges(job, maps, reducers)
+  const phase = new Phase(
+    job,
+    tracker,
+    'reduce',
+    ranges.map(() => 1),
+    step === steps.length - 1 ? 'output' : 'pairs',
+  )
+  for (const run of maps.runs) tracker.count('REDUCE_SHUFFLE_BYTES', run.bytes)
+
+  const results = await phase.run((index) =>
+    attempts.run({
+      phase: 'reduce',
+      step,
+      index,
+      input: `Part ${index + 1} of ${reducers}`,
+      output: phase.output,
+      progress: (fraction) => phase.progress(index, fraction),
+      repair: (path) => maps.repair(path),
+      attempt(id, hooks) {
+        const destination = phase.destination(index, id)
+        const spec = { id, step, index, reducers, destination, runs: maps.runs, range: ranges[index] }
+        return job.pool.call('runReduceTask', spec, hooks)
+      },
+    }),
+  )
+  for (const { heaviestKeys } of results) tracker.addHeavyKeys(heaviestKeys)
+  return results
+}
+
+/** Enough to keep every worker busy, and a multiple of them once parts grow large. */
+function reducersFor(runs: readonly Run[], workers: number): number {
+  const bytes = runs.reduce((total, run) => total + run.plainBytes, 0)
+  const rounds = Math.ceil(bytes / (workers * MAX_REDUCER_BYTES))
+  return Math.max(1, Math.min(MAX_REDUCERS, rounds * workers, Math.floor(bytes / MIN_REDUCER_BYTES)))
+}
+
+async function cutRanges(job: SubmittedJob, maps: MapPhase, count: number): Promise<KeyRange[]> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await job.pool.call('cutRanges', { runs: maps.runs, count })
+    } catch (error) {
+      if (!(error instanceof WorkerFailure)) throw error
+      const { failure } = error
+      if (failure.kind === 'final' || failures >= job.settings.maxAttempts) throw errorOf(failure)
+      if (failure.path) await maps.repair(failure.path)
+    }
+  }
+}

@@ -1,0 +1,95 @@
+// The entry of the process that holds a job's worker threads. It is a process of its own because a worker at
+// its heap limit can abort all of it. It runs no job code, so it can always watch the workers that do.
+
+import { Worker } from 'node:worker_threads'
+import { codeOf, messageOf } from '../../errors.js'
+import { Vitals } from '../../task/vitals.js'
+import { lostWorker } from './failure.js'
+import { killGroup } from './process-group.js'
+import type { FromSupervisor, FromWorker, ToSupervisor } from './protocol.js'
+
+const MIB = 1 << 20
+const WATCH_EVERY_MS = 10
+const WATCHES_PER_PULSE = 10
+/** A collection that freed nothing is not worth repeating until memory has grown by this much. */
+const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
+
+let job: Extract<ToSupervisor, { type: 'start' }>
+const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
+
+function send(message: FromSupervisor, sent: () => void = () => {}): void {
+  process.send?.(message, undefined, undefined, sent)
+}
+
+function hire(index: number) {
+  const vitals = new Vitals()
+  vitals.rest()
+  const thread = new Worker(new URL('./worker.js', import.meta.url), {
+    workerData: { config: job.config, vitals: vitals.shared },
+    resourceLimits: {
+      maxYoungGenerationSizeMb: job.memory.youngHeapBytes / MIB,
+      maxOldGenerationSizeMb: job.memory.oldHeapBytes / MIB,
+    },
+  })
+  function relay(message: FromWorker): void {
+    if (workers[index]?.thread !== thread) return
+    send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
+    if (message.type === 'broken') dismiss(index)
+  }
+  thread.on('message', relay)
+  thread.on('error', (error) => {
+    const isMemory = codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY'
+    const failure = isMemory
+      ? lostWorker('memory', 'its heap is full')
+      : lostWorker('crash', `its worker failed: ${messageOf(error)}`)
+    relay({ type: 'broken', failure })
+  })
+  thread.on('exit', (code) =>
+    relay({ type: 'broken', failure: lostWorker('crash', `its worker exited with code ${code}`) }),
+  )
+  workers[index] = { thread, vitals }
+  return workers[index]
+}
+
+function dismiss(index: number): void {
+  void workers[index]?.thread.terminate()
+  workers[index] = undefined
+}
+
+function watchMemory(): void {
+  const { collectAboveBytes, failAboveBytes } = job.memory
+  const pulses = () => Array.from(workers, (worker) => worker?.vitals.pulse())
+  let collectAt = collectAboveBytes
+  let peakBytes = 0
+  let watches = 0
+  const timer = setInterval(() => {
+    const residentBytes = process.memoryUsage.rss()
+    if (residentBytes > failAboveBytes) {
+      clearInterval(timer)
+      send({ type: 'over memory', residentBytes, pulses: pulses() }, () => killGroup(process.pid))
+      return
+    }
+    const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
+    if (residentBytes > collectAt) for (const worker of workers) worker?.vitals.askForMemory()
+    collectAt = residentBytes > collectAt ? again : Math.min(collectAt, again)
+
+    peakBytes = Math.max(peakBytes, residentBytes)
+    if (watches++ % WATCHES_PER_PULSE !== 0) return
+    send({ type: 'pulse', residentBytes: peakBytes, pulses: pulses() })
+    peakBytes = 0
+  }, WATCH_EVERY_MS)
+}
+
+process.on('message', (message: ToSupervisor) => {
+  if (message.type === 'relay')
+    (workers[message.worker] ?? hire(message.worker)).thread.postMessage(message.message)
+  if (message.type === 'dismiss') dismiss(message.worker)
+  if (message.type === 'start') {
+    job = message
+    for (let index = 0; index < message.workers; index++) hire(index)
+    watchMemory()
+  }
+})
+
+process.on('disconnect', () => killGroup(process.pid))
+if (!process.connected) killGroup(process.pid) // the submitter died while this module was loading

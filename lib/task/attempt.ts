@@ -1,0 +1,187 @@
+// What an attempt of either phase does around its own work: setup, cleanup, scratch and output files.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { UsageError } from '../errors.js'
+import { Metrics } from '../metrics.js'
+import type { OutputFormat } from '../output/format.js'
+import { toRecords } from '../output/formats/records.js'
+import { compressorNamed, createOutputFile, taskFileName } from '../output/part-files.js'
+import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
+import type { ShuffleContext } from '../shuffle/merge.js'
+import { BlockWriter, forRunner } from '../storage/blocks.js'
+import { inside } from '../storage/locate.js'
+import { Scratch } from '../storage/scratch.js'
+import { type Emitter, TaskContext } from './context.js'
+import type { Emit, Task } from './definition.js'
+import type { TaskEnvironment } from './environment.js'
+import { jobError } from './job-error.js'
+import { NamedOutputs } from './named-outputs.js'
+import { ResultsCopy } from './results-copy.js'
+import type { AttemptResult, AttemptSpec, HeldPart } from './spec.js'
+import { layoutOf, type Step } from './step.js'
+
+/** One attempt at a task. */
+export class Attempt {
+  readonly step: Step
+  readonly shuffle: ShuffleContext
+  readonly task: TaskContext
+  /** Lets the map task stand in front of each named output. */
+  interceptOutput: (emit: Emit, name: string) => Emit = (emit) => emit
+  private readonly failing = new AbortController()
+  private readonly ended = new AbortController()
+  private readonly parts = new Set<PartWriter>()
+  private readonly files: string[] = []
+  private named?: NamedOutputs
+  private held?: HeldPart
+  private copy?: ResultsCopy
+  private cleanupIsDue = true
+
+  constructor(
+    private readonly environment: TaskEnvironment,
+    private readonly spec: AttemptSpec,
+    private readonly phase: Task['phase'],
+  ) {
+    const { settings, vitals, scratchFolder, spillCodec, scratchKey, signal, status } = environment
+    const scratch = new Scratch(() => scratchFolder, spec.id)
+    scratch.onActivity = () => vitals.beat()
+    this.step = environment.steps[spec.step]
+    this.shuffle = {
+      store: { scratch, codec: spillCodec, key: scratchKey },
+      layout: layoutOf(this.step, spec.reducers),
+      metrics: new Metrics(),
+      combiner: this.step.combiner,
+      mergeWidth: settings.mergeWidth,
+    }
+    const stop = () => this.failing.abort(signal.reason)
+    signal.addEventListener('abort', stop, { signal: this.ended.signal })
+    this.task = new TaskContext({
+      id: spec.id,
+      phase,
+      index: spec.index,
+      params: settings.params,
+      sideFiles: settings.sideFiles,
+      signal: this.failing.signal,
+      metrics: this.shuffle.metrics,
+      output: (name, format) =>
+        this.interceptOutput(this.namedOutputs().emitTo(name, format ?? this.step.output), name),
+      vitals,
+      status,
+    })
+  }
+
+  /** Runs `setup` and then `work`, which calls `cleanUp` once it has emitted everything else. */
+  async run<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
+    const { metrics, store } = this.shuffle
+    this.environment.vitals.rest()
+    this.environment.vitals.progress = 0
+    try {
+      this.task.state = await this.callHook('setup', () => this.step.setup?.(this.task as Task))
+      const result = await work()
+      metrics.start('writing')
+      await this.named?.write((name, format) => this.openNamedOutput(name, format))
+      metrics.start('writing')
+      const copy = this.copy?.close()
+      if (store.scratch.failure) throw store.scratch.failure
+      const counters = Object.fromEntries(metrics.counters)
+      return { ...result, counters, timings: metrics.timings, files: this.files, held: this.held, copy }
+    } catch (error) {
+      this.failing.abort(error)
+      await this.cleanUpAfterFailure()
+      throw store.scratch.failure ?? error
+    } finally {
+      this.ended.abort()
+      store.scratch.close()
+    }
+  }
+
+  /** Runs the job's `cleanup`, which is the last that may emit. */
+  async cleanUp(emitter: Emitter): Promise<void> {
+    this.environment.vitals.rest()
+    this.task.origin = undefined
+    this.cleanupIsDue = false
+    await this.callHook('cleanup', () => this.step.cleanup?.(this.task, emitter.emit))
+    emitter.close()
+  }
+
+  /** The writer of the task's own output. */
+  openPart(): PartWriter {
+    const { destination, index } = this.spec
+    const format = destination.typed ? toRecords() : this.step.output
+    if (destination.kind === 'live') return this.open(format, this.environment.deliverLive)
+    if (destination.kind === 'held') return this.open(format, (body, header) => this.hold(body, header))
+    if (destination.copyBytes) this.copy = new ResultsCopy(this.shuffle.store, destination.copyBytes)
+    const name = format.partName?.(this.phase, index) ?? taskFileName('part', this.phase, index)
+    return this.openFile(name, this.copy?.beside(format) ?? format)
+  }
+
+  /** What to throw for an error that came out of job code, which may only have been passing through it. */
+  blame(error: unknown, where: string, advice?: string): unknown {
+    const isOurs =
+      error === this.shuffle.store.scratch.failure || [...this.parts].some((part) => part.failedWith(error))
+    return isOurs || this.task.signal.aborted ? error : jobError(error, where, advice)
+  }
+
+  private get isLastStep(): boolean {
+    return this.spec.step === this.environment.steps.length - 1
+  }
+
+  private async callHook(name: string, hook: () => unknown): Promise<unknown> {
+    try {
+      return await hook()
+    } catch (error) {
+      throw this.blame(error, `In ${name}`)
+    }
+  }
+
+  private async cleanUpAfterFailure(): Promise<void> {
+    await Promise.all([...this.parts].map((part) => part.abort()))
+    try {
+      if (this.cleanupIsDue) await this.step.cleanup?.(this.task, () => {})
+    } catch {
+      // The first failure is the one to report.
+    }
+  }
+
+  private namedOutputs(): NamedOutputs {
+    if (!this.spec.destination.folder)
+      throw new UsageError('task.output() writes files, so the job needs -o DIR.')
+    this.named ??= new NamedOutputs(this.shuffle.store)
+    return this.named
+  }
+
+  private openNamedOutput(name: string, format: OutputFormat): PartWriter {
+    const { step, index } = this.spec
+    // Two steps of a chain may use one name. No name has a "~" of its own, because that is escaped.
+    const suffix = this.isLastStep ? '' : `~step${step + 1}`
+    this.parts.clear()
+    return this.openFile(taskFileName(name + suffix, this.phase, index), format)
+  }
+
+  private openFile(baseName: string, format: OutputFormat): PartWriter {
+    const { settings, codecs } = this.environment
+    const codec = settings.compress === undefined ? undefined : compressorNamed(settings.compress, codecs)
+    const name = baseName + (codec?.extensions[0] ?? '')
+    return this.open(format, async (body, header) => {
+      const plain = withHeader(body, header)
+      const path = inside(this.spec.destination.folder ?? '', name)
+      this.shuffle.metrics.count(
+        'BYTES_WRITTEN',
+        await createOutputFile(path, codec ? codec.compress(plain) : plain),
+      )
+      this.files.push(name)
+    })
+  }
+
+  private async hold(body: ByteStream, header: Buffer | undefined): Promise<void> {
+    const { store } = this.shuffle
+    const file = new BlockWriter(this.isLastStep ? forRunner(store) : store)
+    for await (const chunk of body) file.write(chunk)
+    this.held = { ...file.close(), header }
+  }
+
+  private open(format: OutputFormat, deliver: Deliver): PartWriter {
+    const part = new PartWriter(format, this.shuffle.store, deliver)
+    this.parts.add(part)
+    return part
+  }
+}

@@ -1,0 +1,119 @@
+// The `task` and `emit` that job code is given.
+
+import { RiffleError, UsageError } from '../errors.js'
+import type { Batch, Place } from '../input/format.js'
+import type { Metrics } from '../metrics.js'
+import type { OutputFormat } from '../output/format.js'
+import type { PairSink } from '../shuffle/collector.js'
+import { describe } from '../text.js'
+import type { Emit, Task } from './definition.js'
+import type { Vitals } from './vitals.js'
+
+/** Counters are a summary for people. Counting by key is what `emit` is for. */
+const MAX_COUNTERS = 10_000
+
+/** What lies behind a `task`. */
+export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'params' | 'signal' | 'status'> {
+  readonly metrics: Metrics
+  readonly vitals: Vitals
+  readonly sideFiles: Readonly<Record<string, string>>
+  output(name: string, format?: OutputFormat): Emit
+}
+
+/** A batch and the file that it came from. */
+export interface Origin {
+  readonly batch: Batch<unknown>
+  readonly file?: string
+  offsetOf(place: Place): number | undefined
+}
+
+/** Its methods are bound, so that job code can destructure them. */
+export class TaskContext implements Task {
+  readonly id: string
+  readonly phase: Task['phase']
+  readonly index: number
+  readonly params: Task['params']
+  readonly signal: AbortSignal
+  state: unknown = undefined
+  /** The batch being mapped. */
+  origin: Origin | undefined = undefined
+  /** Whether job code has read `file`, and so may depend on what its input is called. */
+  fileWasRead = false
+
+  constructor(private readonly services: TaskServices) {
+    this.id = services.id
+    this.phase = services.phase
+    this.index = services.index
+    this.params = services.params
+    this.signal = services.signal
+  }
+
+  get file(): string | undefined {
+    this.fileWasRead = true
+    return this.origin?.file
+  }
+
+  get offset(): number | undefined {
+    return this.origin?.offsetOf(this.origin.batch.place(this.services.vitals.index))
+  }
+
+  get text(): string | undefined {
+    return this.origin?.batch.text?.(this.services.vitals.index)
+  }
+
+  readonly count = (name: string, by = 1): void => {
+    const { metrics, vitals } = this.services
+    if (typeof name !== 'string' || !Number.isFinite(by)) {
+      throw new RiffleError(
+        `task.count takes a name and a number, not ${describe(name)} and ${describe(by)}.`,
+      )
+    }
+    if (metrics.counters.size >= MAX_COUNTERS && !metrics.counters.has(name)) {
+      throw new RiffleError(
+        `A task can have ${MAX_COUNTERS} counters. To count by key, emit with combine: sum.`,
+      )
+    }
+    metrics.count(name, by)
+    vitals.beat()
+  }
+
+  readonly status = (text: string): void => {
+    this.services.vitals.beat()
+    this.services.status(String(text))
+  }
+
+  readonly output = (name: string, format?: OutputFormat): Emit => this.services.output(name, format)
+
+  readonly sideFile = (name: string): string => {
+    const { sideFiles } = this.services
+    if (Object.hasOwn(sideFiles, name)) return sideFiles[name]
+    const known = Object.keys(sideFiles).map(describe).join(', ') || 'none'
+    throw new UsageError(
+      `There is no side file ${describe(name)}. Give it with --files or --archives. Given: ${known}.`,
+    )
+  }
+}
+
+/** An `emit` that counts its pairs, and that refuses to lose one which comes too late. */
+export class Emitter {
+  pairs = 0
+  private open = true
+
+  constructor(private readonly sink: Pick<PairSink, 'emit'>) {}
+
+  readonly emit: Emit = (key, value) => {
+    if (!this.open)
+      throw new RiffleError('emit was called after its task had ended. Return or await the promise.')
+    this.sink.emit(key, value)
+    this.pairs++
+  }
+
+  close(): void {
+    this.open = false
+  }
+}
+
+/** Whether job code returned something to wait for. */
+export function isPromise(result: unknown): result is PromiseLike<unknown> {
+  return result !== undefined && typeof (result as PromiseLike<unknown> | null)?.then === 'function'
+}

@@ -1,0 +1,58 @@
+// An error from a job's own code, told with the record that caused it and the line that threw it.
+
+import { readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { messageOf, RiffleError } from '../errors.js'
+import { describe, printable, printableLines } from '../text.js'
+
+const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
+const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/gm
+const MAX_MESSAGE_CHARS = 4000
+const MAX_SOURCE_CHARS = 200
+
+/** The job's own code threw. `cause` is what it threw. */
+export class JobError extends RiffleError {
+  override name = 'JobError'
+}
+
+/** One line for what was thrown. Riffle's own messages need no class name in front. */
+export function headlineOf(thrown: unknown): string {
+  if (!(thrown instanceof Error)) return `the job threw ${describe(thrown)}`
+  const message = messageOf(thrown).slice(0, MAX_MESSAGE_CHARS)
+  return thrown instanceof RiffleError ? message : `${thrown.name}: ${message}`
+}
+
+/** `where` names the record, key or stage. `advice` is a last line. */
+export function jobError(thrown: unknown, where: string, advice?: string): JobError {
+  const lines = [`${where}: ${printableLines(headlineOf(thrown))}`, ...sourceOf(thrown), advice ?? []]
+  return new JobError(lines.flat().join('\n'), { cause: thrown })
+}
+
+/** The innermost frame that is the job's own, or else one in a package that it uses. */
+function sourceOf(thrown: unknown): string[] {
+  if (!(thrown instanceof Error) || !thrown.stack) return []
+  // The message may quote the input, and text from there must not pass for a frame.
+  const trace = thrown.stack.slice(thrown.stack.indexOf(thrown.message) + thrown.message.length)
+  const frames = [...trace.matchAll(FRAME)]
+    .map(([, file, line, column]) => ({
+      file: file.startsWith('file:') ? fileURLToPath(file) : file,
+      line,
+      column,
+    }))
+    .filter(({ file }) => !file.startsWith(ENGINE_FOLDER))
+  const frame = frames.find(({ file }) => !file.includes('node_modules')) ?? frames.at(0)
+  if (!frame) return []
+  const place = `  at ${printable(frame.file)}:${frame.line}:${frame.column}`
+  const source = lineOf(frame.file, Number(frame.line))
+  if (!source || source.length > MAX_SOURCE_CHARS) return [place]
+  const column = Number(frame.column) - 1 - source.search(/\S/)
+  return [place, `    ${printable(source.trim())}`, `    ${' '.repeat(Math.max(0, column))}^`]
+}
+
+function lineOf(file: string, line: number): string | undefined {
+  try {
+    return readFileSync(file, 'utf8').split('\n')[line - 1]?.replaceAll('\t', ' ')
+  } catch {
+    return undefined // a generated job, or another machine
+  }
+}

@@ -1,0 +1,113 @@
+import { Transform, type TransformCallback } from 'node:stream'
+import type { Batch } from '../input/format.js'
+import { type SplitReader, skipAdvice } from '../input/split-reader.js'
+import { breathe } from '../pacing.js'
+import type { PairSink } from '../shuffle/collector.js'
+import { describe, sampleOf } from '../text.js'
+import type { Attempt } from './attempt.js'
+import type { Emit } from './definition.js'
+import { HeldEmits } from './held-emits.js'
+import { headlineOf } from './job-error.js'
+import { type BatchMapper, mapperOf } from './mappers.js'
+import type { StepInput } from './step.js'
+import type { Vitals } from './vitals.js'
+
+/** A batch on its way to the mapper. */
+export interface SplitBatch {
+  readonly batch: Batch<unknown>
+  readonly reader: SplitReader<unknown>
+  /** The split's number in its task, and how many of its records came before this batch. */
+  readonly split: number
+  readonly recordsBefore: number
+}
+
+/** What the mapper is, and where its pairs go. */
+export interface MapStageOptions {
+  readonly input: StepInput
+  readonly sink: PairSink
+  readonly emit: Emit
+  readonly vitals: Vitals
+  readonly skipsBad: boolean
+}
+
+/**
+ * The mapper as a stream. Its pairs go straight into the sink, because a call to `emit` cannot wait for a
+ * hop; what it passes on is each batch that it has finished.
+ */
+export class MapStage extends Transform {
+  private readonly mapper: BatchMapper
+  private current?: SplitBatch
+  private advice?: string
+
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly options: MapStageOptions,
+  ) {
+    super({ objectMode: true, highWaterMark: 1 })
+    let { input, emit } = options
+    if (options.skipsBad && input.map) {
+      const held = new HeldEmits(attempt.shuffle)
+      attempt.interceptOutput = (target, name) => held.inFrontOf(target, name)
+      emit = held.inFrontOf(emit, null)
+      input = { ...input, map: held.guard(input.map, (error) => this.skipCurrent(error)) }
+    } else if (input.map) {
+      this.advice = skipAdvice(0)
+    }
+    try {
+      this.mapper = mapperOf(input, emit, attempt.task, options.vitals)
+    } catch (error) {
+      throw attempt.blame(error, 'In mapper')
+    }
+  }
+
+  override _transform(item: SplitBatch, _encoding: string, done: TransformCallback): void {
+    this.mapBatch(item).then(() => done(null, item), done)
+  }
+
+  override _flush(done: TransformCallback): void {
+    this.options.vitals.rest()
+    Promise.resolve(this.mapper.end()).then(
+      () => done(),
+      (error) => done(this.attempt.blame(error, "At the end of the mapper's input") as Error),
+    )
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.mapper.destroy()
+    done(error)
+  }
+
+  private async mapBatch(item: SplitBatch): Promise<void> {
+    const { attempt } = this
+    const { sink, vitals } = this.options
+    const { batch, reader } = item
+    this.current = item
+    attempt.task.origin = { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
+    attempt.shuffle.metrics.start('mapping')
+    vitals.startBatch(item.split, item.recordsBefore)
+    try {
+      await this.mapper.map(batch.records)
+    } catch (error) {
+      const where = await reader.describe(batch.place(vitals.index))
+      const record = `The record: ${sampleOf(this.textOf(item))}`
+      throw attempt.blame(error, where, [record, this.advice ?? []].flat().join('\n'))
+    }
+    vitals.rest()
+    attempt.shuffle.metrics.start('writing')
+    await reader.reportRejected()
+    await (sink.settle() ?? breathe())
+    attempt.shuffle.metrics.start('reading')
+  }
+
+  private skipCurrent(error: unknown): void {
+    const item = this.current as SplitBatch
+    const place = item.batch.place(this.options.vitals.index)
+    this.advice = item.reader.skip({ place, text: this.textOf(item), reason: headlineOf(error) })
+    if (this.advice) throw error
+  }
+
+  private textOf({ batch }: SplitBatch): string {
+    const { index } = this.options.vitals
+    return batch.text?.(index) ?? describe(batch.records[index])
+  }
+}

@@ -1,0 +1,110 @@
+// A map task: splits → InputFormat → mapper → collector → runs, or straight to the output if map-only.
+
+import { Readable, Writable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import { PartWriter } from '../output/part-writer.js'
+import type { PairSink } from '../shuffle/collector.js'
+import { collectorFor } from '../shuffle/hashing-collector.js'
+import { readBlocks } from '../storage/blocks.js'
+import { Attempt } from './attempt.js'
+import { Emitter } from './context.js'
+import { bufferBudget, type TaskEnvironment } from './environment.js'
+import { noteKeyType } from './key-types.js'
+import { MapStage, type SplitBatch } from './map-stage.js'
+import { Rejects } from './rejects.js'
+import type { MapResult, MapSpec } from './spec.js'
+
+/** As in Hadoop, the last third of a map task's progress is its sort. */
+const READING_SHARE = 2 / 3
+
+/** Runs one attempt at a map task. */
+export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise<MapResult> {
+  const attempt = new Attempt(environment, spec, 'map')
+  const { step, shuffle } = attempt
+  const { arena, settings, vitals } = environment
+  const input = step.inputs[spec.input]
+  const rejects = new Rejects(shuffle.store, spec.skipsLeft, settings.skipBad)
+  const { heldInput } = spec
+  const options = readOptions(environment, rejects)
+  if (heldInput) options.openStream = () => readBlocks(shuffle.store, heldInput)
+  const readers = spec.splits.map((split) => new SplitReader(split, input.format, options))
+
+  return attempt.run(async () => {
+    arena.budgetBytes = bufferBudget(environment)
+    const sink = spec.reducers === 0 ? attempt.openPart() : collectorFor(shuffle, arena)
+    const keyTypes = new Set<string>()
+    const emitter = new Emitter(
+      step.inputs.length > 1 && spec.reducers !== 0 ? notingTypes(sink, keyTypes) : sink,
+    )
+
+    await pipeline(
+      Readable.from(batchesOf(readers), { highWaterMark: 0 }),
+      new MapStage(attempt, { input, sink, emit: emitter.emit, vitals, skipsBad: settings.skipBad > 0 }),
+      progressMeter(spec, (fraction) => {
+        vitals.progress = sink instanceof PartWriter ? fraction : READING_SHARE * fraction
+      }),
+      { signal: attempt.task.signal },
+    )
+    await attempt.cleanUp(emitter)
+    shuffle.metrics.start('writing')
+    const runs = sink instanceof PartWriter ? await sink.close().then(() => []) : await sink.finish()
+
+    const accounts = readers.map((reader) => reader.account)
+    for (const { records, rejected, bytes, holeBytes, damage } of accounts) {
+      shuffle.metrics.count('MAP_INPUT_RECORDS', records)
+      shuffle.metrics.count('MAP_SKIPPED_RECORDS', rejected)
+      if (!heldInput) shuffle.metrics.count('BYTES_READ', bytes)
+      if (holeBytes > 0) shuffle.metrics.count('SKIPPED_NUL_BYTES', holeBytes)
+      if (damage) shuffle.metrics.count('SALVAGED_FILES')
+    }
+    shuffle.metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
+    for (const run of runs) shuffle.metrics.count('MAP_OUTPUT_MATERIALIZED_BYTES', run.bytes)
+    return {
+      runs,
+      accounts,
+      rejects: rejects.close(),
+      firstRejections: rejects.first,
+      keyTypes: [...keyTypes],
+    }
+  })
+}
+
+/** How a job's settings say that its splits are read. */
+export function readOptions(environment: TaskEnvironment, badRecords: ReadOptions['badRecords']) {
+  const { encoding, maxRecordBytes, salvage } = environment.settings
+  const { codecs, openStream } = environment
+  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords }
+}
+
+async function* batchesOf(readers: readonly SplitReader<unknown>[]): AsyncGenerator<SplitBatch> {
+  for (const [split, reader] of readers.entries()) {
+    let recordsBefore = 0
+    for await (const batch of reader.batches()) {
+      yield { batch, reader, split, recordsBefore }
+      recordsBefore += batch.records.length
+    }
+  }
+}
+
+function progressMeter({ splits, heldInput }: MapSpec, report: (fraction: number) => void): Writable {
+  const bytesBefore = [0]
+  for (const { start, end } of splits) bytesBefore.push(bytesBefore[bytesBefore.length - 1] + end - start)
+  const totalBytes = heldInput ? 0 : bytesBefore[splits.length]
+  return new Writable({
+    objectMode: true,
+    write({ split, reader }: SplitBatch, _encoding, done) {
+      if (totalBytes > 0) report(Math.min(1, (bytesBefore[split] + reader.account.bytes) / totalBytes))
+      done()
+    },
+  })
+}
+
+function notingTypes(sink: PairSink, types: Set<string>): Pick<PairSink, 'emit'> {
+  return {
+    emit(key, value) {
+      sink.emit(key, value)
+      noteKeyType(types, key)
+    },
+  }
+}

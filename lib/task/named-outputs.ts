@@ -1,0 +1,60 @@
+// A task's named outputs are sorted by name and written one after another when it ends,
+// so a thousand of them take one open file and one small buffer.
+
+import { plainKey } from '../bytes/keys.js'
+import { readValue } from '../bytes/values.js'
+import { Metrics } from '../metrics.js'
+import type { OutputFormat } from '../output/format.js'
+import { safeOutputName } from '../output/part-files.js'
+import type { PartWriter } from '../output/part-writer.js'
+import { breathe } from '../pacing.js'
+import { Arena } from '../shuffle/arena.js'
+import { KeyLayout } from '../shuffle/key-layout.js'
+import { SortingCollector } from '../shuffle/sorting-collector.js'
+import type { BlockStore } from '../storage/blocks.js'
+import { Emitter } from './context.js'
+import type { Emit } from './definition.js'
+
+const BUFFER_BYTES = 8 << 20
+const PAIRS_PER_SLICE = 256
+
+/** The named outputs of one attempt. */
+export class NamedOutputs {
+  private readonly layout = new KeyLayout()
+  private readonly collector: SortingCollector
+  private readonly outputs = new Map<string, { fileName: string; format: OutputFormat; emitter: Emitter }>()
+
+  constructor(store: BlockStore) {
+    const context = { store, layout: this.layout, metrics: new Metrics() }
+    this.collector = new SortingCollector(context, new Arena(BUFFER_BYTES))
+  }
+
+  /** The `emit` for a name. Its first use fixes its format. */
+  emitTo(name: string, format: OutputFormat): Emit {
+    let output = this.outputs.get(name)
+    if (!output) {
+      const fileName = safeOutputName(name)
+      const kept = Buffer.from(name).toString() // a substring would pin its whole chunk
+      const emitter = new Emitter({ emit: (key, value) => this.collector.emit(kept, [plainKey(key), value]) })
+      output = { fileName, format, emitter }
+      this.outputs.set(kept, output)
+    }
+    return output.emitter.emit
+  }
+
+  /** Writes each output that was given a pair. */
+  async write(open: (fileName: string, format: OutputFormat) => PartWriter): Promise<void> {
+    for (const { emitter } of this.outputs.values()) emitter.close()
+    const cursor = await this.collector.drain()
+    for (let hasRecord = cursor.step(); hasRecord; ) {
+      const output = this.outputs.get(this.layout.keyIn(cursor.bytes, cursor.keyAt) as string)
+      if (!output) throw new Error('a pair was collected for no output')
+      const part = open(output.fileName, output.format)
+      for (let left = output.emitter.pairs; left > 0; left--, hasRecord = cursor.step()) {
+        part.emit(...(readValue(cursor, cursor.valueAt, cursor.end) as [unknown, unknown]))
+        if (left % PAIRS_PER_SLICE === 0) await (part.settle() ?? breathe())
+      }
+      await part.close()
+    }
+  }
+}

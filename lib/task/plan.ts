@@ -1,0 +1,89 @@
+// What a runner needs to know about a job whose code it never loads: its steps, and its first map tasks.
+
+import { UsageError } from '../errors.js'
+import { planTasks, tooManyMaps } from '../input/planner.js'
+import type { InputFile } from '../input/split.js'
+import { compressorNamed } from '../output/part-files.js'
+import { describe } from '../text.js'
+import type { TaskEnvironment } from './environment.js'
+import type { MapWork } from './spec.js'
+import { assertCanSkipShuffle, type Step } from './step.js'
+
+/** The files and settings that a plan is made from. */
+export interface PlanRequest {
+  /** By input name. A job without `inputs` has one, named "". */
+  readonly files: Readonly<Record<string, readonly InputFile[]>>
+  readonly workers: number
+  readonly splitBytes?: number
+  readonly reducers?: number
+  readonly maxMaps: number
+}
+
+/** A step, without its code. */
+export interface StepShape {
+  /** One "" unless the step has `inputs`. */
+  readonly inputNames: readonly string[]
+  /** Undefined if it is to be chosen once the maps are done. */
+  readonly reducers?: number
+  readonly hasPartition: boolean
+  readonly outputName: string
+}
+
+/** One map task of a job's first step. */
+export interface PlannedMap extends MapWork {
+  /** About how much work it is, in plain bytes. */
+  readonly weight: number
+}
+
+/** A job's steps, and the map tasks of the first, in input order. */
+export interface JobPlan {
+  readonly steps: readonly StepShape[]
+  readonly maps: readonly PlannedMap[]
+}
+
+/** Checks a loaded job against its settings, and plans it. */
+export async function planJob(environment: TaskEnvironment, request: PlanRequest): Promise<JobPlan> {
+  const { steps, codecs, settings } = environment
+  if (settings.compress !== undefined) compressorNamed(settings.compress, codecs)
+  const shapes = steps.map((step, index) =>
+    shapeOf(step, steps.length > 1 ? `Step ${index + 1}` : 'The job', request),
+  )
+  assertInputsMatch(shapes[0].inputNames, Object.keys(request.files))
+
+  const options = { ...request, codecs, encoding: settings.encoding, salvage: settings.salvage }
+  const maps: PlannedMap[] = []
+  for (const [input, { name = '', format }] of steps[0].inputs.entries()) {
+    for (const task of await planTasks(request.files[name], format, options)) maps.push({ ...task, input })
+  }
+  if (maps.length > request.maxMaps) throw tooManyMaps(maps.length, request.maxMaps)
+  return { steps: shapes, maps }
+}
+
+function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {
+  const hasPartition = step.partition !== undefined
+  // A partition function needs the number before any map has run.
+  const reducers = step.reducers ?? request.reducers ?? (hasPartition ? request.workers : undefined)
+  if (reducers === 0) assertCanSkipShuffle(step, owner)
+  return {
+    inputNames: step.inputs.map(({ name = '' }) => name),
+    reducers,
+    hasPartition,
+    outputName: step.output.name,
+  }
+}
+
+function assertInputsMatch(declared: readonly string[], given: readonly string[]): void {
+  const stray = given.find((name) => !declared.includes(name))
+  const missing = declared.find((name) => !given.includes(name))
+  if (stray === undefined && missing === undefined) return
+  if (declared.includes(''))
+    throw new UsageError(`The job has no named inputs, so it cannot take --input ${stray}=….`)
+  const problem = stray
+    ? `has no input ${describe(stray)}`
+    : stray === ''
+      ? 'has named inputs'
+      : `needs its input ${describe(missing)}`
+  throw new UsageError(
+    `The job ${problem}. Give ${declared.map((name) => `--input ${name}=GLOB`).join(' ')}.`,
+  )
+}

@@ -1,0 +1,68 @@
+// A reduce task: one key range of every run → merge → reducer → OutputFormat.
+
+import { breathe, paced } from '../pacing.js'
+import { mergeRuns } from '../shuffle/merge.js'
+import { describe } from '../text.js'
+import { Attempt } from './attempt.js'
+import { Emitter } from './context.js'
+import { bufferBudget, type TaskEnvironment } from './environment.js'
+import { Reducer } from './reducer.js'
+import type { ReduceResult, ReduceSpec } from './spec.js'
+
+/** The thread's arena is still resident from the map phase, so the merge takes only a part of that again. */
+const MERGE_SHARE = 0.2
+
+/** Runs one attempt at a reduce task. */
+export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): Promise<ReduceResult> {
+  const attempt = new Attempt(environment, spec, 'reduce')
+  const { shuffle, step, task } = attempt
+  const { metrics } = shuffle
+  const { vitals } = environment
+  // Ranges are cut to be equal, so this is a fair guess at the size of this one.
+  const expectedBytes = spec.runs.reduce((total, run) => total + run.plainBytes, 0) / (spec.reducers ?? 1)
+
+  return attempt.run(async () => {
+    const part = attempt.openPart()
+    const emitter = new Emitter(part)
+    let reducer: Reducer | undefined
+    try {
+      const budgetBytes = MERGE_SHARE * bufferBudget(environment)
+      const { cursor, made } = await paced(
+        mergeRuns(shuffle, spec.runs, budgetBytes, spec.range),
+        task.signal,
+      )
+      metrics.start('reducing')
+      reducer = new Reducer(shuffle, cursor, {
+        reduce: step.reduce,
+        emit: emitter.emit,
+        emitEncoded(from, keyAt, keyEnd) {
+          const taken = part.emitEncoded(from, keyAt, keyEnd)
+          if (taken) emitter.pairs++
+          return taken
+        },
+        task,
+        vitals,
+      })
+      while (await reducer.slice()) {
+        vitals.progress = Math.min(0.99, reducer.bytes / expectedBytes)
+        metrics.start('writing')
+        await (part.settle() ?? breathe())
+        task.signal.throwIfAborted()
+        metrics.start('reducing')
+      }
+      for (const run of made) shuffle.store.scratch.remove(run.path)
+    } catch (error) {
+      const key = reducer?.key
+      throw attempt.blame(error, key === undefined ? 'While combining' : `At the key ${describe(key)}`)
+    }
+    await attempt.cleanUp(emitter)
+    metrics.start('writing')
+    await part.close()
+
+    metrics.count('REDUCE_INPUT_GROUPS', reducer.groups)
+    metrics.count('REDUCE_INPUT_RECORDS', reducer.records)
+    metrics.count('REDUCE_OUTPUT_RECORDS', emitter.pairs)
+    metrics.count('MERGED_MAP_OUTPUTS', spec.runs.length)
+    return { heaviestKeys: reducer.heaviestKeys }
+  })
+}

@@ -1,0 +1,34 @@
+import { type BadRecordPolicy, type Rejection, skipAdvice } from '../input/split-reader.js'
+import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../storage/blocks.js'
+import { sampleOf } from '../text.js'
+
+/** How many rejections a job's status and summary show. */
+export const REJECTIONS_SHOWN = 5
+
+/** The bad records that one attempt passes over, kept in scratch until it is known to have succeeded. */
+export class Rejects implements BadRecordPolicy {
+  readonly first: Rejection[] = []
+  private file?: BlockWriter
+
+  constructor(
+    private readonly store: BlockStore,
+    private left: number,
+    private readonly jobLimit: number,
+  ) {}
+
+  spend(): string | undefined {
+    return --this.left < 0 ? skipAdvice(this.jobLimit) : undefined
+  }
+
+  record(rejections: Rejection[]): void {
+    for (const rejection of rejections.slice(0, REJECTIONS_SHOWN - this.first.length)) {
+      this.first.push({ ...rejection, text: sampleOf(rejection.text) })
+    }
+    this.file ??= new BlockWriter(forRunner(this.store))
+    this.file.write(Buffer.from(rejections.map((rejection) => `${JSON.stringify(rejection)}\n`).join('')))
+  }
+
+  close(): BlockFile | undefined {
+    return this.file?.close()
+  }
+}

@@ -1,0 +1,99 @@
+// What a runner tells a task and what it hears back. All of it is plain data, so it can cross a process.
+
+import type { FileAccount, Split } from '../input/split.js'
+import type { Rejection } from '../input/split-reader.js'
+import type { Counters, Timings } from '../metrics.js'
+import type { KeyRange, Run } from '../shuffle/run.js'
+import type { HeavyKey } from '../status.js'
+import type { BlockFile } from '../storage/blocks.js'
+
+/** The settings that task code needs. */
+export interface TaskSettings {
+  /** What the collector, and later the merge, may take. */
+  readonly bufferBytes: number
+  readonly maxRecordBytes: number
+  readonly encoding: string
+  readonly salvage: boolean
+  readonly skipBad: number
+  readonly spillCodec: string
+  readonly mergeWidth?: number
+  readonly compress?: string
+  readonly params: Readonly<Record<string, string>>
+  /** Paths by name. */
+  readonly sideFiles: Readonly<Record<string, string>>
+}
+
+/** The splits that one map task reads, all of them from the step's input of this number. */
+export interface MapWork {
+  readonly input: number
+  readonly splits: readonly Split[]
+}
+
+/** Where a task's output goes. */
+export interface Destination {
+  /** A part file in `folder`; a scratch file, to be read in its turn; or straight to the runner. */
+  readonly kind: 'file' | 'held' | 'live'
+  /** Whether to write `toRecords()` in place of the step's format, for a next step or `results()`. */
+  readonly typed: boolean
+  /** The attempt's own folder, if the job has an output folder. Named outputs go here too. */
+  readonly folder?: string
+  /** Also keep the pairs with their types, for `results()`, unless they take more than this. */
+  readonly copyBytes?: number
+}
+
+/** One attempt at a task. */
+export interface AttemptSpec {
+  readonly id: string
+  readonly step: number
+  readonly index: number
+  /** Known to map tasks only if it is 0, or the step has `partition`. */
+  readonly reducers?: number
+  readonly destination: Destination
+}
+
+/** One attempt at a map task. */
+export interface MapSpec extends AttemptSpec, MapWork {
+  /** How many more bad records the job may pass over. */
+  readonly skipsLeft: number
+  /** For a later step of a chain: what its one split, a stream, holds. */
+  readonly heldInput?: BlockFile
+}
+
+/** One attempt at a reduce task. */
+export interface ReduceSpec extends AttemptSpec {
+  readonly runs: readonly Run[]
+  readonly range: KeyRange
+}
+
+/** A task's output in scratch. */
+export interface HeldPart extends BlockFile {
+  readonly header?: Uint8Array
+}
+
+/** What a successful attempt leaves. */
+export interface AttemptResult {
+  readonly counters: Counters
+  readonly timings: Timings
+  /** The names of the files that it made in its folder. */
+  readonly files: readonly string[]
+  readonly held?: HeldPart
+  /** The copy that `copyBytes` asked for, if it fitted. */
+  readonly copy?: BlockFile
+}
+
+/** What a successful map attempt leaves. */
+export interface MapResult extends AttemptResult {
+  readonly runs: readonly Run[]
+  /** One for each split. */
+  readonly accounts: readonly FileAccount[]
+  /** Every record passed over, as NDJSON, and the first few of them. */
+  readonly rejects?: BlockFile
+  readonly firstRejections: readonly Rejection[]
+  /** The types of the keys emitted. Only for a step with several inputs. */
+  readonly keyTypes: readonly string[]
+}
+
+/** What a successful reduce attempt leaves. */
+export interface ReduceResult extends AttemptResult {
+  readonly heaviestKeys: readonly HeavyKey[]
+}

@@ -1,0 +1,170 @@
+// A definition, checked and with its defaults filled in. A job is one step, or a chain of them.
+
+import { types } from 'node:util'
+import type { Codec } from '../../codecs/codec.js'
+import { UsageError } from '../errors.js'
+import type { InputFormat } from '../input/format.js'
+import { lines } from '../input/formats/lines.js'
+import { records } from '../input/formats/records.js'
+import type { OutputFormat } from '../output/format.js'
+import { toTsv } from '../output/formats/text.js'
+import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
+import { KeyLayout } from '../shuffle/key-layout.js'
+import { describe } from '../text.js'
+import { type AnyDefinition, Chain, type Mapping } from './definition.js'
+
+/** The most part files that a job may ask for. */
+export const MAX_REDUCERS = 100_000
+
+/** One of a step's inputs. It has a name only if the step has `inputs`. */
+export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {
+  readonly name?: string
+  readonly format: InputFormat
+}
+
+/** One round of map, shuffle and reduce. */
+export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'reducers' | 'setup' | 'cleanup'> {
+  readonly inputs: readonly StepInput[]
+  readonly combiner?: Combiner
+  readonly valueOrder?: (value: unknown) => unknown
+  readonly output: OutputFormat
+  readonly codecs: readonly Codec[]
+}
+
+type Rule = readonly [holds: (value: unknown) => boolean, expected: string]
+
+const isFunction = (value: unknown) => typeof value === 'function'
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null
+const hasMethods =
+  (...names: string[]) =>
+  (value: unknown) =>
+    isObject(value) && names.every((name) => isFunction(value[name]))
+
+// A generator's body would never run, and the job would succeed with no output.
+const CALLBACK: Rule = [
+  (value) => isFunction(value) && !types.isGeneratorFunction(value),
+  'a function, not a generator',
+]
+
+const MAPPING_RULES: Record<string, Rule> = {
+  input: [hasMethods('read'), 'an InputFormat, such as lines() with its brackets'],
+  map: CALLBACK,
+  mapper: CALLBACK,
+}
+
+const JOB_RULES: Record<string, Rule> = {
+  ...MAPPING_RULES,
+  inputs: [(value) => isObject(value) && Object.keys(value).length > 0, 'an object of named inputs'],
+  combine: [
+    (value) => isFunction(value) || hasMethods('start', 'merge', 'finish')(value),
+    'a function, or an object with start, merge and finish',
+  ],
+  sortValues: [(value) => typeof value === 'boolean' || isFunction(value), 'true or a function'],
+  reduce: CALLBACK,
+  partition: CALLBACK,
+  reducers: [
+    (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= MAX_REDUCERS,
+    `a whole number from 0 to ${MAX_REDUCERS}`,
+  ],
+  output: [hasMethods('open'), 'an OutputFormat, such as toTsv() with its brackets'],
+  codecs: [
+    (value) =>
+      Array.isArray(value) &&
+      value.every(
+        (codec) =>
+          hasMethods('decompress')(codec) &&
+          typeof codec.name === 'string' &&
+          Array.isArray(codec.extensions),
+      ),
+    'a list of codecs, each with a name, extensions and decompress',
+  ],
+  setup: CALLBACK,
+  cleanup: CALLBACK,
+}
+
+function checkFields(fields: unknown, rules: Record<string, Rule>, owner: string): void {
+  if (!isObject(fields))
+    throw new UsageError(`${owner} must be an object with a map function, not ${describe(fields)}.`)
+  for (const [name, value] of Object.entries(fields)) {
+    if (!Object.hasOwn(rules, name)) {
+      throw new UsageError(
+        `${owner} has no field ${describe(name)}. Its fields are ${Object.keys(rules).join(', ')}.`,
+      )
+    }
+    const [holds, expected] = rules[name]
+    if (value !== undefined && !holds(value)) throw new UsageError(`${owner}'s ${name} must be ${expected}.`)
+  }
+}
+
+function inputOf({ input, map, mapper }: Mapping, owner: string, fallback: InputFormat): StepInput {
+  if (!map === !mapper) throw new UsageError(`${owner} needs either map or mapper${map ? ', not both' : ''}.`)
+  return { format: input ?? fallback, map, mapper }
+}
+
+function inputsOf(definition: AnyDefinition, owner: string, isLaterStep: boolean): StepInput[] {
+  const { inputs, input, map, mapper } = definition
+  if (isLaterStep && (inputs || (input && input.name !== 'records'))) {
+    throw new UsageError(`${owner} reads the pairs of the step before it, so it takes no input or inputs.`)
+  }
+  if (!inputs) return [inputOf(definition, owner, isLaterStep ? records() : lines())]
+  if (input || map || mapper)
+    throw new UsageError(`${owner} has inputs, so input, map and mapper belong inside each.`)
+  return Object.entries(inputs).map(([name, mapping]) => {
+    const inputOwner = `The input ${describe(name)}`
+    checkFields(mapping, MAPPING_RULES, inputOwner)
+    return { name, ...inputOf(mapping, inputOwner, lines()) }
+  })
+}
+
+/** Checks one definition. `owner` is what messages call it. */
+export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep = false): Step {
+  checkFields(definition, JOB_RULES, owner)
+  const { combine, sortValues, reduce, partition, reducers, setup, cleanup } = definition
+  if (combine && sortValues) {
+    throw new UsageError(
+      `${owner} has combine, which leaves each key one value, so it cannot have sortValues.`,
+    )
+  }
+  const step = {
+    inputs: inputsOf(definition, owner, isLaterStep),
+    combiner: combine && combinerOf(combine as Combine),
+    valueOrder: sortValues === true ? (value: unknown) => value : sortValues || undefined,
+    output: definition.output ?? toTsv(),
+    codecs: definition.codecs ?? [],
+    reduce,
+    partition,
+    reducers,
+    setup,
+    cleanup,
+  }
+  if (reducers === 0) assertCanSkipShuffle(step, owner)
+  return step
+}
+
+/** Throws if a step has anything that needs reducers. */
+export function assertCanSkipShuffle({ combiner, reduce, valueOrder, partition }: Step, owner: string): void {
+  const needsShuffle = combiner
+    ? 'combine'
+    : reduce
+      ? 'reduce'
+      : valueOrder
+        ? 'sortValues'
+        : partition && 'partition'
+  if (needsShuffle)
+    throw new UsageError(`${owner} has ${needsShuffle}, which would never run with 0 reducers.`)
+}
+
+/** The steps of whatever a job file exports. */
+export function stepsOf(exported: unknown): Step[] {
+  if (exported === undefined) {
+    throw new UsageError('The job file has no default export. End it with: export default defineJob({ … })')
+  }
+  if (!(exported instanceof Chain)) return [stepOf(exported as AnyDefinition)]
+  return exported.steps.map((definition, index) => stepOf(definition, `Step ${index + 1}`, index > 0))
+}
+
+/** How a step's sort keys are laid out, for this many reducers. */
+export function layoutOf({ partition, valueOrder }: Step, reducers: number | undefined): KeyLayout {
+  return new KeyLayout({ partition, valueOrder, reducers })
+}

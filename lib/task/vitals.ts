@@ -1,0 +1,100 @@
+// A worker's state in shared memory, so that it can be read while the worker spins, or after it has died.
+
+import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
+import { collectGarbage } from '../pacing.js'
+
+const BEATS = 0
+const SPLIT = 1
+const BATCH_START = 2
+const INDEX = 3
+const PROGRESS = 4
+const KEY_BYTES = 5
+const SHORT_OF_MEMORY = 6
+const WORDS = 8
+
+const MAX_KEY_BYTES = 256
+const PROGRESS_STEPS = 1 << 20
+const NONE = -1
+
+/** What a worker was doing at one moment. */
+export interface Pulse {
+  /** Differs from one pulse to the next unless the worker is silent. */
+  readonly signOfLife: number
+  /** From 0 to 1. */
+  readonly progress: number
+  /** The record being mapped: its split's number in the task, and its own in the split. */
+  readonly record?: { readonly split: number; readonly ordinal: number }
+  /** The bytes of the key being reduced, unless it is very long. */
+  readonly key?: Uint8Array
+}
+
+/** Written by one worker, and read by its supervisor. */
+export class Vitals {
+  private readonly words: Int32Array
+  private readonly key = new ByteWriter(MAX_KEY_BYTES)
+
+  constructor(readonly shared = new SharedArrayBuffer(4 * WORDS + 2 * MAX_KEY_BYTES)) {
+    this.words = new Int32Array(shared, 0, WORDS)
+    this.key.bytes = Buffer.from(shared, 4 * WORDS)
+    this.key.view = new DataView(shared, 4 * WORDS)
+  }
+
+  /** The number, within its batch, of the record being mapped. */
+  get index(): number {
+    return this.words[INDEX]
+  }
+
+  set index(index: number) {
+    this.words[INDEX] = index
+  }
+
+  set progress(fraction: number) {
+    this.words[PROGRESS] = Math.min(1, fraction) * PROGRESS_STEPS
+  }
+
+  /** Says that the worker is alive. It is also when the worker frees memory, if it has been asked to. */
+  beat(): void {
+    this.words[BEATS]++
+    if (this.words[SHORT_OF_MEMORY] === 0) return
+    collectGarbage('all')
+    this.words[SHORT_OF_MEMORY] = 0
+  }
+
+  /** Asks the worker to free what it can. */
+  askForMemory(): void {
+    this.words[SHORT_OF_MEMORY] = 1
+  }
+
+  startBatch(split: number, recordsBefore: number): void {
+    this.words[SPLIT] = split
+    this.words[BATCH_START] = recordsBefore
+    this.words[INDEX] = 0
+    this.beat()
+  }
+
+  startKey(from: Memory, start: number, end: number): void {
+    this.key.at = 0
+    if (end - start <= MAX_KEY_BYTES) this.key.copy(from, start, end)
+    this.words[KEY_BYTES] = this.key.at
+    this.words[INDEX]++
+  }
+
+  /** Says that no job code is working on a record or a key. */
+  rest(): void {
+    this.words[SPLIT] = NONE
+    this.words[KEY_BYTES] = 0
+  }
+
+  pulse(): Pulse {
+    const { words } = this
+    return {
+      signOfLife: words[BEATS] * 2 ** 20 + words[INDEX],
+      progress: words[PROGRESS] / PROGRESS_STEPS,
+      record:
+        words[SPLIT] === NONE
+          ? undefined
+          : { split: words[SPLIT], ordinal: (words[BATCH_START] >>> 0) + words[INDEX] },
+      key: words[KEY_BYTES] === 0 ? undefined : Uint8Array.from(this.key.bytes.subarray(0, words[KEY_BYTES])),
+    }
+  }
+}
