@@ -1,0 +1,50 @@
+// The state is the result so far: at most k values, largest first, and of equals the earlier first.
+
+import type { Key } from '../bytes/keys.js'
+import { UsageError } from '../errors.js'
+import { type Aggregator, compareKeys } from '../shuffle/combiner.js'
+import { describe } from '../text.js'
+
+/**
+ * A key's `k` largest values, largest first, exactly. They are ordered as keys are, or by the key that `keyOf`
+ * makes of each: wrap that in `desc` for the smallest. Of equal values, the earlier in the input wins.
+ */
+export function topK<V>(
+  k: number,
+  keyOf: (value: V) => Key = (value) => value as Key,
+): Aggregator<V, V[], V[]> {
+  if (!Number.isInteger(k) || k < 1) {
+    throw new UsageError(`topK needs the number of values to keep, such as topK(10), not ${describe(k)}.`)
+  }
+  if (typeof keyOf !== 'function') {
+    throw new UsageError(`topK orders by a function, such as (value) => value.size, not ${describe(keyOf)}.`)
+  }
+
+  function insert(top: V[], value: V): V[] {
+    const key = keyOf(value)
+    if (top.length === k && compareKeys(key, keyOf(top[k - 1])) <= 0) return top
+    let low = 0
+    for (let high = top.length; low < high; ) {
+      const middle = (low + high) >>> 1
+      if (compareKeys(key, keyOf(top[middle])) > 0) high = middle
+      else low = middle + 1
+    }
+    top.splice(low, 0, value)
+    if (top.length > k) top.pop()
+    return top
+  }
+
+  return {
+    start(value) {
+      // Fails now, on the record that is at fault, if this is not a key.
+      compareKeys(keyOf(value), 0)
+      return [value]
+    },
+    merge(a, b) {
+      if (b.length === 1) return insert(a, b[0])
+      // The sort is stable, and finds the two runs that are already in order.
+      return [...a, ...b].sort((x, y) => compareKeys(keyOf(y), keyOf(x))).slice(0, k)
+    },
+    finish: (top) => top,
+  }
+}
