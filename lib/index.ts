@@ -3,7 +3,10 @@
 export type { BlockCodec, ByteStream, Codec, SplitChunk, Splitting, StoredFile } from '../codecs/codec.js'
 export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/conformance.js'
 export { type Descending, desc, type Key } from './bytes/keys.js'
-export * from './combiners/index.js'
+export { approxDistinct } from './combiners/approx-distinct.js'
+export { mean } from './combiners/mean.js'
+export { quantiles } from './combiners/quantiles.js'
+export { topK } from './combiners/top-k.js'
 export { InputError, RiffleError, UsageError } from './errors.js'
 export {
   type BadRecord,
@@ -45,6 +48,5 @@ export { toLines, toTsv } from './output/formats/text.js'
 export { type Aggregator, max, min, sum } from './shuffle/combiner.js'
 export { hashPartition } from './shuffle/hash-partition.js'
 export type { JobState, JobStatus, Progress } from './status.js'
-export * from './streams/index.js'
 export type { Emit, JobDefinition, Task } from './task/definition.js'
 export { JobError } from './task/job-error.js'
