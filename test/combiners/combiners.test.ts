@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { desc } from '../../lib/bytes/keys.js'
-import { copyOf } from '../../lib/bytes/values.js'
-import { approxDistinct, mean, quantiles, topK } from '../../lib/combiners/index.js'
+import { desc } from '../../dist/lib/bytes/keys.js'
+import { copyOf } from '../../dist/lib/bytes/values.js'
+import { approxDistinct, mean, quantiles, topK } from '../../dist/lib/index.js'
 
 const range = (length, valueAt = (index) => index) => Array.from({ length }, (_, index) => valueAt(index))
 const stateOf = ({ start, merge }, values) =>
