@@ -10,6 +10,7 @@
 
 import { RiffleError } from '../errors.js'
 import { describe } from '../text.js'
+import { ByteSpan } from './byte-span.js'
 import { ByteWriter, type Memory, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 
 /** What can be sorted and grouped on. Different types sort in the order listed, numbers with bigints. */
@@ -52,6 +53,7 @@ const MAX_DEPTH = 100
 export function writeKey(out: ByteWriter, key: unknown, depth = 0): void {
   if (typeof key === 'string') writeString(out, key)
   else if (typeof key === 'number') writeNumber(out, key)
+  else if (key instanceof ByteSpan) writeSpan(out, key)
   else writeOtherKey(out, key, depth)
 }
 
@@ -71,6 +73,35 @@ function writeString(out: ByteWriter, key: string): void {
   const start = out.at
   if (!out.text(key)) throw notAKey(key, 'It has half of a surrogate pair; mend it with toWellFormed().')
   terminate(out, start)
+}
+
+function writeSpan(out: ByteWriter, { bytes: source, start, end }: ByteSpan): void {
+  out.reserve(2 * (end - start) + 2)
+  const { bytes } = out
+  let { at } = out
+  bytes[at++] = BYTES
+  for (let from = start; from < end; from++) {
+    const byte = source[from]
+    if (byte <= ESCAPE) bytes[at++] = ESCAPE
+    bytes[at++] = byte <= ESCAPE ? byte + 1 : byte
+  }
+  bytes[at] = END
+  out.at = at + 1
+}
+
+/** Appends the bytes that the key of bytes at `keyAt` stands for. */
+export function copyBytesKey(
+  out: ByteWriter,
+  { bytes: source }: Memory,
+  keyAt: number,
+  keyEnd: number,
+): void {
+  out.reserve(keyEnd - keyAt)
+  const { bytes } = out
+  let { at } = out
+  for (let from = keyAt + 1; from < keyEnd - 1; from++)
+    bytes[at++] = source[from] === ESCAPE ? source[++from] - 1 : source[from]
+  out.at = at
 }
 
 /** Escapes what has been written since `start`, and ends it. */
@@ -260,7 +291,7 @@ const roundTrip = { out: new ByteWriter(), reader: new KeyReader() }
 /** A key as it would come back from the shuffle, without `desc`. Throws if it is not a key. */
 export function plainKey(key: unknown): Key {
   if (typeof key === 'string' || typeof key === 'number' || key === null) return key
-  if (key instanceof Uint8Array) return key
+  if (key instanceof Uint8Array || key instanceof ByteSpan) return key as Key
   if (Array.isArray(key) && key.findIndex((part) => typeof part !== 'string' && typeof part !== 'number') < 0)
     return key
   roundTrip.out.at = 0

@@ -8,6 +8,7 @@
 import { createRequire } from 'node:module'
 import { deserialize, serialize } from 'node:v8'
 import type { Packr } from 'msgpackr'
+import { ByteSpan } from './byte-span.js'
 import { ByteWriter, type Memory } from './byte-writer.js'
 import { assertValue, packsExactly } from './value-kinds.js'
 
@@ -44,7 +45,13 @@ function msgpack(): { packr: Packr; reuse: number } {
 export function writeValue(out: ByteWriter, value: unknown): void {
   if (typeof value === 'number') writeNumber(out, value)
   else if (typeof value === 'string') writeString(out, value)
+  else if (value instanceof ByteSpan) writeSpan(out, value)
   else if (value !== undefined) writeOtherValue(out, value)
+}
+
+function writeSpan(out: ByteWriter, value: ByteSpan): void {
+  out.byte(BUFFER)
+  value.copyTo(out)
 }
 
 function writeNumber(out: ByteWriter, value: number): void {

@@ -11,6 +11,7 @@ import type { ShuffleContext } from '../shuffle/merge.js'
 import { BlockWriter, forRunner } from '../storage/blocks.js'
 import { inside } from '../storage/locate.js'
 import { Scratch } from '../storage/scratch.js'
+import { BulkError } from './bulk.js'
 import { type Emitter, TaskContext } from './context.js'
 import type { Emit, Task } from './definition.js'
 import type { TaskEnvironment } from './environment.js'
@@ -37,8 +38,8 @@ export class Attempt {
   private cleanupIsDue = true
 
   constructor(
-    private readonly environment: TaskEnvironment,
-    private readonly spec: AttemptSpec,
+    readonly environment: TaskEnvironment,
+    readonly spec: AttemptSpec,
     private readonly phase: Task['phase'],
   ) {
     const { settings, vitals, scratchFolder, spillCodec, scratchKey, signal, status } = environment
@@ -114,10 +115,19 @@ export class Attempt {
     return this.openFile(name, this.copy?.beside(format) ?? format)
   }
 
+  /** Writes a file that commits with the task. Its name may lead through folders. */
+  async addFile(name: string, content: ByteStream): Promise<void> {
+    const path = inside(this.spec.destination.folder ?? '', name)
+    this.shuffle.metrics.count('BYTES_WRITTEN', await createOutputFile(path, content))
+    this.files.push(name)
+  }
+
   /** What to throw for an error that came out of job code, which may only have been passing through it. */
   blame(error: unknown, where: string, advice?: string): unknown {
     const isOurs =
-      error === this.shuffle.store.scratch.failure || [...this.parts].some((part) => part.failedWith(error))
+      error instanceof BulkError ||
+      error === this.shuffle.store.scratch.failure ||
+      [...this.parts].some((part) => part.failedWith(error))
     return isOurs || this.task.signal.aborted ? error : jobError(error, where, advice)
   }
 
@@ -163,12 +173,7 @@ export class Attempt {
     const name = baseName + (codec?.extensions[0] ?? '')
     return this.open(format, async (body, header) => {
       const plain = withHeader(body, header)
-      const path = inside(this.spec.destination.folder ?? '', name)
-      this.shuffle.metrics.count(
-        'BYTES_WRITTEN',
-        await createOutputFile(path, codec ? codec.compress(plain) : plain),
-      )
-      this.files.push(name)
+      await this.addFile(name, codec ? codec.compress(plain) : plain)
     })
   }
 

@@ -54,7 +54,8 @@ export class MapStage extends Transform {
       this.advice = skipAdvice(0)
     }
     try {
-      this.mapper = mapperOf(input, emit, attempt.task, options.vitals)
+      this.mapper =
+        input.bulkMap?.(attempt, emit, options.sink) ?? mapperOf(input, emit, attempt.task, options.vitals)
     } catch (error) {
       throw attempt.blame(error, 'In mapper')
     }

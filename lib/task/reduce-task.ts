@@ -4,6 +4,7 @@ import { breathe, paced } from '../pacing.js'
 import { mergeRuns } from '../shuffle/merge.js'
 import { describe } from '../text.js'
 import { Attempt } from './attempt.js'
+import type { Reduction } from './bulk.js'
 import { Emitter } from './context.js'
 import { bufferBudget, type TaskEnvironment } from './environment.js'
 import { Reducer } from './reducer.js'
@@ -24,7 +25,7 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
   return attempt.run(async () => {
     const part = attempt.openPart()
     const emitter = new Emitter(part)
-    let reducer: Reducer | undefined
+    let reducer: Reduction | undefined
     try {
       const budgetBytes = MERGE_SHARE * bufferBudget(environment)
       const { cursor, made } = await paced(
@@ -32,17 +33,19 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
         task.signal,
       )
       metrics.start('reducing')
-      reducer = new Reducer(shuffle, cursor, {
-        reduce: step.reduce,
-        emit: emitter.emit,
-        emitEncoded(from, keyAt, keyEnd) {
-          const taken = part.emitEncoded(from, keyAt, keyEnd)
-          if (taken) emitter.pairs++
-          return taken
-        },
-        task,
-        vitals,
-      })
+      reducer =
+        step.bulkReduce?.(attempt, emitter.emit, cursor) ??
+        new Reducer(shuffle, cursor, {
+          reduce: step.reduce,
+          emit: emitter.emit,
+          emitEncoded(from, keyAt, keyEnd) {
+            const taken = part.emitEncoded(from, keyAt, keyEnd)
+            if (taken) emitter.pairs++
+            return taken
+          },
+          task,
+          vitals,
+        })
       while (await reducer.slice()) {
         vitals.progress = Math.min(0.99, reducer.bytes / expectedBytes)
         metrics.start('writing')

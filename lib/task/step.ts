@@ -11,6 +11,7 @@ import { toTsv } from '../output/formats/text.js'
 import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { describe } from '../text.js'
+import type { BulkMap, BulkReduce } from './bulk.js'
 import { type AnyDefinition, Chain, type Mapping } from './definition.js'
 
 /** The most part files that a job may ask for. */
@@ -20,15 +21,24 @@ export const MAX_REDUCERS = 100_000
 export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {
   readonly name?: string
   readonly format: InputFormat
+  /** In place of `map` or `mapper`. */
+  readonly bulkMap?: BulkMap
 }
 
 /** One round of map, shuffle and reduce. */
 export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'reducers' | 'setup' | 'cleanup'> {
   readonly inputs: readonly StepInput[]
+  /** In place of `reduce`. */
+  readonly bulkReduce?: BulkReduce
   readonly combiner?: Combiner
   readonly valueOrder?: (value: unknown) => unknown
   readonly output: OutputFormat
   readonly codecs: readonly Codec[]
+}
+
+/** What a job that Riffle itself builds may export, to use those parts of a step that no definition has. */
+export class BuiltStep {
+  constructor(readonly step: Step) {}
 }
 
 type Rule = readonly [holds: (value: unknown) => boolean, expected: string]
@@ -160,6 +170,7 @@ export function stepsOf(exported: unknown): Step[] {
   if (exported === undefined) {
     throw new UsageError('The job file has no default export. End it with: export default defineJob({ … })')
   }
+  if (exported instanceof BuiltStep) return [exported.step]
   if (!(exported instanceof Chain)) return [stepOf(exported as AnyDefinition)]
   return exported.steps.map((definition, index) => stepOf(definition, `Step ${index + 1}`, index > 0))
 }
