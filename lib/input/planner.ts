@@ -27,6 +27,8 @@ export interface PlanOptions extends OpenOptions {
   readonly workers: number
   /** With it, every split has this size and is a task of its own. */
   readonly splitBytes?: number
+  /** The weight to aim at for each task, in place of one that suits `workers`. */
+  readonly taskBytes?: number
   readonly maxMaps: number
   readonly salvage: boolean
 }
@@ -68,10 +70,9 @@ export async function planTasks(
   const weightOf = ({ compressed }: Inspected, bytes: number) =>
     FILE_COST_BYTES + bytes * (compressed ? COMPRESSION_RATIO : 1)
   const total = inspected.reduce((sum, one) => sum + weightOf(one, one.file.size), 0)
-  const target = Math.max(
-    MIN_TASK_BYTES,
-    Math.min(MAX_TASK_BYTES, total / (TASKS_PER_WORKER * options.workers)),
-  )
+  const target =
+    options.taskBytes ??
+    Math.max(MIN_TASK_BYTES, Math.min(MAX_TASK_BYTES, total / (TASKS_PER_WORKER * options.workers)))
 
   const tasks: { splits: Split[]; weight: number }[] = []
   let open: (typeof tasks)[number] | undefined

@@ -81,8 +81,11 @@ export class Tracker {
       this.onProgress(next)
   }
 
-  attemptStarted(attempt: Pick<AttemptStatus, 'id' | 'phase' | 'worker' | 'input'>): AttemptStatus {
-    const status: AttemptStatus = { ...attempt, startedAt: Date.now(), state: 'running' }
+  attemptStarted(
+    attempt: Pick<AttemptStatus, 'id' | 'phase' | 'worker' | 'input'>,
+    startedAt = Date.now(),
+  ): AttemptStatus {
+    const status: AttemptStatus = { ...attempt, startedAt, state: 'running' }
     this.attempts.push(status)
     this.count(`TOTAL_LAUNCHED_${attempt.phase.toUpperCase()}S`)
     return status
@@ -92,8 +95,8 @@ export class Tracker {
     attempt: AttemptStatus,
     state: Exclude<AttemptStatus['state'], 'running'>,
     error?: string,
+    finishedAt = Date.now(),
   ): void {
-    const finishedAt = Date.now()
     Object.assign(attempt, { state, finishedAt, error })
     const tasks = `${attempt.phase.toUpperCase()}S`
     this.count(`MILLIS_${tasks}`, finishedAt - attempt.startedAt)

@@ -31,8 +31,8 @@ export function* mergeRuns(
   const made = new Set<Run>()
   const open = (group: readonly Run[]) => {
     const cursors = group.map((run) => new RunCursor(context, run, made.has(run) ? undefined : range))
-    if (cursors.length === 1) return cursors[0]
-    const merged = new LoserTree(cursors)
+    if (cursors.length === 1 && !group[0].isUncombined) return cursors[0]
+    const merged = cursors.length === 1 ? cursors[0] : new LoserTree(cursors)
     return context.combiner ? new CombiningCursor(context, merged, context.combiner) : merged
   }
   const widthFrom = (start: number) =>

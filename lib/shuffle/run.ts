@@ -25,6 +25,8 @@ export interface Run extends BlockFile {
   readonly indexAt: number
   readonly records: number
   readonly plainBytes: number
+  /** Set if a key may repeat although the job has a combiner, as it does after Hadoop's shuffle. */
+  readonly isUncombined?: boolean
 }
 
 /** What writing and reading runs takes. */

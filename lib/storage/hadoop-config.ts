@@ -9,6 +9,8 @@ import { messageOf, UsageError } from '../errors.js'
 import { printable } from '../text.js'
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml']
+/** Names one file that stands for all of them: in a YARN container, the job's own `job.xml`. */
+export const JOB_CONFIG_VARIABLE = 'RIFFLE_HADOOP_JOB_CONF'
 /** As in Hadoop: how many variables one setting may use, directly or through others. */
 const MAX_STEPS = 20
 
@@ -37,7 +39,9 @@ export function hadoopConfigFolder(env: NodeJS.ProcessEnv = process.env): string
 export function readHadoopConfig(env: NodeJS.ProcessEnv = process.env): HadoopConfig {
   const folder = hadoopConfigFolder(env)
   const settings = new Map<string, Setting>()
-  const files = folder === undefined ? [] : SITE_FILES.map((name) => join(folder, name))
+  const sites = folder === undefined ? [] : SITE_FILES.map((name) => join(folder, name))
+  const jobConfig = env[JOB_CONFIG_VARIABLE]
+  const files = jobConfig ? [jobConfig] : sites
   for (const file of files) if (existsSync(file)) collect(parseFile(file), [file], settings)
 
   const variable = (name: string): string | undefined => {

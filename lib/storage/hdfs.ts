@@ -62,11 +62,7 @@ export const hdfs: Storage = {
     await upload(at, { op: 'CREATE', ...flags, ...permissions(at, 0o666) }, content)
   },
 
-  async makeFolder(path) {
-    const at = locate(path)
-    const made = await ask<{ boolean: boolean }>(at, 'PUT', { op: 'MKDIRS', ...permissions(at, 0o777) })
-    if (!made.boolean) throw new HdfsError(at, 'EIO', 'HDFS would not make this folder.')
-  },
+  makeFolder: (path) => makeHdfsFolder(path, 0o777),
 
   rename: async (from, to) => rename(locate(from), locate(to)),
 
@@ -85,6 +81,19 @@ export const hdfs: Storage = {
     const at = locate(path)
     return at.namespace.root + at.path
   },
+}
+
+/** Makes a folder with this mode, less the umask, and any missing parents. */
+export async function makeHdfsFolder(path: string, mode: number): Promise<void> {
+  const at = locate(path)
+  const made = await ask<{ boolean: boolean }>(at, 'PUT', { op: 'MKDIRS', ...permissions(at, mode) })
+  if (!made.boolean) throw new HdfsError(at, 'EIO', 'HDFS would not make this folder.')
+}
+
+/** The user's home folder in the file system that holds `path`. */
+export async function hdfsHome(path: string): Promise<string> {
+  const root = { ...locate(path), path: '/' }
+  return root.namespace.root + (await ask<{ Path: string }>(root, 'GET', { op: 'GETHOMEDIRECTORY' })).Path
 }
 
 async function statusOf(at: Location): Promise<FileStatus> {

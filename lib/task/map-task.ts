@@ -39,7 +39,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise
     )
 
     await pipeline(
-      Readable.from(batchesOf(readers), { highWaterMark: 0 }),
+      Readable.from(batchesOf(readers, spec.sampleRecords), { highWaterMark: 0 }),
       new MapStage(attempt, { input, sink, emit: emitter.emit, vitals, skipsBad: settings.skipBad > 0 }),
       progressMeter(spec, (fraction) => {
         vitals.progress = sink instanceof PartWriter ? fraction : READING_SHARE * fraction
@@ -77,12 +77,16 @@ export function readOptions(environment: TaskEnvironment, badRecords: ReadOption
   return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords }
 }
 
-async function* batchesOf(readers: readonly SplitReader<unknown>[]): AsyncGenerator<SplitBatch> {
+async function* batchesOf(
+  readers: readonly SplitReader<unknown>[],
+  enough = Infinity,
+): AsyncGenerator<SplitBatch> {
   for (const [split, reader] of readers.entries()) {
     let recordsBefore = 0
     for await (const batch of reader.batches()) {
       yield { batch, reader, split, recordsBefore }
       recordsBefore += batch.records.length
+      if (recordsBefore >= enough) break
     }
   }
 }

@@ -15,6 +15,7 @@ export interface PlanRequest {
   readonly files: Readonly<Record<string, readonly InputFile[]>>
   readonly workers: number
   readonly splitBytes?: number
+  readonly taskBytes?: number
   readonly reducers?: number
   readonly maxMaps: number
 }

@@ -57,6 +57,8 @@ export interface MapSpec extends AttemptSpec, MapWork {
   readonly skipsLeft: number
   /** For a later step of a chain: what its one split, a stream, holds. */
   readonly heldInput?: BlockFile
+  /** For a sample: leave each split after the batch that brings it to this many records. */
+  readonly sampleRecords?: number
 }
 
 /** One attempt at a reduce task. */

@@ -57,7 +57,7 @@ export class Attempts {
           if (seen.status) tracker.attemptEnded(seen.status, 'killed')
           throw error
         }
-        const failure = await this.explain(error, id, task)
+        const failure = await explainFailure(job, error, id, task)
         if (seen.status) tracker.attemptEnded(seen.status, 'failed', failure.message)
         // A lost worker's message names its attempt, which differs every time.
         const gist = failure.message.replace(id, '')
@@ -101,34 +101,35 @@ export class Attempts {
     }
     return { hooks, seen }
   }
+}
 
-  /** A worker that was lost could not say where it was, so its last pulse must. */
-  private async explain(
-    { failure, pulse }: WorkerFailure,
-    id: string,
-    task: TaskRun<unknown>,
-  ): Promise<Failure> {
-    if (!['crash', 'timeout', 'memory'].includes(failure.kind)) return failure
-    let where = task.input
-    if (pulse?.key) where = `At the key ${describe(new KeyReader().read(asBuffer(pulse.key), 0))}`
-    const split = pulse?.record && task.work?.splits.at(pulse.record.split)
-    if (pulse?.record && task.work && split) {
-      const { ordinal } = pulse.record
-      where = `${printable(split.file.name)}, record ${ordinal + 1}${split.start > 0 ? ` from byte ${split.start}` : ''}`
-      // After running out of memory, reading the same input again might well do the same.
-      if (!split.file.isStream && failure.kind !== 'memory') {
-        where = await this.job.pool
-          .call('locateRecord', { input: task.work.input, split, ordinal })
-          .catch(() => where)
-      }
+/** A worker that was lost could not say where it was, so its last pulse must. */
+export async function explainFailure(
+  job: Pick<SubmittedJob, 'pool'> & { settings: { memoryBytes: number } },
+  { failure, pulse }: WorkerFailure,
+  id: string,
+  task: Pick<TaskRun<unknown>, 'phase' | 'input' | 'work'>,
+): Promise<Failure> {
+  if (!['crash', 'timeout', 'memory'].includes(failure.kind)) return failure
+  let where = task.input
+  if (pulse?.key) where = `At the key ${describe(new KeyReader().read(asBuffer(pulse.key), 0))}`
+  const split = pulse?.record && task.work?.splits.at(pulse.record.split)
+  if (pulse?.record && task.work && split) {
+    const { ordinal } = pulse.record
+    where = `${printable(split.file.name)}, record ${ordinal + 1}${split.start > 0 ? ` from byte ${split.start}` : ''}`
+    // After running out of memory, reading the same input again might well do the same.
+    if (!split.file.isStream && failure.kind !== 'memory') {
+      where = await job.pool
+        .call('locateRecord', { input: task.work.input, split, ordinal })
+        .catch(() => where)
     }
-    const limit = formatBytes(this.job.settings.memoryBytes)
-    const problem =
-      failure.kind === 'memory'
-        ? `ran out of memory: ${failure.message}, and --memory is ${limit}. ` +
-          "The engine's buffers spill to disk, so the job's own code is keeping too much. " +
-          'Keep less (walk values without collecting them), raise --memory, or lower --workers.'
-        : `failed: ${failure.message}.`
-    return { ...failure, message: `${where}: the ${task.phase} task ${id} ${problem}` }
   }
+  const limit = formatBytes(job.settings.memoryBytes)
+  const problem =
+    failure.kind === 'memory'
+      ? `ran out of memory: ${failure.message}, and --memory is ${limit}. ` +
+        "The engine's buffers spill to disk, so the job's own code is keeping too much. " +
+        'Keep less (walk values without collecting them), raise --memory, or lower --workers.'
+      : `failed: ${failure.message}.`
+  return { ...failure, message: `${where}: the ${task.phase} task ${id} ${problem}` }
 }

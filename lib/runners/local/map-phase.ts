@@ -138,7 +138,8 @@ export class MapPhase {
   }
 }
 
-function describeWork([first, ...others]: PlannedMap['splits']): string {
+/** What a map task reads, in words. */
+export function describeWork([first, ...others]: PlannedMap['splits']): string {
   const part = first.start > 0 || first.end < first.file.size ? `, bytes ${first.start} to ${first.end}` : ''
   return (
     printable(first.file.name) + (others.length > 0 ? ` and ${plural(others.length, 'more split')}` : part)
