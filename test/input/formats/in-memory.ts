@@ -13,7 +13,10 @@ export async function attempt(format, content, options = {}) {
   const from = (start) => chunksOf(bytes, start, chunkBytes)
   const result = { records: [], places: [], texts: [], rejected: [], perSplit: [], error: undefined }
   const { splittable } = format
-  const splits = splittable === true || (await splittable({ compressed: false, bytes: () => from(0) }))
+  const splits =
+    typeof splittable === 'boolean'
+      ? splittable
+      : await splittable({ compressed: false, bytes: () => from(0) })
   const step = splits ? splitBytes : Infinity
   try {
     for (let start = 0; start === 0 || start < bytes.length; start += step) {

@@ -1,0 +1,53 @@
+import { symlinkSync } from 'node:fs'
+import { relative } from 'node:path'
+import { expect, test } from 'vitest'
+import { listInputs } from '../../dist/lib/input/listing.js'
+import { sandbox } from '../support/sandbox.js'
+
+const FILES = [
+  'logs/b.log',
+  'logs/a.gz',
+  'logs/Z.log',
+  'logs/deep/c.log',
+  'logs/_tmp/d.log',
+  'logs/.e',
+  '[x].log',
+]
+
+function tree() {
+  const box = sandbox(Object.fromEntries(FILES.map((name) => [name, 'text\n'])))
+  const list = async (...inputs) =>
+    (await listInputs(inputs.map((input) => box.path(input)))).files.map(({ name }) =>
+      relative(box.folder, name),
+    )
+  return { ...box, list }
+}
+
+test.each([
+  [['logs'], ['logs/Z.log', 'logs/a.gz', 'logs/b.log', 'logs/deep/c.log']],
+  [['logs/*.log'], ['logs/Z.log', 'logs/b.log']],
+  [['logs/**/*.log'], ['logs/Z.log', 'logs/b.log', 'logs/deep/c.log']],
+  [['logs/{a,b}.*'], ['logs/a.gz', 'logs/b.log']],
+  [
+    ['logs/.e', 'logs/_tmp'],
+    ['logs/.e', 'logs/_tmp/d.log'],
+  ],
+  [
+    ['logs/b.log', 'logs/*.log'],
+    ['logs/b.log', 'logs/Z.log'],
+  ],
+  [['[x].log'], ['[x].log']],
+])('%j lists %j', async (inputs, expected) => {
+  expect(await tree().list(...inputs)).toEqual(expected)
+})
+
+test('a link that leads back up is walked once', async () => {
+  const { path, list } = tree()
+  symlinkSync(path('logs'), path('logs/deep/up'))
+  expect((await list('logs')).length).toBe(4)
+})
+
+test('a missing input, or a glob that matches nothing, is an error', async () => {
+  await expect(tree().list('logs', 'nowhere')).rejects.toThrow('nowhere does not exist')
+  await expect(tree().list('logs/*.zst')).rejects.toThrow('matches no file')
+})
