@@ -3,6 +3,8 @@
 export type { BlockCodec, ByteStream, Codec, SplitChunk, Splitting, StoredFile } from '../codecs/codec.js'
 export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/conformance.js'
 export { type Descending, desc, type Key } from './bytes/keys.js'
+export type { SequenceCompression } from './bytes/sequence-file.js'
+export type { WritableClass } from './bytes/writables.js'
 export { approxDistinct } from './combiners/approx-distinct.js'
 export { mean } from './combiners/mean.js'
 export { quantiles } from './combiners/quantiles.js'
@@ -17,6 +19,7 @@ export {
   type Place,
   type SplitSource,
 } from './input/format.js'
+export type { AccessValue } from './input/formats/access-log/variables.js'
 export {
   type AccessLogOptions,
   type AccessRecord,
@@ -45,6 +48,7 @@ export { type ToNdjsonOptions, toNdjson } from './output/formats/ndjson.js'
 export { toRecords } from './output/formats/records.js'
 export { type ToSequenceFileOptions, toSequenceFile } from './output/formats/sequence-file.js'
 export { toLines, toTsv } from './output/formats/text.js'
+export { queryKit } from './query/runtime/kit.js'
 export { type Aggregator, max, min, sum } from './shuffle/combiner.js'
 export { hashPartition } from './shuffle/hash-partition.js'
 export type { JobState, JobStatus, Progress } from './status.js'

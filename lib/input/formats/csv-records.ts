@@ -16,10 +16,17 @@ export type RecordMaker = (row: RowCursor) => unknown
 export function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker {
   const make = layout.names ? objectMaker(layout.names, layout, settings) : arrayOf
   return (row) => {
-    if (row.fault) throw new Error(quoteFault(row))
-    if (settings.trim) for (let at = 0; at < row.width; at++) row.fields[at] = row.fields[at].trim()
+    checkRow(row, layout, settings)
     return make(row)
   }
+}
+
+/** Leaves the cursor's row with a field for each column, or throws the reason why it is a bad one. */
+export function checkRow(row: RowCursor, layout: Layout, settings: CsvSettings): void {
+  if (row.fault) throw new Error(quoteFault(row))
+  if (settings.trim) for (let at = 0; at < row.width; at++) row.fields[at] = row.fields[at].trim()
+  const { names } = layout
+  if (names && row.width !== names.length) fitWidth(row, names.length, layout, settings)
 }
 
 function arrayOf({ fields, width }: RowCursor): string[] {
@@ -47,7 +54,6 @@ function objectMaker(given: readonly string[], layout: Layout, settings: CsvSett
   const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, '']))
 
   return (row) => {
-    if (row.width !== names.length) fitWidth(row, names.length, layout, settings)
     const { fields } = row
     const record = { ...blank }
     for (let column = 0; column < names.length; column++) record[names[column]] = fields[column]

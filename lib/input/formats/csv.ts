@@ -26,22 +26,23 @@ export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputF
   return table('tsv', csvSettings(options ?? {}, '\t')) as InputFormat<CsvRecord<O>>
 }
 
-function table(name: string, settings: CsvSettings): InputFormat {
+/** A table whose rows become records by what `makerFor` gives for each file. */
+export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {
   return {
     name,
     text: true,
     splittable: (file) => hasRowPerLine(file, settings).catch(leaveToTask),
-    read: (source) => readTable(source, settings),
+    read: (source) => readTable(source, settings, makerFor),
   }
 }
 
-async function* readTable(source: SplitSource, settings: CsvSettings) {
+async function* readTable(source: SplitSource, settings: CsvSettings, makerFor: typeof recordMaker) {
   const { layout, bytes } = await findLayout(source.atStart ? source.bytes : source.head(), settings)
   try {
     if (!source.atStart) await bytes.return()
     // Not a copy: `end` may become known only as the bytes are read.
     const rest: SplitSource = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
-    yield* readRows(rest, layout, recordMaker(layout, settings))
+    yield* readRows(rest, layout, makerFor(layout, settings))
   } finally {
     await bytes.return()
   }

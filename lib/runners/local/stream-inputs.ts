@@ -2,14 +2,24 @@
 
 import { constants, createReadStream, openSync, statSync } from 'node:fs'
 import { Socket } from 'node:net'
-import type { Readable } from 'node:stream'
+import { Readable } from 'node:stream'
 import { InputError, messageOf } from '../../errors.js'
 import { STDIN_PATH } from '../../input/listing.js'
 import type { InputFile } from '../../input/split.js'
 import { noteGarbage } from '../../pacing.js'
 import { printable } from '../../text.js'
 
-function open({ path }: InputFile): Readable {
+const handedBack = new Map<string, AsyncIterable<Buffer>>()
+
+/** For whoever has looked into a stream: the next to open it gets `bytes`, which begin at its start. */
+export function handBack({ path }: InputFile, bytes: AsyncIterable<Buffer>): void {
+  handedBack.set(path, bytes)
+}
+
+/** Opens standard input or a pipe. */
+export function openStream({ path }: InputFile): Readable {
+  const bytes = handedBack.get(path)
+  if (bytes && handedBack.delete(path)) return Readable.from(bytes, { highWaterMark: 1 })
   if (path === STDIN_PATH || path === '/dev/stdin') return process.stdin
   if (!statSync(path).isFIFO()) return createReadStream(path)
   // A file stream would block a thread on a silent pipe, and the process could not exit.
@@ -25,7 +35,7 @@ export class StreamInputs {
     try {
       let input = this.opened.get(file.path)
       if (!input) {
-        const stream = open(file)
+        const stream = openStream(file)
         input = { stream, chunks: stream[Symbol.asyncIterator]() }
         this.opened.set(file.path, input)
       }

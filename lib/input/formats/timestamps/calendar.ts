@@ -73,6 +73,21 @@ export function zoneNamed(name = 'UTC'): Zone {
   }
 }
 
+/** How far a zone's clocks are ahead of UTC at an instant. */
+export function zoneOffsets(name = 'UTC'): (instantMs: number) => number {
+  const fixed = offsetMs(name)
+  if (!Number.isNaN(fixed)) return () => fixed
+
+  const offsetAt = offsetsOf(name)
+  const offsets = new Map<number, number>()
+  return (instantMs) => {
+    const step = Math.floor(instantMs / ZONE_STEP_MS)
+    if (offsets.size === MAX_CACHED_STEPS) offsets.clear()
+    if (!offsets.has(step)) offsets.set(step, offsetAt(instantMs))
+    return offsets.get(step) as number
+  }
+}
+
 function offsetsOf(timeZone: string): (instantMs: number) => number {
   try {
     const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' })

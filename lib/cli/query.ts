@@ -1,0 +1,142 @@
+import { type Command, Option } from 'commander'
+import { RiffleError, UsageError } from '../errors.js'
+import type { JobSource } from '../job/bundle.js'
+import { settingsOf } from '../job/options.js'
+import { compileQuery } from '../query/compile.js'
+import { FORMAT_NAMES } from '../query/formats.js'
+import { stopsEarly } from '../query/job-source.js'
+import { Preview } from '../query/preview.js'
+import type { Query, QueryOptions } from '../query/query.js'
+import { LineView, TableView } from '../query/table.js'
+import { type CommonOptions, withCommonOptions } from './common-options.js'
+import { commandLineJob, runToCompletion } from './run-job.js'
+
+const EXAMPLES = `Examples:
+  riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
+  riffle query events/ --by 'bucket(time, "1h"), user.country' --agg 'count(), sum(bytes), p95(ms), distinct(user.id)'
+  riffle query app.log.*.zst --format multiline --where 'line.includes("OutOfMemory")'
+  riffle query orders.csv --since 7d --select 'id, price * quantity as total' --sort 'total desc' --limit 10
+`
+
+const EXPRESSIONS = `
+Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
+  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
+  Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
+
+type Options = QueryOptions & CommonOptions & { explain?: boolean }
+
+const repeatable = (flags: string, help: string) =>
+  new Option(flags, help).argParser((text, earlier: string[] = []) => [...earlier, text])
+
+const GROUPS: Record<string, () => Option[]> = {
+  'Query:': () => [
+    repeatable('--where <condition>', 'keep the records for which this is true'),
+    repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
+    repeatable('--by <list>', 'group by these'),
+    repeatable('--agg <list>', 'aggregates for each group (default with --by: count())'),
+    new Option('--top <n>', 'the groups with the largest first aggregate'),
+    repeatable('--sort <list>', 'order rows by these columns, each perhaps followed by desc'),
+    new Option('--limit <n>', 'at most this many rows; a plain listing stops reading there'),
+    new Option('--since <time>', 'from this time on: 2024-01-31, "2024-01-31 09:30", or 2h, 7d ago'),
+    new Option('--until <time>', 'before this time'),
+    new Option('--time <field>', 'the time that those test (default: time, timestamp, ts, date…)'),
+    new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
+    new Option('--to <format>', 'default: a table on a terminal, else tsv').choices([
+      'table',
+      'tsv',
+      'csv',
+      'ndjson',
+    ]),
+    new Option('--explain', 'print the job file instead of running it'),
+  ],
+  'Format:': () => [
+    new Option('--format <name>', 'default: judged from the first records').choices(FORMAT_NAMES),
+    new Option('--log-format <string>', 'an nginx log_format or an Apache LogFormat').conflicts('format'),
+    new Option('--regex <pattern>', 'its named groups are the fields').conflicts(['format', 'logFormat']),
+    new Option('--record-start <pattern>', 'multiline: a line that starts a record (default: a timestamp)'),
+    new Option('--year <year>', "syslog: the year of its lines (default: by the file's date)"),
+    new Option('--separator <char>', 'tables: between fields (default: found for each file)'),
+    new Option('--columns <names>', 'tables: the names of the columns, if there is no header'),
+    new Option('--skip-lines <n>', 'tables: how many lines stand above the header'),
+    new Option('--decimal <mark>', 'tables: the decimal mark').choices(['.', ',']),
+    new Option('--date-order <order>', 'tables: what 01/02/2024 means').choices(['dmy', 'mdy']),
+    new Option('--pad-rows', 'tables: give a short row empty fields'),
+    new Option('--no-quotes', 'tables: " is an ordinary character'),
+  ],
+}
+
+/** How the job's output is shown, unless it goes out as it is. */
+function viewFor({ columns, keys, aggregates, to }: Query, options: Options): LineView | undefined {
+  const { stdout, env } = process
+  const isForPeople = stdout.isTTY && options.output === undefined && options.compress === undefined
+  if (options.to !== 'table' && !isForPeople) return undefined
+  if (options.to !== 'table' && (options.to !== undefined || to === 'text')) return new LineView(stdout)
+  return new TableView(stdout, {
+    columns: columns.map(({ name }) => name),
+    firstAggregate: aggregates.length > 0 ? keys.length : undefined,
+    width: stdout.columns || 100,
+    colour: stdout.isTTY && !env.NO_COLOR && env.TERM !== 'dumb',
+  })
+}
+
+async function run(
+  query: Query,
+  code: JobSource,
+  options: Options,
+  common: CommonOptions & { input: string[] },
+) {
+  const view = viewFor(query, options)
+  // A job that stops early has mapped no file whole, so it has nothing to keep.
+  const state = stopsEarly(query) ? undefined : common.state
+  const job = commandLineJob(code, { ...common, state, output: view ?? common.output })
+  job.on('state', (reached) => reached === 'succeeded' && view?.flush())
+  await runToCompletion(job)
+}
+
+/** The readers of tables advise in the terms of a job file, as in `{ skipLines: 2 }`. Here those are flags. */
+function adviseFlags(message: string): string {
+  const option = /(?:csv\()?\{ (separator|skipLines|decimal|dateOrder|padRows|quotes): (\S+) \}\)?/g
+  return message.replace(option, (_, name: string, value: string) => {
+    const flag = name.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)
+    return value === 'false' ? `--no-${flag}` : value === 'true' ? `--${flag}` : `--${flag} ${value}`
+  })
+}
+
+async function query(input: string[], options: Options, ownOptions: readonly string[]): Promise<void> {
+  if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
+    throw new UsageError(
+      '--to table is for reading on a screen. With --output or --compress, choose tsv, csv or ndjson.',
+    )
+  if (input.length === 0 && process.stdin.isTTY)
+    throw new UsageError('Name a file, a folder or a glob to query.')
+  const common = {
+    ...Object.fromEntries(Object.entries(options).filter(([name]) => !ownOptions.includes(name))),
+    input: input.length > 0 ? input : ['-'],
+  }
+  const preview = await Preview.of(settingsOf(common))
+  try {
+    const tell = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
+    const compiled = await compileQuery(options, preview, tell)
+    if (options.explain) return void process.stdout.write(compiled.job.source)
+    preview.handBackPipes()
+    await run(compiled.query, compiled.job, options, common)
+  } catch (error) {
+    if (error instanceof RiffleError) error.message = adviseFlags(error.message)
+    throw error
+  } finally {
+    preview.close()
+  }
+}
+
+/** Defines `riffle query`. */
+export function define(command: Command): void {
+  for (const [heading, options] of Object.entries(GROUPS)) {
+    for (const option of options()) command.addOption(option.helpGroup(heading))
+  }
+  const ownOptions = command.options.map((option) => option.attributeName())
+  withCommonOptions(command)
+    .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
+    .addHelpText('before', EXAMPLES)
+    .addHelpText('after', EXPRESSIONS)
+    .action((input: string[], options: Options) => query(input, options, ownOptions))
+}

@@ -1,0 +1,35 @@
+// From a query's options and a look at its input to a job.
+
+import type { JobSource } from '../job/bundle.js'
+import { printable } from '../text.js'
+import { assertFieldsExist, fieldsFound } from './field-search.js'
+import { type Format, formatOf } from './formats.js'
+import { jobSource } from './job-source.js'
+import type { Preview } from './preview.js'
+import { type Query, type QueryOptions, queryOf } from './query.js'
+
+async function recognisedFormat(options: QueryOptions, preview: Preview, tell: (note: string) => void) {
+  const isTable = options.columns ?? options.separator ?? options.skipLines
+  const name = isTable === undefined ? await (await import('./recognise.js')).recognise(preview) : 'csv'
+  if (name) tell(`Format: ${name}, judged from the first records.`)
+  else if (preview.fault) throw preview.fault
+  // With no text to go by, a format that allows any field.
+  return formatOf({ ...options, format: name ?? 'ndjson' }) as Format
+}
+
+/** Compiles a query. `tell` is given notes for stderr. */
+export async function compileQuery(
+  options: QueryOptions,
+  preview: Preview,
+  tell: (note: string) => void,
+): Promise<{ query: Query; job: JobSource }> {
+  const format = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
+  const found = format.reader ? await fieldsFound(preview, format.reader) : []
+  const query = queryOf(options, format, found)
+  await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>
+    tell(
+      printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
+    ),
+  )
+  return { query, job: { name: 'query', source: jobSource(query) } }
+}

@@ -1,0 +1,73 @@
+// Makes sure that some record has each field that a query names, where the format does not fix them.
+// This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
+
+import type { InputFormat } from '../input/format.js'
+import { breathe } from '../pacing.js'
+import { noSuchField } from './fields.js'
+import type { Format } from './formats.js'
+import type { Preview } from './preview.js'
+import { columnNamed } from './runtime/columns.js'
+import { own } from './runtime/values.js'
+
+const RECORDS_LISTED = 200
+const MAX_NAMES = 1000
+const MAX_DEPTH = 3
+
+function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): void {
+  if (typeof record !== 'object' || record === null || Array.isArray(record)) return
+  for (const [name, value] of Object.entries(record)) {
+    if (names.size < MAX_NAMES) names.add(prefix + name)
+    if (depth < MAX_DEPTH) addNames(names, value, `${prefix}${name}.`, depth + 1)
+  }
+}
+
+/** The names of the fields in the first records, nested ones as `user.id`. */
+export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
+  const names = new Set<string>()
+  for (const file of preview.sample) {
+    for (const record of (await preview.first(file, reader, 1)).slice(0, RECORDS_LISTED))
+      addNames(names, record)
+  }
+  return [...names]
+}
+
+/** Reads on until it has met every one of `paths`. `onSearch` hears of a field that the first records lack. */
+export async function assertFieldsExist(
+  preview: Preview,
+  { reader, shape }: Format,
+  paths: ReadonlyMap<string, readonly string[]>,
+  found: readonly string[],
+  onSearch: (name: string) => void,
+): Promise<void> {
+  const isAmong = (name: string, names: readonly string[]) =>
+    shape === 'table' ? columnNamed(name, names) >= 0 : names.includes(name)
+  let missing = [...paths].filter(([name]) => !isAmong(name, found))
+  if (!reader || missing.length === 0) return
+
+  const names = new Set(found)
+  const notice = setTimeout(() => onSearch(missing[0][0]), 1000)
+  let hasRecords = false
+  try {
+    for (const file of preview.files) {
+      for await (const records of preview.batches(file, reader)) {
+        hasRecords = true
+        addNames(names, records[0])
+        const has = (name: string, path: readonly string[]) =>
+          shape === 'table'
+            ? isAmong(name, Object.keys(records[0] as object))
+            : records.some(
+                (record) => own(record, name) !== undefined || path.reduce(own, record) !== undefined,
+              )
+        missing = missing.filter(([name, path]) => !has(name, path))
+        if (missing.length === 0) return
+        if (shape === 'table') break // every row has the same columns
+        await breathe()
+      }
+    }
+  } finally {
+    clearTimeout(notice)
+  }
+  // The field may be in the part that could not be read.
+  if (preview.fault) throw preview.fault
+  if (hasRecords) throw noSuchField(missing[0][0], [...names])
+}

@@ -1,0 +1,128 @@
+// A look at a query's input before its job starts. Whatever is wrong with a file is left for the job to report.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { InputError } from '../errors.js'
+import type { InputFormat } from '../input/format.js'
+import { type InputFile, wholeFile } from '../input/split.js'
+import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { listJobInputs } from '../job/job-inputs.js'
+import { handBack, openStream } from '../runners/local/stream-inputs.js'
+import type { Settings } from '../settings.js'
+import { ownerTag } from '../storage/owner.js'
+import { Scratch } from '../storage/scratch.js'
+import { Spool } from '../storage/spool.js'
+
+const SAMPLED_FILES = 12
+const REPLAY_MEMORY_BYTES = 4 << 20
+
+/** A pipe that can be read again from its start, because all that is taken from it is kept. */
+class Replay {
+  private unread: AsyncIterator<Buffer>
+  private last?: { reading: AsyncGenerator<Buffer>; taken: Spool }
+
+  constructor(bytes: ByteStream) {
+    this.unread = bytes[Symbol.asyncIterator]()
+  }
+
+  /** Ends the reading before. What this one takes goes to `taken`; the last reading needs none. */
+  read(taken?: Spool): AsyncGenerator<Buffer> {
+    const { last, unread } = this
+    async function* again() {
+      if (last) {
+        await last.reading.return(undefined)
+        last.taken.end()
+        yield* last.taken
+      }
+      yield* leftOpen(unread)
+    }
+    async function* keeping(bytes: AsyncIterator<Buffer>) {
+      for await (const chunk of leftOpen(bytes)) {
+        taken?.write(chunk)
+        yield chunk
+      }
+    }
+    this.unread = again()
+    const reading = keeping(this.unread)
+    this.last = taken && { reading, taken }
+    return reading
+  }
+}
+
+function leftOpen(iterator: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
+  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) }
+}
+
+/** The files that a job with these settings will read. */
+export class Preview {
+  private readonly pipes = new Map<InputFile, { replay: Replay; close(): void }>()
+  /** The first fault that ended the reading of a file. */
+  fault?: InputError
+
+  private constructor(
+    readonly files: readonly InputFile[],
+    private readonly settings: Settings,
+    private readonly scratchKey?: Uint8Array,
+  ) {}
+
+  static async of(settings: Settings): Promise<Preview> {
+    const files = Object.values(await listJobInputs(settings, undefined)).flat()
+    const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
+    return new Preview(
+      files.filter((file) => file.isStream || file.size > 0),
+      settings,
+      key,
+    )
+  }
+
+  /** A few of the files, spread over the list. */
+  get sample(): InputFile[] {
+    const step = Math.ceil(this.files.length / SAMPLED_FILES)
+    return this.files.filter((_, at) => at % step === 0)
+  }
+
+  /** A file's good records, a batch at a time. */
+  async *batches<R>(file: InputFile, format: InputFormat<R>): AsyncGenerator<readonly R[]> {
+    const { encoding, maxRecordBytes } = this.settings
+    const reader = new SplitReader(wholeFile(file), format, {
+      ...{ encoding, maxRecordBytes, codecs: [], salvage: this.settings.salvage },
+      badRecords: skipUpTo(Infinity),
+      openStream: () => this.readPipe(file),
+    })
+    try {
+      for await (const { records } of reader.batches()) yield records
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error
+      this.fault ??= error
+    }
+  }
+
+  /** A file's first records: `count` of them, or more if they came together. */
+  async first<R>(file: InputFile, format: InputFormat<R>, count: number): Promise<R[]> {
+    let records: R[] = []
+    for await (const batch of this.batches(file, format)) {
+      records = records.concat(batch)
+      if (records.length >= count) break
+    }
+    return records
+  }
+
+  /** Lets the job read each pipe from its start. */
+  handBackPipes(): void {
+    for (const [file, { replay }] of this.pipes) handBack(file, replay.read())
+  }
+
+  close(): void {
+    for (const { close } of this.pipes.values()) close()
+  }
+
+  private readPipe(file: InputFile): ByteStream {
+    let pipe = this.pipes.get(file)
+    if (!pipe) {
+      const stream = openStream(file)
+      pipe = { replay: new Replay(stream), close: () => stream.destroy() }
+      this.pipes.set(file, pipe)
+    }
+    const scratch = new Scratch(() => this.settings.tmp, `riffle-preview-${ownerTag()}`)
+    return pipe.replay.read(new Spool({ scratch, key: this.scratchKey }, REPLAY_MEMORY_BYTES))
+  }
+}

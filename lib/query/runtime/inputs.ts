@@ -1,0 +1,60 @@
+// The two ways of reading that only queries need.
+
+import type { InputFormat } from '../../input/format.js'
+import { parseLines } from '../../input/read-lines.js'
+import { wholeFile } from '../../input/split.js'
+
+/** Each line as the named groups of a pattern. A line that it does not match is a bad record. */
+export function matching(pattern: RegExp): InputFormat {
+  function parse(line: string) {
+    const groups = pattern.exec(line)?.groups
+    if (groups) return { ...groups }
+    if (line.trim() === '') return undefined
+    throw new Error('it does not match --regex')
+  }
+  return { name: 'regex', text: true, splittable: true, read: (source) => parseLines(source, parse) }
+}
+
+/** Counts the rows that one attempt may still write. */
+export class Quota {
+  left = 0
+  private wake = () => {}
+
+  constructor(private readonly rows: number) {}
+
+  /** For `setup`: an attempt that is tried again starts afresh. */
+  reset(): void {
+    this.left = this.rows
+  }
+
+  take(): void {
+    if (--this.left === 0) this.wake()
+  }
+
+  /** `format`, read by one task in input order, and no further once the quota is used up. */
+  limiting<R>(format: InputFormat<R>): InputFormat<R> {
+    return {
+      ...format,
+      splittable: false,
+      plan: (files) => (files.length > 0 ? [files.map(wholeFile)] : []),
+      read: (source) => this.whileLeft(format.read(source)),
+    }
+  }
+
+  private async *whileLeft<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
+    const iterator = items[Symbol.asyncIterator]()
+    try {
+      while (this.left > 0) {
+        // The reader runs ahead of the mapper, and a pipe may never send what it is waiting for.
+        const next = await new Promise<IteratorResult<T> | undefined>((resolve, reject) => {
+          this.wake = () => resolve(undefined)
+          iterator.next().then(resolve, reject)
+        })
+        if (!next || next.done) return
+        yield next.value
+      }
+    } finally {
+      iterator.return?.().catch(() => {})
+    }
+  }
+}

@@ -1,0 +1,100 @@
+// Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so;
+// any other that is not what the query takes it for throws, which makes its record a bad one.
+
+import type { Key } from '../../bytes/keys.js'
+import { messageOf, RiffleError } from '../../errors.js'
+import { jsonText } from '../../output/cells.js'
+import { describe } from '../../text.js'
+import { spellingOf } from './columns.js'
+
+const INTEGER = /^[-+]?\d+$/
+const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
+const HAS_ONLY_FIGURES = /^[^a-df-z]*\d[^a-df-z]*$/i
+
+type Numeric = number | bigint
+
+/** Whether a record has nothing for a field. */
+export function absent(value: unknown): boolean {
+  return value === undefined || value === null || value === ''
+}
+
+/** The refusal of a value. `name` is the field or expression that gave it. */
+export function misfit(value: unknown, name: string, problem: string): RiffleError {
+  return new RiffleError(`${name} is ${describe(value)}, which ${problem}.`)
+}
+
+/** The number that text spells, or else the reason why it spells none. */
+function numberIn(text: string, name: string, record?: object): Numeric | string {
+  if (INTEGER.test(text)) return Number.isSafeInteger(+text) ? +text : BigInt(text)
+  const spelling = spellingOf(record)
+  if (!spelling) return DECIMAL.test(text) && Number.isFinite(+text) ? +text : 'is not a number'
+  try {
+    return HAS_ONLY_FIGURES.test(text) ? (spelling.read('number', name, text) as number) : 'is not a number'
+  } catch (error) {
+    return messageOf(error)
+  }
+}
+
+/** A value as a number, or undefined if it is absent. A table's `record` knows its file's decimal mark. */
+export function number(value: unknown, name: string, record?: object): Numeric | undefined {
+  if (typeof value === 'number' ? !Number.isNaN(value) : typeof value === 'bigint') return value as Numeric
+  if (typeof value === 'string') {
+    const text = value.trim()
+    const found = text === '' ? undefined : numberIn(text, name, record)
+    if (typeof found === 'string') throw misfit(value, name, found)
+    return found
+  }
+  if (typeof value === 'boolean' || value instanceof Date) return Number(value)
+  if (absent(value)) return undefined
+  throw misfit(value, name, 'is not a number')
+}
+
+/** Text that holds a number as that number, and anything else as it is. */
+export function natural(value: unknown, name: string, record?: object): unknown {
+  if (typeof value !== 'string') return value
+  const found = numberIn(value.trim(), name, record)
+  return typeof found === 'string' ? value : found
+}
+
+/** `+` between two values of which either may be a number in text. */
+export function plus(a: unknown, b: unknown): unknown {
+  if (typeof a === 'string' || typeof b === 'string') {
+    if (a !== '' && b !== '') return `${a ?? ''}${b ?? ''}`
+  }
+  return absent(a) || absent(b) ? undefined : (a as number) + (b as number)
+}
+
+/** A value as a key to group or sort by. Objects and arrays become their JSON. */
+export function key(value: unknown, name: string): Key {
+  if (typeof value === 'string') return value
+  if (value === undefined || value === null) return null
+  if (Number.isNaN(value)) throw misfit(value, name, 'is not a number')
+  return typeof value === 'object' && !(value instanceof Date) ? jsonText(value) : (value as Key)
+}
+
+/** As `key`, where all fields are text: `9` sorts before `10`, but `007` stays apart from `7`. */
+export function textKey(value: unknown, name: string): Key {
+  if (typeof value !== 'string') return key(value, name)
+  if (value === '') return null
+  return value.charCodeAt(0) <= 0x39 && Number.isFinite(+value) && String(+value) === value ? +value : value
+}
+
+/** A record's own field, for names such as `constructor` that every object seems to have. */
+export function own(record: unknown, name: string): unknown {
+  return Object.hasOwn(Object(record), name) ? (record as Record<string, unknown>)[name] : undefined
+}
+
+/** A value, or undefined if it is absent. */
+export function present(value: unknown): unknown {
+  return absent(value) ? undefined : value
+}
+
+/** What `count(value)` adds: 1, unless the value is absent or false. */
+export function counts(value: unknown): number {
+  return absent(value) || value === false ? 0 : 1
+}
+
+/** A result, or null where it has none, as 0 / 0 has not. */
+export function finite(value: unknown): unknown {
+  return typeof value === 'number' && !Number.isFinite(value) ? null : value
+}
