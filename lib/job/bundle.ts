@@ -17,7 +17,11 @@ export interface JobSource {
   readonly source: string
 }
 
-const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
+/** For a bundle that will run elsewhere: the specifier under which it is to find a file that stays outside. */
+export type Relocate = (file: string) => string
+
+/** The folder of the running engine's modules. */
+export const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
 const ENGINE_ENTRY = join(ENGINE_FOLDER, 'lib/index.js')
 const ASKS_WHERE_IT_IS = /\bimport\.meta\.(?:url|dirname|filename)\b|\b__(?:dir|file)name\b/
 const LOADS_ADD_ONS = /^(?:bindings|node-gyp-build.*|prebuild-install|node-addon-api|nan|.*node-pre-gyp)$/
@@ -25,12 +29,13 @@ const PLATFORM_PACKAGE = /(?:linux|darwin)-(?:x64|arm64)/
 
 let bundlesUnderWay = 0
 
-function external(path: string, { kind }: OnResolveArgs) {
-  return { path: kind.startsWith('require') ? path : pathToFileURL(path).href, external: true }
+/** The folder of the installed package that holds a file. */
+export function packageRootOf(file: string): string | undefined {
+  return /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0]
 }
 
 function isNativePackage(file: string): boolean {
-  const root = /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0]
+  const root = packageRootOf(file)
   if (!root || !existsSync(join(root, 'package.json'))) return false
   const {
     dependencies = {},
@@ -44,18 +49,18 @@ function isNativePackage(file: string): boolean {
   )
 }
 
-const leaveOutside: Plugin = {
+const leaveOutside = (relocate?: Relocate): Plugin => ({
   name: 'leave-outside',
   setup(build) {
+    const external = (file: string, { kind }: OnResolveArgs) => ({
+      path: relocate?.(file) ?? (kind.startsWith('require') ? file : pathToFileURL(file).href),
+      external: true,
+    })
     build.onResolve({ filter: /^riffle-mr$/ }, () => ({ path: ENGINE_ENTRY, sideEffects: false }))
     // The entry only names other modules, so bundling it drops those that the job does not use.
     build.onResolve({ filter: /^\./ }, (request) => {
       if (request.importer !== ENGINE_ENTRY) return undefined
-      return {
-        path: pathToFileURL(resolve(request.resolveDir, request.path)).href,
-        external: true,
-        sideEffects: false,
-      }
+      return { ...external(resolve(request.resolveDir, request.path), request), sideEffects: false }
     })
     build.onResolve({ filter: /^[^.]|\.(?:node|js)$/ }, async (request) => {
       const { path, kind, importer, resolveDir, pluginData } = request
@@ -68,7 +73,7 @@ const leaveOutside: Plugin = {
       return staysOutside ? external(found.path, request) : found
     })
   },
-}
+})
 
 /** Code that finds files beside itself must keep finding them from inside the bundle. */
 const keepOwnPaths: Plugin = {
@@ -100,10 +105,30 @@ const keepOwnPaths: Plugin = {
   },
 }
 
-/** Bundles a job into `outfile`. */
-export async function bundleJob(job: string | JobSource, outfile: string): Promise<void> {
-  const esbuild: typeof import('esbuild') = createRequire(import.meta.url)('esbuild')
-  const home = typeof job === 'string' ? job : resolve('job')
+type Esbuild = typeof import('esbuild')
+
+/** Lends esbuild, and afterwards stops its helper process, which would count against the job's memory. */
+export async function withEsbuild<T>(work: (esbuild: Esbuild) => Promise<T>): Promise<T> {
+  const esbuild: Esbuild = createRequire(import.meta.url)('esbuild')
+  bundlesUnderWay++
+  try {
+    return await work(esbuild)
+  } finally {
+    if (--bundlesUnderWay === 0) await esbuild.stop()
+  }
+}
+
+/** Bundles a job into `outfile`. Returns the specifiers of what it still imports. */
+export function bundleJob(
+  job: string | JobSource,
+  outfile: string,
+  relocate?: Relocate,
+): Promise<Set<string>> {
+  return withEsbuild((esbuild) => build(esbuild, job, outfile, relocate))
+}
+
+async function build(esbuild: Esbuild, job: string | JobSource, outfile: string, relocate?: Relocate) {
+  const home = relocate ? 'import.meta.url' : JSON.stringify(typeof job === 'string' ? job : resolve('job'))
   const entry =
     typeof job === 'string'
       ? { entryPoints: [job] }
@@ -115,9 +140,8 @@ export async function bundleJob(job: string | JobSource, outfile: string): Promi
             resolveDir: process.cwd(),
           },
         }
-  bundlesUnderWay++
   try {
-    await esbuild.build({
+    const { metafile } = await esbuild.build({
       ...entry,
       outfile,
       bundle: true,
@@ -126,13 +150,17 @@ export async function bundleJob(job: string | JobSource, outfile: string): Promi
       target: 'node20.19',
       sourcemap: 'inline',
       sourcesContent: false,
+      // So that a stack names the job's own files, wherever the bundle is taken.
+      sourceRoot: relocate && `${pathToFileURL(dirname(outfile)).href}/`,
+      metafile: true,
       logLevel: 'silent',
       // CommonJS packages call `require` for Node's own modules.
       banner: {
-        js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${JSON.stringify(home)});`,
+        js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});`,
       },
-      plugins: [leaveOutside, keepOwnPaths],
+      plugins: [leaveOutside(relocate), keepOwnPaths],
     })
+    return new Set(Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path)))
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>
     if (!errors) throw error
@@ -148,8 +176,5 @@ export async function bundleJob(job: string | JobSource, outfile: string): Promi
     throw new UsageError(
       `Cannot build ${printable(typeof job === 'string' ? job : job.name)}: ${printableLines(problems)}`,
     )
-  } finally {
-    // Its helper process would count against the job's memory.
-    if (--bundlesUnderWay === 0) await esbuild.stop()
   }
 }

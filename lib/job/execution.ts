@@ -10,7 +10,12 @@ import { errorOf, WorkerFailure } from '../runners/local/failure.js'
 import { planMemory } from '../runners/local/memory-plan.js'
 import { WorkerPool } from '../runners/local/pool.js'
 import { RUNNERS } from '../runners/registry.js'
-import type { OutputStream, ResultsCopy, SubmittedJob } from '../runners/runner.js'
+import {
+  CLUSTER_TASK_BYTES,
+  type OutputStream,
+  type ResultsCopy,
+  type SubmittedJob,
+} from '../runners/runner.js'
 import type { Tracker } from '../runners/tracker.js'
 import type { Settings } from '../settings.js'
 import { localDisk } from '../storage/local-disk.js'
@@ -81,7 +86,7 @@ export class Execution {
     await this.writeRejects('', writeFile)
     stopping.signal.throwIfAborted()
     return {
-      ...{ id, name, settings, taskSettings, plan, stagingFolder, bundle, pool, stream, resultsCopy },
+      ...{ id, name, code, settings, taskSettings, plan, stagingFolder, bundle, pool, stream, resultsCopy },
       store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
       committer: this.committer,
       writeRejects: (ndjson) => this.writeRejects(ndjson, appendFile),
@@ -89,10 +94,11 @@ export class Execution {
     }
   }
 
-  /** Runs a submitted job, and commits its output folder. */
-  async run(job: SubmittedJob): Promise<void> {
+  /** Runs a submitted job, and commits its output folder. `accepted` is called once nothing can refuse it. */
+  async run(job: SubmittedJob, accepted: () => void): Promise<void> {
+    if (this.isLocal) accepted()
     const runner = await RUNNERS[job.settings.runner]()
-    await runner(job, this.options.tracker)
+    await runner(job, this.options.tracker, accepted)
     job.signal.throwIfAborted()
     void job.pool.close()
     await this.committer?.commit()
@@ -106,6 +112,10 @@ export class Execution {
     if (this.stagingFolder) await removePrivateFolder(this.stagingFolder).catch(() => {})
   }
 
+  private get isLocal(): boolean {
+    return this.options.settings.runner === 'local'
+  }
+
   /** Before the job is bundled, because starting a process and its threads takes as long. */
   private startWorkers(
     scratchFolder: string,
@@ -115,8 +125,9 @@ export class Execution {
   ) {
     const { settings, tracker, scratchKey, stopping } = this.options
     stopping.signal.throwIfAborted()
-    const { workers, maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } =
-      settings
+    const { maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } = settings
+    // On a cluster, each container is one worker with all the memory. The one here only plans and samples.
+    const workers = this.isLocal ? settings.workers : 1
     const memory = planMemory(settings.memoryBytes, workers)
     const taskSettings: TaskSettings = {
       ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
@@ -132,20 +143,19 @@ export class Execution {
       onStrayError: (error) => stopping.abort(error),
     })
     const inputBytes = files.reduce((total, file) => total + file.size, 0)
-    this.pool.start(
-      settings.runner === 'local'
-        ? Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES))
-        : 1,
-    )
+    this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES)))
     return { pool: this.pool, taskSettings }
   }
 
   /** In a worker, because only the job's formats know how its files split, and job code never runs here. */
   private async plan(pool: WorkerPool, files: Record<string, InputFile[]>): Promise<JobPlan> {
     const { workers, splitBytes, reducers, maxMaps = MAX_MAPS } = this.options.settings
-    return pool.call('planJob', { files, workers, splitBytes, reducers, maxMaps }).catch((error) => {
-      throw error instanceof WorkerFailure ? errorOf(error.failure) : error
-    })
+    const taskBytes = this.isLocal ? undefined : CLUSTER_TASK_BYTES
+    return pool
+      .call('planJob', { files, workers, splitBytes, taskBytes, reducers, maxMaps })
+      .catch((error) => {
+        throw error instanceof WorkerFailure ? errorOf(error.failure) : error
+      })
   }
 
   private async stage(folder: string, { steps, maps }: JobPlan): Promise<void> {

@@ -185,8 +185,7 @@ export class Job extends EventEmitter<JobEvents> {
     })
     try {
       const job = await execution.submit()
-      submitted()
-      await execution.run(job)
+      await execution.run(job, submitted)
       await writable?.end()
     } catch (error) {
       writable?.fail(error)

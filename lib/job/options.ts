@@ -16,6 +16,8 @@ import { parseCount, parseDuration, parseEncoding, parseSize, type Size } from '
 const MIB = 1 << 20
 /** A record becomes one string, and V8's longest is about twice this. */
 const LARGEST_RECORD_BYTES = 256 * MIB
+/** With Hadoop's own half, this makes a container of 1 GiB. */
+const CONTAINER_MEMORY_BYTES = 512 * MIB
 
 type Paths = string | readonly string[]
 type Params = Readonly<Record<string, string | number | boolean>>
@@ -32,7 +34,7 @@ export interface JobOptions {
   runner?: string
   /** The usable cores by default. Fewer are used if `memory` cannot hold them. */
   workers?: number | string
-  /** Bounds the resident memory of all the job's processes. 256m a worker by default, and at least 512m. */
+  /** Bounds the resident memory of all the job's processes, or on YARN each task's. 256m a worker by default, and at least 512m. */
   memory?: Size
   /** Cuts input into splits of this size, each a task of its own. */
   splitSize?: Size
@@ -116,20 +118,23 @@ function inputOf(input: JobOptions['input'] | undefined): Settings['input'] {
   return Object.fromEntries(lists)
 }
 
-function resourcesOf({ workers, memory }: JobOptions) {
+function localMemoryFor(workers: number): number {
+  const halfOfUsable = Math.floor(usableMemory() / 2 / MIB) * MIB
+  return Math.max(MIN_MEMORY_BYTES, Math.min(Math.max(2, workers) * 256 * MIB, halfOfUsable))
+}
+
+function resourcesOf({ workers, memory, runner = 'local' }: JobOptions) {
+  const isLocal = runner === 'local'
   const wanted = optional(workers, (value) => parseCount('--workers', value, 1, 1024)) ?? usableCores()
   const memoryBytes =
     optional(memory, (value) => parseSize('--memory', value)) ??
-    Math.max(
-      MIN_MEMORY_BYTES,
-      Math.min(Math.max(2, wanted) * 256 * MIB, Math.floor(usableMemory() / 2 / MIB) * MIB),
-    )
+    (isLocal ? localMemoryFor(wanted) : CONTAINER_MEMORY_BYTES)
   if (memoryBytes < MIN_MEMORY_BYTES) {
     throw new UsageError(
       `--memory is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
     )
   }
-  return { memoryBytes, workers: Math.min(wanted, workersFitting(memoryBytes)) }
+  return { memoryBytes, workers: isLocal ? Math.min(wanted, workersFitting(memoryBytes)) : wanted }
 }
 
 /** Checks options and fills in their defaults. */

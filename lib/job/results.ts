@@ -70,7 +70,7 @@ export class Results implements OutputStream, ResultsCopy {
 
 function notKept(): UsageError {
   return new UsageError(
-    `Beside an output folder, results() keeps up to ${formatBytes(COPY_LIMIT_BYTES)} from the local runner. ` +
+    `Beside an output folder, results() keeps up to ${formatBytes(COPY_LIMIT_BYTES)}. ` +
       'Leave output out, or write toRecords() and read the folder with records().',
   )
 }

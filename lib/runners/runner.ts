@@ -1,5 +1,6 @@
 // What submission hands to whatever runs a job.
 
+import type { JobSource } from '../job/bundle.js'
 import type { Committer } from '../output/committer.js'
 import type { Settings } from '../settings.js'
 import type { BlockStore } from '../storage/blocks.js'
@@ -7,6 +8,9 @@ import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
 import type { WorkerPool } from './local/pool.js'
 import type { Tracker } from './tracker.js'
+
+/** The input of one map task on a cluster, where starting a container takes a second or two. */
+export const CLUSTER_TASK_BYTES = 256 << 20
 
 /** Takes a job's output as one stream, in order. */
 export interface OutputStream {
@@ -27,6 +31,8 @@ export interface ResultsCopy {
 export interface SubmittedJob {
   readonly id: string
   readonly name: string
+  /** An absolute path, or source. */
+  readonly code: string | JobSource
   readonly settings: Settings
   readonly taskSettings: TaskSettings
   readonly plan: JobPlan
@@ -48,5 +54,8 @@ export interface SubmittedJob {
   readonly signal: AbortSignal
 }
 
-/** Runs every task of a job, telling the tracker as it goes. When it settles, none is left running. */
-export type Runner = (job: SubmittedJob, tracker: Tracker) => Promise<void>
+/**
+ * Runs every task of a job, telling the tracker as it goes. When it settles, none is left running.
+ * One that hands the job to a cluster calls `accepted` once the cluster has taken it.
+ */
+export type Runner = (job: SubmittedJob, tracker: Tracker, accepted: () => void) => Promise<void>

@@ -1,0 +1,120 @@
+// One step as one YARN application, followed until it ends. Hadoop would try a failing task four times
+// whatever the cause, so an application whose failure is certain is killed here instead.
+
+import { json } from 'node:stream/consumers'
+import { hdfs } from '../../storage/hdfs.js'
+import { inside } from '../../storage/locate.js'
+import { errorOf, type Failure, lostWorker } from '../local/failure.js'
+import type { SubmittedJob } from '../runner.js'
+import type { Tracker } from '../tracker.js'
+import type { ClientLog, FailedAttempt } from './client-log.js'
+import { attemptProblem, jobProblem, whereLogsAre } from './diagnosis.js'
+import { type Hadoop, runStreaming } from './hadoop-client.js'
+import type { AttemptFacts, FailureReport, Phase } from './protocol.js'
+import type { Staging } from './staging.js'
+
+/** Riffle's names for the counters that only Hadoop can keep. */
+const HADOOP_COUNTERS = new Map([
+  ['Reduce shuffle bytes', 'REDUCE_SHUFFLE_BYTES'],
+  ['Killed map tasks', 'NUM_KILLED_MAPS'],
+  ['Killed reduce tasks', 'NUM_KILLED_REDUCES'],
+])
+
+/** What the steps of one job share. */
+export interface YarnJob {
+  readonly job: SubmittedJob
+  readonly tracker: Tracker
+  readonly hadoop: Hadoop
+  readonly staging: Staging
+  /** Called whenever the cluster has taken an application. */
+  accepted(): void
+  /** The machines that have run a task, which stand for the local runner's workers. */
+  readonly hosts: string[]
+}
+
+/** Adds an attempt that has ended to the job's status. */
+export function noteAttempt({ tracker, hosts }: YarnJob, facts: AttemptFacts, error?: string): void {
+  const { id, host, input, startedAt, finishedAt } = facts
+  const phase: Phase = id.includes('_m_') ? 'map' : 'reduce'
+  if (!hosts.includes(host)) hosts.push(host)
+  const attempt = tracker.attemptStarted({ id, phase, input, worker: hosts.indexOf(host) }, startedAt)
+  tracker.attemptEnded(attempt, error === undefined ? 'succeeded' : 'failed', error, finishedAt)
+}
+
+/** Runs one Streaming job. */
+export class Application {
+  private readonly hopeless = new AbortController()
+  /** The last failure of each task, without the attempt's id. */
+  private readonly gists = new Map<string, string>()
+  private last?: Failure
+  private attemptsSeen = 0
+  private inquests = Promise.resolve()
+
+  constructor(
+    private readonly yarn: YarnJob,
+    private readonly failuresFolder: string,
+  ) {}
+
+  /** Resolves if the application succeeds. However it settles, the application has ended. */
+  async run(args: readonly string[]): Promise<void> {
+    const { job, hadoop, staging, tracker } = this.yarn
+    const signal = AbortSignal.any([job.signal, this.hopeless.signal])
+    const { log, exitCode } = await runStreaming(hadoop, args, {
+      signal,
+      onLine: (_, log) => this.follow(log),
+    })
+    this.inquire(log.failedAttempts)
+    await this.inquests
+    for (const [shown, count] of [...log.counters.values()].flatMap((group) => [...group])) {
+      const name = HADOOP_COUNTERS.get(shown)
+      if (name) tracker.count(name, count)
+    }
+    if (exitCode === 0) return
+
+    if (log.jobId) await staging.removeHadoopStaging(log.jobId)
+    job.signal.throwIfAborted()
+    const taskFailed = log.problem[0]?.startsWith('Task failed ')
+    const failure: Failure | undefined = this.hopeless.signal.reason ?? (taskFailed ? this.last : undefined)
+    if (!failure) throw jobProblem(log, job.settings)
+    throw errorOf({ ...failure, message: `${failure.message}\n${whereLogsAre(log)}` })
+  }
+
+  private follow(log: ClientLog): void {
+    const { tracker, accepted } = this.yarn
+    tracker.id = log.applicationId ?? tracker.id
+    tracker.trackingUrl = log.trackingUrl ?? tracker.trackingUrl
+    if (log.trackingUrl) accepted()
+    // Hadoop shows a failed job as complete, a moment before it says that it failed.
+    if (log.map < 1 || log.reduce < 1) tracker.advance({ map: log.map, reduce: log.reduce })
+    // An attempt's details follow its first line at once, and an inquest starts with a request to HDFS.
+    this.inquire(log.failedAttempts)
+  }
+
+  private inquire(attempts: readonly FailedAttempt[]): void {
+    for (const attempt of attempts.slice(this.attemptsSeen)) {
+      this.inquests = this.inquests.then(() => this.holdInquest(attempt))
+    }
+    this.attemptsSeen = attempts.length
+  }
+
+  private async holdInquest(attempt: FailedAttempt): Promise<void> {
+    const { id } = attempt
+    const reading = json(hdfs.read(inside(this.failuresFolder, id), 0, Infinity)) as Promise<FailureReport>
+    const report = await reading.catch(() => reportFor(attempt))
+    const { failure } = report
+    noteAttempt(this.yarn, report, failure.message)
+    this.last = failure
+    const task = id.replace(/_\d+$/, '')
+    const gist = failure.message.replace(id, '')
+    const isRepeat = this.gists.get(task) === gist && (failure.kind === 'job' || failure.kind === 'timeout')
+    this.gists.set(task, gist)
+    if (failure.kind === 'final' || failure.kind === 'memory' || isRepeat) this.hopeless.abort(failure)
+  }
+}
+
+/** For an attempt that was lost, or never started, there is only Hadoop's word. */
+function reportFor(attempt: FailedAttempt): FailureReport {
+  const now = Date.now()
+  const failure = lostWorker('crash', attemptProblem(attempt))
+  return { id: attempt.id, host: '', input: '', startedAt: now, finishedAt: now, failure }
+}

@@ -1,0 +1,123 @@
+// One attempt in a YARN container. The task runs in a worker, exactly as it does locally and under the same
+// watch on memory and time. This thread runs no job code: it moves runs between that worker and Hadoop.
+
+import { readSync } from 'node:fs'
+import { text } from 'node:stream/consumers'
+import { Metrics } from '../../metrics.js'
+import { createOutputFile } from '../../output/part-files.js'
+import { paced } from '../../pacing.js'
+import { KeyLayout } from '../../shuffle/key-layout.js'
+import { type Run, type RunContext, RunCursor, writeRun } from '../../shuffle/run.js'
+import { type BlockFile, type BlockStore, readBlocks } from '../../storage/blocks.js'
+import { inside } from '../../storage/locate.js'
+import type { AttemptResult, AttemptSpec } from '../../task/spec.js'
+import { describeWork } from '../local/map-phase.js'
+import type { CallHooks, WorkerPool } from '../local/pool.js'
+import {
+  type Attachment,
+  type AttemptFacts,
+  attachmentName,
+  type ManifestLine,
+  type Phase,
+  type StepOrder,
+  type TaskReport,
+} from './protocol.js'
+import { PairCursor, PairFramer } from './raw-bytes.js'
+
+const STDIN = 0
+
+/** What an attempt runs with. */
+export interface Container {
+  readonly id: string
+  /** The attempt's folder, which Hadoop commits. */
+  readonly folder: string
+  readonly order: StepOrder
+  readonly skipBad: number
+  readonly pool: WorkerPool
+  readonly hooks: CallHooks
+  readonly store: BlockStore
+}
+
+/** The task that Hadoop has given this container. */
+export interface Assignment {
+  readonly phase: Phase
+  readonly index: number
+  /** What it reads, in words. */
+  readonly input: string
+  readonly work?: ManifestLine
+}
+
+type Outcome = Omit<TaskReport, keyof AttemptFacts>
+
+/** A map's task is the one line on its stdin. A reducer's is its number. */
+export async function readAssignment(phase: Phase, { reducers }: StepOrder): Promise<Assignment> {
+  if (phase === 'reduce') {
+    const index = Number(process.env.mapreduce_task_partition)
+    return { phase, index, input: `Part ${index + 1} of ${reducers}` }
+  }
+  const line = await text(process.stdin)
+  const work: ManifestLine = JSON.parse(line.slice(line.indexOf('{')))
+  return { phase, index: work.index, input: describeWork(work.splits), work }
+}
+
+/** Runs the task, and leaves in the attempt's folder all but its report. */
+export function runAssignment(container: Container, { index, work }: Assignment): Promise<Outcome> {
+  const { id, folder, order } = container
+  const destination = { ...order.destination, folder: order.hasOutputFolder ? folder : undefined }
+  const spec = { id, step: order.step, index, reducers: order.reducers, destination }
+  return work ? map(container, spec, work) : reduce(container, spec)
+}
+
+async function map(container: Container, spec: AttemptSpec, work: ManifestLine): Promise<Outcome> {
+  const { pool, hooks, skipBad } = container
+  const result = await pool.call('runMapTask', { ...work, ...spec, skipsLeft: skipBad }, hooks)
+  const { accounts, firstRejections, keyTypes, rejects, runs } = result
+  const shuffled = await send(container, spec.index, runs)
+  const kept = await keep(container, 'map', spec.index, { ...result, rejects })
+  return { ...kept, shuffled, accounts, firstRejections, keyTypes }
+}
+
+/** Runs go one after another, unmerged, since Hadoop sorts whatever it is given. */
+async function send({ order, store }: Container, map: number, runs: readonly Run[]): Promise<number> {
+  const cuts = order.cuts.map((hex) => Buffer.from(hex, 'hex'))
+  const framer = new PairFramer(map, cuts)
+  for (const run of runs) {
+    for (const chunk of framer.frame(new RunCursor(contextOf(store), run))) {
+      await new Promise((done, fail) => process.stdout.write(chunk, (error) => (error ? fail : done)(error)))
+    }
+    store.scratch.remove(run.path)
+  }
+  return framer.records
+}
+
+/** A key's values are walked synchronously, so the shuffle's output becomes a run before the reducer starts. */
+async function reduce(container: Container, spec: AttemptSpec): Promise<Outcome> {
+  const { pool, hooks, store } = container
+  const run = await paced(writeRun(contextOf(store), new PairCursor((into) => readSync(STDIN, into))))
+  const runs = [{ ...run, isUncombined: true }]
+  const result = await pool.call('runReduceTask', { ...spec, runs, range: {} }, hooks)
+  const kept = await keep(container, 'reduce', spec.index, result)
+  return { ...kept, shuffled: run.records, heaviestKeys: result.heaviestKeys }
+}
+
+function contextOf(store: BlockStore): RunContext {
+  return { store, layout: new KeyLayout(), metrics: new Metrics() }
+}
+
+/** Scratch goes with the container, so what the submitter needs of it is copied out. */
+async function keep(
+  { folder, store }: Container,
+  phase: Phase,
+  index: number,
+  result: AttemptResult & { rejects?: BlockFile },
+): Promise<Omit<Outcome, 'shuffled'>> {
+  const attachedBytes: Partial<Record<Attachment, number>> = {}
+  for (const kind of ['held', 'rejects', 'copy'] as const) {
+    const file = result[kind]
+    const path = inside(folder, attachmentName(kind, phase, index))
+    if (file) attachedBytes[kind] = await createOutputFile(path, readBlocks(store, file))
+  }
+  const { counters, timings, files, held } = result
+  const header = held?.header && Buffer.from(held.header).toString('base64')
+  return { counters, timings, files, attachedBytes, header }
+}

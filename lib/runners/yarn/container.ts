@@ -1,0 +1,137 @@
+// The entry of the process that Hadoop Streaming starts for each attempt, as `node container.js map|reduce`.
+// Invariant: it exits with 0 only once the task's report is in the attempt's folder.
+
+import { randomBytes } from 'node:crypto'
+import { mkdtempSync, readFileSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { join, resolve } from 'node:path'
+import { messageOf } from '../../errors.js'
+import { createOutputFile } from '../../output/part-files.js'
+import { JOB_CONFIG_VARIABLE } from '../../storage/hadoop-config.js'
+import { inside } from '../../storage/locate.js'
+import { Scratch } from '../../storage/scratch.js'
+import { spillCodecNamed } from '../../task/environment.js'
+import { printable } from '../../text.js'
+import { explainFailure } from '../local/attempts.js'
+import { type Failure, failureOf, WorkerFailure } from '../local/failure.js'
+import { planMemory } from '../local/memory-plan.js'
+import { WorkerPool } from '../local/pool.js'
+import { readAssignment, runAssignment } from './container-task.js'
+import {
+  attachmentName,
+  EXIT_CODES,
+  type FailureReport,
+  LINKS,
+  type Phase,
+  type ShippedJob,
+  type StepOrder,
+  type TaskReport,
+  thisPlatform,
+} from './protocol.js'
+
+/** Hadoop takes any line on stderr as a sign of life. Whether the worker is alive is for the pool to say. */
+const STATUS_EVERY_MS = 5000
+/** Hadoop allows a job 120 counters, so only these are shown on its pages. The report has them all. */
+const SHOWN_COUNTERS = /^(?:MAP|REDUCE)_(?:INPUT|OUTPUT)_RECORDS$/
+const ADD_ON_TROUBLE = /native binding|Cannot find module|\.node\b/i
+
+const startedAt = Date.now()
+const { mapreduce_task_attempt_id: id = '', mapreduce_task_output_dir: folder = '' } = process.env
+const job: ShippedJob = JSON.parse(readFileSync(join(LINKS.shipment, 'job.json'), 'utf8'))
+const order: StepOrder = JSON.parse(readFileSync(LINKS.step, 'utf8'))
+Object.assign(process.env, job.identity, { [JOB_CONFIG_VARIABLE]: resolve('job.xml') })
+
+const task = await readAssignment(process.argv[2] as Phase, order)
+const facts = () => ({ id, host: hostname(), input: task.input, startedAt, finishedAt: Date.now() })
+const scratchFolder = resolve(mkdtempSync('scratch-'))
+const scratchKey = job.encryptSpills ? randomBytes(32) : undefined
+// No result depends on it, so one that is the job's own, or built for another machine, is done without.
+const spillCodec = await spillCodecNamed(job.settings.spillCodec, []).catch(() => undefined)
+const sideFiles = Object.entries(job.settings.sideFiles).map(([name, path]) => [
+  name,
+  resolve(LINKS.shipment, path),
+])
+let strayError: Error | undefined
+const pool = new WorkerPool({
+  config: {
+    bundle: resolve(LINKS.shipment, 'job.mjs'),
+    scratchFolder,
+    scratchKey,
+    settings: {
+      ...job.settings,
+      spillCodec: spillCodec ? job.settings.spillCodec : 'none',
+      sideFiles: Object.fromEntries(sideFiles),
+    },
+  },
+  memory: planMemory(job.memoryBytes, 1),
+  workers: 1,
+  timeoutMs: job.taskTimeoutMs,
+  onMemory() {},
+  onStrayError(error) {
+    strayError ??= error
+  },
+})
+
+async function run(): Promise<void> {
+  let fraction = 0
+  let status = task.input
+  const tell = () => console.error(`reporter:status:${Math.floor(100 * fraction)}% ${printable(status)}`)
+  setInterval(tell, STATUS_EVERY_MS).unref()
+  pool.start(1)
+  const hooks = {
+    progress(done: number) {
+      fraction = done
+    },
+    status(text: string) {
+      status = text
+    },
+  }
+  const store = { scratch: new Scratch(() => scratchFolder), codec: spillCodec, key: scratchKey }
+  const outcome = await runAssignment(
+    { id, folder, order, pool, hooks, store, skipBad: job.settings.skipBad },
+    task,
+  )
+  if (strayError) throw strayError
+  await save(inside(folder, attachmentName('report', task.phase, task.index)), { ...facts(), ...outcome })
+  for (const [name, count] of Object.entries(outcome.counters)) {
+    if (SHOWN_COUNTERS.test(name)) console.error(`reporter:counter:Riffle,${name},${Math.round(count)}`)
+  }
+}
+
+async function explain(error: unknown): Promise<Failure> {
+  const known = { ...task, work: order.step === 0 ? task.work : undefined }
+  const failure =
+    error instanceof WorkerFailure
+      ? await explainFailure({ pool, settings: job }, error, id, known)
+      : failureOf(error)
+  if (job.platform === thisPlatform() || !ADD_ON_TROUBLE.test(failure.message)) return failure
+  const advice =
+    `The native add-ons that came with the job are for ${job.platform}, but ${hostname()} is ${thisPlatform()}. ` +
+    `Submit from such a machine, or from a copy installed with: npm ci --os=${process.platform} --cpu=${process.arch}`
+  return { ...failure, kind: 'final', message: `${failure.message}\n${advice}` }
+}
+
+async function save(path: string, report: TaskReport | FailureReport): Promise<void> {
+  async function* content() {
+    yield Buffer.from(JSON.stringify(report))
+  }
+  await createOutputFile(path, content())
+}
+
+// With nobody reading, Hadoop's half of the container has been killed, and this half must follow.
+process.stderr.on('error', () => process.exit(1))
+process.stdout.on('error', () => process.exit(1))
+
+try {
+  await run()
+} catch (error) {
+  const failure = await explain(error)
+  console.error(failure.message)
+  process.exitCode = 1
+  await save(inside(order.failuresFolder, id), { ...facts(), failure }).catch((cause) => {
+    console.error(messageOf(cause))
+    process.exitCode = EXIT_CODES.noHdfs
+  })
+} finally {
+  await pool.close()
+}

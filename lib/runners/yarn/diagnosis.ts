@@ -1,0 +1,63 @@
+// Why Hadoop refused or failed a job, in words for the user, when no task could say so itself.
+
+import { RiffleError } from '../../errors.js'
+import type { Settings } from '../../settings.js'
+import { printable, printableLines } from '../../text.js'
+import type { ClientLog, FailedAttempt } from './client-log.js'
+import { EXIT_CODES } from './protocol.js'
+
+const ACL_REFUSAL = /does not have permission to submit|cannot submit applications to queue/
+/** Java wraps each cause in the name of the exception that carried it. */
+const JAVA_WRAPPING = /^Error Launching job : |^Error: |(?:[a-z]\w*\.)+\w*Exception: /g
+
+const BY_EXIT_CODE = new Map([
+  [
+    EXIT_CODES.noNode,
+    'there is no node that runs on its machine. Install Node on the cluster, or give one for its kind of machine with --node-archive.',
+  ],
+  [
+    EXIT_CODES.oldNode,
+    "its machine's node is older than 20.19. Upgrade it, or give a newer one with --node-archive.",
+  ],
+  [
+    EXIT_CODES.noHdfs,
+    "it could not write through WebHDFS. The cluster's machines must reach the NameNodes' and DataNodes' web ports.",
+  ],
+])
+
+/** Why an attempt that left no report failed. */
+export function attemptProblem({ id, details }: FailedAttempt): string {
+  const said = plainly(details)
+  const exitCode = Number(/subprocess failed with code (\d+)/.exec(said)?.[1])
+  const known = BY_EXIT_CODE.get(exitCode)
+  if (known) return `The task ${id} failed: ${known}`
+  const advice = /beyond (?:the )?'?virtual'? memory/i.test(said)
+    ? '\nNode reserves far more address space than it uses. Ask for yarn.nodemanager.vmem-check-enabled=false, or raise -D mapreduce.map.memory.mb and mapreduce.reduce.memory.mb.'
+    : ''
+  return `The task ${id} failed: ${said}${advice}`
+}
+
+/** The error for a job that was refused, or that ended for a reason other than a task's failure. */
+export function jobProblem(log: ClientLog, { queue }: Settings): RiffleError {
+  const said = plainly(log.problem) || 'the hadoop command ended without saying why.'
+  const { applicationId: id, outcome } = log
+  if (ACL_REFUSAL.test(said)) {
+    const name = queue === undefined ? 'The queue' : `The queue ${printable(queue)}`
+    return new RiffleError(
+      `${name} refused the job: its ACL does not let you submit. Name another with --queue.\n${said}`,
+    )
+  }
+  if (!id) return new RiffleError(`Hadoop refused the job: ${said}`)
+  if (outcome === 'killed') return new RiffleError(`${id} was killed on the cluster: ${said}`)
+  return new RiffleError(`${id} failed: ${said}\n${whereLogsAre(log)}`)
+}
+
+/** How to read the containers' logs. */
+export function whereLogsAre({ applicationId }: ClientLog): string {
+  return `The tasks' logs: yarn logs -applicationId ${applicationId}`
+}
+
+function plainly(lines: readonly string[]): string {
+  const distinct = new Set(lines.map((line) => line.replace(/^Caused by: /, '').replace(JAVA_WRAPPING, '')))
+  return printableLines([...distinct].join('\n'))
+}

@@ -1,0 +1,128 @@
+// All that a container needs but Node, as one archive for the distributed cache.
+//
+//   run.sh                finds Node, and starts container.js
+//   job.json              a ShippedJob
+//   job.mjs               the job, with a source map that names the submitter's files
+//   engine/lib/bundle/    the engine, in chunks that load when they are needed
+//   engine/node_modules/  its packages, among them native and WebAssembly ones, which cannot be bundled
+//   native/N/             the job's own native packages
+//   side/N/               side files, and unpacked archives
+
+import { cp, mkdir, realpath, writeFile } from 'node:fs/promises'
+import { userInfo } from 'node:os'
+import { basename, join, relative } from 'node:path'
+import { create as createTar } from 'tar'
+import { bundleJob, ENGINE_FOLDER, packageRootOf, withEsbuild } from '../../job/bundle.js'
+import { TOKEN_VARIABLE } from '../../storage/webhdfs-errors.js'
+import type { SubmittedJob } from '../runner.js'
+import { copyPackage, copyPackages, dependenciesOf } from './packages.js'
+import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
+
+/** As deep as a module of the engine is, because some find the engine's folder from their own place. */
+const BUNDLE_FOLDER = 'engine/lib/bundle'
+
+/** The engine starts these by name, from beside itself. */
+const ENTRIES = {
+  container: 'lib/runners/yarn/container.js',
+  supervisor: 'lib/runners/local/supervisor.js',
+  worker: 'lib/runners/local/worker.js',
+}
+
+const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}/*/bin/node; do
+  [ -x "$node" ] && PATH=\${node%/*}:$PATH && break
+done
+version=$(node --version) || exit ${EXIT_CODES.noNode}
+case $version in v?.* | v1?.* | v20.?.* | v20.1[0-8].*) exit ${EXIT_CODES.oldNode} ;; esac
+exec node ${LINKS.shipment}/${BUNDLE_FOLDER}/container.js "$@"
+`
+
+type Cargo = Pick<SubmittedJob, 'code' | 'settings' | 'taskSettings' | 'stagingFolder'>
+
+/** Packs a job in its staging folder, and returns the archive's path. */
+export async function packShipment(job: Cargo): Promise<string> {
+  const root = join(job.stagingFolder, 'shipment')
+  await mkdir(root)
+  const engineModules = await addJob(job, root)
+  await addEngine(engineModules, root)
+  const { memoryBytes, taskTimeoutMs, encryptSpills } = job.settings
+  const shipped: ShippedJob = {
+    settings: { ...job.taskSettings, sideFiles: await addSideFiles(job.taskSettings.sideFiles, root) },
+    ...{ memoryBytes, taskTimeoutMs, encryptSpills },
+    identity: {
+      HADOOP_USER_NAME: process.env.HADOOP_USER_NAME || userInfo().username,
+      [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] ?? '',
+    },
+    platform: thisPlatform(),
+  }
+  await writeFile(join(root, 'job.json'), JSON.stringify(shipped))
+  await writeFile(join(root, 'run.sh'), LAUNCHER)
+  const archive = join(job.stagingFolder, 'riffle.tgz')
+  await createTar({ file: archive, cwd: root, gzip: { level: 1 }, portable: true }, ['.'])
+  return archive
+}
+
+/** Returns the modules of the engine that the job imports, by the names that it expects them to have. */
+async function addJob({ code }: Cargo, root: string): Promise<Record<string, string>> {
+  const places = new Map<string, { module?: string; source: string; target: string }>()
+  const natives: string[] = []
+  function relocate(file: string): string {
+    if (file.startsWith(ENGINE_FOLDER)) {
+      const module = relative(ENGINE_FOLDER, file).replace(/\.js$/, '').replace(/[\\/]/g, '-')
+      const specifier = `./${BUNDLE_FOLDER}/${module}.js`
+      places.set(specifier, { module, source: file, target: specifier })
+      return specifier
+    }
+    const source = packageRootOf(file) ?? file
+    if (!natives.includes(source)) natives.push(source)
+    const target = `native/${natives.indexOf(source)}/${basename(source)}`
+    const specifier = `./${join(target, relative(source, file))}`
+    places.set(specifier, { source, target })
+    return specifier
+  }
+
+  const engineModules: Record<string, string> = {}
+  for (const specifier of await bundleJob(code, join(root, 'job.mjs'), relocate)) {
+    const place = places.get(specifier)
+    if (place?.module) engineModules[place.module] = place.source
+    else if (place)
+      await (place.source.endsWith('.node') ? cp : copyPackage)(place.source, join(root, place.target))
+  }
+  return engineModules
+}
+
+async function addEngine(imported: Record<string, string>, root: string): Promise<void> {
+  const entries = Object.entries(ENTRIES).map(([name, path]) => [name, join(ENGINE_FOLDER, path)])
+  const outdir = join(root, BUNDLE_FOLDER)
+  const { outputFiles } = await withEsbuild((esbuild) =>
+    esbuild.build({
+      entryPoints: { ...Object.fromEntries(entries), ...imported },
+      outdir,
+      write: false,
+      bundle: true,
+      splitting: true,
+      keepNames: true,
+      packages: 'external',
+      platform: 'node',
+      format: 'esm',
+      logLevel: 'silent',
+    }),
+  )
+  await mkdir(outdir, { recursive: true })
+  for (const { path, contents } of outputFiles) await writeFile(path, contents)
+  await writeFile(join(root, 'engine/package.json'), '{ "type": "module" }\n')
+  // Most are loaded through `createRequire`, which a bundler does not follow.
+  const isNamed = (name: string) =>
+    outputFiles.some(({ text }) => text.includes(`"${name}"`) || text.includes(`"${name}/`))
+  const packages = [...dependenciesOf(join(ENGINE_FOLDER, '..'))].filter(([name]) => isNamed(name))
+  await copyPackages(new Map(packages), join(root, 'engine'))
+}
+
+async function addSideFiles(paths: Readonly<Record<string, string>>, root: string) {
+  const shipped: [name: string, path: string][] = []
+  for (const [name, source] of Object.entries(paths)) {
+    const path = `side/${shipped.length}/${basename(source)}`
+    await cp(await realpath(source), join(root, path), { recursive: true, verbatimSymlinks: true })
+    shipped.push([name, path])
+  }
+  return Object.fromEntries(shipped)
+}

@@ -1,0 +1,123 @@
+// One step as a Hadoop Streaming command: a map for each line of a manifest, and a shuffle of raw bytes.
+// Tasks read and write through WebHDFS themselves, so Hadoop's own formats never see the job's data.
+
+import { existsSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+import { UsageError } from '../../errors.js'
+import type { Settings } from '../../settings.js'
+import { describe, printable } from '../../text.js'
+import { LINKS } from './protocol.js'
+
+const MIB = 1 << 20
+/** Hadoop's half of a container, beside `--memory`: the heap that holds its sort buffer, and the rest of a JVM. */
+const SORT_BUFFER_MIB = 100
+const BASE_HEAP_MIB = 256
+const JVM_OVERHEAD_MIB = 192
+/** How many copies of one record Streaming and the shuffle may hold. */
+const RECORD_COPIES = 4
+
+const PROTOCOL = {
+  'mapreduce.framework.name': 'yarn',
+  'mapreduce.input.lineinputformat.linespermap': 1,
+  'mapreduce.partition.binarypartitioner.left.offset': 0,
+  'mapreduce.partition.binarypartitioner.right.offset': 3,
+  // Version 2 moves a task's files one by one, so two attempts' files could mix.
+  'mapreduce.fileoutputcommitter.algorithm.version': 1,
+  'mapreduce.map.failures.maxpercent': 0,
+  'mapreduce.reduce.failures.maxpercent': 0,
+  'stream.map.output': 'rawbytes',
+  'stream.reduce.input': 'rawbytes',
+}
+
+/** Settings that would break the protocol or do nothing, with what to use in their place. */
+const REPLACED: readonly [RegExp, string][] = [
+  [/^(?:mapreduce\.job\.reduces|mapred\.reduce\.tasks)$/, 'Use --reducers.'],
+  [
+    /^(?:mapreduce\.job\.maps|mapred\.map\.tasks)$|\.split\.(?:min|max)size$|\.(?:min|max)\.split\.size$/,
+    'Use --split-size.',
+  ],
+  [/^(?:mapreduce\.output\.fileoutputformat|mapred\.output)\.compress/, 'Use --compress.'],
+  [/^mapreduce\.(?:map|reduce)\.skip\.|^mapred\.skip\./, 'Use --skip-bad.'],
+  [/^mapreduce\.job\.ubertask\.enable$/, 'Each task needs a container of its own.'],
+  [
+    /^stream\.(?:map|reduce|num|non\.zero)\.|(?:comparator|partitioner|combiner?|grouping)\b/,
+    'The job file decides that.',
+  ],
+]
+
+/** What differs from one step to the next. */
+export interface StepFiles {
+  readonly name: string
+  readonly reducers: number
+  /** On this machine. */
+  readonly shipment: string
+  readonly order: string
+  /** In HDFS. */
+  readonly manifest: string
+  readonly output: string
+}
+
+/** Refuses the options that cannot work on YARN. */
+export function checkYarnSettings({ define, state, nodeArchive }: Settings): void {
+  if (state) throw new UsageError('--state keeps map output on this machine, so it needs --runner local.')
+  for (const name of Object.keys(define)) {
+    const advice = Object.hasOwn(PROTOCOL, name)
+      ? 'Riffle sets it, and depends on its value.'
+      : REPLACED.find(([pattern]) => pattern.test(name))?.[1]
+    if (advice) throw new UsageError(`-D cannot set ${printable(name)} for a Riffle job. ${advice}`)
+  }
+  if (nodeArchive === undefined) return
+  if (!/\.(?:tar\.gz|tgz|tar)$/.test(nodeArchive)) {
+    throw new UsageError(
+      `--node-archive takes a .tar.gz, .tgz or .tar for YARN to unpack, not ${describe(nodeArchive)}.`,
+    )
+  }
+  if (!isUrl(nodeArchive) && !existsSync(nodeArchive)) {
+    throw new UsageError(`--node-archive: ${printable(nodeArchive)} does not exist.`)
+  }
+}
+
+/** The arguments that follow `hadoop jar hadoop-streaming.jar`. */
+export function streamingArguments(settings: Settings, step: StepFiles): string[] {
+  const { queue, reservation, nodeArchive, encryptSpills, define } = settings
+  const all = {
+    'mapreduce.job.name': step.name,
+    ...containerSettings(settings),
+    ...define,
+    ...(queue && { 'mapreduce.job.queuename': queue }),
+    ...(reservation && { 'mapreduce.job.reservation.id': reservation }),
+    ...(encryptSpills && { 'mapreduce.job.encrypted-intermediate-data': true }),
+    ...PROTOCOL,
+  }
+  const archives = [cacheEntry(step.shipment, LINKS.shipment)]
+  if (nodeArchive) archives.push(cacheEntry(nodeArchive, LINKS.node))
+  const command = `/bin/sh ${LINKS.shipment}/run.sh`
+  return [
+    ...Object.entries(all).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
+    ...['-archives', archives.join(','), '-files', cacheEntry(step.order, LINKS.step)],
+    ...['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat', '-input', step.manifest],
+    ...['-partitioner', 'org.apache.hadoop.mapred.lib.BinaryPartitioner'],
+    ...['-mapper', `${command} map`, '-reducer', step.reducers === 0 ? 'NONE' : `${command} reduce`],
+    ...['-numReduceTasks', String(step.reducers), '-output', step.output, '-lazyOutput'],
+  ]
+}
+
+function containerSettings({ memoryBytes, maxRecordBytes, maxAttempts }: Settings) {
+  const heapMib = BASE_HEAP_MIB + Math.ceil((RECORD_COPIES * maxRecordBytes) / MIB)
+  const containerMib = Math.ceil(memoryBytes / MIB) + heapMib + JVM_OVERHEAD_MIB
+  const settings: Record<string, string | number> = { 'mapreduce.task.io.sort.mb': SORT_BUFFER_MIB }
+  for (const phase of ['map', 'reduce']) {
+    settings[`mapreduce.${phase}.memory.mb`] = containerMib
+    settings[`mapreduce.${phase}.java.opts`] = `-Xmx${heapMib}m`
+    settings[`mapreduce.${phase}.maxattempts`] = maxAttempts
+  }
+  return settings
+}
+
+function isUrl(path: string): boolean {
+  return path.includes('://')
+}
+
+function cacheEntry(path: string, link: string): string {
+  return `${(isUrl(path) ? encodeURI(path) : pathToFileURL(path).href).replaceAll(',', '%2C')}#${link}`
+}

@@ -1,0 +1,103 @@
+// Runs a job's steps, one after another, each as a Hadoop Streaming job.
+// Hadoop schedules, shuffles, retries and speculates. Reading, mapping, reducing and writing are Riffle's.
+
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { newAccount } from '../../input/split.js'
+import { hdfs, makeHdfsFolder } from '../../storage/hdfs.js'
+import { inside, storageFor } from '../../storage/locate.js'
+import type { PlannedMap } from '../../task/plan.js'
+import type { Runner, SubmittedJob } from '../runner.js'
+import { Application, type YarnJob } from './application.js'
+import { findHadoop } from './hadoop-client.js'
+import type { ManifestLine, StepOrder } from './protocol.js'
+import { packShipment } from './shipment.js'
+import { Staging } from './staging.js'
+import { mapsReading, rangesFor } from './step-plan.js'
+import { StepResults } from './step-results.js'
+import { checkYarnSettings, streamingArguments } from './streaming-arguments.js'
+
+/** Tasks cannot see each other's copies for `results()`, so each may take a few times its share. */
+const COPY_SHARES = 4
+
+/** The YARN runner. */
+export const runOnYarn: Runner = async (job, tracker, accepted) => {
+  checkYarnSettings(job.settings)
+  const hadoop = findHadoop()
+  const staging = await Staging.create(job.settings.define)
+  try {
+    const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [] }
+    const shipment = await packShipment(job)
+    const steps = job.plan.steps.length
+    for (const { splits } of job.plan.maps) tracker.addAccounts(splits.map(newAccount))
+    let maps = await staging.withInputsShared(job.plan.maps, job.signal)
+    for (let step = 0; ; step++) {
+      tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })
+      const results = await runStep(yarn, shipment, step, maps)
+      tracker.advance({ map: 1, reduce: 1 })
+      if (step === steps - 1) return await results.deliver()
+      maps = await mapsReading(job, await results.parts())
+    }
+  } finally {
+    await staging.remove()
+  }
+}
+
+async function runStep(yarn: YarnJob, shipment: string, step: number, maps: readonly PlannedMap[]) {
+  const { job, staging } = yarn
+  const id = `step-${step + 1}`
+  const ranges = await rangesFor(job, step, maps)
+  const reducers = ranges.length
+  const stepOrder: StepOrder = {
+    step,
+    reducers,
+    cuts: ranges.flatMap(({ from }) => (from ? Buffer.from(from).toString('hex') : [])),
+    destination: destinationOf(job, step, reducers || maps.length),
+    hasOutputFolder: job.committer !== undefined,
+    failuresFolder: inside(staging.folder, 'failures'),
+  }
+  const order = join(job.stagingFolder, `${id}.json`)
+  await writeFile(order, JSON.stringify(stepOrder))
+  const manifest = await staging.write(`${id}.manifest`, manifestOf(maps))
+  const finished = { step, maps, reducers, ...(await outputOf(yarn, id)) }
+  const { steps } = job.plan
+  const name = steps.length > 1 ? `${job.name} (step ${step + 1} of ${steps.length})` : job.name
+  const args = streamingArguments(job.settings, {
+    name,
+    reducers,
+    shipment,
+    order,
+    manifest,
+    output: finished.folder,
+  })
+  await new Application(yarn, stepOrder.failuresFolder).run(args)
+  return StepResults.take(yarn, finished)
+}
+
+function destinationOf(
+  { plan, stream, resultsCopy }: SubmittedJob,
+  step: number,
+  parts: number,
+): StepOrder['destination'] {
+  if (step < plan.steps.length - 1) return { kind: 'held', typed: true }
+  if (stream) return { kind: 'held', typed: stream.typed }
+  return {
+    kind: 'file',
+    typed: false,
+    copyBytes: (resultsCopy?.limitBytes ?? 0) * Math.min(1, COPY_SHARES / parts),
+  }
+}
+
+function* manifestOf(maps: readonly PlannedMap[]): Generator<Buffer> {
+  for (const [index, { input, splits }] of maps.entries()) {
+    yield Buffer.from(`${JSON.stringify({ index, input, splits } satisfies ManifestLine)}\n`)
+  }
+}
+
+/** Beside an output that is in HDFS, so that a rename commits it, whatever the quotas and encryption zones. */
+async function outputOf({ job: { committer }, staging }: YarnJob, name: string) {
+  if (!committer || (await storageFor(committer.path)) !== hdfs)
+    return { id: name, folder: inside(staging.folder, name) }
+  await makeHdfsFolder(committer.folderOf('yarn'), 0o700)
+  return { id: `yarn/${name}`, folder: committer.folderOf(`yarn/${name}`) }
+}
