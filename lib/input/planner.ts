@@ -40,6 +40,8 @@ export interface PlannedTask {
   readonly weight: number
 }
 
+type InspectOptions = OpenOptions & Pick<PlanOptions, 'salvage'>
+
 interface Inspected {
   readonly file: InputFile
   readonly compressed: boolean
@@ -97,13 +99,18 @@ export async function planTasks(
   return tasks
 }
 
+/** Whether a format can start in the middle of a file. */
+export async function isSplittable(file: InputFile, format: InputFormat, options: InspectOptions) {
+  return canSplit(await inspect(file, options), format, options)
+}
+
 /** The refusal of a plan with too many tasks. */
 export function tooManyMaps(count: number, limit: number): UsageError {
   const numbers = `${formatCount(count)} exceeds the limit of ${formatCount(limit)}`
   return new UsageError(`The number of map tasks ${numbers}. Raise --max-maps or --split-size.`)
 }
 
-async function inspect(file: InputFile, options: PlanOptions): Promise<Inspected> {
+async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
   if (file.isStream) return { file, compressed: false, seekable: false }
   const head = await storedHead(file)
   const codec = detectCodec(file.name, head, options.codecs)
@@ -115,7 +122,7 @@ async function inspect(file: InputFile, options: PlanOptions): Promise<Inspected
 async function canSplit(
   { file, compressed, seekable }: Inspected,
   format: InputFormat,
-  options: PlanOptions,
+  options: InspectOptions,
 ) {
   if (!seekable || !format.splittable || (options.salvage && !format.text)) return false
   try {

@@ -3,6 +3,7 @@
 import type { ByteStream } from '../../codecs/codec.js'
 import type { Memory } from '../bytes/byte-writer.js'
 import { plainKey } from '../bytes/keys.js'
+import { RiffleError } from '../errors.js'
 import type { BlockStore } from '../storage/blocks.js'
 import { Spool } from '../storage/spool.js'
 import { OutputBuffer, type OutputFormat, type PairWriter } from './format.js'
@@ -50,6 +51,14 @@ export class PartWriter {
       out.at = Math.min(start, out.at)
       throw error
     }
+    this.wrote()
+  }
+
+  /** Writes an object whose fields are columns. After a refusal, the file must be aborted. */
+  emitRow(row: Record<string, unknown>): void {
+    if (!this.writer.writeRow)
+      throw new RiffleError(`the ${this.format.name} format has no columns. Give it [key, value] pairs.`)
+    this.writer.writeRow(row)
     this.wrote()
   }
 

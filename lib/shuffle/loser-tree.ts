@@ -23,6 +23,11 @@ export class LoserTree extends Cursor {
     this.ended = new Uint8Array(inputs.length)
   }
 
+  /** The number of the input that the current record came from. */
+  get winner(): number {
+    return this.nodes[0]
+  }
+
   step(): boolean {
     if (this.inputs.length === 0) return false
     const winner = this.started ? this.replay(this.nodes[0]) : this.play(1)

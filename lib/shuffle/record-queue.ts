@@ -11,8 +11,10 @@ const SLACK = Buffer.alloc(SLACK_BYTES)
  * They come out as they went in, however many there are. `step` is false while none is waiting.
  */
 export class RecordQueue extends Cursor {
-  /** Write a record here, and then call `added`. That ends the life of the current record. */
-  readonly tail = new RecordWriter()
+  /** Write a record here, and then call `added`. */
+  tail = new RecordWriter()
+  /** The tail before this one, whose records are read where they were written. */
+  private front = new RecordWriter()
   private spool: Spool
   private chunkEnd = 0
 
@@ -37,7 +39,6 @@ export class RecordQueue extends Cursor {
     return this.spool.isBehind
   }
 
-  /** Do not write again until this has returned false: the last records are read where they were written. */
   step(): boolean {
     if (this.end === this.chunkEnd && !this.nextChunk()) return false
     this.moveTo(this.end)
@@ -59,7 +60,10 @@ export class RecordQueue extends Cursor {
     this.view = chunk ? viewOf(chunk) : this.tail.view
     this.chunkEnd = chunk ? chunk.length - SLACK_BYTES : this.tail.finishedAt
     this.end = 0
-    if (!chunk) this.tail.clear()
+    if (!chunk) {
+      ;[this.front, this.tail] = [this.tail, this.front]
+      this.tail.clear()
+    }
     return true
   }
 }

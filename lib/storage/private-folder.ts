@@ -10,7 +10,12 @@ const NAME = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
 const live = new Set<string>()
 
 function removeLive(): void {
-  for (const path of live) fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 })
+  for (const path of live) removePrivateFolderSync(path)
+}
+
+function forget(path: string): void {
+  live.delete(path)
+  if (live.size === 0) process.off('exit', removeLive)
 }
 
 /** Whether a name is that of a private folder, of this job or another. */
@@ -35,8 +40,15 @@ export function makePrivateFolder(tmp: string): string {
 /** Removes a private folder and all that it holds. */
 export async function removePrivateFolder(path: string): Promise<void> {
   await localDisk.remove(path)
-  live.delete(path)
-  if (live.size === 0) process.off('exit', removeLive)
+  forget(path)
+}
+
+/** The same, for a caller that cannot wait. Never fails: a later sweep removes what this cannot. */
+export function removePrivateFolderSync(path: string): void {
+  try {
+    fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 })
+    forget(path)
+  } catch {}
 }
 
 /** Removes the private folders that this user's killed processes left in `tmp`. Never fails. */

@@ -35,7 +35,7 @@ export class Scratch {
   /** Called on every read and write: a sign that the work is alive. */
   onActivity = () => {}
   private files = 0
-  private readonly writing = new Set<number>()
+  private readonly writing = new Set<{ readonly fd: number }>()
 
   /** `folder` is called when the first file is needed. File names start with `prefix`. */
   constructor(
@@ -46,17 +46,22 @@ export class Scratch {
   /** A new, empty file. */
   create(): ScratchFile {
     const path = join(this.folder(), `${this.prefix}-${this.files++}`)
-    const fd = this.guard(path, () => fs.openSync(path, 'wx+', 0o600))
-    this.writing.add(fd)
+    const file = { fd: this.guard(path, () => fs.openSync(path, 'wx+', 0o600)) }
+    this.writing.add(file)
+    // Work that is being stopped may still write, and by then the number may be another file's.
+    const fd = () => {
+      if (this.writing.has(file)) return file.fd
+      throw new Error('the file was closed')
+    }
     return {
       path,
       append: (bytes) =>
         this.guard(path, () => {
-          for (let at = 0; at < bytes.length; ) at += fs.writeSync(fd, bytes, at)
+          for (let at = 0; at < bytes.length; ) at += fs.writeSync(fd(), bytes, at)
         }),
-      read: (into, position) => this.guard(path, () => readFully(fd, path, into, position)),
+      read: (into, position) => this.guard(path, () => readFully(fd(), path, into, position)),
       close: () => {
-        if (this.writing.delete(fd)) this.guard(path, () => fs.closeSync(fd))
+        if (this.writing.delete(file)) this.guard(path, () => fs.closeSync(file.fd))
       },
     }
   }
@@ -84,7 +89,7 @@ export class Scratch {
 
   /** Closes the files that a failure left open. */
   close(): void {
-    for (const fd of this.writing) fs.close(fd, () => {})
+    for (const { fd } of this.writing) fs.close(fd, () => {})
     this.writing.clear()
   }
 
