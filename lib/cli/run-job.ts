@@ -13,11 +13,15 @@ export function commandLineJob(code: string | JobSource, options: JobOptions): J
 }
 
 /** Runs a job with its progress on stderr. A signal kills it, so that it leaves nothing behind. */
-export async function runToCompletion(job: Job): Promise<JobStatus> {
-  const stop = () => void job.kill()
+export function runToCompletion(job: Job): Promise<JobStatus> {
+  return untilStopped(() => void job.kill(), job.waitForCompletion({ verbose: true }))
+}
+
+/** Waits for work. Meanwhile, a signal calls `stop` instead of ending the process. */
+export async function untilStopped<T>(stop: () => void, work: Promise<T>): Promise<T> {
   for (const signal of STOP_SIGNALS) process.on(signal, stop)
   try {
-    return await job.waitForCompletion({ verbose: true })
+    return await work
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, stop)
   }

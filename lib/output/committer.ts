@@ -55,6 +55,8 @@ export class Committer {
   commitTask(attemptId: string, files: readonly string[]): Promise<void> {
     return this.guard(async () => {
       for (const name of files) {
+        if (name.includes('/'))
+          await this.storage.makeFolder(inside(this.stage, `new/${splitPath(name).folder}`))
         await this.storage.rename(inside(this.folderOf(attemptId), name), inside(this.stage, `new/${name}`))
       }
     })

@@ -59,7 +59,30 @@ export function toSequenceFile(options: ToSequenceFileOptions = {}): OutputForma
   }
   if (options.codec && (options.compression ?? 'none') === 'none')
     throw new UsageError("The option codec needs compression: 'record' or 'block'.")
-  return { name: 'sequenceFile', open: (out) => new SequenceWriter(out, options) }
+  return { name: 'sequenceFile', open: (out) => new SequenceWriter(out, options, builtInClass) }
+}
+
+/** A class that a file can hold. */
+export interface StoredClass {
+  /** With its package. */
+  readonly className: string
+  readonly writable: Omit<Writable, 'read'>
+}
+
+/** A SequenceFile of any two classes. */
+export function sequenceFileOf(
+  key: StoredClass,
+  value: StoredClass,
+  options: Pick<ToSequenceFileOptions, 'compression' | 'codec'>,
+): OutputFormat {
+  const names = { ...options, keyClass: key.className, valueClass: value.className }
+  const classNamed = (name: string) => (name === key.className ? key : value)
+  return { name: 'sequenceFile', open: (out) => new SequenceWriter(out, names, classNamed) }
+}
+
+type WriterOptions = Omit<ToSequenceFileOptions, 'keyClass' | 'valueClass'> & {
+  keyClass?: string
+  valueClass?: string
 }
 
 /** The keys or the values of a file: their class, and those not yet written out. */
@@ -70,12 +93,13 @@ class Side {
   constructor(
     private readonly option: 'keyClass' | 'valueClass',
     public className: string | undefined,
+    private readonly classNamed: typeof builtInClass,
   ) {}
 
   /** The class that `value` will be written as. Throws if it does not fit. */
   classFor(value: unknown): string {
     const name = this.className ?? [...WRITABLES].find(([, writable]) => writable.holds(value))?.[0]
-    if (name && writableNamed(name).holds(value)) return name
+    if (name && this.classNamed(name).writable.holds(value)) return name
     if (!name) throw cannotHold('A SequenceFile', value, 'Turn it into text or bytes, or use toRecords().')
     const example = typeof value === 'number' ? `: 'DoubleWritable'` : ''
     const advice = `A file has one class for them all; choose it with toSequenceFile({ ${this.option}${example} }).`
@@ -85,7 +109,7 @@ class Side {
   add(className: string, value: unknown): void {
     this.className = className
     const start = this.data.at
-    writableNamed(className).write(this.data, value)
+    this.classNamed(className).writable.write(this.data, value)
     writeVint(this.lengths, this.data.at - start)
   }
 
@@ -97,8 +121,8 @@ class Side {
   }
 }
 
-function writableNamed(name: string): Writable {
-  return WRITABLES.get(name) as Writable
+function builtInClass(name: string): StoredClass {
+  return { className: WRITABLE_PACKAGE + name, writable: WRITABLES.get(name) as Writable }
 }
 
 class SequenceWriter implements PairWriter {
@@ -113,10 +137,11 @@ class SequenceWriter implements PairWriter {
 
   constructor(
     private readonly out: OutputBuffer,
-    private readonly options: ToSequenceFileOptions,
+    private readonly options: WriterOptions,
+    private readonly classNamed: typeof builtInClass,
   ) {
-    this.keys = new Side('keyClass', options.keyClass)
-    this.values = new Side('valueClass', options.valueClass)
+    this.keys = new Side('keyClass', options.keyClass, classNamed)
+    this.values = new Side('valueClass', options.valueClass, classNamed)
     this.compression = options.compression ?? 'none'
     this.codec = CODECS[options.codec ?? 'deflate']
   }
@@ -144,11 +169,11 @@ class SequenceWriter implements PairWriter {
   /** Returns the sync. Its marker is a hash of the header, so that output is the same from run to run. */
   private writeHeader(): Buffer {
     const { out, compression } = this
-    const writeText = (text: string) => writableNamed('Text').write(out, text)
+    const writeText = (text: string) => builtInClass('Text').writable.write(out, text)
     const metadata = Object.entries(this.options.metadata ?? {})
     out.append(SEQUENCE_MAGIC)
     for (const { className = 'NullWritable' } of [this.keys, this.values])
-      writeText(WRITABLE_PACKAGE + className)
+      writeText(this.classNamed(className).className)
     out.byte(Number(compression !== 'none'))
     out.byte(Number(compression === 'block'))
     if (compression !== 'none') writeText(WRITABLE_PACKAGE + this.codec.className)

@@ -26,6 +26,8 @@ function hire(index: number) {
   vitals.rest()
   const thread = new Worker(new URL('./worker.js', import.meta.url), {
     workerData: { config: job.config, vitals: vitals.shared },
+    // A descriptor that is handed to a Socket would be closed again, under another owner, when the thread ends.
+    trackUnmanagedFds: false,
     resourceLimits: {
       maxYoungGenerationSizeMb: job.memory.youngHeapBytes / MIB,
       maxOldGenerationSizeMb: job.memory.oldHeapBytes / MIB,

@@ -1,0 +1,147 @@
+// `riffle streaming`. It gives Hadoop Streaming's exit codes, not those of the other commands.
+
+import { Command, CommanderError } from 'commander'
+import { RiffleError, UsageError } from '../errors.js'
+import { listInputs } from '../input/listing.js'
+import { JobKilledError } from '../job/job.js'
+import { absolute, storageFor } from '../storage/locate.js'
+import { type Arguments, parseArguments } from '../streaming/arguments.js'
+import { UnsupportedError } from '../streaming/hadoop-settings.js'
+import { sourceOf, submissionOf } from '../streaming/submission.js'
+import { formatCount, printable } from '../text.js'
+import { parseDuration } from '../units.js'
+import { type CommonOptions, withCommonOptions } from './common-options.js'
+import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
+
+const EXIT = { failed: 1, unsupported: 3, outputExists: 4, noInput: 5 }
+
+/** Hadoop's own options stand for these, or they mean nothing for bytes that a command reads. */
+const LEFT_OUT =
+  '--output --compress --reducers --encoding --skip-bad --rejects --state --param --files --archives --split-size --node-archive --define'
+
+const HELP = `Example:
+  riffle streaming -files map.py,reduce.py -input 'logs/*.gz' -output out -mapper map.py -reducer reduce.py
+
+Hadoop's options:
+  -input <path>            files, folders or globs; may be repeated
+  -output <dir>            a folder that does not exist yet
+  -mapper <command>        run without a shell
+  -combiner <command>
+  -reducer <command>       or NONE, or aggregate (default: sort only)
+  -numReduceTasks <n>      0 for map-only (default: 1)
+  -files <a,b#alias>       linked into the commands' working folder; also -file
+  -archives <a,b#alias>    unpacked there
+  -cmdenv <name=value>     a variable for the commands
+  -D <name=value>          a Hadoop setting
+  -inputformat <class>     Text, KeyValueText, NLine, SequenceFile or SequenceFileAsText + InputFormat
+  -outputformat <class>    Text, SequenceFile or Null + OutputFormat
+  -partitioner <class>     Hash, KeyFieldBased or Binary + Partitioner
+  -io <protocol>           text, keyonlytext, rawbytes or typedbytes
+  -lazyOutput              make no empty part files
+  -verbose                 show the commands' stderr
+`
+
+/** A refusal for which Hadoop has an exit code of its own. */
+class Refusal extends UsageError {
+  constructor(
+    message: string,
+    readonly exitCode: number,
+  ) {
+    super(message)
+  }
+}
+
+/** Defines `riffle streaming`. Hadoop's options have one dash and many letters, which commander cannot parse. */
+export function define(command: Command): void {
+  const own = withCommonOptions(new Command('riffle streaming'), LEFT_OUT.split(' '))
+    .usage('-input <path> -output <dir> [options]')
+    .addHelpText('before', HELP)
+    .configureOutput(command.configureOutput())
+    .exitOverride()
+  command
+    .helpOption(false)
+    .configureHelp({ formatHelp: () => `${HELP}\n${own.helpInformation()}` })
+    .allowUnknownOption()
+    .argument('[options...]')
+    .action(async (words: string[]) => {
+      try {
+        const given = parseArguments(words)
+        if (given.options.help || given.options.info) own.help()
+        const options = own.parse(given.ownWords, { from: 'user' }).opts<CommonOptions>()
+        if (options.runner === 'yarn') process.exitCode = await runOnHadoop(given, options)
+        else await runHere(given, options)
+      } catch (error) {
+        process.exitCode = exitCodeFor(error)
+      }
+    })
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode
+  if (!(error instanceof RiffleError) || error instanceof JobKilledError) throw error
+  process.stderr.write(`riffle: ${error.message}\n`)
+  if (error instanceof Refusal) return error.exitCode
+  return error instanceof UnsupportedError ? EXIT.unsupported : EXIT.failed
+}
+
+async function runHere(given: Arguments, own: CommonOptions): Promise<void> {
+  const { name, spec, options } = submissionOf(given.options)
+  const output = absolute(options.output)
+  if (!own.overwrite && (await (await storageFor(output)).stat(output))) {
+    const advice = "Name another, or replace an earlier job's with --overwrite."
+    throw new Refusal(`The output ${printable(options.output)} already exists. ${advice}`, EXIT.outputExists)
+  }
+  const repeats = await repeatedFiles(options.input)
+  const timeoutMs =
+    own.taskTimeout === undefined ? spec.commands.timeoutMs : parseDuration('--task-timeout', own.taskTimeout)
+  const source = sourceOf(name, { ...spec, repeats, commands: { ...spec.commands, timeoutMs } })
+  // A task times its own commands, since it can show their stderr. The engine's limit only backs that up.
+  const taskTimeout = timeoutMs && `${2 * timeoutMs + 10_000}ms`
+  const { counters } = await runToCompletion(commandLineJob(source, { ...options, ...own, taskTimeout }))
+  if (own.quiet) return
+  for (const counter of Object.keys(counters).sort()) {
+    if (counter.includes('.'))
+      process.stderr.write(`  ${printable(counter)}=${formatCount(counters[counter])}\n`)
+  }
+}
+
+/** Hadoop reads a file once for each input that matches it. */
+async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, number>> {
+  const counts = new Map<string, number>()
+  for (const input of inputs) {
+    const { files } = await listInputs([input]).catch((error) => {
+      throw error instanceof UsageError ? new Refusal(error.message, EXIT.noInput) : error
+    })
+    for (const { identity, isStream } of files)
+      if (!isStream) counts.set(identity, (counts.get(identity) ?? 0) + 1)
+  }
+  return Object.fromEntries([...counts].filter(([, count]) => count > 1))
+}
+
+async function runOnHadoop({ hadoopWords }: Arguments, own: CommonOptions): Promise<number> {
+  const { runner, queue, reservation, quiet, ...others } = own
+  for (const name of Object.keys(others)) {
+    const flag = `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`
+    throw new UnsupportedError(
+      `${flag} with --runner yarn`,
+      'Hadoop runs the whole job, so use its -D settings.',
+    )
+  }
+  const settings = Object.entries({ queuename: queue, 'reservation.id': reservation }).flatMap(
+    ([name, value]) => (value === undefined ? [] : ['-D', `mapreduce.job.${name}=${value}`]),
+  )
+  const { findHadoop, runStreaming } = await import('../runners/yarn/hadoop-client.js')
+  const stopping = new AbortController()
+  const { exitCode } = await untilStopped(
+    () => stopping.abort(new JobKilledError('The job was killed.')),
+    runStreaming(findHadoop(), [...settings, ...hadoopWords], {
+      signal: stopping.signal,
+      onLine(line) {
+        if (!quiet || /\b(ERROR|FAILED)\b|Exception/.test(line))
+          process.stderr.write(`${line.split('\t').map(printable).join('\t')}\n`)
+      },
+    }),
+  )
+  stopping.signal.throwIfAborted()
+  return exitCode ?? EXIT.failed
+}

@@ -1,0 +1,85 @@
+// The stage that runs a combiner: it gathers the mapper's pairs, sorts them, and passes them through a new
+// run of the combiner whenever its buffer is full. Only what the combiner gives back reaches the shuffle.
+
+import type { ByteSpan } from '../bytes/byte-span.js'
+import { writeKey } from '../bytes/keys.js'
+import { writeValue } from '../bytes/values.js'
+import { breathe, paced } from '../pacing.js'
+import { Arena } from '../shuffle/arena.js'
+import type { Attempt } from '../task/attempt.js'
+import { packer, Unpacker } from './shuffled-pairs.js'
+import type { StreamingSpec } from './spec.js'
+import { type PairTaker, type Stage, sinkStage } from './stage.js'
+import { mapOutputTypes } from './stage-types.js'
+
+/** The rest of the task's buffer is left to the collector, which gets far fewer pairs. */
+const BUFFER_SHARE = 0.7
+
+/** One for each thread, as the collector's is. */
+let threadArena: Arena | undefined
+
+/** Combines pairs on their way to `next`. `start` begins one run of the combiner. */
+export class CombiningStage implements Stage {
+  readonly take: PairTaker['take']
+  private readonly arena: Arena
+
+  constructor(
+    private readonly spec: StreamingSpec,
+    private readonly attempt: Attempt,
+    private readonly start: (next: Stage) => Stage,
+    private readonly next: Stage,
+  ) {
+    const collecting = attempt.environment.arena
+    threadArena ??= new Arena(0)
+    this.arena = threadArena
+    this.arena.clear()
+    this.arena.budgetBytes = Math.floor(BUFFER_SHARE * collecting.budgetBytes)
+    collecting.budgetBytes -= this.arena.budgetBytes
+    // Keys of one partition or of many: either way, equal keys come together.
+    this.take = packer({ ...spec, reducers: 1 }, mapOutputTypes(spec).key, (key, value) =>
+      this.hold(key, value),
+    )
+  }
+
+  settle(): Promise<void> | undefined {
+    return this.arena.neededBytes < this.arena.budgetBytes ? undefined : this.combine()
+  }
+
+  async end(): Promise<void> {
+    if (this.arena.records > 0) await this.combine()
+    await this.next.end()
+  }
+
+  private hold(key: ByteSpan, value: ByteSpan): void {
+    const { arena } = this
+    arena.begin()
+    writeKey(arena, key)
+    const valueAt = arena.at
+    writeValue(arena, value)
+    arena.finish(valueAt)
+  }
+
+  private async combine(): Promise<void> {
+    const { arena, next } = this
+    const { task, shuffle } = this.attempt
+    const pairs = new Unpacker(this.spec, await paced(arena.sorted(), task.signal), 0)
+    let combined = 0
+    const counting = (key: ByteSpan, value: ByteSpan) => {
+      combined++
+      next.take(key, value)
+    }
+    const combiner = this.start(sinkStage(counting, () => next.settle()))
+    while (!pairs.isDone) {
+      pairs.slice(combiner)
+      await (combiner.settle() ?? breathe())
+      task.signal.throwIfAborted()
+      this.attempt.environment.vitals.beat()
+    }
+    await combiner.end()
+    shuffle.metrics.count('COMBINE_INPUT_RECORDS', arena.records)
+    shuffle.metrics.count('COMBINE_OUTPUT_RECORDS', combined)
+    // The engine counts what reaches it, but Hadoop counts what left the mapper.
+    shuffle.metrics.count('MAP_OUTPUT_RECORDS', arena.records - combined)
+    arena.clear()
+  }
+}
