@@ -38,6 +38,11 @@ export interface SplitSource {
   readonly file: string
   /** When the file last changed, in milliseconds since 1970. Absent for a pipe. */
   readonly changedMs?: number
+  /**
+   * For a format that reads `changedMs`: says that its records would be the same for any time in
+   * `[fromMs, beforeMs)`, so that `--state` can keep them when the file grows. Each call narrows the range.
+   */
+  sameIfChangedWithin?(fromMs: number, beforeMs: number): void
   /** Whether `bytes` begins the file. */
   readonly atStart: boolean
   /** The offset of the first of `bytes`. */

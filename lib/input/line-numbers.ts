@@ -26,22 +26,31 @@ export async function linesBefore(split: Split, compressed: boolean, options: Op
     { text: false },
     options,
   )
-  let { lines } = from
-  let offset = before.start
-  let endedInCr = false
-  for await (const chunk of before.bytes) {
-    if (chunk.length === 0) continue
-    // A CR ends a line only if no LF follows it, even in the next chunk or the next split.
-    if (endedInCr && chunk[0] !== LF) lines++
-    const part = chunk.subarray(0, Math.min(chunk.length, before.end - offset))
-    for (let at = part.indexOf(LF); at >= 0; at = part.indexOf(LF, at + 1)) lines++
-    for (let at = part.indexOf(CR); at >= 0; at = part.indexOf(CR, at + 1)) {
-      if (at + 1 < chunk.length && chunk[at + 1] !== LF) lines++
-    }
-    if (part.length < chunk.length) break
-    endedInCr = chunk.at(-1) === CR
-    offset += chunk.length
-  }
+  const counter = new LineCounter()
+  for await (const chunk of before.bytes) if (!counter.add(chunk, before.end - before.start)) break
+  const lines = from.lines + counter.lines
   known = { file, start: split.start, lines }
   return lines
+}
+
+/** Counts the lines that end within the first bytes of a stream. */
+export class LineCounter {
+  lines = 0
+  private seenBytes = 0
+  private endedInCr = false
+
+  /** Takes the next chunk. Returns false once the count for the first `limitBytes` is final. */
+  add(chunk: Buffer, limitBytes: number): boolean {
+    if (chunk.length === 0) return true
+    // A CR ends a line only if no LF follows it, even in the next chunk or the next split.
+    if (this.endedInCr && chunk[0] !== LF) this.lines++
+    const part = chunk.subarray(0, Math.max(0, Math.min(chunk.length, limitBytes - this.seenBytes)))
+    for (let at = part.indexOf(LF); at >= 0; at = part.indexOf(LF, at + 1)) this.lines++
+    for (let at = part.indexOf(CR); at >= 0; at = part.indexOf(CR, at + 1)) {
+      if (at + 1 < chunk.length && chunk[at + 1] !== LF) this.lines++
+    }
+    this.seenBytes += chunk.length
+    this.endedInCr = part.length === chunk.length && chunk.at(-1) === CR
+    return part.length === chunk.length
+  }
 }

@@ -11,13 +11,14 @@ import { headOf } from './peek.js'
 import { type InputFile, type Split, wholeFile } from './split.js'
 import { storedHead } from './stored-bytes.js'
 
-const TASKS_PER_WORKER = 4
+/** Enough that no worker waits long for the last. */
+export const TASKS_PER_WORKER = 4
 const MIN_TASK_BYTES = 1 << 20
 const MAX_TASK_BYTES = 512 << 20
 /** Opening a file costs about as much as mapping this much of it. */
-const FILE_COST_BYTES = 32 << 10
+export const FILE_COST_BYTES = 32 << 10
 /** A guess, which only balances the tasks. */
-const COMPRESSION_RATIO = 6
+export const COMPRESSION_RATIO = 6
 /** Hadoop's rule: a last split may be a tenth too large, rather than leave a sliver. */
 const SLOP = 1.1
 const HEADS_AT_ONCE = 16
@@ -119,7 +120,8 @@ async function inspect(file: InputFile, options: InspectOptions): Promise<Inspec
   return { file: { ...file, headCrc: crc32(head) }, compressed: codec !== undefined, seekable }
 }
 
-async function canSplit(
+/** Whether a file gives the same records in splits as it does whole. */
+export async function canSplit(
   { file, compressed, seekable }: Inspected,
   format: InputFormat,
   options: InspectOptions,

@@ -9,6 +9,7 @@ import {
   FormatError,
   type InputFormat,
   type Place,
+  type SplitSource,
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
@@ -60,8 +61,8 @@ export class SplitReader<R> {
 
   constructor(
     readonly split: Split,
-    private readonly format: InputFormat<R>,
-    private readonly options: ReadOptions,
+    protected readonly format: InputFormat<R>,
+    protected readonly options: ReadOptions,
   ) {
     this.account = newAccount(split)
   }
@@ -71,7 +72,7 @@ export class SplitReader<R> {
     const { file, start, end } = this.split
     try {
       this.opened = await this.open()
-      for await (const batch of this.format.read(this.sourceOf(this.opened))) {
+      for await (const batch of this.read(this.sourceOf(this.opened))) {
         this.account.records += batch.records.length
         if (batch.records.length > 0) yield batch
         await this.reportRejected()
@@ -131,6 +132,10 @@ export class SplitReader<R> {
     return openSplit(this.split, this.format, this.options, this.account)
   }
 
+  protected read(source: SplitSource): AsyncIterable<Batch<R>> {
+    return this.format.read(source)
+  }
+
   private sourceOf(opened: OpenedSplit) {
     const { split, format, options } = this
     return {
@@ -149,7 +154,7 @@ export class SplitReader<R> {
     }
   }
 
-  private async lineOf({ line }: Place): Promise<number | undefined> {
+  protected async lineOf({ line }: Place): Promise<number | undefined> {
     if (line === undefined) return undefined
     // The line number is a courtesy: a failure to count must not hide the fault being reported.
     const before = await linesBefore(this.split, this.account.codec !== null, this.options).catch(

@@ -149,10 +149,10 @@ export class Execution {
 
   /** In a worker, because only the job's formats know how its files split, and job code never runs here. */
   private async plan(pool: WorkerPool, files: Record<string, InputFile[]>): Promise<JobPlan> {
-    const { workers, splitBytes, reducers, maxMaps = MAX_MAPS } = this.options.settings
+    const { workers, splitBytes, reducers, state, maxMaps = MAX_MAPS } = this.options.settings
     const taskBytes = this.isLocal ? undefined : CLUSTER_TASK_BYTES
     return pool
-      .call('planJob', { files, workers, splitBytes, taskBytes, reducers, maxMaps })
+      .call('planJob', { files, workers, splitBytes, taskBytes, reducers, maxMaps, keepsState: !!state })
       .catch((error) => {
         throw error instanceof WorkerFailure ? errorOf(error.failure) : error
       })

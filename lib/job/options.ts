@@ -190,6 +190,14 @@ export function settingsOf(options: JobOptions): Settings {
       '--queue, --reservation, --node-archive and -D mean something only with --runner yarn.',
     )
   }
+  if (state !== undefined && runner !== 'local')
+    throw new UsageError('--state works only with --runner local.')
+  if (state !== undefined && encryptSpills) {
+    throw new UsageError(
+      '--state keeps map output for later runs, which a key that lives only in memory cannot protect. ' +
+        'Leave out --encrypt-spills, and put --state and --tmp on an encrypted disk.',
+    )
+  }
   if (report !== undefined && !/\.(json|html?)$/i.test(report)) {
     throw new UsageError(`--report must end in .json or .html, which ${describe(report)} does not.`)
   }

@@ -18,8 +18,18 @@ import type { MapResult, MapSpec } from './spec.js'
 /** As in Hadoop, the last third of a map task's progress is its sort. */
 const READING_SHARE = 2 / 3
 
+/** For work that is one part of a larger task, and is read in its own way. */
+export interface MapPart {
+  /** The number of its split in that task, and how many of that split's records came before it. */
+  readonly split: number
+  readonly recordsBefore: number
+  open(options: ReadOptions): SplitReader<unknown>
+  /** The whole task's progress, from 0 to 1. */
+  progress(): number
+}
+
 /** Runs one attempt at a map task. */
-export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise<MapResult> {
+export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: MapPart): Promise<MapResult> {
   const attempt = new Attempt(environment, spec, 'map')
   const { step, shuffle } = attempt
   const { arena, settings, vitals } = environment
@@ -28,7 +38,9 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise
   const { heldInput } = spec
   const options = readOptions(environment, rejects)
   if (heldInput) options.openStream = () => readBlocks(shuffle.store, heldInput)
-  const readers = spec.splits.map((split) => new SplitReader(split, input.format, options))
+  const readers = spec.splits.map(
+    (split) => part?.open(options) ?? new SplitReader(split, input.format, options),
+  )
 
   return attempt.run(async () => {
     arena.budgetBytes = bufferBudget(environment)
@@ -39,10 +51,11 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise
     )
 
     await pipeline(
-      Readable.from(batchesOf(readers, spec.sampleRecords), { highWaterMark: 0 }),
+      Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
       new MapStage(attempt, { input, sink, emit: emitter.emit, vitals, skipsBad: settings.skipBad > 0 }),
       progressMeter(spec, (fraction) => {
-        vitals.progress = sink instanceof PartWriter ? fraction : READING_SHARE * fraction
+        vitals.progress =
+          part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
       }),
       { signal: attempt.task.signal },
     )
@@ -66,6 +79,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec): Promise
       rejects: rejects.close(),
       firstRejections: rejects.first,
       keyTypes: [...keyTypes],
+      fileWasRead: attempt.task.fileWasRead,
     }
   })
 }
@@ -80,11 +94,12 @@ export function readOptions(environment: TaskEnvironment, badRecords: ReadOption
 async function* batchesOf(
   readers: readonly SplitReader<unknown>[],
   enough = Infinity,
+  part?: MapPart,
 ): AsyncGenerator<SplitBatch> {
   for (const [split, reader] of readers.entries()) {
-    let recordsBefore = 0
+    let recordsBefore = part?.recordsBefore ?? 0
     for await (const batch of reader.batches()) {
-      yield { batch, reader, split, recordsBefore }
+      yield { batch, reader, split: part?.split ?? split, recordsBefore }
       recordsBefore += batch.records.length
       if (recordsBefore >= enough) break
     }

@@ -18,6 +18,7 @@ export interface PlanRequest {
   readonly taskBytes?: number
   readonly reducers?: number
   readonly maxMaps: number
+  readonly keepsState?: boolean
 }
 
 /** A step, without its code. */
@@ -40,6 +41,8 @@ export interface PlannedMap extends MapWork {
 export interface JobPlan {
   readonly steps: readonly StepShape[]
   readonly maps: readonly PlannedMap[]
+  /** If so, `maps` only lists whole files, in batches. They are cut once it is known what `--state` holds. */
+  readonly keepsState?: boolean
 }
 
 /** Checks a loaded job against its settings, and plans it. */
@@ -52,12 +55,21 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
   assertInputsMatch(shapes[0].inputNames, Object.keys(request.files))
 
   const options = { ...request, codecs, encoding: settings.encoding, salvage: settings.salvage }
+  // A format that plans its own tasks may give a task's records in an order, or a number, of its own.
+  const keepsState = request.keepsState && steps[0].inputs.every(({ format }) => !format.plan)
   const maps: PlannedMap[] = []
   for (const [input, { name = '', format }] of steps[0].inputs.entries()) {
-    for (const task of await planTasks(request.files[name], format, options)) maps.push({ ...task, input })
+    const tasks = keepsState
+      ? planTasks(
+          request.files[name],
+          { ...format, splittable: false },
+          { ...options, splitBytes: undefined },
+        )
+      : planTasks(request.files[name], format, options)
+    for (const task of await tasks) maps.push({ ...task, input })
   }
-  if (maps.length > request.maxMaps) throw tooManyMaps(maps.length, request.maxMaps)
-  return { steps: shapes, maps }
+  if (maps.length > request.maxMaps && !keepsState) throw tooManyMaps(maps.length, request.maxMaps)
+  return { steps: shapes, maps, keepsState }
 }
 
 function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {

@@ -93,6 +93,8 @@ export interface MapResult extends AttemptResult {
   readonly firstRejections: readonly Rejection[]
   /** The types of the keys emitted. Only for a step with several inputs. */
   readonly keyTypes: readonly string[]
+  /** Whether job code read `task.file`. */
+  readonly fileWasRead: boolean
 }
 
 /** What a successful reduce attempt leaves. */

@@ -120,7 +120,11 @@ async function* unlessWithinLine(source: SplitSource): ByteStream {
 
 async function* readRecords(source: SplitSource, isStart: (line: string) => boolean) {
   const gatherer = new Gatherer(source, isStart)
-  const toEndOfFile = { ...source, end: Infinity, bytes: unlessWithinLine(source) }
+  // Not a copy: under --state, to read a source's name or time is to depend on it.
+  const toEndOfFile = Object.create(source, {
+    end: { value: Infinity },
+    bytes: { value: unlessWithinLine(source) },
+  })
   const placeAt = (offset: number) => ({ offset, line: gatherer.line })
   for await (const block of recordBlocks(toEndOfFile, lineBreak, placeAt)) {
     gatherer.add(block)

@@ -109,7 +109,11 @@ class SyslogReader {
   private readonly latestMs: number
   private readonly latestYear: number
 
-  constructor({ year, timeZone }: SyslogOptions, writtenMs: number) {
+  constructor(
+    { year, timeZone }: SyslogOptions,
+    writtenMs: number,
+    private readonly sameWithin: SplitSource['sameIfChangedWithin'],
+  ) {
     if (year !== undefined && !(Number.isInteger(year) && year >= 1000 && year <= 9999))
       throw new UsageError(`The year must be a number of four digits, not ${describe(year)}.`)
     this.zone = zoneNamed(timeZone)
@@ -189,7 +193,10 @@ class SyslogReader {
   private latestMidnightMs(month: number, day: number): number {
     for (let back = 0; back <= MAX_YEARS_BETWEEN_LEAP_DAYS; back++) {
       const midnight = midnightMs(this.latestYear - back, month, day)
-      if (midnight <= this.latestMs) return midnight
+      if (!(midnight <= this.latestMs)) continue
+      // The same day comes round again in 365 days at the soonest.
+      this.sameWithin?.(midnight - CLOCK_LEAD_MS, midnight + 365 * 86_400_000 - CLOCK_LEAD_MS)
+      return midnight
     }
     return Number.NaN
   }
@@ -202,8 +209,10 @@ class SyslogReader {
 export function syslogParser(
   options: SyslogOptions = {},
   writtenMs = Date.now(),
+  sameWithin?: SplitSource['sameIfChangedWithin'],
 ): (line: string) => SyslogRecord | undefined {
-  const reader = new SyslogReader(options, writtenMs)
+  const reader = new SyslogReader(options, writtenMs, sameWithin)
+  sameWithin?.(-Infinity, Infinity)
   return (line) => reader.read(line)
 }
 
@@ -215,6 +224,7 @@ export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
     name: 'syslog',
     text: true,
     splittable: true,
-    read: (source: SplitSource) => parseLines(source, syslogParser(options, source.changedMs)),
+    read: (source: SplitSource) =>
+      parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
   }
 }

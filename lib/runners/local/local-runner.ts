@@ -15,15 +15,23 @@ export const runLocally: Runner = async (job, tracker) => {
   const local: LocalJob = { job, tracker, attempts: new Attempts(job, tracker, streams), skipped: 0 }
   const { steps, maps: firstTasks } = job.plan
   for (const { splits } of firstTasks) tracker.addAccounts(splits.map(newAccount))
+  const { state } = job.settings
+  const kept =
+    state && job.plan.keepsState
+      ? await (await import('./state-phase.js')).StatePhase.open(local, state)
+      : undefined
   try {
     let tasks: readonly MapTask[] = firstTasks
     for (const [step, { reducers }] of steps.entries()) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps: steps.length })
-      const maps = new MapPhase(local, step, tasks)
+      const maps = step === 0 && kept ? kept : new MapPhase(local, step, tasks)
       const mapped = await maps.run()
       const results = reducers === 0 ? mapped : await runReducePhase(local, step, maps)
       tracker.advance({ reduce: 1 })
-      if (step === steps.length - 1) return await keepCopy(job, results)
+      if (step === steps.length - 1) {
+        await keepCopy(job, results)
+        return await kept?.dropUnused()
+      }
 
       for (const { path } of [...maps.runs, ...tasks.flatMap((task) => task.heldInput ?? [])]) {
         if (path.startsWith(job.stagingFolder)) job.store.scratch.remove(path)
@@ -32,6 +40,7 @@ export const runLocally: Runner = async (job, tracker) => {
     }
   } finally {
     streams.close()
+    await kept?.close()
   }
 }
 

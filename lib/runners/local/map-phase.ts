@@ -1,12 +1,12 @@
 // One step's map tasks, and the runs that they leave.
 
 import { RiffleError } from '../../errors.js'
-import { skipAdvice } from '../../input/split-reader.js'
+import { type Rejection, skipAdvice } from '../../input/split-reader.js'
 import type { Run } from '../../shuffle/run.js'
 import { type BlockFile, readBlocks } from '../../storage/blocks.js'
 import { assertKeysCanMeet } from '../../task/key-types.js'
-import type { PlannedMap } from '../../task/plan.js'
-import type { MapResult } from '../../task/spec.js'
+import type { PlannedMap, StepShape } from '../../task/plan.js'
+import type { AttemptResult, MapResult } from '../../task/spec.js'
 import { plural, printable } from '../../text.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
@@ -28,8 +28,18 @@ export interface LocalJob {
   skipped: number
 }
 
+/** A step's map phase. */
+export interface Maps {
+  /** Every run, in input order. */
+  readonly runs: Run[]
+  /** Resolves with the tasks that wrote output, if the step is map-only. */
+  run(): Promise<AttemptResult[]>
+  /** Makes a damaged run again. */
+  repair(path: string): Promise<void>
+}
+
 /** Runs a step's map tasks, and runs one again if its output turns out to be damaged. */
-export class MapPhase {
+export class MapPhase implements Maps {
   private readonly phase: Phase
   private readonly repairs = new Map<string, Promise<void>>()
   private results: MapResult[] = []
@@ -51,7 +61,6 @@ export class MapPhase {
     )
   }
 
-  /** Every run, in input order. */
   get runs(): Run[] {
     return this.results.flatMap((result) => result.runs)
   }
@@ -63,7 +72,10 @@ export class MapPhase {
       tracker.addRejections(firstRejections)
       if (rejects) await job.writeRejects(readBlocks(job.store, rejects))
     }
-    this.checkKeyTypes()
+    checkKeyTypes(
+      job.plan.steps[this.step],
+      this.results.map(({ keyTypes }, index) => ({ input: this.tasks[index].input, keyTypes })),
+    )
     return this.results
   }
 
@@ -90,12 +102,7 @@ export class MapPhase {
     const { local } = this
     const limit = local.job.settings.skipBad
     const result = await this.runTask(index, limit - local.skipped)
-    local.skipped += result.counters.MAP_SKIPPED_RECORDS ?? 0
-    if (local.skipped > limit) {
-      const [{ file, line, offset, reason, text }] = result.firstRejections
-      const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
-      throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${skipAdvice(limit)}`)
-    }
+    spendAllowance(local, result.counters.MAP_SKIPPED_RECORDS ?? 0, result.firstRejections)
     if (this.step === 0) local.tracker.addAccounts(result.accounts)
     return result
   }
@@ -127,15 +134,26 @@ export class MapPhase {
       },
     })
   }
+}
 
-  private checkKeyTypes(): void {
-    const { inputNames } = this.local.job.plan.steps[this.step]
-    const types = inputNames.map(() => new Set<string>())
-    for (const [index, { keyTypes }] of this.results.entries()) {
-      for (const type of keyTypes) types[this.tasks[index].input].add(type)
-    }
-    assertKeysCanMeet(new Map(inputNames.map((name, input) => [name, types[input]])))
-  }
+/** Charges a task's bad records to the job, and throws if they are more than it allows. */
+export function spendAllowance(local: LocalJob, skipped: number, first: readonly Rejection[]): void {
+  const limit = local.job.settings.skipBad
+  local.skipped += skipped
+  if (local.skipped <= limit) return
+  const [{ file, line, offset, reason, text }] = first
+  const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
+  throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${skipAdvice(limit)}`)
+}
+
+/** Throws if the keys of a step's inputs can never meet. */
+export function checkKeyTypes(
+  { inputNames }: StepShape,
+  outputs: readonly { input: number; keyTypes: readonly string[] }[],
+): void {
+  const types = inputNames.map(() => new Set<string>())
+  for (const { input, keyTypes } of outputs) for (const type of keyTypes) types[input].add(type)
+  assertKeysCanMeet(new Map(inputNames.map((name, input) => [name, types[input]])))
 }
 
 /** What a map task reads, in words. */

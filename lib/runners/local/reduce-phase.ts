@@ -6,7 +6,7 @@ import type { ReduceResult } from '../../task/spec.js'
 import { MAX_REDUCERS } from '../../task/step.js'
 import type { SubmittedJob } from '../runner.js'
 import { errorOf, WorkerFailure } from './failure.js'
-import type { LocalJob, MapPhase } from './map-phase.js'
+import type { LocalJob, Maps } from './map-phase.js'
 import { Phase } from './phase.js'
 
 /** Below this, a second part file is more of a nuisance than a gain. */
@@ -17,7 +17,7 @@ const MAX_REDUCER_BYTES = 1 << 30
 export async function runReducePhase(
   { job, tracker, attempts }: LocalJob,
   step: number,
-  maps: MapPhase,
+  maps: Maps,
 ): Promise<ReduceResult[]> {
   const { steps } = job.plan
   const reducers = steps[step].reducers ?? reducersFor(maps.runs, job.settings.workers)
@@ -58,7 +58,7 @@ function reducersFor(runs: readonly Run[], workers: number): number {
   return Math.max(1, Math.min(MAX_REDUCERS, rounds * workers, Math.floor(bytes / MIN_REDUCER_BYTES)))
 }
 
-async function cutRanges(job: SubmittedJob, maps: MapPhase, count: number): Promise<KeyRange[]> {
+async function cutRanges(job: SubmittedJob, maps: Maps, count: number): Promise<KeyRange[]> {
   for (let failures = 1; ; failures++) {
     try {
       return await job.pool.call('cutRanges', { runs: maps.runs, count })

@@ -1,0 +1,102 @@
+// What a state folder knows, as plain JSON.
+//
+// Invariant: an entry names everything that its output was made from, apart from the job itself. So it holds
+// for any file in which those things are the same, whatever that file is called and however it is stored.
+
+import type { InputFile } from '../input/split.js'
+import type { Rejection } from '../input/split-reader.js'
+import type { Counters } from '../metrics.js'
+import type { Run } from '../shuffle/run.js'
+import type { BlockFile } from '../storage/blocks.js'
+
+/** The `end` of a segment that runs to the end of its file, however long that is. */
+export const OPEN_END = Number.MAX_SAFE_INTEGER
+
+/** One job's view of a state folder. */
+export interface StateAccess {
+  readonly folder: string
+  /** Stands for the job's code, parameters, side files and options. */
+  readonly jobKey: string
+  /** Keys the digests of content. In hex. */
+  readonly secret: string
+}
+
+/** The decompressed bytes `[start, end)` of a file. */
+export interface Span {
+  readonly start: number
+  readonly end: number
+}
+
+/** Bytes that a format was given. */
+export interface Evidence extends Span {
+  readonly digest: string
+  /** Whether it asked for more, and was told that the file ends here. */
+  readonly sawEnd: boolean
+}
+
+/** A file in the state folder. Its `path` is only its name, so that the folder can be moved. */
+export interface KeptFile {
+  readonly path: string
+  readonly bytes: number
+  readonly crc: number
+}
+
+/** What the job looked at beside the bytes. */
+export interface Circumstances {
+  readonly fileName?: string
+  /** The file's time of change must be at least the first, and less than the second. */
+  readonly changedMs?: readonly [number, number]
+}
+
+/** The map output of one segment: the records that a split of this span would own. */
+export interface Entry extends Span, Circumstances {
+  readonly id: string
+  readonly input: number
+  /** These two only say where to look for a match: the file's first bytes, and what it was called. */
+  readonly fingerprint: string
+  readonly lastName: string
+  /** Empty if the output cannot be used again: it came from a pipe, or from a damaged file. */
+  readonly evidence: readonly Evidence[]
+
+  readonly runs: readonly (Run & KeptFile)[]
+  /** A map-only step's output, as `toRecords()` writes it. */
+  readonly pairs?: BlockFile & KeptFile
+  /** Named outputs, as they are to be written, with the `--compress` that they were written under. */
+  readonly outputs: readonly (KeptFile & { readonly name: string })[]
+  readonly compress?: string
+  /** Their lines are counted from the segment's start. */
+  readonly rejects?: BlockFile & KeptFile
+  readonly firstRejections: readonly Rejection[]
+  /** How many lines end within the span. Counted only under `--skip-bad`. */
+  readonly lines?: number
+  readonly counters: Counters
+  readonly keyTypes: readonly string[]
+}
+
+/** What a file's first bytes say. */
+export interface Identity {
+  readonly codec: string | null
+  readonly fingerprint: string
+}
+
+/** The entries that made up a file when it last had this stamp. */
+export interface Sighting extends Identity {
+  readonly stamp: string
+  readonly entries: readonly string[]
+}
+
+/** All that is known of a file without reading it. The name is there because it can decide the codec. */
+export function stampOf(input: number, { name, identity, size, changedMs }: InputFile): string {
+  return `${input} ${identity} ${size} ${changedMs} ${name}`
+}
+
+/** The files that hold an entry's output. */
+export function filesOf({ runs, pairs, outputs, rejects }: Entry): KeptFile[] {
+  return [runs, pairs ?? [], outputs, rejects ?? []].flat()
+}
+
+/** Whether a file's name and time are as an entry needs them. */
+export function suits({ fileName, changedMs }: Circumstances, file: InputFile): boolean {
+  if (fileName !== undefined && fileName !== file.name) return false
+  return !changedMs || (changedMs[0] <= file.changedMs && file.changedMs < changedMs[1])
+}

@@ -1,0 +1,93 @@
+// The files of a state folder. Riffle touches only those whose names have this form:
+//
+//   riffle-data-HEX     a run, or another part of one entry's output
+//   riffle-index-HEX    entries and sightings
+//   riffle-lock-TAG     the job that is using the folder
+//
+// Nothing is flushed to disk. Whatever a power cut spoils fails its checksum, and is computed again.
+
+import { randomUUID } from 'node:crypto'
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { crc32 } from 'node:zlib'
+import { codeOf, messageOf, RiffleError } from '../errors.js'
+import { isDiskFull } from '../storage/scratch.js'
+import { printable } from '../text.js'
+import type { KeptFile } from './entry.js'
+
+/** Matches the name of a data or index file. Its group is the kind. */
+export const OWN_FILE = /^riffle-(data|index)-[\da-f]{32}$/
+
+const CHUNK_BYTES = 256 << 10
+let chunk: Buffer | undefined
+
+/** A random name that nothing else has. */
+export function newId(): string {
+  return randomUUID().replaceAll('-', '')
+}
+
+/** A failure of the disk under the state folder, in words for the user. */
+export function stateFailure(cause: unknown, folder: string): RiffleError {
+  if (cause instanceof RiffleError) return cause
+  const problem = isDiskFull(cause) ? 'the disk is full' : printable(messageOf(cause))
+  const advice = isDiskFull(cause) ? 'Free some space, or name' : 'Name'
+  return new RiffleError(
+    `Cannot use the state folder ${printable(folder)}: ${problem}. ${advice} another folder with --state.`,
+    { cause },
+  )
+}
+
+/** Moves a finished temporary file into the state folder. */
+export function keepFile<F extends { path: string }>(
+  folder: string,
+  file: F,
+  beat: () => void,
+): F & KeptFile {
+  const name = `riffle-data-${newId()}`
+  const target = join(folder, name)
+  try {
+    const sums = checksumOf(file.path, beat)
+    fs.chmodSync(file.path, 0o600)
+    try {
+      fs.renameSync(file.path, target)
+    } catch (error) {
+      if (codeOf(error) !== 'EXDEV') throw error
+      fs.copyFileSync(file.path, target, fs.constants.COPYFILE_EXCL)
+      fs.rmSync(file.path)
+    }
+    return { ...file, ...sums, path: name }
+  } catch (error) {
+    throw stateFailure(error, folder)
+  }
+}
+
+/** Whether a file still holds what was kept in it. */
+export function isIntact(folder: string, file: KeptFile, beat: () => void): boolean {
+  try {
+    const { bytes, crc } = checksumOf(join(folder, file.path), beat)
+    return bytes === file.bytes && crc === file.crc
+  } catch {
+    return false // missing or unreadable, which is mended in the same way
+  }
+}
+
+/** A kept file with its whole path. */
+export function located<F extends KeptFile>(folder: string, file: F): F {
+  return { ...file, path: join(folder, file.path) }
+}
+
+function checksumOf(path: string, beat: () => void) {
+  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES)
+  const sums = { bytes: 0, crc: 0 }
+  const fd = fs.openSync(path, 'r')
+  try {
+    for (let length = fs.readSync(fd, chunk); length > 0; length = fs.readSync(fd, chunk)) {
+      sums.bytes += length
+      sums.crc = crc32(chunk.subarray(0, length), sums.crc)
+      beat()
+    }
+  } finally {
+    fs.closeSync(fd)
+  }
+  return sums
+}

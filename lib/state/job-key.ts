@@ -1,0 +1,61 @@
+// One digest of everything, apart from the input, that decides what the first step's mappers leave.
+
+import { createHash, type Hash } from 'node:crypto'
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { messageOf, UsageError } from '../errors.js'
+import type { StepShape } from '../task/plan.js'
+import type { TaskSettings } from '../task/spec.js'
+import { printable } from '../text.js'
+
+/** It names the temporary folder, and no code depends on it. */
+const SOURCE_MAP = /\n\/\/# sourceMappingURL=data:[^\n]*\n?$/
+/** The default limit follows `--memory` and is never below this, so that more or less memory changes no key. */
+const LEAST_DEFAULT_RECORD_BYTES = 8 << 20
+
+/** The key of a bundled job under these settings. */
+export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSettings): Promise<string> {
+  const byName = <T>(record: Readonly<Record<string, T>>) =>
+    Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
+  const { params, encoding, spillCodec, skipBad, maxRecordBytes, sideFiles } = settings
+  const hash = createHash('sha256').update(
+    JSON.stringify({
+      code: (await fs.promises.readFile(bundle, 'utf8')).replace(SOURCE_MAP, ''),
+      engine: createRequire(import.meta.url)('../../../package.json').version,
+      node: process.version,
+      // A mapper that calls `getHours` depends on the time zone without saying so.
+      zone: [process.env.TZ, ...[0, 6].map((month) => new Date(2020, month).getTimezoneOffset())],
+      params: byName(params),
+      encoding,
+      spillCodec,
+      skipsBad: skipBad > 0,
+      maxRecordBytes: Math.min(maxRecordBytes, LEAST_DEFAULT_RECORD_BYTES),
+      // Other runs serve any number of reducers.
+      reducers: step.hasPartition || step.reducers === 0 ? step.reducers : null,
+    }),
+  )
+  for (const [name, path] of byName(sideFiles)) {
+    await addTree(hash, name, path, []).catch((cause) => {
+      const problem = printable(messageOf(cause))
+      throw new UsageError(`--state needs to read the side file ${printable(name)}: ${problem}.`, { cause })
+    })
+  }
+  return hash.digest('hex')
+}
+
+async function addTree(hash: Hash, name: string, path: string, ancestors: readonly string[]): Promise<void> {
+  const stats = fs.statSync(path, { throwIfNoEntry: false })
+  hash.update(JSON.stringify([name, stats?.isFile() ? stats.size : stats?.isDirectory()]))
+  if (!stats) return // a link that leads nowhere
+  if (stats.isFile()) {
+    for await (const chunk of fs.createReadStream(path)) hash.update(chunk)
+    return
+  }
+  if (!stats.isDirectory()) throw new Error('a pipe or device cannot be read twice. Save it to a file')
+  const identity = `${stats.dev}:${stats.ino}`
+  if (ancestors.includes(identity)) return
+  for (const child of (await fs.promises.readdir(path)).sort()) {
+    await addTree(hash, `${name}/${child}`, join(path, child), [...ancestors, identity])
+  }
+}

@@ -1,0 +1,190 @@
+// A map task under --state. Each segment is mapped as a task of its own would be, from `setup` to `cleanup`, so
+// that its output owes nothing to its neighbours, and is entered in the folder as soon as it is finished.
+
+import { join } from 'node:path'
+import type { FileAccount } from '../input/split.js'
+import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { ACTIVITIES, type Counters, noTimings } from '../metrics.js'
+import type { TaskEnvironment } from '../task/environment.js'
+import { readOptions, runMapTask } from '../task/map-task.js'
+import type { AttemptResult, MapResult } from '../task/spec.js'
+import { Content } from './content.js'
+import { newSecret } from './digest.js'
+import { type Entry, OPEN_END, type Span, type StateAccess } from './entry.js'
+import { keepFile, newId } from './files.js'
+import { type Gap, nextMultiple, weightOf } from './gaps.js'
+import { IndexWriter } from './index-file.js'
+import { SegmentReader } from './segment-reader.js'
+import { sourceOf } from './survey.js'
+
+/** These count work that was done, which a later run does not do again. */
+const WORK_COUNTERS = ['SPILLED_RECORDS', 'SPILLED_BYTES']
+/** These are counted for whole files, and when the output is really written. */
+const COUNTED_ELSEWHERE = ['BYTES_READ', 'BYTES_WRITTEN']
+
+/** One attempt at a task of gaps. */
+export interface GapsSpec {
+  readonly id: string
+  readonly index: number
+  readonly reducers?: number
+  readonly skipsLeft: number
+  readonly hasOutputFolder: boolean
+  readonly state: StateAccess
+  readonly gaps: readonly Gap[]
+}
+
+/** A segment that has just been mapped. */
+export interface Mapped {
+  /** The number of its gap in the task. */
+  readonly gap: number
+  readonly entry: Entry
+  readonly account: FileAccount
+}
+
+/** Maps some gaps, and keeps their output. */
+export async function mapGaps(environment: TaskEnvironment, spec: GapsSpec) {
+  const task = new GapsTask(environment, spec)
+  try {
+    for (const number of spec.gaps.keys()) await task.mapGap(number)
+  } finally {
+    task.index.close()
+  }
+  return task.result satisfies AttemptResult
+}
+
+class GapsTask {
+  readonly index: IndexWriter
+  readonly result = { counters: {} as Counters, timings: noTimings(), files: [], mapped: [] as Mapped[] }
+  private readonly totalWeight: number
+  private doneWeight = 0
+  private skipsLeft: number
+
+  constructor(
+    private readonly environment: TaskEnvironment,
+    private readonly spec: GapsSpec,
+  ) {
+    this.index = new IndexWriter(spec.state)
+    this.totalWeight = spec.gaps.reduce((total, gap) => total + weightOf(gap), 0)
+    this.skipsLeft = spec.skipsLeft
+  }
+
+  async mapGap(number: number): Promise<void> {
+    const gap = this.spec.gaps[number]
+    const content = new Content(sourceOf(this.environment, gap))
+    try {
+      for (let { start } = gap, recordsBefore = 0; start < gap.end; ) {
+        const end = Math.min(gap.end, nextMultiple(start, gap.cellBytes))
+        const mapped = await this.mapSegment(number, content, { start, end }, recordsBefore)
+        if (mapped.entry.evidence.length > 0) this.index.add({ entry: mapped.entry })
+        this.result.mapped.push(mapped)
+        start = mapped.entry.end
+        recordsBefore += mapped.account.records
+      }
+    } finally {
+      await content.close()
+    }
+    this.doneWeight += weightOf(gap)
+  }
+
+  private async mapSegment(
+    number: number,
+    content: Content,
+    span: Span,
+    recordsBefore: number,
+  ): Promise<Mapped> {
+    const { environment } = this
+    const { state, gaps, hasOutputFolder, index, reducers } = this.spec
+    const gap = gaps[number]
+    const { input, file } = gap
+    const { format } = environment.steps[0].inputs[input]
+    const countsLines = environment.settings.skipBad > 0
+    const id = `${this.spec.id}.${this.result.mapped.length}`
+    const folder = join(environment.scratchFolder, id)
+    const destination = { kind: 'held', typed: true, folder: hasOutputFolder ? folder : undefined } as const
+    const splits = [{ file, ...span }]
+
+    let reader: SegmentReader<unknown> | undefined
+    const result = await runMapTask(
+      environment,
+      { id, step: 0, index, reducers, input, splits, destination, skipsLeft: this.skipsLeft },
+      {
+        split: number,
+        recordsBefore,
+        progress: () =>
+          this.progressAt(gap, gap.codec ? content.storedAt : (reader?.body.at ?? 0) - gap.start),
+        open: (options) => {
+          if (file.isStream) return new SplitReader({ file, start: 0, end: 0 }, format, options)
+          reader = new SegmentReader(content, span, format, options, state.secret, countsLines)
+          return reader
+        },
+      },
+    ).catch(async (error) => {
+      await reader?.close()
+      throw error
+    })
+    const seen = await reader?.close()
+    const [account] = result.accounts
+    this.skipsLeft -= account.rejected
+    const goesOn = reader && reader.body.at > span.end && !account.damage
+    const entry: Entry = {
+      ...{ id: newId(), input, fingerprint: gap.fingerprint, lastName: file.name },
+      ...{ start: span.start, end: goesOn ? span.end : OPEN_END },
+      evidence: seen && !account.damage ? seen.evidence : [],
+      fileName: result.fileWasRead ? file.name : seen?.fileName,
+      changedMs: seen?.changedMs,
+      lines: reader?.body.lines?.lines,
+      ...this.keepOutput(result, folder),
+    }
+    return { gap: number, entry, account }
+  }
+
+  private keepOutput(result: MapResult, outputFolder: string) {
+    const { vitals, settings } = this.environment
+    const keep = <F extends { path: string }>(file: F) =>
+      keepFile(this.spec.state.folder, file, () => vitals.beat())
+    const { runs, held, files, rejects, firstRejections, keyTypes } = result
+    const counters = { ...result.counters }
+    for (const name of WORK_COUNTERS)
+      this.result.counters[name] = (this.result.counters[name] ?? 0) + (counters[name] ?? 0)
+    for (const name of [...WORK_COUNTERS, ...COUNTED_ELSEWHERE]) delete counters[name]
+    if (held) delete counters.MAP_OUTPUT_RECORDS
+    for (const activity of ACTIVITIES) this.result.timings[activity] += result.timings[activity]
+    return {
+      ...{ firstRejections, keyTypes, counters },
+      runs: runs.map(keep),
+      pairs: held && keep(held),
+      rejects: rejects && keep(rejects),
+      outputs: files.map((name) => keep({ name, path: join(outputFolder, name) })),
+      compress: settings.compress,
+    }
+  }
+
+  private progressAt(gap: Gap, storedBytes: number): number {
+    const weight = weightOf(gap)
+    const done = gap.codec ? (weight * storedBytes) / gap.file.size : storedBytes
+    return (this.doneWeight + Math.min(weight, done)) / this.totalWeight
+  }
+}
+
+/** Gives `use` a reader of a whole gap, which has the same records as its segments have together. */
+export async function readingGap<T>(
+  environment: TaskEnvironment,
+  gap: Gap,
+  use: (reader: SplitReader<unknown>) => Promise<T>,
+): Promise<T> {
+  const content = new Content(sourceOf(environment, gap))
+  const { format } = environment.steps[0].inputs[gap.input]
+  const reader = new SegmentReader(
+    content,
+    gap,
+    format,
+    readOptions(environment, skipUpTo(Infinity)),
+    newSecret(),
+  )
+  try {
+    return await use(reader)
+  } finally {
+    await reader.close()
+    await content.close()
+  }
+}

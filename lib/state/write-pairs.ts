@@ -1,0 +1,49 @@
+// A map-only step keeps its pairs with their types, because a part file's bytes depend on where it starts.
+// This task writes some segments' pairs as one part, in the step's own format.
+
+import { records } from '../input/formats/records.js'
+import { wholeFile } from '../input/split.js'
+import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { breathe } from '../pacing.js'
+import { type BlockFile, readBlocks } from '../storage/blocks.js'
+import { Attempt } from '../task/attempt.js'
+import type { TaskEnvironment } from '../task/environment.js'
+import { readOptions } from '../task/map-task.js'
+import type { AttemptResult, AttemptSpec } from '../task/spec.js'
+
+/** One attempt at writing a part. */
+export interface PairsSpec extends AttemptSpec {
+  /** Each with the name of the input that it came from. */
+  readonly sources: readonly (BlockFile & { readonly name: string })[]
+}
+
+/** Writes kept pairs. None of the job's code runs, but for its output format. */
+export function writePairs(environment: TaskEnvironment, spec: PairsSpec): Promise<AttemptResult> {
+  const steps = environment.steps.with(0, { ...environment.steps[0], setup: undefined, cleanup: undefined })
+  const attempt = new Attempt({ ...environment, steps }, spec, 'map')
+  const { store, metrics } = attempt.shuffle
+  return attempt.run(async () => {
+    metrics.start('writing')
+    const part = attempt.openPart()
+    for (const [number, source] of spec.sources.entries()) {
+      const { name, path } = source
+      const file = { name, path, isStream: true, size: 0, identity: path, changedMs: 0 }
+      const reader = new SplitReader(wholeFile(file), records(), {
+        ...readOptions(environment, skipUpTo(0)),
+        ...{ maxRecordBytes: Infinity, salvage: false, openStream: () => readBlocks(store, source) },
+      })
+      for await (const batch of reader.batches()) {
+        try {
+          for (const [key, value] of batch.records) part.emit(key, value)
+        } catch (error) {
+          throw attempt.blame(error, await reader.describe())
+        }
+        await (part.settle() ?? breathe())
+      }
+      metrics.count('MAP_OUTPUT_RECORDS', reader.account.records)
+      environment.vitals.progress = (number + 1) / spec.sources.length
+    }
+    await part.close()
+    return {}
+  })
+}
