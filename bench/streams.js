@@ -76,7 +76,7 @@ async function runCase([name, argument]) {
 }
 
 async function compare({ scale, runs }) {
-  const logs = await ensureDataset({ kind: 'logs', megabytes: 500 * scale })
+  const logs = await ensureDataset({ kind: 'accessLog', megabytes: 500 * scale })
   const objects = Math.ceil(1e7 * scale)
   const cases = [
     ...Object.keys(READERS).map((name) => [name, join(logs.path, readdirSync(logs.path)[0]), logs.bytes]),
