@@ -11,8 +11,16 @@ import {
 
 declare const types: unique symbol
 
+/** Carries types for the compiler alone. */
+interface Typed<R, K, V> {
+  readonly [types]?: (record: R) => [K, V]
+}
+
 /** A job that reads records of type `R`, and whose output is `[K, V]` pairs. */
-export type DefinedJob<R, K, V> = AnyDefinition & { readonly [types]?: (record: R) => [K, V] }
+export type DefinedJob<R, K, V> = AnyDefinition & Typed<R, K, V>
+
+/** The same for jobs in a row. */
+export type DefinedChain<R, K, V> = Chain & Typed<R, K, V>
 
 /** Defines a job, as a job file's default export. Annotate `emit` in `map`, and the other types follow. */
 export function defineJob<
@@ -36,7 +44,34 @@ export function defineJob(definition: AnyDefinition): AnyDefinition {
   return definition
 }
 
-/** Jobs in a row, as a job file's default export. Each one's `[key, value]` pairs are the next one's records. */
+/** A job, or a chain of them, as one link of a chain. */
+type Link<R, K, V> = DefinedJob<R, K, V> | DefinedChain<R, K, V>
+/** A link that reads the pairs of the one before it. */
+type After<K, V, K2, V2> = Link<NoInfer<[key: K, value: V]>, K2, V2>
+
+/**
+ * Jobs in a row, as a job file's default export. Each one's `[key, value]` pairs are the next one's records.
+ * Types are checked for up to four; chains can be nested to keep them for more.
+ */
+export function chain<R, K, V>(only: Link<R, K, V>): DefinedChain<R, K, V>
+export function chain<R, K1, V1, K, V>(
+  first: Link<R, K1, V1>,
+  second: After<K1, V1, K, V>,
+): DefinedChain<R, K, V>
+export function chain<R, K1, V1, K2, V2, K, V>(
+  first: Link<R, K1, V1>,
+  second: After<K1, V1, K2, V2>,
+  third: After<K2, V2, K, V>,
+): DefinedChain<R, K, V>
+export function chain<R, K1, V1, K2, V2, K3, V3, K, V>(
+  first: Link<R, K1, V1>,
+  second: After<K1, V1, K2, V2>,
+  third: After<K2, V2, K3, V3>,
+  fourth: After<K3, V3, K, V>,
+): DefinedChain<R, K, V>
+export function chain<Steps extends readonly (AnyDefinition | Chain)[]>(
+  ...steps: Steps & (Steps['length'] extends 2 | 3 | 4 ? never : unknown)
+): Chain
 export function chain(...steps: readonly (AnyDefinition | Chain)[]): Chain {
   if (steps.length === 0) throw new UsageError('chain() needs at least one job.')
   return new Chain(steps.flatMap((step) => (step instanceof Chain ? step.steps : [step])))

@@ -192,10 +192,7 @@ class Sources<R> {
 
   private async *bytesOf(file: InputFile): ByteStream {
     const stream = this.streams.get(file)
-    if (!stream) {
-      for (let chunk = await this.pipes.read(file); chunk; chunk = await this.pipes.read(file)) yield chunk
-      return
-    }
+    if (!stream) return yield* this.pipes.bytes(file)
     try {
       for await (const chunk of stream) {
         if (chunk instanceof Uint8Array) yield asBuffer(chunk)

@@ -6,6 +6,7 @@ import { describe } from '../text.js'
 
 /** Enough for any real job. Past it, a task stops looking. */
 const MAX_TYPES = 64
+const SMALL_BIGINT = 'small bigint'
 
 function typeOf(key: unknown): string {
   if (key === null) return 'null'
@@ -16,7 +17,16 @@ function typeOf(key: unknown): string {
 
 /** Notes the type of a key. A null says nothing about the keys beside it. */
 export function noteKeyType(types: Set<string>, key: unknown): void {
-  if (key !== null && types.size < MAX_TYPES) types.add(typeOf(plainKey(key)))
+  if (key === null || types.size >= MAX_TYPES) return
+  const plain = plainKey(key)
+  types.add(typeOf(plain))
+  if (typeof plain === 'bigint' && Number.isSafeInteger(Number(plain))) types.add(SMALL_BIGINT)
+}
+
+/** `ndjson()` makes only a large integer a bigint, so two inputs can share that type and still miss on 5 and 5n. */
+function mixesIntegers(all: readonly ReadonlySet<string>[]): boolean {
+  const hasOnly = (one: string, other: string) => all.some((types) => types.has(one) && !types.has(other))
+  return hasOnly('number', SMALL_BIGINT) && hasOnly(SMALL_BIGINT, 'number')
 }
 
 /** Throws if an input emitted keys, but none of a type that another input emitted. */
@@ -25,12 +35,20 @@ export function assertKeysCanMeet(typesByInput: ReadonlyMap<string, ReadonlySet<
   if (emitting.length < 2 || emitting.some(([, types]) => types.size >= MAX_TYPES)) return
   const meetsAnother = ([name, types]: (typeof emitting)[number]) =>
     emitting.some(([other, theirs]) => other !== name && [...types].some((type) => theirs.has(type)))
-  if (emitting.every(meetsAnother)) return
+  const allMeet = emitting.every(meetsAnother)
+  if (allMeet && !mixesIntegers(emitting.map(([, types]) => types))) return
+  const problem = allMeet
+    ? "The inputs' small integer keys would not be joined, because 5 is not 5n"
+    : "The inputs' keys have no type in common, so nothing would be joined"
   const summary = emitting.map(
-    ([name, types]) => `${describe(name)} emits ${[...types].slice(0, 4).join(' or ')}`,
+    ([name, types]) =>
+      `${describe(name)} emits ${[...types]
+        .filter((type) => type !== SMALL_BIGINT)
+        .slice(0, 4)
+        .join(' or ')}`,
   )
   throw new RiffleError(
-    `The inputs' keys have no type in common, so nothing would be joined: ${summary.join(', ')}. ` +
+    `${problem}: ${summary.join(', ')}. ` +
       'Convert the key in one of the map functions, with Number(), BigInt() or String().',
   )
 }

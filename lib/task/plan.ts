@@ -85,7 +85,8 @@ function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {
   }
 }
 
-function assertInputsMatch(declared: readonly string[], given: readonly string[]): void {
+/** Throws unless the inputs that were given are those that the job names. */
+export function assertInputsMatch(declared: readonly string[], given: readonly string[]): void {
   const stray = given.find((name) => !declared.includes(name))
   const missing = declared.find((name) => !given.includes(name))
   if (stray === undefined && missing === undefined) return

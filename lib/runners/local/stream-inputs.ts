@@ -3,6 +3,7 @@
 import { constants, createReadStream, openSync, statSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { Readable } from 'node:stream'
+import type { ByteStream } from '../../../codecs/codec.js'
 import { InputError, messageOf } from '../../errors.js'
 import { STDIN_PATH } from '../../input/listing.js'
 import type { InputFile } from '../../input/split.js'
@@ -47,6 +48,11 @@ export class StreamInputs {
         cause,
       })
     }
+  }
+
+  /** All that is left of a stream. */
+  async *bytes(file: InputFile): ByteStream {
+    for (let chunk = await this.read(file); chunk; chunk = await this.read(file)) yield chunk
   }
 
   close(): void {

@@ -1,0 +1,85 @@
+// A job's output must not depend on how its work is shared among tasks, or on when it runs.
+
+import { compareKeys } from '../shuffle/combiner.js'
+import type { Step } from '../task/step.js'
+import { describe, plural } from '../text.js'
+import { isSame, shrink } from './difference.js'
+import { type Pair, type Sample, type Sharing, type Trials, UNSHARED } from './trial.js'
+
+const MAX_SHOWN_RECORDS = 10
+
+interface Variation {
+  readonly sharing: Sharing
+  readonly problem: string
+  readonly labels: readonly [string, string]
+  readonly advice: string
+}
+
+const AGAIN: Variation = {
+  sharing: UNSHARED,
+  problem: 'The same input gave two different outputs.',
+  labels: ['the first time', 'the second time'],
+  advice: 'The job reads the clock, random numbers or something outside. Pass such values in with --param.',
+}
+
+const inSplits = (splits: number): Variation => ({
+  sharing: { ...UNSHARED, splits },
+  problem: 'The output depends on how the input is split.',
+  labels: ['in one split', 'in several splits'],
+  advice:
+    'The mapper carries state from record to record. Emit what each record says, and join it up in reduce.',
+})
+
+const IN_RANGES: Variation = {
+  sharing: { ...UNSHARED, reducers: 3 },
+  problem: 'The output depends on the number of reducers.',
+  labels: ['with one reducer', 'with several'],
+  advice: 'The reducer carries state from key to key. Set `reducers: 1`, or emit under one key.',
+}
+
+/** Says how a step's output changes with its sharing, if it does. */
+export async function checkSharing(
+  trials: Trials,
+  step: Step,
+  samples: readonly Sample[],
+): Promise<string | undefined> {
+  async function outputOf(some: readonly Sample[], sharing: Sharing): Promise<Pair[]> {
+    const { pairs, named } = await trials.outputOf(some, sharing)
+    // Named outputs come from both phases, so only their order within a key is fixed.
+    return [...pairs, ...named.sort(([a], [b]) => compareKeys(a, b))]
+  }
+  async function firstDifference(some: readonly Sample[], sharing: Sharing) {
+    const [usual, other] = [await outputOf(some, UNSHARED), await outputOf(some, sharing)]
+    const at = (usual.length > other.length ? usual : other).findIndex(
+      (_, index) => !isSame(usual[index], other[index]),
+    )
+    return at < 0 ? undefined : [usual.at(at), other.at(at)]
+  }
+
+  const choosesReducers = step.reducers === undefined && !step.partition
+  for (const { sharing, problem, labels, advice } of [
+    AGAIN,
+    ...[2, 7, 61].map(inSplits),
+    ...(choosesReducers ? [IN_RANGES] : []),
+  ]) {
+    let difference = await firstDifference(samples, sharing)
+    if (!difference) continue
+    const fewest = await shrink(samples, async (fewer) => {
+      const smaller = await firstDifference(fewer, sharing)
+      difference = smaller ?? difference
+      return smaller !== undefined
+    })
+    const records = await Promise.all(fewest.slice(0, MAX_SHOWN_RECORDS).map((sample) => sample.describe()))
+    const outputs = difference.map(
+      (pair, index) => `  ${labels[index]}: ${pair ? describe(pair) : 'no such pair'}`,
+    )
+    return [
+      `${problem} With ${plural(fewest.length, 'record')}:`,
+      ...records.map((record) => `  ${record}`),
+      'the first pair that differs is:',
+      ...outputs,
+      advice,
+    ].join('\n')
+  }
+  return undefined
+}

@@ -1,0 +1,66 @@
+// Looks for the two ways in which a job's own code can break the promise of one answer.
+
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { RiffleError } from '../errors.js'
+import { skipUpTo } from '../input/split-reader.js'
+import { bundleJob } from '../job/bundle.js'
+import { findSideFiles, unpackSideFiles } from '../job/side-files.js'
+import { StreamInputs } from '../runners/local/stream-inputs.js'
+import type { Settings } from '../settings.js'
+import { makePrivateFolder, removePrivateFolder } from '../storage/private-folder.js'
+import { jobError } from '../task/job-error.js'
+import { type Step, stepsOf } from '../task/step.js'
+import { checkCombiner } from './check-combiner.js'
+import { checkSharing } from './check-sharing.js'
+import { readSamples, samplesFrom } from './samples.js'
+import { Trials, UNSHARED } from './trial.js'
+
+/** What a check found. */
+export interface Verdict {
+  /** How many input records it ran on. */
+  readonly records: number
+  /** The smallest difference, in words. */
+  readonly difference?: string
+}
+
+/** Runs a job file's code, in this thread, on about `count` records of each input. */
+export async function checkJob(path: string, settings: Settings, count: number): Promise<Verdict> {
+  const folder = makePrivateFolder(settings.tmp)
+  const pipes = new StreamInputs()
+  let loads = 0
+  async function load(): Promise<Step[]> {
+    return stepsOf((await import(`${pathToFileURL(join(folder, 'job.mjs'))}?${loads++}`)).default)
+  }
+
+  try {
+    await bundleJob(path, join(folder, 'job.mjs'))
+    const found = await findSideFiles(settings, folder)
+    await unpackSideFiles(found)
+    const sideFiles = Object.fromEntries(found.map((file) => [file.name, file.path]))
+    const steps = await load()
+    let samples = await readSamples(steps[0], settings.input, count, {
+      ...settings,
+      codecs: steps.flatMap((step) => step.codecs),
+      badRecords: skipUpTo(settings.skipBad),
+      openStream: (file) => pipes.bytes(file),
+    })
+    const records = samples.length
+
+    for (const [index, step] of steps.entries()) {
+      const trials = new Trials(async () => (await load())[index], { params: settings.params, sideFiles })
+      const difference =
+        (step.combiner && (await checkCombiner(step.combiner, await trials.groupsOf(samples)))) ??
+        (await checkSharing(trials, step, samples))
+      if (difference)
+        return { records, difference: steps.length > 1 ? `Step ${index + 1}: ${difference}` : difference }
+      samples = samplesFrom((await trials.outputOf(samples, UNSHARED)).pairs.slice(0, count))
+    }
+    return { records }
+  } catch (error) {
+    throw error instanceof RiffleError ? error : jobError(error, 'In the job')
+  } finally {
+    pipes.close()
+    await removePrivateFolder(folder)
+  }
+}

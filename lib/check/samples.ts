@@ -1,0 +1,74 @@
+// The records that a check runs on: the first of a few files, spread over each input.
+
+import { copyOf } from '../bytes/values.js'
+import { UsageError } from '../errors.js'
+import type { Batch } from '../input/format.js'
+import { listInputs } from '../input/listing.js'
+import { wholeFile } from '../input/split.js'
+import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import type { Settings } from '../settings.js'
+import { assertInputsMatch } from '../task/plan.js'
+import type { Step } from '../task/step.js'
+import { describe, sampleOf } from '../text.js'
+import type { Pair, Sample } from './trial.js'
+
+const MAX_FILES = 8
+
+/** About `count` records from each of a first step's inputs. */
+export async function readSamples(
+  { inputs }: Step,
+  globs: Settings['input'],
+  count: number,
+  options: ReadOptions,
+): Promise<Sample[]> {
+  assertInputsMatch(
+    inputs.map(({ name = '' }) => name),
+    Object.keys(globs),
+  )
+  const samples: Sample[] = []
+  for (const [input, { name = '', format }] of inputs.entries()) {
+    const files = (await listInputs(globs[name])).files.filter((file) => file.isStream || file.size > 0)
+    const chosen = files.filter((_, index) => index % Math.ceil(files.length / MAX_FILES) === 0)
+    for (const file of chosen) {
+      const reader = new SplitReader(wholeFile(file), format, options)
+      let left = Math.ceil(count / chosen.length)
+      for await (const batch of reader.batches()) {
+        for (let index = 0; index < batch.records.length && left > 0; index++, left--)
+          samples.push(sampleAt(reader, batch, index, input))
+        if (left === 0) break
+      }
+    }
+  }
+  if (samples.length === 0) throw new UsageError('The input has no records to check the job on.')
+  return samples
+}
+
+function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: number, input: number): Sample {
+  const record = batch.records[index]
+  const place = batch.place(index)
+  const text = batch.text?.(index)
+  return {
+    input,
+    record: () => privateCopy(record),
+    origin: {
+      batch: { records: [record], place: () => place, text: text === undefined ? undefined : () => text },
+      file: reader.split.file.name,
+      offsetOf: () => reader.offsetOf(place),
+    },
+    describe: async () =>
+      `${await reader.describe(place)}: ${text === undefined ? describe(record) : sampleOf(text)}`,
+  }
+}
+
+function privateCopy(record: unknown): unknown {
+  try {
+    return copyOf(record)
+  } catch {
+    return record // a format of the job's own may give instances of its classes
+  }
+}
+
+/** One step's output as the next one's records. */
+export function samplesFrom(pairs: readonly Pair[]): Sample[] {
+  return pairs.map((pair) => ({ input: 0, record: () => copyOf(pair), describe: async () => describe(pair) }))
+}

@@ -1,0 +1,39 @@
+import { Console } from 'node:console'
+import { resolve } from 'node:path'
+import { Writable } from 'node:stream'
+import type { Command } from 'commander'
+import { checkJob } from '../check/check.js'
+import { settingsOf } from '../job/options.js'
+import { plural } from '../text.js'
+import { parseCount } from '../units.js'
+import { type CommonOptions, withCommonOptions } from './common-options.js'
+import { inputsOf, withJobInputs } from './run.js'
+
+const EXAMPLES = `Examples:
+  riffle check average.ts logs/
+  riffle check join.ts --input users=users.csv --input orders=orders/ --sample 10000
+
+It takes the arguments of riffle run, and writes nothing but its verdict.
+`
+
+type CheckOptions = CommonOptions & { input?: string[]; sample: string }
+
+/** Defines `riffle check`. */
+export function define(command: Command): void {
+  withCommonOptions(withJobInputs(command).option('--sample <n>', 'records to take from each input', '2000'))
+    .addHelpText('before', EXAMPLES)
+    .action(async (job: string, inputs: string[], { input, sample, ...options }: CheckOptions) => {
+      const settings = settingsOf({ ...options, input: inputsOf(inputs, input) })
+      process.setSourceMapsEnabled(true)
+      // The job runs many times over, and its logging would bury the verdict.
+      globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
+      const { records, difference } = await checkJob(
+        resolve(job),
+        settings,
+        parseCount('--sample', sample, 1),
+      )
+      const verdict = difference ?? `No difference found in a sample of ${plural(records, 'record')}.`
+      // Each load of the job may have left a timer or a connection open.
+      process.stdout.write(`${verdict}\n`, () => process.exit(difference ? 1 : 0))
+    })
+}
