@@ -99,6 +99,7 @@ export class Execution {
     if (this.isLocal) accepted()
     const runner = await RUNNERS[job.settings.runner]()
     await runner(job, this.options.tracker, accepted)
+    accepted()
     job.signal.throwIfAborted()
     void job.pool.close()
     await this.committer?.commit()

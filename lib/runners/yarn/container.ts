@@ -107,7 +107,7 @@ async function explain(error: unknown): Promise<Failure> {
   if (job.platform === thisPlatform() || !ADD_ON_TROUBLE.test(failure.message)) return failure
   const advice =
     `The native add-ons that came with the job are for ${job.platform}, but ${hostname()} is ${thisPlatform()}. ` +
-    `Submit from such a machine, or from a copy installed with: npm ci --os=${process.platform} --cpu=${process.arch}`
+    `Submit from such a machine, or first add each add-on's package for ${thisPlatform()} with npm install --force.`
   return { ...failure, kind: 'final', message: `${failure.message}\n${advice}` }
 }
 

@@ -49,8 +49,9 @@ const REPLACED: readonly [RegExp, string][] = [
 export interface StepFiles {
   readonly name: string
   readonly reducers: number
+  /** Paths or URLs, by what a container calls them. */
+  readonly archives: Readonly<Record<string, string>>
   /** On this machine. */
-  readonly shipment: string
   readonly order: string
   /** In HDFS. */
   readonly manifest: string
@@ -79,7 +80,7 @@ export function checkYarnSettings({ define, state, nodeArchive }: Settings): voi
 
 /** The arguments that follow `hadoop jar hadoop-streaming.jar`. */
 export function streamingArguments(settings: Settings, step: StepFiles): string[] {
-  const { queue, reservation, nodeArchive, encryptSpills, define } = settings
+  const { queue, reservation, encryptSpills, define } = settings
   const all = {
     'mapreduce.job.name': step.name,
     ...containerSettings(settings),
@@ -89,8 +90,7 @@ export function streamingArguments(settings: Settings, step: StepFiles): string[
     ...(encryptSpills && { 'mapreduce.job.encrypted-intermediate-data': true }),
     ...PROTOCOL,
   }
-  const archives = [cacheEntry(step.shipment, LINKS.shipment)]
-  if (nodeArchive) archives.push(cacheEntry(nodeArchive, LINKS.node))
+  const archives = Object.entries(step.archives).map(([link, path]) => cacheEntry(path, link))
   const command = `/bin/sh ${LINKS.shipment}/run.sh`
   return [
     ...Object.entries(all).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
@@ -114,10 +114,11 @@ function containerSettings({ memoryBytes, maxRecordBytes, maxAttempts }: Setting
   return settings
 }
 
-function isUrl(path: string): boolean {
+/** Whether an archive is one that the cluster can fetch for itself. */
+export function isUrl(path: string): boolean {
   return path.includes('://')
 }
 
 function cacheEntry(path: string, link: string): string {
-  return `${(isUrl(path) ? encodeURI(path) : pathToFileURL(path).href).replaceAll(',', '%2C')}#${link}`
+  return `${isUrl(path) ? encodeURI(path) : pathToFileURL(path).href}#${link}`
 }

@@ -1,8 +1,8 @@
 // Runs a job's steps, one after another, each as a Hadoop Streaming job.
 // Hadoop schedules, shuffles, retries and speculates. Reading, mapping, reducing and writing are Riffle's.
 
-import { writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { symlink, writeFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
 import { newAccount } from '../../input/split.js'
 import { hdfs, makeHdfsFolder } from '../../storage/hdfs.js'
 import { inside, storageFor } from '../../storage/locate.js'
@@ -10,12 +10,12 @@ import type { PlannedMap } from '../../task/plan.js'
 import type { Runner, SubmittedJob } from '../runner.js'
 import { Application, type YarnJob } from './application.js'
 import { findHadoop } from './hadoop-client.js'
-import type { ManifestLine, StepOrder } from './protocol.js'
+import { LINKS, type ManifestLine, type StepOrder } from './protocol.js'
 import { packShipment } from './shipment.js'
 import { Staging } from './staging.js'
 import { mapsReading, rangesFor } from './step-plan.js'
 import { StepResults } from './step-results.js'
-import { checkYarnSettings, streamingArguments } from './streaming-arguments.js'
+import { checkYarnSettings, isUrl, type StepFiles, streamingArguments } from './streaming-arguments.js'
 
 /** Tasks cannot see each other's copies for `results()`, so each may take a few times its share. */
 const COPY_SHARES = 4
@@ -27,13 +27,13 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
   const staging = await Staging.create(job.settings.define)
   try {
     const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [] }
-    const shipment = await packShipment(job)
+    const archives = await archivesOf(job)
     const steps = job.plan.steps.length
     for (const { splits } of job.plan.maps) tracker.addAccounts(splits.map(newAccount))
     let maps = await staging.withInputsShared(job.plan.maps, job.signal)
     for (let step = 0; ; step++) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })
-      const results = await runStep(yarn, shipment, step, maps)
+      const results = await runStep(yarn, archives, step, maps)
       tracker.advance({ map: 1, reduce: 1 })
       if (step === steps - 1) return await results.deliver()
       maps = await mapsReading(job, await results.parts())
@@ -43,7 +43,23 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
   }
 }
 
-async function runStep(yarn: YarnJob, shipment: string, step: number, maps: readonly PlannedMap[]) {
+async function archivesOf(job: SubmittedJob): Promise<StepFiles['archives']> {
+  const { nodeArchive } = job.settings
+  const archives = { [LINKS.shipment]: await packShipment(job) }
+  if (nodeArchive === undefined) return archives
+  if (isUrl(nodeArchive)) return { ...archives, [LINKS.node]: nodeArchive }
+  // Under a plain name, because Hadoop cuts a path at its commas however they are escaped.
+  const link = join(job.stagingFolder, nodeArchive.endsWith('.tar') ? 'node.tar' : 'node.tgz')
+  await symlink(resolve(nodeArchive), link)
+  return { ...archives, [LINKS.node]: link }
+}
+
+async function runStep(
+  yarn: YarnJob,
+  archives: StepFiles['archives'],
+  step: number,
+  maps: readonly PlannedMap[],
+) {
   const { job, staging } = yarn
   const id = `step-${step + 1}`
   const ranges = await rangesFor(job, step, maps)
@@ -65,7 +81,7 @@ async function runStep(yarn: YarnJob, shipment: string, step: number, maps: read
   const args = streamingArguments(job.settings, {
     name,
     reducers,
-    shipment,
+    archives,
     order,
     manifest,
     output: finished.folder,
