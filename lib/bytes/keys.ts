@@ -75,33 +75,56 @@ function writeString(out: ByteWriter, key: string): void {
   terminate(out, start)
 }
 
-function writeSpan(out: ByteWriter, { bytes: source, start, end }: ByteSpan): void {
-  out.reserve(2 * (end - start) + 2)
-  const { bytes } = out
-  let { at } = out
-  bytes[at++] = BYTES
-  for (let from = start; from < end; from++) {
-    const byte = source[from]
-    if (byte <= ESCAPE) bytes[at++] = ESCAPE
-    bytes[at++] = byte <= ESCAPE ? byte + 1 : byte
+/** Appends `[start, end)`, XORed with `flips`, unless that gives an END or an ESCAPE. Takes four at a time. */
+function copyUnescaped(out: ByteWriter, from: Memory, start: number, end: number, flips: number): boolean {
+  const length = end - start
+  const { view, at } = out
+  const source = from.view
+  let borrows = 0
+  for (let done = 0; done < length; done += 4) {
+    let word = source.getInt32(start + done, true) ^ flips
+    view.setInt32(at + done, word, true)
+    if (length - done < 4) word |= -1 << (8 * (length - done))
+    borrows |= (word - 0x02020202) & ~word
   }
-  bytes[at] = END
-  out.at = at + 1
+  if ((borrows & 0x80808080) !== 0) return false
+  out.at = at + length
+  return true
 }
 
-/** Appends the bytes that the key of bytes at `keyAt` stands for. */
-export function copyBytesKey(
-  out: ByteWriter,
-  { bytes: source }: Memory,
-  keyAt: number,
-  keyEnd: number,
-): void {
-  out.reserve(keyEnd - keyAt)
+function writeSpan(out: ByteWriter, span: ByteSpan): void {
+  const { bytes: source, start, end } = span
+  out.reserve(2 * (end - start) + 2)
   const { bytes } = out
-  let { at } = out
-  for (let from = keyAt + 1; from < keyEnd - 1; from++)
-    bytes[at++] = source[from] === ESCAPE ? source[++from] - 1 : source[from]
-  out.at = at
+  bytes[out.at++] = BYTES
+  if (!copyUnescaped(out, span, start, end, 0)) {
+    for (let from = start; from < end; from++) {
+      const byte = source[from]
+      if (byte <= ESCAPE) bytes[out.at++] = ESCAPE
+      bytes[out.at++] = byte <= ESCAPE ? byte + 1 : byte
+    }
+  }
+  bytes[out.at++] = END
+}
+
+/** Appends the bytes that the key of bytes at `keyAt` stands for. It may be descending. */
+export function copyBytesKey(out: ByteWriter, key: Memory, keyAt: number, keyEnd: number): void {
+  const { bytes: source } = key
+  const flips = source[keyAt] < 0x80 ? 0 : -1
+  out.reserve(keyEnd - keyAt)
+  if (copyUnescaped(out, key, keyAt + 1, keyEnd - 1, flips)) return
+  for (let from = keyAt + 1; from < keyEnd - 1; from++) {
+    const byte = (source[from] ^ flips) & 0xff
+    out.bytes[out.at++] = byte === ESCAPE ? (source[++from] ^ flips) - 1 : byte
+  }
+}
+
+/** Where the key of bytes at `keyAt` ends. It may be descending. */
+export function bytesKeyEnd({ bytes }: Memory, keyAt: number): number {
+  const last = bytes[keyAt] < 0x80 ? END : END ^ 0xff
+  let at = keyAt + 1
+  while (bytes[at] !== last) at++
+  return at + 1
 }
 
 /** Escapes what has been written since `start`, and ends it. */
@@ -198,8 +221,8 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   }
 }
 
-function invert({ bytes, at }: ByteWriter, start: number): void {
-  for (let index = start; index < at; index++) bytes[index] ^= 0xff
+function invert({ view, at }: ByteWriter, start: number): void {
+  for (let index = start; index < at; index += 4) view.setInt32(index, ~view.getInt32(index, true), true)
 }
 
 function notAKey(key: unknown, advice: string): RiffleError {

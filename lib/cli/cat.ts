@@ -1,0 +1,64 @@
+// `riffle cat` has no records and nothing to shuffle, so it reads in this process and starts no job.
+
+import { createReadStream } from 'node:fs'
+import { pipeline } from 'node:stream/promises'
+import type { Command } from 'commander'
+import type { ByteStream } from '../../codecs/codec.js'
+import { codeOf, RiffleError } from '../errors.js'
+import type { InputFormat } from '../input/format.js'
+import { listInputs, STDIN_PATH } from '../input/listing.js'
+import { type InputFile, wholeFile } from '../input/split.js'
+import { type ReadOptions, SplitReader, skipUpTo } from '../input/split-reader.js'
+import { compressorNamed, outputFailure } from '../output/part-files.js'
+
+const EXAMPLES = `Examples:
+  riffle cat 'logs/access.log*' | grep -c ' 404 '
+  riffle cat out/ | head
+  riffle cat cut-short.gz --salvage --compress zst > rescued.zst
+`
+
+const chunks: InputFormat<Uint8Array> = {
+  name: 'chunks',
+  text: false,
+  splittable: false,
+  async *read({ bytes }) {
+    for await (const chunk of bytes) yield { records: [chunk], place: () => ({ offset: 0 }) }
+  },
+}
+
+async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): ByteStream {
+  const options: ReadOptions = {
+    salvage,
+    encoding: 'utf-8',
+    codecs: [],
+    maxRecordBytes: Infinity,
+    badRecords: skipUpTo(0),
+    openStream: ({ path }) => (path === STDIN_PATH ? process.stdin : createReadStream(path)),
+  }
+  for (const file of files) {
+    const reader = new SplitReader(wholeFile(file), chunks, options)
+    for await (const { records } of reader.batches()) yield records[0] as Buffer
+    const { damage } = reader.account
+    if (damage) process.stderr.write(`${damage} The rest of the file is lost.\n`)
+  }
+}
+
+async function cat(input: string[], { salvage = false, compress }: { salvage?: boolean; compress?: string }) {
+  const codec = compress === undefined ? undefined : compressorNamed(compress, [])
+  const { files } = await listInputs(input.length > 0 ? input : [STDIN_PATH])
+  const plain = plainBytesOf(files, salvage)
+  await pipeline(codec ? codec.compress(plain) : plain, process.stdout, { end: false }).catch((error) => {
+    throw error instanceof RiffleError || !codeOf(error) ? error : outputFailure(error, 'stdout')
+  })
+}
+
+/** Defines `riffle cat`. */
+export function define(command: Command): void {
+  command
+    .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
+    .option('--salvage', 'keep the bytes before the damage in a cut or corrupt file, and go on')
+    .option('--compress <codec>', 'compress the output: gz, zst, lz4, …')
+    .option('-q, --quiet', 'print only results, errors and what was lost, as cat always does')
+    .addHelpText('before', EXAMPLES)
+    .action(cat)
+}

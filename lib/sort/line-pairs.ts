@@ -1,0 +1,60 @@
+// A line as a pair whose key sorts as the line should, so that the shuffle needs no comparator.
+// Each line is stored once: in the key if it breaks ties, and otherwise as the value.
+//
+//   no keys          line
+//   keys             [key…, line]
+//   keys, -s or -u   [key…] → line
+
+import { ByteSpan } from '../bytes/byte-span.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
+import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
+import type { Cursor } from '../shuffle/record.js'
+import { findKey } from './fields.js'
+import { writeNumber } from './numbers.js'
+import type { Ordering } from './ordering.js'
+
+const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
+
+/** Makes pairs of lines, and lines of pairs. `key` and `value` are made once, of spans that move. */
+export class LinePairs {
+  readonly line = new ByteSpan()
+  readonly key: unknown
+  readonly value?: ByteSpan
+  private readonly parts: readonly ByteSpan[]
+  private readonly scratch = new ByteWriter()
+
+  constructor(private readonly ordering: Ordering) {
+    const { keys, ties } = ordering
+    this.parts = keys.map(() => new ByteSpan())
+    const elements = keys.map(({ reverse }, index) => directed(this.parts[index], reverse))
+    if (ties === 'input') this.value = this.line
+    else elements.push(directed(this.line, ties === 'descending'))
+    this.key = elements.length === 1 ? elements[0] : elements
+  }
+
+  /** Makes `key` that of `line`. */
+  findKeys(): void {
+    const { keys, separator } = this.ordering
+    const { line, parts, scratch } = this
+    scratch.at = 0
+    for (let index = 0; index < keys.length; index++) {
+      const part = findKey(line, keys[index], separator, parts[index])
+      if (!keys[index].numeric) continue
+      const start = scratch.at
+      writeNumber(scratch, part)
+      part.over(scratch, start, scratch.at)
+    }
+  }
+
+  /** Moves `line` over the line in a cursor's record. Arrays and values each open with a byte for their type. */
+  lineIn(cursor: Cursor): ByteSpan {
+    const { line, parts, scratch } = this
+    if (this.value) return line.over(cursor, cursor.valueAt + 1, cursor.end)
+    const bracket = parts.length > 0 ? 1 : 0
+    let lineAt = cursor.keyAt + bracket
+    for (let left = parts.length; left > 0; left--) lineAt = bytesKeyEnd(cursor, lineAt)
+    scratch.at = 0
+    copyBytesKey(scratch, cursor, lineAt, cursor.valueAt - bracket)
+    return line.over(scratch, 0, scratch.at)
+  }
+}

@@ -1,0 +1,57 @@
+// The number that starts a key, as bytes in the numbers' order. It is exact at any length, which a float is not.
+//
+//   number    = ZERO | magnitude | ~(magnitude END)
+//   magnitude = (SHORT+wholeDigits | LONG wholeDigits:u32be) digit*
+//
+// The digits run on past the point, without leading zeros before it or trailing zeros after it.
+
+import type { ByteSpan } from '../bytes/byte-span.js'
+import type { ByteWriter } from '../bytes/byte-writer.js'
+import { afterBlanks } from './fields.js'
+
+const ZERO = 0x80
+const SHORT = 0x81
+const LONG = 0xfd
+/** Less than any digit. */
+const END = 0x02
+
+const MINUS = 0x2d
+const POINT = 0x2e
+const DIGIT_0 = 0x30
+
+function afterDigits({ bytes, end }: ByteSpan, from: number): number {
+  let at = from
+  while (at < end && bytes[at] >= DIGIT_0 && bytes[at] <= DIGIT_0 + 9) at++
+  return at
+}
+
+/** Appends the number in `key`: blanks, a minus sign, digits, a point, digits. Anything else is zero. */
+export function writeNumber(out: ByteWriter, key: ByteSpan): void {
+  const { bytes, end } = key
+  let wholeAt = afterBlanks(key, key.start)
+  const isNegative = wholeAt < end && bytes[wholeAt] === MINUS
+  if (isNegative) wholeAt++
+  while (wholeAt < end && bytes[wholeAt] === DIGIT_0) wholeAt++
+  const wholeEnd = afterDigits(key, wholeAt)
+  const fractionAt = wholeEnd < end && bytes[wholeEnd] === POINT ? wholeEnd + 1 : wholeEnd
+  let fractionEnd = afterDigits(key, fractionAt)
+  while (fractionEnd > fractionAt && bytes[fractionEnd - 1] === DIGIT_0) fractionEnd--
+
+  const start = out.at
+  const wholeDigits = wholeEnd - wholeAt
+  if (wholeDigits === 0 && fractionEnd === fractionAt) {
+    out.byte(ZERO)
+    return
+  }
+  out.byte(Math.min(LONG, SHORT + wholeDigits))
+  if (SHORT + wholeDigits >= LONG) {
+    out.reserve(4)
+    out.view.setUint32(out.at, wholeDigits)
+    out.at += 4
+  }
+  out.copy(key, wholeAt, wholeEnd)
+  out.copy(key, fractionAt, fractionEnd)
+  if (!isNegative) return
+  out.byte(END)
+  for (let at = start; at < out.at; at++) out.bytes[at] ^= 0xff
+}
