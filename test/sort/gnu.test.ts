@@ -100,7 +100,7 @@ async function sortHere(given, input) {
     records.push({ ...record, keyAt: 0, valueAt, end: record.at, key: record.bytes.subarray(0, valueAt) })
   })
   const source = { atStart: true, start: 0, end: Infinity, maxRecordBytes: Infinity, bytes: [input] }
-  for await (const batch of rawLines.read(source)) mapper.map(batch.records)
+  for await (const batch of rawLines.read(source)) await mapper.map(batch.records)
   records.sort((a, b) => a.key.compare(b.key))
 
   const out = new OutputBuffer()
