@@ -1,7 +1,9 @@
 // A finished job in words.
 
+import type { Rejection } from '../input/split-reader.js'
 import type { JobStatus } from '../status.js'
 import { formatBytes, formatCount, plural, printable } from '../text.js'
+import { formatElapsed } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20
 
@@ -21,7 +23,12 @@ export function summaryOf({
     : ''
   const read = `${plural(total('records'), 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(total('bytes'))})`
   const wrote = formatCount(outputRecords) + (settings.output ? ` to ${printable(settings.output)}` : '')
-  return `Read ${read}, wrote ${wrote}, in ${((finishedAt - startedAt) / 1000).toFixed(1)} s.`
+  return `Read ${read}, wrote ${wrote}, in ${formatElapsed(finishedAt - startedAt)}.`
+}
+
+/** Where a record was: `file:line`, or else the file and a byte offset. */
+export function placeOf({ file, line, offset }: Rejection): string {
+  return printable(file) + (line !== undefined ? `:${line}` : offset !== undefined ? `, byte ${offset}` : '')
 }
 
 /** A line for each thing that a job passed over. These are shown even with `--quiet`. */
@@ -33,10 +40,7 @@ export function lossesOf({ counters, rejections, files, settings }: JobStatus): 
       ? `All are listed in ${printable(settings.rejects)}`
       : 'To list them all, use --rejects FILE'
     lines.push(`Skipped ${plural(skipped, 'bad record')}. ${where}.`)
-    for (const { file, line, offset, reason } of rejections) {
-      const place = line !== undefined ? `:${line}` : offset !== undefined ? `, byte ${offset}` : ''
-      lines.push(`  ${printable(file)}${place}: ${printable(reason)}`)
-    }
+    for (const rejection of rejections) lines.push(`  ${placeOf(rejection)}: ${printable(rejection.reason)}`)
   }
   const damaged = files.filter((file) => file.damage)
   for (const { damage, records } of damaged.slice(0, DAMAGED_FILES_SHOWN)) {

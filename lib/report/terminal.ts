@@ -1,12 +1,18 @@
-// A job's progress on stderr: a bar on a terminal, plain lines elsewhere.
+// A job's progress on stderr: bars on a terminal, plain lines elsewhere. Neither ever mixes with results.
 
+import { fstatSync } from 'node:fs'
+import { isatty } from 'node:tty'
 import type { JobStatus, Progress } from '../status.js'
+import { formatElapsed } from './figures.js'
 import { lossesOf, summaryOf } from './summary.js'
 
 /** A job that ends sooner shows only its summary. */
 const BAR_EVERY_MS = 200
 const LINE_EVERY_MS = 2000
 const CLEAR_LINE = '\r\x1b[K'
+const MAX_BAR_COLUMNS = 22
+const PHASES = ['map', 'reduce'] as const
+const COLOURS = { map: 34, reduce: 33, faint: 2 }
 
 /** What the report needs of a job. */
 export interface Followed {
@@ -18,71 +24,113 @@ export interface Followed {
 /** Follows a job until `finish` is called. */
 export class TerminalReport {
   private readonly timer: NodeJS.Timeout
-  private readonly quiet: boolean
-  private readonly drawsBar: boolean
   private readonly startedAt = Date.now()
+  private readonly stopWatching?: () => void
+  private manner: 'bars' | 'lines' | 'silent'
   private lineAt = this.startedAt
-  private shown = ''
+  private lastLine = ''
+  private showsBars = false
   private url?: string
 
+  /** `results` is where the job's output may go, if that can reach the same screen. */
   constructor(
     private readonly job: Followed,
     private readonly stream: NodeJS.WriteStream,
+    results = fstatSync(1).isFile() ? undefined : process.stdout,
   ) {
-    this.quiet = job.status.settings.quiet
-    this.drawsBar = stream.isTTY && process.env.TERM !== 'dumb'
+    const { quiet, input } = job.status.settings
+    const isBeingTyped = isatty(0) && Object.values(input).flat().includes('-')
+    const canDraw = stream.isTTY && process.env.TERM !== 'dumb'
+    this.manner = quiet || isBeingTyped ? 'silent' : canDraw ? 'bars' : 'lines'
     this.timer = setInterval(() => this.update(), BAR_EVERY_MS)
-    // Results that go to the same terminal must not land on the bar's line.
-    if (this.drawsBar && process.stdout.isTTY) this.resultsWritten = process.stdout.bytesWritten
+    if (this.manner !== 'bars' || !results) return
+    // Even through a pipe, as with `| head`, results may land on the bars' line. So the bars make way.
+    this.stopWatching = beforeFirstWrite(results, () => {
+      this.clearBars()
+      this.manner = 'silent'
+    })
   }
 
-  private readonly resultsWritten?: number
-
+  /** Ends the progress, and says how the job went. Its error is for the caller to show. */
   finish(): void {
     clearInterval(this.timer)
-    this.clearBar()
+    this.stopWatching?.()
+    this.clearBars()
     const { status } = this.job
     if (status.state !== 'succeeded') return
     for (const line of lossesOf(status)) this.stream.write(`${line}\n`)
-    if (!this.quiet) this.stream.write(`${summaryOf(status)}\n`)
+    if (!status.settings.quiet) this.stream.write(`${summaryOf(status)}\n`)
   }
 
   private update(): void {
     const { progress, trackingUrl } = this.job
     if (trackingUrl !== this.url) {
-      this.clearBar()
+      this.clearBars()
       this.stream.write(`Tracking URL: ${trackingUrl}\n`)
       this.url = trackingUrl
     }
-    if (this.quiet) return
-    if (this.drawsBar) this.drawBar(progress)
-    else if (Date.now() - this.lineAt >= LINE_EVERY_MS && wordsFor(progress) !== this.shown) {
-      this.shown = wordsFor(progress)
-      this.lineAt = Date.now()
-      this.stream.write(`${this.shown}\n`)
-    }
+    if (this.manner === 'bars') this.drawBars(progress)
+    else if (this.manner === 'lines') this.writeLine(progress)
   }
 
-  private drawBar(progress: Progress): void {
-    if (this.resultsWritten !== undefined && process.stdout.bytesWritten !== this.resultsWritten) {
-      this.shown = ''
-      return
-    }
-    const words = ` ${wordsFor(progress)}  ${((Date.now() - this.startedAt) / 1000).toFixed(0)} s`
-    const width = Math.max(0, Math.min(40, (this.stream.columns || 80) - words.length - 2))
-    const filled = Math.round(width * (progress.reduce > 0 ? progress.reduce : progress.map))
-    this.shown = '█'.repeat(filled) + '░'.repeat(width - filled) + words
-    // The cursor goes back to the start, so that whatever the job prints overwrites the bar.
-    this.stream.write(`${CLEAR_LINE}${this.shown}\r`)
+  private writeLine(progress: Progress): void {
+    const line = wordsFor(progress)
+    if (Date.now() - this.lineAt < LINE_EVERY_MS || line === this.lastLine) return
+    this.lastLine = line
+    this.lineAt = Date.now()
+    this.stream.write(`${line}\n`)
   }
 
-  private clearBar(): void {
-    if (this.drawsBar && this.shown) this.stream.write(CLEAR_LINE)
-    this.shown = ''
+  private drawBars(progress: Progress): void {
+    // A line that wrapped could not be cleared.
+    const room = (this.stream.columns || 80) - 1
+    const elapsed = formatElapsed(Date.now() - this.startedAt)
+    const wordColumns = `${stepOf(progress)}map  100%  reduce  100%  59 min 59 s`.length
+    const columns = Math.min(MAX_BAR_COLUMNS, Math.floor((room - wordColumns) / 2))
+    const bars = () => PHASES.map((phase) => barOf(phase, progress[phase], columns)).join('  ')
+    const line =
+      columns < 4
+        ? wordsFor(progress).slice(0, room)
+        : `${stepOf(progress)}${bars()}  ${paint('faint', elapsed)}`
+    // The cursor goes back to the start, so that whatever the job prints overwrites the bars.
+    this.stream.write(`${CLEAR_LINE}${line}\r`)
+    this.showsBars = true
+  }
+
+  private clearBars(): void {
+    if (this.showsBars) this.stream.write(CLEAR_LINE)
+    this.showsBars = false
   }
 }
 
-function wordsFor({ map, reduce, step, steps }: Progress): string {
-  const percent = (fraction: number) => `${Math.floor(100 * fraction)}%`
-  return `${steps > 1 ? `step ${step}/${steps} ` : ''}map ${percent(map)} reduce ${percent(reduce)}`
+/** A stream has no event for a write, so this stands in front of the method. Returns what undoes that. */
+function beforeFirstWrite(stream: NodeJS.WriteStream, action: () => void): () => void {
+  const { write } = stream
+  const restore = () => {
+    if (stream.write === intercept) stream.write = write
+  }
+  function intercept(...args: unknown[]): boolean {
+    restore()
+    action()
+    return Reflect.apply(write, stream, args)
+  }
+  stream.write = intercept
+  return restore
+}
+
+function paint(colour: keyof typeof COLOURS, text: string): string {
+  return process.env.NO_COLOR ? text : `\x1b[${COLOURS[colour]}m${text}\x1b[0m`
+}
+
+const percentOf = (fraction: number) => `${Math.floor(100 * fraction)}%`
+const stepOf = ({ step, steps }: Progress) => (steps > 1 ? `step ${step}/${steps} ` : '')
+
+function barOf(phase: (typeof PHASES)[number], fraction: number, columns: number): string {
+  const filled = Math.floor(columns * fraction)
+  const bar = paint(phase, '━'.repeat(filled)) + paint('faint', '─'.repeat(columns - filled))
+  return `${phase} ${bar} ${percentOf(fraction).padStart(4)}`
+}
+
+function wordsFor(progress: Progress): string {
+  return `${stepOf(progress)}map ${percentOf(progress.map)} reduce ${percentOf(progress.reduce)}`
 }

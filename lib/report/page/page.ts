@@ -1,0 +1,142 @@
+// A job's page: one document that fetches nothing. A saved page has no script; a live one has a few lines,
+// which swap in the sections that the server draws with this same code.
+
+import { createHash } from 'node:crypto'
+import type { JobStatus } from '../../status.js'
+import { formatBytes, formatCount, plural } from '../../text.js'
+import { diagnose } from '../diagnosis.js'
+import { formatDuration, type Lifetime, lifetimeOf, totalOf } from '../figures.js'
+import { type Content, html, Markup, meter } from './html.js'
+import { STYLE } from './style.js'
+import { activities, counterList, errors, fileAccounts, heavyKeys } from './tables.js'
+import { timeline } from './timeline.js'
+
+/** A section that has not changed is left alone, with its selection, and one that has keeps its fold. */
+const LIVE_SCRIPT = `
+const events = new EventSource('events')
+const drawn = new Map()
+events.onmessage = ({ data }) => {
+  const { title, sections, isFinal } = JSON.parse(data)
+  document.title = title
+  document.body.classList.remove('cut-off')
+  sections.forEach((markup, index) => {
+    if (drawn.get(index) === markup) return
+    drawn.set(index, markup)
+    const section = () => document.querySelector('main').children[index]
+    const wasOpen = section().querySelector('details[open]')
+    section().outerHTML = markup
+    if (wasOpen) section().querySelector('details').open = true
+  })
+  if (isFinal) events.close()
+}
+events.onerror = () => document.body.classList.add('cut-off')
+`
+
+const SAVED_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+const LIVE_POLICY = `${SAVED_POLICY}; connect-src 'self'; script-src 'sha256-${createHash('sha256').update(LIVE_SCRIPT).digest('base64')}'`
+
+const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20" aria-hidden="true"><path d="M2 3h10M2 12.3h10" stroke="#3d74d8" stroke-width="3" stroke-linecap="round"/><path d="M8 7.7h10M8 17h10" stroke="#e39a2d" stroke-width="3" stroke-linecap="round"/></svg>`
+
+const wholePercent = (fraction: number) => `${Math.floor(100 * fraction)}%`
+
+function heading(status: JobStatus, life: Lifetime): Markup {
+  const { name, id, state, user, host, settings } = status
+  const { finding, advice } = diagnose(status)
+  const started = `${new Date(life.start).toISOString().slice(0, 19).replace('T', ' ')} UTC`
+  const where = settings.runner === 'local' ? plural(settings.workers, 'worker') : settings.runner
+  return html`<section id="heading">
+<div class="masthead"><span class="brand">${LOGO}Riffle</span><p>${[id, `${user}@${host}`, where, started].map((fact) => html`<span>${fact}</span>`)}</p></div>
+<div class="title"><h1>${name}</h1><span id="state" class="state-${state}">${state}</span><span class="offline">The job no longer answers</span></div>
+<p id="diagnosis"><strong>${finding}</strong> ${advice}</p></section>`
+}
+
+function progressBars({ state, progress }: JobStatus): Markup {
+  if (state === 'succeeded') return html`<section id="progress" hidden></section>`
+  const step = progress.steps > 1 && `, step ${progress.step} of ${progress.steps}`
+  const bars = (['map', 'reduce'] as const).map(
+    (phase) =>
+      html`<div role="progressbar" aria-label="${phase}" aria-valuenow="${Math.floor(100 * progress[phase])}"><span class="word">${phase}${step}</span><b>${wholePercent(progress[phase])}</b>${meter(progress[phase], phase)}</div>`,
+  )
+  return html`<section id="progress">${bars}</section>`
+}
+
+function headlineFigures(
+  { files, counters, outputRecords, memory, settings }: JobStatus,
+  life: Lifetime,
+): Markup {
+  const figure = (label: string, value: string, note: Content) =>
+    html`<div><span>${label}</span><b>${value}</b><small>${note}</small></div>`
+  const records = totalOf(files, (file) => file.records)
+  const bytes = totalOf(files, (file) => file.bytes)
+  const limit = formatBytes(memory.limitBytes)
+  return html`<section id="figures" class="card">${[
+    figure(
+      'Time',
+      formatDuration(life.ms),
+      `${formatCount(Math.round((1000 * records) / life.ms))} records a second`,
+    ),
+    figure('Records read', formatCount(records), `${formatBytes(bytes)} in ${plural(files.length, 'file')}`),
+    figure(
+      'Shuffled',
+      formatBytes(counters.REDUCE_SHUFFLE_BYTES),
+      `${plural(counters.MAP_OUTPUT_RECORDS, 'pair')} emitted`,
+    ),
+    figure(
+      'Records written',
+      formatCount(outputRecords),
+      settings.output ? `${formatBytes(counters.BYTES_WRITTEN)} of files` : 'to a stream',
+    ),
+    settings.runner === 'local'
+      ? figure('Peak memory', formatBytes(memory.peakBytes), `of ${limit} allowed`)
+      : figure('Memory', limit, 'for each task'),
+  ]}</section>`
+}
+
+/** The parts of the page that change. */
+export interface PageContent {
+  readonly title: string
+  /** Always the same sections, in the same order. */
+  readonly sections: readonly string[]
+  readonly isFinal: boolean
+}
+
+/** Draws a job as it is now. */
+export function contentOf(status: JobStatus): PageContent {
+  const { name, state, progress } = status
+  const life = lifetimeOf(status)
+  const parts = [
+    heading,
+    progressBars,
+    headlineFigures,
+    errors,
+    timeline,
+    activities,
+    heavyKeys,
+    fileAccounts,
+    counterList,
+  ]
+  const stage =
+    progress.map < 1 ? `map ${wholePercent(progress.map)}` : `reduce ${wholePercent(progress.reduce)}`
+  return {
+    title: `${state === 'running' ? stage : state} · ${name} · Riffle`,
+    sections: parts.map((draw) => draw(status, life).text),
+    isFinal: state !== 'running',
+  }
+}
+
+/** The whole document. That of a running job follows it, through the `events` beside its URL. */
+export function pageOf(status: JobStatus): string {
+  const { title, sections, isFinal } = contentOf(status)
+  return html`<!doctype html>
+<html lang="en" data-riffle-report>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${isFinal ? SAVED_POLICY : LIVE_POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<link rel="icon" href="data:image/svg+xml,${encodeURIComponent(LOGO.text)}">
+<style>${new Markup(STYLE)}</style>
+<main>${new Markup(sections.join('\n'))}</main>
+${!isFinal && html`<script>${new Markup(LIVE_SCRIPT)}</script>`}
+</html>
+`.text
+}
