@@ -33,15 +33,31 @@ await delay(SETTLING_MS)
 mkdirSync(cachePath(), { recursive: true })
 const folder = mkdtempSync(cachePath('state-'))
 const [state, output, report] = ['state', 'out', 'report.json'].map((name) => join(folder, name))
-const filesIn = (path) => readdirSync(path).sort().map((name) => join(path, name))
+const filesIn = (path) =>
+  readdirSync(path)
+    .sort()
+    .map((name) => join(path, name))
 
 async function run(datasets, ...more) {
   rmSync(output, { recursive: true, force: true })
   flushDisk()
   const riffle = [process.execPath, benchFile('../bin/riffle.js'), 'run', benchFile('jobs/logs.ts')]
-  const options = ['-o', output, '--workers', values.workers, '--memory', '512m', '--tmp', folder, '--report', report]
+  const options = [
+    '-o',
+    output,
+    '--workers',
+    values.workers,
+    '--memory',
+    '512m',
+    '--tmp',
+    folder,
+    '--report',
+    report,
+  ]
   const inputs = datasets.map(({ path }) => path)
-  const result = await measure([...riffle, ...inputs, ...options, '--quiet', ...more], { cores: Number(values.workers) })
+  const result = await measure([...riffle, ...inputs, ...options, '--quiet', ...more], {
+    cores: Number(values.workers),
+  })
   if (result.status !== 0) throw new Error(result.stderr)
   const hash = createHash('sha1')
   for (const path of filesIn(output)) hash.update(readFileSync(path))
