@@ -136,9 +136,19 @@ export function readValue({ bytes, view }: Memory, start: number, end: number): 
 
 const copies = new ByteWriter()
 
+/** A few numbers, as a job emits for several aggregates at once. Such an array need not be serialised to be copied. */
+function isShortTuple(value: unknown): value is unknown[] {
+  if (!Array.isArray(value) || value.length > 16 || value.constructor !== Array) return false
+  for (let at = 0; at < value.length; at++) {
+    if (typeof value[at] !== 'number' && (value[at] !== undefined || !(at in value))) return false
+  }
+  return Object.values(value).length === value.length
+}
+
 /** A copy that shares nothing with the original, not even the chunk that a substring would pin. */
 export function copyOf(value: unknown): unknown {
   if (typeof value === 'number') return value
+  if (isShortTuple(value)) return value.slice()
   copies.at = 0
   writeValue(copies, value)
   return readValue(copies, 0, copies.at)

@@ -23,6 +23,9 @@ Expressions are JavaScript. A record's fields are variables, r is the whole reco
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
 
+/** The job has no file in which to look such a place up. */
+const FRAME_IN_JOB = /\n {2}at .*query:\d+:\d+$/m
+
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
 const repeatable = (flags: string, help: string) =>
@@ -121,7 +124,7 @@ async function query(input: string[], options: Options, ownOptions: readonly str
     preview.handBackPipes()
     await run(compiled.query, compiled.job, options, common)
   } catch (error) {
-    if (error instanceof RiffleError) error.message = adviseFlags(error.message)
+    if (error instanceof RiffleError) error.message = adviseFlags(error.message).replace(FRAME_IN_JOB, '')
     throw error
   } finally {
     preview.close()

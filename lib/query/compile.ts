@@ -1,5 +1,6 @@
 // From a query's options and a look at its input to a job.
 
+import { zoneNamed } from '../input/formats/timestamps/calendar.js'
 import type { JobSource } from '../job/bundle.js'
 import { printable } from '../text.js'
 import { assertFieldsExist, fieldsFound } from './field-search.js'
@@ -23,8 +24,9 @@ export async function compileQuery(
   preview: Preview,
   tell: (note: string) => void,
 ): Promise<{ query: Query; job: JobSource }> {
+  zoneNamed(options.tz) // refuses one that does not exist
   const format = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
-  const found = format.reader ? await fieldsFound(preview, format.reader) : []
+  const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
   const query = queryOf(options, format, found)
   await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>
     tell(

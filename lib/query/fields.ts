@@ -51,9 +51,9 @@ export class Fields {
     const nested = (from: string, names: readonly string[]) =>
       names.reduce((code, next) => access(code, next, true), from)
     if (types && !types.has(path[0])) throw noSuchField(path[0], [...types.keys(), 'line'])
-    if (shape === 'line') return { code: 'timeIn(record)', type: 'date', name }
     if (types) {
       this.paths.set(path[0], [path[0]])
+      if (shape === 'line') return { code: 'timeIn(record)', type: 'date', name }
       const type = path.length > 1 ? 'any' : (types.get(name) ?? 'any')
       return { code: nested(access('record', path[0], false), path.slice(1)), type, name }
     }

@@ -4,12 +4,15 @@ import { messageOf, UsageError } from '../errors.js'
 import type { InputFormat } from '../input/format.js'
 import { accessLog, accessLogFields } from '../input/formats/access-log.js'
 import type { CsvOptions } from '../input/formats/csv-options.js'
+import { lines } from '../input/formats/lines.js'
 import { logfmt } from '../input/formats/logfmt.js'
 import { ndjson } from '../input/formats/ndjson.js'
 import { SYSLOG_FIELDS, syslog } from '../input/formats/syslog.js'
+import { parseLines } from '../input/read-lines.js'
 import { printable } from '../text.js'
 import { parseCount } from '../units.js'
 import type { Fields } from './fields.js'
+import { FIRST_TIMESTAMP } from './runtime/clock.js'
 import { columns } from './runtime/columns.js'
 import { quote } from './syntax.js'
 import type { Type } from './terms.js'
@@ -37,9 +40,16 @@ export interface Format {
   readonly shape: 'line' | 'typed' | 'json' | 'text' | 'table'
   /** The fields, where the format fixes them. */
   readonly types?: ReadonlyMap<string, Type>
-  /** Where it does not, reads whole records so that they can be found. */
+  /** Reads whole records, where only the data can show that a field exists. */
   readonly reader?: InputFormat
   code(fields: Fields): string
+}
+
+/** A line has a `time` only if its timestamp is one that can be read. */
+const timedLines: InputFormat = {
+  ...lines(),
+  read: (source) =>
+    parseLines(source, (line) => (FIRST_TIMESTAMP.test(line) ? { line, time: '' } : { line })),
 }
 
 /** Plain data as code. Options that are undefined are left out. */
@@ -123,7 +133,7 @@ export function formatOf(options: FormatOptions): Format | undefined {
   if (logFormat !== undefined) return accessFormat('custom', logFormat, tz)
   if (regex !== undefined) return regexFormat(regex)
   const name = options.format ?? (recordStart === undefined ? undefined : 'multiline')
-  const ofLines = { shape: 'line', types: typed(['time'], () => 'date') } as const
+  const ofLines = { shape: 'line', types: typed(['time'], () => 'date'), reader: timedLines } as const
   switch (name) {
     case 'combined':
     case 'common':

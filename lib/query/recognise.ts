@@ -72,6 +72,8 @@ export function formatsFitting(fileName: string, first: readonly string[]): stri
   const fitting = (least: number) => shares.filter(({ share }) => share >= least).map(({ name }) => name)
   // The other lines are then bad records, and the job will say so.
   if (fitting(0.5).length > 0) return fitting(0.5)
+  // Indented JSON: the reader of NDJSON will say how to convert it.
+  if (/^[[{]$|^\[\s*\{\s*(?:"|$)/.test(texts[0].trim())) return ['ndjson']
   const extension = TABLE_FILE.exec(fileName)?.[1].toLowerCase()
   if (extension) return [extension]
 

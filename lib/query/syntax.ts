@@ -86,6 +86,5 @@ export function declaredIn(node: Node): string[] {
 
 /** Text as a string literal. Whatever comes from a file or an option enters a job's code only through this. */
 export function quote(text: string): string {
-  const json = JSON.stringify(text)
-  return /['\\]/.test(json) ? json : `'${json.slice(1, -1)}'`
+  return `'${printable(text.toWellFormed().replace(/['\\]/g, '\\$&'))}'`
 }

@@ -17,6 +17,7 @@ export interface Term {
   readonly needs?: readonly string[]
 }
 
+/** Whether a term is a number, if it is anything. */
 export const isNumeric = ({ type }: Term) => type === 'number' || type === 'numeric'
 
 /** A term's code, made undefined where an operand is absent. Left alone, arithmetic would give NaN. */

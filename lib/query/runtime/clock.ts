@@ -13,7 +13,9 @@ const UNIT_MONTHS = { mo: 1, y: 12 }
 const FIRST_MONDAY_MS = 4 * DAY_MS
 const EPOCH = /^\d{9,19}(?:\.\d+)?$/
 const ENDS_IN_OFFSET = /:\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)$/i
-const FIRST_TIMESTAMP = new RegExp(`^.{0,80}?(${TIMESTAMP})`)
+
+/** The time of a line of text, as group 1. */
+export const FIRST_TIMESTAMP = new RegExp(`^.{0,80}?(${TIMESTAMP})`)
 
 /** A length of time: months have no fixed one. */
 export type Span = { readonly ms: number; readonly months?: never } | { readonly months: number }

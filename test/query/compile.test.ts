@@ -1,0 +1,88 @@
+import { gzipSync } from 'node:zlib'
+import { expect, test } from 'vitest'
+import { settingsOf } from '../../dist/lib/job/options.js'
+import { compileQuery } from '../../dist/lib/query/compile.js'
+import { formatOf } from '../../dist/lib/query/formats.js'
+import { jobSource } from '../../dist/lib/query/job-source.js'
+import { Preview } from '../../dist/lib/query/preview.js'
+import { queryOf } from '../../dist/lib/query/query.js'
+import { formatsFitting } from '../../dist/lib/query/recognise.js'
+import { sandbox } from '../support/sandbox.js'
+
+const REQUEST = '10.0.0.1 - - [17/May/2015:10:05:03 +0000] "GET /a HTTP/1.1" 200 5 "-" "curl, 8"'
+
+async function compile(files, options) {
+  const preview = await Preview.of(settingsOf({ input: sandbox(files).folder }))
+  return compileQuery(options, preview, () => {})
+}
+
+test.each([
+  [['combined'], [REQUEST, 'torn', REQUEST]],
+  [['ndjson'], ['{"a":1,"b":2}', '{"a":3,"b":4}']],
+  [['logfmt'], ['a=1 b="x, y"', 'a=2 b="z, w"']],
+  [['syslog'], ['Oct 11 22:14:15 web sshd[42]: Accepted key']],
+  [['multiline'], ['2016-12-20T00:00:36Z INFO server: started']],
+  [['multiline'], ['[2016-12-20 00:00:36,888] INFO a', '[2016-12-20 00:00:37,888] WARN b']],
+  [['csv'], ['name;price', 'a;1,5', 'b;2,5']],
+  [['tsv'], ['name\tnote', 'a\tx, y']],
+  [['lines'], ['Call me, please', 'one', 'two, three, four', 'five']],
+  [
+    ['csv', 'lines'],
+    ['a,1', 'b,2'],
+  ],
+  [
+    ['ndjson', 'logfmt'],
+    ['{"a":1}', 'a=1'],
+  ],
+  [[], ['', ' ']],
+])('%j is recognised in %j', (formats, lines) => {
+  expect(formatsFitting('file', lines)).toEqual(formats)
+})
+
+test('files in different formats are ambiguous', async () => {
+  const files = { 'a.gz': gzipSync(REQUEST), b: '{"a":1}\n' }
+  await expect(compile(files, {})).rejects.toThrow(/a\.gz looks like combined, but .*b like ndjson/)
+})
+
+test('a field is looked for in every record, and the job does not depend on where it was', async () => {
+  const early = '{"user":{"id":1}}\n'.repeat(10_000)
+  const late = '{"user":{"country":"fr"}}\n'
+  const options = { by: ['user.country'] }
+  const { job } = await compile({ a: early, b: early + late }, options)
+  expect(job).toEqual((await compile({ a: late }, options)).job)
+  await expect(compile({ a: early }, options)).rejects.toThrow(
+    'No record has a field "user.country". The fields found are: user, user.id.',
+  )
+})
+
+test('text with no readable timestamp has no time', async () => {
+  await expect(compile({ a: 'Dec 20 00:00:36 up\n' }, { format: 'lines', since: '1d' })).rejects.toThrow(
+    '"time"',
+  )
+})
+
+test('a job reads only the fields that are named, and holds no relative time', () => {
+  const query = queryOf(
+    { by: ['path'], since: '2h' },
+    formatOf({ format: 'combined' }),
+    [],
+    Date.UTC(2024, 0, 2),
+  )
+  expect(jobSource(query)).toContain("{ fields: ['time', 'path'] }")
+  expect(jobSource(query)).toContain(`within(record.time, ${Date.UTC(2024, 0, 1, 22)} `)
+})
+
+test.each([
+  [{ by: ['a'], select: ['b'] }, 'cannot go with --by'],
+  [{ top: '3' }, '--top needs --by'],
+  [{ agg: ['b'] }, 'must be inside an aggregate'],
+  [{ agg: ['sum()'] }, 'should be like sum(bytes)'],
+  [{ by: ['a'], sort: ['b'] }, 'The columns are a, count()'],
+  [{ by: ['a, a'] }, 'Two columns are called a'],
+  [{ since: '1h' }, 'with --time'],
+  [{ to: 'csv' }, 'needs --select'],
+  [{ regex: '(a)' }, 'needs named groups'],
+  [{ by: ['a'], tz: 'Mars' }, 'no time zone'],
+])('%j is refused', async (options, message) => {
+  await expect(compile({ a: 'a=1 b=2\n' }, options)).rejects.toThrow(message)
+})

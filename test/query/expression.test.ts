@@ -1,0 +1,131 @@
+import { expect, test } from 'vitest'
+import { queryKit } from '../../dist/lib/index.js'
+import { compileExpression } from '../../dist/lib/query/expression.js'
+import { Fields } from '../../dist/lib/query/fields.js'
+import { formatOf } from '../../dist/lib/query/formats.js'
+import { listItems, quote } from '../../dist/lib/query/syntax.js'
+import { codeOf } from '../../dist/lib/query/terms.js'
+
+function evaluate(format, text, record, timeZone = undefined) {
+  const fields = new Fields(formatOf({ format }))
+  const code = codeOf(compileExpression('--where', text, { fields, timeZone }))
+  const kit = queryKit(timeZone)
+  const run = new Function('record', 'task', ...Object.keys(kit), `return ${code}`)
+  return run(record, { text: 'the line' }, ...Object.values(kit))
+}
+
+const TEXT = {
+  a: '9',
+  b: '10',
+  one: '1.0',
+  none: '',
+  word: 'abc',
+  yes: 'TRUE',
+  'user.id': '7',
+  Date: '2024-03-05',
+}
+
+test.each([
+  ['a < b', true],
+  ['a >= 10', false],
+  ['a === 9', true],
+  ['one == 1', true],
+  ['one == "1"', false],
+  ['a + b', 19],
+  ['a + "x"', '9x'],
+  ['word + a', 'abc9'],
+  ['(a + 1) * b', 100],
+  ['-a', -9],
+  ['Math.max(a, b)', 10],
+  ['[8, 9].includes(a)', true],
+  ['yes == true', true],
+  ['none < 5', false],
+  ['none == 0', false],
+  ['none == null', true],
+  ['none * 2', undefined],
+  ['missing + a', undefined],
+  ['missing.includes("x")', undefined],
+  ['parseFloat(missing)', undefined],
+  ['a == 1 && word > 5', false],
+  ['user.id + 1', 8],
+  ['word.length', 3],
+  ['Date.slice(0, 7)', '2024-03'],
+  ['Date >= "2024-03-05"', true],
+  ['Date.getMonth()', 2],
+  ['Date.UTC(1970)', 0],
+  ['constructor', undefined],
+  ['["1", "2"].map(Number).some((record) => record == b - 8)', true],
+  ['({ a, [word]: line })', { a: '9', abc: 'the line' }],
+  ['bucket(b, 4)', 8],
+  ['bucket(0.3, 0.1)', 0.3],
+])('with fields of text, %s is %j', (text, expected) => {
+  expect(evaluate('logfmt', text, TEXT)).toEqual(expected)
+})
+
+test.each(['word > 5', 'word == 5', 'word * 2', 'a < word', 'word + 1', 'Math.abs(word)'])(
+  '%s names the field',
+  (text) => {
+    expect(() => evaluate('logfmt', text, TEXT)).toThrow("word is 'abc', which is not a number.")
+  },
+)
+
+test('JSON keeps its types, and may lack any part of a path', () => {
+  const record = { user: { id: 1 }, 'http.status': '503', id: 9007199254740993n, code: 'ENOENT', ms: null }
+  const value = (text) => evaluate('ndjson', text, record)
+  expect(['user.id', 'team.name.first', 'r["http.status"]'].map(value)).toEqual([1, undefined, '503'])
+  expect(['http.status >= 500', 'id == 9007199254740993', 'id > 9007199254740992'].map(value)).toEqual([
+    true,
+    true,
+    true,
+  ])
+  expect(['code == 404', 'ms < 5', 'id == 9007199254740992'].map(value)).toEqual([false, false, false])
+  expect(evaluate('ndjson', 'user.id', null)).toBeUndefined()
+})
+
+test.each([
+  ['2024-03-31T12:00:00Z', '1d', 'Europe/Paris', '2024-03-30T23:00:00Z'],
+  ['2024-10-27T00:30:00Z', '1h', 'Europe/Paris', '2024-10-27T00:00:00Z'],
+  ['2024-10-27T01:30:00Z', '1h', 'Europe/Paris', '2024-10-27T01:00:00Z'],
+  ['2024-01-01 10:20', '1h', 'Asia/Kolkata', '2024-01-01T04:30:00Z'],
+  ['2024-01-07T23:59:59Z', '1w', undefined, '2024-01-01T00:00:00Z'],
+  ['17 May 2024', '3mo', undefined, '2024-04-01T00:00:00Z'],
+  [1704067261, '1m', undefined, '2024-01-01T00:01:00Z'],
+  ['1704067261000', '1m', undefined, '2024-01-01T00:01:00Z'],
+  [1704067261000000000n, '1m', undefined, '2024-01-01T00:01:00Z'],
+])('the bucket of %s by %s in %s', (time, width, zone, start) => {
+  expect(evaluate('ndjson', `bucket(time, "${width}")`, { time }, zone)).toEqual(new Date(start))
+})
+
+test("a time's parts, and a time with no offset, are in the query's zone", () => {
+  const record = { time: new Date('2024-07-01T22:30:00Z') }
+  expect(evaluate('combined', 'time.getHours()', record, 'Europe/Paris')).toBe(0)
+  expect(evaluate('combined', 'time >= "2024-07-02"', record, 'Europe/Paris')).toBe(true)
+  expect(evaluate('combined', 'time >= "2024-07-02"', record)).toBe(false)
+})
+
+test.each([
+  ['stauts > 1', 'No record has a field "stauts". The fields found are: ip, user, time'],
+  ['status = 500', 'To compare, write =='],
+  ['status > 1 and bytes', 'use &&'],
+  ['status >', 'Unexpected token'],
+  ['1); process.exit(', 'Unexpected token'],
+  ['sum(bytes)', 'sum(bytes) is not a call that it knows'],
+  ['bucket(time, "1 hour")', 'such as "5m"'],
+  ['time > "last week"', 'is not a time'],
+])('%s is refused', (text, message) => {
+  expect(() => evaluate('combined', text, {})).toThrow(message)
+})
+
+test('a list is cut only at its own commas', () => {
+  expect(listItems('--by', ['f(a, [b, c]), "x,y"', '/,/.test(a) as z'])).toEqual([
+    'f(a, [b, c])',
+    '"x,y"',
+    '/,/.test(a) as z',
+  ])
+})
+
+test('any name comes back from its literal', () => {
+  for (const name of ["'); throw 1; ('", 'a\\', 'a\nb\u2028\x1b[2J\x9b', '"`']) {
+    expect(new Function(`return ${quote(name)}`)()).toBe(name)
+  }
+})

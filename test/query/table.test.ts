@@ -1,0 +1,41 @@
+import { PassThrough } from 'node:stream'
+import { expect, test } from 'vitest'
+import { TableView } from '../../dist/lib/query/table.js'
+
+function shown(tsv, options) {
+  const screen = new PassThrough({ highWaterMark: 1 << 24 })
+  const table = new TableView(screen, { width: 40, colour: false, firstAggregate: 1, ...options })
+  const bytes = Buffer.from(tsv)
+  table.write(bytes.subarray(0, 1))
+  table.write(bytes.subarray(1))
+  return new Promise((resolve) => {
+    table.end(() => {
+      table.flush()
+      resolve(screen.read().toString().split('\n').slice(0, -1))
+    })
+  })
+}
+
+test('columns line up, bars are to scale, and control characters are spelled out', async () => {
+  expect(
+    await shown('東京\t2000\t1.5\n\x1b[2J\t500\t2.25\na\\tb\t0\t\n', { columns: ['key', 'n', 'mean'] }),
+  ).toEqual([
+    'key          n  mean',
+    '東京     2,000  1.50  █████████████████',
+    '\\x1b[2J    500  2.25  ████▎',
+    'a\\tb         0',
+  ])
+})
+
+test('times lose the parts that are zero in all of them', async () => {
+  const tsv = '2024-01-01T00:00:00.000+01:00\n2024-01-01T01:00:00.000+01:00\n'
+  expect(await shown(tsv, { columns: ['hour'] })).toEqual(['hour', '2024-01-01 00:00', '2024-01-01 01:00'])
+})
+
+test('rows past those that set the layout are all shown', async () => {
+  const lines = await shown(Array.from({ length: 6000 }, (_, at) => `k\t${at}\n`).join(''), {
+    columns: ['k', 'n'],
+  })
+  expect(lines).toHaveLength(6001)
+  expect(lines.at(-1)).toMatch(/^k {2}5,999 {2}█+\+$/)
+})
