@@ -4,6 +4,7 @@
 import { Writable } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { printable } from '../text.js'
+import { type Column, columnOf, shortened, widthOf } from './table-cells.js'
 
 const HELD_ROWS = 5000
 const HELD_CHARS = 4 << 20
@@ -11,12 +12,8 @@ const HELD_CHARS = 4 << 20
 const HOLD_MS = 1000
 const GAP = '  '
 const [MIN_BAR, MAX_BAR] = [10, 40]
+const MIN_TEXT = 24
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉']
-const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/
-const TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:\d\d)(\.\d{3})(?:Z|[-+]\d\d:\d\d)$/
-const WIDE =
-  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]/u
-const ZERO_WIDTH = /[\p{M}\p{Cf}]/u
 
 /** What a table shows, and on what. */
 export interface TableOptions {
@@ -28,58 +25,12 @@ export interface TableOptions {
   readonly colour: boolean
 }
 
-interface Column {
-  readonly show: (cell: string) => string
-  readonly isNumeric: boolean
-  width: number
-}
-
-function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length
-  return [...text].reduce((width, char) => width + (ZERO_WIDTH.test(char) ? 0 : WIDE.test(char) ? 2 : 1), 0)
-}
-
-/** Figures with their thousands marked, and as many decimals as show four digits of the largest. */
-function figures(cells: readonly string[]): Column['show'] {
-  const largest = Math.max(0, ...cells.map((cell) => Math.abs(+cell)))
-  const needed = Math.max(
-    0,
-    ...cells.map((cell) => (cell.includes('e') ? 20 : (cell.split('.')[1]?.length ?? 0))),
-  )
-  const decimals = Math.min(needed, Math.max(2, 3 - Math.floor(Math.log10(largest || 1))))
-  return (cell) => {
-    if (!NUMBER.test(cell)) return cell
-    const [whole, fraction] = (decimals > 0 ? (+cell).toFixed(decimals) : cell).split('.')
-    return whole.replace(/\B(?=(\d{3})+$)/g, ',') + (fraction ? `.${fraction}` : '')
-  }
-}
-
-/** Times without the parts that are zero in all of them. */
-function times(cells: readonly string[]): Column['show'] {
-  const partsNeeded = (cell: string) =>
-    TIME.exec(cell)?.findLastIndex((part, at) => at > 0 && /[1-9]/.test(part)) ?? 1
-  const parts = Math.max(1, ...cells.map(partsNeeded))
-  return (cell) => {
-    const [, day, ...clock] = TIME.exec(cell) ?? [cell, cell]
-    return `${day} ${clock.slice(0, Math.max(parts, partsNeeded(cell)) - 1).join('')}`.trimEnd()
-  }
-}
-
-function columnOf(name: string, all: readonly string[], isAggregate: boolean): Column {
-  const cells = all.filter(Boolean)
-  const isNumeric = cells.length > 0 && cells.every((cell) => NUMBER.test(cell))
-  let show: Column['show'] = (cell) => cell
-  if (isNumeric && isAggregate) show = figures(cells)
-  else if (cells.every((cell) => TIME.test(cell))) show = times(cells)
-  return { show, isNumeric, width: Math.max(widthOf(name), ...cells.map((cell) => widthOf(show(cell)))) }
-}
-
 /** Takes text a line at a time, and writes what `show` makes of the lines. Its target is left open. */
 export class LineView extends Writable {
   private readonly decoder = new StringDecoder()
   private partial = ''
 
-  constructor(protected readonly target: Writable) {
+  constructor(private readonly target: Writable) {
     super()
     target.on('error', () => {}) // the write's callback has it
   }
@@ -95,7 +46,13 @@ export class LineView extends Writable {
   override _write(chunk: Buffer, _encoding: string, done: (error?: Error | null) => void): void {
     const lines = (this.partial + this.decoder.write(chunk)).split('\n')
     this.partial = lines.pop() as string
-    this.target.write(this.show(lines), done)
+    this.print(this.show(lines), done)
+  }
+
+  protected print(text: string, done?: (error?: Error | null) => void): void {
+    // The job's progress bar may be on the line where this starts.
+    const clears = text !== '' && 'isTTY' in this.target && process.env.TERM !== 'dumb'
+    this.target.write(clears ? `\x1b[K${text}` : text, done)
   }
 }
 
@@ -125,7 +82,7 @@ export class TableView extends LineView {
   }
 
   override flush(): void {
-    this.target.write(this.release())
+    this.print(this.release())
   }
 
   private release(): string {
@@ -167,10 +124,13 @@ export class TableView extends LineView {
       ),
     )
     const spare = () => width - 1 - columns.reduce((used, column) => used + column.width + GAP.length, 0)
-    // One very long cell runs over, whole, rather than push every other row off the screen.
     const widest = columns.reduce((a, b) => (b.width > a.width ? b : a))
-    if (spare() < MIN_BAR && !widest.isNumeric)
-      widest.width = Math.max(Math.min(widest.width, 20), widest.width + spare() - MIN_BAR)
+    if (spare() < MIN_BAR && widest.width > MIN_TEXT) {
+      widest.width = Math.max(MIN_TEXT, widest.width + spare() - MIN_BAR)
+      // A group's name gives way to its figures. A listed record runs over instead, and stays whole.
+      if (firstAggregate < columns.length && !widest.isNumeric)
+        widest.show = (cell) => shortened(cell, widest.width)
+    }
 
     const sizeOf = (row: string[]) => Number(row[firstAggregate]) || 0
     const sizes = rows.map(sizeOf)

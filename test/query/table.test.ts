@@ -39,3 +39,8 @@ test('rows past those that set the layout are all shown', async () => {
   expect(lines).toHaveLength(6001)
   expect(lines.at(-1)).toMatch(/^k {2}5,999 {2}█+\+$/)
 })
+
+test("a long name gives way to its group's figures", async () => {
+  const lines = await shown(`/${'a'.repeat(50)}.png\t1\n`, { columns: ['path', 'n'] })
+  expect(lines[1]).toBe('/aaaaaaaaaaa…aaaaaaa.png  1  ██████████')
+})
