@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest'
+import { commandWords, inputPaths, parseArguments } from '../../dist/lib/streaming/arguments.js'
+import { UnsupportedError } from '../../dist/lib/streaming/hadoop-settings.js'
+import { submissionOf } from '../../dist/lib/streaming/submission.js'
+import { words } from './jobs.ts'
+
+const submit = (text) => submissionOf(parseArguments(words(`-input in -output out ${text}`)).options)
+
+test("Hadoop's options are told from Riffle's, in any order", () => {
+  const given = parseArguments(
+    words('-input a b --memory 1g -Da=1 --mapper -x -q -D b=2 -lazyOutput -input=c'),
+  )
+  expect(given.options).toEqual({ input: ['a', 'b', 'c'], D: ['a=1', 'b=2'], mapper: ['-x'], lazyOutput: [] })
+  expect(given.ownWords).toEqual(['--memory', '1g', '-q'])
+  expect(given.hadoopWords).toEqual(words('-input a b -Da=1 --mapper -x -D b=2 -lazyOutput -input=c'))
+})
+
+test('a command is cut at spaces, with quotes and no escapes', () => {
+  expect(commandWords(`sh  -c 'a "b" | c' "it's" \\t $HOME`)).toEqual([
+    'sh',
+    '-c',
+    'a "b" | c',
+    "it's",
+    '\\t',
+    '$HOME',
+  ])
+})
+
+test("commas part inputs, but not a glob's choices", () => {
+  expect(inputPaths('a,logs/{b,c}.gz,d')).toEqual(['a', 'logs/{b,c}.gz', 'd'])
+})
+
+test('options win over settings, and NONE over both', () => {
+  expect(submit('').spec.reducers).toBe(1)
+  expect(submit('-D mapred.reduce.tasks=4').spec.reducers).toBe(4)
+  expect(submit('-D mapred.reduce.tasks=4 -numReduceTasks 2').spec.reducers).toBe(2)
+  expect(submit('-numReduceTasks 2 -reducer NONE -combiner cat').spec).toMatchObject({
+    reducers: 0,
+    combiner: 'identity',
+  })
+})
+
+test("settings that only tune Hadoop, and the job's own, reach the commands", () => {
+  const { spec } = submit(
+    '-D mapreduce.map.memory.mb=4096 -D mapreduce.map.failures.maxpercent=0 -D my.class=x',
+  )
+  expect(Object.values(spec.commands.settings)).toEqual(['4096', '0', 'x'])
+})
+
+test.for([
+  '-inputformat com.example.AvroInputFormat',
+  '-outputformat com.example.TextOutputFormat',
+  '-partitioner org.apache.hadoop.mapred.lib.TotalOrderPartitioner',
+  '-mapper org.apache.hadoop.mapred.lib.FieldSelectionMapReduce',
+  '-io json',
+  '-inputreader',
+  '-libjars',
+  '-conf',
+  '-D mapred.max.map.failures.percent=5',
+  '-D mapreduce.job.output.group.comparator.class=Mine',
+  '-D mapreduce.job.output.key.comparator.class=Mine',
+  '-D stream.io.identifier.resolver.class=Mine',
+  '-D fs.defaultFS=hdfs://cluster',
+  '-D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.BZip2Codec',
+])('%s is refused by name', (text) => {
+  const refused = () => submit(`-D mapred.output.compress=true ${text.includes(' ') ? text : `${text} x`}`)
+  expect(refused).toThrow(UnsupportedError)
+  expect(refused).toThrow(`${text} is not supported`)
+})
+
+test.for([
+  ['-reduser cat', "no option '-reduser'"],
+  ['-mapper a -mapper b', '-mapper is given twice'],
+  ['-mapper', '-mapper needs a value'],
+  ['-mapper []', '-mapper is empty'],
+  ['-numReduceTasks many', '-numReduceTasks'],
+  ['-cmdenv NAME', '-cmdenv takes NAME=VALUE'],
+  ['-D stream.map.output.field.separator=', 'separator is empty'],
+  ['-D mapred.text.key.partitioner.options=-k1x -partitioner KeyFieldBasedPartitioner', "has '-k1x'"],
+  ['-mapper cat -io rawbytes -reducer aggregate', 'aggregate needs'],
+])('%s is wrong usage', ([text, message]) => {
+  expect(() => submit(text)).toThrow(message)
+})
