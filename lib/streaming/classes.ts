@@ -105,6 +105,7 @@ export function outputOf(
       compress: codecAmong({
         ...zlib,
         DeflateCodec: 'deflate',
+        BZip2Codec: 'bzip2',
         Lz4Codec: 'hadoop-lz4',
         SnappyCodec: 'snappy',
         ZStandardCodec: 'zstd',

@@ -55,7 +55,7 @@ const NEW_NAMES = new Map(Object.entries(OLD_NAMES).map(([name, old]) => [old, n
 
 /** Each setting that changes a result, with the values that do not. */
 const CHANGES_THE_RESULT: readonly [name: RegExp, harmless?: RegExp][] = [
-  [/^stream\.(?!tmpdir$|numinputspecs$)/],
+  [/^stream\.(.*\.(class|streamprocessor)|minRecWrittenToEnableSkip_)$/],
   [/^mapred(uce)?\..*\.class$/],
   [/^mapred\.(input|output)\.format\.|^mapred\.output\.value\.groupfn/],
   [/^mapred(uce)?\.(job\.)?cache\.(files|archives)$|^tmp(files|archives)$/],
@@ -69,6 +69,11 @@ const CHANGES_THE_RESULT: readonly [name: RegExp, harmless?: RegExp][] = [
   [/^io\.serializations$|^aggregate\.max\.num\.unique\.values$/],
   [/^fs\.defaultFS$/, /^(file:\/*|local)$/],
 ]
+
+/** An absolute path as a setting holds it. */
+export function uriOf(path: string): string {
+  return path.replace(/^\//, 'file:/')
+}
 
 /** A job's settings, under today's names. It remembers which have been read. */
 export class HadoopSettings {

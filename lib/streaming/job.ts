@@ -7,6 +7,7 @@ import type { BulkMap, BulkReduce } from '../task/bulk.js'
 import type { Emit } from '../task/definition.js'
 import { BuiltStep } from '../task/step.js'
 import { AggregateStage } from './aggregate.js'
+import { bzip2Command } from './bzip2-command.js'
 import { CombiningStage } from './combining.js'
 import { CommandStage } from './command-stage.js'
 import type { PairTypes } from './data-types.js'
@@ -27,7 +28,7 @@ export function streamingJob(spec: StreamingSpec): BuiltStep {
     partition: spec.reducers > 1 ? (key: RoutedKey) => key.partition : undefined,
     bulkReduce: (...given) => reductionFor(spec, ...given),
     output: outputFormatFor(spec.output, outputTypes(spec)),
-    codecs: [],
+    codecs: [bzip2Command],
     cleanup: (task) => (task.state as Workspace | undefined)?.remove(),
   })
 }

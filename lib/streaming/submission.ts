@@ -4,13 +4,14 @@ import { fileURLToPath } from 'node:url'
 import { UsageError } from '../errors.js'
 import type { JobSource } from '../job/bundle.js'
 import type { JobOptions } from '../job/options.js'
+import { absolute } from '../storage/locate.js'
 import { MAX_REDUCERS } from '../task/step.js'
 import { describe } from '../text.js'
 import { parseCount } from '../units.js'
 import { type Arguments, inputPaths } from './arguments.js'
 import { inputOf, mapperOf, orderOf, outputOf, partitionerOf, reducerOf } from './classes.js'
 import { TEXT } from './data-types.js'
-import { HadoopSettings, UnsupportedError } from './hadoop-settings.js'
+import { HadoopSettings, UnsupportedError, uriOf } from './hadoop-settings.js'
 import { PROTOCOLS } from './protocols.js'
 import type { CommandRules, ProtocolName, StreamingSpec, Wiring } from './spec.js'
 import { mapOutputTypes } from './stage-types.js'
@@ -72,15 +73,21 @@ export function submissionOf(options: Options): Submission {
   const attempts = ['map', 'reduce'].flatMap(
     (phase) => settings.whole(`mapreduce.${phase}.maxattempts`, 1) ?? [],
   )
-  const spec = { ...flow, commands: rulesOf(options, settings) }
+  const name = settings.text('mapreduce.job.name') ?? 'streaming'
+  const outputFolder = localPath(options.output[0])
+  const implied = {
+    'mapreduce.job.name': name,
+    'mapreduce.output.fileoutputformat.outputdir': uriOf(absolute(outputFolder)),
+  }
+  const spec = { ...flow, commands: rulesOf(options, settings, implied) }
   assertTypesFit(spec)
 
   return {
-    name: settings.text('mapreduce.job.name') ?? 'streaming',
+    name,
     spec,
     options: {
       input: options.input.flatMap(inputPaths).map(localPath),
-      output: localPath(options.output[0]),
+      output: outputFolder,
       files: sidePaths(options.files, options.file, options.cacheFile),
       archives: sidePaths(options.archives, options.cacheArchive),
       compress,
@@ -131,7 +138,7 @@ function wiringOf(phase: 'map' | 'reduce', options: Options, settings: HadoopSet
   }
 }
 
-function rulesOf(options: Options, settings: HadoopSettings): CommandRules {
+function rulesOf(options: Options, settings: HadoopSettings, implied: Record<string, string>): CommandRules {
   const variables = (options.cmdenv ?? []).map((assignment) => {
     const cut = assignment.indexOf('=')
     if (cut < 1) throw new UsageError(`-cmdenv takes NAME=VALUE, not ${describe(assignment)}.`)
@@ -146,7 +153,7 @@ function rulesOf(options: Options, settings: HadoopSettings): CommandRules {
     timeoutMs: settings.whole('mapreduce.task.timeout') ?? 600_000,
     reporterPrefix: settings.text('stream.stderr.reporter.prefix') ?? 'reporter:',
     verbose: options.verbose !== undefined,
-    settings: settings.checked(),
+    settings: { ...settings.checked(), ...implied },
   }
 }
 

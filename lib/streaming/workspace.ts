@@ -18,7 +18,7 @@ import { basename, dirname, isAbsolute, join, normalize, resolve, sep } from 'no
 import type { Attempt } from '../task/attempt.js'
 import type { MapSpec } from '../task/spec.js'
 import { printable } from '../text.js'
-import { OLD_NAMES } from './hadoop-settings.js'
+import { OLD_NAMES, uriOf } from './hadoop-settings.js'
 import type { CommandRules } from './spec.js'
 
 /** One attempt's folders. It must be removed. */
@@ -110,7 +110,7 @@ export class Workspace {
       'mapreduce.task.ismap': task.phase === 'map',
       'mapreduce.task.output.dir': join(this.home, 'output'),
       ...(split && {
-        'mapreduce.map.input.file': split.file.path.replace(/^\//, 'file:/'),
+        'mapreduce.map.input.file': uriOf(split.file.path),
         'mapreduce.map.input.start': split.start,
         'mapreduce.map.input.length': split.end - split.start,
       }),

@@ -69,7 +69,7 @@ export const JOBS = {
   'a word count in awk, with a combiner': `-D mapreduce.job.reduces=2 ${AWK_COUNT} -combiner [awk -f sum.awk]`,
   'a pipeline in the shell, sorted only': `-input books/a.txt,books/c.txt -mapper [sh -c "tr ' ' '\\n' | cut -c1-4"]`,
   'line ends, a byte order mark and bytes that are not UTF-8':
-    '-input awkward.txt -mapper cat -reducer cat -numReduceTasks 2',
+    '-input awkward.txt -mapper cat -reducer sort -cmdenv LC_ALL=C -numReduceTasks 2',
   'carriage returns from a mapper': `-input stop.txt -mapper [awk '{ printf "%s\\r1\\r\\n2\\t\\t", $0 }'] -reducer NONE`,
   'map-only, in many splits': '-D fs.local.block.size=5000 -input books -mapper [wc -lc] -numReduceTasks 0',
   'a file that is matched twice': '-input books/*.txt -input books/c.txt -mapper [wc -l] -reducer NONE',
@@ -103,6 +103,7 @@ export const JOBS = {
     '-D stream.map.input=typedbytes -input long.seq -inputformat SequenceFileInputFormat -mapper [od -An -tx1] -reducer NONE',
   'gzip output': `${compressedWith('GzipCodec')} ${AWK_COUNT} -numReduceTasks 2`,
   'deflate output': `-D mapred.output.compress=true ${AWK_COUNT}`,
+  'bzip2 output': `${compressedWith('BZip2Codec')} ${AWK_COUNT}`,
   'lz4 output': `${compressedWith('Lz4Codec')} ${AWK_COUNT}`,
   'snappy output': `${compressedWith('SnappyCodec')} ${AWK_COUNT}`,
   'SequenceFile output, in blocks': `-D ${COMPRESS}=true -D ${COMPRESS}.type=BLOCK ${AWK_COUNT} ${SEQUENCE_OUTPUT}`,

@@ -1,0 +1,99 @@
+// The same arguments, given to Hadoop's own Streaming jar and to `riffle streaming`, must leave the same files.
+
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { expect, inject, test } from 'vitest'
+import { detectCodec } from '../../dist/codecs/registry.js'
+import { read, sequenceFile } from '../../dist/lib/index.js'
+import { FILES, JOBS, words } from '../streaming/jobs.ts'
+import { sandbox } from '../support/sandbox.ts'
+import { streaming } from './hadoop/run.js'
+
+const hadoop = inject('localHadoop')
+
+/** Hadoop's client looks at its job every 5 s unless it is told otherwise. */
+const underHadoop = (box, args) =>
+  streaming(hadoop, ['-D', 'mapreduce.client.progressmonitor.pollinterval=50', ...args], { cwd: box.folder })
+
+/** Compressors differ in the bytes that they choose, and a SequenceFile's sync marker is random. */
+async function contentOf(path) {
+  const bytes = readFileSync(path)
+  if (bytes.subarray(0, 3).toString() === 'SEQ') {
+    const pairs = await read(path, sequenceFile({ raw: true })).toArray()
+    const header = bytes.subarray(0, bytes.indexOf(Buffer.alloc(4))).toString('latin1')
+    return [header, ...pairs.map((pair) => pair.map((side) => side.toString('hex')).join(' '))]
+  }
+  const codec = /\.\w+$/.test(path) && detectCodec(path, bytes, [])
+  return (codec ? await buffer(codec.decompress([bytes])) : bytes).toString('latin1').split('\n')
+}
+
+async function filesIn(folder) {
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true }) : []
+  const kept = names.filter((name) => !name.endsWith('.crc') && statSync(join(folder, name)).isFile())
+  return Object.fromEntries(
+    await Promise.all(kept.map(async (name) => [name, await contentOf(join(folder, name))])),
+  )
+}
+
+const COUNTERS = {
+  MAP_INPUT_RECORDS: 'Map input records',
+  MAP_OUTPUT_RECORDS: 'Map output records',
+  REDUCE_INPUT_RECORDS: 'Reduce input records',
+  'Words.Lines': 'Lines',
+  'Shell.Tasks': 'Tasks',
+  'Shell.Reducers': 'Reducers',
+}
+
+test.for(Object.entries(JOBS))('%s', async ([, text]) => {
+  const box = sandbox(FILES)
+  execFileSync('tar', ['czf', '../lists.tgz', 'more.txt'], { cwd: box.path('lists') })
+  const ours = await box.riffle(['streaming', ...words(text), '-output', 'ours', '--report', 'report.json'])
+  expect(ours.status, ours.stderr).toBe(0)
+  const theirs = await underHadoop(box, [...words(text), '-output', 'theirs'])
+  expect(theirs.status, theirs.stderr).toBe(0)
+
+  const expected = await filesIn(box.path('theirs'))
+  // With no output format to commit, Hadoop makes no folder at all.
+  expect(await filesIn(box.path('ours'))).toEqual({ _SUCCESS: [''], ...expected })
+  expect(Object.keys(expected).some((name) => name.startsWith('part-'))).toBe(
+    !text.includes('NullOutputFormat'),
+  )
+
+  const { counters } = box.json('report.json')
+  const summary = theirs.stderr.slice(theirs.stderr.lastIndexOf('Counters: '))
+  for (const [name, shown] of Object.entries(COUNTERS)) {
+    expect(counters[name] ?? 0, name).toBe(Number(new RegExp(`\t${shown}=(\\d+)`).exec(summary)?.[1] ?? 0))
+  }
+})
+
+test.for([
+  ['a mapper that fails', '-input stop.txt -output out -mapper false', 1],
+  [
+    'a reducer that fails with no input',
+    '-input books/empty.txt -output out -mapper cat -reducer [grep x]',
+    1,
+  ],
+  ['a mapper that stops reading', '-input large.txt -output out -mapper [head -n 1]', 1],
+  ['a program that does not exist', '-input stop.txt -output out -mapper no-such-program', 1],
+  ['an unknown option', '-input stop.txt -output out -mapper cat -reduser cat', 1],
+  ['an output that exists', '-input stop.txt -output lists -mapper cat', 4],
+  ['an input that does not exist', '-input missing -output out -mapper cat', 5],
+])('both exit alike on %s', async ([, text, status]) => {
+  const box = sandbox({ ...FILES, 'large.txt': 'a line\n'.repeat(300_000) })
+  expect((await box.riffle(['streaming', ...words(text)])).status).toBe(status)
+  expect((await underHadoop(box, words(text))).status).toBe(status)
+})
+
+test("--runner yarn hands the job to the user's own Hadoop, and gives its exit code", async () => {
+  const box = sandbox(FILES)
+  const args = ['streaming', '--runner', 'yarn', '--queue', 'default', '-input', 'stop.txt', '-output', 'out']
+  const first = await box.riffle([...args, '-mapper', 'sh -c "cat; echo $mapreduce_job_queuename"'], {
+    env: hadoop,
+  })
+  expect(first.status, first.stderr).toBe(0)
+  expect(first.stderr).toContain('Map input records=2')
+  expect(box.parts('out')).toEqual(['default\t\nof\t\nthe\t\n'])
+  expect((await box.riffle([...args, '-mapper', 'cat'], { env: hadoop })).status).toBe(4)
+})
