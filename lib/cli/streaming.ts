@@ -13,7 +13,8 @@ import { parseDuration } from '../units.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
 
-const EXIT = { failed: 1, unsupported: 3, outputExists: 4, noInput: 5 }
+/** Hadoop means to give 4 for an output that exists, but in fact gives 5. */
+const EXIT = { failed: 1, unsupported: 3, badPath: 5 }
 
 /** Hadoop's own options stand for these, or they mean nothing for bytes that a command reads. */
 const LEFT_OUT =
@@ -41,15 +42,8 @@ Hadoop's options:
   -verbose                 show the commands' stderr
 `
 
-/** A refusal for which Hadoop has an exit code of its own. */
-class Refusal extends UsageError {
-  constructor(
-    message: string,
-    readonly exitCode: number,
-  ) {
-    super(message)
-  }
-}
+/** An input is missing, or the output is not. */
+class PathError extends UsageError {}
 
 /** Defines `riffle streaming`. Hadoop's options have one dash and many letters, which commander cannot parse. */
 export function define(command: Command): void {
@@ -80,7 +74,7 @@ function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode
   if (!(error instanceof RiffleError) || error instanceof JobKilledError) throw error
   process.stderr.write(`riffle: ${error.message}\n`)
-  if (error instanceof Refusal) return error.exitCode
+  if (error instanceof PathError) return EXIT.badPath
   return error instanceof UnsupportedError ? EXIT.unsupported : EXIT.failed
 }
 
@@ -89,7 +83,7 @@ async function runHere(given: Arguments, own: CommonOptions): Promise<void> {
   const output = absolute(options.output)
   if (!own.overwrite && (await (await storageFor(output)).stat(output))) {
     const advice = "Name another, or replace an earlier job's with --overwrite."
-    throw new Refusal(`The output ${printable(options.output)} already exists. ${advice}`, EXIT.outputExists)
+    throw new PathError(`The output ${printable(options.output)} already exists. ${advice}`)
   }
   const repeats = await repeatedFiles(options.input)
   const timeoutMs =
@@ -110,7 +104,7 @@ async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, 
   const counts = new Map<string, number>()
   for (const input of inputs) {
     const { files } = await listInputs([input]).catch((error) => {
-      throw error instanceof UsageError ? new Refusal(error.message, EXIT.noInput) : error
+      throw error instanceof UsageError ? new PathError(error.message) : error
     })
     for (const { identity, isStream } of files)
       if (!isStream) counts.set(identity, (counts.get(identity) ?? 0) + 1)

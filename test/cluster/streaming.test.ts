@@ -78,7 +78,7 @@ test.for([
   ['a mapper that stops reading', '-input large.txt -output out -mapper [head -n 1]', 1],
   ['a program that does not exist', '-input stop.txt -output out -mapper no-such-program', 1],
   ['an unknown option', '-input stop.txt -output out -mapper cat -reduser cat', 1],
-  ['an output that exists', '-input stop.txt -output lists -mapper cat', 4],
+  ['an output that exists', '-input stop.txt -output lists -mapper cat', 5],
   ['an input that does not exist', '-input missing -output out -mapper cat', 5],
 ])('both exit alike on %s', async ([, text, status]) => {
   const box = sandbox({ ...FILES, 'large.txt': 'a line\n'.repeat(300_000) })
@@ -95,5 +95,5 @@ test("--runner yarn hands the job to the user's own Hadoop, and gives its exit c
   expect(first.status, first.stderr).toBe(0)
   expect(first.stderr).toContain('Map input records=2')
   expect(box.parts('out')).toEqual(['default\t\nof\t\nthe\t\n'])
-  expect((await box.riffle([...args, '-mapper', 'cat'], { env: hadoop })).status).toBe(4)
+  expect((await box.riffle([...args, '-mapper', 'cat'], { env: hadoop })).status).toBe(5)
 })

@@ -143,6 +143,6 @@ test("refusals have Hadoop's exit codes", async () => {
   const box = sandbox({ 'in.txt': '', 'full/kept': '' })
   const statusOf = async (text) => (await box.riffle(['streaming', '-mapper', 'cat', ...words(text)])).status
   expect(await statusOf('-input in.txt -output out -libjars a.jar')).toBe(3)
-  expect(await statusOf('-input in.txt -output full')).toBe(4)
+  expect(await statusOf('-input in.txt -output full')).toBe(5)
   expect(await statusOf('-input missing -output out')).toBe(5)
 })
