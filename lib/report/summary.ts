@@ -1,11 +1,18 @@
 // A finished job in words.
 
+import { sep } from 'node:path'
 import type { Rejection } from '../input/split-reader.js'
 import type { JobStatus } from '../status.js'
 import { formatBytes, formatCount, plural, printable } from '../text.js'
 import { formatElapsed } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20
+
+/** From the working folder, if it lies there. */
+function shortPath(path: string): string {
+  const here = process.cwd() + sep
+  return printable(path.startsWith(here) ? path.slice(here.length) : path)
+}
 
 /** One line about a job that succeeded. */
 export function summaryOf({
@@ -22,7 +29,7 @@ export function summaryOf({
     ? `, ${formatCount(total('records') - reused)} mapped and ${formatCount(reused)} reused,`
     : ''
   const read = `${plural(total('records'), 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(total('bytes'))})`
-  const wrote = formatCount(outputRecords) + (settings.output ? ` to ${printable(settings.output)}` : '')
+  const wrote = formatCount(outputRecords) + (settings.output ? ` to ${shortPath(settings.output)}` : '')
   return `Read ${read}, wrote ${wrote}, in ${formatElapsed(finishedAt - startedAt)}.`
 }
 
@@ -37,7 +44,7 @@ export function lossesOf({ counters, rejections, files, settings }: JobStatus): 
   const skipped = counters.MAP_SKIPPED_RECORDS
   if (skipped > 0) {
     const where = settings.rejects
-      ? `All are listed in ${printable(settings.rejects)}`
+      ? `All are listed in ${shortPath(settings.rejects)}`
       : 'To list them all, use --rejects FILE'
     lines.push(`Skipped ${plural(skipped, 'bad record')}. ${where}.`)
     for (const rejection of rejections) lines.push(`  ${placeOf(rejection)}: ${printable(rejection.reason)}`)

@@ -1,6 +1,7 @@
 import { Transform, type TransformCallback } from 'node:stream'
 import type { Batch } from '../input/format.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
+import { PartWriter } from '../output/part-writer.js'
 import { breathe } from '../pacing.js'
 import type { PairSink } from '../shuffle/collector.js'
 import { describe, sampleOf } from '../text.js'
@@ -94,9 +95,12 @@ export class MapStage extends Transform {
       throw attempt.blame(error, where, [record, this.advice ?? []].flat().join('\n'))
     }
     vitals.rest()
-    attempt.shuffle.metrics.start('writing')
+    // While this waits, the next batch is read. A collector that spills times that itself.
+    attempt.shuffle.metrics.start('reading')
     await reader.reportRejected()
-    await (sink.settle() ?? breathe())
+    const settling = sink.settle()
+    if (settling && sink instanceof PartWriter) attempt.shuffle.metrics.start('writing')
+    await (settling ?? breathe())
     attempt.shuffle.metrics.start('reading')
   }
 

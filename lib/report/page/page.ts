@@ -39,6 +39,10 @@ const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20" ar
 
 const wholePercent = (fraction: number) => `${Math.floor(100 * fraction)}%`
 
+/** Sets command-line options as code. */
+const withFlags = (text: string) =>
+  text.split(/((?<= )--[a-z][a-z-]*)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))
+
 function heading(status: JobStatus, life: Lifetime): Markup {
   const { name, id, state, user, host, settings } = status
   const { finding, advice } = diagnose(status)
@@ -47,7 +51,7 @@ function heading(status: JobStatus, life: Lifetime): Markup {
   return html`<section id="heading">
 <div class="masthead"><span class="brand">${LOGO}Riffle</span><p>${[id, `${user}@${host}`, where, started].map((fact) => html`<span>${fact}</span>`)}</p></div>
 <div class="title"><h1>${name}</h1><span id="state" class="state-${state}">${state}</span><span class="offline">The job no longer answers</span></div>
-<p id="diagnosis"><strong>${finding}</strong> ${advice}</p></section>`
+<p id="diagnosis"><strong>${finding}</strong> ${withFlags(advice)}</p></section>`
 }
 
 function progressBars({ state, progress }: JobStatus): Markup {

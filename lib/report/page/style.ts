@@ -18,8 +18,8 @@ export const STYLE = `
 * { box-sizing: border-box; margin: 0 }
 [hidden] { display: none !important }
 body {
-  background: var(--page); color: var(--ink); font-variant-numeric: tabular-nums;
-  font: 14px/1.5 -apple-system, 'Segoe UI', Inter, Roboto, 'Helvetica Neue', Arial, sans-serif;
+  background: var(--page); color: var(--ink);
+  font: 14px/1.5 -apple-system, 'Segoe UI', Inter, Roboto, 'Helvetica Neue', Arial, sans-serif; font-variant-numeric: tabular-nums;
 }
 main { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 16px; max-width: 1160px; margin: auto; padding: 24px 32px 56px }
 section { grid-column: 1 / -1; min-width: 0 }
@@ -52,6 +52,7 @@ h1 { font-size: 32px; line-height: 1.2; font-weight: 700; letter-spacing: -.02em
 .cut-off .offline { display: inline; color: var(--bad); font-weight: 600 }
 #diagnosis { max-width: 880px; margin: 10px 0 12px; font-size: 17px; color: var(--soft); overflow-wrap: anywhere }
 #diagnosis strong { display: block; color: var(--ink); font-weight: 500 }
+#diagnosis code { padding: 1px 5px; border-radius: 4px; background: var(--line); color: var(--ink); font: 14px var(--mono); white-space: nowrap }
 
 #progress { display: grid; grid-template-columns: 1fr 1fr; gap: 16px; margin-bottom: 8px }
 #progress div { display: grid; grid-template-columns: 1fr auto; gap: 6px }
@@ -91,8 +92,8 @@ td { padding-left: 16px; text-align: right; white-space: nowrap }
 #keys tr { height: 24px }
 .bars td { font-size: 13px }
 .wide { width: 100% }
-.bar { width: 24%; min-width: 70px }
-.name { width: 100%; max-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: pre }
+#keys .bar { width: 40% }
+.name { width: 60%; max-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: pre }
 .name, .path, dt, pre { font: 12.5px/1.5 var(--mono) }
 .files { table-layout: fixed; font-size: 13px }
 .files tr { height: 32px }

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest'
+import { sandbox } from '../support/sandbox.js'
+
+test.each(['', 'run', 'query', 'sort', 'cat', 'streaming', 'check'])(
+  'riffle %s --help opens with examples',
+  async (name) => {
+    const { status, stdout } = await sandbox().riffle([name, '--help'].filter(Boolean))
+    expect(status).toBe(0)
+    expect(stdout).toMatch(new RegExp(`^Examples:\\n {2}riffle ${name}`))
+  },
+)
+
+test.each([
+  ['srot', /unknown command 'srot'.*Did you mean sort\?/s],
+  ['run --wrokers 2', /unknown option '--wrokers'.*Did you mean --workers\?/s],
+  ['sort -h', /unknown option '-h'/],
+])('riffle %s is refused', async (args, message) => {
+  const { status, stdout, stderr } = await sandbox().riffle(args.split(' '))
+  expect({ status, stdout }).toEqual({ status: 2, stdout: '' })
+  expect(stderr).toMatch(message)
+})
