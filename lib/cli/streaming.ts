@@ -20,8 +20,9 @@ const EXIT = { failed: 1, unsupported: 3, badPath: 5 }
 const LEFT_OUT =
   '--output --compress --reducers --encoding --skip-bad --rejects --state --param --files --archives --split-size --node-archive --define'
 
-const HELP = `Example:
+const HELP = `Examples:
   riffle streaming -files map.py,reduce.py -input 'logs/*.gz' -output out -mapper map.py -reducer reduce.py
+  riffle streaming -input logs -output paths -mapper 'cut -d/ -f4' -reducer 'uniq -c'
 
 Hadoop's options:
   -input <path>            files, folders or globs; may be repeated
