@@ -61,8 +61,7 @@ export function* planGaps(
         : segmentsOf(gap, splitBytes ?? taskBytes)
     for (const piece of pieces) {
       const weight = weightOf(piece)
-      // A stream cannot be read twice, so it shares its one attempt with nothing else.
-      const isAlone = splitBytes !== undefined || piece.file.isStream || open?.gaps[0].file.isStream
+      const isAlone = splitBytes !== undefined || needsOwnTask(piece) || (open && needsOwnTask(open.gaps[0]))
       if (open && (isAlone || open.weight + weight / 2 > taskBytes)) {
         yield open
         open = undefined
@@ -76,16 +75,25 @@ export function* planGaps(
 }
 
 /** About how much work a gap is, in plain bytes. */
-export function weightOf({ file, codec, start, end }: Gap): number {
-  return FILE_COST_BYTES + Math.min(end, file.size * (codec ? COMPRESSION_RATIO : 1)) - (codec ? 0 : start)
+export function weightOf({ file, members, codec, start, end }: Gap): number {
+  return (
+    FILE_COST_BYTES * (members?.length ?? 1) +
+    Math.min(end, file.size * (codec ? COMPRESSION_RATIO : 1)) -
+    (codec ? 0 : start)
+  )
 }
 
-function uncovered({ input, file, codec, fingerprint, kept }: Coverage): Gap[] {
+/** A stream cannot be read twice, so it shares its one attempt with nothing else. A bundle is a task already. */
+function needsOwnTask({ file, members }: Gap): boolean {
+  return file.isStream || members !== undefined
+}
+
+function uncovered({ input, file, members, codec, fingerprint, kept }: Coverage): Gap[] {
   const gaps: Gap[] = []
   let start = 0
   for (const next of [...kept, { start: OPEN_END, end: OPEN_END }]) {
     if (start < next.start)
-      gaps.push({ input, file, codec, fingerprint, start, end: next.start, cellBytes: OPEN_END })
+      gaps.push({ input, file, members, codec, fingerprint, start, end: next.start, cellBytes: OPEN_END })
     start = next.end
   }
   return gaps

@@ -2,7 +2,7 @@
 // that its output owes nothing to its neighbours, and is entered in the folder as soon as it is finished.
 
 import { join } from 'node:path'
-import type { FileAccount } from '../input/split.js'
+import { type FileAccount, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
 import { ACTIVITIES, type Counters, noTimings } from '../metrics.js'
 import type { TaskEnvironment } from '../task/environment.js'
@@ -10,7 +10,7 @@ import { readOptions, runMapTask } from '../task/map-task.js'
 import type { AttemptResult, MapResult } from '../task/spec.js'
 import { Content } from './content.js'
 import { newSecret } from './digest.js'
-import { type Entry, OPEN_END, type Span, type StateAccess } from './entry.js'
+import { type Entry, isReusable, OPEN_END, type Span, type StateAccess } from './entry.js'
 import { keepFile, newId } from './files.js'
 import { type Gap, nextMultiple, weightOf } from './gaps.js'
 import { IndexWriter } from './index-file.js'
@@ -38,7 +38,8 @@ export interface Mapped {
   /** The number of its gap in the task. */
   readonly gap: number
   readonly entry: Entry
-  readonly account: FileAccount
+  /** One for each member, if it is a bundle. */
+  readonly accounts: readonly FileAccount[]
 }
 
 /** Maps some gaps, and keeps their output. */
@@ -75,10 +76,10 @@ class GapsTask {
       for (let { start } = gap, recordsBefore = 0; start < gap.end; ) {
         const end = Math.min(gap.end, nextMultiple(start, gap.cellBytes))
         const mapped = await this.mapSegment(number, content, { start, end }, recordsBefore)
-        if (mapped.entry.evidence.length > 0) this.index.add({ entry: mapped.entry })
+        if (isReusable(mapped.entry)) this.index.add({ entry: mapped.entry })
         this.result.mapped.push(mapped)
         start = mapped.entry.end
-        recordsBefore += mapped.account.records
+        recordsBefore += mapped.accounts[0].records
       }
     } finally {
       await content.close()
@@ -95,47 +96,54 @@ class GapsTask {
     const { environment } = this
     const { state, gaps, hasOutputFolder, index, reducers } = this.spec
     const gap = gaps[number]
-    const { input, file } = gap
+    const { input, file, members } = gap
     const { format } = environment.steps[0].inputs[input]
     const countsLines = environment.settings.skipBad > 0
     const id = `${this.spec.id}.${this.result.mapped.length}`
     const folder = join(environment.scratchFolder, id)
     const destination = { kind: 'held', typed: true, folder: hasOutputFolder ? folder : undefined } as const
-    const splits = [{ file, ...span }]
+    const splits = members?.map(wholeFile) ?? [{ file, ...span }]
 
     let reader: SegmentReader<unknown> | undefined
     const result = await runMapTask(
       environment,
       { id, step: 0, index, reducers, input, splits, destination, skipsLeft: this.skipsLeft },
-      {
-        split: number,
-        recordsBefore,
-        progress: () =>
-          this.progressAt(gap, gap.codec ? content.storedAt : (reader?.body.at ?? 0) - gap.start),
-        open: (options) => {
-          if (file.isStream) return new SplitReader({ file, start: 0, end: 0 }, format, options)
-          reader = new SegmentReader(content, span, format, options, state.secret, countsLines)
-          return reader
-        },
-      },
+      members
+        ? undefined
+        : {
+            split: number,
+            recordsBefore,
+            progress: () =>
+              this.progressAt(gap, gap.codec ? content.storedAt : (reader?.body.at ?? 0) - gap.start),
+            open: (options) => {
+              if (file.isStream) return new SplitReader({ file, start: 0, end: 0 }, format, options)
+              reader = new SegmentReader(content, span, format, options, state.secret, countsLines)
+              return reader
+            },
+          },
     ).catch(async (error) => {
       await reader?.close()
       throw error
     })
     const seen = await reader?.close()
-    const [account] = result.accounts
-    this.skipsLeft -= account.rejected
-    const goesOn = reader && reader.body.at > span.end && !account.damage
+    const { accounts } = result
+    const isSound = accounts.every(({ damage }) => !damage)
+    this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
+    const goesOn = reader && reader.body.at > span.end && isSound
     const entry: Entry = {
       ...{ id: newId(), input, fingerprint: gap.fingerprint, lastName: file.name },
       ...{ start: span.start, end: goesOn ? span.end : OPEN_END },
-      evidence: seen && !account.damage ? seen.evidence : [],
+      evidence: seen && isSound ? seen.evidence : [],
+      members:
+        members && isSound
+          ? accounts.map((one) => [one.codec, one.records, one.rejected, one.holeBytes])
+          : undefined,
       fileName: result.fileWasRead ? file.name : seen?.fileName,
       changedMs: seen?.changedMs,
       lines: reader?.body.lines?.lines,
       ...this.keepOutput(result, folder),
     }
-    return { gap: number, entry, account }
+    return { gap: number, entry, accounts }
   }
 
   private keepOutput(result: MapResult, outputFolder: string) {

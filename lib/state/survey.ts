@@ -21,6 +21,8 @@ const NEWLINE = Buffer.from('\n')
 export interface Subject {
   readonly input: number
   readonly file: InputFile
+  /** Present if `file` only stands for a bundle of these. */
+  readonly members?: readonly InputFile[]
 }
 
 /** A file and the entries that might hold for it. */
@@ -28,6 +30,8 @@ export interface Inquiry extends Subject, Identity {
   readonly candidates: readonly Entry[]
   /** Whether the file is known not to have changed since the candidates made it up. */
   readonly isUnchanged: boolean
+  /** A stream or a bundle, which is neither read here nor cut. */
+  readonly isWholeOnly: boolean
 }
 
 /** What can be reused of a file. */
@@ -90,6 +94,7 @@ async function survey(environment: TaskEnvironment, state: StateAccess, inquiry:
   }
   const indexes = new Map(candidates.map((entry, index) => [entry, index]))
   const finding = { chosen: chosen.map((entry) => indexes.get(entry) as number), canCut: false }
+  if (inquiry.isWholeOnly) return finding
   const isWhole = chosen.every((entry, at) => entry.start === (chosen[at - 1]?.end ?? 0))
   if (isWhole && chosen.at(-1)?.end === OPEN_END && (isUnchanged || chosen.length === 1)) return finding
 
@@ -108,7 +113,7 @@ async function entriesHolding(source: ContentSource, candidates: readonly Entry[
   const evidence = candidates.flatMap((entry) => entry.evidence)
   const confirmed = await confirm(contentOf(source), evidence, secret).catch(leaveToTask)
   await assertOnlyGrown(source.file)
-  return candidates.filter((entry) => entry.evidence.every((one) => confirmed?.has(one)))
+  return candidates.filter((entry) => !entry.members && entry.evidence.every((one) => confirmed?.has(one)))
 }
 
 /** The evidence that some content bears out. */

@@ -204,6 +204,23 @@ test('the slivers that frequent runs leave are joined', async () => {
   expect(box.list('state')).toHaveLength(3)
 })
 
+test('very many small files are kept in bundles, which a change to one file leaves standing', async () => {
+  const files = Object.fromEntries(
+    Array.from({ length: 2001 }, (_, n) => [`in/${n}`, n % 9 ? '' : log(1, `${n}`)]),
+  )
+  const box = sandbox({ ...files, 'in/7': Buffer.from('\n\xff\n', 'latin1') })
+  const run = (state) => runInProcess(box, counting(), { state, skipBad: 1 })
+  const later = Date.now() + 60_000
+  const now = vi.spyOn(Date, 'now').mockReturnValue(later)
+  onTestFinished(() => now.mockRestore())
+  await run(box.path('state'))
+  expect(box.list('state').length).toBeLessThan(60)
+  box.write('in/18', log(1, 'xx'))
+  const { answer, reused } = await run(box.path('state'))
+  expect(answer).toEqual((await run(undefined)).answer)
+  expect(reused).toBeGreaterThan(100) // of 224, and no bundle has much more than half the files
+})
+
 test('of two jobs that start together, one has the folder', async () => {
   const box = sandbox({ 'in/a': log(1) })
   const { promise: gate, open } = gated()

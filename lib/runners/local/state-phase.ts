@@ -1,9 +1,9 @@
 // The first step's map phase under --state: find what is kept, map the rest, and put the two in input order.
 
 import { TASKS_PER_WORKER, tooManyMaps } from '../../input/planner.js'
-import type { InputFile } from '../../input/split.js'
+import { type InputFile, wholeFile } from '../../input/split.js'
 import type { Run } from '../../shuffle/run.js'
-import { type Entry, type Sighting, stampOf } from '../../state/entry.js'
+import { type Entry, isReusable, isSettled, type Sighting, stampOf } from '../../state/entry.js'
 import { located } from '../../state/files.js'
 import { StateFolder } from '../../state/folder.js'
 import { type Gap, type GapTask, planGaps } from '../../state/gaps.js'
@@ -16,11 +16,6 @@ import { Phase } from './phase.js'
 import { replay, type Tiled } from './state-replay.js'
 import { surveyInputs } from './state-survey.js'
 
-/**
- * A file that changed this recently could change again and keep its time, since some file systems count in
- * steps of two seconds. As git does, the next run reads such a file rather than trust its stamp.
- */
-const RACY_MS = 2_500
 const MAX_MAPS = 100_000
 const MIN_PART_BYTES = 1 << 20
 
@@ -80,9 +75,9 @@ export class StatePhase implements Maps {
       const paths = (entry: Entry) => entry.runs.map((run) => located(folder, run).path)
       const segment = tiled.segments.find(({ entry }) => paths(entry).includes(path))
       if (!segment || tiled.file.isStream) continue
-      const { input, file, codec, fingerprint } = tiled
+      const { input, file, members, codec, fingerprint } = tiled
       const { start, end } = segment.entry
-      const gap = { input, file, codec, fingerprint, start, end, cellBytes: end }
+      const gap = { input, file, members, codec, fingerprint, start, end, cellBytes: end }
       const repair = this.mapGaps(0, [gap], Infinity).then(({ mapped }) => {
         segment.entry = mapped[0].entry
       })
@@ -95,10 +90,10 @@ export class StatePhase implements Maps {
   async dropUnused(): Promise<void> {
     const entries = new Map<string, Entry>()
     const sightings: Sighting[] = []
-    for (const { input, file, codec, fingerprint, segments } of this.files) {
-      const reusable = segments.map(({ entry }) => entry).filter(({ evidence }) => evidence.length > 0)
+    for (const { input, file, members, codec, fingerprint, segments } of this.files) {
+      const reusable = segments.map(({ entry }) => entry).filter(isReusable)
       for (const entry of reusable) entries.set(entry.id, { ...entry, fingerprint, lastName: file.name })
-      if (reusable.length < segments.length || file.changedMs > this.startedMs - RACY_MS) continue
+      if (members || reusable.length < segments.length || !isSettled(file, this.startedMs)) continue
       sightings.push({
         stamp: stampOf(input, file),
         codec,
@@ -123,9 +118,9 @@ export class StatePhase implements Maps {
       const { gaps } = tasks[index]
       const skipsLeft = Math.max(0, job.settings.skipBad - local.skipped)
       const { mapped, ...result } = await this.mapGaps(index, gaps, skipsLeft, phase)
-      for (const { gap, entry, account } of mapped) {
-        tiles.get(gaps[gap].file)?.segments.push({ entry, account })
-        local.skipped += account.rejected
+      for (const { gap, entry, accounts } of mapped) {
+        tiles.get(gaps[gap].file)?.segments.push({ entry, accounts })
+        local.skipped += entry.counters.MAP_SKIPPED_RECORDS
       }
       return result
     })
@@ -136,10 +131,11 @@ export class StatePhase implements Maps {
     const { job, attempts } = this.local
     const [{ reducers }] = job.plan.steps
     const spec = { index, reducers, skipsLeft, gaps, state: this.folder.access }
+    const bundle = gaps[0].members?.map(wholeFile)
     return attempts.run({
       ...{ phase: 'map', step: 0, index },
-      input: describeWork(gaps.map((gap) => ({ ...gap, end: Math.min(gap.end, gap.file.size) }))),
-      work: { input: gaps[0].input, splits: gaps },
+      input: describeWork(bundle ?? gaps.map((gap) => ({ ...gap, end: Math.min(gap.end, gap.file.size) }))),
+      work: { input: gaps[0].input, splits: bundle ?? gaps },
       progress: (fraction) => phase?.progress(index, fraction),
       attempt: (id, hooks) =>
         job.pool.call('mapGaps', { ...spec, id, hasOutputFolder: !!job.committer }, hooks),

@@ -14,10 +14,10 @@ import type { Surveyed } from './state-survey.js'
 
 const TASK_NUMBER = /(?<=-m-)\d+(?=(?:\.\w+)*$)/
 
-/** One segment of a file. It has an account only if this run mapped it. */
+/** One segment of a file. It has accounts only if this run mapped it. */
 export interface Segment {
   entry: Entry
-  readonly account?: FileAccount
+  readonly accounts?: readonly FileAccount[]
 }
 
 /** A file and all its segments, in order. */
@@ -34,42 +34,56 @@ export async function replay(local: LocalJob, folder: string, files: readonly Ti
     count(local, tiled)
     let linesBefore = 0
     for (const { entry } of tiled.segments) {
-      if (entry.rejects) await replayRejects(local, folder, entry, tiled.file.name, linesBefore)
+      if (entry.rejects)
+        await replayRejects(local, folder, entry, tiled.members ? undefined : tiled.file.name, linesBefore)
       if (entry.outputs.length > 0) await replayOutputs(local, folder, entry, number++)
       linesBefore += entry.lines ?? 0
     }
   }
 }
 
-function count({ tracker }: LocalJob, { file, codec, segments }: Tiled): void {
-  const total = (name: string) => segments.reduce((sum, { entry }) => sum + (entry.counters[name] ?? 0), 0)
-  for (const { entry, account } of segments) {
+function count({ tracker }: LocalJob, tiled: Tiled): void {
+  for (const { entry, accounts } of tiled.segments) {
     for (const [name, by] of Object.entries(entry.counters))
-      tracker.count(name === 'MAP_INPUT_RECORDS' && !account ? 'REUSED_INPUT_RECORDS' : name, by)
+      tracker.count(name === 'MAP_INPUT_RECORDS' && !accounts ? 'REUSED_INPUT_RECORDS' : name, by)
   }
-  const last = segments[segments.length - 1].account
-  const account: FileAccount = (file.isStream && last) || {
-    file: file.name,
-    codec,
-    bytes: file.size,
+  const accounts = accountsOf(tiled)
+  tracker.addAccounts(accounts)
+  for (const { bytes } of accounts) tracker.count('BYTES_READ', bytes)
+}
+
+function accountsOf({ file, members, codec, segments }: Tiled): readonly FileAccount[] {
+  const [{ entry, accounts }] = segments
+  if (accounts && (members || file.isStream)) return accounts
+  if (members && entry.members) {
+    return entry.members.map(([codec, records, rejected, holeBytes], at) => {
+      return { file: members[at].name, codec, bytes: members[at].size, records, rejected, holeBytes }
+    })
+  }
+  const total = (name: string) => segments.reduce((sum, { entry }) => sum + (entry.counters[name] ?? 0), 0)
+  const account = {
+    ...{ file: file.name, codec, bytes: file.size },
     records: total('MAP_INPUT_RECORDS'),
     rejected: total('MAP_SKIPPED_RECORDS'),
     holeBytes: total('SKIPPED_NUL_BYTES'),
-    damage: segments.find((segment) => segment.account?.damage)?.account?.damage,
+    damage: segments.map(({ accounts }) => accounts?.[0].damage).find(Boolean),
   }
-  tracker.addAccounts([account])
-  tracker.count('BYTES_READ', account.bytes)
+  return [account]
 }
 
 async function replayRejects(
   local: LocalJob,
   folder: string,
   entry: Entry,
-  file: string,
+  file: string | undefined,
   linesBefore: number,
 ) {
   const { job, tracker } = local
-  const placed = (one: Rejection): Rejection => ({ ...one, file, line: one.line && one.line + linesBefore })
+  const placed = (one: Rejection): Rejection => ({
+    ...one,
+    file: file ?? one.file,
+    line: one.line && one.line + linesBefore,
+  })
   const first = entry.firstRejections.map(placed)
   spendAllowance(local, entry.counters.MAP_SKIPPED_RECORDS, first)
   tracker.addRejections(first)

@@ -1,5 +1,7 @@
 // Asks the workers what a state folder already holds of each input file.
 
+import { TASKS_PER_WORKER } from '../../input/planner.js'
+import { bundled } from '../../state/bundles.js'
 import { type Entry, type Identity, OPEN_END, suits } from '../../state/entry.js'
 import type { StateFolder } from '../../state/folder.js'
 import { type Coverage, withoutSlivers } from '../../state/gaps.js'
@@ -9,7 +11,6 @@ import { errorOf, WorkerFailure } from './failure.js'
 
 /** Bounds the size of a message. */
 const FILES_AT_ONCE = 500
-const STREAM: Identity = { codec: null, fingerprint: '' }
 
 /** A file, and the entries that hold for it. */
 export interface Surveyed extends Coverage {
@@ -18,11 +19,7 @@ export interface Surveyed extends Coverage {
 
 /** Every file of the first step, in input order. */
 export async function surveyInputs(job: SubmittedJob, folder: StateFolder): Promise<Surveyed[]> {
-  const batches: Subject[][] = []
-  for (const { input, splits } of job.plan.maps) {
-    for (let at = 0; at < splits.length; at += FILES_AT_ONCE)
-      batches.push(splits.slice(at, at + FILES_AT_ONCE).map(({ file }) => ({ input, file })))
-  }
+  const batches = batchesOf(job)
   const surveyed: Surveyed[][] = []
   const queue = batches.entries()
   async function lane() {
@@ -33,28 +30,59 @@ export async function surveyInputs(job: SubmittedJob, folder: StateFolder): Prom
   return surveyed.flat()
 }
 
+function batchesOf({ plan, settings }: SubmittedJob): Subject[][] {
+  const inputs = plan.steps[0].inputNames.map((_, input) =>
+    plan.maps.flatMap((task) => (task.input === input ? task.splits.map(({ file }) => file) : [])),
+  )
+  const fileCount = inputs.reduce((total, files) => total + files.length, 0)
+  const subjects = inputs.flatMap((files, input) => [...bundled(input, files, fileCount, Date.now())])
+  const batchBytes =
+    subjects.reduce((total, { file }) => total + file.size, 0) / (TASKS_PER_WORKER * settings.workers)
+  const batches: Subject[][] = []
+  let bytes = Infinity
+  for (const subject of subjects) {
+    if (bytes >= batchBytes || batches[batches.length - 1].length === FILES_AT_ONCE) {
+      batches.push([])
+      bytes = 0
+    }
+    batches[batches.length - 1].push(subject)
+    bytes += subject.file.size + 1
+  }
+  return batches
+}
+
+/** What is known of a subject without reading it. */
+function recall(folder: StateFolder, { input, file, members }: Subject) {
+  if (file.isStream) return { codec: null, fingerprint: '', entries: [] }
+  if (!members) return folder.recall(input, file)
+  const fingerprint = file.identity
+  const entries = folder
+    .candidates(input, file.name, fingerprint)
+    .filter((entry) => entry.fingerprint === fingerprint)
+  return { codec: null, fingerprint, entries }
+}
+
 async function surveyBatch(job: SubmittedJob, folder: StateFolder, batch: Subject[]): Promise<Surveyed[]> {
-  // The planner gives a stream a task of its own.
-  if (batch[0].file.isStream) return [{ ...batch[0], ...STREAM, kept: [], canCut: false }]
   const state = folder.access
-  const recalled = batch.map(({ input, file }) => folder.recall(input, file))
+  const recalled = batch.map((subject) => recall(folder, subject))
   const subjects = batch.filter((_, index) => !recalled[index])
   const identities = (await job.pool.call('identifyFiles', { state, subjects })).values()
 
-  const inquiries = batch.map(({ input, file }, index): Inquiry => {
+  const inquiries = batch.map(({ input, file, members }, index): Inquiry => {
     const known = recalled[index]
     const { codec, fingerprint } = known ?? (identities.next().value as Identity)
     const candidates = (known?.entries ?? folder.candidates(input, file.name, fingerprint)).filter(
       (entry) => suits(entry, file) && canBeWritten(entry, job),
     )
-    return { input, file, codec, fingerprint, candidates, isUnchanged: known !== undefined }
+    const isWholeOnly = file.isStream || members !== undefined
+    return { input, file, codec, fingerprint, candidates, isWholeOnly, isUnchanged: known !== undefined }
   })
   const findings = await job.pool.call('surveyFiles', { state, inquiries })
-  return inquiries.map(({ input, file, codec, fingerprint, candidates }, index) => {
+  return inquiries.map(({ codec, fingerprint, candidates }, index) => {
     const { chosen, canCut } = findings[index]
     const kept = chosen.map((number) => candidates[number])
     const hasGrown = kept.at(-1)?.end !== OPEN_END && job.settings.splitBytes === undefined
-    return { input, file, codec, fingerprint, canCut, kept: hasGrown ? withoutSlivers(kept) : kept }
+    return { ...batch[index], codec, fingerprint, canCut, kept: hasGrown ? withoutSlivers(kept) : kept }
   })
 }
 
