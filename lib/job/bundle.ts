@@ -2,11 +2,13 @@
 // The engine stays outside, so that a job gets the one that is running it. So do native packages.
 
 import { existsSync, readFileSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { dirname, extname, join, resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import type { BuildFailure, Loader, OnResolveArgs, Plugin } from 'esbuild'
 import { UsageError } from '../errors.js'
+import { scratchFailure } from '../storage/scratch.js'
 import { printable, printableLines } from '../text.js'
 
 /** A job that has no file. Its imports are resolved from the working folder. */
@@ -141,17 +143,18 @@ async function build(esbuild: Esbuild, job: string | JobSource, outfile: string,
           },
         }
   try {
-    const { metafile } = await esbuild.build({
+    const { metafile, outputFiles } = await esbuild.build({
       ...entry,
-      outfile,
+      // Seen from the root, the source map names the job's own files wherever the bundle is taken.
+      outfile: resolve('/job.mjs'),
+      sourceRoot: pathToFileURL('/').href,
+      write: false,
       bundle: true,
       platform: 'node',
       format: 'esm',
       target: 'node20.19',
       sourcemap: 'inline',
       sourcesContent: false,
-      // So that a stack names the job's own files, wherever the bundle is taken.
-      sourceRoot: relocate && `${pathToFileURL(dirname(outfile)).href}/`,
       metafile: true,
       logLevel: 'silent',
       // CommonJS packages call `require` for Node's own modules.
@@ -159,6 +162,9 @@ async function build(esbuild: Esbuild, job: string | JobSource, outfile: string,
         js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});`,
       },
       plugins: [leaveOutside(relocate), keepOwnPaths],
+    })
+    await writeFile(outfile, outputFiles[0].contents).catch((error) => {
+      throw scratchFailure(error, dirname(outfile))
     })
     return new Set(Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path)))
   } catch (error) {

@@ -46,7 +46,7 @@ export class Application {
   private readonly hopeless = new AbortController()
   /** The last failure of each task, without the attempt's id. */
   private readonly gists = new Map<string, string>()
-  private last?: Failure
+  private readonly reports = new Map<string, FailureReport>()
   private attemptsSeen = 0
   private inquests = Promise.resolve()
 
@@ -63,8 +63,9 @@ export class Application {
       signal,
       onLine: (_, log) => this.follow(log),
     })
-    this.inquire(log.failedAttempts)
     await this.inquests
+    const failed = log.failedAttempts.map((attempt) => this.reports.get(attempt.id) ?? reportFor(attempt))
+    for (const report of failed) noteAttempt(this.yarn, report, report.failure.message)
     for (const [shown, count] of [...log.counters.values()].flatMap((group) => [...group])) {
       const name = HADOOP_COUNTERS.get(shown)
       if (name) tracker.count(name, count)
@@ -74,7 +75,8 @@ export class Application {
     if (log.jobId) await staging.removeHadoopStaging(log.jobId)
     job.signal.throwIfAborted()
     const taskFailed = log.problem[0]?.startsWith('Task failed ')
-    const failure: Failure | undefined = this.hopeless.signal.reason ?? (taskFailed ? this.last : undefined)
+    const failure: Failure | undefined =
+      this.hopeless.signal.reason ?? (taskFailed ? failed.at(-1)?.failure : undefined)
     if (!failure) throw jobProblem(log, job.settings)
     throw errorOf({ ...failure, message: `${failure.message}\n${whereLogsAre(log)}` })
   }
@@ -86,24 +88,18 @@ export class Application {
     if (log.trackingUrl) accepted()
     // Hadoop shows a failed job as complete, a moment before it says that it failed.
     if (log.map < 1 || log.reduce < 1) tracker.advance({ map: log.map, reduce: log.reduce })
-    // An attempt's details follow its first line at once, and an inquest starts with a request to HDFS.
-    this.inquire(log.failedAttempts)
-  }
-
-  private inquire(attempts: readonly FailedAttempt[]): void {
-    for (const attempt of attempts.slice(this.attemptsSeen)) {
-      this.inquests = this.inquests.then(() => this.holdInquest(attempt))
+    for (const { id } of log.failedAttempts.slice(this.attemptsSeen)) {
+      this.inquests = this.inquests.then(() => this.holdInquest(id))
     }
-    this.attemptsSeen = attempts.length
+    this.attemptsSeen = log.failedAttempts.length
   }
 
-  private async holdInquest(attempt: FailedAttempt): Promise<void> {
-    const { id } = attempt
+  private async holdInquest(id: string): Promise<void> {
     const reading = json(hdfs.read(inside(this.failuresFolder, id), 0, Infinity)) as Promise<FailureReport>
-    const report = await reading.catch(() => reportFor(attempt))
+    const report = await reading.catch(() => undefined)
+    if (!report) return
+    this.reports.set(id, report)
     const { failure } = report
-    noteAttempt(this.yarn, report, failure.message)
-    this.last = failure
     const task = id.replace(/_\d+$/, '')
     const gist = failure.message.replace(id, '')
     const isRepeat = this.gists.get(task) === gist && (failure.kind === 'job' || failure.kind === 'timeout')
