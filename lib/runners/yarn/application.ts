@@ -63,8 +63,7 @@ export class Application {
       signal,
       onLine: (_, log) => this.follow(log),
     })
-    await this.inquests
-    const failed = log.failedAttempts.map((attempt) => this.reports.get(attempt.id) ?? reportFor(attempt))
+    const failed = await this.failedAttempts(log)
     for (const report of failed) noteAttempt(this.yarn, report, report.failure.message)
     for (const [shown, count] of [...log.counters.values()].flatMap((group) => [...group])) {
       const name = HADOOP_COUNTERS.get(shown)
@@ -74,11 +73,20 @@ export class Application {
 
     if (log.jobId) await staging.removeHadoopStaging(log.jobId)
     job.signal.throwIfAborted()
-    const taskFailed = log.problem[0]?.startsWith('Task failed ')
+    const task = /^Task failed task(\w+)/.exec(log.problem[0] ?? '')?.[1]
     const failure: Failure | undefined =
-      this.hopeless.signal.reason ?? (taskFailed ? failed.at(-1)?.failure : undefined)
+      this.hopeless.signal.reason ?? failed.findLast(({ id }) => id.startsWith(`attempt${task}_`))?.failure
     if (!failure) throw jobProblem(log, job.settings)
     throw errorOf({ ...failure, message: `${failure.message}\n${whereLogsAre(log)}` })
+  }
+
+  /** Hadoop's client never mentions the attempt with which a task fails for good, but its report is there. */
+  private async failedAttempts(log: ClientLog): Promise<FailureReport[]> {
+    await this.inquests
+    const reported = log.outcome === 'failed' ? await hdfs.list(this.failuresFolder).catch(() => []) : []
+    for (const id of reported) if (!this.reports.has(id)) await this.holdInquest(id)
+    const lost = log.failedAttempts.filter(({ id }) => !this.reports.has(id)).map(reportFor)
+    return [...lost, ...this.reports.values()]
   }
 
   private follow(log: ClientLog): void {

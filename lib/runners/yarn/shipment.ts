@@ -32,6 +32,7 @@ const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}
   [ -x "$node" ] && PATH=\${node%/*}:$PATH && break
 done
 version=$(node --version) || exit ${EXIT_CODES.noNode}
+echo "Node $version; Riffle needs 20.19 or later." >&2
 case $version in v?.* | v1?.* | v20.?.* | v20.1[0-8].*) exit ${EXIT_CODES.oldNode} ;; esac
 exec node ${LINKS.shipment}/${BUNDLE_FOLDER}/container.js "$@"
 `
