@@ -90,7 +90,16 @@ test('code that takes more than --memory is told so, even on its last attempt', 
     'in.txt': 'a\n',
     'job.ts': jobText(`map() { for (const kept = []; ; ) kept.push(Buffer.alloc(1 << 20, 1)) }`),
   })
-  const { status, stderr } = await box.riffle(['run', 'job.ts', 'in.txt', '--memory', '300m', '--max-attempts', '1', ...ON_YARN])
+  const { status, stderr } = await box.riffle([
+    'run',
+    'job.ts',
+    'in.txt',
+    '--memory',
+    '300m',
+    '--max-attempts',
+    '1',
+    ...ON_YARN,
+  ])
   expect(stderr).toMatch(
     /riffle: in\.txt, record 1: the map task attempt_\w+ ran out of memory.* --memory is 300 MiB/,
   )

@@ -107,7 +107,14 @@ test('Hadoop reads SequenceFiles of each compression and class, whole and in spl
   const { status, stderr } = await streaming(cluster, [
     ...['-D', 'mapreduce.framework.name=local', '-D', 'mapreduce.job.maps=20'],
     ...['-D', `mapreduce.jobtracker.staging.root.dir=${box.path('staging')}`],
-    ...['-inputformat', 'org.apache.hadoop.mapred.SequenceFileAsTextInputFormat', '-mapper', 'cat', '-reducer', 'NONE'],
+    ...[
+      '-inputformat',
+      'org.apache.hadoop.mapred.SequenceFileAsTextInputFormat',
+      '-mapper',
+      'cat',
+      '-reducer',
+      'NONE',
+    ],
     ...['-input', `${box.remote}/out/k*`, '-output', `${box.remote}/split`],
   ])
   expect(status, stderr).toBe(0)
