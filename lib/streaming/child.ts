@@ -178,7 +178,8 @@ export class Child {
 
   private explain(problem: string): BulkError {
     const { role, words, workspace } = this.options
-    const tail = this.log.tail()
+    // The working folder is gone by the time anyone reads this, and its name differs with each attempt.
+    const tail = this.log.tail().map((line) => line.replaceAll(`${workspace.folder}/`, ''))
     const command = sampleOf(words.join(' '))
     const headline = `${workspace.place}: the ${role} \`${command}\` ${printable(problem)}.`
     return new BulkError(
