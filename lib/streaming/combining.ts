@@ -7,10 +7,10 @@ import { writeValue } from '../bytes/values.js'
 import { breathe, paced } from '../pacing.js'
 import { Arena } from '../shuffle/arena.js'
 import type { Attempt } from '../task/attempt.js'
+import type { RepeatTaker } from './repeats.js'
 import { packer, Unpacker } from './shuffled-pairs.js'
 import type { StreamingSpec } from './spec.js'
-import { type PairTaker, type Stage, sinkStage } from './stage.js'
-import { mapOutputTypes } from './stage-types.js'
+import { type Stage, sinkStage } from './stage.js'
 
 /** The rest of the task's buffer is left to the collector, which gets far fewer pairs. */
 const BUFFER_SHARE = 0.7
@@ -19,8 +19,8 @@ const BUFFER_SHARE = 0.7
 let threadArena: Arena | undefined
 
 /** Combines pairs on their way to `next`. `start` begins one run of the combiner. */
-export class CombiningStage implements Stage {
-  readonly take: PairTaker['take']
+export class CombiningStage implements RepeatTaker {
+  readonly take: RepeatTaker['take']
   private readonly arena: Arena
 
   constructor(
@@ -36,9 +36,7 @@ export class CombiningStage implements Stage {
     this.arena.budgetBytes = Math.floor(BUFFER_SHARE * collecting.budgetBytes)
     collecting.budgetBytes -= this.arena.budgetBytes
     // Keys of one partition or of many: either way, equal keys come together.
-    this.take = packer({ ...spec, reducers: 1 }, mapOutputTypes(spec).key, (key, value) =>
-      this.hold(key, value),
-    )
+    this.take = packer({ ...spec, reducers: 1 }, (key, value) => this.hold(key, value))
   }
 
   settle(): Promise<void> | undefined {
@@ -76,7 +74,7 @@ export class CombiningStage implements Stage {
       this.attempt.environment.vitals.beat()
     }
     await combiner.end()
-    shuffle.metrics.count('COMBINE_INPUT_RECORDS', arena.records)
+    shuffle.metrics.count('COMBINE_INPUT_RECORDS', pairs.records)
     shuffle.metrics.count('COMBINE_OUTPUT_RECORDS', combined)
     // The engine counts what reaches it, but Hadoop counts what left the mapper.
     shuffle.metrics.count('MAP_OUTPUT_RECORDS', arena.records - combined)

@@ -14,6 +14,7 @@ import type { PairTypes } from './data-types.js'
 import { inputFormatFor, type PairBatch } from './input-formats.js'
 import { outputFormatFor } from './output-formats.js'
 import { type Encoder, oneSideEncoder, PROTOCOLS } from './protocols.js'
+import { cacheBytesFor, RepeatCounter, type RepeatTaker } from './repeats.js'
 import { packer, type RoutedKey, Unpacker } from './shuffled-pairs.js'
 import type { StreamingSpec } from './spec.js'
 import { type Stage, sinkStage } from './stage.js'
@@ -40,17 +41,13 @@ function openWorkspace(spec: StreamingSpec, attempt: Attempt): Workspace {
 }
 
 function mapperFor(spec: StreamingSpec, ...[attempt, emit, sink]: Parameters<BulkMap>): ReturnType<BulkMap> {
-  const { mapper, mapWiring, combiner, reducers, ignoreKey } = spec
+  const { mapper, mapWiring, reducers, ignoreKey } = spec
   const workspace = openWorkspace(spec, attempt)
-  const take = reducers === 0 ? writerOf(spec, emit) : packer(spec, mapOutputTypes(spec).key, emit)
-  let first = sinkStage(take, () => sink.settle())
-  if (combiner !== 'identity')
-    first = new CombiningStage(
-      spec,
-      attempt,
-      (next) => reducingStage(spec, 'combiner', workspace, next),
-      first,
-    )
+  const settle = () => sink.settle()
+  const first =
+    reducers === 0
+      ? sinkStage(writerOf(spec, emit), settle)
+      : shufflingStage(spec, workspace, sinkStage(packer(spec, emit), settle))
 
   const encoderFor = (types: PairTypes): Encoder =>
     ignoreKey ? oneSideEncoder(types, 'piped', 'value') : PROTOCOLS[mapWiring.input].encoder(types, mapWiring)
@@ -77,6 +74,19 @@ function mapperFor(spec: StreamingSpec, ...[attempt, emit, sink]: Parameters<Bul
     end: () => stage.end().then(() => workspace.commitOutput()),
     destroy() {}, // a failure aborts the task's signal, which ends its commands
   }
+}
+
+/** What stands between a mapper and the shuffle. */
+function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: RepeatTaker): Stage {
+  const { attempt } = workspace
+  const { arena } = attempt.environment
+  // Keys that a comparator finds equal must keep their order too, and the cache would mix them.
+  const cacheBytes = spec.order.length === 0 ? cacheBytesFor(arena.budgetBytes) : 0
+  arena.budgetBytes -= cacheBytes
+  const startCombiner = (next: Stage) => reducingStage(spec, 'combiner', workspace, next)
+  const next =
+    spec.combiner === 'identity' ? shuffle : new CombiningStage(spec, attempt, startCombiner, shuffle)
+  return cacheBytes > 0 ? new RepeatCounter(cacheBytes, attempt.shuffle.metrics, next) : next
 }
 
 function reductionFor(

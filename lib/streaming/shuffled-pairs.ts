@@ -1,45 +1,51 @@
-// A pair as the engine's shuffle carries it. Both of its sides are bytes there.
+// A pair as the engine's shuffle carries it. Both of its sides are bytes there, and it may stand for several copies.
 //
-//   with no comparator:   key = key               value = value
-//   with one:             key = sortable fields   value = keyBytes:u32be key value
+//   with no comparator:   key = key               value = times:u8 value
+//   with one:             key = sortable fields   value = times:u8 keyBytes:u32be key value
 
 import { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { copyBytesKey } from '../bytes/keys.js'
 import { writeInt } from '../bytes/writables.js'
 import type { Cursor } from '../shuffle/record.js'
-import type { DataType } from './data-types.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
 import { partitionerFor } from './partitioners.js'
+import type { RepeatTaker } from './repeats.js'
 import type { StreamingSpec } from './spec.js'
 import type { PairTaker } from './stage.js'
+import { mapOutputTypes } from './stage-types.js'
 
 /** A key on its way into the shuffle. */
 export class RoutedKey extends ByteSpan {
   partition = 0
 }
 
-/** Turns pairs into what the shuffle is to carry, and gives that to `emit`. */
+/** Turns the mapper's pairs into what the shuffle is to carry, and gives that to `emit`. */
 export function packer(
   spec: StreamingSpec,
-  keyType: DataType,
   emit: (key: RoutedKey, value: ByteSpan) => void,
-): PairTaker['take'] {
+): RepeatTaker['take'] {
   const { order, reducers } = spec
-  const partitionOf = partitionerFor(spec, keyType)
+  const partitionOf = partitionerFor(spec, mapOutputTypes(spec).key)
   const finder = new FieldFinder(spec.keySeparator)
-  const [packed, routed, carried] = [new ByteWriter(), new RoutedKey(), new ByteSpan()]
-  return (key, value) => {
+  const [fields, packed] = [new ByteWriter(), new ByteWriter()]
+  const [routed, carried] = [new RoutedKey(), new ByteSpan()]
+  return (key, value, times = 1) => {
     if (reducers > 1) routed.partition = partitionOf(key)
-    if (order.length === 0) return emit(routed.over(key, key.start, key.end), value)
     packed.at = 0
-    finder.open(key)
-    writeSortable(packed, finder, order)
-    const valueAt = packed.at
-    writeInt(packed, key.length)
-    key.copyTo(packed)
+    packed.byte(times)
+    if (order.length === 0) {
+      routed.over(key, key.start, key.end)
+    } else {
+      fields.at = 0
+      finder.open(key)
+      writeSortable(fields, finder, order)
+      routed.over(fields, 0, fields.at)
+      writeInt(packed, key.length)
+      key.copyTo(packed)
+    }
     value.copyTo(packed)
-    emit(routed.over(packed, 0, valueAt), carried.over(packed, valueAt, packed.at))
+    emit(routed, carried.over(packed, 0, packed.at))
   }
 }
 
@@ -48,7 +54,9 @@ const SLICE_BYTES = 128 << 10
 /** Turns a cursor's records back into pairs, a slice at a time. */
 export class Unpacker {
   groups = 0
+  /** Every copy counts. */
   records = 0
+  /** As the cursor holds them. */
   bytes = 0
   private hasRecord: boolean
   private readonly sortKey = new ByteWriter()
@@ -73,20 +81,17 @@ export class Unpacker {
   slice(next: PairTaker): void {
     const { cursor, sortKey, key, value } = this
     const keyIsInValue = this.spec.order.length > 0
-    let bytes = 0
-    for (; this.hasRecord && bytes < SLICE_BYTES; this.hasRecord = cursor.step()) {
+    for (let givenBytes = 0; this.hasRecord && givenBytes < SLICE_BYTES; this.hasRecord = cursor.step()) {
       if (sortKey.at === 0 || !cursor.startsWith(sortKey)) this.startGroup(keyIsInValue)
-      let valueAt = cursor.valueAt + 1 // after the tag that says it is bytes
-      if (keyIsInValue) {
-        const keyAt = valueAt + 4
-        valueAt = keyAt + cursor.view.getInt32(valueAt)
-        key.over(cursor, keyAt, valueAt)
-      }
-      next.take(key, value.over(cursor, valueAt, cursor.end))
-      this.records++
-      bytes += cursor.end - cursor.start
+      const timesAt = cursor.valueAt + 1 // after the tag that says it is bytes
+      const times = cursor.bytes[timesAt]
+      if (keyIsInValue) key.over(cursor, timesAt + 5, timesAt + 5 + cursor.view.getInt32(timesAt + 1))
+      value.over(cursor, keyIsInValue ? key.end : timesAt + 1, cursor.end)
+      for (let copy = 0; copy < times; copy++) next.take(key, value)
+      this.records += times
+      this.bytes += cursor.end - cursor.start
+      givenBytes += times * (cursor.end - cursor.start)
     }
-    this.bytes += bytes
   }
 
   private startGroup(keyIsInValue: boolean): void {

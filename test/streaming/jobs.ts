@@ -33,6 +33,7 @@ export const FILES = {
   'books/c.txt': lines(200, sentence),
   'books/empty.txt': '',
   'books/_hidden': 'never read\n',
+  'long.txt': lines(30_000, sentence),
   'awkward.txt': Buffer.from(
     '\xef\xbb\xbfmark\r\nlone\rcr\n\n\tvalue\nkey\t\na\tb\tc\n\xff\xfe\x00\x01\tz\nunended',
     'latin1',
@@ -67,6 +68,8 @@ export const JOBS = {
   'a word count in Python, with counters':
     '-input books -mapper [python3 words.py] -reducer [python3 sum.py] -numReduceTasks 3',
   'a word count in awk, with a combiner': `-D mapreduce.job.reduces=2 ${AWK_COUNT} -combiner [awk -f sum.awk]`,
+  'pairs that repeat very often':
+    '-input long.txt -mapper [awk -f words.awk] -reducer [uniq -c] -numReduceTasks 2',
   'a pipeline in the shell, sorted only': `-input books/a.txt,books/c.txt -mapper [sh -c "tr ' ' '\\n' | cut -c1-4"]`,
   'line ends, a byte order mark and bytes that are not UTF-8':
     '-input awkward.txt -mapper cat -reducer sort -cmdenv LC_ALL=C -numReduceTasks 2',

@@ -5,10 +5,12 @@ import { expect, test } from 'vitest'
 import { ByteSpan } from '../../dist/lib/bytes/byte-span.js'
 import { ByteWriter } from '../../dist/lib/bytes/byte-writer.js'
 import { copyBytesKey, writeKey } from '../../dist/lib/bytes/keys.js'
+import { Metrics } from '../../dist/lib/metrics.js'
 import { AggregateStage } from '../../dist/lib/streaming/aggregate.js'
 import { doubleText, floatText } from '../../dist/lib/streaming/java-text.js'
 import { FieldFinder, parseKeyFields, writeSortable } from '../../dist/lib/streaming/key-fields.js'
 import { PROTOCOLS } from '../../dist/lib/streaming/protocols.js'
+import { RepeatCounter } from '../../dist/lib/streaming/repeats.js'
 import { sinkStage } from '../../dist/lib/streaming/stage.js'
 import { itemText } from '../../dist/lib/streaming/typed-bytes.js'
 
@@ -129,6 +131,35 @@ test('the bytes of any two numbers sort as their values do', () => {
     return sortable('-n', a.toFixed(3)).compare(sortable('-n', String(b))) === Math.sign(a - b)
   })
   fc.assert(property, { seed: 1, examples: [[1.5, 1.5]] })
+})
+
+test.for([
+  ['repeat', (index) => ['', 'a', 'ab', 'a'.repeat(28), 'b'.repeat(40), `k${index % 9}`][index % 6], true],
+  ['do not repeat', (index) => (index % 10 === 0 ? 'a' : `k${index}`), false],
+])("when pairs %s, each key's values leave the cache complete and in order", async ([, keyAt, shrinks]) => {
+  const valueAt = (index) => (index % 5003 === 0 ? 'long'.repeat(9) : index % 3001 < 9 ? '' : '1')
+  const [given, passed, metrics] = [new Map(), new Map(), new Metrics()]
+  const note = (lists, key, values) => lists.set(key, (lists.get(key) ?? '') + values)
+  let records = 0
+  const next = sinkStage((key, value, times = 1) => {
+    records++
+    note(passed, String(key.asBuffer()), `${value.asBuffer()},`.repeat(times))
+  })
+  const counter = new RepeatCounter(16 << 10, metrics, next)
+  const [held, key, value] = [new ByteWriter(), new ByteSpan(), new ByteSpan()]
+  const total = 110_000
+  for (let index = 0; index < total; index++) {
+    held.at = 0
+    held.text(keyAt(index) + valueAt(index))
+    counter.take(key.over(held, 0, keyAt(index).length), value.over(held, key.end, held.at))
+    note(given, keyAt(index), `${valueAt(index)},`)
+    if (index % 1000 === 0) await counter.settle()
+  }
+  await counter.end()
+  expect(passed.size).toBe(given.size)
+  expect([...given].find(([name, values]) => passed.get(name) !== values)).toBeUndefined()
+  expect(records + metrics.counters.get('MAP_OUTPUT_RECORDS')).toBe(total)
+  expect(records < total / 2).toBe(shrinks)
 })
 
 async function aggregate(role, pairs) {
