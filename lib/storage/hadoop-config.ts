@@ -9,6 +9,8 @@ import { messageOf, UsageError } from '../errors.js'
 import { printable } from '../text.js'
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml']
+/** Where packaged distributions keep it. */
+const SYSTEM_FOLDER = '/etc/hadoop/conf'
 /** Names one file that stands for all of them: in a YARN container, the job's own `job.xml`. */
 export const JOB_CONFIG_VARIABLE = 'RIFFLE_HADOOP_JOB_CONF'
 /** As in Hadoop: how many variables one setting may use, directly or through others. */
@@ -30,12 +32,14 @@ interface Setting {
   readonly final: boolean
 }
 
-/** The folder that holds the configuration, as the environment gives it. */
+/** The folder that holds the configuration: the one that the environment gives, or else the system's. */
 export function hadoopConfigFolder(env: NodeJS.ProcessEnv = process.env): string | undefined {
-  return env.HADOOP_CONF_DIR || (env.HADOOP_HOME ? join(env.HADOOP_HOME, 'etc/hadoop') : undefined)
+  if (env.HADOOP_CONF_DIR) return env.HADOOP_CONF_DIR
+  if (env.HADOOP_HOME) return join(env.HADOOP_HOME, 'etc/hadoop')
+  return existsSync(SYSTEM_FOLDER) ? SYSTEM_FOLDER : undefined
 }
 
-/** Reads the configuration in HADOOP_CONF_DIR, or else in HADOOP_HOME/etc/hadoop. */
+/** Reads the configuration in that folder. */
 export function readHadoopConfig(env: NodeJS.ProcessEnv = process.env): HadoopConfig {
   const folder = hadoopConfigFolder(env)
   const settings = new Map<string, Setting>()

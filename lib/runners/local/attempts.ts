@@ -8,7 +8,7 @@ import type { AttemptResult, MapWork } from '../../task/spec.js'
 import { describe, formatBytes, printable } from '../../text.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
-import { errorOf, type Failure, WorkerFailure } from './failure.js'
+import { errorOf, type Failure, isHopeless, WorkerFailure } from './failure.js'
 import type { OrderedOutput } from './ordered-output.js'
 import type { CallHooks } from './pool.js'
 import type { StreamInputs } from './stream-inputs.js'
@@ -44,7 +44,7 @@ export class Attempts {
   /** Resolves with the successful attempt's id and result. Its files are not yet committed. */
   async run<R extends AttemptResult>(task: TaskRun<R>): Promise<R & { id: string }> {
     const { job, tracker } = this
-    let previous: string | undefined
+    let previous: Failure | undefined
     for (let failures = 1; ; failures++) {
       const id = this.nextId(task)
       const { hooks, seen } = this.follow(id, task)
@@ -59,12 +59,9 @@ export class Attempts {
         }
         const failure = await explainFailure(job, error, id, task)
         if (seen.status) tracker.attemptEnded(seen.status, 'failed', failure.message)
-        // A lost worker's message names its attempt, which differs every time.
-        const gist = failure.message.replace(id, '')
-        const isRepeat = gist === previous && (failure.kind === 'job' || failure.kind === 'timeout')
-        const isHopeless = failure.kind === 'final' || failure.kind === 'memory' || isRepeat
-        if (isHopeless || seen.usedStream || failures >= job.settings.maxAttempts) throw errorOf(failure)
-        previous = gist
+        if (isHopeless(failure, previous) || seen.usedStream || failures >= job.settings.maxAttempts)
+          throw errorOf(failure)
+        previous = failure
         await job.committer?.abortTask(id)
         if (failure.path) await task.repair?.(failure.path)
         if (failure.kind === 'passing')

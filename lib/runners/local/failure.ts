@@ -43,6 +43,14 @@ export function failureOf(error: unknown): Failure {
   }
 }
 
+/** Whether trying a task again is pointless, after this failure and the one before it. */
+export function isHopeless({ kind, message }: Failure, previous: Failure | undefined): boolean {
+  if (kind === 'final' || kind === 'memory') return true
+  // A lost worker's message names its attempt, which differs every time.
+  const gist = (text = '') => text.replace(/\battempt_\w+/, '')
+  return (kind === 'job' || kind === 'timeout') && gist(message) === gist(previous?.message)
+}
+
 /** A failure of the worker itself. */
 export function lostWorker(kind: 'crash' | 'timeout' | 'memory', message: string): Failure {
   return { kind, name: 'JobError', message }

@@ -137,7 +137,11 @@ export class MapPhase implements Maps {
 }
 
 /** Charges a task's bad records to the job, and throws if they are more than it allows. */
-export function spendAllowance(local: LocalJob, skipped: number, first: readonly Rejection[]): void {
+export function spendAllowance(
+  local: Pick<LocalJob, 'job' | 'skipped'>,
+  skipped: number,
+  first: readonly Rejection[],
+): void {
   const limit = local.job.settings.skipBad
   local.skipped += skipped
   if (local.skipped <= limit) return

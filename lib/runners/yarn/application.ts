@@ -4,7 +4,7 @@
 import { json } from 'node:stream/consumers'
 import { hdfs } from '../../storage/hdfs.js'
 import { inside } from '../../storage/locate.js'
-import { errorOf, type Failure, lostWorker } from '../local/failure.js'
+import { errorOf, type Failure, isHopeless, lostWorker } from '../local/failure.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
@@ -20,6 +20,9 @@ const HADOOP_COUNTERS = new Map([
   ['Killed reduce tasks', 'NUM_KILLED_REDUCES'],
 ])
 
+/** Any other error, such as a full disk, may be its machine's, and Hadoop has other machines to try. */
+const JOB_FAULTS = ['UsageError', 'InputError', 'JobError']
+
 /** What the steps of one job share. */
 export interface YarnJob {
   readonly job: SubmittedJob
@@ -30,6 +33,8 @@ export interface YarnJob {
   accepted(): void
   /** The machines that have run a task, which stand for the local runner's workers. */
   readonly hosts: string[]
+  /** How many bad records the finished steps have passed over. */
+  skipped: number
 }
 
 /** Adds an attempt that has ended to the job's status. */
@@ -44,8 +49,8 @@ export function noteAttempt({ tracker, hosts }: YarnJob, facts: AttemptFacts, er
 /** Runs one Streaming job. */
 export class Application {
   private readonly hopeless = new AbortController()
-  /** The last failure of each task, without the attempt's id. */
-  private readonly gists = new Map<string, string>()
+  /** By task. */
+  private readonly lastFailures = new Map<string, Failure>()
   private readonly reports = new Map<string, FailureReport>()
   private attemptsSeen = 0
   private inquests = Promise.resolve()
@@ -109,10 +114,9 @@ export class Application {
     this.reports.set(id, report)
     const { failure } = report
     const task = id.replace(/_\d+$/, '')
-    const gist = failure.message.replace(id, '')
-    const isRepeat = this.gists.get(task) === gist && (failure.kind === 'job' || failure.kind === 'timeout')
-    this.gists.set(task, gist)
-    if (failure.kind === 'final' || failure.kind === 'memory' || isRepeat) this.hopeless.abort(failure)
+    const isOfTheJob = JOB_FAULTS.includes(failure.name)
+    if (isOfTheJob && isHopeless(failure, this.lastFailures.get(task))) this.hopeless.abort(failure)
+    this.lastFailures.set(task, failure)
   }
 }
 

@@ -108,7 +108,7 @@ async function explain(error: unknown): Promise<Failure> {
   const advice =
     `The native add-ons that came with the job are for ${job.platform}, but ${hostname()} is ${thisPlatform()}. ` +
     `Submit from such a machine, or first add each add-on's package for ${thisPlatform()} with npm install --force.`
-  return { ...failure, kind: 'final', message: `${failure.message}\n${advice}` }
+  return { ...failure, message: `${failure.message}\n${advice}` }
 }
 
 async function save(path: string, report: TaskReport | FailureReport): Promise<void> {

@@ -68,7 +68,7 @@ export class Staging {
     try {
       await mapAtOnce([...files.values()], async (file, index) => {
         if ((await storageFor(file.path)) !== localDisk) return
-        const content = file.isStream ? chunksOf(streams, file) : wholeOf(file)
+        const content = file.isStream ? streams.bytes(file) : wholeOf(file)
         const copy = await fileAt(await this.write(`input-${index}`, until(signal, content)), file.name)
         const { path, identity, changedMs } = copy
         // A log that has grown keeps its planned size, so that tasks stop where they would on this machine.
@@ -117,10 +117,6 @@ function inHdfs(path: string): string {
 async function* wholeOf(file: InputFile): ByteStream {
   yield* localDisk.read(file.path, 0, await assertOnlyGrown(file))
   await assertOnlyGrown(file)
-}
-
-async function* chunksOf(streams: StreamInputs, file: InputFile): ByteStream {
-  for (let chunk = await streams.read(file); chunk; chunk = await streams.read(file)) yield chunk
 }
 
 /** The same bytes, until the job is killed. */

@@ -5,14 +5,13 @@ import { json } from 'node:stream/consumers'
 import type { ByteStream } from '../../../codecs/codec.js'
 import { RiffleError } from '../../errors.js'
 import type { InputFile } from '../../input/split.js'
-import { skipAdvice } from '../../input/split-reader.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { hdfs } from '../../storage/hdfs.js'
 import { inside } from '../../storage/locate.js'
-import { assertKeysCanMeet } from '../../task/key-types.js'
 import type { PlannedMap } from '../../task/plan.js'
-import { formatCount, printable } from '../../text.js'
+import { formatCount } from '../../text.js'
 import { JoinedParts } from '../joined-parts.js'
+import { checkKeyTypes, spendAllowance } from '../local/map-phase.js'
 import { noteAttempt, type YarnJob } from './application.js'
 import { mapAtOnce } from './at-once.js'
 import { type Attachment, attachmentName, type Phase, type TaskReport } from './protocol.js'
@@ -101,11 +100,8 @@ export class StepResults {
 
   private checkKeyTypes(): void {
     const { step, maps } = this.finished
-    const typesOf = (input: number) =>
-      new Set(this.maps.flatMap(({ index, keyTypes = [] }) => (maps[index].input === input ? keyTypes : [])))
-    assertKeysCanMeet(
-      new Map(this.yarn.job.plan.steps[step].inputNames.map((name, input) => [name, typesOf(input)])),
-    )
+    const outputs = this.maps.map(({ index, keyTypes = [] }) => ({ input: maps[index].input, keyTypes }))
+    checkKeyTypes(this.yarn.job.plan.steps[step], outputs)
   }
 
   private count(): void {
@@ -123,14 +119,11 @@ export class StepResults {
 
   /** Each task may spend the whole allowance, so only the total says whether it was kept. */
   private async takeRejects(): Promise<void> {
-    const { job, tracker } = this.yarn
-    const { skipBad, rejects } = job.settings
-    if (tracker.counters.MAP_SKIPPED_RECORDS > skipBad) {
-      const [{ file, line, offset, reason, text }] = tracker.rejections
-      const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
-      throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${skipAdvice(skipBad)}`)
+    const { job } = this.yarn
+    for (const { counters, firstRejections = [] } of this.maps) {
+      spendAllowance(this.yarn, counters.MAP_SKIPPED_RECORDS ?? 0, firstRejections)
     }
-    if (rejects) await job.writeRejects(this.read('rejects', this.maps))
+    if (job.settings.rejects) await job.writeRejects(this.read('rejects', this.maps))
   }
 
   private async commitFiles(): Promise<void> {

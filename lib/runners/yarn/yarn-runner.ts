@@ -26,7 +26,7 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
   const hadoop = findHadoop()
   const staging = await Staging.create(job.settings.define)
   try {
-    const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [] }
+    const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [], skipped: 0 }
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
     for (const { splits } of job.plan.maps) tracker.addAccounts(splits.map(newAccount))

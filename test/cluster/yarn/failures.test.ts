@@ -106,6 +106,16 @@ test('code that takes more than --memory is told so, even on its last attempt', 
   expect(status).toBe(1)
 })
 
+test('bad records that each task may skip, but not the job, leave no output', async () => {
+  const job = jobText('input: r.ndjson(), map: (record, emit) => emit(record), reducers: 0')
+  const box = await clusterSandbox({ 'job.ts': job, a: '1\n{\n', b: '2\n3\n}\n' })
+  const args = ['run', 'job.ts', 'a', 'b', '--split-size', '1m', '--skip-bad', '1', '-o', `${box.remote}/out`]
+  const { status, stderr } = await box.riffle([...args, ...ON_YARN])
+  expect(stderr).toContain('riffle: b:3: bad record')
+  expect(status).toBe(1)
+  await expectNothingLeft(box)
+})
+
 test('Ctrl-C kills the application and its containers', async () => {
   const box = await clusterSandbox({
     'in.txt': 'a\n',

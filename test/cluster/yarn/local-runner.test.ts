@@ -1,7 +1,7 @@
 // The local runner reads and writes HDFS, and Hadoop reads what it has written.
 
 import { gzipSync } from 'node:zlib'
-import { expect, test } from 'vitest'
+import { expect, inject, test } from 'vitest'
 import { readHadoopConfig } from '../../../dist/lib/storage/hadoop-config.js'
 import { example, jobText } from '../../support/sandbox.js'
 import { run, streaming } from '../hadoop/run.js'
@@ -104,21 +104,14 @@ test('Hadoop reads SequenceFiles of each compression and class, whole and in spl
     ),
   )
 
-  const { status, stderr } = await streaming(cluster, [
-    ...['-D', 'mapreduce.framework.name=local', '-D', 'mapreduce.job.maps=20'],
-    ...['-D', `mapreduce.jobtracker.staging.root.dir=${box.path('staging')}`],
-    ...[
-      '-inputformat',
-      'org.apache.hadoop.mapred.SequenceFileAsTextInputFormat',
-      '-mapper',
-      'cat',
-      '-reducer',
-      'NONE',
-    ],
-    ...['-input', `${box.remote}/out/k*`, '-output', `${box.remote}/split`],
+  await box.succeed(['run', 'job.ts', 'text', '--split-size', '1g', '-o', 'out'])
+  const { status, stderr } = await streaming(inject('localHadoop'), [
+    ...['-D', 'fs.local.block.size=200000', '-mapper', 'cat', '-reducer', 'NONE'],
+    ...['-inputformat', 'org.apache.hadoop.mapred.SequenceFileAsTextInputFormat'],
+    ...['-input', box.path('out/k*'), '-output', box.path('split')],
   ])
   expect(status, stderr).toBe(0)
-  const parts = Object.values(await box.remoteFiles('split'))
+  const parts = box.parts('split')
   expect(parts.length).toBeGreaterThan(15)
   const lines = (all) => all.split('\n').sort().join('\n')
   expect(lines(parts.join('')) === lines(pairs.repeat(5))).toBe(true)
