@@ -134,6 +134,7 @@ describe.skipIf(!executablePath && !process.env.CI)('in Chromium', () => {
     expect(await page.locator('.lane i.failed').count()).toBe(1)
     expect(await textOf('#files > table tbody tr:first-child')).toMatch(/9000\.log\s+It is cut short/)
     expect(await textOf('#files')).toContain('9,000 more files')
+    expect(await textOf('#errors')).toMatch(/1 failed attempt, 1 damaged file.*It broke.*It is cut short/s)
     expect(await page.evaluate(() => document.body.scrollHeight)).toBeLessThan(3000)
 
     const style = (selector, name) =>

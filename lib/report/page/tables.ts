@@ -94,11 +94,12 @@ export function counterList({ counters }: JobStatus): Markup {
   ])
 }
 
-/** The job's error, its failed attempts and its first skipped records. Hidden if there are none. */
-export function errors({ state, error, attempts, rejections, counters }: JobStatus): Markup {
+/** The job's error, failed attempts, damaged files and first skipped records. Hidden if there are none. */
+export function errors({ state, error, attempts, rejections, counters, files }: JobStatus): Markup {
   const entry = (heading: Content, text: string) => html`<h3>${heading}</h3><pre>${text}</pre>`
   const failed = attempts.filter((attempt) => attempt.state === 'failed')
   const retried = failed.filter((attempt) => !attempt.error || !error?.includes(attempt.error))
+  const damaged = files.filter(({ damage }) => damage)
   const entries = [
     ...(state === 'failed' ? [entry('The job failed', error ?? '')] : []),
     ...retried
@@ -106,6 +107,9 @@ export function errors({ state, error, attempts, rejections, counters }: JobStat
       .map(({ id, input, error = '' }) =>
         entry(html`An attempt failed on ${input} <span>${id}</span>`, error),
       ),
+    ...damaged
+      .slice(0, FAILURES_LISTED)
+      .map(({ records, damage = '' }) => entry(`Salvaged ${plural(records, 'record')}, and lost the rest of a file`, damage)),
     ...rejections.map((one) =>
       entry(html`Skipped ${placeOf(one)} <span>${one.reason}</span>`, sampleOf(one.text)),
     ),
@@ -113,6 +117,7 @@ export function errors({ state, error, attempts, rejections, counters }: JobStat
   if (entries.length === 0) return html`<section id="errors" hidden></section>`
   const tally = [
     failed.length > 0 && plural(failed.length, 'failed attempt'),
+    damaged.length > 0 && plural(damaged.length, 'damaged file'),
     counters.MAP_SKIPPED_RECORDS > 0 && plural(counters.MAP_SKIPPED_RECORDS, 'skipped record'),
   ]
   const more = leftOut(retried.length - FAILURES_LISTED, 'failed attempt')
