@@ -45,6 +45,13 @@ export const query = {
   },
 }
 
+/** The `sort` program as `riffle sort`, which never decodes a line. */
+export const sortCommand = {
+  id: 'sort-command',
+  label: 'Riffle sort',
+  command: (trial) => [...RIFFLE, 'sort', trial.input, '-o', trial.output, ...riffleOptions(trial)],
+}
+
 /** The job's `map` with no engine. It is bundled here, before the clock starts. */
 export const floor = {
   id: 'floor',

@@ -1,5 +1,5 @@
 // A suite is a list of races (see race.js) that answers one question and can be run by itself.
-import { floor, idleNode, query, riffle } from './entrants.js'
+import { floor, idleNode, query, riffle, sortCommand } from './entrants.js'
 import { referenceWorkloads, scaled, shapeWorkloads } from './workloads.js'
 
 /** The seeded text, cut after its third line. */
@@ -31,7 +31,10 @@ export function planSuite(suite, settings, peers) {
   const chosen = (workloads) =>
     Object.entries(workloads).filter(([name]) => settings.workloads.includes(name))
   const againstPeers = (workloads, peerIds) =>
-    chosen(workloads).map(([name, workload]) => race(name, workload, [riffle(), floor], peerIds))
+    chosen(workloads).map(([name, workload]) => {
+      const own = workload.program === 'sort' ? [riffle(), sortCommand] : [riffle()]
+      return race(name, workload, [...own, floor], peerIds)
+    })
 
   function scaling([name, workload]) {
     const entrants = [riffle(), riffle({ id: 'one-worker', label: 'Riffle, 1 worker', workers: 1 })]

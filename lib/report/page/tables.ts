@@ -109,7 +109,9 @@ export function errors({ state, error, attempts, rejections, counters, files }: 
       ),
     ...damaged
       .slice(0, FAILURES_LISTED)
-      .map(({ records, damage = '' }) => entry(`Salvaged ${plural(records, 'record')}, and lost the rest of a file`, damage)),
+      .map(({ records, damage = '' }) =>
+        entry(`Salvaged ${plural(records, 'record')}, and lost the rest of a file`, damage),
+      ),
     ...rejections.map((one) =>
       entry(html`Skipped ${placeOf(one)} <span>${one.reason}</span>`, sampleOf(one.text)),
     ),
