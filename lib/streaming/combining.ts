@@ -1,19 +1,21 @@
-// The stage that runs a combiner: it gathers the mapper's pairs, sorts them, and passes them through a new
-// run of the combiner whenever its buffer is full. Only what the combiner gives back reaches the shuffle.
+// The stage that runs a combiner: it gathers the mapper's pairs, and whenever its buffer is full, sorts them and
+// passes each partition through a new run of the combiner. Only what that gives back reaches the shuffle.
 
 import type { ByteSpan } from '../bytes/byte-span.js'
 import { writeKey } from '../bytes/keys.js'
 import { writeValue } from '../bytes/values.js'
+import { writeInt } from '../bytes/writables.js'
 import { breathe, paced } from '../pacing.js'
 import { Arena } from '../shuffle/arena.js'
 import type { Attempt } from '../task/attempt.js'
 import type { RepeatTaker } from './repeats.js'
-import { packer, Unpacker } from './shuffled-pairs.js'
+import { type Pack, packer, type RoutedKey, Unpacker } from './shuffled-pairs.js'
 import type { StreamingSpec } from './spec.js'
 import { type Stage, sinkStage } from './stage.js'
 
 /** The rest of the task's buffer is left to the collector, which gets far fewer pairs. */
 const BUFFER_SHARE = 0.7
+const PARTITION_BYTES = 4
 
 /** One for each thread, as the collector's is. */
 let threadArena: Arena | undefined
@@ -27,7 +29,7 @@ export class CombiningStage implements RepeatTaker {
     private readonly spec: StreamingSpec,
     private readonly attempt: Attempt,
     private readonly start: (next: Stage) => Stage,
-    private readonly next: Stage,
+    private readonly next: Stage & { take: Pack },
   ) {
     const collecting = attempt.environment.arena
     threadArena ??= new Arena(0)
@@ -35,8 +37,7 @@ export class CombiningStage implements RepeatTaker {
     this.arena.clear()
     this.arena.budgetBytes = Math.floor(BUFFER_SHARE * collecting.budgetBytes)
     collecting.budgetBytes -= this.arena.budgetBytes
-    // Keys of one partition or of many: either way, equal keys come together.
-    this.take = packer({ ...spec, reducers: 1 }, (key, value) => this.hold(key, value))
+    this.take = packer(spec, (key, value) => this.hold(key, value))
   }
 
   settle(): Promise<void> | undefined {
@@ -48,9 +49,10 @@ export class CombiningStage implements RepeatTaker {
     await this.next.end()
   }
 
-  private hold(key: ByteSpan, value: ByteSpan): void {
+  private hold(key: RoutedKey, value: ByteSpan): void {
     const { arena } = this
     arena.begin()
+    writeInt(arena, key.partition)
     writeKey(arena, key)
     const valueAt = arena.at
     writeValue(arena, value)
@@ -58,26 +60,35 @@ export class CombiningStage implements RepeatTaker {
   }
 
   private async combine(): Promise<void> {
-    const { arena, next } = this
+    const { arena } = this
     const { task, shuffle } = this.attempt
-    const pairs = new Unpacker(this.spec, await paced(arena.sorted(), task.signal), 0)
+    const pairs = new Unpacker(this.spec, await paced(arena.sorted(), task.signal), PARTITION_BYTES)
     let combined = 0
-    const counting = (key: ByteSpan, value: ByteSpan) => {
-      combined++
-      next.take(key, value)
-    }
-    const combiner = this.start(sinkStage(counting, () => next.settle()))
-    while (!pairs.isDone) {
-      pairs.slice(combiner)
-      await (combiner.settle() ?? breathe())
-      task.signal.throwIfAborted()
-      this.attempt.environment.vitals.beat()
-    }
-    await combiner.end()
+    while (!pairs.isDone) combined += await this.combinePartition(pairs)
     shuffle.metrics.count('COMBINE_INPUT_RECORDS', pairs.records)
     shuffle.metrics.count('COMBINE_OUTPUT_RECORDS', combined)
     // The engine counts what reaches it, but Hadoop counts what left the mapper.
     shuffle.metrics.count('MAP_OUTPUT_RECORDS', arena.records - combined)
     arena.clear()
+  }
+
+  /** Returns how many pairs came out. They stay in the partition, as in Hadoop, even if their keys differ. */
+  private async combinePartition(pairs: Unpacker): Promise<number> {
+    const { next, attempt } = this
+    const { partition } = pairs
+    let combined = 0
+    const keep = (key: ByteSpan, value: ByteSpan) => {
+      combined++
+      next.take(key, value, 1, partition)
+    }
+    const combiner = this.start(sinkStage(keep, () => next.settle()))
+    while (pairs.partition === partition) {
+      pairs.slice(combiner)
+      await (combiner.settle() ?? breathe())
+      attempt.task.signal.throwIfAborted()
+      attempt.environment.vitals.beat()
+    }
+    await combiner.end()
+    return combined
   }
 }

@@ -10,7 +10,6 @@ import { writeInt } from '../bytes/writables.js'
 import type { Cursor } from '../shuffle/record.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
 import { partitionerFor } from './partitioners.js'
-import type { RepeatTaker } from './repeats.js'
 import type { StreamingSpec } from './spec.js'
 import type { PairTaker } from './stage.js'
 import { mapOutputTypes } from './stage-types.js'
@@ -20,18 +19,18 @@ export class RoutedKey extends ByteSpan {
   partition = 0
 }
 
+/** Takes a pair, how often it came, and its partition if that is already settled. */
+export type Pack = (key: ByteSpan, value: ByteSpan, times?: number, partition?: number) => void
+
 /** Turns the mapper's pairs into what the shuffle is to carry, and gives that to `emit`. */
-export function packer(
-  spec: StreamingSpec,
-  emit: (key: RoutedKey, value: ByteSpan) => void,
-): RepeatTaker['take'] {
+export function packer(spec: StreamingSpec, emit: (key: RoutedKey, value: ByteSpan) => void): Pack {
   const { order, reducers } = spec
   const partitionOf = partitionerFor(spec, mapOutputTypes(spec).key)
   const finder = new FieldFinder(spec.keySeparator)
   const [fields, packed] = [new ByteWriter(), new ByteWriter()]
   const [routed, carried] = [new RoutedKey(), new ByteSpan()]
-  return (key, value, times = 1) => {
-    if (reducers > 1) routed.partition = partitionOf(key)
+  return (key, value, times = 1, partition = reducers > 1 ? partitionOf(key) : 0) => {
+    routed.partition = partition
     packed.at = 0
     packed.byte(times)
     if (order.length === 0) {
@@ -64,7 +63,7 @@ export class Unpacker {
   private readonly key = new ByteSpan()
   private readonly value = new ByteSpan()
 
-  /** `prefixBytes` stand before each of the cursor's keys. */
+  /** `prefixBytes` is 4 if the cursor's keys start with their partition, and otherwise 0. */
   constructor(
     private readonly spec: StreamingSpec,
     private readonly cursor: Cursor,
@@ -77,11 +76,21 @@ export class Unpacker {
     return !this.hasRecord
   }
 
-  /** Gives some pairs to `next`. */
+  /** That of the next pair, or undefined if there is none. */
+  get partition(): number | undefined {
+    if (!this.hasRecord) return undefined
+    return this.prefixBytes > 0 ? this.cursor.view.getInt32(this.cursor.keyAt) : 0
+  }
+
+  /** Gives some pairs to `next`, all of one partition. */
   slice(next: PairTaker): void {
-    const { cursor, sortKey, key, value } = this
+    const { cursor, sortKey, key, value, partition } = this
     const keyIsInValue = this.spec.order.length > 0
-    for (let givenBytes = 0; this.hasRecord && givenBytes < SLICE_BYTES; this.hasRecord = cursor.step()) {
+    for (
+      let givenBytes = 0;
+      this.hasRecord && this.partition === partition && givenBytes < SLICE_BYTES;
+      this.hasRecord = cursor.step()
+    ) {
       if (sortKey.at === 0 || !cursor.startsWith(sortKey)) this.startGroup(keyIsInValue)
       const timesAt = cursor.valueAt + 1 // after the tag that says it is bytes
       const times = cursor.bytes[timesAt]

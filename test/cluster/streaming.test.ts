@@ -1,6 +1,7 @@
 // The same arguments, given to Hadoop's own Streaming jar and to `riffle streaming`, must leave the same files.
 
 import { execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
@@ -9,7 +10,7 @@ import { detectCodec } from '../../dist/codecs/registry.js'
 import { read, sequenceFile } from '../../dist/lib/index.js'
 import { FILES, JOBS, words } from '../streaming/jobs.ts'
 import { sandbox } from '../support/sandbox.ts'
-import { streaming } from './hadoop/run.js'
+import { run, streaming } from './hadoop/run.js'
 
 const hadoop = inject('localHadoop')
 
@@ -86,14 +87,29 @@ test.for([
   expect((await underHadoop(box, words(text))).status).toBe(status)
 })
 
-test("--runner yarn hands the job to the user's own Hadoop, and gives its exit code", async () => {
+test('on HDFS, a job leaves the same parts here as with --runner yarn', async () => {
+  const env = inject('hadoop')
   const box = sandbox(FILES)
-  const args = ['streaming', '--runner', 'yarn', '--queue', 'default', '-input', 'stop.txt', '-output', 'out']
-  const first = await box.riffle([...args, '-mapper', 'sh -c "cat; echo $mapreduce_job_queuename"'], {
-    env: hadoop,
-  })
-  expect(first.status, first.stderr).toBe(0)
-  expect(first.stderr).toContain('Map input records=2')
-  expect(box.parts('out')).toEqual(['default\t\nof\t\nthe\t\n'])
-  expect((await box.riffle([...args, '-mapper', 'cat'], { env: hadoop })).status).toBe(5)
+  const home = `hdfs:///tmp/${randomUUID()}`
+  async function fs(...args) {
+    const { status, stderr } = await run(env, 'hadoop', ['fs', ...args], { cwd: box.folder })
+    expect(status, stderr).toBe(0)
+  }
+  await fs('-mkdir', '-p', home)
+  await fs('-put', 'sales.tsv', home)
+  const job = [
+    'streaming',
+    ...words(`-files words.awk -input ${home}/sales.tsv -mapper [awk -f words.awk] -reducer NONE`),
+  ]
+  const onYarn = [...job, '-output', `${home}/theirs`, '--runner', 'yarn', '--queue', 'default']
+
+  const theirs = await box.riffle(onYarn, { env })
+  expect(theirs.status, theirs.stderr).toBe(0)
+  expect(theirs.stderr).toContain('Submitted application')
+  const ours = await box.riffle([...job, '-output', `${home}/ours`], { env })
+  expect(ours.status, ours.stderr).toBe(0)
+  await fs('-get', `${home}/ours`, `${home}/theirs`, '.')
+  expect(box.parts('theirs')).toHaveLength(2)
+  expect(await filesIn(box.path('ours'))).toEqual(await filesIn(box.path('theirs')))
+  expect((await box.riffle(onYarn, { env })).status).toBe(5)
 })
