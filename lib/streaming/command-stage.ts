@@ -80,7 +80,7 @@ export class CommandStage implements Stage {
       noteGarbage(chunk.length)
       vitals.beat()
       // Looking at a long pair again after each chunk would take time by the square of its length.
-      if (held.at >= 2 * unfinishedBytes) decode(false)
+      if (held.at >= 1.125 * unfinishedBytes) decode(false)
       await next.settle()
     }
     decode(true)

@@ -5,7 +5,7 @@
 
 import { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { copyBytesKey } from '../bytes/keys.js'
+import { copyBytesKey, hasByteBelow } from '../bytes/keys.js'
 import { writeInt } from '../bytes/writables.js'
 import type { Cursor } from '../shuffle/record.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
@@ -109,7 +109,10 @@ export class Unpacker {
     sortKey.at = keyBytes.at = 0
     sortKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     if (keyIsInValue) return
-    copyBytesKey(keyBytes, cursor, cursor.keyAt + this.prefixBytes, cursor.valueAt)
-    this.key.over(keyBytes, 0, keyBytes.at)
+    // Between its tag and its end, a key is as it was given unless it has had bytes escaped.
+    const key = this.key.over(sortKey, this.prefixBytes + 1, sortKey.at - 1)
+    if (!hasByteBelow(sortKey, key.start, key.end, 2)) return
+    copyBytesKey(keyBytes, sortKey, this.prefixBytes, sortKey.at)
+    key.over(keyBytes, 0, keyBytes.at)
   }
 }
