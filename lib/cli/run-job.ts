@@ -1,5 +1,6 @@
 // Running a job from the command line.
 
+import { setFlagsFromString } from 'node:v8'
 import type { JobSource } from '../job/bundle.js'
 import { Job } from '../job/job.js'
 import type { JobOptions } from '../job/options.js'
@@ -12,8 +13,18 @@ export function commandLineJob(code: string | JobSource, options: JobOptions): J
   return new Job(code, { ...options, output: options.output ?? process.stdout, results: false })
 }
 
+/**
+ * This process counts against `--memory`, and V8 would let its garbage grow to several times what is live.
+ * Not done at once, because any flag voids Node's compiled code cache and so slows start-up.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1')
+  setFlagsFromString('--heap-growing-percent=20')
+}
+
 /** Runs a job with its progress on stderr. A signal kills it, so that it leaves nothing behind. */
 export function runToCompletion(job: Job): Promise<JobStatus> {
+  setTimeout(keepHeapSmall, 50).unref()
   return untilStopped(() => void job.kill(), job.waitForCompletion({ verbose: true }))
 }
 

@@ -6,8 +6,7 @@ import { UsageError } from '../errors.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
 import { outputFailure } from '../output/part-files.js'
-import { errorOf, WorkerFailure } from '../runners/local/failure.js'
-import { planMemory } from '../runners/local/memory-plan.js'
+import { planMemory, workersFitting } from '../runners/local/memory-plan.js'
 import { WorkerPool } from '../runners/local/pool.js'
 import { RUNNERS } from '../runners/registry.js'
 import {
@@ -26,6 +25,7 @@ import type { TaskSettings } from '../task/spec.js'
 import { printable } from '../text.js'
 import { bundleJob, type JobSource } from './bundle.js'
 import { listJobInputs } from './job-inputs.js'
+import { planInSlices } from './planning.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
 
 /** Each task costs a few kilobytes of the submitter's memory. */
@@ -59,7 +59,8 @@ export class Execution {
 
   /** Does everything that can refuse a job. */
   async submit(): Promise<SubmittedJob> {
-    const { id, name, code, settings, scratchKey, stream, resultsCopy, stopping } = this.options
+    const { id, name, code, scratchKey, stream, resultsCopy, stopping } = this.options
+    let { settings } = this.options
     if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
     if (typeof code === 'string' && (await localDisk.stat(code))?.kind !== 'file') {
       throw new UsageError(`The job file ${printable(code)} does not exist.`)
@@ -71,15 +72,16 @@ export class Execution {
     this.stagingFolder = stagingFolder
     const bundle = join(stagingFolder, 'job.mjs')
     const sideFiles = await findSideFiles(settings, stagingFolder)
-    const { pool, taskSettings } = this.startWorkers(
+    const { pool, taskSettings, workers } = this.startWorkers(
       stagingFolder,
       bundle,
       sideFiles,
       Object.values(files).flat(),
     )
+    if (this.isLocal) settings = { ...settings, workers }
     await bundleJob(code, bundle)
     await Promise.all([unpackSideFiles(sideFiles), sweepPrivateFolders(settings.tmp)])
-    const plan = await this.plan(pool, files)
+    const plan = await this.plan(pool, files, settings)
     await this.stage(stagingFolder, plan)
 
     await this.committer?.begin()
@@ -128,8 +130,11 @@ export class Execution {
     stopping.signal.throwIfAborted()
     const { maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } = settings
     // On a cluster, each container is one worker with all the memory. The one here only plans and samples.
-    const workers = this.isLocal ? settings.workers : 1
-    const memory = planMemory(settings.memoryBytes, workers)
+    const workers = Math.min(
+      this.isLocal ? settings.workers : 1,
+      workersFitting(settings.memoryBytes, files.length),
+    )
+    const memory = planMemory(settings.memoryBytes, workers, files.length)
     const taskSettings: TaskSettings = {
       ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
       bufferBytes: memory.bufferBytes,
@@ -145,18 +150,20 @@ export class Execution {
     })
     const inputBytes = files.reduce((total, file) => total + file.size, 0)
     this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES)))
-    return { pool: this.pool, taskSettings }
+    return { pool: this.pool, taskSettings, workers }
   }
 
-  /** In a worker, because only the job's formats know how its files split, and job code never runs here. */
-  private async plan(pool: WorkerPool, files: Record<string, InputFile[]>): Promise<JobPlan> {
-    const { workers, splitBytes, reducers, state, maxMaps = MAX_MAPS } = this.options.settings
+  private plan(pool: WorkerPool, files: Record<string, InputFile[]>, settings: Settings): Promise<JobPlan> {
+    const { workers, splitBytes, reducers, state, maxMaps = MAX_MAPS } = settings
     const taskBytes = this.isLocal ? undefined : CLUSTER_TASK_BYTES
-    return pool
-      .call('planJob', { files, workers, splitBytes, taskBytes, reducers, maxMaps, keepsState: !!state })
-      .catch((error) => {
-        throw error instanceof WorkerFailure ? errorOf(error.failure) : error
-      })
+    return planInSlices(pool, files, {
+      workers,
+      splitBytes,
+      taskBytes,
+      reducers,
+      maxMaps,
+      keepsState: !!state,
+    })
   }
 
   private async stage(folder: string, { steps, maps }: JobPlan): Promise<void> {

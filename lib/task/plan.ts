@@ -41,6 +41,8 @@ export interface PlannedMap extends MapWork {
 export interface JobPlan {
   readonly steps: readonly StepShape[]
   readonly maps: readonly PlannedMap[]
+  /** Whether a format plans its own tasks, and so must see all its files together. */
+  readonly hasOwnPlanner: boolean
   /** If so, `maps` only lists whole files, in batches. They are cut once it is known what `--state` holds. */
   readonly keepsState?: boolean
 }
@@ -56,7 +58,8 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
 
   const options = { ...request, codecs, encoding: settings.encoding, salvage: settings.salvage }
   // A format that plans its own tasks may give a task's records in an order, or a number, of its own.
-  const keepsState = request.keepsState && steps[0].inputs.every(({ format }) => !format.plan)
+  const hasOwnPlanner = steps[0].inputs.some(({ format }) => format.plan)
+  const keepsState = request.keepsState && !hasOwnPlanner
   const maps: PlannedMap[] = []
   for (const [input, { name = '', format }] of steps[0].inputs.entries()) {
     const tasks = keepsState
@@ -69,7 +72,7 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
     for (const task of await tasks) maps.push({ ...task, input })
   }
   if (maps.length > request.maxMaps && !keepsState) throw tooManyMaps(maps.length, request.maxMaps)
-  return { steps: shapes, maps, keepsState }
+  return { steps: shapes, maps, hasOwnPlanner, keepsState }
 }
 
 function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {

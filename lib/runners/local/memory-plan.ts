@@ -3,17 +3,23 @@
 //   | Node's code, submitter, supervisor | worker | worker | …
 //   worker = | thread, young heap, I/O chunks | old heap | buffer |
 
+import { UsageError } from '../../errors.js'
 import { MAX_ARENA_BYTES } from '../../shuffle/arena.js'
+import { formatBytes, plural } from '../../text.js'
 
 const MIB = 1 << 20
 
 /** The least that a job can run in. */
 export const MIN_MEMORY_BYTES = 256 * MIB
 /** What the submitting process takes, beside the pages of Node that it shares with the supervisor. */
-export const SUBMITTER_BYTES = 32 * MIB
+const SUBMITTER_BYTES = 32 * MIB
+/** What it takes for each input file: its entry in the plan, its account, and their garbage. */
+const BYTES_PER_FILE = 500
 
 const PROCESSES_BYTES = 96 * MIB
 const MIN_WORKER_BYTES = 128 * MIB
+/** A lone worker can make do with this, at some cost in speed. */
+const SMALLEST_WORKER_BYTES = 80 * MIB
 const THREAD_AND_IO_BYTES = 40 * MIB
 const YOUNG_HEAP_BYTES = 24 * MIB
 /** Of what a worker has left. The rest is for the old heap and its garbage. */
@@ -23,6 +29,8 @@ const MAX_BUFFER_BYTES = Math.min(512 * MIB, MAX_ARENA_BYTES)
 
 /** One job's shares. */
 export interface MemoryPlan {
+  /** Counted, not measured, because the submitter may be a program with data of its own. */
+  readonly submitterBytes: number
   /** For each worker's collector. */
   readonly bufferBytes: number
   readonly youngHeapBytes: number
@@ -33,20 +41,29 @@ export interface MemoryPlan {
   readonly failAboveBytes: number
 }
 
-/** How many workers fit. */
-export function workersFitting(memoryBytes: number): number {
-  return Math.max(1, Math.floor((memoryBytes - PROCESSES_BYTES) / MIN_WORKER_BYTES))
+/** How many workers fit beside a list of this many files. Throws if not even one does. */
+export function workersFitting(memoryBytes: number, files = 0): number {
+  const fixedBytes = PROCESSES_BYTES + files * BYTES_PER_FILE
+  if (memoryBytes - fixedBytes >= SMALLEST_WORKER_BYTES)
+    return Math.max(1, Math.floor((memoryBytes - fixedBytes) / MIN_WORKER_BYTES))
+  const least = Math.ceil((fixedBytes + SMALLEST_WORKER_BYTES) / MIB)
+  throw new UsageError(
+    `--memory is ${formatBytes(memoryBytes)}, but for ${plural(files, 'input file')} the minimum is ${least}m.`,
+  )
 }
 
 /** The shares for a number of workers that fits. */
-export function planMemory(memoryBytes: number, workers: number): MemoryPlan {
-  const flexible = (memoryBytes - PROCESSES_BYTES) / workers - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
+export function planMemory(memoryBytes: number, workers: number, files = 0): MemoryPlan {
+  const submitterBytes = SUBMITTER_BYTES + files * BYTES_PER_FILE
+  const workerBytes = (memoryBytes - PROCESSES_BYTES - files * BYTES_PER_FILE) / workers
+  const flexible = workerBytes - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
   return {
+    submitterBytes,
     bufferBytes: Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible)),
     youngHeapBytes: YOUNG_HEAP_BYTES,
     // The buffer shrinks to make room for a job that keeps a large table, so its heap may take nearly all.
     oldHeapBytes: Math.floor(flexible + THREAD_AND_IO_BYTES / 2),
-    collectAboveBytes: memoryBytes - SUBMITTER_BYTES - Math.max(40 * MIB, memoryBytes / 8),
-    failAboveBytes: memoryBytes - SUBMITTER_BYTES,
+    collectAboveBytes: memoryBytes - submitterBytes - Math.max(40 * MIB, memoryBytes / 8),
+    failAboveBytes: memoryBytes - submitterBytes,
   }
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../errors.js'
 import type { Pulse } from '../../task/vitals.js'
 import { formatBytes } from '../../text.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
-import { type MemoryPlan, SUBMITTER_BYTES } from './memory-plan.js'
+import type { MemoryPlan } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
 import { HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
 import type { FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
@@ -137,16 +137,15 @@ export class WorkerPool {
       this.hear(message.worker, message.message, message.pulse)
       return
     }
-    this.options.onMemory(message.residentBytes + SUBMITTER_BYTES)
+    const residentBytes = message.residentBytes + this.options.memory.submitterBytes
+    this.options.onMemory(residentBytes)
     // A long gap means that this process was stopped or busy, not that the workers were silent.
     const elapsedMs = Math.min(1000, performance.now() - this.lastPulseAt)
     this.lastPulseAt = performance.now()
     for (const [worker, pulse] of message.pulses.entries())
       if (pulse) this.takePulse(worker, pulse, elapsedMs)
     if (message.type === 'over memory') {
-      this.failAll(
-        lostWorker('memory', `the job reached ${formatBytes(message.residentBytes + SUBMITTER_BYTES)}`),
-      )
+      this.failAll(lostWorker('memory', `the job reached ${formatBytes(residentBytes)}`))
     }
   }
 

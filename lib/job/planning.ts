@@ -1,0 +1,36 @@
+// Plans a job in a worker, because only its formats know how its files split, and job code never runs here.
+// A long list of files goes a slice at a time: every message is copied several times on its way.
+
+import { tooManyMaps } from '../input/planner.js'
+import type { InputFile } from '../input/split.js'
+import { errorOf, WorkerFailure } from '../runners/local/failure.js'
+import type { WorkerPool } from '../runners/local/pool.js'
+import type { JobPlan, PlannedMap, PlanRequest } from '../task/plan.js'
+
+const FILES_PER_SLICE = 2000
+
+/** Empties the lists in `files`, so that they and the plan's copies are not held together. */
+export async function planInSlices(
+  pool: WorkerPool,
+  files: Record<string, InputFile[]>,
+  request: Omit<PlanRequest, 'files'>,
+): Promise<JobPlan> {
+  const plan = (some: PlanRequest['files']) =>
+    pool.call('planJob', { ...request, files: some }).catch((error) => {
+      throw error instanceof WorkerFailure ? errorOf(error.failure) : error
+    })
+  if (Object.values(files).flat().length <= FILES_PER_SLICE) return plan(files)
+
+  const none = Object.fromEntries(Object.keys(files).map((name) => [name, []]))
+  const shape = await plan(none)
+  if (shape.hasOwnPlanner) return plan(files)
+  const maps: PlannedMap[] = []
+  for (const name of shape.steps[0].inputNames) {
+    while (files[name].length > 0) {
+      for (const task of (await plan({ ...none, [name]: files[name].splice(0, FILES_PER_SLICE) })).maps)
+        maps.push(task)
+      if (maps.length > request.maxMaps && !shape.keepsState) throw tooManyMaps(maps.length, request.maxMaps)
+    }
+  }
+  return { ...shape, maps }
+}
