@@ -11,6 +11,9 @@ const PLAIN_AHEAD_BYTES = 1 << 20
 // A read that is under way cannot be called off, and one from an idle pipe may never end.
 const RELEASE_WAIT_MS = 500
 
+/** Whether work that is handed to the thread pool would find a core. A runner that knows replaces this. */
+export const cores = { hasSpare: () => true }
+
 /** Lets one side sleep until the other has changed something. */
 export class Signal {
   private wake: (() => void) | undefined

@@ -1,11 +1,12 @@
-// Drives node:zlib, on the thread pool, through exactly one deflate, zlib or Brotli stream.
+// Drives node:zlib through exactly one deflate, zlib or Brotli stream, on the thread pool if a core is free.
 
 import { pipeline, type Transform } from 'node:stream'
 import type { Zlib } from 'node:zlib'
 import { type ByteReader, decoding } from './byte-reader.js'
 import type { ByteStream } from './codec.js'
 import { cutShort, damaged } from './damage.js'
-import { CHUNK_BYTES, inBackground, Signal } from './flow.js'
+import { CHUNK_BYTES, cores, inBackground, Signal } from './flow.js'
+import { inflateInPlace } from './zlib-in-place.js'
 
 type Engine = Transform & Zlib
 type CreateEngine = (options: typeof ENGINE_OPTIONS) => Engine
@@ -50,13 +51,22 @@ async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGene
     engine.write(input, () => state === 'working' && engine.bytesWritten === fedBytes && become('hungry'))
   }
 
+  function* feedInPlace(input: Buffer): Generator<Buffer> {
+    fedBytes += input.length
+    if (yield* inflateInPlace(engine, input)) state = 'ended'
+    if (engine.errored) state = new EngineFailure(engine.errored)
+  }
+
   try {
     for (;;) {
       const chunk = output.shift()
       if (chunk) yield chunk
       else if (typeof state === 'object') throw state
-      else if (state === 'hungry') feed(await nextInput())
-      else if (state === 'ended') return
+      else if (state === 'hungry') {
+        const input = await nextInput()
+        if (cores.hasSpare() || input.length === 0 || output.length + engine.readableLength > 0) feed(input)
+        else yield* feedInPlace(input)
+      } else if (state === 'ended') return
       else {
         engine.resume()
         await changed.wait()

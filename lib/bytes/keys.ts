@@ -33,7 +33,7 @@ export class EncodedKey {
 }
 
 const END = 0x00
-const ESCAPE = 0x01
+export const ESCAPE = 0x01
 const NULL = 0x10
 const FALSE = 0x18
 const TRUE = 0x19

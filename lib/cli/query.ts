@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander'
 import { RiffleError, UsageError } from '../errors.js'
-import type { JobSource } from '../job/bundle.js'
 import { settingsOf } from '../job/options.js'
 import { compileQuery } from '../query/compile.js'
 import { FORMAT_NAMES } from '../query/formats.js'
@@ -8,6 +7,7 @@ import { stopsEarly } from '../query/job-source.js'
 import { Preview } from '../query/preview.js'
 import type { Query, QueryOptions } from '../query/query.js'
 import { LineView, TableView } from '../query/table.js'
+import type { JobSource } from '../runners/bundle.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
@@ -91,7 +91,7 @@ async function run(
   const view = viewFor(query, options)
   // A job that stops early has mapped no file whole, so it has nothing to keep.
   const state = stopsEarly(query) ? undefined : common.state
-  const job = commandLineJob(code, { ...common, state, output: view ?? common.output })
+  const job = await commandLineJob(code, { ...common, state, output: view ?? common.output })
   job.on('state', (reached) => reached === 'succeeded' && view?.flush())
   await runToCompletion(job)
 }

@@ -1,15 +1,21 @@
 // Running a job from the command line.
 
 import { setFlagsFromString } from 'node:v8'
-import type { JobSource } from '../job/bundle.js'
-import { Job } from '../job/job.js'
-import type { JobOptions } from '../job/options.js'
+import type { Job } from '../job/job.js'
+import { type JobOptions, settingsOf } from '../job/options.js'
+import type { JobSource } from '../runners/bundle.js'
+import { planMemory } from '../runners/local/memory-plan.js'
+import { prepareWorker } from '../runners/local/supervisor-process.js'
 import type { JobStatus } from '../status.js'
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** A job whose output goes to stdout unless the options name a folder. */
-export function commandLineJob(code: string | JobSource, options: JobOptions): Job {
+export async function commandLineJob(code: string | JobSource, options: JobOptions): Promise<Job> {
+  // The worker's code and the submitter's take as long to load, so they load side by side.
+  const { runner, memoryBytes, workers } = settingsOf(options)
+  if (runner === 'local') prepareWorker(planMemory(memoryBytes, workers))
+  const { Job } = await import('../job/job.js')
   return new Job(code, { ...options, output: options.output ?? process.stdout, results: false })
 }
 

@@ -38,7 +38,7 @@ export function define(command: Command): void {
     .addHelpText('before', EXAMPLES)
     .action(
       async (job: string, inputs: string[], { input, ...options }: CommonOptions & { input?: string[] }) => {
-        await runToCompletion(commandLineJob(job, { ...options, input: inputsOf(inputs, input) }))
+        await runToCompletion(await commandLineJob(job, { ...options, input: inputsOf(inputs, input) }))
       },
     )
 }

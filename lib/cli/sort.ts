@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { type Command, Option } from 'commander'
 import { UsageError } from '../errors.js'
-import type { JobSource } from '../job/bundle.js'
+import type { JobSource } from '../runners/bundle.js'
 import { type Ordering, orderingOf, type SortOptions } from '../sort/ordering.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
@@ -37,7 +37,7 @@ async function sort(input: string[], options: SortOptions & CommonOptions): Prom
   const { key, fieldSeparator, numericSort, reverse, ignoreLeadingBlanks, unique, stable, ...common } =
     options
   if (Number(common.reducers) === 0) throw new UsageError('With --reducers 0 nothing would be sorted.')
-  const job = commandLineJob(sourceOf(orderingOf(options)), {
+  const job = await commandLineJob(sourceOf(orderingOf(options)), {
     ...common,
     input: input.length > 0 ? input : ['-'],
   })

@@ -92,7 +92,9 @@ async function runHere(given: Arguments, own: CommonOptions): Promise<void> {
   const source = sourceOf(name, { ...spec, repeats, commands: { ...spec.commands, timeoutMs } })
   // A task times its own commands, since it can show their stderr. The engine's limit only backs that up.
   const taskTimeout = timeoutMs && `${2 * timeoutMs + 10_000}ms`
-  const { counters } = await runToCompletion(commandLineJob(source, { ...options, ...own, taskTimeout }))
+  const { counters } = await runToCompletion(
+    await commandLineJob(source, { ...options, ...own, taskTimeout }),
+  )
   if (own.quiet) return
   for (const counter of Object.keys(counters).sort()) {
     if (counter.includes('.'))

@@ -3,8 +3,7 @@
 import { crc32 } from 'node:zlib'
 import { HEAD_BYTES } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
-import { UsageError } from '../errors.js'
-import { formatCount } from '../text.js'
+import { tooManyMaps } from '../limits.js'
 import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import { headOf } from './peek.js'
@@ -103,12 +102,6 @@ export async function planTasks(
 /** Whether a format can start in the middle of a file. */
 export async function isSplittable(file: InputFile, format: InputFormat, options: InspectOptions) {
   return canSplit(await inspect(file, options), format, options)
-}
-
-/** The refusal of a plan with too many tasks. */
-export function tooManyMaps(count: number, limit: number): UsageError {
-  const numbers = `${formatCount(count)} exceeds the limit of ${formatCount(limit)}`
-  return new UsageError(`The number of map tasks ${numbers}. Raise --max-maps or --split-size.`)
 }
 
 async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {

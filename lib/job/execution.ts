@@ -6,6 +6,7 @@ import { UsageError } from '../errors.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
 import { outputFailure } from '../output/part-files.js'
+import { bundleJob, type JobSource } from '../runners/bundle.js'
 import { planMemory, workersFitting } from '../runners/local/memory-plan.js'
 import { WorkerPool } from '../runners/local/pool.js'
 import { RUNNERS } from '../runners/registry.js'
@@ -23,7 +24,6 @@ import { Scratch, scratchFailure } from '../storage/scratch.js'
 import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
 import { printable } from '../text.js'
-import { bundleJob, type JobSource } from './bundle.js'
 import { listJobInputs } from './job-inputs.js'
 import { planInSlices } from './planning.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
@@ -80,7 +80,12 @@ export class Execution {
     )
     if (this.isLocal) settings = { ...settings, workers }
     await bundleJob(code, bundle)
-    await Promise.all([unpackSideFiles(sideFiles), sweepPrivateFolders(settings.tmp)])
+    // There is time for these while the first worker loads.
+    await Promise.all([
+      unpackSideFiles(sideFiles),
+      sweepPrivateFolders(settings.tmp),
+      RUNNERS[settings.runner](),
+    ])
     const plan = await this.plan(pool, files, settings)
     await this.stage(stagingFolder, plan)
 

@@ -2,9 +2,7 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { UsageError } from '../errors.js'
-import { records } from '../input/formats/records.js'
 import { wholeFile } from '../input/split.js'
-import { SplitReader, skipUpTo } from '../input/split-reader.js'
 import type { OutputStream, ResultsCopy } from '../runners/runner.js'
 import { ownerTag } from '../storage/owner.js'
 import { Scratch } from '../storage/scratch.js'
@@ -55,6 +53,9 @@ export class Results implements OutputStream, ResultsCopy {
   }
 
   async *pairs(): AsyncGenerator<unknown> {
+    // Loaded late, because the command line starts sooner without them.
+    const { records } = await import('../input/formats/records.js')
+    const { SplitReader, skipUpTo } = await import('../input/split-reader.js')
     const reader = new SplitReader(wholeFile(FILE), records(), {
       encoding: 'utf-8',
       codecs: [],

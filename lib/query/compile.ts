@@ -1,7 +1,7 @@
 // From a query's options and a look at its input to a job.
 
 import { zoneNamed } from '../input/formats/timestamps/calendar.js'
-import type { JobSource } from '../job/bundle.js'
+import type { JobSource } from '../runners/bundle.js'
 import { printable } from '../text.js'
 import { assertFieldsExist, fieldsFound } from './field-search.js'
 import { type Format, formatOf } from './formats.js'

@@ -1,11 +1,11 @@
 // What submission hands to whatever runs a job.
 
-import type { JobSource } from '../job/bundle.js'
 import type { Committer } from '../output/committer.js'
 import type { Settings } from '../settings.js'
 import type { BlockStore } from '../storage/blocks.js'
 import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
+import type { JobSource } from './bundle.js'
 import type { WorkerPool } from './local/pool.js'
 import type { Tracker } from './tracker.js'
 

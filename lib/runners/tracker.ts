@@ -2,9 +2,9 @@
 
 import type { FileAccount } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
+import { REJECTIONS_SHOWN } from '../limits.js'
 import { ACTIVITIES, type Counters, noTimings } from '../metrics.js'
 import type { AttemptStatus, HeavyKey, MemoryStatus, Progress } from '../status.js'
-import { REJECTIONS_SHOWN } from '../task/rejects.js'
 import type { AttemptResult } from '../task/spec.js'
 
 const MAX_MEMORY_SAMPLES = 400

@@ -1,14 +1,15 @@
 // Folds values as they come, keeping one arena record for each key.
-// A state that is a number lives in its record. Any other is boxed: it lives on the heap, and is charged by size.
+// A state that is a number lives in the table. Any other is boxed: it lives on the heap and is charged by size,
+// and its slot is marked and holds the box's number. Just before a sort, each record is given its
 //
-//   value = FLOAT f64le | BOXED boxNumber:i32le unused[4]
+//   value = (FLOAT | BOXED) number:f64le
 
 import { sizeOf } from '../bytes/value-kinds.js'
 import { FLOAT_VALUE, writeValue } from '../bytes/values.js'
 import type { Sliced } from '../pacing.js'
 import type { Arena } from './arena.js'
 import { type Combiner, mergeStates } from './combiner.js'
-import { ADDED, KeyTable, QUEUE_KEYS } from './key-table.js'
+import { KeyTable, numberAt, QUEUE_KEYS } from './key-table.js'
 import type { ShuffleContext } from './merge.js'
 import { Cursor, RecordWriter } from './record.js'
 import { SortingCollector } from './sorting-collector.js'
@@ -68,25 +69,22 @@ export class HashingCollector extends SortingCollector {
     this.tally(table)
     table.prepare()
     table.queued = 0
-    this.foldState(table.find(0), state)
+    this.foldState(table, table.find(0), state)
     this.spillIfFull()
   }
 
   private foldQueued(table: KeyTable): void {
     const { queued } = table
     if (queued === 0) return
-    const { arena, numbers } = this
+    const { numbers } = this
     const adding = this.combiner.builtIn === 'sum'
     this.tally(table)
     table.prepare()
+    const totals = table.numbers
     for (let index = 0; index < queued; index++) {
-      const at = table.find(index)
-      const { view } = arena
-      if (adding && at !== ADDED && view.getUint8(at) === FLOAT_VALUE) {
-        view.setFloat64(at + 1, view.getFloat64(at + 1, true) + numbers[index], true)
-      } else {
-        this.foldState(at, numbers[index])
-      }
+      const slot = table.find(index)
+      if (adding && slot >= 0 && !table.isMarked(slot)) totals[numberAt(slot)] += numbers[index]
+      else this.foldState(table, slot, numbers[index])
     }
     table.queued = 0
   }
@@ -96,22 +94,20 @@ export class HashingCollector extends SortingCollector {
     this.pairBytes += table.queue.at + table.queued * VALUE_BYTES
   }
 
-  private foldState(found: number, state: unknown): void {
-    const { view, finishedAt } = this.arena
-    const at = found === ADDED ? finishedAt - VALUE_BYTES : found
-    if (found !== ADDED && view.getUint8(at) === BOXED) {
-      const box = view.getInt32(at + 1, true)
+  private foldState(table: KeyTable, found: number, state: unknown): void {
+    const slot = found < 0 ? ~found : found
+    const held = table.numbers[numberAt(slot)]
+    if (table.isMarked(slot)) {
       this.boxedBytes += sizeOf(state)
-      this.boxes[box] = mergeStates(this.combiner, this.boxes[box], state)
+      this.boxes[held] = mergeStates(this.combiner, this.boxes[held], state)
       return
     }
-    const folded = found === ADDED ? state : mergeStates(this.combiner, view.getFloat64(at + 1, true), state)
+    const folded = found < 0 ? state : mergeStates(this.combiner, held, state)
     if (typeof folded === 'number') {
-      view.setUint8(at, FLOAT_VALUE)
-      view.setFloat64(at + 1, folded, true)
+      table.numbers[numberAt(slot)] = folded
     } else {
-      view.setUint8(at, BOXED)
-      view.setInt32(at + 1, this.boxes.push(folded) - 1, true)
+      table.mark(slot)
+      table.numbers[numberAt(slot)] = this.boxes.push(folded) - 1
       this.boxedBytes += sizeOf(folded)
     }
   }
@@ -134,7 +130,13 @@ export class HashingCollector extends SortingCollector {
   }
 
   protected override *sorted(): Sliced<Cursor> {
-    if (!this.table) return yield* super.sorted()
+    const { table } = this
+    if (!table) return yield* super.sorted()
+    const { view } = this.arena
+    table.forEach((slot, valueAt) => {
+      view.setUint8(valueAt, table.isMarked(slot) ? BOXED : FLOAT_VALUE)
+      view.setFloat64(valueAt + 1, table.numbers[numberAt(slot)], true)
+    })
     const { metrics } = this.context
     metrics.count('MAP_OUTPUT_BYTES', this.pairBytes)
     metrics.count('COMBINE_INPUT_RECORDS', this.pairs)
@@ -176,7 +178,7 @@ class UnboxingCursor extends Cursor {
     record.begin()
     record.copy(input, input.keyAt, input.valueAt)
     const valueAt = record.at
-    writeValue(record, this.boxes[input.view.getInt32(input.valueAt + 1, true)])
+    writeValue(record, this.boxes[input.view.getFloat64(input.valueAt + 1, true)])
     record.finish(valueAt)
     this.bytes = record.bytes
     this.view = record.view

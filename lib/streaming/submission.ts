@@ -2,10 +2,10 @@
 
 import { fileURLToPath } from 'node:url'
 import { UsageError } from '../errors.js'
-import type { JobSource } from '../job/bundle.js'
 import type { JobOptions } from '../job/options.js'
+import { MAX_REDUCERS } from '../limits.js'
+import type { JobSource } from '../runners/bundle.js'
 import { absolute } from '../storage/locate.js'
-import { MAX_REDUCERS } from '../task/step.js'
 import { describe } from '../text.js'
 import { parseCount } from '../units.js'
 import { type Arguments, inputPaths } from './arguments.js'

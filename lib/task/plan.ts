@@ -1,8 +1,9 @@
 // What a runner needs to know about a job whose code it never loads: its steps, and its first map tasks.
 
 import { UsageError } from '../errors.js'
-import { planTasks, tooManyMaps } from '../input/planner.js'
+import { planTasks } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
+import { tooManyMaps } from '../limits.js'
 import { compressorNamed } from '../output/part-files.js'
 import { describe } from '../text.js'
 import type { TaskEnvironment } from './environment.js'

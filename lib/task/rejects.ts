@@ -1,9 +1,7 @@
 import { type BadRecordPolicy, type Rejection, skipAdvice } from '../input/split-reader.js'
+import { REJECTIONS_SHOWN } from '../limits.js'
 import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../storage/blocks.js'
 import { sampleOf } from '../text.js'
-
-/** How many rejections a job's status and summary show. */
-export const REJECTIONS_SHOWN = 5
 
 /** The bad records that one attempt passes over, kept in scratch until it is known to have succeeded. */
 export class Rejects implements BadRecordPolicy {

@@ -6,6 +6,7 @@ import { UsageError } from '../errors.js'
 import type { InputFormat } from '../input/format.js'
 import { lines } from '../input/formats/lines.js'
 import { records } from '../input/formats/records.js'
+import { MAX_REDUCERS } from '../limits.js'
 import type { OutputFormat } from '../output/format.js'
 import { toTsv } from '../output/formats/text.js'
 import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
@@ -13,9 +14,6 @@ import { KeyLayout } from '../shuffle/key-layout.js'
 import { describe } from '../text.js'
 import type { BulkMap, BulkReduce } from './bulk.js'
 import { type AnyDefinition, Chain, type Mapping } from './definition.js'
-
-/** The most part files that a job may ask for. */
-export const MAX_REDUCERS = 100_000
 
 /** One of a step's inputs. It has a name only if the step has `inputs`. */
 export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {

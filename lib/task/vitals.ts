@@ -10,6 +10,7 @@ const INDEX = 3
 const PROGRESS = 4
 const KEY_BYTES = 5
 const SHORT_OF_MEMORY = 6
+const CORES_ARE_BUSY = 7
 const WORDS = 8
 
 const MAX_KEY_BYTES = 256
@@ -50,6 +51,15 @@ export class Vitals {
 
   set progress(fraction: number) {
     this.words[PROGRESS] = Math.min(1, fraction) * PROGRESS_STEPS
+  }
+
+  /** Whether the job's workers are using every core. Set by the supervisor. */
+  get coresAreBusy(): boolean {
+    return this.words[CORES_ARE_BUSY] === 1
+  }
+
+  set coresAreBusy(busy: boolean) {
+    this.words[CORES_ARE_BUSY] = Number(busy)
   }
 
   /** Says that the worker is alive. It is also when the worker frees memory, if it has been asked to. */

@@ -4,7 +4,6 @@
 //   worker = | thread, young heap, I/O chunks | old heap | buffer |
 
 import { UsageError } from '../../errors.js'
-import { MAX_ARENA_BYTES } from '../../shuffle/arena.js'
 import { formatBytes, plural } from '../../text.js'
 
 const MIB = 1 << 20
@@ -25,7 +24,7 @@ const YOUNG_HEAP_BYTES = 24 * MIB
 /** Of what a worker has left. The rest is for the old heap and its garbage. */
 const BUFFER_SHARE = 0.62
 /** Past this, a larger buffer sorts more slowly than a wider merge would cost. */
-const MAX_BUFFER_BYTES = Math.min(512 * MIB, MAX_ARENA_BYTES)
+const MAX_BUFFER_BYTES = 512 * MIB
 
 /** One job's shares. */
 export interface MemoryPlan {
@@ -41,9 +40,13 @@ export interface MemoryPlan {
   readonly failAboveBytes: number
 }
 
+function listBytes(files: number): number {
+  return Math.floor((files * BYTES_PER_FILE) / MIB) * MIB
+}
+
 /** How many workers fit beside a list of this many files. Throws if not even one does. */
 export function workersFitting(memoryBytes: number, files = 0): number {
-  const fixedBytes = PROCESSES_BYTES + files * BYTES_PER_FILE
+  const fixedBytes = PROCESSES_BYTES + listBytes(files)
   if (memoryBytes - fixedBytes >= SMALLEST_WORKER_BYTES)
     return Math.max(1, Math.floor((memoryBytes - fixedBytes) / MIN_WORKER_BYTES))
   const least = Math.ceil((fixedBytes + SMALLEST_WORKER_BYTES) / MIB)
@@ -54,8 +57,8 @@ export function workersFitting(memoryBytes: number, files = 0): number {
 
 /** The shares for a number of workers that fits. */
 export function planMemory(memoryBytes: number, workers: number, files = 0): MemoryPlan {
-  const submitterBytes = SUBMITTER_BYTES + files * BYTES_PER_FILE
-  const workerBytes = (memoryBytes - PROCESSES_BYTES - files * BYTES_PER_FILE) / workers
+  const submitterBytes = SUBMITTER_BYTES + listBytes(files)
+  const workerBytes = (memoryBytes - PROCESSES_BYTES - listBytes(files)) / workers
   const flexible = workerBytes - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
   return {
     submitterBytes,

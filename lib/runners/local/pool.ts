@@ -1,20 +1,20 @@
 // A job's workers, as the submitting process sees them: calls that resolve, or reject with a WorkerFailure.
 
-import { type ChildProcess, fork } from 'node:child_process'
+import type { ChildProcess } from 'node:child_process'
 import { setTimeout as delay } from 'node:timers/promises'
 import { messageOf } from '../../errors.js'
 import type { Pulse } from '../../task/vitals.js'
 import { formatBytes } from '../../text.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
+import { usableCores } from './machine.js'
 import type { MemoryPlan } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
-import { HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
+import { killGroup } from './process-group.js'
 import type { FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
+import { takeSupervisor } from './supervisor-process.js'
 
 /** How long running attempts get for their `cleanup` when the job is stopped. */
 const GRACE_MS = 300
-/** These would override the workers' own limits. */
-const HEAP_FLAGS = /--max[-_](?:old[-_]space|semi[-_]space|heap)[-_]size(?:[-_]percentage)?(?:=|\s+)\S+/g
 
 /** What a pool is made with. */
 export interface PoolOptions {
@@ -60,17 +60,7 @@ export class WorkerPool {
   /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
   start(workers: number): void {
     const { config, memory } = this.options
-    const child = fork(new URL('./supervisor.js', import.meta.url), {
-      execArgv: [],
-      env: {
-        UV_THREADPOOL_SIZE: String(Math.max(4, 2 * this.options.workers)),
-        ...process.env,
-        NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, ''),
-      },
-      stdio: ['ignore', 2, 2, 'ipc'],
-      serialization: 'advanced',
-      detached: HAS_PROCESS_GROUPS,
-    })
+    const child = takeSupervisor()
     const exited = new Promise<void>((resolve) => {
       const lost = (how: string) => {
         if (this.supervisor?.process !== child) return
@@ -86,7 +76,7 @@ export class WorkerPool {
     })
     child.on('message', (message: FromSupervisor) => this.receive(message))
     this.supervisor = { process: child, exited }
-    this.send({ type: 'start', config, memory, workers })
+    this.send({ type: 'start', config, memory, workers, cores: usableCores() })
   }
 
   /** Runs a method on an idle worker. The caller makes sure that there is one. */

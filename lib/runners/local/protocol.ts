@@ -22,6 +22,7 @@ export type Question =
   | { readonly ask: 'write'; readonly chunk: Uint8Array; readonly header?: Uint8Array }
 
 export type ToWorker =
+  | { readonly type: 'configure'; readonly config: WorkerConfig }
   | { readonly type: 'call'; readonly method: string; readonly argument: unknown }
   | { readonly type: 'answer'; readonly id: number; readonly chunk?: Uint8Array }
   | { readonly type: 'abort' }
@@ -35,11 +36,14 @@ export type FromWorker =
   | { readonly type: 'broken'; readonly failure: Failure }
 
 export type ToSupervisor =
+  /** Before `start`: lets a first worker load while the job is being submitted. */
+  | { readonly type: 'prepare'; readonly memory: MemoryPlan }
   | {
       readonly type: 'start'
       readonly config: WorkerConfig
       readonly memory: MemoryPlan
       readonly workers: number
+      readonly cores: number
     }
   | { readonly type: 'relay'; readonly worker: number; readonly message: ToWorker }
   | { readonly type: 'dismiss'; readonly worker: number }

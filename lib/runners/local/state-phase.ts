@@ -1,7 +1,8 @@
 // The first step's map phase under --state: find what is kept, map the rest, and put the two in input order.
 
-import { TASKS_PER_WORKER, tooManyMaps } from '../../input/planner.js'
+import { TASKS_PER_WORKER } from '../../input/planner.js'
 import { type InputFile, wholeFile } from '../../input/split.js'
+import { tooManyMaps } from '../../limits.js'
 import type { Run } from '../../shuffle/run.js'
 import { type Entry, isReusable, isSettled, type Sighting, stampOf } from '../../state/entry.js'
 import { located } from '../../state/files.js'

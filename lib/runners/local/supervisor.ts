@@ -5,8 +5,9 @@ import { Worker } from 'node:worker_threads'
 import { codeOf, messageOf } from '../../errors.js'
 import { Vitals } from '../../task/vitals.js'
 import { lostWorker } from './failure.js'
+import type { MemoryPlan } from './memory-plan.js'
 import { killGroup } from './process-group.js'
-import type { FromSupervisor, FromWorker, ToSupervisor } from './protocol.js'
+import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './protocol.js'
 
 const MIB = 1 << 20
 const WATCH_EVERY_MS = 10
@@ -17,25 +18,45 @@ const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
 let job: Extract<ToSupervisor, { type: 'start' }>
 const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
 
+let prepared: ReturnType<typeof startThread> | undefined
+const busy = new Set<number>()
+
+function noteBusy(index: number, isBusy: boolean): void {
+  if (isBusy) busy.add(index)
+  else busy.delete(index)
+  for (const worker of workers) if (worker) worker.vitals.coresAreBusy = busy.size >= job.cores
+}
+
 function send(message: FromSupervisor, sent: () => void = () => {}): void {
   process.send?.(message, undefined, undefined, sent)
 }
 
-function hire(index: number) {
+function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
   const vitals = new Vitals()
   vitals.rest()
   const thread = new Worker(new URL('./worker.js', import.meta.url), {
-    workerData: { config: job.config, vitals: vitals.shared },
+    workerData: vitals.shared,
     // A descriptor that is handed to a Socket would be closed again, under another owner, when the thread ends.
     trackUnmanagedFds: false,
     resourceLimits: {
-      maxYoungGenerationSizeMb: job.memory.youngHeapBytes / MIB,
-      maxOldGenerationSizeMb: job.memory.oldHeapBytes / MIB,
+      maxYoungGenerationSizeMb: youngHeapBytes / MIB,
+      maxOldGenerationSizeMb: oldHeapBytes / MIB,
     },
   })
+  return { thread, vitals, oldHeapBytes }
+}
+
+function hire(index: number) {
+  // A long list of files may have changed the plan since.
+  const suits = prepared?.oldHeapBytes === job.memory.oldHeapBytes
+  if (!suits) void prepared?.thread.terminate()
+  const { thread, vitals } = (suits && prepared) || startThread(job.memory)
+  prepared = undefined
+  thread.postMessage({ type: 'configure', config: job.config } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
     send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
+    if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
     if (message.type === 'broken') dismiss(index)
   }
   thread.on('message', relay)
@@ -56,6 +77,7 @@ function hire(index: number) {
 function dismiss(index: number): void {
   void workers[index]?.thread.terminate()
   workers[index] = undefined
+  noteBusy(index, false)
 }
 
 function watchMemory(): void {
@@ -83,8 +105,12 @@ function watchMemory(): void {
 }
 
 process.on('message', (message: ToSupervisor) => {
-  if (message.type === 'relay')
-    (workers[message.worker] ?? hire(message.worker)).thread.postMessage(message.message)
+  if (message.type === 'relay') {
+    const { thread } = workers[message.worker] ?? hire(message.worker)
+    if (message.message.type === 'call') noteBusy(message.worker, true)
+    thread.postMessage(message.message)
+  }
+  if (message.type === 'prepare') prepared = startThread(message.memory)
   if (message.type === 'dismiss') dismiss(message.worker)
   if (message.type === 'start') {
     job = message

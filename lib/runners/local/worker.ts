@@ -2,6 +2,7 @@
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { ByteStream } from '../../../codecs/codec.js'
+import { cores } from '../../../codecs/flow.js'
 import { asBuffer } from '../../bytes/byte-writer.js'
 import type { InputFile } from '../../input/split.js'
 import { Arena } from '../../shuffle/arena.js'
@@ -15,10 +16,11 @@ import type { FromWorker, Question, ToWorker, WorkerConfig } from './protocol.js
 
 const STATUS_EVERY_MS = 100
 
-const { config, vitals } = workerData as { config: WorkerConfig; vitals: SharedArrayBuffer }
+const vitals = new Vitals(workerData)
 const port = parentPort as MessagePort
 const killed = new AbortController()
 const unanswered = new Map<number, (chunk?: Uint8Array) => void>()
+let config: WorkerConfig
 let questions = 0
 let isBusy = false
 let lastStatusAt = -Infinity
@@ -68,7 +70,7 @@ async function load(): Promise<TaskEnvironment> {
     ...config,
     ...(await loadJob(config.bundle, config.settings)),
     arena: new Arena(config.settings.bufferBytes),
-    vitals: new Vitals(vitals),
+    vitals,
     signal: killed.signal,
     openStream,
     deliverLive,
@@ -91,9 +93,11 @@ async function serve(method: Method, argument: unknown): Promise<void> {
 }
 
 blockOnStderr()
+cores.hasSpare = () => !vitals.coresAreBusy
 Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
 
 port.on('message', (message: ToWorker) => {
+  if (message.type === 'configure') config = message.config
   if (message.type === 'call') void serve(message.method as Method, message.argument)
   if (message.type === 'abort') killed.abort()
   if (message.type === 'answer') {

@@ -1,0 +1,50 @@
+// Starts the process that holds a job's workers. It leads a group of its own, so that all that job code starts
+// can be ended with it.
+
+import { type ChildProcess, fork } from 'node:child_process'
+import { availableParallelism } from 'node:os'
+import type { MemoryPlan } from './memory-plan.js'
+import { HAS_PROCESS_GROUPS } from './process-group.js'
+import type { ToSupervisor } from './protocol.js'
+
+/** These would override the workers' own limits. */
+const HEAP_FLAGS = /--max[-_](?:old[-_]space|semi[-_]space|heap)[-_]size(?:[-_]percentage)?(?:=|\s+)\S+/g
+
+let spare: ChildProcess | undefined
+
+function start(): ChildProcess {
+  return fork(new URL('./supervisor.js', import.meta.url), {
+    execArgv: [],
+    env: {
+      UV_THREADPOOL_SIZE: String(Math.max(4, 2 * availableParallelism())),
+      // Huge pages for the arenas, which are read at random. Only glibc looks at this.
+      GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
+      ...process.env,
+      NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, ''),
+    },
+    stdio: ['ignore', 2, 2, 'ipc'],
+    serialization: 'advanced',
+    detached: HAS_PROCESS_GROUPS,
+  })
+}
+
+/** Lets the process boot while this one loads its own code. If no job takes it, it ends when this one does. */
+export function startSupervisorEarly(): void {
+  spare = start().on('error', () => {})
+  spare.unref()
+  spare.channel?.unref()
+}
+
+/** Lets that process load its first worker too, once the job's memory is known. */
+export function prepareWorker(memory: MemoryPlan): void {
+  spare?.send({ type: 'prepare', memory } satisfies ToSupervisor, () => {})
+}
+
+/** A supervisor that is waiting for its `start` message. */
+export function takeSupervisor(): ChildProcess {
+  const child = spare?.connected ? spare : start()
+  spare = undefined
+  child.ref()
+  child.channel?.ref()
+  return child
+}
