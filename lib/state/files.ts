@@ -29,7 +29,12 @@ export function newId(): string {
 /** A failure of the disk under the state folder, in words for the user. */
 export function stateFailure(cause: unknown, folder: string): RiffleError {
   if (cause instanceof RiffleError) return cause
-  const problem = isDiskFull(cause) ? 'the disk is full' : printable(messageOf(cause))
+  const isFile = codeOf(cause) === 'EEXIST' && (cause as NodeJS.ErrnoException).syscall === 'mkdir'
+  const problem = isDiskFull(cause)
+    ? 'the disk is full'
+    : isFile
+      ? 'it is a file'
+      : printable(messageOf(cause))
   const advice = isDiskFull(cause) ? 'Free some space, or name' : 'Name'
   return new RiffleError(
     `Cannot use the state folder ${printable(folder)}: ${problem}. ${advice} another folder with --state.`,
