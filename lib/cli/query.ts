@@ -55,7 +55,10 @@ const GROUPS: Record<string, () => Option[]> = {
   'Format:': () => [
     new Option('--format <name>', 'default: judged from the first records').choices(FORMAT_NAMES),
     new Option('--log-format <string>', 'an nginx log_format or an Apache LogFormat').conflicts('format'),
-    new Option('--regex <pattern>', 'its named groups are the fields').conflicts(['format', 'logFormat']),
+    new Option(
+      '--regex <pattern>',
+      'its named groups are the fields of each line or multiline record',
+    ).conflicts('logFormat'),
     new Option('--record-start <pattern>', 'multiline: a line that starts a record (default: a timestamp)'),
     new Option('--year <year>', "syslog: the year of its lines (default: by the file's date)"),
     new Option('--separator <char>', 'tables: between fields (default: found for each file)'),

@@ -106,7 +106,8 @@ export async function* parseLines<R>(
   for await (const lines of readLines(source, terminator)) yield parseBatch(source, lines, parse)
 }
 
-function parseBatch<R>(
+/** As `parseLines`, for one batch of texts. */
+export function parseBatch<R>(
   source: SplitSource,
   lines: TextBatch<string>,
   parse: (line: string) => R | undefined,

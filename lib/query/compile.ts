@@ -4,7 +4,7 @@ import { zoneNamed } from '../input/formats/timestamps/calendar.js'
 import type { JobSource } from '../runners/bundle.js'
 import { printable } from '../text.js'
 import { assertFieldsExist, fieldsFound } from './field-search.js'
-import { type Format, formatOf } from './formats.js'
+import { assertOptionsApply, type Format, formatOf } from './formats.js'
 import { jobSource } from './job-source.js'
 import type { Preview } from './preview.js'
 import { type Query, type QueryOptions, queryOf } from './query.js'
@@ -12,10 +12,10 @@ import { type Query, type QueryOptions, queryOf } from './query.js'
 async function recognisedFormat(options: QueryOptions, preview: Preview, tell: (note: string) => void) {
   const isTable = options.columns ?? options.separator ?? options.skipLines
   const name = isTable === undefined ? await (await import('./recognise.js')).recognise(preview) : 'csv'
-  if (name) tell(`Format: ${name}, judged from the first records.`)
-  else if (preview.fault) throw preview.fault
-  // With no text to go by, a format that allows any field.
-  return formatOf({ ...options, format: name ?? 'ndjson' }) as Format
+  if (!name && preview.fault) throw preview.fault
+  if (!name) return undefined
+  tell(`Format: ${name}, judged from the first records.`)
+  return formatOf({ ...options, format: name })
 }
 
 /** Compiles a query. `tell` is given notes for stderr. */
@@ -25,7 +25,10 @@ export async function compileQuery(
   tell: (note: string) => void,
 ): Promise<{ query: Query; job: JobSource }> {
   zoneNamed(options.tz) // refuses one that does not exist
-  const format = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
+  const known = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
+  if (known) assertOptionsApply(options, known)
+  // With no text to go by, a format that allows any field.
+  const format = known ?? (formatOf({ format: 'ndjson' }) as Format)
   const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
   const query = queryOf(options, format, found)
   await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>

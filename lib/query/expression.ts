@@ -7,7 +7,17 @@ import type { Fields } from './fields.js'
 import { binary } from './operators.js'
 import { bucketSpan, clock } from './runtime/clock.js'
 import { childrenOf, declaredIn, type Node, parseExpression } from './syntax.js'
-import { arithmetic, asDate, asNumber, asOperand, codeOf, converted, type Term, type Type } from './terms.js'
+import {
+  arithmetic,
+  asDate,
+  asNumber,
+  asOperand,
+  codeOf,
+  converted,
+  oneOf,
+  type Term,
+  type Type,
+} from './terms.js'
 
 const GLOBALS = new Set(
   (
@@ -86,6 +96,15 @@ class Compiler {
       case 'BinaryExpression': {
         const [left, right] = this.withTimes(this.term(node.left), this.term(node.right), node)
         return binary(node.operator, left, right, name, this.scope.fields.isText)
+      }
+      case 'LogicalExpression': {
+        const [left, right] = [this.term(node.left), this.term(node.right)]
+        const first = node.operator === '??' ? `present(${codeOf(left)})` : codeOf(left)
+        return oneOf(`${first} ${node.operator} ${codeOf(right)}`, name, [left, right])
+      }
+      case 'ConditionalExpression': {
+        const [test, yes, no] = childrenOf(node).map((child) => this.term(child))
+        return oneOf(`${codeOf(test)} ? ${codeOf(yes)} : ${codeOf(no)}`, name, [yes, no])
       }
       case 'UnaryExpression': {
         if (!'+-~'.includes(node.operator)) return typed(node.operator === 'typeof' ? 'string' : 'boolean')
@@ -229,13 +248,13 @@ class Compiler {
 }
 
 /** The milliseconds since 1970 of a time that an option spells. */
-export function instantOf(flag: string, text: string, timeZone?: string): number {
+export function instantOf(flag: string, text: string, timeZone?: string, orElse = ''): number {
   const { date } = clock(timeZone)
   try {
     return (date(text, flag) as Date).getTime()
   } catch (cause) {
     throw new UsageError(
-      `${flag}: "${printable(text)}" is not a time such as 2024-01-31 or "2024-01-31 09:30".`,
+      `${flag}: "${printable(text)}" is not a time such as 2024-01-31 or "2024-01-31 09:30"${orElse}.`,
       { cause },
     )
   }

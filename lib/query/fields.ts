@@ -59,7 +59,12 @@ export class Fields {
     }
     this.paths.set(name, path)
     if (shape !== 'json')
-      return { code: access('record', name, false), type: 'any', name, isColumn: shape === 'table' }
+      return {
+        code: access('record', name, false),
+        type: 'any',
+        name,
+        column: shape === 'table' ? name : undefined,
+      }
     // Many loggers write { "user.id": 1 } for { "user": { "id": 1 } }.
     const code = nested('record', path)
     return {

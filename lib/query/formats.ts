@@ -67,9 +67,9 @@ function call(name: string, ...args: unknown[]): string {
   return `${name}(${args.map(literal).filter(Boolean).join(', ')})`
 }
 
-function patternOf(flag: string, source: string): RegExp {
+function patternOf(flag: string, source: string, flags?: string): RegExp {
   try {
-    return new RegExp(source.replaceAll('(?P<', '(?<'))
+    return new RegExp(source.replaceAll('(?P<', '(?<'), flags)
   } catch (cause) {
     throw new UsageError(`${flag}: ${printable(messageOf(cause))}.`, { cause })
   }
@@ -91,16 +91,23 @@ function accessFormat(name: string, format: string, timeZone?: string): Format {
   return { name, shape: 'typed', types, code }
 }
 
-function regexFormat(source: string): Format {
-  const pattern = patternOf('--regex', source)
+function multilineCode({ recordStart }: FormatOptions): string {
+  return call('multiline', {
+    start: recordStart === undefined ? undefined : patternOf('--record-start', recordStart),
+  })
+}
+
+/** `over` is the format whose records the pattern is tried on. */
+function regexFormat(source: string, over: string | undefined, options: FormatOptions): Format {
+  const isMultiline = over === 'multiline'
+  if (!isMultiline && over !== undefined && over !== 'lines')
+    throw new UsageError(`--regex goes with --format lines or multiline, not ${over}.`)
+  // With `m`, a pattern that was written for the first line still fits a record that has more.
+  const pattern = patternOf('--regex', source, isMultiline ? 'm' : '')
   const names = Object.keys(new RegExp(`${pattern.source}|`).exec('')?.groups ?? {})
   if (names.length === 0) throw new UsageError('--regex needs named groups, as in (?<level>[A-Z]+).')
-  return {
-    name: 'regex',
-    shape: 'text',
-    types: typed(names, () => 'any'),
-    code: () => call('matching', pattern),
-  }
+  const code = isMultiline ? `matching(${pattern}, ${multilineCode(options)})` : `matching(${pattern})`
+  return { name: over ?? 'lines', shape: 'text', types: typed(names, () => 'any'), code: () => code }
 }
 
 function syslogFormat({ year, tz }: FormatOptions): Format {
@@ -131,8 +138,8 @@ function tableFormat(name: 'csv' | 'tsv', given: FormatOptions): Format {
 export function formatOf(options: FormatOptions): Format | undefined {
   const { logFormat, regex, recordStart, tz } = options
   if (logFormat !== undefined) return accessFormat('custom', logFormat, tz)
-  if (regex !== undefined) return regexFormat(regex)
   const name = options.format ?? (recordStart === undefined ? undefined : 'multiline')
+  if (regex !== undefined) return regexFormat(regex, name, options)
   const ofLines = { shape: 'line', types: typed(['time'], () => 'date'), reader: timedLines } as const
   switch (name) {
     case 'combined':
@@ -150,9 +157,28 @@ export function formatOf(options: FormatOptions): Format | undefined {
     case 'lines':
       return { name, ...ofLines, code: () => 'lines()' }
     case 'multiline': {
-      const start = recordStart === undefined ? undefined : patternOf('--record-start', recordStart)
-      return { name, ...ofLines, code: () => call('multiline', { start }) }
+      const code = multilineCode(options)
+      return { name, ...ofLines, code: () => code }
     }
   }
   return undefined
+}
+
+/** Refuses an option that the format would ignore. */
+export function assertOptionsApply(options: FormatOptions, { name }: Format): void {
+  const { recordStart, year, separator, columns, skipLines, decimal, dateOrder, padRows, quotes } = options
+  const ofTables = {
+    ...{ '--separator': separator, '--columns': columns, '--skip-lines': skipLines, '--decimal': decimal },
+    ...{ '--date-order': dateOrder, '--pad-rows': padRows, '--no-quotes': quotes === false || undefined },
+  }
+  const owners: [formats: string[], flags: object][] = [
+    [['multiline'], { '--record-start': recordStart }],
+    [['syslog'], { '--year': year }],
+    [['csv', 'tsv'], ofTables],
+  ]
+  for (const [formats, flags] of owners) {
+    const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? []
+    if (flag && !formats.includes(name))
+      throw new UsageError(`${flag} is for --format ${formats.join(' or ')}, but the format here is ${name}.`)
+  }
 }

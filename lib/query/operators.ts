@@ -1,9 +1,19 @@
 // JavaScript's binary operators, given operands that may be numbers or times in text.
 
+import { OPERATIONS } from './runtime/arithmetic.js'
 import { quote } from './syntax.js'
-import { arithmetic, asDate, asNatural, asNumber, asOperand, codeOf, isNumeric, type Term } from './terms.js'
+import {
+  arithmetic,
+  asDate,
+  asNatural,
+  asNumber,
+  asOperand,
+  codeOf,
+  isNumeric,
+  isPlain,
+  type Term,
+} from './terms.js'
 
-const ARITHMETIC = ['-', '*', '/', '%', '**', '&', '|', '^', '<<', '>>', '>>>']
 const ORDER = ['<', '<=', '>', '>=']
 const EQUALITY = ['==', '===', '!=', '!==']
 
@@ -13,9 +23,14 @@ export function binary(operator: string, left: Term, right: Term, name: string, 
   const hasNumber = isNumeric(left) || isNumeric(right)
   const asWritten = `${codeOf(left)} ${operator} ${codeOf(right)}`
 
-  if (ARITHMETIC.includes(operator) || (operator === '+' && hasNumber && !either('string'))) {
+  if (operator === '+' ? hasNumber && !either('string') : operator in OPERATIONS) {
     const [a, b] = [left, right].map(asOperand)
-    return arithmetic(`${a.code} ${operator} ${b.code}`, name, [a, b])
+    const isSmall = (term: Term) =>
+      isPlain(term) && exact(term.code) === term.code && !/^\d+n$/.test(term.code)
+    const code = [a, b].every(isSmall)
+      ? `${a.code} ${operator} ${b.code}`
+      : `compute(${exact(a.code)}, '${operator}', ${exact(b.code)})`
+    return arithmetic(code, name, [a, b])
   }
   if (operator === '+') {
     if (either('string')) return { code: asWritten, type: 'string', name }

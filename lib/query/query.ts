@@ -98,7 +98,7 @@ function periodOf(
   function bound(flag: string, text: string | undefined, otherwise: number): number {
     if (text === undefined) return otherwise
     const span = spanOf(text.replace(/^-| ago$/, ''))
-    if (!span) return text === 'now' ? nowMs : instantOf(flag, text, tz)
+    if (!span) return text === 'now' ? nowMs : instantOf(flag, text, tz, ', or a span such as 90m or 7d')
     return span.months === undefined
       ? nowMs - span.ms
       : new Date(nowMs).setUTCMonth(new Date(nowMs).getUTCMonth() - span.months)
@@ -143,7 +143,11 @@ function groupsOf(options: QueryOptions, scope: Scope, limit?: number) {
   if (calls.list.length === 0)
     throw new UsageError('--agg needs an aggregate, such as count() or sum(bytes).')
   const all = [...by, ...totals]
-  const cell = (at: number) => `key(finite(row[${at}]), ${quote(all[at].name)})`
+  function cell(at: number): string {
+    const { name, term } = all[at]
+    const value = asNatural({ code: `finite(row[${at}])`, type: term.type, name })
+    return `key(${value}, ${quote(name)})`
+  }
   const keys = sortKeys(options.sort, (text) => {
     const at = columnIndex(text, all)
     if (at >= 0) return cell(at)

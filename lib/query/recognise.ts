@@ -17,6 +17,7 @@ const LINES_JUDGED = 100
 /** A pipe may be slow to give more. */
 const LINES_AWAITED = 5
 const LEVEL = /^\[?(?:trace|debug|info|notice|warn|warning|error|fatal|severe|critical)\b/i
+const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
 const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
 
 /** For each format with one record a line, a test that is true of such a line. It may throw for another. */
@@ -68,6 +69,8 @@ function tableIn(texts: readonly string[]): string[] {
 export function formatsFitting(fileName: string, first: readonly string[]): string[] {
   const texts = first.slice(0, LINES_JUDGED).filter((line) => line.trim() !== '')
   if (texts.length === 0) return []
+  // Rotation can cut a log in the middle of a stack trace.
+  if (STACK_FRAME.test(texts[0])) return ['multiline']
   const shares = Object.entries(lineTests()).map(([name, test]) => ({ name, share: shareOf(texts, test) }))
   const fitting = (least: number) => shares.filter(({ share }) => share >= least).map(({ name }) => name)
   // The other lines are then bad records, and the job will say so.

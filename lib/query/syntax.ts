@@ -15,7 +15,7 @@ export interface Node {
 
 interface Parser {
   parseExpressionAt(text: string, at: number, options: object): Node
-  tokenizer(text: string, options: object): Iterable<{ type: { label: string }; start: number }>
+  tokenizer(text: string, options: object): Iterable<{ type: { label: string }; start: number; end: number }>
 }
 
 const acorn: Parser = createRequire(import.meta.url)('acorn')
@@ -25,6 +25,14 @@ const OPTIONS = {
   preserveParens: true,
   allowAwaitOutsideFunction: false,
 }
+
+/** Words that JavaScript reserves, and that logs have as fields. */
+const RESERVED = new Set(
+  (
+    'break case catch class continue default enum export extends function implements import interface ' +
+    'package private protected public return static super switch with yield'
+  ).split(' '),
+)
 
 function syntaxError(flag: string, text: string, at: number, problem: string): UsageError {
   const hint = /^(?:and|or|not|like)\b/i.test(text.slice(at).trim())
@@ -43,9 +51,30 @@ function parsing<T>(flag: string, text: string, parse: () => T): T {
   }
 }
 
+/** Parses `text` with its reserved words taken for names. */
+function parseWithReserved(text: string): Node {
+  let masked = text
+  for (const { start, end } of acorn.tokenizer(text, OPTIONS)) {
+    if (RESERVED.has(text.slice(start, end))) masked = `${masked.slice(0, start)}_${masked.slice(start + 1)}`
+  }
+  function unmask(node: Node): Node {
+    if (node.type === 'Identifier' && masked[node.start] !== text[node.start])
+      Object.assign(node, { name: text.slice(node.start, node.end) })
+    childrenOf(node).forEach(unmask)
+    return node
+  }
+  return unmask(acorn.parseExpressionAt(masked, 0, OPTIONS))
+}
+
 /** The one expression that `text` is. */
 export function parseExpression(flag: string, text: string): Node {
-  const node = parsing(flag, text, () => acorn.parseExpressionAt(text, 0, OPTIONS))
+  const node = parsing(flag, text, () => {
+    try {
+      return acorn.parseExpressionAt(text, 0, OPTIONS)
+    } catch {
+      return parseWithReserved(text)
+    }
+  })
   const extra = text.slice(node.end).search(/\S/)
   if (extra >= 0) throw syntaxError(flag, text, node.end + extra, 'Unexpected token')
   if (node.type === 'SequenceExpression')

@@ -11,8 +11,8 @@ export interface Term {
   readonly type: Type
   /** What messages call it: the field's name, or the text that the user wrote. */
   readonly name: string
-  /** Whether it is a column of a table, whose record says how to read it. */
-  readonly isColumn?: boolean
+  /** The column of a table that it comes from. The record says how that is spelt. */
+  readonly column?: string
   /** Of arithmetic: the code of the operands without which it has no value. */
   readonly needs?: readonly string[]
 }
@@ -28,7 +28,7 @@ export function codeOf({ code, needs = [] }: Term): string {
 
 /** A call of one of the kit's conversions. */
 export function converted(conversion: string, term: Term): string {
-  return `${conversion}(${codeOf(term)}, ${quote(term.name)}${term.isColumn ? ', record' : ''})`
+  return `${conversion}(${codeOf(term)}, ${quote(term.column ?? term.name)}${term.column ? ', record' : ''})`
 }
 
 /** A term as an operand of arithmetic. */
@@ -42,6 +42,11 @@ export function asOperand(term: Term): Term {
 export function arithmetic(code: string, name: string, operands: readonly Term[]): Term {
   const needs = operands.flatMap((operand) => operand.needs ?? [])
   return needs.length > 0 ? { code, name, type: 'numeric', needs } : { code, name, type: 'number' }
+}
+
+/** A term whose value is that of one of the `choices`. If that can be a column, it is read as its table spells it. */
+export function oneOf(code: string, name: string, choices: readonly Term[]): Term {
+  return { code, name, type: 'any', column: choices.find(({ column }) => column)?.column }
 }
 
 /** Code for a term as a number, or undefined. */

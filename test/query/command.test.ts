@@ -30,15 +30,33 @@ test('aggregates, --top and --sort agree with plain JavaScript, from the job tha
 
 test('each table is read by its own spelling, and text that is no number is a bad record', async () => {
   const box = sandbox({
-    'in/de.csv': 'Item;Unit Price;Day\n=a;1.234,5;31.01.2024\nb;2.000;01.02.2024\n',
+    'in/de.csv': 'Item;Unit Price;Day\n=a;1.234,5;31.01.2024\nb;2.000;01.02.2024\nf;;01.02.2024\n',
     'in/us.csv': 'day,item,unit_price\n01/30/2024,c,2.000\n01/02/2024,d,99\n01/31/2024,e,n/a\n',
   })
-  const question = ['--since', '2024-01-15', '--time', 'day', '--select', 'item, unit_price * 2 as twice']
-  const shape = ['--sort', 'twice desc', '--to', 'csv', '--skip-bad', '1']
+  const question = [
+    '--since',
+    '2024-01-15',
+    '--time',
+    'day',
+    '--select',
+    'item, (unit_price ?? 0) * 2 as twice',
+  ]
+  const shape = ['--sort', 'unit_price desc', '--to', 'csv', '--skip-bad', '1']
   const { stdout, stderr } = await box.riffle(['query', 'in', ...question, ...shape])
-  expect(stdout).toBe("item,twice\nb,4000\n'=a,2469\nc,4\n")
+  expect(stdout).toBe("item,twice\nb,4000\n'=a,2469\nc,4\nf,0\n")
   expect(stderr).toContain('Format: csv')
   expect(stderr).toContain("in/us.csv:4: unit_price is 'n/a', which is not a number")
+})
+
+test('--regex takes fields from multiline records, and groups sort by the numbers that they spell', async () => {
+  const entry = (seconds) => `2024-01-31 09:00:00,123 ERROR took ${seconds}\n\tat a.b(C.java:1)\n`
+  const box = sandbox({ log: ['10', '1.50', '9', '1.50'].map(entry).join('') })
+  const format = ['--format', 'multiline', '--regex', '^(?<time>\\S+ \\S+) ERROR took (?<s>.*)$']
+  const question = ['--where', 'line.includes("C.java")', '--by', 'bucket(time, "1h"), s', '--sort', 's']
+  const hour = '2024-01-31T09:00:00.000Z'
+  expect((await box.riffle(['query', 'log', ...format, ...question])).stdout).toBe(
+    `${hour}\t1.50\t2\n${hour}\t9\t1\n${hour}\t10\t1\n`,
+  )
 })
 
 test('--limit ends a query on a pipe that stays open, and the records looked at first are not lost', async () => {

@@ -23,6 +23,7 @@ test.each([
   [['syslog'], ['Oct 11 22:14:15 web sshd[42]: Accepted key']],
   [['multiline'], ['2016-12-20T00:00:36Z INFO server: started']],
   [['multiline'], ['[2016-12-20 00:00:36,888] INFO a', '[2016-12-20 00:00:37,888] WARN b']],
+  [['multiline'], ['\tat a.b(C.java:1)', '\tat a.c(C.java:2)']],
   [['csv'], ['name;price', 'a;1,5', 'b;2,5']],
   [['tsv'], ['name\tnote', 'a\tx, y']],
   [['lines'], ['Call me, please', 'one', 'two, three, four', 'five']],
@@ -82,6 +83,9 @@ test.each([
   [{ since: '1h' }, 'with --time'],
   [{ to: 'csv' }, 'needs --select'],
   [{ regex: '(a)' }, 'needs named groups'],
+  [{ regex: '(?<a>a)', format: 'csv' }, 'lines or multiline, not csv'],
+  [{ decimal: ',' }, '--decimal is for --format csv or tsv, but the format here is logfmt'],
+  [{ format: 'lines', recordStart: '^a' }, '--record-start is for --format multiline'],
   [{ by: ['a'], tz: 'Mars' }, 'no time zone'],
 ])('%j is refused', async (options, message) => {
   await expect(compile({ a: 'a=1 b=2\n' }, options)).rejects.toThrow(message)

@@ -23,6 +23,8 @@ const TEXT = {
   yes: 'TRUE',
   'user.id': '7',
   Date: '2024-03-05',
+  class: 'a.Main',
+  ns: '1704067261000000123',
 }
 
 test.each([
@@ -56,9 +58,18 @@ test.each([
   ['constructor', undefined],
   ['["1", "2"].map(Number).some((record) => record == b - 8)', true],
   ['({ a, [word]: line })', { a: '9', abc: 'the line' }],
+  ['(none ?? 4) + 1', 5],
+  ['class.split(".").at(-1) + " class"', 'Main class'],
+  ['package ?? r.class', 'a.Main'],
+  ['ns + 1', 1704067261000000124n],
+  ['ns + a', 1704067261000000132n],
+  ['ns % 1000', 123],
+  ['ns - 1704067261000000100', 23],
+  ['Math.floor(ns / 1e9)', 1704067261],
+  ['ns / (2 * ns)', 0.5],
   ['bucket(b, 4)', 8],
   ['bucket(0.3, 0.1)', 0.3],
-])('with fields of text, %s is %j', (text, expected) => {
+])('with fields of text, %s is %o', (text, expected) => {
   expect(evaluate('logfmt', text, TEXT)).toEqual(expected)
 })
 

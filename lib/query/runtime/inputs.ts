@@ -1,18 +1,28 @@
 // The two ways of reading that only queries need.
 
 import type { InputFormat } from '../../input/format.js'
-import { parseLines } from '../../input/read-lines.js'
+import { lines } from '../../input/formats/lines.js'
+import { parseBatch, type TextBatch } from '../../input/read-lines.js'
 import { wholeFile } from '../../input/split.js'
 
-/** Each line as the named groups of a pattern. A line that it does not match is a bad record. */
-export function matching(pattern: RegExp): InputFormat {
+/** Each of the `texts` as the named groups of a pattern. One that it does not match is a bad record. */
+export function matching(pattern: RegExp, texts: InputFormat<string> = lines()): InputFormat {
+  const advice =
+    texts.name === 'multiline' ? '' : '. If a record can have several lines, add --format multiline'
   function parse(line: string) {
     const groups = pattern.exec(line)?.groups
     if (groups) return { ...groups }
     if (line.trim() === '') return undefined
-    throw new Error('it does not match --regex')
+    throw new Error(`it does not match --regex${advice}`)
   }
-  return { name: 'regex', text: true, splittable: true, read: (source) => parseLines(source, parse) }
+  return {
+    ...texts,
+    name: 'regex',
+    async *read(source) {
+      for await (const batch of texts.read(source))
+        yield parseBatch(source, batch as TextBatch<string>, parse)
+    },
+  }
 }
 
 /** Counts the rows that one attempt may still write. */

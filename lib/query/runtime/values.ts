@@ -56,18 +56,10 @@ export function natural(value: unknown, name: string, record?: object): unknown 
   return typeof found === 'string' ? value : found
 }
 
-/** `+` between two values of which either may be a number in text. */
-export function plus(a: unknown, b: unknown): unknown {
-  if (typeof a === 'string' || typeof b === 'string') {
-    if (a !== '' && b !== '') return `${a ?? ''}${b ?? ''}`
-  }
-  return absent(a) || absent(b) ? undefined : (a as number) + (b as number)
-}
-
 /** A value as a key to group or sort by. Objects and arrays become their JSON. */
 export function key(value: unknown, name: string): Key {
+  if (absent(value)) return null
   if (typeof value === 'string') return value
-  if (value === undefined || value === null) return null
   if (Number.isNaN(value)) throw misfit(value, name, 'is not a number')
   return typeof value === 'object' && !(value instanceof Date) ? jsonText(value) : (value as Key)
 }
