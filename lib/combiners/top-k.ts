@@ -1,5 +1,6 @@
 // The state is the result so far: at most k values, largest first, and of equals the earlier first.
 
+import { checkKeyOf } from '../arguments.js'
 import type { Key } from '../bytes/keys.js'
 import { UsageError } from '../errors.js'
 import { type Aggregator, compareKeys } from '../shuffle/combiner.js'
@@ -16,9 +17,7 @@ export function topK<V>(
   if (!Number.isInteger(k) || k < 1) {
     throw new UsageError(`topK needs the number of values to keep, such as topK(10), not ${describe(k)}.`)
   }
-  if (typeof keyOf !== 'function') {
-    throw new UsageError(`topK orders by a function, such as (value) => value.size, not ${describe(keyOf)}.`)
-  }
+  checkKeyOf('topK()', keyOf)
 
   function insert(top: V[], value: V): V[] {
     const key = keyOf(value)

@@ -12,13 +12,14 @@ import { inside, splitPath, storageFor } from '../storage/locate.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from '../storage/owner.js'
 import type { Storage } from '../storage/storage.js'
 import { describe, printable } from '../text.js'
-import { outputFailure, SUCCESS_FILE, TASK_FILE } from './part-files.js'
+import { differentHeaders, type FileHeader, outputFailure, SUCCESS_FILE, TASK_FILE } from './part-files.js'
 
 const STAGE = new RegExp(`^\\.(.*)\\.riffle-(${OWNER_TAG.source})$`, 's')
 
 /** Stages one job's output folder. It must be committed or aborted. */
 export class Committer {
   private readonly stage: string
+  private readonly headers = new Map<string, string>()
 
   private constructor(
     private readonly storage: Storage,
@@ -49,6 +50,16 @@ export class Committer {
   /** Where an attempt writes. */
   folderOf(attemptId: string): string {
     return inside(this.stage, `attempts/${attemptId}`)
+  }
+
+  /** Refuses what one task would have refused, so that the outcome does not depend on how many there are. */
+  checkHeaders(headers: readonly FileHeader[] = []): void {
+    for (const { series, header } of headers) {
+      const first = this.headers.get(series) ?? header
+      if (first !== header)
+        throw differentHeaders(Buffer.from(first, 'latin1'), Buffer.from(header, 'latin1'))
+      this.headers.set(series, first)
+    }
   }
 
   /** Adds a successful attempt's files to the output. */

@@ -9,8 +9,8 @@ export class OutputBuffer extends ByteWriter {
   header?: Buffer
 
   /**
-   * Declares all that has been written so far to be the header. When parts are joined into one stream, as
-   * on stdout, the header is written once, and a part whose header differs fails the job.
+   * Declares all that has been written so far to be the header. A part whose header differs from
+   * another's fails the job. When parts are joined into one stream, as on stdout, it is written once.
    */
   endHeader(): void {
     this.header = Buffer.from(this.written())
@@ -24,6 +24,8 @@ export interface PairWriter {
   write(key: Key, value: unknown): void
   /** Writes a plain object whose fields are columns, for `write()`. Absent if the format has no columns. */
   writeRow?(row: Record<string, unknown>): void
+  /** Writes what is neither a pair nor an object, for `write()`. If absent, that is a key with no value. */
+  writeLone?(value: Key): void
   /**
    * Writes a pair straight from the shuffle's bytes, or returns false to be given it decoded.
    * The key is `[keyAt, keyEnd)` and the value `[valueAt, end)`.

@@ -34,6 +34,20 @@ export function safeOutputName(name: unknown): string {
   )
 }
 
+/** A file's header, a character for each byte. The files of a series, such as `part-r`, must all have the same. */
+export interface FileHeader {
+  readonly series: string
+  readonly header: string
+}
+
+/** The refusal of two files, or parts of one stream, whose pairs stand under different headers. */
+export function differentHeaders(...headers: [Buffer, Buffer]): RiffleError {
+  const [one, other] = headers.map((header) => describe(header.toString().trimEnd()))
+  return new RiffleError(
+    `The output's parts have different headers: ${one} and ${other}. Name the columns or types in the output format.`,
+  )
+}
+
 /** A codec that can write. */
 export type Compressor = Codec & Required<Pick<Codec, 'compress'>>
 

@@ -41,6 +41,11 @@ export class PartWriter {
     this.spool = new Spool(store, SPOOL_BYTES)
   }
 
+  /** The header that its pairs stand under. That of a part with no pairs binds nothing. */
+  get headerInUse(): Buffer | undefined {
+    return this.isEmpty ? undefined : this.out.header
+  }
+
   /** Writes a pair, or throws and leaves no trace of it. */
   emit(key: unknown, value: unknown): void {
     const { out } = this
@@ -59,6 +64,13 @@ export class PartWriter {
     if (!this.writer.writeRow)
       throw new RiffleError(`the ${this.format.name} format has no columns. Give it [key, value] pairs.`)
     this.writer.writeRow(row)
+    this.wrote()
+  }
+
+  /** Writes what is neither a pair nor an object. After a refusal, the file must be aborted. */
+  emitLone(value: unknown): void {
+    if (this.writer.writeLone) this.writer.writeLone(plainKey(value))
+    else this.writer.write(plainKey(value), undefined)
     this.wrote()
   }
 

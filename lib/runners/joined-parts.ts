@@ -1,5 +1,5 @@
 import { asBuffer } from '../bytes/byte-writer.js'
-import { RiffleError } from '../errors.js'
+import { differentHeaders } from '../output/part-files.js'
 import type { OutputStream } from './runner.js'
 
 /** Joins parts, given in order, into one stream with one header. */
@@ -28,11 +28,7 @@ export class JoinedParts {
     const header = this.pending
     this.pending = undefined
     if (!header || this.written?.equals(header)) return
-    if (this.written) {
-      throw new RiffleError(
-        "The output's parts have different headers. Name the columns or types in the output format.",
-      )
-    }
+    if (this.written) throw differentHeaders(this.written, header)
     this.written = header
     await this.stream.write(header)
   }

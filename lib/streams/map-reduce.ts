@@ -1,3 +1,4 @@
+import { checkOptions } from '../arguments.js'
 import { UsageError } from '../errors.js'
 import { type Counters, Metrics } from '../metrics.js'
 import type { AnyDefinition, Chain, Emit, JobDefinition, Reduce, Unannotated } from '../task/definition.js'
@@ -7,7 +8,7 @@ import { describe } from '../text.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
 import { type DuplexOf, Operator, type Stage, type Take } from './operator.js'
 import { StepStage } from './step-stage.js'
-import { refuseUnknown, Workspace } from './workspace.js'
+import { Workspace } from './workspace.js'
 
 /** Options of `mapReduce`. */
 export interface MapReduceOptions extends SortingOptions {
@@ -65,17 +66,16 @@ export function mapReduce(
   options?: MapReduceOptions,
 ): MapReduceStream<Unannotated, Unannotated>
 export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceOptions = {}) {
-  const {
-    memory,
-    tmp,
-    signal,
-    params = {},
-    sideFiles = {},
-    output = noOutput,
-    spillCodec,
-    ...unknown
-  } = options
-  refuseUnknown('mapReduce', unknown)
+  const { memory, tmp, signal, params = {}, sideFiles = {}, output = noOutput, spillCodec } = options
+  checkOptions('mapReduce', options, [
+    'memory',
+    'tmp',
+    'signal',
+    'params',
+    'sideFiles',
+    'output',
+    'spillCodec',
+  ])
   const steps = stepsOf(definition ?? null)
   const budgetBytes = budgetOf(memory) / steps.length
   const workspace = new Workspace(tmp)

@@ -1,6 +1,7 @@
 // The shuffle's merge over streams. Only keys become bytes; the records themselves pass through untouched.
 
 import { Readable } from 'node:stream'
+import { checkKeyOf, checkOptions } from '../arguments.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, KeyReader, writeKey } from '../bytes/keys.js'
 import { RiffleError } from '../errors.js'
@@ -10,7 +11,6 @@ import type { Unannotated } from '../task/definition.js'
 import { describe } from '../text.js'
 import { blameRecord, type ReadableOf } from './operator.js'
 import { PulledStream } from './pulled-stream.js'
-import { refuseUnknown } from './workspace.js'
 
 /** The record at the front of one stream. A cursor cannot wait, so `load` comes before each `step`. */
 class Front<T> extends Cursor {
@@ -73,14 +73,15 @@ async function* merged<T>(fronts: readonly Front<T>[]): AsyncGenerator<T[]> {
 export function mergeSorted<T = Unannotated>(
   streams: Iterable<AsyncIterable<T> | Iterable<T>>,
   keyOf: (record: T) => Key,
-  { signal, ...unknown }: { signal?: AbortSignal } = {},
+  options: { signal?: AbortSignal } = {},
 ): ReadableOf<T> {
-  refuseUnknown('mergeSorted', unknown)
+  checkOptions('mergeSorted', options, ['signal'])
+  checkKeyOf('mergeSorted()', keyOf)
   const sources = Array.from(streams, (stream) =>
     stream instanceof Readable ? stream : Readable.from(stream),
   )
   const fronts = sources.map(
     (source, index) => new Front(source, `Stream ${index + 1} of ${sources.length}`, keyOf),
   )
-  return new PulledStream(merged(fronts), sources, signal)
+  return new PulledStream(merged(fronts), sources, options.signal)
 }

@@ -4,6 +4,7 @@
 import { Duplex, type Readable } from 'node:stream'
 import { RiffleError } from '../errors.js'
 import { describe } from '../text.js'
+import { withOptionNames } from './option-names.js'
 import type { Workspace } from './workspace.js'
 
 /** An object-mode Readable whose records are known to be of type `T`. */
@@ -50,10 +51,13 @@ export class Operator extends Duplex {
   }
 
   override _construct(done: (error?: Error) => void): void {
-    this.open((record) => this.give(record)).then((stage) => {
-      this.stage = stage
-      done()
-    }, done)
+    this.open((record) => this.give(record)).then(
+      (stage) => {
+        this.stage = stage
+        done()
+      },
+      (error) => done(withOptionNames(error)),
+    )
   }
 
   override _write(record: unknown, _encoding: string, done: (error?: Error) => void): void {
@@ -67,10 +71,14 @@ export class Operator extends Duplex {
     else done()
   }
 
-  /** The writer is let go first, so that it can be awaited before anything is read. */
+  /**
+   * With no reader waiting, the writer is let go first, so that it can be awaited before anything is read.
+   * Otherwise it finishes last, as a Transform's does: `compose` hears no error that comes after 'finish'.
+   */
   override _final(done: () => void): void {
-    done()
-    this.produce().catch(this.fail)
+    const isBeingRead = this.listenerCount('readable') > 0
+    if (!isBeingRead) done()
+    this.produce().then(isBeingRead ? done : undefined, this.fail)
   }
 
   override _read(): void {
@@ -107,6 +115,6 @@ export class Operator extends Duplex {
 
   /** A stream takes a falsy error for none, and would end as if it were whole. */
   private readonly fail = (error: unknown) => {
-    this.destroy((error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
+    this.destroy(withOptionNames(error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
   }
 }

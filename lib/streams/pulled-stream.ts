@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream'
 import { breathe } from '../pacing.js'
+import { withOptionNames } from './option-names.js'
 
 /**
  * The records of a generator of batches. It owns the streams that the generator reads, because a generator
@@ -16,7 +17,7 @@ export class PulledStream<T> extends Readable {
   }
 
   override _read(): void {
-    this.pull().catch((error) => this.destroy(error))
+    this.pull().catch((error) => this.destroy(withOptionNames(error)))
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {

@@ -4,6 +4,7 @@ import { ReadStream } from 'node:fs'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import type { ByteStream, Codec } from '../../codecs/codec.js'
+import { checkOptions } from '../arguments.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import { RiffleError, UsageError } from '../errors.js'
 import type { InputFormat } from '../input/format.js'
@@ -16,8 +17,8 @@ import { StreamInputs } from '../runners/local/stream-inputs.js'
 import { describe, printable } from '../text.js'
 import { parseCount, parseEncoding, parseSize, type Size } from '../units.js'
 import type { ReadableOf } from './operator.js'
+import { namingOptions } from './option-names.js'
 import { PulledStream } from './pulled-stream.js'
-import { refuseUnknown } from './workspace.js'
 
 /** One split: the stored bytes `[start, end)`. Ranges that tile a file give each of its records once. */
 export interface FileRange {
@@ -36,8 +37,8 @@ export interface ReadOptions {
   /** 64m by default. */
   maxRecord?: Size
   skipBad?: number
-  /** Hears of each record that `skipBad` passes over. */
-  onReject?: (rejection: Rejection) => void
+  /** Hears of each record that `skipBad` passes over. A promise that it returns is awaited. */
+  onReject?: (rejection: Rejection) => unknown
   salvage?: boolean
   signal?: AbortSignal
 }
@@ -56,28 +57,27 @@ export function read<R = string>(
   format: InputFormat<R> = lines() as InputFormat<R>,
   options: ReadOptions = {},
 ): RecordStream<R> {
-  const {
-    encoding,
-    codecs = [],
-    maxRecord = '64m',
-    skipBad = 0,
-    onReject,
-    salvage = false,
-    signal,
-    ...unknown
-  } = options
-  refuseUnknown('read', unknown)
-  if (typeof format.read !== 'function')
+  const { encoding, codecs = [], maxRecord = '64m', skipBad = 0, onReject, salvage = false, signal } = options
+  checkOptions('read', options, [
+    'encoding',
+    'codecs',
+    'maxRecord',
+    'skipBad',
+    'onReject',
+    'salvage',
+    'signal',
+  ])
+  if (typeof format?.read !== 'function')
     throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
   const sources = new Sources([inputs].flat(), format, {
     ...{
       codecs,
       salvage,
-      encoding: parseEncoding(encoding),
+      encoding: namingOptions(() => parseEncoding(encoding)),
       maxRecordBytes: parseSize('maxRecord', maxRecord),
     },
-    badRecords: skipUpTo(parseCount('skipBad', skipBad), (rejections) => {
-      for (const rejection of rejections) onReject?.(rejection)
+    badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
+      for (const rejection of rejections) await onReject?.(rejection)
     }),
   })
   return new Records(sources, signal)

@@ -1,7 +1,7 @@
+import { checkKeyOf, checkOptions } from '../arguments.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { Cloned, readValue } from '../bytes/values.js'
-import { UsageError } from '../errors.js'
 import { Metrics } from '../metrics.js'
 import { breathe } from '../pacing.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
@@ -10,7 +10,7 @@ import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
 import { blameRecord, type DuplexOf, Operator, type Stage, type Take } from './operator.js'
-import { refuseUnknown, Workspace } from './workspace.js'
+import { Workspace } from './workspace.js'
 
 /** Options of `sortBy`. */
 export interface SortByOptions extends SortingOptions {
@@ -20,9 +20,9 @@ export interface SortByOptions extends SortingOptions {
 
 /** A stable sort of more records than fit in memory. They come out as `structuredClone` would copy them. */
 export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: SortByOptions = {}): DuplexOf<T> {
-  const { memory, unique = false, tmp, signal, ...unknown } = options
-  refuseUnknown('sortBy', unknown)
-  if (typeof keyOf !== 'function') throw new UsageError('sortBy() takes a function from a record to its key.')
+  const { memory, unique = false, tmp, signal } = options
+  checkOptions('sortBy', options, ['memory', 'unique', 'tmp', 'signal'])
+  checkKeyOf('sortBy()', keyOf)
   const budgetBytes = budgetOf(memory)
   const workspace = new Workspace(tmp)
 

@@ -3,7 +3,6 @@
 import { tmpdir } from 'node:os'
 import { resolve } from 'node:path'
 import type { Codec } from '../../codecs/codec.js'
-import { UsageError } from '../errors.js'
 import type { BlockStore } from '../storage/blocks.js'
 import {
   makePrivateFolder,
@@ -13,7 +12,6 @@ import {
 } from '../storage/private-folder.js'
 import { Scratch } from '../storage/scratch.js'
 import { spillCodecNamed } from '../task/environment.js'
-import { describe } from '../text.js'
 
 /** What every operator that may overflow to disk takes. */
 export interface ScratchOptions {
@@ -21,12 +19,6 @@ export interface ScratchOptions {
   tmp?: string
   /** Destroys the stream when it is aborted. */
   signal?: AbortSignal
-}
-
-/** A misspelt option would otherwise be a silent default. */
-export function refuseUnknown(operator: string, options: object): void {
-  for (const name of Object.keys(options))
-    throw new UsageError(`${operator}() has no option ${describe(name)}.`)
 }
 
 /** Owns an operator's scratch. End it with `release` or `destroy`. */

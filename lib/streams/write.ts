@@ -1,19 +1,21 @@
 import { Writable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import type { Codec } from '../../codecs/codec.js'
-import { codecForExtension } from '../../codecs/registry.js'
+import { checkOptions } from '../arguments.js'
 import { RiffleError, UsageError } from '../errors.js'
 import type { OutputFormat } from '../output/format.js'
-import { toCsv } from '../output/formats/csv.js'
-import { toNdjson } from '../output/formats/ndjson.js'
-import { toTsv } from '../output/formats/text.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
 import { breathe } from '../pacing.js'
-import { printable } from '../text.js'
+import { describe } from '../text.js'
 import { type Destination, fileDestination, streamDestination } from './destinations.js'
+import { compressorFor, formatFor } from './file-formats.js'
 import { blameRecord } from './operator.js'
-import { refuseUnknown, type ScratchOptions, Workspace } from './workspace.js'
+import { namingOptions, withOptionNames } from './option-names.js'
+import { type ScratchOptions, Workspace } from './workspace.js'
+
+/** A path, `-` for stdout, or a stream of bytes. */
+type WriteTarget = string | URL | Writable | WritableStream
 
 /** Options of `write`. */
 export interface WriteOptions extends ScratchOptions {
@@ -27,36 +29,33 @@ export interface WriteOptions extends ScratchOptions {
 /**
  * Writes `[key, value]` pairs, objects whose fields become columns, or lone values. A file is compressed by
  * its extension, and appears only when it is complete. With no format, `.csv`, `.ndjson` and `.jsonl` name
- * theirs, and anything else is `toTsv()`.
+ * theirs, and anything else is `toTsv()`, with a lone string as a line, unescaped.
  */
-export function write(
-  target: string | URL | Writable,
-  format?: OutputFormat,
-  options: WriteOptions = {},
-): Writable {
-  const { overwrite = false, compress, codecs = [], tmp, signal, ...unknown } = options
-  refuseUnknown('write', unknown)
+export function write(target: WriteTarget, format?: OutputFormat, options: WriteOptions = {}): Writable {
+  const { overwrite = false, compress, codecs = [], tmp, signal } = options
+  checkOptions('write', options, ['overwrite', 'compress', 'codecs', 'tmp', 'signal'])
   if (format && typeof format.open !== 'function')
     throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
-  const place = target instanceof URL ? fileURLToPath(target) : target
+  const place = placeOf(target)
   const path = typeof place === 'string' ? place : ''
-  const codec = compress === undefined ? compressorFor(path, codecs) : compressorNamed(compress, codecs)
+  const codec =
+    compress === undefined
+      ? compressorFor(path, codecs)
+      : namingOptions(() => compressorNamed(compress, codecs))
   const open = async () =>
     typeof place === 'string' ? fileDestination(place, overwrite) : streamDestination(place)
-  const writer = new Writer(open, format ?? formatFor(path), codec, new Workspace(tmp), signal)
+  const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new Workspace(tmp), signal)
   if (typeof place !== 'string') place.on('error', (error) => writer.destroy(error))
   return writer
 }
 
-function compressorFor(path: string, codecs: readonly Codec[]): Compressor | undefined {
-  const codec = codecForExtension(path, codecs)
-  if (!codec || codec.compress) return codec as Compressor | undefined
-  throw new UsageError(`${printable(path)}: Riffle reads ${codec.name} but cannot write it. Try .gz or .zst.`)
-}
-
-function formatFor(path: string): OutputFormat {
-  if (/\.csv(\.\w+)?$/i.test(path)) return toCsv()
-  return /\.(ndjson|jsonl)(\.\w+)?$/i.test(path) ? toNdjson() : toTsv()
+/** A path, or a Node stream. */
+function placeOf(target: WriteTarget): string | Writable {
+  if (target === '-') return process.stdout
+  if (target instanceof URL) return target.protocol === 'file:' ? fileURLToPath(target) : target.href
+  if (target instanceof WritableStream) return Writable.fromWeb(target)
+  if (typeof target === 'string' ? target !== '' : typeof target?.write === 'function') return target
+  throw new UsageError(`write() takes a path, "-" or a Writable, not ${describe(target)}.`)
 }
 
 class Writer extends Writable {
@@ -101,7 +100,7 @@ class Writer extends Writable {
     // Again once the writing has stopped, because that may have made its file since.
     Promise.allSettled([aborting, this.part?.abort()])
       .then(() => destination?.abort(error))
-      .finally(() => done(error))
+      .finally(() => done(withOptionNames(error)))
       .catch(() => {})
   }
 
@@ -127,7 +126,7 @@ class Writer extends Writable {
     } else if (Object.prototype.toString.call(record) === '[object Object]') {
       this.part.emitRow({ ...(record as object) })
     } else {
-      this.part.emit(record, undefined)
+      this.part.emitLone(record)
     }
   }
 

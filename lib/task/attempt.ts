@@ -5,7 +5,7 @@ import { UsageError } from '../errors.js'
 import { Metrics } from '../metrics.js'
 import type { OutputFormat } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
-import { compressorNamed, createOutputFile, taskFileName } from '../output/part-files.js'
+import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { BlockWriter, forRunner } from '../storage/blocks.js'
@@ -32,6 +32,7 @@ export class Attempt {
   private readonly ended = new AbortController()
   private readonly parts = new Set<PartWriter>()
   private readonly files: string[] = []
+  private readonly headers: FileHeader[] = []
   private named?: NamedOutputs
   private held?: HeldPart
   private copy?: ResultsCopy
@@ -84,7 +85,8 @@ export class Attempt {
       const copy = this.copy?.close()
       if (store.scratch.failure) throw store.scratch.failure
       const counters = Object.fromEntries(metrics.counters)
-      return { ...result, counters, timings: metrics.timings, files: this.files, held: this.held, copy }
+      const { files, headers, held } = this
+      return { ...result, counters, timings: metrics.timings, files, headers, held, copy }
     } catch (error) {
       this.failing.abort(error)
       await this.cleanUpAfterFailure()
@@ -112,7 +114,7 @@ export class Attempt {
     if (destination.kind === 'held') return this.open(format, (body, header) => this.hold(body, header))
     if (destination.copyBytes) this.copy = new ResultsCopy(this.shuffle.store, destination.copyBytes)
     const name = format.partName?.(this.phase, index) ?? taskFileName('part', this.phase, index)
-    return this.openFile(name, this.copy?.beside(format) ?? format)
+    return this.openFile('part', name, this.copy?.beside(format) ?? format)
   }
 
   /** Writes a file that commits with the task. Its name may lead through folders. */
@@ -164,17 +166,20 @@ export class Attempt {
     // Two steps of a chain may use one name. No name has a "~" of its own, because that is escaped.
     const suffix = this.isLastStep ? '' : `~step${step + 1}`
     this.parts.clear()
-    return this.openFile(taskFileName(name + suffix, this.phase, index), format)
+    return this.openFile(name + suffix, taskFileName(name + suffix, this.phase, index), format)
   }
 
-  private openFile(baseName: string, format: OutputFormat): PartWriter {
+  private openFile(output: string, baseName: string, format: OutputFormat): PartWriter {
     const { settings, codecs } = this.environment
     const codec = settings.compress === undefined ? undefined : compressorNamed(settings.compress, codecs)
     const name = baseName + (codec?.extensions[0] ?? '')
-    return this.open(format, async (body, header) => {
+    const part = this.open(format, async (body, header) => {
       const plain = withHeader(body, header)
       await this.addFile(name, codec ? codec.compress(plain) : plain)
+      const series = `${output}-${this.phase[0]}`
+      if (part.headerInUse) this.headers.push({ series, header: part.headerInUse.toString('latin1') })
     })
+    return part
   }
 
   private async hold(body: ByteStream, header: Buffer | undefined): Promise<void> {

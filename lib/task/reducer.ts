@@ -155,6 +155,11 @@ class Values implements IterableIterator<unknown> {
     return this
   }
 
+  /** In a job with no types, `emit(key, values.length)` would otherwise emit nothing for every key. */
+  get length(): never {
+    throw new RiffleError('values is not an array, and has no length. Count them in a loop, or use combine.')
+  }
+
   next(): IteratorResult<unknown> {
     return this.reducer.nextValue(this.group)
   }

@@ -3,6 +3,7 @@
 import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { Counters, Timings } from '../metrics.js'
+import type { FileHeader } from '../output/part-files.js'
 import type { KeyRange, Run } from '../shuffle/run.js'
 import type { HeavyKey } from '../status.js'
 import type { BlockFile } from '../storage/blocks.js'
@@ -78,6 +79,8 @@ export interface AttemptResult {
   readonly timings: Timings
   /** The names of the files that it made in its folder. */
   readonly files: readonly string[]
+  /** Of those files, each that has pairs under a header. */
+  readonly headers?: readonly FileHeader[]
   readonly held?: HeldPart
   /** The copy that `copyBytes` asked for, if it fitted. */
   readonly copy?: BlockFile

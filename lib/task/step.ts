@@ -2,6 +2,7 @@
 
 import { types } from 'node:util'
 import type { Codec } from '../../codecs/codec.js'
+import { checkKeyOf } from '../arguments.js'
 import { UsageError } from '../errors.js'
 import type { InputFormat } from '../input/format.js'
 import { lines } from '../input/formats/lines.js'
@@ -129,6 +130,7 @@ function inputsOf(definition: AnyDefinition, owner: string, isLaterStep: boolean
 export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep = false): Step {
   checkFields(definition, JOB_RULES, owner)
   const { combine, sortValues, reduce, partition, reducers, setup, cleanup } = definition
+  if (typeof sortValues === 'function') checkKeyOf(`${owner}'s sortValues`, sortValues)
   if (combine && sortValues) {
     throw new UsageError(
       `${owner} has combine, which leaves each key one value, so it cannot have sortValues.`,

@@ -71,7 +71,7 @@ describe('topK', () => {
 
   test('refuses wrong arguments', () => {
     for (const k of [0, 1.5, '3', undefined]) expect(() => topK(k)).toThrow(/such as topK\(10\)/)
-    expect(() => topK(3, 'size')).toThrow(/orders by a function/)
+    expect(() => topK(3, 'size')).toThrow(/takes a function from one item to its key/)
   })
 })
 

@@ -120,3 +120,13 @@ describe('side files', () => {
     expect(box.list('to')).toEqual(['inner'])
   })
 })
+
+test('part files whose headers differ fail the job, as one part would', async () => {
+  const box = sandbox({
+    input: 'a\nb\n',
+    'job.ts': jobText('map: (line, emit) => emit(1, { [line]: 1 }), reducers: 0, output: r.toCsv()'),
+  })
+  const job = new Job(box.path('job.ts'), { input: box.path('input'), output: box.path('out'), splitSize: 1 })
+  await expect(job.waitForCompletion()).rejects.toThrow(/different headers: 'key,[ab]' and 'key,[ab]'/)
+  expect(box.list()).toEqual(['input', 'job.ts'])
+})

@@ -91,6 +91,8 @@ describe('write', () => {
   test.each([
     ['out.tsv', [['a', 1], ['b']], 'a\t1\nb\n'],
     ['out.txt', ['lone', 5], 'lone\n5\n'],
+    ['lines.json.log', ['C:\\logs\tx', ['a\tb', 1]], 'C:\\logs\tx\na\\tb\t1\n'],
+    ['lone.csv.ndjson', ['a', 5], '"a"\n5\n'],
     [
       'out.csv',
       [

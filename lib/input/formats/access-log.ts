@@ -1,3 +1,4 @@
+import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import { sampleOf } from '../../text.js'
 import type { InputFormat } from '../format.js'
@@ -86,7 +87,8 @@ export function accessLog(
   first?: string | AccessLogOptions,
   options?: AccessLogOptions,
 ): InputFormat<object> {
-  const parse =
-    typeof first === 'string' ? accessLogParser(first, options) : accessLogParser(undefined, first ?? options)
+  const [format, given = {}] = typeof first === 'string' ? [first, options] : [undefined, first ?? options]
+  checkOptions('accessLog', given, ['fields', 'timeZone'])
+  const parse = accessLogParser(format, given)
   return { name: 'accessLog', text: true, splittable: true, read: (source) => parseLines(source, parse) }
 }

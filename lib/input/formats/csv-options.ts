@@ -1,5 +1,6 @@
 // What a job can say about its tables, and the record type that follows from it.
 
+import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import { describe } from '../../text.js'
 
@@ -61,7 +62,7 @@ export interface CsvSettings extends CsvOptions {
   readonly usualSeparator: string
 }
 
-const OPTIONS: string[] = [
+const OPTIONS: (keyof CsvOptions)[] = [
   'separator',
   'header',
   'columns',
@@ -73,15 +74,13 @@ const OPTIONS: string[] = [
   'padRows',
   'quotes',
   'multiline',
-] satisfies (keyof CsvOptions)[]
+]
 const COLUMN_TYPE = /^(string|number|integer|bigint|boolean|date)\??$/
 
 /** Checks the options and fills in their defaults. */
 export function csvSettings(options: CsvOptions, usualSeparator: string): CsvSettings {
+  checkOptions(usualSeparator === ',' ? 'csv' : 'tsv', options, OPTIONS)
   const { separator, columns, header = !columns, skipLines = 0, types, decimal, dateOrder } = options
-  // Other libraries spell these differently, and an ignored `headers: false` would lose a row.
-  const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option))
-  if (unknown) throw new UsageError(`The option ${unknown} is unknown. Choose from ${OPTIONS.join(', ')}.`)
   function check(valid: boolean, option: keyof CsvOptions, rule: string): void {
     if (!valid) throw new UsageError(`The option ${option} is ${describe(options[option])}. ${rule}`)
   }

@@ -1,3 +1,4 @@
+import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import type { InputFormat } from '../format.js'
 import { parseLines, readLines } from '../read-lines.js'
@@ -27,12 +28,14 @@ function framing({ delimiter }: LinesOptions) {
 
 /** Each line as a string, without its terminator. */
 export function lines(options: LinesOptions = {}): InputFormat<string> {
+  checkOptions('lines', options, ['delimiter'])
   const { terminator, traits } = framing(options)
   return { name: 'lines', ...traits, read: (source) => readLines(source, terminator) }
 }
 
 /** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */
 export function keyValues(options: KeyValuesOptions = {}): InputFormat<[key: string, value: string]> {
+  checkOptions('keyValues', options, ['separator', 'delimiter'])
   const { separator = '\t' } = options
   if (separator === '') throw new UsageError('The separator is empty. Leave it out to cut at a tab.')
   const { terminator, traits } = framing(options)

@@ -5,6 +5,7 @@
 
 import { isUtf8 } from 'node:buffer'
 import type { ByteStream } from '../../../codecs/codec.js'
+import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import { describe } from '../../text.js'
 import { FormatError, type InputFormat, oversizedRecord, type Place, type SplitSource } from '../format.js'
@@ -150,6 +151,7 @@ export function recordStartTest({ start = OPENS_WITH_TIMESTAMP }: MultilineOptio
 
 /** A line that starts a record and the lines up to the next, as one string with LF between them. */
 export function multiline(options: MultilineOptions = {}): InputFormat<string> {
+  checkOptions('multiline', options, ['start'])
   const isStart = recordStartTest(options)
   return { name: 'multiline', text: true, splittable: true, read: (source) => readRecords(source, isStart) }
 }

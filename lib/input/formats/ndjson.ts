@@ -57,6 +57,8 @@ function parseJsonLine(line: string): unknown {
   try {
     value = JSON.parse(line)
   } catch (cause) {
+    // Files that were joined with cat keep their byte order marks.
+    if (/^\ufeff[^\ufeff]/.test(line)) return parseJsonLine(line.slice(1))
     throw notJson(line, cause)
   }
   return LONG_DIGITS.test(line) ? withExactIntegers(line, value) : value

@@ -1,6 +1,7 @@
 // Hadoop's SequenceFile. As in Hadoop, a later split begins at the first sync from its start, and every
 // split ends at the first sync from its end.
 
+import { checkOptions } from '../../arguments.js'
 import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
 import { readVint, vintBytes, WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
 import { messageOf } from '../../errors.js'
@@ -33,6 +34,7 @@ export interface SequenceFileOptions {
 export function sequenceFile<K = unknown, V = unknown>(
   options: SequenceFileOptions = {},
 ): InputFormat<[key: K, value: V]> {
+  checkOptions('sequenceFile', options, ['raw'])
   const read = (source: SplitSource) => readSplit(source, options) as AsyncIterable<Batch<[K, V]>>
   return { name: 'sequenceFile', text: false, splittable: true, read }
 }

@@ -3,6 +3,7 @@
 //   RFC 3164    <PRI>Oct 11 22:14:15 HOST APP[PID]: MESSAGE
 //   in a file   the same without <PRI>, and from rsyslog with an ISO time
 
+import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import { describe, sampleOf } from '../../text.js'
 import type { InputFormat, SplitSource } from '../format.js'
@@ -218,6 +219,7 @@ export function syslogParser(
 
 /** Syslog lines in the forms of RFC 5424, RFC 3164 and rsyslog's files, in any mix. */
 export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
+  checkOptions('syslog', options, ['year', 'timeZone'])
   // Wrong options are refused when the job is defined, not in its first task.
   syslogParser(options)
   return {

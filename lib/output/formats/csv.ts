@@ -1,3 +1,4 @@
+import { checkOptions } from '../../arguments.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
 import { UsageError } from '../../errors.js'
 import { describe } from '../../text.js'
@@ -28,6 +29,7 @@ const NUMERIC = /^\s*(?:-|[-+][.,]?\d[\d.,]*(?:e[-+]?\d+)?%?)\s*$/i
  * element and an object one per field. Text that a spreadsheet would run as a formula gets `'` before it.
  */
 export function toCsv(options: ToCsvOptions = {}): OutputFormat {
+  checkOptions('toCsv', options, ['columns', 'header', 'separator', 'escapeFormulas'])
   const { columns, separator = ',' } = options
   if (![',', ';', '\t', '|'].includes(separator))
     throw new UsageError(

@@ -1,3 +1,4 @@
+import { checkOptions } from '../../arguments.js'
 import { jsonText } from '../cells.js'
 import type { OutputFormat } from '../format.js'
 
@@ -8,7 +9,9 @@ export interface ToNdjsonOptions {
 }
 
 /** One JSON object a line: `{"key":…,"value":…}`. A Date is ISO and a bigint is exact. */
-export function toNdjson({ valuesOnly = false }: ToNdjsonOptions = {}): OutputFormat {
+export function toNdjson(options: ToNdjsonOptions = {}): OutputFormat {
+  checkOptions('toNdjson', options, ['valuesOnly'])
+  const { valuesOnly = false } = options
   return {
     name: valuesOnly ? 'ndjson values' : 'ndjson',
     open(out) {
@@ -16,7 +19,11 @@ export function toNdjson({ valuesOnly = false }: ToNdjsonOptions = {}): OutputFo
         out.text(jsonText(value))
         out.byte(0x0a)
       }
-      return { write: (key, value) => writeLine(valuesOnly ? value : { key, value }), writeRow: writeLine }
+      return {
+        write: (key, value) => writeLine(valuesOnly ? value : { key, value }),
+        writeRow: writeLine,
+        writeLone: writeLine,
+      }
     },
   }
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { deflateSync, gzipSync } from 'node:zlib'
+import { checkOptions } from '../../arguments.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { plainKey } from '../../bytes/keys.js'
 import {
@@ -46,6 +47,7 @@ const CODECS = {
 
 /** Hadoop's SequenceFile. The parts of a job share a sync marker, so on stdout they form one file. */
 export function toSequenceFile(options: ToSequenceFileOptions = {}): OutputFormat {
+  checkOptions('toSequenceFile', options, ['keyClass', 'valueClass', 'compression', 'codec', 'metadata'])
   const allowed = {
     keyClass: [...WRITABLES.keys()],
     valueClass: [...WRITABLES.keys()],

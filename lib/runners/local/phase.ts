@@ -67,6 +67,7 @@ export class Phase {
   }
 
   private async commit(index: number, result: AttemptResult & { id: string }): Promise<void> {
+    this.job.committer?.checkHeaders(result.headers)
     await this.job.committer?.commitTask(result.id, result.files)
     this.tracker.addResult(result)
     this.output?.add(index, result.held)

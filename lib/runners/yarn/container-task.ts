@@ -117,7 +117,7 @@ async function keep(
     const path = inside(folder, attachmentName(kind, phase, index))
     if (file) attachedBytes[kind] = await createOutputFile(path, readBlocks(store, file))
   }
-  const { counters, timings, files, held } = result
+  const { counters, timings, files, headers, held } = result
   const header = held?.header && Buffer.from(held.header).toString('base64')
-  return { counters, timings, files, attachedBytes, header }
+  return { counters, timings, files, headers, attachedBytes, header }
 }

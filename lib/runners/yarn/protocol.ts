@@ -65,7 +65,9 @@ export interface AttemptFacts {
 export type Attachment = 'held' | 'rejects' | 'copy'
 
 /** What a successful attempt leaves. */
-export interface TaskReport extends AttemptFacts, Pick<AttemptResult, 'counters' | 'timings' | 'files'> {
+export interface TaskReport
+  extends AttemptFacts,
+    Pick<AttemptResult, 'counters' | 'timings' | 'files' | 'headers'> {
   /** How many records it gave to the shuffle, or took from it. */
   readonly shuffled: number
   readonly attachedBytes: Partial<Record<Attachment, number>>

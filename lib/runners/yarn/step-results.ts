@@ -130,6 +130,7 @@ export class StepResults {
     const { committer, signal } = this.yarn.job
     const { id, folder } = this.finished
     if (!committer) return
+    for (const { headers } of [...this.maps, ...this.reduces]) committer.checkHeaders(headers)
     const names = [...this.maps, ...this.reduces].flatMap(({ files }) => files)
     await mapAtOnce(names, async (name) => {
       signal.throwIfAborted()

@@ -109,7 +109,6 @@ test.each([
 
 test.each([
   { separator: '||' },
-  { headers: false },
   { columns: ['a', 'a'] },
   { skipLines: -1 },
   { types: { a: 'int' } },

@@ -1,19 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterAll } from 'vitest'
 import { SplitReader, skipUpTo } from '../../../lib/input/split-reader.js'
 import { localDisk } from '../../../lib/storage/local-disk.js'
+import { sandbox } from '../../support/sandbox.js'
 
-const folder = mkdtempSync(join(tmpdir(), 'riffle-logs-'))
-let files = 0
-afterAll(() => rmSync(folder, { recursive: true }))
-
-export function logFile(content) {
-  const path = join(folder, `${files++}.log`)
-  writeFileSync(path, content)
-  return path
-}
+/** A file that is removed when the test ends. */
+export const logFile = (content) => sandbox().write('test.log', content)
 
 /** A file's records, read in splits, with the text and place of each and the records that were refused. */
 export async function readLog(
