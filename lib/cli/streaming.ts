@@ -5,10 +5,10 @@ import { RiffleError, UsageError } from '../errors.js'
 import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
 import { absolute, storageFor } from '../storage/locate.js'
-import { type Arguments, parseArguments } from '../streaming/arguments.js'
+import { type HadoopOptions, parseArguments } from '../streaming/arguments.js'
 import { UnsupportedError } from '../streaming/hadoop-settings.js'
 import { sourceOf, submissionOf } from '../streaming/submission.js'
-import { formatCount, printable } from '../text.js'
+import { describe, formatCount, printable } from '../text.js'
 import { parseDuration } from '../units.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
@@ -43,6 +43,8 @@ Hadoop's options:
   -verbose                 show the commands' stderr
 `
 
+const QUOTING = "Put a command and its arguments in quotes, as in -mapper 'python3 map.py'."
+
 /** An input is missing, or the output is not. */
 class PathError extends UsageError {}
 
@@ -52,6 +54,7 @@ export function define(command: Command): void {
     .usage('-input <path> -output <dir> [options]')
     .addHelpText('before', HELP)
     .configureOutput(command.configureOutput())
+    .allowExcessArguments()
     .exitOverride()
   command
     .helpOption(false)
@@ -63,8 +66,10 @@ export function define(command: Command): void {
         const given = parseArguments(words)
         if (given.options.help || given.options.info) own.help()
         const options = own.parse(given.ownWords, { from: 'user' }).opts<CommonOptions>()
-        if (options.runner === 'yarn') process.exitCode = await runOnHadoop(given, options)
-        else await runHere(given, options)
+        for (const word of own.args)
+          throw new UsageError(`${describe(word)} belongs to no option. ${QUOTING}`)
+        if (options.runner === 'yarn') process.exitCode = await runOnHadoop(given.options, options)
+        else await runHere(given.options, options)
       } catch (error) {
         process.exitCode = exitCodeFor(error)
       }
@@ -79,8 +84,8 @@ function exitCodeFor(error: unknown): number {
   return error instanceof UnsupportedError ? EXIT.unsupported : EXIT.failed
 }
 
-async function runHere(given: Arguments, own: CommonOptions): Promise<void> {
-  const { name, spec, options } = submissionOf(given.options)
+async function runHere(given: HadoopOptions, own: CommonOptions): Promise<void> {
+  const { name, spec, options } = submissionOf(given)
   const output = absolute(options.output)
   if (!own.overwrite && (await (await storageFor(output)).stat(output))) {
     const advice = "Name another, or replace an earlier job's with --overwrite."
@@ -107,7 +112,9 @@ async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, 
   const counts = new Map<string, number>()
   for (const input of inputs) {
     const { files } = await listInputs([input]).catch((error) => {
-      throw error instanceof UsageError ? new PathError(error.message) : error
+      if (!(error instanceof UsageError)) throw error
+      const mayMeanHdfs = input.startsWith('/user/')
+      throw new PathError(error.message + (mayMeanHdfs ? ` For HDFS, write hdfs://${printable(input)}` : ''))
     })
     for (const { identity, isStream } of files)
       if (!isStream) counts.set(identity, (counts.get(identity) ?? 0) + 1)
@@ -115,7 +122,7 @@ async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, 
   return Object.fromEntries([...counts].filter(([, count]) => count > 1))
 }
 
-async function runOnHadoop({ hadoopWords }: Arguments, own: CommonOptions): Promise<number> {
+async function runOnHadoop(given: HadoopOptions, own: CommonOptions): Promise<number> {
   const { runner, queue, reservation, quiet, ...others } = own
   for (const name of Object.keys(others)) {
     const flag = `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`
@@ -125,13 +132,15 @@ async function runOnHadoop({ hadoopWords }: Arguments, own: CommonOptions): Prom
     )
   }
   const settings = Object.entries({ queuename: queue, 'reservation.id': reservation }).flatMap(
-    ([name, value]) => (value === undefined ? [] : ['-D', `mapreduce.job.${name}=${value}`]),
+    ([name, value]) => (value === undefined ? [] : `mapreduce.job.${name}=${value}`),
   )
   const { findHadoop, runStreaming } = await import('../runners/yarn/hadoop-client.js')
+  const { adviceAfter, hadoopArguments } = await import('../streaming/on-hadoop.js')
+  const args = hadoopArguments({ ...given, D: [...(given.D ?? []), ...settings] })
   const stopping = new AbortController()
-  const { exitCode } = await untilStopped(
+  const { exitCode, log } = await untilStopped(
     () => stopping.abort(new JobKilledError('The job was killed.')),
-    runStreaming(findHadoop(), [...settings, ...hadoopWords], {
+    runStreaming(findHadoop(), args, {
       signal: stopping.signal,
       onLine(line) {
         if (!quiet || /\b(ERROR|FAILED)\b|Exception/.test(line))
@@ -140,5 +149,6 @@ async function runOnHadoop({ hadoopWords }: Arguments, own: CommonOptions): Prom
     }),
   )
   stopping.signal.throwIfAborted()
+  for (const advice of adviceAfter(given, log)) process.stderr.write(`riffle: ${advice}\n`)
   return exitCode ?? EXIT.failed
 }

@@ -1,10 +1,11 @@
 // The files and archives that job code finds with `task.sideFile(name)`.
 
 import { mkdir } from 'node:fs/promises'
-import { basename, join, resolve } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { UsageError } from '../errors.js'
 import type { Settings } from '../settings.js'
 import { localDisk } from '../storage/local-disk.js'
+import { absolute, inside, storageFor } from '../storage/locate.js'
 import { describe, printable } from '../text.js'
 
 /** A file as `path` or `path#alias` gives it, and where job code will find it. */
@@ -15,7 +16,7 @@ export interface SideFile {
   readonly isArchive: boolean
 }
 
-/** Checks a job's side files. Archives are given a place under `stagingFolder`, but not yet unpacked. */
+/** Checks a job's side files. Archives and files in HDFS are given a place under `stagingFolder`, but not yet put there. */
 export async function findSideFiles(
   { files, archives }: Settings,
   stagingFolder: string,
@@ -27,27 +28,44 @@ export async function findSideFiles(
   ] as const) {
     for (const given of list.flatMap((paths) => paths.split(','))) {
       const [, path, alias] = /^(.*?)(?:#([^#/]+))?$/s.exec(given) as RegExpExecArray
-      const source = resolve(path)
+      const source = absolute(path)
+      const storage = await storageFor(source)
       const name = alias ?? basename(source)
-      if (path === '' || !(await localDisk.stat(source)))
+      if (path === '' || !(await storage.stat(source)))
         throw new UsageError(`The side file ${printable(path)} does not exist.`)
       if (found.has(name))
         throw new UsageError(`Two side files are called ${describe(name)}. Rename one: path#alias.`)
+      const staged = join(stagingFolder, `side-${found.size}`, basename(source))
       found.set(name, {
         name,
         source,
         isArchive,
-        path: isArchive ? join(stagingFolder, `archive-${found.size}`) : source,
+        path: isArchive || storage !== localDisk ? staged : source,
       })
     }
   }
   return [...found.values()]
 }
 
-/** Unpacks those that are archives. */
+/** Fetches those that are not on this machine, and unpacks those that are archives. */
 export async function unpackSideFiles(sideFiles: readonly SideFile[]): Promise<void> {
-  for (const { source, path } of sideFiles.filter(({ isArchive }) => isArchive)) {
-    await mkdir(path)
-    await (await import('./archives.js')).unpack(source, path)
+  for (const { source, path, isArchive } of sideFiles) {
+    if (path === source) continue
+    await mkdir(isArchive ? path : dirname(path), { recursive: true })
+    if (!isArchive) await copy(source, path)
+    else {
+      const isHere = (await storageFor(source)) === localDisk
+      const archive = isHere ? source : join(dirname(path), `packed-${basename(source)}`)
+      if (!isHere) await copy(source, archive)
+      await (await import('./archives.js')).unpack(archive, path)
+    }
   }
+}
+
+async function copy(source: string, target: string): Promise<void> {
+  const storage = await storageFor(source)
+  if ((await storage.stat(source))?.kind !== 'folder')
+    return localDisk.create(target, storage.read(source, 0, Infinity))
+  await mkdir(target)
+  for (const name of await storage.list(source)) await copy(inside(source, name), join(target, name))
 }

@@ -1,4 +1,4 @@
-// Hadoop Streaming's command line, taken apart. Nothing here judges a value: that is for spec.ts.
+// Hadoop Streaming's command line, taken apart. Nothing here judges a value: that is for submission.ts.
 
 import { UsageError } from '../errors.js'
 import { describe } from '../text.js'
@@ -40,23 +40,22 @@ const OPTIONS = {
 } as const
 
 /** An option of Hadoop's, without its dash. */
-export type OptionName = keyof typeof OPTIONS
+type OptionName = keyof typeof OPTIONS
+
+/** The values of each of Hadoop's options that was given. */
+export type HadoopOptions = Partial<Record<OptionName, string[]>>
 
 /** A command line, divided between Hadoop's options and Riffle's. */
 export interface Arguments {
-  /** The values of each of Hadoop's options that was given. */
-  readonly options: Partial<Record<OptionName, string[]>>
-  /** The words that gave them, in order. */
-  readonly hadoopWords: string[]
+  readonly options: HadoopOptions
   /** The rest, such as `--memory 1g`. */
   readonly ownWords: string[]
 }
 
 /** Takes the words after `riffle streaming` apart. As in Hadoop, an option may have one dash or two. */
 export function parseArguments(words: readonly string[]): Arguments {
-  const parsed: Arguments = { options: {}, hadoopWords: [], ownWords: [] }
+  const parsed: Arguments = { options: {}, ownWords: [] }
   for (let at = 0; at < words.length; ) {
-    const start = at
     const word = words[at++]
     const [, name = '', joined] = /^-(D)(.+)$/s.exec(word) ?? /^--?(\w+)(?:=(.*))?$/s.exec(word) ?? []
     if (!Object.hasOwn(OPTIONS, name)) {
@@ -75,7 +74,6 @@ export function parseArguments(words: readonly string[]): Arguments {
     const earlier = parsed.options[name as OptionName]
     if (earlier && arity === 'one') throw new UsageError(`-${name} is given twice. It takes one value.`)
     parsed.options[name as OptionName] = [...(earlier ?? []), ...values]
-    parsed.hadoopWords.push(...words.slice(start, at))
   }
   return parsed
 }

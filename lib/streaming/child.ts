@@ -3,12 +3,14 @@
 // It stays in the workers' process group, so whatever it starts ends with the job.
 
 import { type ChildProcess, spawn } from 'node:child_process'
-import { closeSync } from 'node:fs'
+import { closeSync, existsSync } from 'node:fs'
 import { Socket } from 'node:net'
+import { isAbsolute } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
 import { codeOf, messageOf } from '../errors.js'
 import { BulkError } from '../task/bulk.js'
 import { printable, sampleOf } from '../text.js'
+import { adviceOn } from './advice.js'
 import { ChildLog } from './child-log.js'
 import { standardPipes } from './pipes.js'
 import type { Workspace } from './workspace.js'
@@ -126,19 +128,22 @@ export class Child {
     if (this.log.problem)
       this.blame(`reported a counter that cannot be kept: ${this.log.problem.replace(/\..*/, '')}`)
     const failure = this.failure ?? cutShort
-    if (failure)
-      throw failure.cause instanceof CommandFault ? this.explain(failure.cause.message) : failure.cause
+    if (!failure) return
+    if (!(failure.cause instanceof CommandFault)) throw failure.cause
+    const advice = this.process.exitCode
+      ? await adviceOn(this.options.words, this.process.spawnfile)
+      : undefined
+    throw this.explain(failure.cause.message, advice)
   }
 
   private exit(): Promise<void> {
     return new Promise((resolve) => {
       this.process.on('error', (error) => {
-        const advice = 'It is looked for among the files that -files names, and then on PATH'
-        this.blame(
-          codeOf(error) === 'ENOENT'
-            ? `or its interpreter was not found. ${advice}`
-            : `could not start: ${messageOf(error)}`,
-        )
+        const { spawnfile } = this.process
+        if (codeOf(error) !== 'ENOENT') this.blame(`could not start: ${messageOf(error)}`)
+        else if (isAbsolute(spawnfile) && existsSync(spawnfile))
+          this.blame('could not start: its interpreter was not found')
+        else this.blame('was not found. It is looked for among the files that -files names, and then on PATH')
         resolve()
       })
       this.process.on('exit', (code, signal) => {
@@ -176,14 +181,13 @@ export class Child {
     this.streams[1].destroy()
   }
 
-  private explain(problem: string): BulkError {
+  private explain(problem: string, advice?: string): BulkError {
     const { role, words, workspace } = this.options
     // The working folder is gone by the time anyone reads this, and its name differs with each attempt.
     const tail = this.log.tail().map((line) => line.replaceAll(`${workspace.folder}/`, ''))
     const command = sampleOf(words.join(' '))
     const headline = `${workspace.place}: the ${role} \`${command}\` ${printable(problem)}.`
-    return new BulkError(
-      [headline, ...(tail.length > 0 ? ['Its last lines on stderr:', ...tail] : [])].join('\n'),
-    )
+    const stderr = tail.length > 0 ? ['Its last lines on stderr:', ...tail] : []
+    return new BulkError([headline, ...stderr, ...(advice ? [advice] : [])].join('\n'))
   }
 }

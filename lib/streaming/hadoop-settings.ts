@@ -1,5 +1,5 @@
 // The settings that `-D` gives. Most only tune Hadoop, or are the job's own, and just reach the commands'
-// environment. One that would change the result must be read by spec.ts, or it is refused.
+// environment. One that would change the result must be read for the job's spec, or it is refused.
 
 import { UsageError } from '../errors.js'
 import { describe, printable } from '../text.js'

@@ -8,15 +8,13 @@ import type { JobSource } from '../runners/bundle.js'
 import { absolute } from '../storage/locate.js'
 import { describe } from '../text.js'
 import { parseCount } from '../units.js'
-import { type Arguments, inputPaths } from './arguments.js'
+import { type HadoopOptions, inputPaths } from './arguments.js'
 import { inputOf, mapperOf, orderOf, outputOf, partitionerOf, reducerOf } from './classes.js'
 import { TEXT } from './data-types.js'
 import { HadoopSettings, UnsupportedError, uriOf } from './hadoop-settings.js'
 import { PROTOCOLS } from './protocols.js'
 import type { CommandRules, ProtocolName, StreamingSpec, Wiring } from './spec.js'
 import { mapOutputTypes } from './stage-types.js'
-
-type Options = Arguments['options']
 
 const REFUSED = [
   'conf',
@@ -39,7 +37,7 @@ export interface Submission {
 }
 
 /** Throws a UsageError if Hadoop would refuse the options too, and an UnsupportedError if only Riffle does. */
-export function submissionOf(options: Options): Submission {
+export function submissionOf(options: HadoopOptions): Submission {
   for (const name of REFUSED) if (options[name]) throw new UnsupportedError(`-${name}`)
   if (options.jt && options.jt[0] !== 'local') throw new UnsupportedError(`-jt ${options.jt[0]}`)
   if (!options.input || !options.output)
@@ -115,13 +113,13 @@ function sidePaths(...lists: (string[] | undefined)[]): string[] {
   return [...new Set(lists.flatMap((list) => list ?? []).flatMap((paths) => paths.split(',').map(localPath)))]
 }
 
-function reducersOf(options: Options, settings: HadoopSettings): number {
+function reducersOf(options: HadoopOptions, settings: HadoopSettings): number {
   const configured = settings.whole('mapreduce.job.reduces') ?? 1
   if (options.reducer?.[0] === 'NONE') return 0
   return parseCount('-numReduceTasks', options.numReduceTasks?.[0] ?? configured, 0, MAX_REDUCERS)
 }
 
-function wiringOf(phase: 'map' | 'reduce', options: Options, settings: HadoopSettings): Wiring {
+function wiringOf(phase: 'map' | 'reduce', options: HadoopOptions, settings: HadoopSettings): Wiring {
   function protocol(end: string): ProtocolName {
     const configured = settings.text(`stream.${phase}.${end}`)
     const name = (options.io?.[0] ?? configured ?? 'text').toLowerCase()
@@ -138,7 +136,11 @@ function wiringOf(phase: 'map' | 'reduce', options: Options, settings: HadoopSet
   }
 }
 
-function rulesOf(options: Options, settings: HadoopSettings, implied: Record<string, string>): CommandRules {
+function rulesOf(
+  options: HadoopOptions,
+  settings: HadoopSettings,
+  implied: Record<string, string>,
+): CommandRules {
   const variables = (options.cmdenv ?? []).map((assignment) => {
     const cut = assignment.indexOf('=')
     if (cut < 1) throw new UsageError(`-cmdenv takes NAME=VALUE, not ${describe(assignment)}.`)

@@ -96,10 +96,14 @@ test('on HDFS, a job leaves the same parts here as with --runner yarn', async ()
     expect(status, stderr).toBe(0)
   }
   await fs('-mkdir', '-p', home)
-  await fs('-put', 'sales.tsv', home)
+  execFileSync('tar', ['czf', 'scripts.tgz', 'words.awk'], { cwd: box.folder })
+  await fs('-put', 'sales.tsv', 'stop.txt', 'lists', 'scripts.tgz', home)
+  const mapper = 'sh -c "cat stop lists/more.txt - | awk -f scripts/words.awk"'
   const job = [
     'streaming',
-    ...words(`-files words.awk -input ${home}/sales.tsv -mapper [awk -f words.awk] -reducer NONE`),
+    ...words(`-input ${home}/sales.tsv -reducer NONE -files ${home}/stop.txt#stop -files ${home}/lists
+      -archives ${home}/scripts.tgz#scripts`),
+    ...['-mapper', mapper],
   ]
   const onYarn = [...job, '-output', `${home}/theirs`, '--runner', 'yarn', '--queue', 'default']
 

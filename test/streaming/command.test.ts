@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
+import { adviceOn } from '../../dist/lib/streaming/advice.js'
 import { sandbox } from '../support/sandbox.ts'
 import { FILES, words } from './jobs.ts'
 
@@ -93,7 +94,7 @@ test.for([
   [
     'does not exist',
     '-mapper cat -reducer no-such-program',
-    'Part 1 of 1: the reducer `no-such-program` or its',
+    'Part 1 of 1: the reducer `no-such-program` was not found',
   ],
   [
     'writes a line with no end',
@@ -106,6 +107,25 @@ test.for([
   expect(stderr).toContain(message)
   expect(status).toBe(1)
   await expectNothingLeft(box)
+})
+
+test('a script whose interpreter is missing says which', async () => {
+  const box = sandbox({ 'in.txt': 'a\n', 'map.py': '#!/no/python2\nprint 1\n' })
+  const { stderr } = await box.riffle(streaming('-input in.txt -mapper map.py --max-attempts 1'))
+  expect(stderr).toContain('its interpreter was not found.\nIts #! line names /no/python2')
+})
+
+test.for([
+  ['#!/usr/bin/env python3\r\n', 'map.py', /CRLF/],
+  ['\ufeff#!/bin/sh\n', 'map.py', /first bytes are not #!/],
+  ['import sys\n', 'map.py', /first bytes are not #!/],
+  ['#!/bin/sh\n', 'map.py | sort', /without a shell/],
+  ['#! /bin/sh -e\n', 'map.py', /^none/],
+  ['exit 1\n', 'map.sh', /^none/],
+  ['\x7fELF\0', 'map', /^none/],
+])('advice on a failed script that starts %j, run as %s', async ([content, command, advice]) => {
+  const given = command.split(' ')
+  expect((await adviceOn(given, sandbox().write(given[0], content))) ?? 'none').toMatch(advice)
 })
 
 const HANGS = 'sleep 600 & echo $$ $! >"$PIDS"; echo stuck here >&2; wait'

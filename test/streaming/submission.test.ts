@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { commandWords, inputPaths, parseArguments } from '../../dist/lib/streaming/arguments.js'
 import { UnsupportedError } from '../../dist/lib/streaming/hadoop-settings.js'
+import { adviceAfter, hadoopArguments } from '../../dist/lib/streaming/on-hadoop.js'
 import { submissionOf } from '../../dist/lib/streaming/submission.js'
 import { words } from './jobs.ts'
 
@@ -12,7 +13,25 @@ test("Hadoop's options are told from Riffle's, in any order", () => {
   )
   expect(given.options).toEqual({ input: ['a', 'b', 'c'], D: ['a=1', 'b=2'], mapper: ['-x'], lazyOutput: [] })
   expect(given.ownWords).toEqual(['--memory', '1g', '-q'])
-  expect(given.hadoopWords).toEqual(words('-input a b -Da=1 --mapper -x -D b=2 -lazyOutput -input=c'))
+})
+
+test('Hadoop gets its generic options first, and each list once', () => {
+  const { options } = parseArguments(
+    words('-input a b -files x -lazyOutput -Da=1 --mapper cat -files y#z -D b=2'),
+  )
+  expect(hadoopArguments(options)).toEqual(
+    words('-files x,y#z -D a=1 -D b=2 -input a -input b -lazyOutput -mapper cat'),
+  )
+})
+
+test('a job that fails on the cluster is told what it left on this machine', () => {
+  const { options } = parseArguments(words('-files a#LICENSE -mapper [cat ./LICENSE package.json test]'))
+  expect(adviceAfter(options, { outcome: 'failed', problem: [], applicationId: 'app' })).toEqual([
+    expect.stringMatching(/^package.json is on this machine/),
+    expect.stringContaining('yarn logs -applicationId app'),
+  ])
+  expect(adviceAfter(options, { problem: ['Input path does not exist: x'] })[0]).toContain('hadoop fs -put')
+  expect(adviceAfter(options, { outcome: 'succeeded', problem: [] })).toEqual([])
 })
 
 test('a command is cut at spaces, with quotes and no escapes', () => {

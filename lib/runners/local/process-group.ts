@@ -2,9 +2,9 @@
 export const HAS_PROCESS_GROUPS = process.platform !== 'win32'
 
 /** Ends a group's leader, and whatever job code has started under it. */
-export function killGroup(leader: number): void {
+export function killGroup(leader: number, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    process.kill(HAS_PROCESS_GROUPS ? -leader : leader, 'SIGKILL')
+    process.kill(HAS_PROCESS_GROUPS ? -leader : leader, signal)
   } catch {
     // All of them have already gone.
   }

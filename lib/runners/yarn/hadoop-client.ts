@@ -23,6 +23,8 @@ const STREAMING_JAR = /^hadoop-streaming(?!.*(?:sources|tests)).*\.jar$/
 /** `mapred job`, reached through the one command that we know of. */
 const JOB_COMMAND = 'org.apache.hadoop.mapred.JobClient'
 const KILL_TIMEOUT_MS = 60_000
+/** How long a stopped client may take to remove the copies of the job's jar that it has in /tmp. */
+const GRACE_MS = 3000
 
 /** An installed Hadoop client. */
 export interface Hadoop {
@@ -122,7 +124,14 @@ async function runHadoop(
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: true, // out of reach of the terminal's Ctrl-C, which must not cut a kill short
   })
-  const stop = () => child.pid && killGroup(child.pid)
+  let deadline: NodeJS.Timeout | undefined
+  function stop(): void {
+    const { pid } = child
+    if (pid === undefined || deadline) return
+    killGroup(pid, 'SIGTERM')
+    deadline = setTimeout(killGroup, GRACE_MS, pid)
+    child.once('close', () => clearTimeout(deadline))
+  }
   signal?.addEventListener('abort', stop)
   const drained = (['stdout', 'stderr'] as const).map(async (from) => {
     for await (const line of child[from].pipe(split2())) onLine(line, from)
@@ -132,7 +141,7 @@ async function runHadoop(
       throw new UsageError(`Cannot run ${printable(command)}: ${printable(cause.message)}.`, { cause })
     })
     const [[exitCode]] = await Promise.all([closed, ...drained])
-    return exitCode ?? undefined
+    return deadline && exitCode !== 0 ? undefined : (exitCode ?? undefined)
   } catch (error) {
     stop()
     throw error

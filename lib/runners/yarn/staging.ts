@@ -17,7 +17,7 @@ import { StreamInputs } from '../local/stream-inputs.js'
 import { mapAtOnce } from './at-once.js'
 
 /** The setting that says where staging folders go. */
-export const STAGING_SETTING = 'riffle.staging.dir'
+const STAGING_SETTING = 'riffle.staging.dir'
 
 const STAGING_FOLDER = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
 const HADOOP_STAGING_SETTING = 'yarn.app.mapreduce.am.staging-dir'

@@ -57,8 +57,9 @@ test.each([
   const box = sandbox({ log: FAILED.slice(0, FAILED.indexOf('\n', FAILED.indexOf(line)) + 1) })
   const script = `#!/bin/sh
     [ "$1" = jar ] || { echo "$@" > ${box.path('killed')}; exit; }
+    trap 'touch ${box.path('tidied')}; exit 143' TERM
     cat ${box.path('log')} >&2
-    ${ending === 'dies' ? 'exit 5' : 'echo waiting; sleep 60'}`
+    ${ending === 'dies' ? 'exit 5' : '(echo waiting; exec sleep 60) & wait'}`
   const command = box.write('hadoop', script)
   chmodSync(command, 0o755)
   const stopping = new AbortController()
@@ -71,6 +72,7 @@ test.each([
     },
   )
   expect(exitCode).toBe(ending === 'dies' ? 5 : undefined)
+  expect(existsSync(box.path('tidied'))).toBe(ending === 'is stopped')
   expect(existsSync(box.path('killed')) && box.read('killed')).toBe(
     isKilled && `org.apache.hadoop.mapred.JobClient -conf c.xml -kill ${JOB}\n`,
   )
