@@ -2,7 +2,7 @@
 
 import { UsageError } from '../errors.js'
 import { printable } from '../text.js'
-import { asKey, codeOf, converted, isPlain, type Term } from './terms.js'
+import { asCondition, asKey, converted, isPlain, type Term } from './terms.js'
 
 /** One aggregate of a group. */
 export interface Aggregate {
@@ -45,7 +45,7 @@ export class AggregateCalls {
     const number = isSure ? term.code : converted('number', term)
     switch (callee) {
       case 'count':
-        return counted({ value: `counts(${codeOf(term)})`, combiner: 'sum', isSure: true })
+        return counted({ value: `counts(${asCondition(term, this.isText)})`, combiner: 'sum', isSure: true })
       case 'sum':
         return counted({ value: number, combiner: 'sum', isSure })
       case 'mean':

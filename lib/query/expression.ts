@@ -9,6 +9,7 @@ import { bucketSpan, clock } from './runtime/clock.js'
 import { childrenOf, declaredIn, type Node, parseExpression } from './syntax.js'
 import {
   arithmetic,
+  asCondition,
   asDate,
   asNumber,
   asOperand,
@@ -32,6 +33,7 @@ const RESULTS: Record<string, Type> = {
   parseFloat: 'number',
   parseInt: 'number',
 }
+const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
 const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
 
 /** What the names in an expression mean. */
@@ -99,14 +101,15 @@ class Compiler {
       }
       case 'LogicalExpression': {
         const [left, right] = [this.term(node.left), this.term(node.right)]
-        const first = node.operator === '??' ? `present(${codeOf(left)})` : codeOf(left)
+        const first = node.operator === '??' ? `present(${codeOf(left)})` : this.condition(left)
         return oneOf(`${first} ${node.operator} ${codeOf(right)}`, name, [left, right])
       }
       case 'ConditionalExpression': {
         const [test, yes, no] = childrenOf(node).map((child) => this.term(child))
-        return oneOf(`${codeOf(test)} ? ${codeOf(yes)} : ${codeOf(no)}`, name, [yes, no])
+        return oneOf(`${this.condition(test)} ? ${codeOf(yes)} : ${codeOf(no)}`, name, [yes, no])
       }
       case 'UnaryExpression': {
+        if (node.operator === '!') return typed('boolean', `!${this.condition(this.term(node.argument))}`)
         if (!'+-~'.includes(node.operator)) return typed(node.operator === 'typeof' ? 'string' : 'boolean')
         const operand = asOperand(this.term(node.argument))
         return arithmetic(`${node.operator}${operand.code}`, name, [operand])
@@ -119,6 +122,10 @@ class Compiler {
 
   private code(node: Node): string {
     return codeOf(this.term(node))
+  }
+
+  private condition(term: Term): string {
+    return asCondition(term, this.scope.fields.isText)
   }
 
   private textOf({ start, end }: Node): string {
@@ -195,6 +202,10 @@ class Compiler {
     if (LOCAL_GETTER.test(property.name)) {
       const code = `wall(${asDate(this.term(object))})?.${property.name.replace('get', 'getUTC')}()`
       return { code, type: 'numeric', name }
+    }
+    if (NUMBER_METHOD.test(property.name)) {
+      const code = `(${asNumber(this.term(object))})?.${property.name}(${terms().map(codeOf).join(', ')})`
+      return { code, type: 'any', name }
     }
     const amongNumbers = object.elements?.every((element: Node | null) => typeof element?.value === 'number')
     const args = node.arguments.map((argument: Node) => {

@@ -10,7 +10,7 @@ import type { Format, FormatOptions } from './formats.js'
 import { spanOf } from './runtime/clock.js'
 import type { RowFormat } from './runtime/to-rows.js'
 import { listItems, quote } from './syntax.js'
-import { asDate, asKey, asNatural, codeOf, isNumeric, isPlain, type Term } from './terms.js'
+import { asCondition, asDate, asKey, asNatural, codeOf, isNumeric, isPlain, type Term } from './terms.js'
 
 const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
 
@@ -62,7 +62,9 @@ export function queryOf(
   const names = format.types ? [...format.types.keys()] : found
   const conditions = [
     ...periodOf(options, scope, names, nowMs),
-    ...(options.where ?? []).map((text) => codeOf(compileExpression('--where', text, scope))),
+    ...(options.where ?? []).map((text) =>
+      asCondition(compileExpression('--where', text, scope), fields.isText),
+    ),
   ]
   const isGrouped = options.by || options.agg
   if (isGrouped && options.select)

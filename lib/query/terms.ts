@@ -58,6 +58,10 @@ export const asDate = (term: Term) => (term.type === 'date' ? term.code : conver
 /** Code for a term as a number if it holds one, and otherwise as it is. */
 export const asNatural = (term: Term) => (term.type === 'any' ? converted('natural', term) : codeOf(term))
 
+/** Code for a term as a condition. `isText` says that the format's fields are all text. */
+export const asCondition = (term: Term, isText: boolean) =>
+  isText && term.type === 'any' ? `truth(${codeOf(term)})` : codeOf(term)
+
 /** Whether a term is a field, or a literal, whose value is sure to be a key. */
 export const isPlain = (term: Term) =>
   term.type !== 'any' && term.type !== 'date' && /^[\w.]+$/.test(term.code)

@@ -73,6 +73,14 @@ test('a job reads only the fields that are named, and holds no relative time', (
   expect(jobSource(query)).toContain(`within(record.time, ${Date.UTC(2024, 0, 1, 22)} `)
 })
 
+test('a field of text is a condition by what it spells', () => {
+  const source = jobSource(
+    queryOf({ where: ['ok'], agg: ['count(cached)'] }, formatOf({ format: 'csv' }), []),
+  )
+  expect(source).toContain('if (!(truth(record.ok))) return')
+  expect(source).toContain('counts(truth(record.cached))')
+})
+
 test.each([
   [{ by: ['a'], select: ['b'] }, 'cannot go with --by'],
   [{ top: '3' }, '--top needs --by'],

@@ -6,13 +6,27 @@ import { clock } from './clock.js'
 import { columns } from './columns.js'
 import { matching, Quota } from './inputs.js'
 import { toRows } from './to-rows.js'
-import { absent, counts, finite, key, natural, number, own, present, textKey } from './values.js'
+import { absent, counts, finite, key, natural, number, own, present, textKey, truth } from './values.js'
 
 /** The functions used by the job files that `riffle query --explain` prints, for one time zone. UTC by default. */
 export function queryKit(timeZone?: string) {
   const { iso, ...times } = clock(timeZone)
   return {
-    ...{ absent, compute, counts, finite, key, natural, number, own, plus, present, textKey, ...times },
+    ...{
+      absent,
+      compute,
+      counts,
+      finite,
+      key,
+      natural,
+      number,
+      own,
+      plus,
+      present,
+      textKey,
+      truth,
+      ...times,
+    },
     ...{ addUp, each, oneAt, SEEN, columns, matching, Quota, toRows: toRows.bind(null, iso) },
   }
 }

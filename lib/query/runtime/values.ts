@@ -81,6 +81,12 @@ export function present(value: unknown): unknown {
   return absent(value) ? undefined : value
 }
 
+/** A field of text as a condition: `false` and `0` are what they spell. */
+export function truth(value: unknown): unknown {
+  if (typeof value !== 'string') return value
+  return /^false$/i.test(value) ? false : /^0(?:\.0+)?$/.test(value) ? 0 : value
+}
+
 /** What `count(value)` adds: 1, unless the value is absent or false. */
 export function counts(value: unknown): number {
   return absent(value) || value === false ? 0 : 1
