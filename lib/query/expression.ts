@@ -4,8 +4,8 @@
 import { UsageError } from '../errors.js'
 import { printable } from '../text.js'
 import type { Fields } from './fields.js'
+import { functionCall, GLOBALS } from './functions.js'
 import { binary } from './operators.js'
-import { bucketSpan, clock } from './runtime/clock.js'
 import { childrenOf, declaredIn, type Node, parseExpression } from './syntax.js'
 import {
   arithmetic,
@@ -14,25 +14,13 @@ import {
   asNumber,
   asOperand,
   codeOf,
-  converted,
   oneOf,
   type Term,
   type Type,
 } from './terms.js'
+import { instantOf } from './times.js'
 
-const GLOBALS = new Set(
-  (
-    'Array BigInt Boolean Buffer Date JSON Map Math Number Object RegExp Set String URL URLSearchParams ' +
-    'decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN parseFloat parseInt'
-  ).split(' '),
-)
 const CONSTANTS: Record<string, Type> = { undefined: 'nothing', NaN: 'number', Infinity: 'number' }
-const RESULTS: Record<string, Type> = {
-  String: 'string',
-  Number: 'number',
-  parseFloat: 'number',
-  parseInt: 'number',
-}
 const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
 const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
 
@@ -186,7 +174,7 @@ class Compiler {
       )
       return (
         this.scope.aggregate?.(callee.name, () => terms(inside), name) ??
-        this.named(callee.name, terms(), node)
+        functionCall(node, name, terms(), (problem) => this.refuse(problem))
       )
     }
     if (callee.type !== 'MemberExpression') return undefined
@@ -218,33 +206,6 @@ class Compiler {
     return { code: `${this.member(callee)}(${args.join(', ')})`, type: 'any', name }
   }
 
-  /** A call of a function by its bare name. */
-  private named(callee: string, args: Term[], node: Node): Term {
-    const name = this.textOf(node)
-    if (GLOBALS.has(callee)) {
-      const code = `${callee}(${args.map(codeOf).join(', ')})`
-      const type = RESULTS[callee] ?? 'any'
-      if (type !== 'number' || args[0]?.type !== 'any') return { code, type, name }
-      return { code, type: 'numeric', name, needs: [args[0].code] }
-    }
-    if (callee === 'number' && args.length === 1)
-      return { code: converted('number', args[0]), type: 'numeric', name }
-    if (callee === 'date' && args.length === 1) return { code: asDate(args[0]), type: 'date', name }
-    if (callee !== 'bucket') {
-      this.refuse(
-        `${name} is not a call that it knows. Beside JavaScript's own, there are bucket(value, width), date(value) ` +
-          'and number(value); and in --agg, count(), sum, min, max, mean, median, p95 and the like, distinct and approxDistinct',
-      )
-    }
-    const width = node.arguments[1]?.value
-    if (width > 0 && typeof width === 'number')
-      return { code: `bucket(${asNumber(args[0])}, ${width})`, type: 'numeric', name }
-    if (typeof width !== 'string')
-      this.refuse('bucket takes a value and a width, as in bucket(time, "1h") or bucket(ms, 100)')
-    bucketSpan(width)
-    return { code: `bucket(${asDate(args[0])}, ${args[1].code})`, type: 'date', name }
-  }
-
   /** Text that is ordered against a field, and spells a time, is read as that time once and for all. */
   private withTimes(left: Term, right: Term, node: Node): Term[] {
     const read = (term: Term, { value }: Node, other: Term): Term => {
@@ -255,19 +216,6 @@ class Compiler {
       return { ...term, type: 'date', code: String(instantOf(this.flag, value, this.scope.timeZone)) }
     }
     return [read(left, node.left, right), read(right, node.right, left)]
-  }
-}
-
-/** The milliseconds since 1970 of a time that an option spells. */
-export function instantOf(flag: string, text: string, timeZone?: string, orElse = ''): number {
-  const { date } = clock(timeZone)
-  try {
-    return (date(text, flag) as Date).getTime()
-  } catch (cause) {
-    throw new UsageError(
-      `${flag}: "${printable(text)}" is not a time such as 2024-01-31 or "2024-01-31 09:30"${orElse}.`,
-      { cause },
-    )
   }
 }
 

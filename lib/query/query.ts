@@ -4,13 +4,13 @@ import { UsageError } from '../errors.js'
 import { printable } from '../text.js'
 import { parseCount } from '../units.js'
 import { type Aggregate, AggregateCalls } from './aggregate-calls.js'
-import { compileExpression, instantOf, type Scope } from './expression.js'
+import { compileExpression, type Scope } from './expression.js'
 import { Fields } from './fields.js'
 import type { Format, FormatOptions } from './formats.js'
-import { spanOf } from './runtime/clock.js'
 import type { RowFormat } from './runtime/to-rows.js'
 import { listItems, quote } from './syntax.js'
 import { asCondition, asDate, asKey, asNatural, codeOf, isNumeric, isPlain, type Term } from './terms.js'
+import { boundOf } from './times.js'
 
 const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
 
@@ -97,15 +97,10 @@ function periodOf(
       `Name the field that holds the time with --time. The fields found are: ${printable(names.join(', '))}.`,
     )
   const term = time ? compileExpression('--time', time, scope) : scope.fields.read(['r', field ?? 'time'])
-  function bound(flag: string, text: string | undefined, otherwise: number): number {
-    if (text === undefined) return otherwise
-    const span = spanOf(text.replace(/^-| ago$/, ''))
-    if (!span) return text === 'now' ? nowMs : instantOf(flag, text, tz, ', or a span such as 90m or 7d')
-    return span.months === undefined
-      ? nowMs - span.ms
-      : new Date(nowMs).setUTCMonth(new Date(nowMs).getUTCMonth() - span.months)
-  }
-  const [from, to] = [bound('--since', since, -Infinity), bound('--until', until, Infinity)]
+  const [from, to] = [
+    since === undefined ? -Infinity : boundOf('--since', since, nowMs, tz),
+    until === undefined ? Infinity : boundOf('--until', until, nowMs, tz),
+  ]
   if (from >= to) throw new UsageError('--since must be earlier than --until.')
   const code = (ms: number) => (Number.isFinite(ms) ? `${ms} /* ${new Date(ms).toISOString()} */` : ms)
   return [`within(${asDate(term)}, ${code(from)}, ${code(to)})`]
