@@ -5,10 +5,13 @@
 import { createRequire } from 'node:module'
 import { CHUNK_BYTES } from './flow.js'
 
-/** The 48 bits that open a block, and those that end a stream. Data can hold either by chance. */
+/** The bits that open a block. Data can hold them by chance. */
 export const BLOCK_MARKER = 0x314159265359
+/** The bits that end a stream. Data can hold these too. */
 export const END_MARKER = 0x177245385090
+/** The length of either marker. */
 export const MARKER_BITS = 48
+/** The length of the checksum that follows it. */
 export const CRC_BITS = 32
 
 /** Room for a marker and its CRC, wherever in a byte they begin. */

@@ -14,7 +14,9 @@ import type { Step } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
 import { describe } from '../text.js'
 
+/** What one call to `emit` gave. */
 export type Pair = [key: Key, value: unknown]
+/** A key and all its values, in order. */
 export type Group = [key: Key, values: unknown[]]
 
 /** One record, and what job code may ask about it. */
@@ -34,6 +36,7 @@ export interface Sharing {
   readonly reducers: number
 }
 
+/** One task for each phase: the run that others are compared with. */
 export const UNSHARED: Sharing = { splits: 1, reducers: 1 }
 
 /** `count` neighbouring parts of about one size, none of them empty. */

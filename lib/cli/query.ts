@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { RiffleError, UsageError } from '../errors.js'
-import { settingsOf } from '../job/options.js'
+import { settingsOf } from '../job/settings-of.js'
 import { compileQuery } from '../query/compile.js'
 import { FORMAT_NAMES } from '../query/formats.js'
 import { stopsEarly } from '../query/job-source.js'

@@ -2,7 +2,8 @@
 
 import { setFlagsFromString } from 'node:v8'
 import type { Job } from '../job/job.js'
-import { type JobOptions, settingsOf } from '../job/options.js'
+import type { JobOptions } from '../job/options.js'
+import { settingsOf } from '../job/settings-of.js'
 import type { JobSource } from '../runners/bundle.js'
 import { planMemory } from '../runners/local/memory-plan.js'
 import { prepareWorker } from '../runners/local/supervisor-process.js'

@@ -106,3 +106,6 @@ export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, pla
     place,
   )
 }
+
+/** Why a record of text with invalid bytes is bad. */
+export const NOT_UTF8 = 'it is not valid UTF-8. If the file is in another encoding, name it with --encoding'

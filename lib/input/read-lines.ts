@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../errors.js'
-import { type Batch, oversizedRecord, type Place, type SplitSource } from './format.js'
+import { type Batch, NOT_UTF8, oversizedRecord, type Place, type SplitSource } from './format.js'
 import { type RecordBlock, recordBlocks } from './record-blocks.js'
 import { lineBreak, type Terminator } from './terminators.js'
 
@@ -61,8 +61,7 @@ export async function* readLines(
         if (bytes.length > source.maxRecordBytes) refuseOversized(source, batch)
         yield batch
       } else {
-        const reason = 'it is not valid UTF-8. If the file is in another encoding, name it with --encoding'
-        source.reject({ place: placeAt(offset), text: batch.records[0], reason })
+        source.reject({ place: placeAt(offset), text: batch.records[0], reason: NOT_UTF8 })
       }
       line += batch.records.length
     }

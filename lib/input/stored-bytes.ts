@@ -9,7 +9,7 @@ import { headOf } from './peek.js'
 import type { InputFile } from './split.js'
 
 /** The store failed, or the file changed. Either way it says nothing about the file's content. */
-export class ReadError extends InputError {}
+class ReadError extends InputError {}
 
 function changed(file: InputFile, how: string): ReadError {
   return new ReadError(

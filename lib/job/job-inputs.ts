@@ -1,6 +1,7 @@
 // Lists a job's inputs, and makes sure that nothing the job writes can harm one, or be taken for one.
 
 import { dirname } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { UsageError } from '../errors.js'
 import { listInputs } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
@@ -8,6 +9,8 @@ import type { Settings } from '../settings.js'
 import { localDisk } from '../storage/local-disk.js'
 import { inside, isWithin, storageFor } from '../storage/locate.js'
 import { printable } from '../text.js'
+
+const REJECTS_OPENING = '{"file":"'
 
 /** The files of each input. `output` is the canonical output folder, if there is one. */
 export async function listJobInputs(
@@ -50,6 +53,7 @@ async function ownPaths({ report, rejects, state, tmp }: Settings, output: strin
     if (own.has(path) && option !== '--tmp')
       throw new UsageError(`${option} and ${own.get(path)} name the same path.`)
     if (option === '--report' || option === '--rejects') await assertCanHoldFile(option, path)
+    if (option === '--rejects') await assertHoldsOnlyRejects(path)
     if (option !== '--tmp') own.set(path, option) // in there, only private folders are ours
   }
   return own
@@ -61,6 +65,16 @@ async function assertCanHoldFile(option: string, path: string): Promise<void> {
   }
   if ((await localDisk.stat(path))?.kind === 'folder')
     throw new UsageError(`${option}: ${printable(path)} is a folder.`)
+}
+
+/** The file is emptied, so one slip would destroy the job's source, or a log in a folder that is to be read. */
+async function assertHoldsOnlyRejects(path: string): Promise<void> {
+  if ((await localDisk.stat(path))?.kind !== 'file') return
+  const opening = await text(localDisk.read(path, 0, REJECTS_OPENING.length))
+  if (REJECTS_OPENING.startsWith(opening)) return
+  throw new UsageError(
+    `--rejects replaces only an earlier list of rejects, which ${printable(path)} is not. Name a new file.`,
+  )
 }
 
 /** A link inside an input folder can lead to a file that `--overwrite` would remove. */

@@ -13,8 +13,9 @@ import { Tracker } from '../runners/tracker.js'
 import type { Settings } from '../settings.js'
 import type { JobState, JobStatus, Progress } from '../status.js'
 import { Execution } from './execution.js'
-import { type JobOptions, settingsOf } from './options.js'
+import type { JobOptions } from './options.js'
 import { Results } from './results.js'
+import { settingsOf } from './settings-of.js'
 import { StreamOutput } from './stream-output.js'
 
 /** What a job that was killed rejects with. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { checkJob } from '../../dist/lib/check/check.js'
-import { settingsOf } from '../../dist/lib/job/options.js'
+import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { upTo } from '../support/read.js'
 import { example, jobText, sandbox } from '../support/sandbox.js'
 

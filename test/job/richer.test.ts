@@ -130,3 +130,18 @@ test('part files whose headers differ fail the job, as one part would', async ()
   await expect(job.waitForCompletion()).rejects.toThrow(/different headers: 'key,[ab]' and 'key,[ab]'/)
   expect(box.list()).toEqual(['input', 'job.ts'])
 })
+
+test('rejects replaces an earlier list, and never a log in the input folder', async () => {
+  const box = sandbox({
+    'logs/a.log': 'bad\n',
+    'job.ts': jobText('input: r.ndjson(), map() {}'),
+    'logs/earlier': '{"file":"gone.log"}\n',
+  })
+  const run = (rejects) =>
+    new Job(box.path('job.ts'), { input: box.path('logs'), skipBad: 1, rejects: box.path(rejects) })
+      .results()
+      .toArray()
+  await expect(run('logs/a.log')).rejects.toThrow('replaces only an earlier list of rejects')
+  await run('logs/earlier')
+  expect(box.json('logs/earlier')).toMatchObject({ line: 1, text: 'bad' })
+})

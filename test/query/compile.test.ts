@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { settingsOf } from '../../dist/lib/job/options.js'
+import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { compileQuery } from '../../dist/lib/query/compile.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
 import { jobSource } from '../../dist/lib/query/job-source.js'

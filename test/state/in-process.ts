@@ -3,7 +3,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { listJobInputs } from '../../dist/lib/job/job-inputs.js'
-import { settingsOf } from '../../dist/lib/job/options.js'
+import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/runners/local/failure.js'
 import { runLocally } from '../../dist/lib/runners/local/local-runner.js'

@@ -3,7 +3,14 @@
 import { isUtf8 } from 'node:buffer'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { messageOf } from '../../errors.js'
-import { DamageError, FormatError, oversizedRecord, type Place, type SplitSource } from '../format.js'
+import {
+  DamageError,
+  FormatError,
+  NOT_UTF8,
+  oversizedRecord,
+  type Place,
+  type SplitSource,
+} from '../format.js'
 import type { TextBatch } from '../read-lines.js'
 import { recordBlocks } from '../record-blocks.js'
 import { lineBreak } from '../terminators.js'
@@ -98,10 +105,7 @@ class RowBatch implements TextBatch<unknown> {
         throw oversizedRecord(source, this.placeOf(row.start, row.line))
       if (row.isBlank()) continue
       try {
-        if (!this.isValid)
-          throw new Error(
-            'it is not valid UTF-8. If the file is in another encoding, name it with --encoding',
-          )
+        if (!this.isValid) throw new Error(NOT_UTF8)
         this.records.push(makeRecord(row))
         this.spans.push(row.start, row.end, row.line)
       } catch (error) {

@@ -8,7 +8,14 @@ import type { ByteStream } from '../../../codecs/codec.js'
 import { checkOptions } from '../../arguments.js'
 import { UsageError } from '../../errors.js'
 import { describe } from '../../text.js'
-import { FormatError, type InputFormat, oversizedRecord, type Place, type SplitSource } from '../format.js'
+import {
+  FormatError,
+  type InputFormat,
+  NOT_UTF8,
+  oversizedRecord,
+  type Place,
+  type SplitSource,
+} from '../format.js'
 import type { TextBatch } from '../read-lines.js'
 import { type RecordBlock, recordBlocks } from '../record-blocks.js'
 import { lineBreak } from '../terminators.js'
@@ -64,8 +71,7 @@ class Gatherer {
     if (open.isUtf8) {
       this.whole.push(open)
     } else {
-      const reason = 'it is not valid UTF-8. If the file is in another encoding, name it with --encoding'
-      this.source.reject({ place: placeOf(open), text: open.text, reason })
+      this.source.reject({ place: placeOf(open), text: open.text, reason: NOT_UTF8 })
     }
   }
 

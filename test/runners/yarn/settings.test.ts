@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { settingsOf } from '../../../dist/lib/job/options.js'
+import { settingsOf } from '../../../dist/lib/job/settings-of.js'
 import { findHadoop } from '../../../dist/lib/runners/yarn/hadoop-client.js'
 import { checkYarnSettings, streamingArguments } from '../../../dist/lib/runners/yarn/streaming-arguments.js'
 import { sandbox } from '../../support/sandbox.js'

@@ -1,0 +1,130 @@
+// Checks a job's options and fills in their defaults, so that nothing later has to.
+
+import { tmpdir } from 'node:os'
+import { resolve } from 'node:path'
+import { checkOptions } from '../arguments.js'
+import { UsageError } from '../errors.js'
+import { MAX_REDUCERS } from '../limits.js'
+import { usableCores, usableMemory } from '../runners/local/machine.js'
+import { MIN_MEMORY_BYTES, workersFitting } from '../runners/local/memory-plan.js'
+import { RUNNERS } from '../runners/registry.js'
+import type { Settings } from '../settings.js'
+import { absolute } from '../storage/locate.js'
+import { describe, formatBytes } from '../text.js'
+import { parseCount, parseDuration, parseEncoding, parseSize } from '../units.js'
+import { type JobOptions, OPTION_NAMES, type Params, type Paths } from './options.js'
+
+const MIB = 1 << 20
+/** A record becomes one string, and V8's longest is about twice this. */
+const LARGEST_RECORD_BYTES = 256 * MIB
+/** With Hadoop's own half, this makes a container of 1 GiB. */
+const CONTAINER_MEMORY_BYTES = 512 * MIB
+
+const listOf = (paths: Paths | undefined): string[] =>
+  typeof paths === 'string' ? [paths] : [...(paths ?? [])]
+const asStrings = (params: Params | undefined) =>
+  Object.fromEntries(Object.entries(params ?? {}).map(([name, value]) => [name, String(value)]))
+
+function optional<T, R>(value: T | undefined, parse: (value: T) => R): R | undefined {
+  return value === undefined ? undefined : parse(value)
+}
+
+function pathOf(flag: string, path: string | undefined, locate = resolve): string | undefined {
+  if (path === '') throw new UsageError(`${flag} is empty. Give it a path.`)
+  return optional(path, locate)
+}
+
+function inputOf(input: JobOptions['input'] | undefined): Settings['input'] {
+  const named =
+    typeof input === 'object' && !Array.isArray(input) ? input : { '': input as Paths | undefined }
+  const lists = Object.entries(named).map(([name, paths]) => [name, listOf(paths)] as const)
+  if (lists.length === 0 || lists.some(([, paths]) => paths.length === 0)) {
+    throw new UsageError('The job has no input. Give a file, a folder, a glob, or "-" for standard input.')
+  }
+  return Object.fromEntries(lists)
+}
+
+function localMemoryFor(workers: number): number {
+  const halfOfUsable = Math.floor(usableMemory() / 2 / MIB) * MIB
+  return Math.max(MIN_MEMORY_BYTES, Math.min(Math.max(2, workers) * 256 * MIB, halfOfUsable))
+}
+
+function resourcesOf({ workers, memory, runner = 'local' }: JobOptions) {
+  const isLocal = runner === 'local'
+  const wanted = optional(workers, (value) => parseCount('--workers', value, 1, 1024)) ?? usableCores()
+  const memoryBytes =
+    optional(memory, (value) => parseSize('--memory', value)) ??
+    (isLocal ? localMemoryFor(wanted) : CONTAINER_MEMORY_BYTES)
+  if (memoryBytes < MIN_MEMORY_BYTES) {
+    throw new UsageError(
+      `--memory is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
+    )
+  }
+  return { memoryBytes, workers: isLocal ? Math.min(wanted, workersFitting(memoryBytes)) : wanted }
+}
+
+/** Checks options and fills in their defaults. */
+export function settingsOf(options: JobOptions): Settings {
+  checkOptions('Job', options, OPTION_NAMES)
+  const { runner = 'local', queue, reservation, nodeArchive, define, state, encryptSpills, report } = options
+  if (!Object.hasOwn(RUNNERS, runner)) {
+    throw new UsageError(
+      `--runner cannot be ${describe(runner)}. It takes ${Object.keys(RUNNERS).join(' or ')}.`,
+    )
+  }
+  if (runner === 'local' && (queue || reservation || nodeArchive || Object.keys(define ?? {}).length > 0)) {
+    throw new UsageError(
+      '--queue, --reservation, --node-archive and -D mean something only with --runner yarn.',
+    )
+  }
+  if (state !== undefined && runner !== 'local')
+    throw new UsageError('--state works only with --runner local.')
+  if (state !== undefined && encryptSpills) {
+    throw new UsageError(
+      '--state keeps map output for later runs, which a key that lives only in memory cannot protect. ' +
+        'Leave out --encrypt-spills, and put --state and --tmp on an encrypted disk.',
+    )
+  }
+  if (report !== undefined && !/\.(json|html?)$/i.test(report)) {
+    throw new UsageError(`--report must end in .json or .html, which ${describe(report)} does not.`)
+  }
+
+  const resources = resourcesOf(options)
+  return {
+    input: inputOf(options.input),
+    output: typeof options.output === 'string' ? pathOf('--output', options.output, absolute) : undefined,
+    runner,
+    ...resources,
+    splitBytes: optional(options.splitSize, (value) => parseSize('--split-size', value)),
+    reducers: optional(options.reducers, (value) => parseCount('--reducers', value, 0, MAX_REDUCERS)),
+    maxMaps: optional(options.maxMaps, (value) => parseCount('--max-maps', value)),
+    maxRecordBytes: parseSize(
+      '--max-record',
+      options.maxRecord ?? Math.min(64 * MIB, Math.floor(resources.memoryBytes / 32)),
+      LARGEST_RECORD_BYTES,
+    ),
+    tmp: pathOf('--tmp', options.tmp) ?? resolve(tmpdir()),
+    overwrite: options.overwrite ?? false,
+    compress: options.compress,
+    encoding: parseEncoding(options.encoding),
+    params: asStrings({ ...options.param, ...options.params }),
+    files: listOf(options.files),
+    archives: listOf(options.archives),
+    skipBad: parseCount('--skip-bad', options.skipBad ?? 0),
+    rejects: pathOf('--rejects', options.rejects),
+    salvage: options.salvage ?? false,
+    spillCodec: options.spillCodec ?? 'lz4',
+    mergeWidth: optional(options.mergeWidth, (value) => parseCount('--merge-width', value, 2)),
+    encryptSpills: encryptSpills ?? false,
+    maxAttempts: parseCount('--max-attempts', options.maxAttempts ?? 4, 1),
+    taskTimeoutMs: parseDuration('--task-timeout', options.taskTimeout ?? '10m'),
+    state: pathOf('--state', state),
+    report: pathOf('--report', report),
+    ui: options.ui ?? false,
+    quiet: options.quiet ?? false,
+    queue,
+    reservation,
+    nodeArchive,
+    define: asStrings(define),
+  }
+}
