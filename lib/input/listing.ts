@@ -12,6 +12,8 @@ import type { InputFile } from './split.js'
 /** The path of the file that stands for standard input. */
 export const STDIN_PATH = '-'
 
+const NOT_DECODED = '\ufffd'
+
 const STDIN: InputFile = {
   name: 'stdin',
   path: STDIN_PATH,
@@ -100,8 +102,9 @@ class Lister {
       this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs })
     } else if (!this.walked.has(identity)) {
       this.walked.add(identity) // a link may lead back up
-      for await (const child of this.children({ name, path })) {
-        if (child.entry.kind !== 'stream') await this.add(child)
+      for await (const { entry, ...child } of this.children({ name, path })) {
+        if (!entry) throw missing(child)
+        if (entry.kind !== 'stream') await this.add({ ...child, entry })
       }
     }
   }
@@ -110,11 +113,7 @@ class Lister {
     for (const base of (await this.storage.list(folder.path)).sort()) {
       const path = inside(folder.path, base)
       if (!wanted(base) || this.excluded.has(path) || isPrivateFolder(base)) continue
-      const entry = await this.storage.stat(path)
-      const name = inside(folder.name, base)
-      if (entry) yield { name, path, entry, base }
-      else if (base.includes('\ufffd'))
-        throw new UsageError(`${printable(name)}: the name is not UTF-8. Rename it.`)
+      yield { name: inside(folder.name, base), path, base, entry: await this.storage.stat(path) }
       await breathe()
     }
   }
@@ -137,10 +136,13 @@ class Lister {
       const level = levels.at(depth)
       for await (const child of this.children(folder, (name) => !isHidden(name) && (!level || level(name)))) {
         const relative = inside(below, child.base)
-        const { kind, identity } = child.entry
-        if (matches(relative)) found.push(child)
-        else if (kind === 'folder' && depth + 1 < maxDepth && !ancestors.includes(identity)) {
-          await search(child, relative, depth + 1, [...ancestors, identity])
+        const { entry } = child
+        if (!entry) {
+          if (matches(relative) || child.base.includes(NOT_DECODED)) throw missing(child)
+        } else if (matches(relative)) {
+          found.push({ ...child, entry })
+        } else if (entry.kind === 'folder' && depth + 1 < maxDepth && !ancestors.includes(entry.identity)) {
+          await search(child, relative, depth + 1, [...ancestors, entry.identity])
         }
       }
     }
@@ -149,6 +151,14 @@ class Lister {
     if (found.length === 0) throw new UsageError(`The input ${printable(glob)} matches no file.`)
     return found
   }
+}
+
+/** A name that its folder lists, but that leads nowhere. To pass over it would lose its records unseen. */
+function missing({ name }: Spot): UsageError {
+  const problem = name.includes(NOT_DECODED)
+    ? 'the name is not UTF-8. Rename it'
+    : 'it is a broken link, or has just been moved. Mend it, or leave it out of the inputs'
+  return new UsageError(`${printable(name)}: ${problem}.`)
 }
 
 function isHidden(name: string): boolean {

@@ -41,6 +41,15 @@ test.each([
   expect(await tree().list(...inputs)).toEqual(expected)
 })
 
+test('a broken link is refused, unless the glob leaves it out', async () => {
+  const { path, list } = tree()
+  const before = await list('logs/**/*.log')
+  symlinkSync(path('unmounted'), path('logs/old.gz'))
+  for (const input of ['logs', 'logs/*.gz'])
+    await expect(list(input)).rejects.toThrow('old.gz: it is a broken link')
+  expect(await list('logs/**/*.log')).toEqual(before)
+})
+
 test('a link that leads back up is walked once', async () => {
   const { path, list } = tree()
   symlinkSync(path('logs'), path('logs/deep/up'))
