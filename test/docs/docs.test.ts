@@ -30,7 +30,7 @@ const FILES = {
   'logs/access.log.1': request(404),
   'logs/access.log.2.gz': gzipSync(request(500)),
   'events.ndjson': '{"type":"click","time":"2024-05-01T10:00:00Z","user":{"id":9007199254740993},"ms":12}\n',
-  'users.csv': 'id,name,email,amount,paid\n1,first,a@example.org,30,2024-05-01\n',
+  'users.csv': 'id,name,email,amount,country,shipped\n1,first,a@example.org,30,NZ,2024-05-01\n',
   'book.txt': 'the cat and the hat\n',
 }
 
