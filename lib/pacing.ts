@@ -12,6 +12,8 @@ export type Sliced<T = void> = Generator<void, T, void>
 const TURN_EVERY_MS = 2
 const GARBAGE_PER_COLLECTION_BYTES = 6 << 20
 
+const HUGE_BYTES = 2 << 20
+
 let lastTurnAt = 0
 
 /** Lets the event loop turn if it has not for a while. */
@@ -64,4 +66,14 @@ export function noteGarbage(bytes: number): void {
   if (garbageBytes < GARBAGE_PER_COLLECTION_BYTES) return
   garbageBytes = 0
   collectGarbage('young')
+}
+
+let hugeBytes = 0
+
+/** Notes a block that is about to be decoded. A huge one's text outlives the young heap, and would pile up. */
+export function noteDecoded(bytes: number): void {
+  if (bytes > HUGE_BYTES) hugeBytes += bytes
+  if (hugeBytes < 2 * GARBAGE_PER_COLLECTION_BYTES) return
+  hugeBytes = 0
+  collectGarbage('all')
 }

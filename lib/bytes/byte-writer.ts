@@ -119,7 +119,7 @@ export class ByteWriter implements Memory {
     return Math.max(neededBytes, 2 * this.room)
   }
 
-  private resize(capacityBytes: number): void {
+  protected resize(capacityBytes: number): void {
     const larger = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
     larger.set(this.written())
     this.bytes = larger

@@ -120,7 +120,9 @@ export class PartWriter {
     const { out } = this
     clearTimeout(this.timer)
     this.timer = undefined
-    if (out.at > 0) this.spool.write(out.written())
+    // In pieces, so that a huge record is not copied whole at each step of its way.
+    for (let at = 0; at < out.at; at += 2 * CHUNK_BYTES)
+      this.spool.write(out.written().subarray(at, at + 2 * CHUNK_BYTES))
     out.at = 0
     this.delivery ??= this.deliver(this.spool, out.header).catch((error) => this.fail(error))
   }

@@ -3,7 +3,7 @@
 //
 //   | record record record … | index | untouched, and so not resident |
 
-import type { Sliced } from '../pacing.js'
+import { collectGarbage, type Sliced } from '../pacing.js'
 import { ENTRY_WORDS, INDEX_BYTES_PER_RECORD, sortRecords } from './prefix-sort.js'
 import { Cursor, RecordWriter } from './record.js'
 
@@ -12,10 +12,13 @@ export const MAX_ARENA_BYTES = 1 << 30
 
 const FIRST_BYTES = 64 << 10
 const OVERSHOOT_BYTES = 64 << 20
+const WORTH_RELEASING_BYTES = 4 << 20
 const TOUCH_AHEAD_RECORDS = 32
 
 /** Records in the order in which they came, until they are sorted. */
 export class Arena extends RecordWriter {
+  private mostBytes = 0
+
   constructor(public budgetBytes: number) {
     super(FIRST_BYTES)
   }
@@ -25,9 +28,23 @@ export class Arena extends RecordWriter {
     return this.finishedAt + this.records * INDEX_BYTES_PER_RECORD
   }
 
+  /** How much of the budget is in use. A huge record is also held as bytes and as text, and they get room too. */
+  get fullness(): number {
+    return this.neededBytes / Math.max(this.budgetBytes / 4, this.budgetBytes - 3 * this.longestBytes)
+  }
+
+  /** Gives its memory back, if it has filled enough of it to matter. */
+  release(): void {
+    this.clear()
+    this.resize(FIRST_BYTES)
+    if (this.mostBytes > WORTH_RELEASING_BYTES) collectGarbage('all')
+    this.mostBytes = 0
+  }
+
   /** Sorts the records, stably. The cursor is valid until the arena is written to. */
   *sorted(): Sliced<Cursor> {
     const indexBytes = this.records * INDEX_BYTES_PER_RECORD
+    this.mostBytes = Math.max(this.mostBytes, this.neededBytes)
     this.at = this.finishedAt
     this.reserve(4 + indexBytes)
     const index = new Int32Array(this.bytes.buffer, (this.at + 3) & ~3, indexBytes / 4)

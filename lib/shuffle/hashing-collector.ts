@@ -16,7 +16,6 @@ import { SortingCollector } from './sorting-collector.js'
 
 const BOXED = 0x7f
 const VALUE_BYTES = 9
-const QUEUE_BYTES = 64 << 10
 
 /** The heap needs room for garbage as well as for what is live. */
 const HEAP_COST = 3
@@ -30,8 +29,6 @@ export class HashingCollector extends SortingCollector {
   private boxes: unknown[] = []
   /** An upper bound: every state that was merged is counted as if it had been appended. */
   private boxedBytes = 0
-  private pairs = 0
-  private pairBytes = 0
 
   constructor(
     context: ShuffleContext,
@@ -39,7 +36,7 @@ export class HashingCollector extends SortingCollector {
     private readonly combiner: Combiner,
   ) {
     super(context, arena)
-    this.table = new KeyTable(arena, VALUE_BYTES)
+    this.table = new KeyTable(arena, context.layout, VALUE_BYTES)
   }
 
   override emit(key: unknown, value: unknown): void {
@@ -49,26 +46,18 @@ export class HashingCollector extends SortingCollector {
       super.emit(key, value)
     } else if (this.combiner.builtIn && typeof value === 'number' && !Number.isNaN(value)) {
       this.numbers[table.queued] = value
-      this.enqueue(table, key)
-      if (table.queued === QUEUE_KEYS || table.queue.at > QUEUE_BYTES) this.spillIfFull()
+      table.enqueue(key)
+      if (table.isQueueFull) this.spillIfFull()
     } else {
       this.foldNow(table, key, this.combiner.start(value))
     }
   }
 
-  private enqueue(table: KeyTable, key: unknown): void {
-    table.beginKey()
-    this.context.layout.write(table.queue, key, undefined)
-    table.endKey()
-  }
-
   /** The job's own combiner may throw, and the error must belong to the record that caused it. */
   private foldNow(table: KeyTable, key: unknown, state: unknown): void {
     this.foldQueued(table)
-    this.enqueue(table, key)
-    this.tally(table)
+    table.enqueue(key)
     table.prepare()
-    table.queued = 0
     this.foldState(table, table.find(0), state)
     this.spillIfFull()
   }
@@ -78,7 +67,6 @@ export class HashingCollector extends SortingCollector {
     if (queued === 0) return
     const { numbers } = this
     const adding = this.combiner.builtIn === 'sum'
-    this.tally(table)
     table.prepare()
     const totals = table.numbers
     for (let index = 0; index < queued; index++) {
@@ -86,12 +74,6 @@ export class HashingCollector extends SortingCollector {
       if (adding && slot >= 0 && !table.isMarked(slot)) totals[numberAt(slot)] += numbers[index]
       else this.foldState(table, slot, numbers[index])
     }
-    table.queued = 0
-  }
-
-  private tally(table: KeyTable): void {
-    this.pairs += table.queued
-    this.pairBytes += table.queue.at + table.queued * VALUE_BYTES
   }
 
   private foldState(table: KeyTable, found: number, state: unknown): void {
@@ -121,7 +103,7 @@ export class HashingCollector extends SortingCollector {
     if (!table) return super.fullness()
     this.foldQueued(table)
     if (arena.records === 0) return 0
-    const unboxed = (arena.neededBytes + table.neededBytes) / arena.budgetBytes
+    const unboxed = arena.fullness + table.neededBytes / arena.budgetBytes
     const withBoxes = () => unboxed + (HEAP_COST * this.boxedBytes) / arena.budgetBytes
     if (this.boxes.length === 0 || withBoxes() < 0.9) return withBoxes()
     // Most merges do not grow a state, so measure. Going on needs real room, or we would soon measure again.
@@ -138,20 +120,18 @@ export class HashingCollector extends SortingCollector {
       view.setFloat64(valueAt + 1, table.numbers[numberAt(slot)], true)
     })
     const { metrics } = this.context
-    metrics.count('MAP_OUTPUT_BYTES', this.pairBytes)
-    metrics.count('COMBINE_INPUT_RECORDS', this.pairs)
+    metrics.count('MAP_OUTPUT_BYTES', table.keyBytes + table.keys * VALUE_BYTES)
+    metrics.count('COMBINE_INPUT_RECORDS', table.keys)
     metrics.count('COMBINE_OUTPUT_RECORDS', this.arena.records)
     const cursor = yield* this.arena.sorted()
     return this.boxes.length > 0 ? new UnboxingCursor(cursor, this.boxes) : cursor
   }
 
   protected override clear(): void {
-    if (this.pairs < WORTHWHILE_PAIRS_PER_KEY * this.arena.records) this.table = undefined
+    if (this.table && this.table.keys < WORTHWHILE_PAIRS_PER_KEY * this.arena.records) this.table = undefined
     this.table?.clear()
     this.boxes = []
     this.boxedBytes = 0
-    this.pairs = 0
-    this.pairBytes = 0
     super.clear()
   }
 }

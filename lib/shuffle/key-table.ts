@@ -9,10 +9,13 @@
 
 import { randomInt } from 'node:crypto'
 import { ByteWriter } from '../bytes/byte-writer.js'
+import { ESCAPE, STRING_KEY } from '../bytes/keys.js'
 import type { Arena } from './arena.js'
+import type { KeyLayout } from './key-layout.js'
 import { keyLength, keyStart, sharedLength } from './record.js'
 
 export const QUEUE_KEYS = 128
+const QUEUE_BYTES = 64 << 10
 const SHORT_KEY_BYTES = 12
 const LONG = -1
 const RECORD = 3
@@ -43,20 +46,26 @@ function homeOf(words: Int32Array, at: number, shift: number): number {
 
 /** Finds each key's slot. A new key gets a record in the arena, with `valueBytes` for the caller to fill. */
 export class KeyTable {
-  /** Write a key here, between `beginKey` and `endKey`. */
-  readonly queue = new ByteWriter(QUEUE_KEYS * 32)
   queued = 0
+  /** How many keys have been looked up since the table was empty, and their bytes. */
+  keys = 0
+  keyBytes = 0
   /** Each slot's number, at `numberAt(slot)`. */
   numbers = new Float64Array((FIRST_SLOTS * SLOT_WORDS) / 2)
   /** Kept only so that the compiler cannot drop the reads that make it. */
   touched = 0
   private slots = new Int32Array(this.numbers.buffer)
-  private readonly starts = new Int32Array(QUEUE_KEYS + 1)
-  private readonly fingerprints = new Int32Array(3 * QUEUE_KEYS)
+  private readonly shortKeys = new ByteWriter(SHORT_KEY_BYTES * QUEUE_KEYS)
+  private readonly fingerprints = new Int32Array(this.shortKeys.bytes.buffer)
+  private readonly longKeys = new ByteWriter(32 * QUEUE_KEYS)
+  private longKeysEnd = 0
+  private readonly starts = new Int32Array(QUEUE_KEYS)
+  private readonly lengths = new Int32Array(QUEUE_KEYS)
   private readonly homes = new Int32Array(QUEUE_KEYS)
 
   constructor(
     private readonly arena: Arena,
+    private readonly layout: KeyLayout,
     private readonly valueBytes: number,
   ) {}
 
@@ -65,41 +74,72 @@ export class KeyTable {
     return this.slots.byteLength * (this.hasRoomFor(2 * QUEUE_KEYS) ? 1 : 3)
   }
 
-  beginKey(): void {
-    this.queue.at = this.starts[this.queued]
+  /** Whether the queue must be emptied before another key joins it. */
+  get isQueueFull(): boolean {
+    return this.queued === QUEUE_KEYS || this.longKeysEnd > QUEUE_BYTES
   }
 
-  endKey(): void {
-    this.starts[++this.queued] = this.queue.at
+  /** Adds a key to the queue, or throws and leaves no trace of it. */
+  enqueue(key: unknown): void {
+    if (typeof key === 'string' && this.layout.prefixBytes === 0 && this.enqueueShortText(key)) return
+    const { longKeys, fingerprints, queued } = this
+    const start = this.longKeysEnd
+    longKeys.at = start
+    this.layout.write(longKeys, key, undefined)
+    longKeys.reserve(SHORT_KEY_BYTES)
+    const { view, at: end } = longKeys
+    const length = end - start
+    if (length <= SHORT_KEY_BYTES) {
+      fingerprints[3 * queued] = view.getInt32(start, true) & MASKS[length + 8]
+      fingerprints[3 * queued + 1] = view.getInt32(start + 4, true) & MASKS[length + 4]
+      fingerprints[3 * queued + 2] = view.getInt32(start + 8, true) & MASKS[length]
+    } else {
+      let hash = mix(SEED, view.getInt32(end - 4, true))
+      for (let at = start; at < end - 4; at += 4) hash = mix(hash, view.getInt32(at, true))
+      fingerprints[3 * queued] = LONG
+      fingerprints[3 * queued + 1] = length
+      fingerprints[3 * queued + 2] = hash
+      this.starts[queued] = start
+      this.longKeysEnd = end
+    }
+    this.lengths[queued] = length
+    this.queued = queued + 1
   }
 
-  /** Hashes the queued keys and pulls their slots into the cache. Call before `find`. */
+  /** The fast path of a word count: a short ASCII string is written straight into its fingerprint. */
+  private enqueueShortText(key: string): boolean {
+    if (key.length > SHORT_KEY_BYTES - 2) return false
+    const { fingerprints, queued } = this
+    const { bytes } = this.shortKeys
+    fingerprints[3 * queued] = STRING_KEY
+    fingerprints[3 * queued + 1] = 0
+    fingerprints[3 * queued + 2] = 0
+    for (let index = 0, at = SHORT_KEY_BYTES * queued + 1; index < key.length; index++) {
+      const code = key.charCodeAt(index)
+      if (code <= ESCAPE || code > 0x7f) return false
+      bytes[at + index] = code
+    }
+    this.lengths[queued] = key.length + 2
+    this.queued = queued + 1
+    return true
+  }
+
+  /** Empties the queue, and pulls its keys' slots into the cache. Call `find` for each before queuing more. */
   prepare(): void {
-    const { fingerprints, homes, starts, queued, queue } = this
+    const { fingerprints, homes, queued } = this
     if (!this.hasRoomFor(queued)) this.grow()
-    queue.reserve(SHORT_KEY_BYTES)
-    const { view } = queue
     const { slots, shift } = this
     for (let index = 0; index < queued; index++) {
-      const start = starts[index]
-      const length = starts[index + 1] - start
-      if (length <= SHORT_KEY_BYTES) {
-        fingerprints[3 * index] = view.getInt32(start, true) & MASKS[length + 8]
-        fingerprints[3 * index + 1] = view.getInt32(start + 4, true) & MASKS[length + 4]
-        fingerprints[3 * index + 2] = view.getInt32(start + 8, true) & MASKS[length]
-      } else {
-        let hash = mix(SEED, view.getInt32(start + length - 4, true))
-        for (let at = start; at < start + length - 4; at += 4) hash = mix(hash, view.getInt32(at, true))
-        fingerprints[3 * index] = LONG
-        fingerprints[3 * index + 1] = length
-        fingerprints[3 * index + 2] = hash
-      }
       homes[index] = homeOf(fingerprints, 3 * index, shift)
+      this.keyBytes += this.lengths[index]
     }
     let touched = 0
     for (let index = 0; index < queued; index++)
       touched ^= slots[homes[index]] ^ slots[homes[index] + SLOT_WORDS - 1]
     this.touched = touched
+    this.keys += queued
+    this.queued = 0
+    this.longKeysEnd = 0
   }
 
   /** The slot of the queued key `index`, or `~slot` if the key has just been added. */
@@ -136,6 +176,8 @@ export class KeyTable {
 
   clear(): void {
     this.slots.fill(0)
+    this.keys = 0
+    this.keyBytes = 0
   }
 
   private get shift(): number {
@@ -150,7 +192,7 @@ export class KeyTable {
     const { view } = this.arena
     const length = this.slots[slot + 1]
     const keyAt = keyStart(view, Math.abs(this.slots[slot + RECORD]) - 1)
-    return sharedLength(view, keyAt, this.queue.view, this.starts[index], length) === length
+    return sharedLength(view, keyAt, this.longKeys.view, this.starts[index], length) === length
   }
 
   private add(index: number, slot: number): number {
@@ -158,7 +200,9 @@ export class KeyTable {
     for (let word = 0; word < RECORD; word++) slots[slot + word] = this.fingerprints[3 * index + word]
     slots[slot + RECORD] = arena.finishedAt + 1
     arena.begin()
-    arena.copy(this.queue, this.starts[index], this.starts[index + 1])
+    const isLong = slots[slot] === LONG
+    const start = isLong ? this.starts[index] : SHORT_KEY_BYTES * index
+    arena.copy(isLong ? this.longKeys : this.shortKeys, start, start + this.lengths[index])
     arena.reserve(this.valueBytes)
     arena.at += this.valueBytes
     arena.finish(arena.at - this.valueBytes)

@@ -62,6 +62,8 @@ export class RecordWriter extends ByteWriter {
   records = 0
   /** Where the last finished record ends. */
   finishedAt = 0
+  /** The longest record so far, if one has been long. */
+  longestBytes = 0
 
   begin(): void {
     this.at = this.finishedAt
@@ -91,6 +93,7 @@ export class RecordWriter extends ByteWriter {
     this.reserve(LONG_HEADER_BYTES - SHORT_HEADER_BYTES)
     this.bytes.copyWithin(start + LONG_HEADER_BYTES, start + SHORT_HEADER_BYTES, this.at)
     this.at += LONG_HEADER_BYTES - SHORT_HEADER_BYTES
+    this.longestBytes = Math.max(this.longestBytes, this.at - start)
     this.view.setInt32(start, LONG, true)
     this.view.setInt32(start + 4, keyBytes, true)
     this.view.setInt32(start + 8, valueBytes, true)

@@ -9,7 +9,13 @@
 import { ByteWriter, SLACK_BYTES, viewOf } from '../bytes/byte-writer.js'
 import type { Metrics } from '../metrics.js'
 import type { Sliced } from '../pacing.js'
-import { type BlockFile, BlockReader, type BlockStore, BlockWriter } from '../storage/blocks.js'
+import {
+  type BlockFile,
+  BlockReader,
+  type BlockStore,
+  BlockWriter,
+  LARGE_BLOCK_BYTES,
+} from '../storage/blocks.js'
 import type { KeyLayout } from './key-layout.js'
 import { Cursor, compareBytes } from './record.js'
 
@@ -74,25 +80,20 @@ class RunWriter {
   writeBlock(cursor: Cursor): boolean {
     const { block } = this
     let sampleAt = this.sampleOffset()
-    let records = 0
-    block.at = 0
     while (block.at < BLOCK_BYTES && cursor.step()) {
+      this.records++
+      if (cursor.end - cursor.start > LARGE_BLOCK_BYTES) return this.writeAlone(cursor)
       if (block.at >= sampleAt) sampleAt = this.sample(cursor)
       block.copy(cursor, cursor.start, cursor.end)
-      records++
     }
     const full = block.at >= BLOCK_BYTES
-    this.records += records
-    this.plainBytes += block.at
-    block.append(SLACK)
-    if (records > 0) this.file.write(block.written())
+    this.flush()
     return full
   }
 
   close(): Run {
     const { block, records, plainBytes } = this
     const indexAt = this.file.bytes
-    block.at = 0
     for (const { key, blockAt, plainAt } of this.samples) {
       block.reserve(SAMPLE_HEADER_BYTES)
       block.view.setFloat64(block.at, blockAt, true)
@@ -105,6 +106,24 @@ class RunWriter {
     this.context.metrics.count('SPILLED_RECORDS', records)
     this.context.metrics.count('SPILLED_BYTES', this.file.bytes)
     return { ...this.file.close(), indexAt, records, plainBytes }
+  }
+
+  private flush(): void {
+    const { block } = this
+    if (block.at === 0) return
+    this.plainBytes += block.at
+    block.append(SLACK)
+    this.file.write(block.written())
+    block.at = 0
+  }
+
+  /** Writes a huge record from where it lies, with the slack that follows it there. */
+  private writeAlone(cursor: Cursor): true {
+    this.flush()
+    if (this.sampleOffset() <= 0) this.sample(cursor)
+    this.plainBytes += cursor.end - cursor.start
+    this.file.write(cursor.bytes.subarray(cursor.start, cursor.end + SLACK_BYTES))
+    return true
   }
 
   private sample(cursor: Cursor): number {

@@ -15,11 +15,11 @@ export class SortingCollector extends Collector {
     const valueAt = arena.at
     writeValue(arena, combiner ? combiner.start(value) : value)
     arena.finish(valueAt)
-    if (arena.neededBytes >= arena.budgetBytes) this.spillAtOnce()
+    if (arena.fullness >= 1) this.spillAtOnce()
   }
 
   protected fullness(): number {
-    return this.arena.neededBytes / this.arena.budgetBytes
+    return this.arena.fullness
   }
 
   protected *sorted(): Sliced<Cursor> {

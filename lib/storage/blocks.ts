@@ -17,6 +17,9 @@ const HEADER_BYTES = 13
 const NONCE_BYTES = 12
 const SEAL_BYTES = NONCE_BYTES + 16
 
+/** Only a huge record makes a larger block. It is stored as it is, because a codec would copy it several times. */
+export const LARGE_BLOCK_BYTES = 1 << 20
+
 /** Where blocks go, and how they are stored. */
 export interface BlockStore {
   readonly scratch: Scratch
@@ -58,21 +61,21 @@ export class BlockWriter implements BlockFile {
 
   write(plain: Buffer): void {
     const { block, store } = this
-    const compressed = store.codec?.compress(plain)
+    const isLarge = plain.length > LARGE_BLOCK_BYTES
+    const compressed = isLarge ? undefined : store.codec?.compress(plain)
     const packed = compressed && compressed.length < plain.length ? compressed : plain
-    block.at = 0
-    block.reserve(HEADER_BYTES + SEAL_BYTES + packed.length)
     block.view.setUint32(4, packed.length + (store.key ? SEAL_BYTES : 0), true)
     block.view.setUint32(8, plain.length, true)
     block.view.setUint8(12, packed === plain ? 0 : 1)
     block.at = HEADER_BYTES
-    if (store.key) this.seal(packed, store.key)
-    else block.append(packed)
-    block.view.setUint32(0, crc32(block.bytes.subarray(4, block.at)), true)
+    const body = store.key ? this.seal(packed, store.key) : packed
+    block.view.setUint32(0, crc32(body, crc32(block.bytes.subarray(4, block.at))), true)
+    this.bytes += block.at + body.length
+    if (!isLarge) block.append(body)
     this.file.append(block.written())
-    this.bytes += block.at
+    if (isLarge) this.file.append(body)
     this.largestBlockBytes = Math.max(this.largestBlockBytes, plain.length)
-    if (store.codec || store.key) noteGarbage(plain.length)
+    if (compressed || store.key) noteGarbage(plain.length)
   }
 
   close(): BlockFile {
@@ -80,14 +83,17 @@ export class BlockWriter implements BlockFile {
     return { path: this.path, bytes: this.bytes, largestBlockBytes: this.largestBlockBytes }
   }
 
-  private seal(packed: Buffer, key: Uint8Array): void {
+  /** Appends the nonce and tag to the header, and returns what follows them. */
+  private seal(packed: Buffer, key: Uint8Array): Buffer {
     const nonce = randomBytes(NONCE_BYTES)
     const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(
       placeOf(this.path, this.bytes, this.block.bytes),
     )
     const sealed = cipher.update(packed)
     cipher.final()
-    for (const part of [nonce, cipher.getAuthTag(), sealed]) this.block.append(part)
+    this.block.append(nonce)
+    this.block.append(cipher.getAuthTag())
+    return sealed
   }
 }
 

@@ -10,8 +10,8 @@ import { bufferBudget, type TaskEnvironment } from './environment.js'
 import { Reducer } from './reducer.js'
 import type { ReduceResult, ReduceSpec } from './spec.js'
 
-/** The thread's arena is still resident from the map phase, so the merge takes only a part of that again. */
-const MERGE_SHARE = 0.2
+/** The rest of the buffer's share is for records on their way out, and for the job's own code. */
+const MERGE_SHARE = 0.4
 
 /** Runs one attempt at a reduce task. */
 export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): Promise<ReduceResult> {
@@ -23,6 +23,7 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
   const expectedBytes = spec.runs.reduce((total, run) => total + run.plainBytes, 0) / (spec.reducers ?? 1)
 
   return attempt.run(async () => {
+    environment.arena.release()
     const part = attempt.openPart()
     const emitter = new Emitter(part)
     let reducer: Reduction | undefined

@@ -128,6 +128,7 @@ test.each([
   ['numbers', (n) => scatter(n) - 2 ** 31],
   ['short words', (n) => (scatter(n) % 5000).toString(36)],
   ['a long common prefix', (n) => `https://example.com/products/${scatter(n) % 9000}/reviews/${n % 7}`],
+  ['keys of every length up to 16', (n) => `${n % 9 ? 'k' : 'é\0'}${scatter(n) % 50}`.padEnd(n % 17, '-')],
   ['one heavy key', (n) => (n % 2 ? 'heavy' : String(scatter(n)))],
   ['keys that are already sorted', (n) => n >> 2],
 ])('many records with %s take the radix and hashing paths', async (_name, keyOf) => {
@@ -150,7 +151,7 @@ test('ranges are balanced', async () => {
 })
 
 test('keys and values of any length', async () => {
-  const lengths = [0, 65_532, 65_533, 65_534, 65_535, 300_000]
+  const lengths = [0, 65_532, 65_533, 65_534, 65_535, 300_000, 1_200_000]
   const pairs = lengths.flatMap((length) => [
     ['k'.repeat(length), 'v'],
     ['k'.repeat(length), 'v'.repeat(length)],

@@ -1,5 +1,6 @@
 // The peak memory of all a job's processes, measured from outside. RIFFLE_SOAK=short takes a tenth of each case.
 
+import { randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { measure } from '../../bench/measure.js'
@@ -22,6 +23,11 @@ function longLines(box) {
   mkdirSync(box.path('input'))
   for (const n of upTo(scaled(1500)))
     writeFileSync(box.path(`input/${n >> 7}`), `a-key-of-some-length-${n} ${filler}\n`, { flag: 'a' })
+}
+
+function longestRecords(box, mebibytes) {
+  const line = () => randomBytes((mebibytes << 20) / 64 - 1).toString('hex')
+  for (const n of upTo(4)) box.write(`input/${n}`, upTo(10).map(line).join('\n'))
 }
 
 function manyFiles(box) {
@@ -53,6 +59,12 @@ const CASES = [
     job: 'map: (line, emit) => emit(line.slice(0, line.indexOf(" ")), line.slice(0, 20)), combine: (a) => a',
     lines: scaled(1500),
   },
+  {
+    name: 'records as long as the default limit allows',
+    input: longestRecords,
+    job: 'map: (line, emit) => emit(line)',
+    lines: 40,
+  },
   { name: 'many files', input: manyFiles, job: 'map: (line, emit) => emit(line)', lines: FILES },
   {
     name: 'a slow reader of stdout',
@@ -65,7 +77,7 @@ const CASES = [
 describe.skipIf(process.platform !== 'linux').each([256, 512])('--memory %im', (mebibytes) => {
   test.each(CASES)('$name', async ({ name, input, job, lines, values, pauseSeconds = 0 }) => {
     const box = sandbox({ 'job.ts': jobText(job, NOISE) })
-    if (input) input(box)
+    if (input) input(box, mebibytes)
     else box.write('input', upTo(1000).join('\n'))
     const riffle = [
       process.execPath,

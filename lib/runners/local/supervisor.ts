@@ -3,6 +3,7 @@
 
 import { Worker } from 'node:worker_threads'
 import { codeOf, messageOf } from '../../errors.js'
+import { noteGarbage } from '../../pacing.js'
 import { Vitals } from '../../task/vitals.js'
 import { lostWorker } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
@@ -25,6 +26,11 @@ function noteBusy(index: number, isBusy: boolean): void {
   if (isBusy) busy.add(index)
   else busy.delete(index)
   for (const worker of workers) if (worker) worker.vitals.coresAreBusy = busy.size >= job.cores
+}
+
+/** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
+function noteRelayed(chunk: Uint8Array | undefined): void {
+  noteGarbage(2 * (chunk?.length ?? 0))
 }
 
 function send(message: FromSupervisor, sent: () => void = () => {}): void {
@@ -56,6 +62,7 @@ function hire(index: number) {
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
     send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
+    if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
     if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
     if (message.type === 'broken') dismiss(index)
   }
@@ -109,6 +116,7 @@ process.on('message', (message: ToSupervisor) => {
     const { thread } = workers[message.worker] ?? hire(message.worker)
     if (message.message.type === 'call') noteBusy(message.worker, true)
     thread.postMessage(message.message)
+    if (message.message.type === 'answer') noteRelayed(message.message.chunk)
   }
   if (message.type === 'prepare') prepared = startThread(message.memory)
   if (message.type === 'dismiss') dismiss(message.worker)
