@@ -3,7 +3,6 @@
 import type { Readable } from 'node:stream'
 import type { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
-
 import { noteGarbage } from '../pacing.js'
 import { sampleOf } from '../text.js'
 import { Child, type ChildOptions, CommandFault } from './child.js'
@@ -31,6 +30,15 @@ export class CommandStage implements Stage {
 
   take(key: ByteSpan, value: ByteSpan): void {
     this.encode(this.unwritten, key, value)
+  }
+
+  takeCopies(key: ByteSpan, value: ByteSpan, times: number): void {
+    const { unwritten } = this
+    const start = unwritten.at
+    this.encode(unwritten, key, value)
+    const end = start + times * (unwritten.at - start)
+    // Each round doubles what is there.
+    while (unwritten.at < end) unwritten.copy(unwritten, start, Math.min(unwritten.at, start + end - unwritten.at))
   }
 
   /** Takes pairs that are already as the command reads them. */

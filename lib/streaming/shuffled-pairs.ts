@@ -96,7 +96,8 @@ export class Unpacker {
       const times = cursor.bytes[timesAt]
       if (keyIsInValue) key.over(cursor, timesAt + 5, timesAt + 5 + cursor.view.getInt32(timesAt + 1))
       value.over(cursor, keyIsInValue ? key.end : timesAt + 1, cursor.end)
-      for (let copy = 0; copy < times; copy++) next.take(key, value)
+      if (next.takeCopies) next.takeCopies(key, value, times)
+      else for (let copy = 0; copy < times; copy++) next.take(key, value)
       this.records += times
       this.bytes += cursor.end - cursor.start
       givenBytes += times * (cursor.end - cursor.start)

@@ -12,6 +12,8 @@ export class ProtocolError extends RiffleError {}
 export interface PairTaker {
   /** The spans are valid only during the call. */
   take(key: ByteSpan, value: ByteSpan): void
+  /** The same as `take`, so many times, if there is a quicker way to that. */
+  takeCopies?(key: ByteSpan, value: ByteSpan, times: number): void
 }
 
 /** One stage. What it is told to do, it has the stages after it do as well. */
