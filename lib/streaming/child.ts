@@ -2,17 +2,16 @@
 // Invariant: any failure kills it and closes its streams, which ends whatever was waiting on them.
 // It stays in the workers' process group, so whatever it starts ends with the job.
 
-import { type ChildProcess, spawn } from 'node:child_process'
-import { closeSync, existsSync } from 'node:fs'
-import { Socket } from 'node:net'
+import type { ChildProcess } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
-import type { Readable, Writable } from 'node:stream'
+import type { Readable } from 'node:stream'
 import { codeOf, messageOf } from '../errors.js'
 import { BulkError } from '../task/bulk.js'
 import { printable, sampleOf } from '../text.js'
 import { adviceOn } from './advice.js'
 import { ChildLog } from './child-log.js'
-import { standardPipes } from './pipes.js'
+import { type StandardStreams, spawnOnPipes } from './pipes.js'
 import type { Workspace } from './workspace.js'
 
 /** Hadoop buffers this much, and so never notices a command that leaves less than this unread. */
@@ -47,7 +46,7 @@ export class Child {
   private constructor(
     private readonly options: ChildOptions,
     private readonly process: ChildProcess,
-    private readonly streams: readonly [stdin: Writable, stdout: Readable, stderr: Readable],
+    private readonly streams: StandardStreams,
   ) {
     const { attempt, rules } = options.workspace
     const { count, status } = attempt.task
@@ -62,26 +61,8 @@ export class Child {
   static async start(options: ChildOptions): Promise<Child> {
     const { workspace, words } = options
     const program = await workspace.prepare(words)
-    const [input, output, errors] = (await standardPipes()) ?? []
     const settings = { cwd: workspace.folder, env: workspace.environment }
-    if (!input) {
-      const child = spawn(program, words.slice(1), settings)
-      return new Child(options, child, [child.stdin, child.stdout, child.stderr])
-    }
-    const theirs = [input.read, output.write, errors.write]
-    const ours = [
-      new Socket({ fd: input.write, readable: false }),
-      new Socket({ fd: output.read, writable: false }),
-      new Socket({ fd: errors.read, writable: false }),
-    ] as const
-    try {
-      return new Child(options, spawn(program, words.slice(1), { ...settings, stdio: theirs }), ours)
-    } catch (error) {
-      for (const stream of ours) stream.destroy()
-      throw error
-    } finally {
-      for (const fd of theirs) closeSync(fd)
-    }
+    return spawnOnPipes(program, words.slice(1), settings, (...started) => new Child(options, ...started))
   }
 
   /** Resolves once the bytes are in the pipe, and may be overwritten. */

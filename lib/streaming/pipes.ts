@@ -2,21 +2,54 @@
 // /dev/stdin or writes to /dev/stderr would fail. Node cannot make a pipe either, but a shell can, and
 // /proc lends out both of its ends.
 
-import { spawn } from 'node:child_process'
+import { type ChildProcess, type SpawnOptionsWithoutStdio, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, constants, openSync } from 'node:fs'
+import { Socket } from 'node:net'
+import type { Readable, Writable } from 'node:stream'
 
 /** Holds pipes as 3, 4 and 5, prints its process id, and waits for the end of its input. */
 const HOLDER = `exec 6<&0; : | { : | { : | /bin/sh -c 'echo $$; read _ <&6' 5<&0; } 4<&0; } 3<&0`
 
 /** The descriptors of a pipe's ends. */
-export interface Pipe {
+interface Pipe {
   readonly read: number
   readonly write: number
 }
 
+/** Our ends of a child's pipes. */
+export type StandardStreams = readonly [stdin: Writable, stdout: Readable, stderr: Readable]
+
+/** Starts a program. `adopt` is called at once, so that it misses no event. */
+export async function spawnOnPipes<T>(
+  program: string,
+  args: readonly string[],
+  settings: SpawnOptionsWithoutStdio,
+  adopt: (child: ChildProcess, streams: StandardStreams) => T,
+): Promise<T> {
+  const [input, output, errors] = (await standardPipes()) ?? []
+  if (!input) {
+    const child = spawn(program, args, settings)
+    return adopt(child, [child.stdin, child.stdout, child.stderr])
+  }
+  const theirs = [input.read, output.write, errors.write]
+  const ours = [
+    new Socket({ fd: input.write, readable: false }),
+    new Socket({ fd: output.read, writable: false }),
+    new Socket({ fd: errors.read, writable: false }),
+  ] as const
+  try {
+    return adopt(spawn(program, args, { ...settings, stdio: theirs }), ours)
+  } catch (error) {
+    for (const stream of ours) stream.destroy()
+    throw error
+  } finally {
+    for (const fd of theirs) closeSync(fd)
+  }
+}
+
 /** Pipes for stdin, stdout and stderr. Undefined on a system that has no /proc, where sockets do. */
-export async function standardPipes(): Promise<Pipe[] | undefined> {
+async function standardPipes(): Promise<Pipe[] | undefined> {
   if (process.platform !== 'linux') return undefined
   const holder = spawn('/bin/sh', ['-c', HOLDER], { stdio: ['pipe', 'pipe', 'ignore'] })
   const opened: number[] = []

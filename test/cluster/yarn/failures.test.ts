@@ -3,7 +3,7 @@
 import { chmodSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { create as createTar } from 'tar'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { Job } from '../../../dist/lib/index.js'
 import { example, jobText } from '../../support/sandbox.js'
 import { accessLines, application, clusterSandbox, ON_YARN, stagingLitter } from './support.js'
@@ -17,9 +17,13 @@ const STALL = `import { writeFileSync } from 'node:fs'
     return new Promise((done) => setTimeout(done, 600_000))
   }`
 
+/** Hadoop ends containers, and tidies up after a job, in its own time. */
+const PATIENTLY = { timeout: 30_000 }
+
 async function expectNothingLeft(box) {
   await sleep(2000) // a container that outlived its job would now have made its folder again
-  expect([...(await box.remoteNames()), ...(await stagingLitter()), ...box.litter()]).toEqual([])
+  const litter = async () => [...(await box.remoteNames()), ...(await stagingLitter()), ...box.litter()]
+  await expect.poll(litter, PATIENTLY).toEqual([])
 }
 
 test('a map and a reducer whose containers are killed mid-task run again, and count once', async () => {
@@ -44,7 +48,9 @@ test('a map and a reducer whose containers are killed mid-task run again, and co
     '--param',
     `folder=${box.folder}`,
   ]
-  const { done } = box.start([...args, '-o', `${box.remote}/out`, '--report', 'r.json', ...ON_YARN])
+  // On a slow machine, a second attempt could otherwise finish before the first had been killed.
+  const onYarn = [...ON_YARN, '-D', 'mapreduce.map.speculative=false', '-D', 'mapreduce.reduce.speculative=false']
+  const { done } = box.start([...args, '-o', `${box.remote}/out`, '--report', 'r.json', ...onYarn])
   for (const phase of ['map', 'reduce']) process.kill(-Number(await box.awaitFile(phase)), 'SIGKILL')
   const { status, stderr } = await done
   expect(status, stderr).toBe(0)
@@ -127,8 +133,8 @@ test('Ctrl-C kills the application and its containers', async () => {
   child.kill('SIGINT')
   expect((await done).status).toBe(130)
   expect(await application(box.json('r.json').id)).toMatchObject({ finalStatus: 'KILLED' })
+  await vi.waitFor(() => expect(() => process.kill(container, 0)).toThrow('ESRCH'), PATIENTLY)
   await expectNothingLeft(box)
-  expect(() => process.kill(container, 0)).toThrow('ESRCH')
 })
 
 test('kill() ends an application that has only just been accepted', async () => {
