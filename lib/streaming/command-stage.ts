@@ -38,7 +38,8 @@ export class CommandStage implements Stage {
     this.encode(unwritten, key, value)
     const end = start + times * (unwritten.at - start)
     // Each round doubles what is there.
-    while (unwritten.at < end) unwritten.copy(unwritten, start, Math.min(unwritten.at, start + end - unwritten.at))
+    while (unwritten.at < end)
+      unwritten.copy(unwritten, start, Math.min(unwritten.at, start + end - unwritten.at))
   }
 
   /** Takes pairs that are already as the command reads them. */

@@ -62,7 +62,7 @@ export class Application {
 
   /** Resolves if the application succeeds. However it settles, the application has ended. */
   async run(args: readonly string[]): Promise<void> {
-    const { job, hadoop, staging, tracker } = this.yarn
+    const { job, hadoop, tracker } = this.yarn
     const signal = AbortSignal.any([job.signal, this.hopeless.signal])
     const { log, exitCode } = await runStreaming(hadoop, args, {
       signal,
@@ -76,7 +76,6 @@ export class Application {
     }
     if (exitCode === 0) return
 
-    if (log.jobId) await staging.removeHadoopStaging(log.jobId)
     job.signal.throwIfAborted()
     const task = /^Task failed task(\w+)/.exec(log.problem[0] ?? '')?.[1]
     const failure: Failure | undefined =

@@ -17,6 +17,8 @@ export interface FailedAttempt {
 export class ClientLog {
   /** Known a little before the job is submitted. */
   jobId?: string
+  /** Where Hadoop 3 keeps the job's jar and settings. */
+  stagingFolder?: string
   applicationId?: string
   trackingUrl?: string
   /** From 0 to 1. */
@@ -44,6 +46,7 @@ export class ClientLog {
     const found = (pattern: RegExp) => pattern.exec(message)?.[1]
     this.continued = undefined
     this.jobId ??= found(/(?:\/\.staging\/|^Submitting tokens for job: |^Running job: )(job_\w+)/)
+    this.stagingFolder ??= found(/ for path: (\S*\/\.staging\/job_\w+)$/)
     this.applicationId ??= found(/^Submitted application (application_\w+)/)
     this.trackingUrl ??= found(/^The url to track the job: (\S+)/)
 

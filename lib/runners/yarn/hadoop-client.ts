@@ -22,7 +22,7 @@ const JAR_FOLDERS = [
 const STREAMING_JAR = /^hadoop-streaming(?!.*(?:sources|tests)).*\.jar$/
 /** `mapred job`, reached through the one command that we know of. */
 const JOB_COMMAND = 'org.apache.hadoop.mapred.JobClient'
-const KILL_TIMEOUT_MS = 60_000
+const TIDY_TIMEOUT_MS = 60_000
 /** How long a stopped client may take to remove the copies of the job's jar that it has in /tmp. */
 const GRACE_MS = 3000
 
@@ -88,19 +88,22 @@ export async function runStreaming(
     if (from === 'stderr') log.read(line)
     onLine?.(line, log, from)
   })
-  // Stopping the client does not stop its job, and the client may have died just after sending it.
-  const mayBeRunning = exitCode === undefined || (exitCode !== 0 && log.applicationId !== undefined)
-  if (mayBeRunning && log.jobId && !log.outcome && !log.jobId.startsWith('job_local')) {
-    await killJob(hadoop, log, args)
-  }
+  // The client may have been stopped just after it sent the job, and before it said so.
+  const mayHaveBeenSent = exitCode === undefined || (exitCode !== 0 && log.applicationId !== undefined)
+  if (mayHaveBeenSent) await tidyUp(hadoop, log, clusterOptions(args))
   return { exitCode, log }
 }
 
-async function killJob(hadoop: Hadoop, { jobId = '', applicationId }: ClientLog, args: readonly string[]) {
-  const command = [JOB_COMMAND, ...clusterOptions(args), '-kill', jobId]
-  const exitCode = await runHadoop(hadoop, command, AbortSignal.timeout(KILL_TIMEOUT_MS), () => {})
-  if (exitCode !== 0 && applicationId) {
+/** Stopping the client does not stop its job, and one that ends before its master starts leaves its files. */
+async function tidyUp(hadoop: Hadoop, log: ClientLog, options: readonly string[]): Promise<void> {
+  const { jobId, applicationId, stagingFolder, outcome } = log
+  if (!jobId || jobId.startsWith('job_local')) return
+  const run = (command: string, ...args: string[]) =>
+    runHadoop(hadoop, [command, ...options, ...args], AbortSignal.timeout(TIDY_TIMEOUT_MS), () => {})
+  if (!outcome && (await run(JOB_COMMAND, '-kill', jobId)) !== 0 && applicationId) {
     process.emitWarning(`The job may still be running. Stop it with: yarn application -kill ${applicationId}`)
+  } else if (stagingFolder) {
+    await run('fs', '-rm', '-r', '-f', '-skipTrash', stagingFolder)
   }
 }
 

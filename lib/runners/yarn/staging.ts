@@ -1,7 +1,6 @@
 // A job's private folder in HDFS. It holds what containers must read and cannot get from the distributed
 // cache: the manifests, and any input that was on the submitter's machine.
 
-import { userInfo } from 'node:os'
 import type { ByteStream } from '../../../codecs/codec.js'
 import { RiffleError, UsageError } from '../../errors.js'
 import type { InputFile } from '../../input/split.js'
@@ -20,14 +19,10 @@ import { mapAtOnce } from './at-once.js'
 const STAGING_SETTING = 'riffle.staging.dir'
 
 const STAGING_FOLDER = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
-const HADOOP_STAGING_SETTING = 'yarn.app.mapreduce.am.staging-dir'
 
 /** It must be removed. */
 export class Staging {
-  private constructor(
-    readonly folder: string,
-    private readonly define: Settings['define'],
-  ) {}
+  private constructor(readonly folder: string) {}
 
   /** Makes the folder, and sweeps up after submitters on this machine that were killed. */
   static async create(define: Settings['define']): Promise<Staging> {
@@ -43,7 +38,7 @@ export class Staging {
         const tag = STAGING_FOLDER.exec(name)?.[1]
         if (tag && ownerHasEnded(tag)) await hdfs.remove(inside(parent, name)).catch(() => {})
       }
-      return new Staging(folder, define)
+      return new Staging(folder)
     } catch (cause) {
       if (!(cause instanceof RiffleError)) throw cause
       const advice = `To use another, give -D ${STAGING_SETTING}=hdfs:///PATH.`
@@ -85,15 +80,6 @@ export class Staging {
       })
       return { input, splits: shared, weight: Number.isFinite(weight) ? weight : shared[0].end }
     })
-  }
-
-  /** Removes Hadoop's own staging folder, which a job leaves if it is killed before its master has started. */
-  async removeHadoopStaging(jobId: string): Promise<void> {
-    const root = this.define[HADOOP_STAGING_SETTING] ?? readHadoopConfig().get(HADOOP_STAGING_SETTING)
-    const user = process.env.HADOOP_USER_NAME || userInfo().username
-    await hdfs
-      .remove(inHdfs(`${root ?? '/tmp/hadoop-yarn/staging'}/${user}/.staging/${jobId}`))
-      .catch(() => {})
   }
 
   /** Never fails: a later job removes what this cannot. */

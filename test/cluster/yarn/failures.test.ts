@@ -49,7 +49,13 @@ test('a map and a reducer whose containers are killed mid-task run again, and co
     `folder=${box.folder}`,
   ]
   // On a slow machine, a second attempt could otherwise finish before the first had been killed.
-  const onYarn = [...ON_YARN, '-D', 'mapreduce.map.speculative=false', '-D', 'mapreduce.reduce.speculative=false']
+  const onYarn = [
+    ...ON_YARN,
+    '-D',
+    'mapreduce.map.speculative=false',
+    '-D',
+    'mapreduce.reduce.speculative=false',
+  ]
   const { done } = box.start([...args, '-o', `${box.remote}/out`, '--report', 'r.json', ...onYarn])
   for (const phase of ['map', 'reduce']) process.kill(-Number(await box.awaitFile(phase)), 'SIGKILL')
   const { status, stderr } = await done
@@ -135,6 +141,17 @@ test('Ctrl-C kills the application and its containers', async () => {
   expect(await application(box.json('r.json').id)).toMatchObject({ finalStatus: 'KILLED' })
   await vi.waitFor(() => expect(() => process.kill(container, 0)).toThrow('ESRCH'), PATIENTLY)
   await expectNothingLeft(box)
+})
+
+test('Ctrl-C leaves nothing of a Streaming job that has only just been submitted', async () => {
+  const box = await clusterSandbox({ 'in.txt': 'a\n' })
+  const paths = ['-input', `file://${box.path('in.txt')}`, '-output', `${box.remote}/out`]
+  const { child, done } = box.start(['streaming', ...paths, '-mapper', 'sleep 600', ...ON_YARN])
+  child.stderr.on('data', (text) => text.includes('Submitted application') && child.kill('SIGINT'))
+  const { status, stderr } = await done
+  expect(status).toBe(130)
+  expect(await application(/application_\w+/.exec(stderr)[0])).toMatchObject({ finalStatus: 'KILLED' })
+  await expect.poll(stagingLitter, PATIENTLY).toEqual([])
 })
 
 test('kill() ends an application that has only just been accepted', async () => {

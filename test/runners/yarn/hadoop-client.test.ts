@@ -56,6 +56,7 @@ test.each([
 ])('a client that reaches "%s" and %s: whether its job is killed is %s', async (line, ending, isKilled) => {
   const box = sandbox({ log: FAILED.slice(0, FAILED.indexOf('\n', FAILED.indexOf(line)) + 1) })
   const script = `#!/bin/sh
+    [ "$1" = fs ] && { echo "$@" > ${box.path('removed')}; exit; }
     [ "$1" = jar ] || { echo "$@" > ${box.path('killed')}; exit; }
     trap 'touch ${box.path('tidied')}; exit 143' TERM
     cat ${box.path('log')} >&2
@@ -73,6 +74,9 @@ test.each([
   )
   expect(exitCode).toBe(ending === 'dies' ? 5 : undefined)
   expect(existsSync(box.path('tidied'))).toBe(ending === 'is stopped')
+  expect(existsSync(box.path('removed')) && box.read('removed')).toBe(
+    line !== 'Connecting to' && `fs -conf c.xml -rm -r -f -skipTrash /tmp/st/root/.staging/${JOB}\n`,
+  )
   expect(existsSync(box.path('killed')) && box.read('killed')).toBe(
     isKilled && `org.apache.hadoop.mapred.JobClient -conf c.xml -kill ${JOB}\n`,
   )
