@@ -206,3 +206,17 @@ test('a merge removes its own intermediate runs, but for those that it still rea
   expect([runs.length, made.length]).toEqual([16, 2])
   expect(readdirSync(folder).filter((name) => name.startsWith('shuffle')).length).toBe(18)
 })
+
+test('a range that starts at a key gets all of it, although its values fill many blocks', async () => {
+  const context = contextIn(sandbox().folder, {})
+  const pairs = upTo(3000).map((number) => [number > 10 ? 'b' : 'a', String(number).repeat(30)])
+  const runs = await runsOf(context, pairs, {})
+  expect(pairsIn(context, runs, { from: Buffer.from('0b\0') })).toEqual(pairs.slice(10))
+})
+
+test('long keys whose hashes collide stay apart', async () => {
+  // Among so many, about ten pairs share all 32 bits.
+  const pairs = upTo(300_000).map((number) => [[scatter(number), scatter(scatter(number) >> 3)], 1])
+  const runs = await runsOf(contextIn(sandbox().folder, { combine: sum }), pairs, { budgetBytes: 1 << 27 })
+  expect(runs.map((run) => run.records)).toEqual([pairs.length])
+})

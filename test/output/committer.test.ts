@@ -1,0 +1,44 @@
+import { basename } from 'node:path'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { Committer } from '../../dist/lib/output/committer.js'
+import { localDisk } from '../../dist/lib/storage/local-disk.js'
+import { sandbox } from '../support/sandbox.js'
+
+async function staged(box, content, overwrite = false) {
+  const committer = await Committer.check(box.path('out'), overwrite)
+  await committer.begin()
+  await localDisk.makeFolder(committer.folderOf('attempt'))
+  await localDisk.create(`${committer.folderOf('attempt')}/part-r-00000`, [Buffer.from(content)])
+  await committer.commitTask('attempt', ['part-r-00000'])
+  return committer
+}
+
+test("a second job leaves a running job's files alone, and loses cleanly", async () => {
+  const box = sandbox()
+  const [first, second] = [await staged(box, 'first'), await staged(box, 'second')]
+  await first.commit()
+  await expect(second.commit()).rejects.toThrow('written by something else')
+  await second.abort()
+  expect([box.parts('out'), box.list()]).toEqual([['first'], ['out']])
+})
+
+test('the names in the output are flushed before it is renamed, and its own name after', async () => {
+  const box = sandbox()
+  const committer = await staged(box, 'text')
+  const calls = []
+  for (const name of ['syncFolder', 'rename']) {
+    const real = localDisk[name]
+    const spy = vi.spyOn(localDisk, name).mockImplementation((path, ...rest) => {
+      calls.push(`${name} ${basename(path)}`)
+      return real(path, ...rest)
+    })
+    onTestFinished(() => spy.mockRestore())
+  }
+  await committer.commit()
+  expect(calls).toEqual(['syncFolder new', 'rename new', `syncFolder ${basename(box.folder)}`])
+})
+
+test("--overwrite keeps a file that someone made from a job's part", async () => {
+  const box = sandbox({ 'out/part-r-00000': 'old', 'out/part-r-00000.bak': 'mine' })
+  await expect(staged(box, 'new', true)).rejects.toThrow("holds 'part-r-00000.bak'")
+})
