@@ -65,6 +65,10 @@ export class Execution {
     if (typeof code === 'string' && (await localDisk.stat(code))?.kind !== 'file') {
       throw new UsageError(`The job file ${printable(code)} does not exist.`)
     }
+    if (typeof code === 'string' && !/\.[cm]?[jt]sx?$/.test(code))
+      throw new UsageError(
+        `${printable(code)} is not a .ts or .js file. Name the job first, and then its inputs.`,
+      )
     const files = await listJobInputs(settings, this.committer?.path)
     stopping.signal.throwIfAborted()
 

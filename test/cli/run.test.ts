@@ -108,6 +108,11 @@ test.each([
   expect([status, stderr]).toEqual([2, expect.stringContaining(message)])
 })
 
+test('a job and its input in the wrong order is wrong usage', async () => {
+  const { status, stderr } = await sandbox({ 'in.log': 'a' }).riffle(['run', 'in.log', example('sort.ts')])
+  expect([status, stderr]).toEqual([2, expect.stringContaining('Name the job first')])
+})
+
 describe('an endless job stops, and leaves nothing behind', () => {
   const files = {
     'job.ts': jobText('map(line, emit) { console.error("mapping"); emit(line.repeat(100)) }, reducers: 0'),
