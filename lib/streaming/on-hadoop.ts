@@ -3,7 +3,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, isAbsolute, normalize, sep } from 'node:path'
 import type { ClientLog } from '../runners/yarn/client-log.js'
-import { whereLogsAre } from '../runners/yarn/diagnosis.js'
+import { aclRefusal, whereLogsAre } from '../runners/yarn/diagnosis.js'
 import { printable } from '../text.js'
 import { commandWords, type HadoopOptions } from './arguments.js'
 
@@ -28,6 +28,8 @@ export function hadoopArguments(options: HadoopOptions): string[] {
 
 /** What to try after a failure, above all for a job that ran on this machine. */
 export function adviceAfter(options: HadoopOptions, log: ClientLog): string[] {
+  const refusal = aclRefusal(log)
+  if (refusal) return [refusal]
   if (MISSING_INPUT.test(log.problem.join())) {
     return [
       "With --runner yarn, a path with no scheme is in the cluster's file system. Copy local files there with hadoop fs -put.",

@@ -31,6 +31,7 @@ test('a job that fails on the cluster is told what it left on this machine', () 
     expect.stringContaining('yarn logs -applicationId app'),
   ])
   expect(adviceAfter(options, { problem: ['Input path does not exist: x'] })[0]).toContain('hadoop fs -put')
+  expect(adviceAfter(options, { problem: ['User a does not have permission to submit'] })[0]).toContain('ACL')
   expect(adviceAfter(options, { outcome: 'succeeded', problem: [] })).toEqual([])
 })
 

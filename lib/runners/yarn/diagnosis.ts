@@ -41,15 +41,18 @@ export function attemptProblem({ id, details }: FailedAttempt): string {
 export function jobProblem(log: ClientLog, { queue }: Settings): RiffleError {
   const said = plainly(log.problem) || 'the hadoop command ended without saying why.'
   const { applicationId: id, outcome } = log
-  if (ACL_REFUSAL.test(said)) {
-    const name = queue === undefined ? 'The queue' : `The queue ${printable(queue)}`
-    return new RiffleError(
-      `${name} refused the job: its ACL does not let you submit. Name another with --queue.\n${said}`,
-    )
-  }
+  const refusal = aclRefusal(log, queue)
+  if (refusal) return new RiffleError(`${refusal}\n${said}`)
   if (!id) return new RiffleError(`Hadoop refused the job: ${said}`)
   if (outcome === 'killed') return new RiffleError(`${id} was killed on the cluster: ${said}`)
   return new RiffleError(`${id} failed: ${said}\n${whereLogsAre(log)}`)
+}
+
+/** What to say if the queue's ACL refused the job. */
+export function aclRefusal({ problem }: ClientLog, queue?: string): string | undefined {
+  if (!ACL_REFUSAL.test(problem.join())) return undefined
+  const name = queue === undefined ? 'The queue' : `The queue ${printable(queue)}`
+  return `${name} refused the job: its ACL does not let you submit. Name another with --queue.`
 }
 
 /** How to read the containers' logs. */

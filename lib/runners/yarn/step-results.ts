@@ -15,7 +15,7 @@ import { checkKeyTypes, spendAllowance } from '../local/map-phase.js'
 import { noteAttempt, type YarnJob } from './application.js'
 import { mapAtOnce } from './at-once.js'
 import { type Attachment, attachmentName, type Phase, type TaskReport } from './protocol.js'
-import { fileAt, until } from './staging.js'
+import { fileAt, until } from './shared-inputs.js'
 
 /** A step that Hadoop has run. */
 export interface FinishedStep {

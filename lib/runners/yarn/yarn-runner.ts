@@ -11,6 +11,7 @@ import type { Runner, SubmittedJob } from '../runner.js'
 import { Application, type YarnJob } from './application.js'
 import { findHadoop } from './hadoop-client.js'
 import { LINKS, type ManifestLine, type StepOrder } from './protocol.js'
+import { withInputsShared } from './shared-inputs.js'
 import { packShipment } from './shipment.js'
 import { Staging } from './staging.js'
 import { mapsReading, rangesFor } from './step-plan.js'
@@ -30,7 +31,7 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
     for (const { splits } of job.plan.maps) tracker.addAccounts(splits.map(newAccount))
-    let maps = await staging.withInputsShared(job.plan.maps, job.signal)
+    let maps = await withInputsShared(staging, job.plan.maps, job.signal)
     for (let step = 0; ; step++) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })
       const results = await runStep(yarn, archives, step, maps)
