@@ -17,12 +17,16 @@ function changed(file: InputFile, how: string): ReadError {
   )
 }
 
+function unreadable(file: InputFile, cause: unknown): ReadError {
+  return new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
+}
+
 async function* readRange(file: InputFile, start: number, end: number): ByteStream {
   try {
     yield* (await storageFor(file.path)).read(file.path, start, end)
   } catch (cause) {
     await assertOnlyGrown({ ...file, headCrc: undefined })
-    throw new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
+    throw unreadable(file, cause)
   }
 }
 
@@ -33,7 +37,9 @@ export function storedHead(file: InputFile): Promise<Buffer> {
 
 /** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
 export async function assertOnlyGrown(file: InputFile): Promise<number> {
-  const now = await (await storageFor(file.path)).stat(file.path)
+  const now = await (await storageFor(file.path)).stat(file.path).catch((cause) => {
+    throw unreadable(file, cause)
+  })
   if (!now) throw changed(file, 'removed')
   if (now.identity !== file.identity) throw changed(file, 'replaced')
   if (now.size < file.size) throw changed(file, 'truncated')

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers'
 import { UsageError } from '../errors.js'
 import { listInputs } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
+import { outputFailure } from '../output/part-files.js'
 import type { Settings } from '../settings.js'
 import { localDisk } from '../storage/local-disk.js'
 import { inside, isWithin, storageFor } from '../storage/locate.js'
@@ -26,7 +27,11 @@ export async function listJobInputs(
         throw new UsageError(`${printable(root)} is an input, so it cannot also be ${own.get(root)}.`)
       if (output && (isWithin(root, output) || isWithin(output, root))) throw overlap(output, root)
     }
-    if (output) await assertNoLinkInto(output, files)
+    if (output) {
+      await assertNoLinkInto(output, files).catch((error) => {
+        throw outputFailure(error, output)
+      })
+    }
     lists.push([name, files])
   }
   const streams = lists.flatMap(([, files]) =>

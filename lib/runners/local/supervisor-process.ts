@@ -13,15 +13,15 @@ const HEAP_FLAGS = /--max[-_](?:old[-_]space|semi[-_]space|heap)[-_]size(?:[-_]p
 let spare: ChildProcess | undefined
 
 function start(): ChildProcess {
-  return fork(new URL('./supervisor.js', import.meta.url), {
+  const tuning = {
+    UV_THREADPOOL_SIZE: String(Math.max(4, 2 * availableParallelism())),
+    // Huge pages for the arenas, which are read at random. Only glibc looks at this.
+    GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
+  }
+  const added = Object.keys(tuning).filter((name) => process.env[name] === undefined)
+  return fork(new URL('./supervisor.js', import.meta.url), added, {
     execArgv: [],
-    env: {
-      UV_THREADPOOL_SIZE: String(Math.max(4, 2 * availableParallelism())),
-      // Huge pages for the arenas, which are read at random. Only glibc looks at this.
-      GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
-      ...process.env,
-      NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, ''),
-    },
+    env: { ...tuning, ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, '') },
     stdio: ['ignore', 2, 2, 'ipc'],
     serialization: 'advanced',
     detached: HAS_PROCESS_GROUPS,

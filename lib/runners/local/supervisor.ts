@@ -111,6 +111,9 @@ function watchMemory(): void {
   }, WATCH_EVERY_MS)
 }
 
+// These variables were for this process's own start, not for the commands that job code runs.
+for (const name of process.argv.slice(2)) delete process.env[name]
+
 process.on('message', (message: ToSupervisor) => {
   if (message.type === 'relay') {
     const { thread } = workers[message.worker] ?? hire(message.worker)
