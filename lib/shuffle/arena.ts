@@ -17,6 +17,8 @@ const TOUCH_AHEAD_RECORDS = 32
 
 /** Records in the order in which they came, until they are sorted. */
 export class Arena extends RecordWriter {
+  /** How many records it last sorted: a guess at how many the next task will have. */
+  lastRecords = 0
   private mostBytes = 0
 
   constructor(public budgetBytes: number) {
@@ -39,12 +41,14 @@ export class Arena extends RecordWriter {
     this.resize(FIRST_BYTES)
     if (this.mostBytes > WORTH_RELEASING_BYTES) collectGarbage('all')
     this.mostBytes = 0
+    this.lastRecords = 0
   }
 
   /** Sorts the records, stably. The cursor is valid until the arena is written to. */
   *sorted(): Sliced<Cursor> {
     const indexBytes = this.records * INDEX_BYTES_PER_RECORD
     this.mostBytes = Math.max(this.mostBytes, this.neededBytes)
+    this.lastRecords = this.records
     this.at = this.finishedAt
     this.reserve(4 + indexBytes)
     const index = new Int32Array(this.bytes.buffer, (this.at + 3) & ~3, indexBytes / 4)

@@ -51,10 +51,10 @@ export class KeyTable {
   keys = 0
   keyBytes = 0
   /** Each slot's number, at `numberAt(slot)`. */
-  numbers = new Float64Array((FIRST_SLOTS * SLOT_WORDS) / 2)
+  numbers: Float64Array
   /** Kept only so that the compiler cannot drop the reads that make it. */
   touched = 0
-  private slots = new Int32Array(this.numbers.buffer)
+  private slots: Int32Array
   private readonly shortKeys = new ByteWriter(SHORT_KEY_BYTES * QUEUE_KEYS)
   private readonly fingerprints = new Int32Array(this.shortKeys.bytes.buffer)
   private readonly longKeys = new ByteWriter(32 * QUEUE_KEYS)
@@ -67,7 +67,12 @@ export class KeyTable {
     private readonly arena: Arena,
     private readonly layout: KeyLayout,
     private readonly valueBytes: number,
-  ) {}
+  ) {
+    // Growing costs as much as filling, so it starts at the size that the task before it needed.
+    const wanted = Math.min(arena.lastRecords / MAX_LOAD, arena.budgetBytes / (16 * SLOT_WORDS))
+    this.slots = new Int32Array(SLOT_WORDS * 2 ** Math.ceil(Math.log2(Math.max(FIRST_SLOTS, wanted))))
+    this.numbers = new Float64Array(this.slots.buffer)
+  }
 
   /** The memory that the slots take, with what their growth will add if it is near. */
   get neededBytes(): number {

@@ -1,6 +1,7 @@
 // The entry of the process that holds a job's worker threads. It is a process of its own because a worker at
 // its heap limit can abort all of it. It runs no job code, so it can always watch the workers that do.
 
+import { setFlagsFromString } from 'node:v8'
 import { Worker } from 'node:worker_threads'
 import { codeOf, messageOf } from '../../errors.js'
 import { noteGarbage } from '../../pacing.js'
@@ -31,6 +32,14 @@ function noteBusy(index: number, isBusy: boolean): void {
 /** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
 function noteRelayed(chunk: Uint8Array | undefined): void {
   noteGarbage(2 * (chunk?.length ?? 0))
+}
+
+/**
+ * Node 20 optimises eagerly, on cores that the workers need: some 200 functions for each, most of them barely
+ * warm. Later versions have a cheap tier for those. Set late, because a flag slows the start of a worker.
+ */
+function optimiseOnlyHotCode(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=600000')
 }
 
 function send(message: FromSupervisor, sent: () => void = () => {}): void {
@@ -66,7 +75,7 @@ function hire(index: number) {
     if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
     if (message.type === 'broken') dismiss(index)
   }
-  thread.on('message', relay)
+  thread.on('message', relay).once('message', optimiseOnlyHotCode)
   thread.on('error', (error) => {
     const isMemory = codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY'
     const failure = isMemory
