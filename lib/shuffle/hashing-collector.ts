@@ -23,7 +23,7 @@ const HEAP_COST = 3
 const WORTHWHILE_PAIRS_PER_KEY = 1.25
 
 /** The collector for jobs with `combine`. If keys turn out not to repeat, it hands over to its parent class. */
-export class HashingCollector extends SortingCollector {
+class HashingCollector extends SortingCollector {
   private table: KeyTable | undefined
   private readonly numbers = new Float64Array(QUEUE_KEYS)
   private boxes: unknown[] = []

@@ -75,7 +75,8 @@ test.each([
   expect(exitCode).toBe(ending === 'dies' ? 5 : undefined)
   expect(existsSync(box.path('tidied'))).toBe(ending === 'is stopped')
   expect(existsSync(box.path('removed')) && box.read('removed')).toBe(
-    line !== 'Connecting to' && `fs -conf c.xml -rm -r -f -skipTrash /tmp/st/root/.staging/${JOB}\n`,
+    line !== 'Connecting to' &&
+      `fs -conf c.xml -rm -r -f -skipTrash /tmp/hadoop-yarn/staging/user/.staging/${JOB}\n`,
   )
   expect(existsSync(box.path('killed')) && box.read('killed')).toBe(
     isKilled && `org.apache.hadoop.mapred.JobClient -conf c.xml -kill ${JOB}\n`,
