@@ -76,7 +76,7 @@ export class Operator extends Duplex {
    * Otherwise it finishes last, as a Transform's does: `compose` hears no error that comes after 'finish'.
    */
   override _final(done: () => void): void {
-    const isBeingRead = this.listenerCount('readable') > 0
+    const isBeingRead = this.listenerCount('readable') + this.listenerCount('data') > 0
     if (!isBeingRead) done()
     this.produce().then(isBeingRead ? done : undefined, this.fail)
   }
