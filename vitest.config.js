@@ -16,7 +16,6 @@ export default defineConfig({
           exclude: slowSuites.map((name) => `test/${name}/**`),
           // Most tests wait on a child process, so vitest need not keep a core for itself.
           maxWorkers: '100%',
-          isolate: false,
           testTimeout: 60_000,
           hookTimeout: 60_000,
           server,
