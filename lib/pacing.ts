@@ -70,8 +70,8 @@ export function noteGarbage(bytes: number): void {
 
 let hugeBytes = 0
 
-/** Notes a block that is about to be decoded. A huge one's text outlives the young heap, and would pile up. */
-export function noteDecoded(bytes: number): void {
+/** Notes a block that is about to be read. What is made of a huge one outlives the young heap, and would pile up. */
+export function noteBlock(bytes: number): void {
   if (bytes > HUGE_BYTES) hugeBytes += bytes
   if (hugeBytes < 2 * GARBAGE_PER_COLLECTION_BYTES) return
   hugeBytes = 0

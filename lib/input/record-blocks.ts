@@ -5,7 +5,7 @@
 // byte, so they agree on the boundary, and every record has exactly one owner.
 
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { noteDecoded } from '../pacing.js'
+import { noteBlock } from '../pacing.js'
 import { oversizedRecord, type Place, type SplitSource } from './format.js'
 import type { Terminator } from './terminators.js'
 
@@ -46,7 +46,7 @@ export async function* recordBlocks(
       const splitEnd = Math.max(unsearched, source.end - offset)
       const last = splitEnd < bytes.length ? terminator.firstEnd(bytes, splitEnd) : -1
       const end = Math.max(start, last >= 0 ? last : terminator.lastEnd(bytes, Math.max(start, unsearched)))
-      noteDecoded(end - start)
+      noteBlock(end - start)
       if (end > start) yield { bytes: bytes.subarray(start, end), offset: offset + start }
       if (last >= 0) return
 

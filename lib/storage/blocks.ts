@@ -10,7 +10,7 @@ import { basename } from 'node:path'
 import { crc32 } from 'node:zlib'
 import type { BlockCodec } from '../../codecs/codec.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { noteGarbage } from '../pacing.js'
+import { noteBlock, noteGarbage } from '../pacing.js'
 import { CorruptScratchError, type Scratch, type ScratchFile } from './scratch.js'
 
 const HEADER_BYTES = 13
@@ -120,6 +120,7 @@ export class BlockReader {
 
     const lookahead = position + end < file.bytes ? HEADER_BYTES : 0
     stored.at = HEADER_BYTES
+    noteBlock(end)
     stored.reserve(end)
     this.read(stored.bytes.subarray(HEADER_BYTES, end + lookahead), position + HEADER_BYTES)
     if (crc32(stored.bytes.subarray(4, end)) !== stored.view.getUint32(0, true)) throw this.corrupt()
