@@ -43,3 +43,8 @@ export function parseEncoding(label = 'utf-8'): string {
     throw new UsageError(`--encoding cannot be ${describe(label)}. Try utf-8, utf-16le, latin1 or shift_jis.`)
   }
 }
+
+/** Named values as job code gets them: every one a string. */
+export function asStrings(params: Readonly<Record<string, unknown>> | undefined): Record<string, string> {
+  return Object.fromEntries(Object.entries(params ?? {}).map(([name, value]) => [name, String(value)]))
+}

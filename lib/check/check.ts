@@ -54,7 +54,8 @@ export async function checkJob(path: string, settings: Settings, count: number):
         (await checkSharing(trials, step, samples))
       if (difference)
         return { records, difference: steps.length > 1 ? `Step ${index + 1}: ${difference}` : difference }
-      samples = samplesFrom((await trials.outputOf(samples, UNSHARED)).pairs.slice(0, count))
+      if (index < steps.length - 1)
+        samples = samplesFrom((await trials.outputOf(samples, UNSHARED)).pairs.slice(0, count))
     }
     return { records }
   } catch (error) {

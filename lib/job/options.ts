@@ -6,7 +6,7 @@ import type { Size } from '../units.js'
 /** One path, or several. */
 export type Paths = string | readonly string[]
 /** Names and values, which become strings. */
-export type Params = Readonly<Record<string, string | number | boolean>>
+type Params = Readonly<Record<string, string | number | boolean>>
 
 /** The options of a `Job`. Each is the command line's option of that name, in camel case. */
 export interface JobOptions {

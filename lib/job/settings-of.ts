@@ -11,8 +11,8 @@ import { RUNNERS } from '../runners/registry.js'
 import type { Settings } from '../settings.js'
 import { absolute } from '../storage/locate.js'
 import { describe, formatBytes } from '../text.js'
-import { parseCount, parseDuration, parseEncoding, parseSize } from '../units.js'
-import { type JobOptions, OPTION_NAMES, type Params, type Paths } from './options.js'
+import { asStrings, parseCount, parseDuration, parseEncoding, parseSize } from '../units.js'
+import { type JobOptions, OPTION_NAMES, type Paths } from './options.js'
 
 const MIB = 1 << 20
 /** A record becomes one string, and V8's longest is about twice this. */
@@ -22,8 +22,6 @@ const CONTAINER_MEMORY_BYTES = 512 * MIB
 
 const listOf = (paths: Paths | undefined): string[] =>
   typeof paths === 'string' ? [paths] : [...(paths ?? [])]
-const asStrings = (params: Params | undefined) =>
-  Object.fromEntries(Object.entries(params ?? {}).map(([name, value]) => [name, String(value)]))
 
 function optional<T, R>(value: T | undefined, parse: (value: T) => R): R | undefined {
   return value === undefined ? undefined : parse(value)

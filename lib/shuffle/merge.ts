@@ -20,6 +20,17 @@ export interface ShuffleContext extends RunContext {
   readonly mergeWidth?: number
 }
 
+/** Several cursors as one, with the combiner applied again. A lone one needs that only if it `isUncombined`. */
+export function mergeCursors(
+  context: ShuffleContext,
+  cursors: readonly Cursor[],
+  isUncombined = false,
+): Cursor {
+  if (cursors.length === 1 && !isUncombined) return cursors[0]
+  const merged = cursors.length === 1 ? cursors[0] : new LoserTree(cursors)
+  return context.combiner ? new CombiningCursor(context, merged, context.combiner) : merged
+}
+
 /** Merges the part of each run that lies in `range`. Its own intermediate runs are listed in `made`. */
 export function* mergeRuns(
   context: ShuffleContext,
@@ -31,9 +42,7 @@ export function* mergeRuns(
   const made = new Set<Run>()
   const open = (group: readonly Run[]) => {
     const cursors = group.map((run) => new RunCursor(context, run, made.has(run) ? undefined : range))
-    if (cursors.length === 1 && !group[0].isUncombined) return cursors[0]
-    const merged = cursors.length === 1 ? cursors[0] : new LoserTree(cursors)
-    return context.combiner ? new CombiningCursor(context, merged, context.combiner) : merged
+    return mergeCursors(context, cursors, group.at(0)?.isUncombined)
   }
   const widthFrom = (start: number) =>
     fittingWidth(pending, start, budgetBytes, context.mergeWidth ?? DEFAULT_WIDTH)

@@ -34,11 +34,6 @@ export class RecordQueue extends Cursor {
     tail.clear()
   }
 
-  /** Whether a writer that can wait should. */
-  get isBehind(): boolean {
-    return this.spool.isBehind
-  }
-
   step(): boolean {
     if (this.end === this.chunkEnd && !this.nextChunk()) return false
     this.moveTo(this.end)

@@ -5,6 +5,7 @@ import type { AnyDefinition, Chain, Emit, JobDefinition, Reduce, Unannotated } f
 import { stepsOf } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
 import { describe } from '../text.js'
+import { asStrings } from '../units.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
 import { type DuplexOf, Operator, type Stage, type Take } from './operator.js'
 import { StepStage } from './step-stage.js'
@@ -92,7 +93,7 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
         vitals: new Vitals(),
         status() {},
       },
-      params: Object.fromEntries(Object.entries(params).map(([name, value]) => [name, String(value)])),
+      params: asStrings(params),
       store: await workspace.store(
         spillCodec,
         steps.flatMap((step) => step.codecs),

@@ -6,11 +6,9 @@ import { readValue, writeValue } from '../bytes/values.js'
 import { RiffleError } from '../errors.js'
 import { breathe } from '../pacing.js'
 import type { Collector } from '../shuffle/collector.js'
-import { CombiningCursor } from '../shuffle/combining-cursor.js'
 import { collectorFor } from '../shuffle/hashing-collector.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
-import { LoserTree } from '../shuffle/loser-tree.js'
-import type { ShuffleContext } from '../shuffle/merge.js'
+import { mergeCursors, type ShuffleContext } from '../shuffle/merge.js'
 import type { Cursor } from '../shuffle/record.js'
 import { RecordQueue } from '../shuffle/record-queue.js'
 import type { BlockStore } from '../storage/blocks.js'
@@ -114,7 +112,7 @@ export class StepStage implements Stage {
     const cursors: Cursor[] = []
     for (const { collector } of inlets)
       if (collector) cursors.push(await collector.drain(this.services.signal))
-    if (cursors.length > 0) await this.reduce(cursors.length === 1 ? cursors[0] : this.merged(cursors))
+    if (cursors.length > 0) await this.reduce(mergeCursors(this.context, cursors))
     await this.giveQueued()
   }
 
@@ -132,12 +130,6 @@ export class StepStage implements Stage {
 
   private settle(collector: Collector | undefined): Promise<void> | undefined {
     return (collector ? collector.settle() : this.giveQueued()) ?? breathe()
-  }
-
-  private merged(cursors: readonly Cursor[]): Cursor {
-    const { combiner } = this.context
-    const tree = new LoserTree(cursors)
-    return combiner ? new CombiningCursor(this.context, tree, combiner) : tree
   }
 
   private async reduce(cursor: Cursor): Promise<void> {
