@@ -26,7 +26,7 @@ const { values: options } = parseArgs({
 const { workers } = options
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
-const mawk = (script) => `mawk -f '${inProject(`test/streaming/scripts/${script}`)}'`
+const mawk = (script) => `mawk -f '${inProject(`test/hadoop/streaming/scripts/${script}`)}'`
 const COUNT = ['-mapper', mawk('words.awk'), '-reducer', mawk('sum.awk'), '-numReduceTasks', workers]
 const JOBS = { 'word count': COUNT, 'with a combiner': [...COUNT, '-combiner', mawk('sum.awk')] }
 

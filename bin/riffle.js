@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { startSupervisorEarly } from '../dist/lib/runners/local/supervisor-process.js'
+import { startSupervisorEarly } from '../dist/lib/workers/supervisor-process.js'
 
 if (['run', 'query', 'sort', 'streaming'].includes(process.argv[2])) startSupervisorEarly()
 await import('../dist/lib/cli/main.js')

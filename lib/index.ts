@@ -2,6 +2,8 @@
 
 export type { BlockCodec, ByteStream, Codec, SplitChunk, Splitting, StoredFile } from '../codecs/codec.js'
 export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/conformance.js'
+export { InputError, RiffleError, UsageError } from './base/errors.js'
+export type { Counters } from './base/metrics.js'
 export { type Descending, desc, type Key } from './bytes/keys.js'
 export type { SequenceCompression } from './bytes/sequence-file.js'
 export type { WritableClass } from './bytes/writables.js'
@@ -9,7 +11,23 @@ export { approxDistinct } from './combiners/approx-distinct.js'
 export { mean } from './combiners/mean.js'
 export { quantiles } from './combiners/quantiles.js'
 export { topK } from './combiners/top-k.js'
-export { InputError, RiffleError, UsageError } from './errors.js'
+export {
+  type AccessLogOptions,
+  type AccessRecord,
+  accessLog,
+  type CustomAccessRecord,
+} from './formats/access-log/access-log.js'
+export type { AccessValue } from './formats/access-log/variables.js'
+export { csv, tsv } from './formats/csv/csv.js'
+export type { ColumnType, CsvOptions, CsvRecord } from './formats/csv/options.js'
+export { fixedLength } from './formats/fixed-length.js'
+export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './formats/lines.js'
+export { type LogfmtRecord, logfmt } from './formats/logfmt.js'
+export { type MultilineOptions, multiline } from './formats/multiline.js'
+export { ndjson } from './formats/ndjson.js'
+export { records } from './formats/records.js'
+export { type SequenceFileOptions, sequenceFile } from './formats/sequence-file/sequence-file.js'
+export { type SyslogOptions, type SyslogRecord, syslog } from './formats/syslog.js'
 export {
   type BadRecord,
   type Batch,
@@ -19,30 +37,24 @@ export {
   type Place,
   type SplitSource,
 } from './input/format.js'
-export type { AccessValue } from './input/formats/access-log/variables.js'
-export {
-  type AccessLogOptions,
-  type AccessRecord,
-  accessLog,
-  type CustomAccessRecord,
-} from './input/formats/access-log.js'
-export { csv, tsv } from './input/formats/csv.js'
-export type { ColumnType, CsvOptions, CsvRecord } from './input/formats/csv-options.js'
-export { fixedLength } from './input/formats/fixed-length.js'
-export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './input/formats/lines.js'
-export { type LogfmtRecord, logfmt } from './input/formats/logfmt.js'
-export { type MultilineOptions, multiline } from './input/formats/multiline.js'
-export { ndjson } from './input/formats/ndjson.js'
-export { records } from './input/formats/records.js'
-export { type SequenceFileOptions, sequenceFile } from './input/formats/sequence-file.js'
-export { type SyslogOptions, type SyslogRecord, syslog } from './input/formats/syslog.js'
 export { parseLines } from './input/read-lines.js'
 export type { FileAccount } from './input/split.js'
 export type { Rejection } from './input/split-reader.js'
 export { chain, type DefinedChain, type DefinedJob, defineJob } from './job/define.js'
 export { Job, JobKilledError } from './job/job.js'
 export type { JobOptions } from './job/options.js'
-export type { Counters } from './metrics.js'
+export { type MapReduceOptions, type MapReduceStream, mapReduce } from './operators/map-reduce.js'
+export { mergeSorted } from './operators/merge-sorted.js'
+export type { DuplexOf, ReadableOf } from './operators/operator.js'
+export {
+  type FileRange,
+  type ReadInput,
+  type ReadOptions,
+  type RecordStream,
+  read,
+} from './operators/read.js'
+export { type SortByOptions, sortBy } from './operators/sort-by.js'
+export { type WriteOptions, write } from './operators/write.js'
 export type { OutputBuffer, OutputFormat, PairWriter } from './output/format.js'
 export { type ToCsvOptions, toCsv } from './output/formats/csv.js'
 export { type ToNdjsonOptions, toNdjson } from './output/formats/ndjson.js'
@@ -53,12 +65,6 @@ export { queryKit } from './query/runtime/kit.js'
 export type { JobSource } from './runners/bundle.js'
 export { type Aggregator, max, min, sum } from './shuffle/combiner.js'
 export { hashPartition } from './shuffle/hash-partition.js'
-export type { JobState, JobStatus, Progress } from './status.js'
-export { type MapReduceOptions, type MapReduceStream, mapReduce } from './streams/map-reduce.js'
-export { mergeSorted } from './streams/merge-sorted.js'
-export type { DuplexOf, ReadableOf } from './streams/operator.js'
-export { type FileRange, type ReadInput, type ReadOptions, type RecordStream, read } from './streams/read.js'
-export { type SortByOptions, sortBy } from './streams/sort-by.js'
-export { type WriteOptions, write } from './streams/write.js'
 export type { Emit, JobDefinition, Task } from './task/definition.js'
 export { JobError } from './task/job-error.js'
+export type { JobState, JobStatus, Progress } from './task/status.js'

@@ -8,8 +8,8 @@
 //
 // A bigint is the nearest float and its distance from it. desc(key) is the key with every bit flipped.
 
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, type Memory, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 

@@ -1,8 +1,8 @@
 // Which serialiser can bring a value back exactly as it was.
 // msgpackr is the fast one, but it silently changes -0, lone surrogates, `__proto__` and more.
 
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 
 /** Deeper than this may be a cycle, which V8's serialiser keeps. */
 const MAX_PACKED_DEPTH = 32

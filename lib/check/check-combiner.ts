@@ -1,9 +1,9 @@
 // The engine folds a key's values in order, but in groups that depend on splits and spills.
 
+import { describe } from '../base/text.js'
 import { copyOf } from '../bytes/values.js'
 import { type Combiner, mergeStates } from '../shuffle/combiner.js'
 import { jobError } from '../task/job-error.js'
-import { describe } from '../text.js'
 import { isSame, shrink } from './difference.js'
 import type { Group } from './trial.js'
 

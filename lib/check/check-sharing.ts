@@ -1,8 +1,8 @@
 // A job's output must not depend on how its work is shared among tasks, or on when it runs.
 
+import { describe, plural } from '../base/text.js'
 import { compareKeys } from '../shuffle/combiner.js'
 import type { Step } from '../task/step.js'
-import { describe, plural } from '../text.js'
 import { isSame, shrink } from './difference.js'
 import { type Pair, type Sample, type Sharing, type Trials, UNSHARED } from './trial.js'
 

@@ -1,15 +1,15 @@
 // The records that a check runs on: the first of a few files, spread over each input.
 
+import { UsageError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
+import { describe, sampleOf } from '../base/text.js'
 import { copyOf } from '../bytes/values.js'
-import { UsageError } from '../errors.js'
 import type { Batch } from '../input/format.js'
 import { listInputs } from '../input/listing.js'
 import { wholeFile } from '../input/split.js'
 import { type ReadOptions, SplitReader } from '../input/split-reader.js'
-import type { Settings } from '../settings.js'
 import { assertInputsMatch } from '../task/plan.js'
 import type { Step } from '../task/step.js'
-import { describe, sampleOf } from '../text.js'
 import type { Pair, Sample } from './trial.js'
 
 const MAX_FILES = 8

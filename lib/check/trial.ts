@@ -1,18 +1,18 @@
 // One step of a job, run on a sample in this thread, with its work shared out in a chosen way.
 // Every task gets a newly loaded job, as it might on another worker, so module variables count as state too.
 
+import { Metrics } from '../base/metrics.js'
+import { describe } from '../base/text.js'
 import type { Key } from '../bytes/keys.js'
 import { plainKey } from '../bytes/keys.js'
 import { copyOf } from '../bytes/values.js'
-import { Metrics } from '../metrics.js'
-import { mapReduce } from '../streams/map-reduce.js'
+import { mapReduce } from '../operators/map-reduce.js'
 import { type Origin, TaskContext } from '../task/context.js'
 import type { AnyDefinition, Emit, Task } from '../task/definition.js'
 import { jobError } from '../task/job-error.js'
 import { mapperOf } from '../task/mappers.js'
 import type { Step } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
-import { describe } from '../text.js'
 
 /** What one call to `emit` gave. */
 export type Pair = [key: Key, value: unknown]

@@ -1,9 +1,9 @@
 // The options that every command which runs a job takes. Their names, in camel case, are `Job`'s.
 
 import { type Command, Option } from 'commander'
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { JobOptions } from '../job/options.js'
-import { describe } from '../text.js'
 
 /** A `Job`'s options as commander gives them. */
 export type CommonOptions = Omit<JobOptions, 'input' | 'output'> & { output?: string }

@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
-import { codeOf, RiffleError, UsageError } from '../errors.js'
+import { codeOf, RiffleError, UsageError } from '../base/errors.js'
 
 /** Each has a module of its name, which defines its arguments and action. Only the one named is loaded. */
 const COMMANDS = {

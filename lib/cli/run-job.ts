@@ -5,9 +5,9 @@ import type { Job } from '../job/job.js'
 import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
 import type { JobSource } from '../runners/bundle.js'
-import { planMemory } from '../runners/local/memory-plan.js'
-import { prepareWorker } from '../runners/local/supervisor-process.js'
-import type { JobStatus } from '../status.js'
+import type { JobStatus } from '../task/status.js'
+import { planMemory } from '../workers/memory-plan.js'
+import { prepareWorker } from '../workers/supervisor-process.js'
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 

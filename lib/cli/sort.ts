@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { type Command, Option } from 'commander'
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
 import { type Ordering, orderingOf, type SortOptions } from '../sort/ordering.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'

@@ -1,15 +1,15 @@
 // `riffle streaming`. It gives Hadoop Streaming's exit codes, not those of the other commands.
 
 import { Command, CommanderError } from 'commander'
-import { RiffleError, UsageError } from '../errors.js'
+import { RiffleError, UsageError } from '../base/errors.js'
+import { describe, formatCount, printable } from '../base/text.js'
+import { parseDuration } from '../base/units.js'
+import { type HadoopOptions, parseArguments } from '../hadoop/streaming/arguments.js'
+import { UnsupportedError } from '../hadoop/streaming/hadoop-settings.js'
+import { sourceOf, submissionOf } from '../hadoop/streaming/submission.js'
 import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
 import { absolute, storageFor } from '../storage/locate.js'
-import { type HadoopOptions, parseArguments } from '../streaming/arguments.js'
-import { UnsupportedError } from '../streaming/hadoop-settings.js'
-import { sourceOf, submissionOf } from '../streaming/submission.js'
-import { describe, formatCount, printable } from '../text.js'
-import { parseDuration } from '../units.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
 
@@ -135,7 +135,7 @@ async function runOnHadoop(given: HadoopOptions, own: CommonOptions): Promise<nu
     ([name, value]) => (value === undefined ? [] : `mapreduce.job.${name}=${value}`),
   )
   const { findHadoop, runStreaming } = await import('../runners/yarn/hadoop-client.js')
-  const { adviceAfter, hadoopArguments } = await import('../streaming/on-hadoop.js')
+  const { adviceAfter, hadoopArguments } = await import('../hadoop/streaming/on-hadoop.js')
   const args = hadoopArguments({ ...given, D: [...(given.D ?? []), ...settings] })
   const stopping = new AbortController()
   const { exitCode, log } = await untilStopped(

@@ -1,5 +1,5 @@
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 
 /** A value as a number. A string or NaN would spoil its key's result without a word, so `combiner` refuses it. */
 export function numberFor(combiner: string, value: unknown): number {

@@ -2,9 +2,9 @@
 // A bucket answers with the least value that fell into it, so a result is always one of the key's own values.
 // A state depends only on the values behind it, so no order or grouping of merges changes a result.
 
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { Aggregator } from '../shuffle/combiner.js'
-import { describe } from '../text.js'
 import { numberFor } from './numeric.js'
 
 const EXACT_UP_TO = 1024

@@ -1,10 +1,10 @@
 // The state is the result so far: at most k values, largest first, and of equals the earlier first.
 
-import { checkKeyOf } from '../arguments.js'
+import { checkKeyOf } from '../base/arguments.js'
+import { UsageError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { Key } from '../bytes/keys.js'
-import { UsageError } from '../errors.js'
 import { type Aggregator, compareKeys } from '../shuffle/combiner.js'
-import { describe } from '../text.js'
 
 /**
  * A key's `k` largest values, largest first, exactly. They are ordered as keys are, or by the key that `keyOf`

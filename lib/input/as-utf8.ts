@@ -2,7 +2,7 @@
 
 import { describeBinary } from '../../codecs/binary-data.js'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
-import { codeOf } from '../errors.js'
+import { codeOf } from '../base/errors.js'
 import { FormatError } from './format.js'
 import { peek } from './peek.js'
 

@@ -1,7 +1,7 @@
 // What an InputFormat is: a way to turn one split's bytes into batches of records.
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
-import { InputError } from '../errors.js'
+import { InputError } from '../base/errors.js'
 import type { InputFile, Split } from './split.js'
 
 /** Where a record begins. */

@@ -1,12 +1,12 @@
 // From the paths, folders and globs that a user gave to a list of files, in the order they will be read.
 
 import { createRequire } from 'node:module'
-import { messageOf, RiffleError, UsageError } from '../errors.js'
-import { breathe } from '../pacing.js'
+import { messageOf, RiffleError, UsageError } from '../base/errors.js'
+import { breathe } from '../base/pacing.js'
+import { printable } from '../base/text.js'
 import { absolute, inside, storageFor } from '../storage/locate.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
 import type { Entry, Storage } from '../storage/storage.js'
-import { printable } from '../text.js'
 import type { InputFile } from './split.js'
 
 /** The path of the file that stands for standard input. */

@@ -2,7 +2,7 @@
 
 import { type ByteStream, type Codec, HEAD_BYTES, type SplitChunk } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
-import { messageOf, RiffleError } from '../errors.js'
+import { messageOf, RiffleError } from '../base/errors.js'
 import { asUtf8 } from './as-utf8.js'
 import { DamageError, FormatError, type InputFormat } from './format.js'
 import { peek } from './peek.js'

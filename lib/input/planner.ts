@@ -3,7 +3,7 @@
 import { crc32 } from 'node:zlib'
 import { HEAD_BYTES } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
-import { tooManyMaps } from '../limits.js'
+import { tooManyMaps } from '../base/limits.js'
 import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import { headOf } from './peek.js'

@@ -1,7 +1,7 @@
 // Blocks of bytes into batches of strings: the base of every format that is made of lines.
 
 import { isUtf8 } from 'node:buffer'
-import { messageOf } from '../errors.js'
+import { messageOf } from '../base/errors.js'
 import { type Batch, NOT_UTF8, oversizedRecord, type Place, type SplitSource } from './format.js'
 import { type RecordBlock, recordBlocks } from './record-blocks.js'
 import { lineBreak, type Terminator } from './terminators.js'

@@ -4,8 +4,8 @@
 // and ends with the first terminator found from its `end`. Neighbours make the same search from the same
 // byte, so they agree on the boundary, and every record has exactly one owner.
 
+import { noteBlock } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { noteBlock } from '../pacing.js'
 import { oversizedRecord, type Place, type SplitSource } from './format.js'
 import type { Terminator } from './terminators.js'
 

@@ -1,7 +1,7 @@
 // Reads one split with a format, and answers for what goes wrong: where it was, and whether to carry on.
 
-import { InputError } from '../errors.js'
-import { printable, sampleOf } from '../text.js'
+import { InputError } from '../base/errors.js'
+import { printable, sampleOf } from '../base/text.js'
 import {
   type BadRecord,
   type Batch,

@@ -2,9 +2,9 @@
 
 import { crc32 } from 'node:zlib'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
-import { InputError, messageOf } from '../errors.js'
+import { InputError, messageOf } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
-import { printable } from '../text.js'
 import { headOf } from './peek.js'
 import type { InputFile } from './split.js'
 

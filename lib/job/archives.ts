@@ -7,11 +7,11 @@ import { pipeline } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import { extract } from 'tar'
 import yauzl from 'yauzl'
-import { messageOf, UsageError } from '../errors.js'
+import { messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { headOf } from '../input/peek.js'
 import { localDisk } from '../storage/local-disk.js'
 import { isWithin } from '../storage/locate.js'
-import { printable } from '../text.js'
 
 /** Unpacks a zip, jar, tar or gzipped tar into an empty folder. */
 export async function unpack(archive: string, folder: string): Promise<void> {

@@ -1,6 +1,6 @@
 // The typed front of a job definition. At run time these only pass their arguments through.
 
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
 import {
   type AnyDefinition,
   Chain,

@@ -2,13 +2,13 @@
 
 import { appendFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
+import { printable } from '../base/text.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
 import { outputFailure } from '../output/part-files.js'
 import { bundleJob, type JobSource } from '../runners/bundle.js'
-import { planMemory, workersFitting } from '../runners/local/memory-plan.js'
-import { WorkerPool } from '../runners/local/pool.js'
 import { RUNNERS } from '../runners/registry.js'
 import {
   CLUSTER_TASK_BYTES,
@@ -17,13 +17,13 @@ import {
   type SubmittedJob,
 } from '../runners/runner.js'
 import type { Tracker } from '../runners/tracker.js'
-import type { Settings } from '../settings.js'
+import { Scratch, scratchFailure } from '../scratch/scratch.js'
 import { localDisk } from '../storage/local-disk.js'
 import { makePrivateFolder, removePrivateFolder, sweepPrivateFolders } from '../storage/private-folder.js'
-import { Scratch, scratchFailure } from '../storage/scratch.js'
 import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
-import { printable } from '../text.js'
+import { planMemory, workersFitting } from '../workers/memory-plan.js'
+import { WorkerPool } from '../workers/pool.js'
 import { listJobInputs } from './job-inputs.js'
 import { planInSlices } from './planning.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'

@@ -2,14 +2,14 @@
 
 import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
+import { printable } from '../base/text.js'
 import { listInputs } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
-import type { Settings } from '../settings.js'
 import { localDisk } from '../storage/local-disk.js'
 import { inside, isWithin, storageFor } from '../storage/locate.js'
-import { printable } from '../text.js'
 
 const REJECTS_OPENING = '{"file":"'
 

@@ -1,7 +1,7 @@
 // A job's options, as programs and the command line give them.
 
 import type { Writable } from 'node:stream'
-import type { Size } from '../units.js'
+import type { Size } from '../base/units.js'
 
 /** One path, or several. */
 export type Paths = string | readonly string[]

@@ -1,11 +1,11 @@
 // Plans a job in a worker, because only its formats know how its files split, and job code never runs here.
 // A long list of files goes a slice at a time: every message is copied several times on its way.
 
+import { tooManyMaps } from '../base/limits.js'
 import type { InputFile } from '../input/split.js'
-import { tooManyMaps } from '../limits.js'
-import { errorOf, WorkerFailure } from '../runners/local/failure.js'
-import type { WorkerPool } from '../runners/local/pool.js'
 import type { JobPlan, PlannedMap, PlanRequest } from '../task/plan.js'
+import { errorOf, WorkerFailure } from '../workers/failure.js'
+import type { WorkerPool } from '../workers/pool.js'
 
 const FILES_PER_SLICE = 2000
 

@@ -1,13 +1,13 @@
 // The pairs behind `Job.results()`. They outlive the job's staging folder, in memory or in an unlinked file.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import { formatBytes } from '../base/text.js'
 import { wholeFile } from '../input/split.js'
 import type { OutputStream, ResultsCopy } from '../runners/runner.js'
+import { Scratch } from '../scratch/scratch.js'
+import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
-import { Scratch } from '../storage/scratch.js'
-import { Spool } from '../storage/spool.js'
-import { formatBytes } from '../text.js'
 
 const MEMORY_BYTES = 4 << 20
 const COPY_LIMIT_BYTES = 64 << 20
@@ -54,7 +54,7 @@ export class Results implements OutputStream, ResultsCopy {
 
   async *pairs(): AsyncGenerator<unknown> {
     // Loaded late, because the command line starts sooner without them.
-    const { records } = await import('../input/formats/records.js')
+    const { records } = await import('../formats/records.js')
     const { SplitReader, skipUpTo } = await import('../input/split-reader.js')
     const reader = new SplitReader(wholeFile(FILE), records(), {
       encoding: 'utf-8',

@@ -2,11 +2,11 @@
 
 import { mkdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import { UsageError } from '../errors.js'
-import type { Settings } from '../settings.js'
+import { UsageError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
+import { describe, printable } from '../base/text.js'
 import { localDisk } from '../storage/local-disk.js'
 import { absolute, inside, storageFor } from '../storage/locate.js'
-import { describe, printable } from '../text.js'
 
 /** A file as `path` or `path#alias` gives it, and where job code will find it. */
 export interface SideFile {

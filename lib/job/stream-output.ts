@@ -1,9 +1,9 @@
 // A job's output, written to a Writable such as stdout.
 
 import { PassThrough, type Writable } from 'node:stream'
-import { messageOf, RiffleError } from '../errors.js'
+import { messageOf, RiffleError } from '../base/errors.js'
+import { noteGarbage } from '../base/pacing.js'
 import { compressorNamed } from '../output/part-files.js'
-import { noteGarbage } from '../pacing.js'
 import type { OutputStream } from '../runners/runner.js'
 
 function writeTo(target: Writable, chunk: Buffer): Promise<void> {

@@ -1,9 +1,9 @@
 // Keys and values as text, for the formats that write columns.
 
 import { isUtf8 } from 'node:buffer'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
 
 /** The refusal of something that a format has no way to write. */
 export function cannotHold(

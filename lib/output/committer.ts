@@ -7,11 +7,11 @@
 //
 // A process killed between those renames leaves `old`, which the next job for this output puts back.
 
-import { codeOf, RiffleError, UsageError } from '../errors.js'
+import { codeOf, RiffleError, UsageError } from '../base/errors.js'
+import { describe, printable } from '../base/text.js'
 import { inside, splitPath, storageFor } from '../storage/locate.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from '../storage/owner.js'
 import type { Storage } from '../storage/storage.js'
-import { describe, printable } from '../text.js'
 import { differentHeaders, type FileHeader, outputFailure, SUCCESS_FILE, TASK_FILE } from './part-files.js'
 
 const STAGE = new RegExp(`^\\.(.*)\\.riffle-(${OWNER_TAG.source})$`, 's')

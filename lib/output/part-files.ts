@@ -2,10 +2,10 @@
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
-import { messageOf, RiffleError, UsageError } from '../errors.js'
+import { messageOf, RiffleError, UsageError } from '../base/errors.js'
+import { describe, printable } from '../base/text.js'
+import { isDiskFull } from '../scratch/scratch.js'
 import { splitPath, storageFor } from '../storage/locate.js'
-import { isDiskFull } from '../storage/scratch.js'
-import { describe, printable } from '../text.js'
 
 /** The empty file that says an output is whole. */
 export const SUCCESS_FILE = '_SUCCESS'

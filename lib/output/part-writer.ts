@@ -1,11 +1,11 @@
 // One output file. Pairs are written synchronously into a spool, which a codec and a store drain at their own pace.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { RiffleError } from '../base/errors.js'
 import type { Memory } from '../bytes/byte-writer.js'
 import { plainKey } from '../bytes/keys.js'
-import { RiffleError } from '../errors.js'
-import type { BlockStore } from '../storage/blocks.js'
-import { Spool } from '../storage/spool.js'
+import type { BlockStore } from '../scratch/blocks.js'
+import { Spool } from '../scratch/spool.js'
 import { OutputBuffer, type OutputFormat, type PairWriter } from './format.js'
 
 const CHUNK_BYTES = 256 << 10

@@ -1,13 +1,13 @@
 // From a query's options and a look at its input to a job.
 
-import { zoneNamed } from '../input/formats/timestamps/calendar.js'
+import { printable } from '../base/text.js'
+import { zoneNamed } from '../formats/time/calendar.js'
 import type { JobSource } from '../runners/bundle.js'
-import { printable } from '../text.js'
+import { jobSource } from './code/job-source.js'
 import { assertFieldsExist, fieldsFound } from './field-search.js'
 import { assertOptionsApply, type Format, formatOf } from './formats.js'
-import { jobSource } from './job-source.js'
+import { type Query, type QueryOptions, queryOf } from './plan/query.js'
 import type { Preview } from './preview.js'
-import { type Query, type QueryOptions, queryOf } from './query.js'
 
 async function recognisedFormat(options: QueryOptions, preview: Preview, tell: (note: string) => void) {
   const isTable = options.columns ?? options.separator ?? options.skipLines

@@ -1,10 +1,10 @@
 // Makes sure that some record has each field that a query names, where the format does not fix them.
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
+import { breathe } from '../base/pacing.js'
 import type { InputFormat } from '../input/format.js'
-import { breathe } from '../pacing.js'
-import { noSuchField } from './fields.js'
 import type { Format } from './formats.js'
+import { noSuchField } from './plan/fields.js'
 import type { Preview } from './preview.js'
 import { columnNamed } from './runtime/columns.js'
 import { own } from './runtime/values.js'

@@ -1,21 +1,21 @@
 // The formats that a query can read: what is known of their records, and the code that names each in a job.
 
-import { messageOf, UsageError } from '../errors.js'
+import { messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+import { parseCount } from '../base/units.js'
+import { accessLog, accessLogFields } from '../formats/access-log/access-log.js'
+import type { CsvOptions } from '../formats/csv/options.js'
+import { lines } from '../formats/lines.js'
+import { logfmt } from '../formats/logfmt.js'
+import { ndjson } from '../formats/ndjson.js'
+import { SYSLOG_FIELDS, syslog } from '../formats/syslog.js'
 import type { InputFormat } from '../input/format.js'
-import { accessLog, accessLogFields } from '../input/formats/access-log.js'
-import type { CsvOptions } from '../input/formats/csv-options.js'
-import { lines } from '../input/formats/lines.js'
-import { logfmt } from '../input/formats/logfmt.js'
-import { ndjson } from '../input/formats/ndjson.js'
-import { SYSLOG_FIELDS, syslog } from '../input/formats/syslog.js'
 import { parseLines } from '../input/read-lines.js'
-import { printable } from '../text.js'
-import { parseCount } from '../units.js'
-import type { Fields } from './fields.js'
+import type { Type } from './code/terms.js'
+import type { Fields } from './plan/fields.js'
+import { quote } from './plan/syntax.js'
 import { FIRST_TIMESTAMP } from './runtime/clock.js'
 import { columns } from './runtime/columns.js'
-import { quote } from './syntax.js'
-import type { Type } from './terms.js'
 
 /** What `--format` takes. */
 export const FORMAT_NAMES = 'lines ndjson csv tsv combined common syslog logfmt multiline'.split(' ')

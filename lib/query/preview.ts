@@ -1,16 +1,16 @@
 // A look at a query's input before its job starts. Whatever is wrong with a file is left for the job to report.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { InputError } from '../errors.js'
+import { InputError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
 import type { InputFormat } from '../input/format.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
 import { listJobInputs } from '../job/job-inputs.js'
-import { handBack, openStream } from '../runners/local/stream-inputs.js'
-import type { Settings } from '../settings.js'
+import { Scratch } from '../scratch/scratch.js'
+import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
-import { Scratch } from '../storage/scratch.js'
-import { Spool } from '../storage/spool.js'
+import { handBack, openStream } from '../workers/stream-inputs.js'
 
 const SAMPLED_FILES = 12
 const REPLAY_MEMORY_BYTES = 4 << 20

@@ -1,16 +1,16 @@
 // Tells a format from a file's first lines. Where they could be two things, the user is asked.
 
-import { UsageError } from '../errors.js'
-import { accessLogParser } from '../input/formats/access-log.js'
-import { headerIndex } from '../input/formats/csv-header.js'
-import { csvSettings } from '../input/formats/csv-options.js'
-import { sampleFrom } from '../input/formats/csv-sample.js'
-import { lines } from '../input/formats/lines.js'
-import { logfmtParser } from '../input/formats/logfmt.js'
-import { ndjsonParser } from '../input/formats/ndjson.js'
-import { syslogParser } from '../input/formats/syslog.js'
-import { OPENS_WITH_TIMESTAMP } from '../input/formats/timestamps/opening.js'
-import { printable } from '../text.js'
+import { UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+import { accessLogParser } from '../formats/access-log/access-log.js'
+import { headerIndex } from '../formats/csv/header.js'
+import { csvSettings } from '../formats/csv/options.js'
+import { sampleFrom } from '../formats/csv/sample.js'
+import { lines } from '../formats/lines.js'
+import { logfmtParser } from '../formats/logfmt.js'
+import { ndjsonParser } from '../formats/ndjson.js'
+import { syslogParser } from '../formats/syslog.js'
+import { OPENS_WITH_TIMESTAMP } from '../formats/time/opening.js'
 import type { Preview } from './preview.js'
 
 const LINES_JUDGED = 100

@@ -1,9 +1,9 @@
 // What held a job back, and what to try. The rules are tried in order: time that was wasted is named before
 // time that was merely spent.
 
-import { ACTIVITIES, type Activity } from '../metrics.js'
-import type { AttemptStatus, JobStatus } from '../status.js'
-import { formatBytes, formatCount, plural, printable } from '../text.js'
+import { ACTIVITIES, type Activity } from '../base/metrics.js'
+import { formatBytes, formatCount, plural, printable } from '../base/text.js'
+import type { AttemptStatus, JobStatus } from '../task/status.js'
 import { durationOf, formatDuration, formatShare, type Lifetime, lifetimeOf, totalOf } from './figures.js'
 
 /** Two sentences of plain text. */

@@ -1,6 +1,6 @@
 // Times and shares, as reports show them.
 
-import type { AttemptStatus, JobStatus } from '../status.js'
+import type { AttemptStatus, JobStatus } from '../task/status.js'
 
 /** A length of time, to about three figures. */
 export function formatDuration(ms: number): string {

@@ -1,6 +1,6 @@
 // A job's status as `--report x.json` and `status.json` hold it.
 
-import type { JobStatus } from '../status.js'
+import type { JobStatus } from '../task/status.js'
 
 /** Raised when a field goes or changes its meaning. */
 const REPORT_VERSION = 1

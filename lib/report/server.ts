@@ -7,7 +7,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import type { JobStatus } from '../status.js'
+import type { JobStatus } from '../task/status.js'
 import { jsonOf } from './json.js'
 import { contentOf, pageOf } from './page/page.js'
 

@@ -1,9 +1,9 @@
 // A finished job in words.
 
 import { sep } from 'node:path'
+import { formatBytes, formatCount, plural, printable } from '../base/text.js'
 import type { Rejection } from '../input/split-reader.js'
-import type { JobStatus } from '../status.js'
-import { formatBytes, formatCount, plural, printable } from '../text.js'
+import type { JobStatus } from '../task/status.js'
 import { formatElapsed } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20

@@ -2,7 +2,7 @@
 
 import { fstatSync } from 'node:fs'
 import { isatty } from 'node:tty'
-import type { JobStatus, Progress } from '../status.js'
+import type { JobStatus, Progress } from '../task/status.js'
 import { formatElapsed } from './figures.js'
 import { lossesOf, summaryOf } from './summary.js'
 

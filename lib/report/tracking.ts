@@ -3,10 +3,10 @@
 import { createReadStream } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { text } from 'node:stream/consumers'
-import { messageOf, RiffleError } from '../errors.js'
-import type { Settings } from '../settings.js'
-import type { JobStatus } from '../status.js'
-import { printable } from '../text.js'
+import { messageOf, RiffleError } from '../base/errors.js'
+import type { Settings } from '../base/settings.js'
+import { printable } from '../base/text.js'
+import type { JobStatus } from '../task/status.js'
 import { jsonOf } from './json.js'
 
 const OPENING_OF_A_REPORT = /^$|^\{\s*"reportVersion"|<html [^>]*data-riffle-report/

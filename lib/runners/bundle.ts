@@ -7,9 +7,9 @@ import { createRequire } from 'node:module'
 import { dirname, extname, join, resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import type { BuildFailure, Loader, OnResolveArgs, Plugin } from 'esbuild'
-import { UsageError } from '../errors.js'
-import { scratchFailure } from '../storage/scratch.js'
-import { printable, printableLines } from '../text.js'
+import { UsageError } from '../base/errors.js'
+import { printable, printableLines } from '../base/text.js'
+import { scratchFailure } from '../scratch/scratch.js'
 
 /** A job that has no file. Its imports are resolved from the working folder. */
 export interface JobSource {

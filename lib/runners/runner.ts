@@ -1,12 +1,12 @@
 // What submission hands to whatever runs a job.
 
+import type { Settings } from '../base/settings.js'
 import type { Committer } from '../output/committer.js'
-import type { Settings } from '../settings.js'
-import type { BlockStore } from '../storage/blocks.js'
+import type { BlockStore } from '../scratch/blocks.js'
 import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
+import type { WorkerPool } from '../workers/pool.js'
 import type { JobSource } from './bundle.js'
-import type { WorkerPool } from './local/pool.js'
 import type { Tracker } from './tracker.js'
 
 /** The input of one map task on a cluster, where starting a container takes a second or two. */

@@ -1,11 +1,11 @@
 // Gathers what a runner reports into a job's status.
 
+import { REJECTIONS_SHOWN } from '../base/limits.js'
+import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
 import type { FileAccount } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
-import { REJECTIONS_SHOWN } from '../limits.js'
-import { ACTIVITIES, type Counters, noTimings } from '../metrics.js'
-import type { AttemptStatus, HeavyKey, MemoryStatus, Progress } from '../status.js'
 import type { AttemptResult } from '../task/spec.js'
+import type { AttemptStatus, HeavyKey, MemoryStatus, Progress } from '../task/status.js'
 
 const MAX_MEMORY_SAMPLES = 400
 const HEAVIEST_KEYS = 10

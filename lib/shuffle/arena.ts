@@ -3,7 +3,7 @@
 //
 //   | record record record … | index | untouched, and so not resident |
 
-import { collectGarbage, type Sliced } from '../pacing.js'
+import { collectGarbage, type Sliced } from '../base/pacing.js'
 import { ENTRY_WORDS, INDEX_BYTES_PER_RECORD, sortRecords } from './prefix-sort.js'
 import { Cursor, RecordWriter } from './record.js'
 

@@ -3,7 +3,7 @@
 // A spill is started between batches where possible, so that the event loop can turn during it. One call
 // that emits without end gives no such chance, so `emit` itself spills, at once, when the budget is reached.
 
-import { atOnce, paced, type Sliced } from '../pacing.js'
+import { atOnce, paced, type Sliced } from '../base/pacing.js'
 import type { Arena } from './arena.js'
 import { mergeRuns, type ShuffleContext } from './merge.js'
 import type { Cursor } from './record.js'

@@ -1,10 +1,10 @@
 // Folding a key's values into one, and the three folds that the collector can do on unboxed numbers.
 
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, writeKey } from '../bytes/keys.js'
 import { copyOf } from '../bytes/values.js'
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
 
 /** A combiner whose running state `S` is not the same kind of thing as its values `V` or its result `R`. */
 export interface Aggregator<V, S, R> {

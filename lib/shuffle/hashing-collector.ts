@@ -4,9 +4,9 @@
 //
 //   value = (FLOAT | BOXED) number:f64le
 
+import type { Sliced } from '../base/pacing.js'
 import { sizeOf } from '../bytes/value-kinds.js'
 import { FLOAT_VALUE, writeValue } from '../bytes/values.js'
-import type { Sliced } from '../pacing.js'
 import type { Arena } from './arena.js'
 import { type Combiner, mergeStates } from './combiner.js'
 import { KeyTable, numberAt, QUEUE_KEYS } from './key-table.js'

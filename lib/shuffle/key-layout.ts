@@ -1,9 +1,9 @@
 // A sort key is `partition? key valueOrder?`, so partitioning and secondary sort need no comparator.
 
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, KeyReader, plainKey, writeKey } from '../bytes/keys.js'
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
 import type { Cursor } from './record.js'
 
 const PARTITION_BYTES = 4

@@ -1,7 +1,7 @@
 // From any number of runs to one cursor, in as few passes as memory allows.
 // Only adjacent runs are joined, so a key's values stay in the order of the list.
 
-import type { Sliced } from '../pacing.js'
+import type { Sliced } from '../base/pacing.js'
 import type { Combiner } from './combiner.js'
 import { CombiningCursor } from './combining-cursor.js'
 import { LoserTree } from './loser-tree.js'

@@ -5,7 +5,7 @@
 //
 // Invariant: the keys of a pending range agree before its `depth`, and its entries hold the bytes from there.
 
-import type { Sliced } from '../pacing.js'
+import type { Sliced } from '../base/pacing.js'
 import { compareBytes, keyLength, keyStart, prefixWord, sharedLength, valueLength } from './record.js'
 
 export const ENTRY_WORDS = 3

@@ -1,6 +1,6 @@
 // Reducers are key ranges, cut from the runs' indexes so that each gets about the same number of bytes.
 
-import type { BlockStore } from '../storage/blocks.js'
+import type { BlockStore } from '../scratch/blocks.js'
 import { partitionPrefix } from './key-layout.js'
 import { type KeyRange, type Run, samplesOf } from './run.js'
 

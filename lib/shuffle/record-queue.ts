@@ -1,6 +1,6 @@
 import { SLACK_BYTES, viewOf } from '../bytes/byte-writer.js'
-import type { BlockStore } from '../storage/blocks.js'
-import { Spool } from '../storage/spool.js'
+import type { BlockStore } from '../scratch/blocks.js'
+import { Spool } from '../scratch/spool.js'
 import { Cursor, RecordWriter } from './record.js'
 
 const CHUNK_BYTES = 64 << 10

@@ -6,16 +6,16 @@
 //
 // The samples are its index: evenly spaced, at most 256, and cut short if a key is long.
 
+import type { Metrics } from '../base/metrics.js'
+import type { Sliced } from '../base/pacing.js'
 import { ByteWriter, SLACK_BYTES, viewOf } from '../bytes/byte-writer.js'
-import type { Metrics } from '../metrics.js'
-import type { Sliced } from '../pacing.js'
 import {
   type BlockFile,
   BlockReader,
   type BlockStore,
   BlockWriter,
   LARGE_BLOCK_BYTES,
-} from '../storage/blocks.js'
+} from '../scratch/blocks.js'
 import type { KeyLayout } from './key-layout.js'
 import { Cursor, compareBytes } from './record.js'
 

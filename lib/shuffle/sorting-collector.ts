@@ -1,5 +1,5 @@
+import type { Sliced } from '../base/pacing.js'
 import { writeValue } from '../bytes/values.js'
-import type { Sliced } from '../pacing.js'
 import { Collector } from './collector.js'
 import { CombiningCursor } from './combining-cursor.js'
 import type { Cursor } from './record.js'

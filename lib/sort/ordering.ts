@@ -1,7 +1,7 @@
 // The options of `sort`, checked and resolved as POSIX and GNU define them. The result is plain JSON.
 
-import { UsageError } from '../errors.js'
-import { describe } from '../text.js'
+import { UsageError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 
 /** As the command line gives them. */
 export interface SortOptions {

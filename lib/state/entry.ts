@@ -3,11 +3,11 @@
 // Invariant: an entry names everything that its output was made from, apart from the job itself. So it holds
 // for any file in which those things are the same, whatever that file is called and however it is stored.
 
+import type { Counters } from '../base/metrics.js'
 import type { InputFile } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
-import type { Counters } from '../metrics.js'
+import type { BlockFile } from '../scratch/blocks.js'
 import type { Run } from '../shuffle/run.js'
-import type { BlockFile } from '../storage/blocks.js'
 
 /** The `end` of a segment that runs to the end of its file, however long that is. */
 export const OPEN_END = Number.MAX_SAFE_INTEGER

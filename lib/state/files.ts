@@ -10,9 +10,9 @@ import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
-import { codeOf, messageOf, RiffleError } from '../errors.js'
-import { isDiskFull } from '../storage/scratch.js'
-import { printable } from '../text.js'
+import { codeOf, messageOf, RiffleError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+import { isDiskFull } from '../scratch/scratch.js'
 import type { KeptFile } from './entry.js'
 
 /** Matches the name of a data or index file. Its group is the kind. */

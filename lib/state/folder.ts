@@ -2,8 +2,8 @@
 
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { breathe } from '../base/pacing.js'
 import type { InputFile } from '../input/split.js'
-import { breathe } from '../pacing.js'
 import { newSecret } from './digest.js'
 import { type Entry, filesOf, type Sighting, type StateAccess, stampOf } from './entry.js'
 import { OWN_FILE, stateFailure } from './files.js'

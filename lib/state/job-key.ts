@@ -4,10 +4,10 @@ import { createHash, type Hash } from 'node:crypto'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { messageOf, UsageError } from '../errors.js'
+import { messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import type { StepShape } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
-import { printable } from '../text.js'
 
 /** It names the temporary folder, and no code depends on it. */
 const SOURCE_MAP = /\n\/\/# sourceMappingURL=data:[^\n]*\n?$/

@@ -4,9 +4,9 @@
 import fs from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import { RiffleError } from '../errors.js'
+import { RiffleError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from '../storage/owner.js'
-import { printable } from '../text.js'
 
 const LOCK_FILE = new RegExp(`^riffle-lock-(${OWNER_TAG.source})$`)
 const RENEW_EVERY_MS = 5_000

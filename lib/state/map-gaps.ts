@@ -2,9 +2,9 @@
 // that its output owes nothing to its neighbours, and is entered in the folder as soon as it is finished.
 
 import { join } from 'node:path'
+import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
 import { type FileAccount, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
-import { ACTIVITIES, type Counters, noTimings } from '../metrics.js'
 import type { TaskEnvironment } from '../task/environment.js'
 import { readOptions, runMapTask } from '../task/map-task.js'
 import type { AttemptResult, MapResult } from '../task/spec.js'

@@ -1,11 +1,11 @@
 // A map-only step keeps its pairs with their types, because a part file's bytes depend on where it starts.
 // This task writes some segments' pairs as one part, in the step's own format.
 
-import { records } from '../input/formats/records.js'
+import { breathe } from '../base/pacing.js'
+import { records } from '../formats/records.js'
 import { wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
-import { breathe } from '../pacing.js'
-import { type BlockFile, readBlocks } from '../storage/blocks.js'
+import { type BlockFile, readBlocks } from '../scratch/blocks.js'
 import { Attempt } from '../task/attempt.js'
 import type { TaskEnvironment } from '../task/environment.js'
 import { readOptions } from '../task/map-task.js'

@@ -5,8 +5,8 @@ import { userInfo } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseXml, XmlElement } from '@rgrove/parse-xml'
-import { messageOf, UsageError } from '../errors.js'
-import { printable } from '../text.js'
+import { messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml']
 /** Where packaged distributions keep it. */

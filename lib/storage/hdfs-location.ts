@@ -2,8 +2,8 @@
 // Such a path only looks like a URL: what follows the authority is literal, never percent-encoded.
 
 import { posix } from 'node:path'
-import { UsageError } from '../errors.js'
-import { printable } from '../text.js'
+import { UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { type HadoopConfig, hadoopConfigFolder, readHadoopConfig } from './hadoop-config.js'
 
 const HDFS_URL = /^(hdfs|s?webhdfs):\/\/([^/]*)(.*)$/is

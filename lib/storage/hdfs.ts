@@ -1,8 +1,8 @@
 // HDFS as a Storage, through WebHDFS. Nothing about files is cached.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { codeOf, messageOf, UsageError } from '../errors.js'
-import { printable } from '../text.js'
+import { codeOf, messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { type Location, locate } from './hdfs-location.js'
 import type { Storage } from './storage.js'
 import { ask, download, Retries, upload } from './webhdfs.js'

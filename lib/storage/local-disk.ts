@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { isMainThread } from 'node:worker_threads'
-import { codeOf } from '../errors.js'
+import { codeOf } from '../base/errors.js'
 import type { Storage } from './storage.js'
 
 const CHUNK_BYTES = 256 << 10

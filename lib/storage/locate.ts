@@ -2,8 +2,8 @@
 
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { UsageError } from '../errors.js'
-import { printable } from '../text.js'
+import { UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import { localDisk } from './local-disk.js'
 import type { Storage } from './storage.js'
 

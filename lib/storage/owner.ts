@@ -3,7 +3,7 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { readFileSync, readlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
-import { codeOf } from '../errors.js'
+import { codeOf } from '../base/errors.js'
 
 /** Matches what `ownerTag` returns. */
 export const OWNER_TAG = /[\da-f]{8}-\d+-[\da-f]{8}/

@@ -2,9 +2,9 @@
 
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { scratchFailure } from '../scratch/scratch.js'
 import { localDisk } from './local-disk.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from './owner.js'
-import { scratchFailure } from './scratch.js'
 
 const NAME = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
 const live = new Set<string>()

@@ -3,8 +3,8 @@
 
 import type { IncomingMessage } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { codeOf, messageOf, RiffleError } from '../errors.js'
-import { printable } from '../text.js'
+import { codeOf, messageOf, RiffleError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 import type { Location } from './hdfs-location.js'
 
 /** The environment variable that holds a delegation token. */

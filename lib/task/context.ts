@@ -1,11 +1,11 @@
 // The `task` and `emit` that job code is given.
 
-import { RiffleError, UsageError } from '../errors.js'
+import { RiffleError, UsageError } from '../base/errors.js'
+import type { Metrics } from '../base/metrics.js'
+import { describe } from '../base/text.js'
 import type { Batch, Place } from '../input/format.js'
-import type { Metrics } from '../metrics.js'
 import type { OutputFormat } from '../output/format.js'
 import type { PairSink } from '../shuffle/collector.js'
-import { describe } from '../text.js'
 import type { Emit, Task } from './definition.js'
 import type { Vitals } from './vitals.js'
 

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { messageOf, RiffleError } from '../errors.js'
-import { describe, printable, printableLines } from '../text.js'
+import { messageOf, RiffleError } from '../base/errors.js'
+import { describe, printable, printableLines } from '../base/text.js'
 
 const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
 const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/gm

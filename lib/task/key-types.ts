@@ -1,8 +1,8 @@
 // Inputs whose keys have no type in common can never meet in a reducer: CSV's "5" is not JSON's 5.
 
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import { plainKey } from '../bytes/keys.js'
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
 
 /** Enough for any real job. Past it, a task stops looking. */
 const MAX_TYPES = 64

@@ -3,8 +3,8 @@
 
 import type { Transform } from 'node:stream'
 import { finished } from 'node:stream/promises'
-import { RiffleError } from '../errors.js'
-import { describe } from '../text.js'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import { isPromise } from './context.js'
 import type { Emit, Mapping, Task } from './definition.js'
 import type { Vitals } from './vitals.js'

@@ -1,17 +1,17 @@
 // A task's named outputs are sorted by name and written one after another when it ends,
 // so a thousand of them take one open file and one small buffer.
 
+import { Metrics } from '../base/metrics.js'
+import { breathe } from '../base/pacing.js'
 import { plainKey } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
-import { Metrics } from '../metrics.js'
 import type { OutputFormat } from '../output/format.js'
 import { safeOutputName } from '../output/part-files.js'
 import type { PartWriter } from '../output/part-writer.js'
-import { breathe } from '../pacing.js'
+import type { BlockStore } from '../scratch/blocks.js'
 import { Arena } from '../shuffle/arena.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
-import type { BlockStore } from '../storage/blocks.js'
 import { Emitter } from './context.js'
 import type { Emit } from './definition.js'
 

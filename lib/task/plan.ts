@@ -1,11 +1,11 @@
 // What a runner needs to know about a job whose code it never loads: its steps, and its first map tasks.
 
-import { UsageError } from '../errors.js'
+import { UsageError } from '../base/errors.js'
+import { tooManyMaps } from '../base/limits.js'
+import { describe } from '../base/text.js'
 import { planTasks } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
-import { tooManyMaps } from '../limits.js'
 import { compressorNamed } from '../output/part-files.js'
-import { describe } from '../text.js'
 import type { TaskEnvironment } from './environment.js'
 import type { MapWork } from './spec.js'
 import { assertCanSkipShuffle, type Step } from './step.js'

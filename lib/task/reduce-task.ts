@@ -1,8 +1,8 @@
 // A reduce task: one key range of every run → merge → reducer → OutputFormat.
 
-import { breathe, paced } from '../pacing.js'
+import { breathe, paced } from '../base/pacing.js'
+import { describe } from '../base/text.js'
 import { mergeRuns } from '../shuffle/merge.js'
-import { describe } from '../text.js'
 import { Attempt } from './attempt.js'
 import type { Reduction } from './bulk.js'
 import { Emitter } from './context.js'

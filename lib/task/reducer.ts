@@ -1,15 +1,15 @@
 // Walks a cursor key by key, and gives each key's values to the job's `reduce` as they stream past.
 
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
-import { RiffleError } from '../errors.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import type { Cursor } from '../shuffle/record.js'
-import type { HeavyKey } from '../status.js'
-import { describe } from '../text.js'
 import { isPromise } from './context.js'
 import type { Emit, Reduce, Task } from './definition.js'
+import type { HeavyKey } from './status.js'
 import type { Vitals } from './vitals.js'
 
 const SLICE_BYTES = 128 << 10

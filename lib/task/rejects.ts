@@ -1,7 +1,7 @@
+import { REJECTIONS_SHOWN } from '../base/limits.js'
+import { sampleOf } from '../base/text.js'
 import { type BadRecordPolicy, type Rejection, skipAdvice } from '../input/split-reader.js'
-import { REJECTIONS_SHOWN } from '../limits.js'
-import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../storage/blocks.js'
-import { sampleOf } from '../text.js'
+import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
 
 /** The bad records that one attempt passes over, kept in scratch until it is known to have succeeded. */
 export class Rejects implements BadRecordPolicy {

@@ -1,6 +1,6 @@
 import { OutputBuffer, type OutputFormat, type PairWriter } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
-import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../storage/blocks.js'
+import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
 
 const CHUNK_BYTES = 256 << 10
 

@@ -1,12 +1,12 @@
 // What a runner tells a task and what it hears back. All of it is plain data, so it can cross a process.
 
+import type { Counters, Timings } from '../base/metrics.js'
 import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
-import type { Counters, Timings } from '../metrics.js'
 import type { FileHeader } from '../output/part-files.js'
+import type { BlockFile } from '../scratch/blocks.js'
 import type { KeyRange, Run } from '../shuffle/run.js'
-import type { HeavyKey } from '../status.js'
-import type { BlockFile } from '../storage/blocks.js'
+import type { HeavyKey } from './status.js'
 
 /** The settings that task code needs. */
 export interface TaskSettings {

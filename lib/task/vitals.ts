@@ -1,7 +1,7 @@
 // A worker's state in shared memory, so that it can be read while the worker spins, or after it has died.
 
+import { collectGarbage } from '../base/pacing.js'
 import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
-import { collectGarbage } from '../pacing.js'
 
 const BEATS = 0
 const SPLIT = 1

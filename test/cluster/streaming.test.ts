@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers'
 import { expect, inject, test } from 'vitest'
 import { detectCodec } from '../../dist/codecs/registry.js'
 import { read, sequenceFile } from '../../dist/lib/index.js'
-import { FILES, JOBS, words } from '../streaming/jobs.ts'
+import { FILES, JOBS, words } from '../hadoop/streaming/jobs.ts'
 import { sandbox } from '../support/sandbox.ts'
 import { run, streaming } from './hadoop/run.js'
 

@@ -6,10 +6,10 @@ import { describe, expect, test } from 'vitest'
 import { lines } from '../../dist/lib/index.js'
 import { listInputs } from '../../dist/lib/input/listing.js'
 import { splitsOf } from '../../dist/lib/input/planner.js'
+import { attempt } from '../formats/in-memory.js'
 import { SEEDED } from '../support/arbitraries.js'
 import { readAll, readSplits, tasksFor, upTo } from '../support/read.js'
 import { ROOT, sandbox } from '../support/sandbox.js'
-import { attempt } from './formats/in-memory.js'
 
 const fixture = (name) => join(ROOT, 'test/fixtures', name)
 const json = (name) => JSON.parse(readFileSync(fixture(name), 'utf8'))

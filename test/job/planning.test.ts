@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { Job } from '../../dist/lib/index.js'
-import { planMemory, workersFitting } from '../../dist/lib/runners/local/memory-plan.js'
+import { planMemory, workersFitting } from '../../dist/lib/workers/memory-plan.js'
 import { upTo } from '../support/read.js'
 import { jobText, sandbox } from '../support/sandbox.js'
 

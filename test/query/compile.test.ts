@@ -1,11 +1,11 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { settingsOf } from '../../dist/lib/job/settings-of.js'
+import { jobSource } from '../../dist/lib/query/code/job-source.js'
 import { compileQuery } from '../../dist/lib/query/compile.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
-import { jobSource } from '../../dist/lib/query/job-source.js'
+import { queryOf } from '../../dist/lib/query/plan/query.js'
 import { Preview } from '../../dist/lib/query/preview.js'
-import { queryOf } from '../../dist/lib/query/query.js'
 import { formatsFitting } from '../../dist/lib/query/recognise.js'
 import { sandbox } from '../support/sandbox.js'
 

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream'
 import { expect, test } from 'vitest'
-import { TableView } from '../../dist/lib/query/table.js'
+import { TableView } from '../../dist/lib/query/view/table.js'
 
 function shown(tsv, options) {
   const screen = new PassThrough({ highWaterMark: 1 << 24 })

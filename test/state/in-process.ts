@@ -5,14 +5,14 @@ import { join } from 'node:path'
 import { listJobInputs } from '../../dist/lib/job/job-inputs.js'
 import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { Committer } from '../../dist/lib/output/committer.js'
-import { failureOf, WorkerFailure } from '../../dist/lib/runners/local/failure.js'
 import { runLocally } from '../../dist/lib/runners/local/local-runner.js'
-import { METHODS } from '../../dist/lib/runners/local/methods.js'
 import { Tracker } from '../../dist/lib/runners/tracker.js'
+import { Scratch } from '../../dist/lib/scratch/scratch.js'
 import { Arena } from '../../dist/lib/shuffle/arena.js'
-import { Scratch } from '../../dist/lib/storage/scratch.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
 import { Vitals } from '../../dist/lib/task/vitals.js'
+import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
+import { METHODS } from '../../dist/lib/workers/methods.js'
 
 const BUFFER_BYTES = 1 << 20
 

@@ -1,7 +1,7 @@
-import { checkOptions } from '../../arguments.js'
+import { checkOptions } from '../../base/arguments.js'
+import { UsageError } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
-import { UsageError } from '../../errors.js'
-import { describe } from '../../text.js'
 import { cannotHold, cellText, writeText } from '../cells.js'
 import type { OutputBuffer, OutputFormat, PairWriter } from '../format.js'
 

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../arguments.js'
+import { checkOptions } from '../../base/arguments.js'
 import { jsonText } from '../cells.js'
 import type { OutputFormat } from '../format.js'
 

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto'
 import { deflateSync, gzipSync } from 'node:zlib'
-import { checkOptions } from '../../arguments.js'
+import { checkOptions } from '../../base/arguments.js'
+import { RiffleError, UsageError } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { plainKey } from '../../bytes/keys.js'
 import {
@@ -17,8 +19,6 @@ import {
   writeInt,
   writeVint,
 } from '../../bytes/writables.js'
-import { RiffleError, UsageError } from '../../errors.js'
-import { describe } from '../../text.js'
 import { cannotHold } from '../cells.js'
 import type { OutputBuffer, OutputFormat, PairWriter } from '../format.js'
 

@@ -1,10 +1,10 @@
 // Times in a query's zone. Nothing here looks at the machine's own zone, or at the time of day.
 
-import { messageOf, UsageError } from '../../errors.js'
-import { converterFor } from '../../input/formats/csv-types.js'
-import { DAY_MS, MINUTE_MS, zoneNamed, zoneOffsets } from '../../input/formats/timestamps/calendar.js'
-import { TIMESTAMP, timestampMs } from '../../input/formats/timestamps/parse.js'
-import { describe } from '../../text.js'
+import { messageOf, UsageError } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
+import { converterFor } from '../../formats/csv/types.js'
+import { DAY_MS, MINUTE_MS, zoneNamed, zoneOffsets } from '../../formats/time/calendar.js'
+import { TIMESTAMP, timestampMs } from '../../formats/time/parse.js'
 import { spellingOf } from './columns.js'
 import { absent, misfit, number } from './values.js'
 

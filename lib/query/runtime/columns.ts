@@ -1,13 +1,13 @@
 // Tables as a query reads them: only the columns that it names, and all of them as text. A field is converted
 // only if an expression gets as far as using it, so each record carries the way its file spells numbers and dates.
 
+import { table } from '../../formats/csv/csv.js'
+import { looseName } from '../../formats/csv/header.js'
+import type { Layout } from '../../formats/csv/layout.js'
+import { type CsvOptions, type CsvSettings, csvSettings } from '../../formats/csv/options.js'
+import { checkRow, type RecordMaker } from '../../formats/csv/records.js'
+import { type Converter, converterFor } from '../../formats/csv/types.js'
 import type { InputFormat } from '../../input/format.js'
-import { table } from '../../input/formats/csv.js'
-import { looseName } from '../../input/formats/csv-header.js'
-import type { Layout } from '../../input/formats/csv-layout.js'
-import { type CsvOptions, type CsvSettings, csvSettings } from '../../input/formats/csv-options.js'
-import { checkRow, type RecordMaker } from '../../input/formats/csv-records.js'
-import { type Converter, converterFor } from '../../input/formats/csv-types.js'
 
 const SPELLING = Symbol('spelling')
 

@@ -1,7 +1,7 @@
 // The two ways of reading that only queries need.
 
+import { lines } from '../../formats/lines.js'
 import type { InputFormat } from '../../input/format.js'
-import { lines } from '../../input/formats/lines.js'
 import { parseBatch, type TextBatch } from '../../input/read-lines.js'
 import { wholeFile } from '../../input/split.js'
 

@@ -1,10 +1,10 @@
 // Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so;
 // any other that is not what the query takes it for throws, which makes its record a bad one.
 
+import { messageOf, RiffleError } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
-import { messageOf, RiffleError } from '../../errors.js'
 import { jsonText } from '../../output/cells.js'
-import { describe } from '../../text.js'
 import { spellingOf } from './columns.js'
 
 const INTEGER = /^[-+]?\d+$/

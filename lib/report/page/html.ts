@@ -1,6 +1,6 @@
 // Markup is made only by the `html` tag, which escapes all that is put into it. So users' text stays text.
 
-import { printableLines } from '../../text.js'
+import { printableLines } from '../../base/text.js'
 
 /** Text that is known to be markup. */
 export class Markup {

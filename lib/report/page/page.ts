@@ -2,8 +2,8 @@
 // which swap in the sections that the server draws with this same code.
 
 import { createHash } from 'node:crypto'
-import type { JobStatus } from '../../status.js'
-import { formatBytes, formatCount, plural } from '../../text.js'
+import { formatBytes, formatCount, plural } from '../../base/text.js'
+import type { JobStatus } from '../../task/status.js'
 import { diagnose } from '../diagnosis.js'
 import { formatDuration, type Lifetime, lifetimeOf, totalOf } from '../figures.js'
 import { type Content, html, Markup, meter } from './html.js'

@@ -1,9 +1,9 @@
 // The page's lists. Each is cut to a length that a person can read, and says what it has left out.
 
+import { ACTIVITIES } from '../../base/metrics.js'
+import { formatBytes, formatCount, plural, printable, sampleOf } from '../../base/text.js'
 import type { FileAccount } from '../../input/split.js'
-import { ACTIVITIES } from '../../metrics.js'
-import type { JobStatus } from '../../status.js'
-import { formatBytes, formatCount, plural, printable, sampleOf } from '../../text.js'
+import type { JobStatus } from '../../task/status.js'
 import { formatDuration, formatShare, totalOf } from '../figures.js'
 import { placeOf } from '../summary.js'
 import { type Content, card, html, type Markup, meter, nothing } from './html.js'

@@ -1,8 +1,8 @@
 // Each worker's attempts, and the job's memory, along one axis of time.
 // Attempts too narrow to see are drawn together, so the page stays small however many there are.
 
-import type { AttemptStatus, JobStatus } from '../../status.js'
-import { formatBytes, plural } from '../../text.js'
+import { formatBytes, plural } from '../../base/text.js'
+import type { AttemptStatus, JobStatus } from '../../task/status.js'
 import { durationOf, formatDuration, type Lifetime, totalOf } from '../figures.js'
 import { card, html, type Markup, nothing, percent } from './html.js'
 

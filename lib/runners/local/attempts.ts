@@ -1,17 +1,17 @@
 // Runs one task until an attempt succeeds, or until trying again is pointless.
 
 import { setTimeout as delay } from 'node:timers/promises'
+import { describe, formatBytes, printable } from '../../base/text.js'
 import { asBuffer } from '../../bytes/byte-writer.js'
 import { KeyReader } from '../../bytes/keys.js'
-import type { AttemptStatus } from '../../status.js'
 import type { AttemptResult, MapWork } from '../../task/spec.js'
-import { describe, formatBytes, printable } from '../../text.js'
+import type { AttemptStatus } from '../../task/status.js'
+import { errorOf, type Failure, isHopeless, WorkerFailure } from '../../workers/failure.js'
+import type { CallHooks } from '../../workers/pool.js'
+import type { StreamInputs } from '../../workers/stream-inputs.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
-import { errorOf, type Failure, isHopeless, WorkerFailure } from './failure.js'
 import type { OrderedOutput } from './ordered-output.js'
-import type { CallHooks } from './pool.js'
-import type { StreamInputs } from './stream-inputs.js'
 
 const FIRST_BACKOFF_MS = 50
 

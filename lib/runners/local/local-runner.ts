@@ -1,13 +1,13 @@
 // Runs a job's steps, one after another, on this machine's workers.
 
 import { newAccount, wholeFile } from '../../input/split.js'
-import { readBlocks } from '../../storage/blocks.js'
+import { readBlocks } from '../../scratch/blocks.js'
 import type { AttemptResult } from '../../task/spec.js'
+import { StreamInputs } from '../../workers/stream-inputs.js'
 import type { Runner, SubmittedJob } from '../runner.js'
 import { Attempts } from './attempts.js'
 import { type LocalJob, MapPhase, type MapTask } from './map-phase.js'
 import { runReducePhase } from './reduce-phase.js'
-import { StreamInputs } from './stream-inputs.js'
 
 /** The local runner. */
 export const runLocally: Runner = async (job, tracker) => {

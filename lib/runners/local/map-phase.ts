@@ -1,13 +1,13 @@
 // One step's map tasks, and the runs that they leave.
 
-import { RiffleError } from '../../errors.js'
+import { RiffleError } from '../../base/errors.js'
+import { plural, printable } from '../../base/text.js'
 import { type Rejection, skipAdvice } from '../../input/split-reader.js'
+import { type BlockFile, readBlocks } from '../../scratch/blocks.js'
 import type { Run } from '../../shuffle/run.js'
-import { type BlockFile, readBlocks } from '../../storage/blocks.js'
 import { assertKeysCanMeet } from '../../task/key-types.js'
 import type { PlannedMap, StepShape } from '../../task/plan.js'
 import type { AttemptResult, MapResult } from '../../task/spec.js'
-import { plural, printable } from '../../text.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { Attempts } from './attempts.js'

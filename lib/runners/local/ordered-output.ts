@@ -1,7 +1,7 @@
 // Tasks finish in any order, but a stream takes their output in one.
 // The task at the front writes as it goes; the others' parts wait in scratch for their turn.
 
-import { type BlockStore, readBlocks } from '../../storage/blocks.js'
+import { type BlockStore, readBlocks } from '../../scratch/blocks.js'
 import type { HeldPart } from '../../task/spec.js'
 import { JoinedParts } from '../joined-parts.js'
 import type { OutputStream } from '../runner.js'

@@ -1,11 +1,11 @@
 // One step's reduce tasks: how many, over which keys.
 
-import { MAX_REDUCERS } from '../../limits.js'
+import { MAX_REDUCERS } from '../../base/limits.js'
 import { partitionRanges } from '../../shuffle/ranges.js'
 import type { KeyRange, Run } from '../../shuffle/run.js'
 import type { ReduceResult } from '../../task/spec.js'
+import { errorOf, WorkerFailure } from '../../workers/failure.js'
 import type { SubmittedJob } from '../runner.js'
-import { errorOf, WorkerFailure } from './failure.js'
 import type { LocalJob, Maps } from './map-phase.js'
 import { Phase } from './phase.js'
 

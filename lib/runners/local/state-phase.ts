@@ -1,8 +1,9 @@
 // The first step's map phase under --state: find what is kept, map the rest, and put the two in input order.
 
+import { tooManyMaps } from '../../base/limits.js'
+import { plural } from '../../base/text.js'
 import { TASKS_PER_WORKER } from '../../input/planner.js'
 import { type InputFile, wholeFile } from '../../input/split.js'
-import { tooManyMaps } from '../../limits.js'
 import type { Run } from '../../shuffle/run.js'
 import { type Entry, isReusable, isSettled, type Sighting, stampOf } from '../../state/entry.js'
 import { located } from '../../state/files.js'
@@ -11,7 +12,6 @@ import { type Gap, type GapTask, planGaps } from '../../state/gaps.js'
 import { jobKeyOf } from '../../state/job-key.js'
 import type { PairsSpec } from '../../state/write-pairs.js'
 import type { AttemptResult } from '../../task/spec.js'
-import { plural } from '../../text.js'
 import { checkKeyTypes, describeWork, type LocalJob, type Maps } from './map-phase.js'
 import { Phase } from './phase.js'
 import { replay, type Tiled } from './state-replay.js'

@@ -6,8 +6,8 @@ import { type Entry, type Identity, OPEN_END, suits } from '../../state/entry.js
 import type { StateFolder } from '../../state/folder.js'
 import { type Coverage, withoutSlivers } from '../../state/gaps.js'
 import type { Inquiry, Subject } from '../../state/survey.js'
+import { errorOf, WorkerFailure } from '../../workers/failure.js'
 import type { SubmittedJob } from '../runner.js'
-import { errorOf, WorkerFailure } from './failure.js'
 
 /** Bounds the size of a message. */
 const FILES_AT_ONCE = 500

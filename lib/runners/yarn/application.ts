@@ -4,7 +4,7 @@
 import { json } from 'node:stream/consumers'
 import { hdfs } from '../../storage/hdfs.js'
 import { inside } from '../../storage/locate.js'
-import { errorOf, type Failure, isHopeless, lostWorker } from '../local/failure.js'
+import { errorOf, type Failure, isHopeless, lostWorker } from '../../workers/failure.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'

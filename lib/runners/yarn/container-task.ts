@@ -3,16 +3,16 @@
 
 import { readSync } from 'node:fs'
 import { text } from 'node:stream/consumers'
-import { Metrics } from '../../metrics.js'
+import { Metrics } from '../../base/metrics.js'
+import { paced } from '../../base/pacing.js'
 import { createOutputFile } from '../../output/part-files.js'
-import { paced } from '../../pacing.js'
+import { type BlockFile, type BlockStore, readBlocks } from '../../scratch/blocks.js'
 import { KeyLayout } from '../../shuffle/key-layout.js'
 import { type Run, type RunContext, RunCursor, writeRun } from '../../shuffle/run.js'
-import { type BlockFile, type BlockStore, readBlocks } from '../../storage/blocks.js'
 import { inside } from '../../storage/locate.js'
 import type { AttemptResult, AttemptSpec } from '../../task/spec.js'
+import type { CallHooks, WorkerPool } from '../../workers/pool.js'
 import { describeWork } from '../local/map-phase.js'
-import type { CallHooks, WorkerPool } from '../local/pool.js'
 import {
   type Attachment,
   type AttemptFacts,

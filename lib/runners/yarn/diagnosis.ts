@@ -1,8 +1,8 @@
 // Why Hadoop refused or failed a job, in words for the user, when no task could say so itself.
 
-import { RiffleError } from '../../errors.js'
-import type { Settings } from '../../settings.js'
-import { printable, printableLines } from '../../text.js'
+import { RiffleError } from '../../base/errors.js'
+import type { Settings } from '../../base/settings.js'
+import { printable, printableLines } from '../../base/text.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
 import { EXIT_CODES } from './protocol.js'
 

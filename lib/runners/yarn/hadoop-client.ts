@@ -6,9 +6,9 @@ import { once } from 'node:events'
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import split2 from 'split2'
-import { UsageError } from '../../errors.js'
-import { printable } from '../../text.js'
-import { killGroup } from '../local/process-group.js'
+import { UsageError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import { killGroup } from '../../workers/process-group.js'
 import { ClientLog } from './client-log.js'
 
 /** Where distributions keep the jar, from their home: Apache's, Bigtop's, Cloudera's and Homebrew's. */

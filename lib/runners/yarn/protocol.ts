@@ -11,9 +11,9 @@
 import type { FileAccount } from '../../input/split.js'
 import type { Rejection } from '../../input/split-reader.js'
 import { taskFileName } from '../../output/part-files.js'
-import type { HeavyKey } from '../../status.js'
 import type { AttemptResult, Destination, MapWork, TaskSettings } from '../../task/spec.js'
-import type { Failure } from '../local/failure.js'
+import type { HeavyKey } from '../../task/status.js'
+import type { Failure } from '../../workers/failure.js'
 
 /** What the distributed cache calls each thing in a container's folder. */
 export const LINKS = { shipment: 'riffle', step: 'riffle-step.json', node: 'riffle-node' }

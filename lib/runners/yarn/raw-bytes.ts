@@ -5,8 +5,8 @@
 // Hadoop sorts keys as unsigned bytes, and leaves the order of equal ones open. No sort key is a prefix of
 // another, so what follows it only breaks ties, and it breaks them in input order.
 
+import { RiffleError } from '../../base/errors.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { RiffleError } from '../../errors.js'
 import { Cursor, compareBytes, RecordWriter } from '../../shuffle/record.js'
 
 const LENGTH_BYTES = 4

@@ -1,14 +1,14 @@
 // Inputs as containers can read them: every one is a file in HDFS.
 
 import type { ByteStream } from '../../../codecs/codec.js'
-import { RiffleError } from '../../errors.js'
+import { RiffleError } from '../../base/errors.js'
 import type { InputFile } from '../../input/split.js'
 import { assertOnlyGrown } from '../../input/stored-bytes.js'
 import { hdfs } from '../../storage/hdfs.js'
 import { localDisk } from '../../storage/local-disk.js'
 import { storageFor } from '../../storage/locate.js'
 import type { PlannedMap } from '../../task/plan.js'
-import { StreamInputs } from '../local/stream-inputs.js'
+import { StreamInputs } from '../../workers/stream-inputs.js'
 import { mapAtOnce } from './at-once.js'
 import type { Staging } from './staging.js'
 

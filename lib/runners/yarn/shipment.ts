@@ -24,8 +24,8 @@ const BUNDLE_FOLDER = 'engine/lib/bundle'
 /** The engine starts these by name, from beside itself. */
 const ENTRIES = {
   container: 'lib/runners/yarn/container.js',
-  supervisor: 'lib/runners/local/supervisor.js',
-  worker: 'lib/runners/local/worker.js',
+  supervisor: 'lib/workers/supervisor.js',
+  worker: 'lib/workers/worker.js',
 }
 
 const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}/*/bin/node; do

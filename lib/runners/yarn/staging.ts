@@ -2,8 +2,8 @@
 // cache: the manifests, and any input that was on the submitter's machine.
 
 import type { ByteStream } from '../../../codecs/codec.js'
-import { RiffleError, UsageError } from '../../errors.js'
-import type { Settings } from '../../settings.js'
+import { RiffleError, UsageError } from '../../base/errors.js'
+import type { Settings } from '../../base/settings.js'
 import { readHadoopConfig } from '../../storage/hadoop-config.js'
 import { hdfs, hdfsHome, makeHdfsFolder } from '../../storage/hdfs.js'
 import { absolute, inside } from '../../storage/locate.js'

@@ -2,14 +2,14 @@
 // so the ranges are cut from a sample, which the job's own mapper maps on the submitter's machine.
 
 import { join } from 'node:path'
-import { records } from '../../input/formats/records.js'
+import { records } from '../../formats/records.js'
 import { planTasks } from '../../input/planner.js'
 import type { InputFile } from '../../input/split.js'
 import { partitionRanges } from '../../shuffle/ranges.js'
 import type { KeyRange, Run } from '../../shuffle/run.js'
 import type { PlannedMap } from '../../task/plan.js'
 import type { MapWork } from '../../task/spec.js'
-import { WorkerFailure } from '../local/failure.js'
+import { WorkerFailure } from '../../workers/failure.js'
 import { CLUSTER_TASK_BYTES, type SubmittedJob } from '../runner.js'
 
 const INPUT_BYTES_PER_REDUCER = 1 << 30

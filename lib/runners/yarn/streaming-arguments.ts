@@ -3,9 +3,9 @@
 
 import { existsSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
-import { UsageError } from '../../errors.js'
-import type { Settings } from '../../settings.js'
-import { describe, printable } from '../../text.js'
+import { UsageError } from '../../base/errors.js'
+import type { Settings } from '../../base/settings.js'
+import { describe, printable } from '../../base/text.js'
 import { LINKS } from './protocol.js'
 
 const MIB = 1 << 20

@@ -2,10 +2,10 @@ import { parse } from 'csv-parse/sync'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { desc } from '../../../dist/lib/bytes/keys.js'
-import { csv } from '../../../dist/lib/input/formats/csv.js'
+import { csv } from '../../../dist/lib/formats/csv/csv.js'
 import { OutputBuffer } from '../../../dist/lib/output/format.js'
 import { toCsv } from '../../../dist/lib/output/formats/csv.js'
-import { partOf, recordsIn } from '../../input/formats/in-memory.js'
+import { partOf, recordsIn } from '../../formats/in-memory.js'
 
 const ofPairs = (options, ...pairs) => partOf(toCsv(options), pairs).file.toString()
 const ofRows = (options, ...rows) =>

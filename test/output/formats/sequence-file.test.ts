@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
 import { ByteWriter } from '../../../dist/lib/bytes/byte-writer.js'
 import { readVint, writeVint } from '../../../dist/lib/bytes/writables.js'
-import { sequenceFile } from '../../../dist/lib/input/formats/sequence-file.js'
+import { sequenceFile } from '../../../dist/lib/formats/sequence-file/sequence-file.js'
 import { OutputBuffer } from '../../../dist/lib/output/format.js'
 import { toSequenceFile } from '../../../dist/lib/output/formats/sequence-file.js'
-import { attempt, partOf, recordsIn } from '../../input/formats/in-memory.js'
+import { attempt, partOf, recordsIn } from '../../formats/in-memory.js'
 
 const roundTrip = (options, pairs) => recordsIn(sequenceFile(), partOf(toSequenceFile(options), pairs).file)
 

@@ -1,0 +1,94 @@
+import { checkOptions } from '../../base/arguments.js'
+import { UsageError } from '../../base/errors.js'
+import { sampleOf } from '../../base/text.js'
+import type { InputFormat } from '../../input/format.js'
+import { parseLines } from '../../input/read-lines.js'
+import { zoneNamed } from '../time/calendar.js'
+import { fastPath } from './fast-path.js'
+import { layoutOf } from './layout.js'
+import { type LineParser, plainPath } from './plain-path.js'
+import type { AccessValue } from './variables.js'
+
+/** A request in an access log. Text that is missing, or logged as `-`, is empty. */
+export interface AccessRecord {
+  ip: string
+  user: string
+  time: Date
+  /** Empty if the request was not HTTP. `path` then holds all of it. */
+  method: string
+  /** As it was sent, without the query. */
+  path: string
+  /** Without the `?`. */
+  query: string
+  protocol: string
+  /** 0 for `-`. */
+  status: number
+  /** 0 for `-`. */
+  bytes: number
+  referrer: string
+  agent: string
+}
+
+/** A record of a server's own format: the standard fields that it has, and its other variables by name. */
+export type CustomAccessRecord = Partial<AccessRecord> & Record<string, AccessValue | undefined>
+
+/** Options of `accessLog()`. */
+export interface AccessLogOptions<Field extends string = string> {
+  /** Builds only these fields, which is faster. The same lines are accepted and refused. */
+  fields?: readonly Field[]
+  /** For times logged without an offset: an IANA name, or an offset such as `+02:00`. UTC by default. */
+  timeZone?: string
+}
+
+type CommonField = Exclude<keyof AccessRecord, 'referrer' | 'agent'>
+
+/** The fields of a format's records, in order. */
+export function accessLogFields(format = 'combined'): string[] {
+  return layoutOf(format).columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
+}
+
+/** What `accessLog()` does with a line: returns its record, or undefined if it is blank, or throws. */
+export function accessLogParser(format = 'combined', options: AccessLogOptions = {}): LineParser {
+  const known = accessLogFields(format)
+  const { fields = known, timeZone } = options
+  const unknown = fields.find((field) => !known.includes(field))
+  if (unknown !== undefined)
+    throw new UsageError(`The log format has no field "${sampleOf(unknown)}". It has ${known.join(', ')}.`)
+  const layout = layoutOf(format)
+  const wanted = new Set(fields)
+  return fastPath(layout, wanted, plainPath(layout, wanted, zoneNamed(timeZone)))
+}
+
+/** A web server's access log in the combined or the common format, or a mix of them. */
+export function accessLog<Field extends keyof AccessRecord = keyof AccessRecord>(
+  options?: AccessLogOptions<Field>,
+): InputFormat<Pick<AccessRecord, Field>>
+/** The same, with the format named. */
+export function accessLog<Field extends keyof AccessRecord = keyof AccessRecord>(
+  format: 'combined' | undefined,
+  options?: AccessLogOptions<Field>,
+): InputFormat<Pick<AccessRecord, Field>>
+/** An access log in the common format. Whatever follows `bytes` is passed over. */
+export function accessLog<Field extends CommonField = CommonField>(
+  format: 'common',
+  options?: AccessLogOptions<Field>,
+): InputFormat<Pick<AccessRecord, Field>>
+/** An access log in the format of an nginx `log_format` or an Apache `LogFormat`, with the named fields. */
+export function accessLog<Field extends string>(
+  format: string,
+  options: AccessLogOptions<Field> & { fields: readonly Field[] },
+): InputFormat<{ [Name in Field]: Name extends keyof AccessRecord ? AccessRecord[Name] : AccessValue }>
+/** An access log in the format of an nginx `log_format` or an Apache `LogFormat`. `R` is not checked. */
+export function accessLog<R extends object = CustomAccessRecord>(
+  format: string,
+  options?: AccessLogOptions,
+): InputFormat<R>
+export function accessLog(
+  first?: string | AccessLogOptions,
+  options?: AccessLogOptions,
+): InputFormat<object> {
+  const [format, given = {}] = typeof first === 'string' ? [first, options] : [undefined, first ?? options]
+  checkOptions('accessLog', given, ['fields', 'timeZone'])
+  const parse = accessLogParser(format, given)
+  return { name: 'accessLog', text: true, splittable: true, read: (source) => parseLines(source, parse) }
+}

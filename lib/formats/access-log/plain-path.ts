@@ -1,0 +1,72 @@
+// Reads any line of an access log, and so defines which lines are records.
+
+import { isUtf8 } from 'node:buffer'
+import { isEscaped, setField, unescapeJson } from '../log-text.js'
+import type { Zone } from '../time/calendar.js'
+import type { Column, Layout } from './layout.js'
+import { type AccessValue, wrongValue } from './variables.js'
+
+/** Returns a line's record, or undefined if the line is blank, or throws. */
+export type LineParser = (line: string) => Record<string, AccessValue> | undefined
+
+/** Undoes `\"`, `\\` and `\xHH`. Control characters, and bytes that are not UTF-8, stay as they were written. */
+function unescapeBytes(text: string): string {
+  if (!text.includes('\\')) return text
+  return text.replace(/\\(["\\])|\\x[2-7][\da-f]|(?:\\x[89a-f][\da-f]){1,4096}/gi, (escapes, char) => {
+    if (char) return char
+    const bytes = Buffer.from(escapes.replace(/\\x/gi, ''), 'hex')
+    return isUtf8(bytes) && bytes[0] !== 0x7f ? bytes.toString() : escapes
+  })
+}
+
+const UNESCAPE = { default: unescapeBytes, json: unescapeJson, none: (text: string) => text }
+
+/** Finds where a column's value ends. If nothing ends it, the line was cut short, and it takes what is left. */
+function endFinder(column: Column, { escaping }: Layout): (line: string, from: number) => number {
+  const shape = column.shape ? new RegExp(column.shape, 'y') : undefined
+  const end = new RegExp(column.end, 'g')
+  const skipsEscaped = column.stop === '"' && escaping !== 'none'
+  return (line, from) => {
+    if (shape) shape.lastIndex = from
+    end.lastIndex = shape?.test(line) ? shape.lastIndex : from
+    for (let found = end.exec(line); found; found = end.exec(line)) {
+      if (!skipsEscaped || !isEscaped(line, found.index)) return found.index
+      end.lastIndex = found.index + 1
+    }
+    return line.length
+  }
+}
+
+/** A parser that checks every column, and keeps the `wanted` fields. */
+export function plainPath(layout: Layout, wanted: ReadonlySet<string>, zone: Zone): LineParser {
+  const { columns, prefix, misfit } = layout
+  const endFinders = columns.map((column) => endFinder(column, layout))
+  const unescaped = UNESCAPE[layout.escaping]
+
+  return (line) => {
+    if (line.trim() === '') return undefined
+    const record: Record<string, AccessValue> = {}
+    let at = prefix?.exec(line)?.[0].length ?? 0
+    for (const [index, { name, before, kind, fields, isOptional }] of columns.entries()) {
+      let text = ''
+      if (line.startsWith(before, at)) {
+        const from = at + before.length
+        at = endFinders[index](line, from)
+        text = unescaped(line.slice(from, at))
+      } else if (isOptional) {
+        at = line.length
+      } else {
+        throw new Error(`${misfit}: found no ${name}${before.trim() && ` after '${before}'`}`)
+      }
+      // A value that ran on to the end of the line is not at fault itself: the next column is missing.
+      const next = columns[index + 1]
+      if (at === line.length && next?.before && !next.isOptional) continue
+      const values = kind.read(text, zone)
+      if (!values) throw wrongValue(name, kind, text)
+      for (const [part, field] of fields.entries()) {
+        if (field !== undefined && wanted.has(field)) setField(record, field, values[part])
+      }
+    }
+    return record
+  }
+}

@@ -1,0 +1,208 @@
+// What each variable means: the type of its value, and the fields that it gives a record.
+
+import { sampleOf } from '../../base/text.js'
+import type { Zone } from '../time/calendar.js'
+import { ORDINARY_CLF, ORDINARY_ISO, ordinaryClfMs, ordinaryIsoMs } from '../time/ordinary.js'
+import { TIMESTAMP, timestampMs } from '../time/parse.js'
+
+/** What a field of an access log can hold. */
+export type AccessValue = string | number | Date | null
+
+/** A type of value. Most values fill one field, but a request fills four. */
+export interface Kind {
+  /** The plain path: the values in unescaped text. Returns undefined if it is not of this kind. */
+  read(text: string, zone: Zone): AccessValue[] | undefined
+  /** What a value should be, for messages. A kind without it accepts any text. */
+  readonly expected?: string
+  /** A pattern for how every value begins, by which the end of free text before it is found. */
+  readonly opening?: string
+  /** A pattern for the start of a value, which does not end within it. */
+  readonly shape?: string
+  /** Whether it can be a list, with `, ` or ` : ` between the items. */
+  readonly isList?: boolean
+  /**
+   * The fast path: a pattern for ordinary values, all of which `read` accepts. `group` wraps the part for
+   * each field, and `stop` lists, for a character class, what free text must not hold.
+   */
+  ordinary(group: (index: number, pattern: string) => string, stop: string): string
+  /** From a part that `ordinary` matched to its value. Without it, the part is the value. */
+  readonly convert?: (part: string) => AccessValue
+}
+
+const unlessDash = (text: string) => (text === '-' ? '' : text)
+
+const text: Kind = {
+  read: (value) => [unlessDash(value)],
+  ordinary: (group, stop) => group(0, `[^${stop}]*`),
+  convert: unlessDash,
+}
+
+const textList: Kind = { ...text, isList: true }
+
+/** If it has a dash among its words, then something before the address has pushed the fields along. */
+const user: Kind = {
+  ...text,
+  expected: 'a user name; if something stands before the address, give your log format',
+  read: (value) => (/(?:^| )- /.test(value) ? undefined : [unlessDash(value)]),
+  ordinary: (group, stop) => group(0, `[^ ${stop}]*`),
+}
+
+const bareQuery = (value: string) => (value[0] === '?' ? value.slice(1) : unlessDash(value))
+const query: Kind = { ...text, read: (value) => [bareQuery(value)], convert: bareQuery }
+
+function cutTarget(value: string): string[] {
+  const mark = value.indexOf('?')
+  return mark < 0 ? [value, ''] : [value.slice(0, mark), value.slice(mark + 1)]
+}
+
+const target: Kind = {
+  read: (value) => cutTarget(unlessDash(value)),
+  ordinary: (group, stop) => String.raw`${group(0, `/[^?${stop}]*`)}(?:\?${group(1, `[^${stop}]*`)})?`,
+}
+
+const request: Kind = {
+  shape: String.raw`[A-Z]+ [^ ]+ HTTP/\d(?:\.\d)?`,
+  read(value) {
+    const method = /^[A-Za-z][\w-]*(?= )/.exec(value)?.[0]
+    const protocol = / ([A-Za-z]{3,8}\/[\d.]{1,8}) ?$/.exec(value)
+    const path = value.slice(method?.length, protocol?.index).replace(/^ +/, '')
+    if (method && (protocol || path[0] === '/')) return [method, ...cutTarget(path), protocol?.[1] ?? '']
+    return ['', unlessDash(value), '', '']
+  },
+  ordinary: (group) =>
+    String.raw`${group(0, '[A-Z]+')} ${group(1, String.raw`[^ ?\\]+`)}(?:\?${group(2, String.raw`[^ \\]*`)})? ` +
+    group(3, String.raw`HTTP/\d(?:\.\d)?`),
+}
+
+/** Quicker than `Number` for a short string that was just cut from a line. */
+function wholeNumber(digits: string): number {
+  let value = 0
+  for (let at = 0; at < digits.length; at++) value = 10 * value + digits.charCodeAt(at) - 0x30
+  return value
+}
+
+function numeric(pattern: string, convert: (text: string) => AccessValue, absent: AccessValue): Kind {
+  const whole = new RegExp(`^(?:${pattern}|-|)$`)
+  const orAbsent = (value: string) => (value === '-' || value === '' ? absent : convert(value))
+  return {
+    expected: 'a number',
+    opening: String.raw`[\d-]|$`,
+    read: (value) => (whole.test(value) ? [orAbsent(value)] : undefined),
+    ordinary: (group) => group(0, `${pattern}|-`),
+    convert: orAbsent,
+  }
+}
+
+const DECIMAL = String.raw`\d{1,15}(?:\.\d{1,9})?`
+const count = numeric(String.raw`\d{1,15}`, wholeNumber, 0)
+const number = numeric(DECIMAL, Number, null)
+
+/** nginx writes a number for each upstream server that it tried. */
+function upstream(fold: (earlier: number, later: number) => number): Kind {
+  function read(value: string, zone: Zone) {
+    const items = value.split(/, | : /).map((item) => number.read(item, zone)?.[0])
+    if (items.includes(undefined)) return undefined
+    const numbers = items.filter((item) => typeof item === 'number')
+    return [numbers.length > 0 ? numbers.reduce(fold) : null]
+  }
+  return { ...number, isList: true, read }
+}
+const upstreamTotal = upstream((earlier, later) => Math.round(1e6 * (earlier + later)) / 1e6)
+const upstreamLast = upstream((_, later) => later)
+
+function timestamp(pattern: string, ordinaryMs: (text: string) => number): Kind {
+  return {
+    expected: 'a time',
+    opening: TIMESTAMP,
+    shape: TIMESTAMP,
+    read(value, zone) {
+      const ms = timestampMs(value, zone)
+      return Number.isNaN(ms) ? undefined : [new Date(ms)]
+    },
+    ordinary: (group) => group(0, pattern),
+    convert: (part) => new Date(ordinaryMs(part)),
+  }
+}
+
+function sinceEpoch(pattern: string, toMs: (count: number) => number): Kind {
+  const whole = new RegExp(`^${pattern}$`)
+  const convert = (value: string) => new Date(toMs(Number(value)))
+  return {
+    expected: 'a time since 1970',
+    opening: String.raw`\d`,
+    read: (value) => (whole.test(value) ? [convert(value)] : undefined),
+    ordinary: (group) => group(0, pattern),
+    convert,
+  }
+}
+
+/** A variable that gives standard fields. If others have given them all, it keeps its name, as `otherwise`. */
+type Standard = [variable: string, fields: string[], kind: Kind, otherwise?: Kind]
+
+/** In order of preference. */
+const STANDARD: Standard[] = [
+  ['remote_addr', ['ip'], textList, textList],
+  ['remote_host', ['ip'], textList, textList],
+  ['remote_user', ['user'], user],
+  ['time_local', ['time'], timestamp(ORDINARY_CLF, ordinaryClfMs)],
+  ['time_iso8601', ['time'], timestamp(ORDINARY_ISO, ordinaryIsoMs)],
+  ['msec', ['time'], sinceEpoch(String.raw`\d{1,11}(?:\.\d{1,6})?`, (s) => Math.round(1000 * s)), number],
+  ['time_ms', ['time'], sinceEpoch(String.raw`\d{1,14}`, (ms) => ms), number],
+  ['time_us', ['time'], sinceEpoch(String.raw`\d{1,16}`, (us) => Math.floor(us / 1000)), text],
+  ['request', ['method', 'path', 'query', 'protocol'], request],
+  ['request_method', ['method'], text],
+  ['request_uri', ['path', 'query'], target, text],
+  ['uri', ['path'], text],
+  ['document_uri', ['path'], text],
+  ['args', ['query'], query],
+  ['query_string', ['query'], query],
+  ['server_protocol', ['protocol'], text],
+  ['status', ['status'], count],
+  ['body_bytes_sent', ['bytes'], count],
+  ['bytes_sent', ['bytes'], count],
+  ['http_referer', ['referrer'], text],
+  ['http_referrer', ['referrer'], text],
+  ['http_user_agent', ['agent'], text],
+]
+
+const OTHER_KINDS: [RegExp, Kind][] = [
+  [/^request_(?:length|time(?:_[mu]s)?)$|^(?:server|remote|local|proxy_protocol)_port$/, number],
+  [/^(?:connection(?:_requests|_time)?|keepalive_requests|pid|gzip_ratio)$/, number],
+  [/^(?:original_status|bytes_(?:received|transferred)|session_time)$/, number],
+  [
+    /^upstream_(?:(?:response|connect|header|queue)_time|response_length|bytes_(?:sent|received))$/,
+    upstreamTotal,
+  ],
+  [/^upstream_status$/, upstreamLast],
+  [/^(?:upstream_addr|(?:http|proxy_add)_x_forwarded_for)$/, textList],
+]
+
+/** How one variable is read, and the field for each of its values: undefined where another gives that field. */
+export interface Meaning {
+  readonly kind: Kind
+  readonly fields: readonly (string | undefined)[]
+}
+
+/** The meaning of each of a format's variables. No two give the same field. */
+export function meaningsOf(variables: readonly string[]): Meaning[] {
+  const taken = new Set<string>()
+  const claim = (field: string) => (taken.has(field) ? undefined : taken.add(field) && field)
+  const meanings = new Map<number, Meaning>()
+  for (const [variable, standardFields, kind] of STANDARD) {
+    const at = variables.indexOf(variable)
+    const fields = at < 0 ? [] : standardFields.map(claim)
+    if (fields.some(Boolean)) meanings.set(at, { kind, fields })
+  }
+  return variables.map((variable, at) => {
+    const standard = STANDARD.find(([name]) => name === variable)
+    const other = OTHER_KINDS.find(([names]) => names.test(variable))
+    const kind = standard?.[3] ?? standard?.[2] ?? other?.[1] ?? text
+    const isRepeat = variables.indexOf(variable) < at
+    return meanings.get(at) ?? { kind, fields: isRepeat ? [] : [claim(variable) ?? claim(`$${variable}`)] }
+  })
+}
+
+/** The refusal of a value that is not of its kind. */
+export function wrongValue(name: string, kind: Kind, value: string): Error {
+  return new Error(`its ${name}, "${sampleOf(value)}", is not ${kind.expected}`)
+}

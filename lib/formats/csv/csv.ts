@@ -1,0 +1,78 @@
+// Tables with a header. A file is cut into splits only if each line after the first is one row of data,
+// because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
+
+import type { ByteStream } from '../../../codecs/codec.js'
+import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
+import { recordBlocks } from '../../input/record-blocks.js'
+import { lineBreak } from '../../input/terminators.js'
+import { readRows } from './batches.js'
+import { findLayout } from './layout.js'
+import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
+import { recordMaker } from './records.js'
+import { QuoteTracker } from './rows.js'
+
+/** The planner holds no longer line than this. A file that has one is read whole. */
+const MAX_SCANNED_LINE_BYTES = 4 << 20
+
+type NoOptions = Record<never, never>
+
+/** Each row as an object with the header's names. Fields are strings unless `types` says otherwise. */
+export function csv<const O extends CsvOptions = NoOptions>(options?: O): InputFormat<CsvRecord<O>> {
+  return table('csv', csvSettings(options ?? {}, ',')) as InputFormat<CsvRecord<O>>
+}
+
+/** As `csv()`, but a tab is the separator wherever there is one. Backslashes are left alone. */
+export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputFormat<CsvRecord<O>> {
+  return table('tsv', csvSettings(options ?? {}, '\t')) as InputFormat<CsvRecord<O>>
+}
+
+/** A table whose rows become records by what `makerFor` gives for each file. */
+export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {
+  return {
+    name,
+    text: true,
+    splittable: (file) => hasRowPerLine(file, settings).catch(leaveToTask),
+    read: (source) => readTable(source, settings, makerFor),
+  }
+}
+
+async function* readTable(source: SplitSource, settings: CsvSettings, makerFor: typeof recordMaker) {
+  const { layout, bytes } = await findLayout(source.atStart ? source.bytes : source.head(), settings)
+  try {
+    if (!source.atStart) await bytes.return()
+    // Not a copy: `end` may become known only as the bytes are read.
+    const rest: SplitSource = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
+    yield* readRows(rest, layout, makerFor(layout, settings))
+  } finally {
+    await bytes.return()
+  }
+}
+
+async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promise<boolean> {
+  const needsScan = settings.quotes !== false && settings.multiline !== false
+  // To scan it would be to decompress it all on one core, which is what splitting is meant to avoid.
+  if (needsScan && file.compressed) return false
+  const { layout, bytes } = await findLayout(file.bytes(), settings)
+  try {
+    if (layout.dataLine > 1) return false
+    if (!needsScan) return true
+    const quotes = new QuoteTracker(layout.dialect)
+    for await (const block of recordBlocks(wholeSource(bytes, file), lineBreak)) {
+      if (quotes.wholeRowsEnd(block.bytes) < block.bytes.length || quotes.sawQuotedBreak) return false
+    }
+    return true
+  } finally {
+    await bytes.return()
+  }
+}
+
+function wholeSource(bytes: ByteStream, file: SplitCandidate): SplitSource {
+  const bounds = { atStart: true, start: 0, end: Infinity, maxRecordBytes: MAX_SCANNED_LINE_BYTES }
+  return { ...bounds, file: '', bytes, head: () => file.bytes(), codecs: [], reject() {} }
+}
+
+/** The task that reads the whole file will meet the same fault, and can say where it is. */
+function leaveToTask(error: unknown): false {
+  if (error instanceof FormatError) return false
+  throw error
+}

@@ -1,0 +1,87 @@
+// Where a file's table starts, and what its columns are called.
+// Invariant: the layout depends only on the file's first bytes, so every split finds the same one.
+
+import { isUtf8 } from 'node:buffer'
+import type { ByteStream } from '../../../codecs/codec.js'
+import { formatBytes } from '../../base/text.js'
+import { FormatError } from '../../input/format.js'
+import { type Peeked, peek } from '../../input/peek.js'
+import { headerIndex, usedWidth } from './header.js'
+import type { CsvSettings } from './options.js'
+import type { Dialect } from './rows.js'
+import { faultAt, type Sample, type SampleRow, sampleFrom } from './sample.js'
+
+const SAMPLE_BYTES = 64 << 10
+const MAX_SAMPLE_BYTES = 16 << 20
+
+/** How to read one file. */
+export interface Layout {
+  readonly dialect: Dialect
+  /** Absent if records are arrays, or if the file has no rows. */
+  readonly names?: readonly string[]
+  /** A row may have empty fields after its last column, up to this many fields in all. */
+  readonly maxWidth: number
+  /** How many bytes and lines stand before the first row of data. */
+  readonly dataAt: number
+  readonly dataLine: number
+  /** The first rows of data. */
+  readonly examples: string[][]
+}
+
+/** Finds a file's layout, and hands back its bytes unread. The caller must finish or return them. */
+export async function findLayout(file: ByteStream, settings: CsvSettings) {
+  let peeked: Peeked | undefined
+  try {
+    for (let size = SAMPLE_BYTES; size <= MAX_SAMPLE_BYTES; size *= 4) {
+      peeked = await peek(peeked?.bytes ?? file, size)
+      const isWhole = peeked.head.length < size
+      const sample = sampleFrom(peeked.head.subarray(0, size), isWhole, settings)
+      if (isWhole || sample.rows.length > 0)
+        return { layout: layoutOf(sample, settings), bytes: peeked.bytes }
+    }
+    throw new FormatError(
+      `no row ends in the first ${formatBytes(MAX_SAMPLE_BYTES)}. Look for a quote that is never closed.`,
+    )
+  } catch (error) {
+    await peeked?.bytes.return()
+    throw error
+  }
+}
+
+function layoutOf(sample: Sample, settings: CsvSettings): Layout {
+  const { dialect, rows } = sample
+  const declared = settings.columns ? [] : Object.keys(settings.types ?? {})
+  const hasHeader = settings.header && rows.length > 0
+  const index = hasHeader ? (settings.skipLines === undefined ? headerIndex(sample, declared) : 0) : -1
+  const header = hasHeader ? rows[index] : undefined
+  const { next: dataAt, nextLine: dataLine } = header ?? sample.start
+  const examples = rows.slice(index + 1).flatMap(({ cells, fault }) => (fault ? [] : [cells]))
+  const names = settings.columns ?? (header && namesIn(header, examples))
+  if (header?.fault) {
+    const advice = 'If quotes are ordinary characters here, pass { quotes: false }.'
+    throw faultAt(header, `the header has a fault: ${header.fault}. ${advice}`)
+  }
+  // One row with a field too many may have a separator in its text. Many such rows are a habit.
+  const habit = examples.every((cells) => cells.length > (names?.length ?? 0)) ? examples[0]?.length : 0
+  const maxWidth = Math.max(header?.cells.length ?? 0, sample.width, habit ?? 0)
+  return { dialect, names, maxWidth, dataAt, dataLine, examples }
+}
+
+/** An empty name becomes `column3`, a second `id` becomes `id_2`, and empty columns at the end are dropped. */
+function namesIn(header: SampleRow, examples: string[][]): string[] {
+  if (!isUtf8(header.bytes))
+    throw faultAt(header, 'the header is not valid UTF-8. Name the encoding of the file with --encoding.')
+  const used = Math.max(1, usedWidth(header.cells), ...examples.map(usedWidth))
+  const given = header.cells.slice(0, used).map((cell) => cell.trim())
+  const taken = new Set(given)
+  const copies = new Map<string, number>()
+  return given.map((cell, index) => {
+    const base = cell || `column${index + 1}`
+    let copy = (copies.get(base) ?? 0) + 1
+    const spelled = () => (copy === 1 ? base : `${base}_${copy}`)
+    while (spelled() !== cell && taken.has(spelled())) copy++
+    copies.set(base, copy)
+    taken.add(spelled())
+    return spelled()
+  })
+}

@@ -1,0 +1,107 @@
+// Rows into records, by one file's layout.
+
+import { messageOf } from '../../base/errors.js'
+import { describe, plural } from '../../base/text.js'
+import { FormatError } from '../../input/format.js'
+import { looseName } from './header.js'
+import type { Layout } from './layout.js'
+import type { CsvSettings } from './options.js'
+import type { RowCursor } from './rows.js'
+import { type Converter, converterFor } from './types.js'
+
+/** Makes a record of the cursor's row, or throws the reason why it is a bad one. */
+export type RecordMaker = (row: RowCursor) => unknown
+
+/** The record maker of one file. Throws if the file lacks a declared column. */
+export function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker {
+  const make = layout.names ? objectMaker(layout.names, layout, settings) : arrayOf
+  return (row) => {
+    checkRow(row, layout, settings)
+    return make(row)
+  }
+}
+
+/** Leaves the cursor's row with a field for each column, or throws the reason why it is a bad one. */
+export function checkRow(row: RowCursor, layout: Layout, settings: CsvSettings): void {
+  if (row.fault) throw new Error(quoteFault(row))
+  if (settings.trim) for (let at = 0; at < row.width; at++) row.fields[at] = row.fields[at].trim()
+  const { names } = layout
+  if (names && row.width !== names.length) fitWidth(row, names.length, layout, settings)
+}
+
+function arrayOf({ fields, width }: RowCursor): string[] {
+  return fields.slice(0, width)
+}
+
+function quoteFault({ fault, line, nextLine }: RowCursor): string {
+  const lines = nextLine - line > 1 ? `, in a row that runs over ${nextLine - line} lines` : ''
+  const cause =
+    fault === 'unclosed quote' ? 'a quote is not closed on its line' : 'text follows a closing quote'
+  return `${cause}${lines}. Double any quote inside a quoted field, or pass { quotes: false }`
+}
+
+function objectMaker(given: readonly string[], layout: Layout, settings: CsvSettings): RecordMaker {
+  const names = [...given]
+  const typed: { column: number; convert: Converter }[] = []
+  for (const [name, type] of Object.entries(settings.types ?? {})) {
+    const column = columnNamed(name, given, layout)
+    const examples = layout.examples.map((cells) => cells[column] ?? '')
+    const clues = { ...settings, separator: layout.dialect.separator, examples }
+    names[column] = name
+    typed.push({ column, convert: converterFor(type, clues) })
+  }
+  // Copies of one object share its shape, and in them __proto__ is a field like any other.
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, '']))
+
+  return (row) => {
+    const { fields } = row
+    const record = { ...blank }
+    for (let column = 0; column < names.length; column++) record[names[column]] = fields[column]
+    for (const { column, convert } of typed) {
+      try {
+        record[names[column]] = convert(fields[column])
+      } catch (error) {
+        if (given.every((name, at) => name === fields[at].trim()))
+          throw new Error('it repeats the header. If several files were joined, give them as separate inputs')
+        throw new Error(
+          `${describe(fields[column])} in column ${describe(given[column])} ${messageOf(error)}`,
+        )
+      }
+    }
+    return record
+  }
+}
+
+function columnNamed(name: string, names: readonly string[], { dataLine }: Layout): number {
+  if (names.includes(name)) return names.indexOf(name)
+  const alike = names.filter((other) => looseName(other) === looseName(name))
+  if (alike.length === 1) return names.indexOf(alike[0])
+  throw new FormatError(
+    alike.length > 1
+      ? `the column ${describe(name)} could be any of ${describe(alike)}. Spell it as the file does.`
+      : `there is no column ${describe(name)} among ${describe(names)}. Check the options types and skipLines.`,
+    { offset: 0, line: Math.max(1, dataLine) },
+  )
+}
+
+function fitWidth(
+  { fields, width }: RowCursor,
+  columns: number,
+  layout: Layout,
+  settings: CsvSettings,
+): void {
+  if (width < columns && settings.padRows) {
+    for (let column = width; column < columns; column++) fields[column] = ''
+    return
+  }
+  const isSpare = (field: string) => field.trim() === ''
+  if (width > columns && width <= layout.maxWidth && fields.slice(columns, width).every(isSpare)) return
+
+  const expected = settings.columns ? 'the option columns names' : 'the header has'
+  const separator = describe(layout.dialect.separator)
+  let advice = `Put double quotes around any field that contains ${separator}`
+  if (width < columns) advice = 'To fill short rows with empty fields, pass { padRows: true }'
+  if (settings.header && layout.examples.every((cells) => cells.length !== columns))
+    advice += `. If a title stands above the header, pass skipLines; if ${separator} is wrong, pass separator`
+  throw new Error(`found ${plural(width, 'field')}, but ${expected} ${columns}. ${advice}`)
+}

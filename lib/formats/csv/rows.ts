@@ -1,0 +1,193 @@
+// The grammar of CSV, twice over: in bytes, to find where rows end, and in text, to cut them into fields.
+// Both follow one rule. A quote opens only at the start of a field, and elsewhere is an ordinary character.
+// Within quotes, "" is a quote and a lone quote closes.
+
+import { lineBreak } from '../../input/terminators.js'
+
+const LF = 0x0a
+const CR = 0x0d
+const SPACE = 0x20
+const QUOTE = 0x22
+
+/** How one file is punctuated. */
+export interface Dialect {
+  /** One ASCII character. */
+  readonly separator: string
+  readonly quotes: boolean
+  /** Whether a quoted field may hold a line break. */
+  readonly multiline: boolean
+  /** Whether spaces at the start of a field are only padding. */
+  readonly padded: boolean
+}
+
+function find(text: string, char: string, from: number): number {
+  const at = text.indexOf(char, from)
+  return at < 0 ? text.length : at
+}
+
+/** Finds line ends, front to back. A search is remembered until passed, so a rare CR is not sought again. */
+class LineEnds {
+  private lfAt = -1
+  private crAt = -1
+
+  constructor(private readonly text: string) {}
+
+  from(at: number): number {
+    if (this.lfAt < at) this.lfAt = find(this.text, '\n', at)
+    if (this.crAt < at) this.crAt = find(this.text, '\r', at)
+    return Math.min(this.lfAt, this.crAt)
+  }
+
+  /** Where the line starts that follows the end last found. */
+  nextStart(): number {
+    const end = this.lfAt === this.crAt + 1 ? this.lfAt : Math.min(this.lfAt, this.crAt)
+    return Math.min(this.text.length, end + 1)
+  }
+}
+
+/** Follows the quotes through successive blocks of whole lines. */
+export class QuoteTracker {
+  /** Whether any quoted field so far has held a line break. */
+  sawQuotedBreak = false
+  private open = false
+
+  constructor(private readonly dialect: Dialect) {}
+
+  /** Where the last row that ends in this block does so, or 0 if none does. */
+  wholeRowsEnd(bytes: Buffer): number {
+    if (!this.dialect.quotes || !this.dialect.multiline) return bytes.length
+    if (!this.open && !bytes.includes(QUOTE)) return bytes.length
+    // Searching a string costs a fraction of what a call to Buffer's indexOf does.
+    const text = bytes.toString('latin1')
+    const lineEnds = new LineEnds(text)
+    let firstQuote = 0
+    let at = this.open ? this.restOfRow(bytes, 0) : 0
+    while (!this.open) {
+      firstQuote = text.indexOf('"', at)
+      if (firstQuote < 0) return bytes.length
+      const end = lineEnds.from(firstQuote)
+      at = this.surelyCloses(bytes, firstQuote, end) ? end : this.restOfRow(bytes, firstQuote)
+    }
+    return Math.max(0, lineBreak.lastEnd(bytes.subarray(0, firstQuote), 0))
+  }
+
+  /**
+   * The fast path, which reads a line from its end. An even run of quotes changes nothing, and an odd run
+   * that does not start a field leaves no quote open, whatever came before it.
+   */
+  private surelyCloses(bytes: Buffer, start: number, end: number): boolean {
+    for (let at = end - 1; at >= start; at--) {
+      if (bytes[at] !== QUOTE) continue
+      if (at === start || bytes[at - 1] !== QUOTE) return !this.startsField(bytes, at)
+      at--
+    }
+    return true
+  }
+
+  private restOfRow(bytes: Buffer, from: number): number {
+    let { open } = this
+    let at = from
+    while (at < bytes.length) {
+      const byte = bytes[at++]
+      if (byte > QUOTE) continue
+      if (byte === QUOTE) {
+        if (!open) open = this.startsField(bytes, at - 1)
+        else if (at < bytes.length && bytes[at] === QUOTE) at++
+        else open = false
+      } else if (byte === LF || byte === CR) {
+        if (!open) break
+        this.sawQuotedBreak = true
+      }
+    }
+    this.open = open
+    return at
+  }
+
+  private startsField(bytes: Buffer, at: number): boolean {
+    let before = at - 1
+    if (this.dialect.padded) while (before >= 0 && bytes[before] === SPACE) before--
+    if (before < 0) return true
+    const byte = bytes[before]
+    return byte === this.dialect.separator.charCodeAt(0) || byte === LF || byte === CR
+  }
+}
+
+/** Steps through the rows of a text. The fields describe the current row until the next step. */
+export class RowCursor {
+  /** Only the first `width` belong to this row. */
+  readonly fields: string[] = []
+  width = 0
+  start = 0
+  /** Before the row's line break. */
+  end = 0
+  /** How many lines stand before the row. */
+  line = 0
+  /** Where the next row starts, and how many lines stand before it. */
+  next = 0
+  nextLine = 0
+  fault?: 'unclosed quote' | 'text after quote'
+
+  private readonly lineEnds: LineEnds
+  private separatorAt = -1
+  private lineEnd = 0
+  private afterQuote = 0
+
+  constructor(
+    private readonly text: string,
+    private readonly dialect: Dialect,
+  ) {
+    this.lineEnds = new LineEnds(text)
+  }
+
+  /** Moves to the next row. False when none is left. */
+  step(): boolean {
+    const { text, fields } = this
+    const { separator, quotes, padded } = this.dialect
+    let at = this.next
+    if (at >= text.length) return false
+    this.start = at
+    this.line = this.nextLine++
+    this.fault = undefined
+    this.lineEnd = this.lineEnds.from(at)
+
+    let width = 0
+    for (let end = -1; end < this.lineEnd; at = end + 1) {
+      if (padded) while (at < this.lineEnd && text.charCodeAt(at) === SPACE) at++
+      const quoted = quotes && at < this.lineEnd && text.charCodeAt(at) === QUOTE
+      if (quoted) {
+        fields[width++] = this.unquote(at + 1)
+        at = this.afterQuote
+      }
+      if (this.separatorAt < at) this.separatorAt = find(text, separator, at)
+      end = Math.min(this.separatorAt, this.lineEnd)
+      if (!quoted) fields[width++] = text.slice(at, end)
+      else if (end > at && /[^ ]/.test(text.slice(at, end))) this.fault ??= 'text after quote'
+    }
+    this.width = width
+    this.end = this.lineEnd
+    this.next = this.lineEnds.nextStart()
+    return true
+  }
+
+  /** Whether the row has nothing but separators and white space. `""` is something. */
+  isBlank(): boolean {
+    for (let at = this.start; at < this.end; at++) {
+      const char = this.text[at]
+      if (char !== this.dialect.separator && char !== ' ' && char !== '\t') return false
+    }
+    return true
+  }
+
+  private unquote(start: number): string {
+    const { text } = this
+    let close = find(text, '"', start)
+    const first = close
+    while (close + 1 < text.length && text.charCodeAt(close + 1) === QUOTE) close = find(text, '"', close + 2)
+    for (; close > this.lineEnd && this.dialect.multiline; this.nextLine++)
+      this.lineEnd = this.lineEnds.from(this.lineEnds.nextStart())
+    if (close >= this.lineEnd) this.fault = 'unclosed quote'
+    this.afterQuote = Math.min(close + 1, this.lineEnd)
+    const value = text.slice(start, close)
+    return close === first ? value : value.replaceAll('""', '"')
+  }
+}

@@ -1,0 +1,118 @@
+// The first rows of a file, and the dialect that they show.
+
+import { describe } from '../../base/text.js'
+import { FormatError } from '../../input/format.js'
+import { lineBreak } from '../../input/terminators.js'
+import type { CsvSettings } from './options.js'
+import { type Dialect, RowCursor } from './rows.js'
+
+const SEPARATORS = [',', ';', '\t', '|']
+const SAMPLE_ROWS = 200
+const EXCEL_HINT = /^"?sep=([^"\r\n\x80-\xff])"?[,;\t|]*(?:\r\n?|\n|$)/i
+
+/** A row that is not blank. Offsets and lines count from 0 at the start of the file's text. */
+export interface SampleRow {
+  readonly cells: string[]
+  readonly bytes: Buffer
+  readonly fault: RowCursor['fault']
+  readonly line: number
+  readonly next: number
+  readonly nextLine: number
+}
+
+/** The start of a file, cut into rows. */
+export interface Sample {
+  readonly dialect: Dialect
+  readonly rows: SampleRow[]
+  /** The commonest number of fields. */
+  readonly width: number
+  /** How many rows have that width. */
+  readonly agreeing: number
+  /** Where the lines that were skipped outright end. */
+  readonly start: { readonly next: number; readonly nextLine: number }
+}
+
+/** Reads the first bytes of a file. Unless they are the whole of it, their last row is left out. */
+export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings): Sample {
+  // One character a byte, so that places in the text are places in the file.
+  const text = head.toString('latin1')
+  const hint = EXCEL_HINT.exec(text)
+  const start = { next: 0, nextLine: 0 }
+  const skipLines = Math.max(settings.skipLines ?? 0, hint ? 1 : 0)
+  for (; start.nextLine < skipLines && start.next < head.length; start.nextLine++) {
+    const end = lineBreak.firstEnd(head, start.next)
+    start.next = end < 0 ? head.length : end
+  }
+
+  function read(separator: string, padded: boolean): Sample {
+    const { quotes = true, multiline = true } = settings
+    const dialect = { separator, quotes, multiline, padded: padded && separator !== ' ' }
+    const cursor = Object.assign(new RowCursor(text, dialect), start)
+    const rows: SampleRow[] = []
+    while (rows.length < SAMPLE_ROWS && cursor.step() && (isWhole || cursor.next < text.length)) {
+      if (cursor.isBlank()) continue
+      const { fault, line, next, nextLine } = cursor
+      const cells = cursor.fields.slice(0, cursor.width).map(decoded)
+      rows.push({ cells, bytes: head.subarray(cursor.start, cursor.end), fault, line, next, nextLine })
+    }
+    return { dialect, rows, start, ...commonestWidth(rows) }
+  }
+
+  function readWith(separator: string): Sample {
+    const sample = read(separator, true)
+    return settings.trim || isPadded(sample) ? sample : read(separator, false)
+  }
+
+  const separator = settings.separator ?? hint?.[1]
+  if (separator) return readWith(separator)
+  const usual = readWith(settings.usualSeparator)
+  const others = SEPARATORS.filter((other) => other !== settings.usualSeparator && text.includes(other))
+  return likeliest(usual, others.map(readWith))
+}
+
+/** The refusal of a whole file because of one row. */
+export function faultAt({ line }: SampleRow, message: string): FormatError {
+  return new FormatError(message, { offset: 0, line: line + 1 })
+}
+
+function decoded(latin1: string): string {
+  return /[\x80-\xff]/.test(latin1) ? Buffer.from(latin1, 'latin1').toString() : latin1
+}
+
+/** A tie goes to the width that comes first. */
+function commonestWidth(rows: SampleRow[]) {
+  const counts = new Map<number, number>()
+  for (const { cells, fault } of rows) {
+    if (!fault) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1)
+  }
+  const [width, agreeing] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [1, 0]
+  return { width, agreeing }
+}
+
+/** Whether the table's first row has a space after every separator, as in `name, age`. */
+function isPadded({ rows, width, dialect }: Sample): boolean {
+  const first = rows.find(({ cells }) => cells.length === width)
+  if (!first || width === 1) return false
+  const unquoted = first.bytes.toString('latin1').replace(/"[^"]*"/g, '"')
+  const [, ...rest] = unquoted.split(dialect.separator)
+  return rest.some(Boolean) && rest.every((field) => field === '' || field.startsWith(' '))
+}
+
+/** The separator that cuts the most rows into the same number of fields. */
+function likeliest(usual: Sample, others: Sample[]): Sample {
+  const cutsFirstRow = ({ rows }: Sample) => rows.length > 0 && rows[0].cells.length > 1 && !rows[0].fault
+  const score = (sample: Sample) =>
+    sample.width > 1 ? 2 * sample.agreeing + Number(cutsFirstRow(sample)) : Number(cutsFirstRow(sample))
+  // Commas are common in the text of a TSV file, and tabs are not common in anything else.
+  const wantsTabs = usual.dialect.separator === '\t'
+  if (wantsTabs && score(usual) > 0) return usual
+  const rivals = others.filter((other) => other.width > 1 && (!wantsTabs || cutsFirstRow(other)))
+  const [best, second] = [usual, ...rivals].sort((a, b) => score(b) - score(a))
+  if (second && score(second) === score(best) && best.width > 1) {
+    const [one, other] = [best, second].map(({ dialect }) => describe(dialect.separator))
+    throw new FormatError(
+      `the fields could be separated by ${one} or by ${other}. Say which, as in csv({ separator: ${other} }).`,
+    )
+  }
+  return best
+}

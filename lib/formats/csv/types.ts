@@ -1,0 +1,93 @@
+// Fields into the types that a job declares. Where a spelling has two meanings, the job's option decides,
+// or else the column's first values do, or else the field is refused.
+
+import type { ColumnType, CsvOptions } from './options.js'
+import { dateFrom, plainNumber } from './spellings.js'
+
+/** Converts one field, or throws the end of a sentence that begins with the field. */
+export type Converter = (field: string) => unknown
+
+/** What is known of a column's spelling before its fields are read. */
+interface Clues extends Pick<CsvOptions, 'decimal' | 'dateOrder'> {
+  readonly separator: string
+  readonly examples: string[]
+}
+
+const SHORT_INTEGER = /^-?\d{1,15}$/
+const SHORT_DECIMAL = /^-?\d{1,15}\.\d+$/
+const BOOLEANS = new Map<string, boolean>([
+  ...['true', 't', 'yes', 'y', '1'].map((word) => [word, true] as const),
+  ...['false', 'f', 'no', 'n', '0'].map((word) => [word, false] as const),
+])
+
+/** The converter of one column of one file. */
+export function converterFor(type: ColumnType, clues: Clues): Converter {
+  if (type === 'string') return (field) => field
+  if (type === 'string?') return (field) => field || null
+  const optional = type.endsWith('?')
+  const convert = filledConverter(optional ? type.slice(0, -1) : type, clues)
+  return (field) => {
+    const text = field.trim()
+    if (text !== '') return convert(text)
+    return optional ? null : refuse(`is empty. To read that as null, declare the type '${type}?'`)
+  }
+}
+
+function refuse(reason: string): never {
+  throw new Error(reason)
+}
+
+function filledConverter(type: string, clues: Clues): Converter {
+  if (type === 'boolean') return (text) => BOOLEANS.get(text.toLowerCase()) ?? refuse('is not true or false')
+  if (type === 'date') return dateConverter(clues)
+
+  const mark = clues.decimal ?? shownBy(clues.examples, ['.', ','], plainNumber)
+  // Semicolons are the sign of a country where 1.234 may be over a thousand.
+  const pointIsDecimal = mark ? mark === '.' : clues.separator !== ';'
+  function spell(text: string): string {
+    if (SHORT_INTEGER.test(text) || (pointIsDecimal && SHORT_DECIMAL.test(text))) return text
+    if (mark) return plainNumber(text, mark) ?? refuse(`is not a number with '${mark}' as its decimal mark`)
+    const [point, comma] = [plainNumber(text, '.'), plainNumber(text, ',')]
+    if (point && comma && point !== comma && (text.includes(',') || !pointIsDecimal))
+      refuse(`could be ${point} or ${comma}. Pass { decimal: '.' } or { decimal: ',' }`)
+    return point ?? comma ?? refuse('is not a number')
+  }
+
+  return (text) => {
+    const plain = spell(text)
+    if (type === 'bigint') return /^-?\d+$/.test(plain) ? BigInt(plain) : refuse('is not a whole number')
+    const value = Number(plain)
+    if (Math.abs(value) > Number.MAX_SAFE_INTEGER && (type === 'integer' || !/[.e]/i.test(plain)))
+      refuse("is too large to be exact. Declare the type 'bigint'")
+    if (type === 'integer' && !Number.isInteger(value)) refuse('is not a whole number')
+    return Number.isFinite(value) ? value : refuse('is too large for a number')
+  }
+}
+
+function dateConverter({ dateOrder, examples }: Clues): Converter {
+  const order = dateOrder ?? shownBy(examples, ['dmy', 'mdy'], dateFrom)
+  const unreadable = 'is not a date such as 2024-01-31, 31 Jan 2024 or 2024-01-31T09:30:00+01:00'
+  return (text) => {
+    if (order) return dateFrom(text, order) ?? refuse(`${unreadable}, or one in the order ${order}`)
+    const dayFirst = dateFrom(text, 'dmy')
+    // Nobody puts the month first with dots.
+    if (dayFirst && /^(\d{4}|\d+\.)/.test(text)) return dayFirst
+    const monthFirst = dateFrom(text, 'mdy')
+    if (dayFirst && monthFirst && dayFirst.getTime() !== monthFirst.getTime())
+      refuse("could have the day or the month first. Pass { dateOrder: 'dmy' } or { dateOrder: 'mdy' }")
+    return dayFirst ?? monthFirst ?? refuse(unreadable)
+  }
+}
+
+/** The one of two conventions that some example needs, if no example needs the other. */
+function shownBy<const C>(
+  examples: string[],
+  [one, other]: [C, C],
+  read: (text: string, convention: C) => unknown,
+): C | undefined {
+  const needs = (convention: C, rival: C) =>
+    examples.some((text) => read(text.trim(), convention) && !read(text.trim(), rival))
+  const needsOne = needs(one, other)
+  if (needsOne === needs(other, one)) return undefined
+  return needsOne ? one : other
+}

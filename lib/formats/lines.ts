@@ -1,0 +1,47 @@
+import { checkOptions } from '../base/arguments.js'
+import { UsageError } from '../base/errors.js'
+import type { InputFormat } from '../input/format.js'
+import { parseLines, readLines } from '../input/read-lines.js'
+import { delimitedBy, lineBreak, overlapsItself } from '../input/terminators.js'
+
+/** Options of `lines()`. */
+export interface LinesOptions {
+  /** What ends a record, in place of LF, CRLF and CR. */
+  delimiter?: string
+}
+
+/** Options of `keyValues()`. */
+export interface KeyValuesOptions extends LinesOptions {
+  /** What stands between key and value. A tab by default. */
+  separator?: string
+}
+
+function framing({ delimiter }: LinesOptions) {
+  if (delimiter === undefined) return { terminator: lineBreak, traits: { text: true, splittable: true } }
+  if (delimiter === '') throw new UsageError('The delimiter is empty. Leave it out to read lines.')
+  const bytes = Buffer.from(delimiter)
+  return {
+    terminator: delimitedBy(delimiter),
+    traits: { text: true, delimiter: bytes, splittable: !overlapsItself(bytes) },
+  }
+}
+
+/** Each line as a string, without its terminator. */
+export function lines(options: LinesOptions = {}): InputFormat<string> {
+  checkOptions('lines', options, ['delimiter'])
+  const { terminator, traits } = framing(options)
+  return { name: 'lines', ...traits, read: (source) => readLines(source, terminator) }
+}
+
+/** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */
+export function keyValues(options: KeyValuesOptions = {}): InputFormat<[key: string, value: string]> {
+  checkOptions('keyValues', options, ['separator', 'delimiter'])
+  const { separator = '\t' } = options
+  if (separator === '') throw new UsageError('The separator is empty. Leave it out to cut at a tab.')
+  const { terminator, traits } = framing(options)
+  function parse(line: string): [string, string] {
+    const cut = line.indexOf(separator)
+    return cut < 0 ? [line, ''] : [line.slice(0, cut), line.slice(cut + separator.length)]
+  }
+  return { name: 'keyValues', ...traits, read: (source) => parseLines(source, parse, terminator) }
+}

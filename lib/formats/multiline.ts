@@ -1,0 +1,163 @@
+// Records of several lines, such as a message and its stack trace.
+//
+// Ownership: a split owns the records whose first line it owns. So it passes over the lines before its first
+// start, and reads beyond its end up to the next. Lines before a file's first start are a record too.
+
+import { isUtf8 } from 'node:buffer'
+import type { ByteStream } from '../../codecs/codec.js'
+import { checkOptions } from '../base/arguments.js'
+import { UsageError } from '../base/errors.js'
+import { describe } from '../base/text.js'
+import {
+  FormatError,
+  type InputFormat,
+  NOT_UTF8,
+  oversizedRecord,
+  type Place,
+  type SplitSource,
+} from '../input/format.js'
+import type { TextBatch } from '../input/read-lines.js'
+import { type RecordBlock, recordBlocks } from '../input/record-blocks.js'
+import { lineBreak } from '../input/terminators.js'
+import { OPENS_WITH_TIMESTAMP } from './time/opening.js'
+
+/** Options of `multiline()`. */
+export interface MultilineOptions {
+  /** Tells a line that starts a record. By default, one that opens with a timestamp does. */
+  start?: RegExp | ((line: string) => boolean)
+}
+
+interface OpenRecord extends Required<Place> {
+  text: string
+  /** Blank lines, which join the text only if more of the record follows them. */
+  gap: string
+  isUtf8: boolean
+}
+
+/** Joins one split's lines into records. */
+class Gatherer {
+  /** Whether the split's last record is whole. */
+  done = false
+  line: number
+  private open?: OpenRecord
+  private whole: OpenRecord[] = []
+
+  constructor(
+    private readonly source: SplitSource,
+    private readonly isStart: (line: string) => boolean,
+  ) {
+    this.line = source.atStart ? 1 : 2
+  }
+
+  add({ bytes, offset }: RecordBlock): void {
+    const text = bytes.toString()
+    const valid = isUtf8(bytes)
+    const isAscii = valid && text.length === bytes.length
+    let at = 0
+    for (const line of lineBreak.cut(text)) {
+      const length = isAscii ? line.length : valid ? Buffer.byteLength(line) : lineBytes(bytes, at)
+      this.addLine(line, offset + at, length, valid || isUtf8(bytes.subarray(at, at + length)))
+      if (this.done) return
+      at += length + lineBreak.lengthAt(bytes, at + length)
+      this.line++
+    }
+  }
+
+  close(): void {
+    const { open } = this
+    this.open = undefined
+    // Blank lines at the top of a file belong to nothing.
+    if (!open || (open.line === 1 && open.text.trim() === '' && !this.isStart(open.text))) return
+    if (open.isUtf8) {
+      this.whole.push(open)
+    } else {
+      this.source.reject({ place: placeOf(open), text: open.text, reason: NOT_UTF8 })
+    }
+  }
+
+  takeBatch(): TextBatch<string> {
+    const { whole } = this
+    this.whole = []
+    const records = whole.map((record) => record.text)
+    return { records, place: (index) => placeOf(whole[index]), text: (index) => records[index] }
+  }
+
+  private addLine(text: string, offset: number, lengthBytes: number, isUtf8: boolean): void {
+    const { source, line } = this
+    const starts = line === 1 || this.isStart(text)
+    if (starts) this.close()
+    if (this.open && text.trim() === '') {
+      this.open.gap += `\n${text}`
+    } else if (this.open) {
+      this.open.text += `${this.open.gap}\n${text}`
+      this.open.gap = ''
+      this.open.isUtf8 &&= isUtf8
+    } else if (offset > source.end && line > 1) {
+      this.done = true
+    } else if (starts) {
+      this.open = { text, gap: '', offset, line, isUtf8 }
+    }
+    if (this.open && offset + lengthBytes - this.open.offset > source.maxRecordBytes) {
+      const { message, place } = oversizedRecord(source, placeOf(this.open))
+      throw new FormatError(`${message} If it is many records, give multiline() their start.`, place)
+    }
+  }
+}
+
+const placeOf = ({ offset, line }: Place): Place => ({ offset, line })
+const isLineBreak = (byte: number) => byte === 0x0a || byte === 0x0d
+
+function lineBytes(bytes: Buffer, from: number): number {
+  let at = from
+  while (at < bytes.length && !isLineBreak(bytes[at])) at++
+  return at - from
+}
+
+/** A split's bytes, cut short if it lies within one line, so that a long line is not read by each split in it. */
+async function* unlessWithinLine(source: SplitSource): ByteStream {
+  let offset = source.start
+  let ownsLine = source.atStart
+  for await (const chunk of source.bytes) {
+    offset += chunk.length
+    ownsLine ||= chunk.some(isLineBreak)
+    if (!ownsLine && offset >= source.end) return
+    yield chunk
+  }
+}
+
+async function* readRecords(source: SplitSource, isStart: (line: string) => boolean) {
+  const gatherer = new Gatherer(source, isStart)
+  // Not a copy: under --state, to read a source's name or time is to depend on it.
+  const toEndOfFile = Object.create(source, {
+    end: { value: Infinity },
+    bytes: { value: unlessWithinLine(source) },
+  })
+  const placeAt = (offset: number) => ({ offset, line: gatherer.line })
+  for await (const block of recordBlocks(toEndOfFile, lineBreak, placeAt)) {
+    gatherer.add(block)
+    yield gatherer.takeBatch()
+    if (gatherer.done) return
+  }
+  gatherer.close()
+  yield gatherer.takeBatch()
+}
+
+/** How `multiline()` tells a line that starts a record. */
+export function recordStartTest({ start = OPENS_WITH_TIMESTAMP }: MultilineOptions = {}) {
+  if (typeof start === 'function') return start
+  if (!(start instanceof RegExp))
+    throw new UsageError(`multiline's start must be a RegExp or a function, not ${describe(start)}.`)
+  // A global or sticky pattern would carry its position from one line to the next.
+  const pattern = new RegExp(start)
+  return (line: string): boolean => {
+    pattern.lastIndex = 0
+    return pattern.test(line)
+  }
+}
+
+/** A line that starts a record and the lines up to the next, as one string with LF between them. */
+export function multiline(options: MultilineOptions = {}): InputFormat<string> {
+  checkOptions('multiline', options, ['start'])
+  const isStart = recordStartTest(options)
+  return { name: 'multiline', text: true, splittable: true, read: (source) => readRecords(source, isStart) }
+}

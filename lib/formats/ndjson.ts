@@ -1,0 +1,80 @@
+import { messageOf } from '../base/errors.js'
+import type { InputFormat } from '../input/format.js'
+import { parseLines } from '../input/read-lines.js'
+import { closingQuote } from './log-text.js'
+
+/** 2^53 has 16 digits. Spelled out, they let the regex engine skip most of a line. */
+const LONG_DIGITS = new RegExp(String.raw`\d`.repeat(16))
+const LONG_INTEGER = /(?<=^|[\s:,[])-?\d{16,}(?![\d.eE])/g
+
+type Container = Record<string, unknown>
+
+/** Valid JSON with quotes put round each integer that a double cannot be trusted to hold. */
+function quoteLargeIntegers(json: string): string {
+  let quoted = ''
+  let copied = 0
+  let nextString = json.indexOf('"')
+  let stringEnd = -1
+  for (let found = LONG_INTEGER.exec(json); found; found = LONG_INTEGER.exec(json)) {
+    const { 0: digits, index } = found
+    while (nextString >= 0 && nextString < index) {
+      stringEnd = closingQuote(json, nextString + 1)
+      nextString = json.indexOf('"', stringEnd + 1)
+    }
+    if (index < stringEnd || Number.isSafeInteger(Number(digits))) continue
+    quoted += `${json.slice(copied, index)}"${digits}"`
+    copied = index + digits.length
+  }
+  return quoted + json.slice(copied)
+}
+
+/** Parses again with the large integers quoted. They are where a number has turned into a string. */
+function withExactIntegers(json: string, rounded: unknown): unknown {
+  const quoted = quoteLargeIntegers(json)
+  if (quoted.length === json.length) return rounded
+  const root = { value: rounded }
+  const pending: [Container, Container][] = [[root, { value: JSON.parse(quoted) }]]
+  for (const [target, twin] of pending) {
+    for (const name of Object.keys(target)) {
+      const value = target[name]
+      const other = twin[name]
+      if (typeof value === 'number' && typeof other === 'string') target[name] = BigInt(other)
+      else if (typeof value === 'object' && value) pending.push([value as Container, other as Container])
+    }
+  }
+  return root.value
+}
+
+function notJson(line: string, cause: unknown): Error {
+  const isFragment = /[[{,]$/.test(line.trimEnd())
+  const advice = isFragment ? '. NDJSON has one whole value on each line; `jq -c` rewrites JSON that way' : ''
+  return new Error(`it is not JSON (${messageOf(cause)})${advice}`, { cause })
+}
+
+function parseJsonLine(line: string): unknown {
+  if (line[0] !== '{' && line.trim() === '') return undefined
+  let value: unknown
+  try {
+    value = JSON.parse(line)
+  } catch (cause) {
+    // Files that were joined with cat keep their byte order marks.
+    if (/^\ufeff[^\ufeff]/.test(line)) return parseJsonLine(line.slice(1))
+    throw notJson(line, cause)
+  }
+  return LONG_DIGITS.test(line) ? withExactIntegers(line, value) : value
+}
+
+/** What `ndjson()` does with a line: returns its value, or undefined if it is blank, or throws. */
+export function ndjsonParser(): (line: string) => unknown {
+  return parseJsonLine
+}
+
+/**
+ * One JSON value on each line. Integers too large for a number to hold exactly arrive as bigints.
+ * `R` says what the lines hold, and is not checked.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller knows the type.
+export function ndjson<R = any>(): InputFormat<R> {
+  const parse = ndjsonParser() as (line: string) => R | undefined
+  return { name: 'ndjson', text: true, splittable: true, read: (source) => parseLines(source, parse) }
+}

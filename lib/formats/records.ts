@@ -1,0 +1,121 @@
+// Reads what toRecords() writes. A split owns the blocks whose markers start in it, and also checks the
+// block after them, so that every link between two blocks is checked by someone.
+
+import { messageOf } from '../base/errors.js'
+import { viewOf } from '../bytes/byte-writer.js'
+import { type Key, KeyReader } from '../bytes/keys.js'
+import {
+  BLOCK_BYTES,
+  type Block,
+  findMarker,
+  LENGTH_BYTES,
+  MAGIC,
+  MARKER_BYTES,
+  parseBlock,
+  VERSION,
+} from '../bytes/record-file.js'
+import { readValue } from '../bytes/values.js'
+import { ByteCursor } from '../input/byte-cursor.js'
+import {
+  type Batch,
+  DamageError,
+  FormatError,
+  type InputFormat,
+  oversizedRecord,
+  type SplitSource,
+} from '../input/format.js'
+
+type Pair = [key: Key, value: unknown]
+
+/** Each pair that `toRecords()` wrote, as `[key, value]`. `K` and `V` are taken on trust. */
+export function records<K = Key, V = unknown>(): InputFormat<[key: K, value: V]> {
+  return { name: 'records', text: false, splittable: true, read: readPairs } as InputFormat<[K, V]>
+}
+
+async function* readPairs(source: SplitSource): AsyncGenerator<Batch<Pair>> {
+  const cursor = new ByteCursor(source.bytes, source.start)
+  const damage = (message: string) => new DamageError(message, { offset: cursor.offset })
+  try {
+    if (!(await findFirstBlock(cursor, source))) return
+    let before: Block | undefined
+    while (cursor.bytes.length > 0) {
+      const { length, failure } = await holdBlock(cursor, source)
+      const block = parseBlock(cursor.bytes.subarray(0, length))
+      if (typeof block === 'string') throw failure ?? damage(`this block of records ${block}.`)
+      if ((before || source.atStart) && !follows(block, before))
+        throw damage('a block of records is missing before this one, or out of order.')
+      const owned = cursor.offset < source.end
+      if (owned) yield decode(block, cursor.offset + block.pairsAt, source)
+      if (failure) throw failure
+      if (!owned) return
+      if (block.hasTail) throw damage('what follows this block of records is damaged or cut short.')
+      cursor.skip(length)
+      before = block
+    }
+    if (!before?.isLast) throw damage('the file is cut short: its last block of records is missing.')
+  } finally {
+    await cursor.close()
+  }
+}
+
+async function findFirstBlock(cursor: ByteCursor, source: SplitSource): Promise<boolean> {
+  const find = (bytes: Buffer) => findMarker(bytes, 0)
+  if (!source.atStart) return cursor.seek(find, MARKER_BYTES, () => source.end)
+  const whole = await cursor.fill(MARKER_BYTES)
+  const start = cursor.bytes.subarray(0, MAGIC.length)
+  if (!start.equals(MAGIC.subarray(0, start.length)))
+    throw new FormatError('this is not a file that toRecords() wrote. Read it with another input format.')
+  if (!whole && start.length > 0) throw new DamageError('the file is cut short.', { offset: 0 })
+  return whole
+}
+
+function follows(block: Block, before: Block | undefined): boolean {
+  return before && !before.isLast ? !block.isFirst && block.previous === before.crc : block.isFirst
+}
+
+/** Reads on to the next marker. A failure on the way is handed back, as the block may be whole already. */
+async function holdBlock(cursor: ByteCursor, source: SplitSource) {
+  const place = { offset: cursor.offset }
+  const version = cursor.bytes[MAGIC.length]
+  if (version !== VERSION) {
+    const message = `this is version ${version} of the record format, and this Riffle reads version ${VERSION}.`
+    throw new FormatError(`${message} Upgrade Riffle, or restore the file if it is damaged.`, place)
+  }
+  const maxStoredBytes = ((source.maxRecordBytes + 2 * BLOCK_BYTES) * MARKER_BYTES) / MAGIC.length
+  for (let searched = MARKER_BYTES; ; ) {
+    const next = findMarker(cursor.bytes, searched)
+    if (next >= 0) return { length: next }
+    const { length } = cursor.bytes
+    if (length > maxStoredBytes) return { length, failure: oversizedRecord(source, place) }
+    searched = Math.max(searched, length - MAGIC.length)
+    try {
+      if (!(await cursor.more())) return { length }
+    } catch (failure) {
+      return { length, failure }
+    }
+  }
+}
+
+function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): Batch<Pair> {
+  const memory = { bytes, view: viewOf(bytes) }
+  const keys = new KeyReader()
+  const pairs: Pair[] = []
+  const starts: number[] = []
+  for (let at = 0; at < bytes.length; ) {
+    try {
+      const length = memory.view.getUint32(at, true)
+      if (length > source.maxRecordBytes) throw oversizedRecord(source, { offset: offset + at })
+      const end = at + LENGTH_BYTES + length
+      const key = keys.read(bytes, at + LENGTH_BYTES)
+      if (keys.end > end || end > bytes.length) throw new Error('its length is wrong')
+      pairs.push([key, readValue(memory, keys.end, end)])
+      starts.push(at)
+      at = end
+    } catch (cause) {
+      if (cause instanceof FormatError) throw cause
+      const message = `this pair cannot be decoded: ${messageOf(cause)}.`
+      throw new FormatError(message, { offset: offset + at }, { cause })
+    }
+  }
+  return { records: pairs, place: (index) => ({ offset: offset + starts[index] }) }
+}

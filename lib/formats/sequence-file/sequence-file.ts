@@ -1,0 +1,223 @@
+// Hadoop's SequenceFile. As in Hadoop, a later split begins at the first sync from its start, and every
+// split ends at the first sync from its end.
+
+import { checkOptions } from '../../base/arguments.js'
+import { messageOf } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
+import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
+import { readVint, vintBytes, WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
+import { ByteCursor } from '../../input/byte-cursor.js'
+import {
+  type Batch,
+  FormatError,
+  type InputFormat,
+  oversizedRecord,
+  type SplitSource,
+} from '../../input/format.js'
+import { damageAt, expanderFor, need, readHeader, type SequenceHeader, take, takeCount } from './header.js'
+
+const BATCH_BYTES = 64 << 10
+const RECORD_HEAD_BYTES = 8
+
+/** How far one part of a block may exceed the longest record. Hadoop closes a block at about 1 MB. */
+const BLOCK_ALLOWANCE_BYTES = 16 << 20
+
+/** Options of `sequenceFile()`. */
+export interface SequenceFileOptions {
+  /** Gives each key and value as a Buffer of its serialised bytes, whatever its class. */
+  raw?: boolean
+}
+
+/** Each record as `[key, value]`. `K` and `V` are taken on trust. */
+export function sequenceFile<K = unknown, V = unknown>(
+  options: SequenceFileOptions = {},
+): InputFormat<[key: K, value: V]> {
+  checkOptions('sequenceFile', options, ['raw'])
+  const read = (source: SplitSource) => readSplit(source, options) as AsyncIterable<Batch<[K, V]>>
+  return { name: 'sequenceFile', text: false, splittable: true, read }
+}
+
+async function* readSplit(source: SplitSource, { raw = false }: SequenceFileOptions) {
+  const cursor = new ByteCursor(source.bytes, source.start)
+  const head = source.atStart ? cursor : new ByteCursor(source.head())
+  let reader: BodyReader | undefined
+  try {
+    const header = await readHeader(head)
+    if (!header) return
+    const { sync } = header
+    const findSync = (bytes: Buffer) => bytes.indexOf(sync)
+    if (!source.atStart && !(await cursor.seek(findSync, sync.length, () => source.end))) return
+    reader = new BodyReader(cursor, header, source, raw)
+    yield* header.compression === 'block' ? reader.blocks() : reader.records()
+    yield reader.takeBatch()
+  } catch (error) {
+    if (reader) yield reader.takeBatch()
+    throw error
+  } finally {
+    await Promise.all([cursor.close(), head.close()])
+  }
+}
+
+function decoderFor(className: string, raw: boolean): Writable['read'] {
+  if (raw) return (bytes, start, end) => Buffer.from(bytes.subarray(start, end))
+  const known =
+    className.startsWith(WRITABLE_PACKAGE) && WRITABLES.get(className.slice(WRITABLE_PACKAGE.length))
+  if (known) return known.read
+  throw new FormatError(
+    `Riffle cannot decode the class ${describe(className)}. To get its bytes, use sequenceFile({ raw: true }).`,
+  )
+}
+
+/** The serialised keys or values of some records. The current one is `[start, end)`. */
+interface Span {
+  bytes: Buffer
+  start: number
+  end: number
+}
+
+class BodyReader {
+  private readonly decodeKey: Writable['read']
+  private readonly decodeValue: Writable['read']
+  private pairs: unknown[][] = []
+  private offsets: number[] = []
+  private batchBytes = 0
+
+  constructor(
+    private readonly cursor: ByteCursor,
+    private readonly header: SequenceHeader,
+    private readonly source: SplitSource,
+    raw: boolean,
+  ) {
+    this.decodeKey = decoderFor(header.keyClass, raw)
+    this.decodeValue = decoderFor(header.valueClass, raw)
+  }
+
+  takeBatch(): Batch<unknown[]> {
+    const { pairs, offsets } = this
+    this.pairs = []
+    this.offsets = []
+    this.batchBytes = 0
+    return { records: pairs, place: (index) => ({ offset: offsets[index] }) }
+  }
+
+  async *records() {
+    const { cursor, source, header } = this
+    const expand = header.compression === 'record' ? expanderFor(header.codecClass, source) : undefined
+    // Each await is skipped where the bytes are already held, as it would cost more than the record.
+    while (cursor.bytes.length > 0 || (await cursor.fill(1))) {
+      if (cursor.bytes.length < RECORD_HEAD_BYTES) await need(cursor, RECORD_HEAD_BYTES)
+      const { offset } = cursor
+      const length = cursor.bytes.readInt32BE(0)
+      if (length < 0 || length === SEQUENCE_MAGIC.readInt32BE()) {
+        if (await this.passSync()) continue
+        return
+      }
+      const keyEnd = RECORD_HEAD_BYTES + cursor.bytes.readUInt32BE(4)
+      const end = RECORD_HEAD_BYTES + length
+      if (keyEnd > end) throw damageAt(cursor, 'a key is longer than its record')
+      if (length > source.maxRecordBytes) throw oversizedRecord(source, { offset })
+      if (cursor.bytes.length < end) await need(cursor, end)
+
+      const { bytes } = cursor
+      let value: Span = { bytes, start: keyEnd, end }
+      if (expand) {
+        const plain = await expand(bytes.subarray(keyEnd, end), source.maxRecordBytes, offset)
+        if (!plain) throw oversizedRecord(source, { offset })
+        value = { bytes: plain, start: 0, end: plain.length }
+      }
+      this.add({ bytes, start: RECORD_HEAD_BYTES, end: keyEnd }, value, offset)
+      cursor.skip(end)
+      if (this.batchBytes >= BATCH_BYTES) yield this.takeBatch()
+    }
+  }
+
+  async *blocks() {
+    const { cursor, source } = this
+    const expand = expanderFor(this.header.codecClass, source)
+    const maxBytes = source.maxRecordBytes + BLOCK_ALLOWANCE_BYTES
+    while (await cursor.fill(1)) {
+      const { offset } = cursor
+      if (!(await this.passSync())) return
+      const count = await takeCount(cursor)
+      const parts: Buffer[] = []
+      while (parts.length < 4) {
+        const length = await takeCount(cursor)
+        const part = length <= maxBytes && (await expand(await take(cursor, length), maxBytes, offset))
+        if (!part) throw oversizedRecord(source, { offset })
+        parts.push(part)
+      }
+      const [keys, values] = [0, 2].map((at) => new BlockSide(parts[at], parts[at + 1]))
+      if (!keys.holds(count) || !values.holds(count))
+        throw damageAt({ offset }, "a block's lengths do not match its contents")
+      for (let index = 0; index < count; index++) {
+        this.add(keys.step(), values.step(), offset)
+        if (this.batchBytes >= BATCH_BYTES) yield this.takeBatch()
+      }
+    }
+  }
+
+  /** Checks the sync at the cursor, and passes it unless it starts the next split. */
+  private async passSync(): Promise<boolean> {
+    const { cursor } = this
+    const { sync } = this.header
+    await need(cursor, sync.length)
+    if (cursor.bytes.subarray(0, SEQUENCE_MAGIC.length).equals(SEQUENCE_MAGIC))
+      throw damageAt(cursor, 'another one starts here, and SequenceFiles cannot be joined end to end')
+    if (!cursor.bytes.subarray(0, sync.length).equals(sync)) throw damageAt(cursor, 'a sync marker is wrong')
+    if (cursor.offset >= this.source.end) return false
+    cursor.skip(sync.length)
+    return true
+  }
+
+  private add(key: Span, value: Span, offset: number): void {
+    const length = key.end - key.start + value.end - value.start
+    if (length > this.source.maxRecordBytes) throw oversizedRecord(this.source, { offset })
+    this.batchBytes += RECORD_HEAD_BYTES + length
+    let side = 'key'
+    try {
+      const decodedKey = this.decodeKey(key.bytes, key.start, key.end)
+      side = 'value'
+      this.pairs.push([decodedKey, this.decodeValue(value.bytes, value.start, value.end)])
+      this.offsets.push(offset)
+    } catch (error) {
+      const text = Buffer.concat([key, value].map(({ bytes, start, end }) => bytes.subarray(start, end)))
+      this.source.reject({
+        place: { offset },
+        text,
+        reason: `its ${side} cannot be decoded: ${messageOf(error)}`,
+      })
+    }
+  }
+}
+
+/** Steps through a block's keys, or its values. */
+class BlockSide implements Span {
+  start = 0
+  end = 0
+  private lengthAt = 0
+
+  constructor(
+    private readonly lengths: Buffer,
+    readonly bytes: Buffer,
+  ) {}
+
+  /** Whether there are just `count` lengths, and they add up to the bytes. */
+  holds(count: number): boolean {
+    const { lengths } = this
+    let found = 0
+    let total = 0
+    for (let at = 0; at < lengths.length; at += vintBytes(lengths[at]), found++) {
+      const length = at + vintBytes(lengths[at]) <= lengths.length ? Number(readVint(lengths, at)) : -1
+      if (length < 0) return false
+      total += length
+    }
+    return found === count && total === this.bytes.length
+  }
+
+  step(): this {
+    this.start = this.end
+    this.end += Number(readVint(this.lengths, this.lengthAt))
+    this.lengthAt += vintBytes(this.lengths[this.lengthAt])
+    return this
+  }
+}

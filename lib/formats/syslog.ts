@@ -1,0 +1,232 @@
+// Syslog as it is sent and as it is stored:
+//   RFC 5424    <PRI>1 TIME HOST APP PID MSGID [ID name="value"]… MESSAGE
+//   RFC 3164    <PRI>Oct 11 22:14:15 HOST APP[PID]: MESSAGE
+//   in a file   the same without <PRI>, and from rsyslog with an ISO time
+
+import { checkOptions } from '../base/arguments.js'
+import { UsageError } from '../base/errors.js'
+import { describe, sampleOf } from '../base/text.js'
+import type { InputFormat, SplitSource } from '../input/format.js'
+import { parseLines } from '../input/read-lines.js'
+import { closingQuote, setField } from './log-text.js'
+import { DAY_MS, midnightMs, monthNumber, zoneNamed } from './time/calendar.js'
+import { ORDINARY_ISO, ordinaryIsoMs } from './time/ordinary.js'
+import { TIMESTAMP, timeOfDayMs, timestampMs } from './time/parse.js'
+
+/** A syslog line. Text that the line lacks is empty. */
+export interface SyslogRecord {
+  /** Null only where an RFC 5424 sender had no clock. */
+  time: Date | null
+  host: string
+  app: string
+  /** Not always a number. */
+  pid: string
+  message: string
+  /** 0 to 23. Null, like `severity`, where the priority was not stored, as in most files. */
+  facility: number | null
+  /** From 0, an emergency, to 7, debugging. */
+  severity: number | null
+  msgid: string
+  /** RFC 5424's structured data, by element and name. A name that is repeated has an array. */
+  data: Record<string, Record<string, string | string[]>>
+}
+
+/** The fields of every syslog record, in order. */
+export const SYSLOG_FIELDS: readonly (keyof SyslogRecord)[] = [
+  'time',
+  'host',
+  'app',
+  'pid',
+  'message',
+  'facility',
+  'severity',
+  'msgid',
+  'data',
+]
+
+/** Options of `syslog()`, for what an RFC 3164 time leaves out. */
+export interface SyslogOptions {
+  /** By default, the latest year in which the line is not newer than its file. */
+  year?: number
+  /** An IANA name such as `Europe/Paris`, or an offset such as `+02:00`. UTC by default. */
+  timeZone?: string
+}
+
+const MAX_PRIORITY = 191
+/** A sender's clock may be ahead of the file's, by its zone and by drift. */
+const CLOCK_LEAD_MS = 2 * DAY_MS
+const MAX_YEARS_BETWEEN_LEAP_DAYS = 8
+
+const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
+const RFC_5424_HEADER = /1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: |$)/y
+const ELEMENT = /\[([^\s\]="]+)/y
+const PARAMETER = / ([^\s\]="]+)="/y
+const BSD_TIME = /([A-Za-z]{3,9}) {1,2}(\d\d?) (?:(\d{4}) )?(\d\d?):(\d\d):(\d\d)(?:\.(\d{1,9}))?:?(?=\s|$)/y
+const ORDINARY_TIME = new RegExp(`^${ORDINARY_ISO}$`)
+const FULL_TIME = new RegExp(String.raw`${TIMESTAMP}(?=\s|$)`, 'y')
+/** A host is left out by local senders, and a tag by the daemon's own notes. */
+const HOST_AND_TAG = /\s*(?:(\S*(?:[^\s:]|::))(?:\s+|$))?(?:([^\s[:]+)(?:\[([^\s\]]*)\]:?|:)(?: |$))?/y
+const JOURNAL_NOTE = /^-- (?:Logs begin|Journal begins|Boot|Reboot|No entries).*--$/
+
+function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at
+  return pattern.exec(line)
+}
+
+function dateOf(ms: number, text: string): Date {
+  if (Number.isNaN(ms)) throw new Error(`"${sampleOf(text)}" is not a time`)
+  return new Date(ms)
+}
+
+const unlessNil = (text: string) => (text === '-' ? '' : text)
+
+/** Reads the elements that start at `from` into `data`, and returns where they end. */
+function readStructuredData(line: string, from: number, data: SyslogRecord['data']): number {
+  let at = from
+  for (let element = matchAt(ELEMENT, line, at); element; element = matchAt(ELEMENT, line, at)) {
+    const [, id] = element
+    if (!Object.hasOwn(data, id)) setField(data, id, {})
+    const values = data[id]
+    at = ELEMENT.lastIndex
+    for (let found = matchAt(PARAMETER, line, at); found; found = matchAt(PARAMETER, line, at)) {
+      const [, name] = found
+      const end = closingQuote(line, PARAMETER.lastIndex)
+      if (end < 0) break
+      const value = line.slice(PARAMETER.lastIndex, end).replace(/\\(["\\\]])/g, '$1')
+      const earlier = Object.hasOwn(values, name) ? values[name] : undefined
+      if (Array.isArray(earlier)) earlier.push(value)
+      else setField(values, name, earlier === undefined ? value : [earlier, value])
+      at = end + 1
+    }
+    if (line[at] !== ']') throw new Error(`its structured data is broken at column ${at + 1}`)
+    at++
+  }
+  return at
+}
+
+class SyslogReader {
+  private readonly zone
+  private readonly year?: number
+  private readonly latestMs: number
+  private readonly latestYear: number
+
+  constructor(
+    { year, timeZone }: SyslogOptions,
+    writtenMs: number,
+    private readonly sameWithin: SplitSource['sameIfChangedWithin'],
+  ) {
+    if (year !== undefined && !(Number.isInteger(year) && year >= 1000 && year <= 9999))
+      throw new UsageError(`The year must be a number of four digits, not ${describe(year)}.`)
+    this.zone = zoneNamed(timeZone)
+    this.year = year
+    this.latestMs = writtenMs + CLOCK_LEAD_MS
+    this.latestYear = new Date(this.latestMs).getUTCFullYear()
+  }
+
+  read(line: string): SyslogRecord | undefined {
+    const record: SyslogRecord = {
+      time: null,
+      host: '',
+      app: '',
+      pid: '',
+      message: '',
+      facility: null,
+      severity: null,
+      msgid: '',
+      data: {},
+    }
+    const priority = PRIORITY.exec(line)
+    const at = priority ? priority[0].length : 0
+    if (priority) {
+      const value = Number(priority[1])
+      if (value > MAX_PRIORITY) throw new Error(`its priority, ${value}, is above ${MAX_PRIORITY}`)
+      record.facility = value >> 3
+      record.severity = value & 7
+    }
+    if ((priority && this.readRfc5424(line, at, record)) || this.readRfc3164(line, at, record)) return record
+    if (line.trim() === '' || JOURNAL_NOTE.test(line)) return undefined
+    throw new Error('it is not syslog, which has a time, a host and "program: message"')
+  }
+
+  private readRfc5424(line: string, from: number, record: SyslogRecord): boolean {
+    const header = matchAt(RFC_5424_HEADER, line, from)
+    if (!header) return false
+    if (header[1] !== '-') record.time = this.fullTime(header[1])
+    record.host = unlessNil(header[2])
+    record.app = unlessNil(header[3])
+    record.pid = unlessNil(header[4])
+    record.msgid = unlessNil(header[5])
+    // Some senders, such as Heroku, leave out the dash that stands for no structured data.
+    let at = RFC_5424_HEADER.lastIndex
+    if (line[at] === '-' && (line[at + 1] ?? ' ') === ' ') at++
+    else at = readStructuredData(line, at, record.data)
+    if (line[at] === ' ') at++
+    record.message = line.slice(line[at] === '\ufeff' ? at + 1 : at)
+    return true
+  }
+
+  private readRfc3164(line: string, from: number, record: SyslogRecord): boolean {
+    const bsd = matchAt(BSD_TIME, line, from)
+    const time = (bsd ?? matchAt(FULL_TIME, line, from))?.[0]
+    if (time === undefined) return false
+    record.time = bsd ? this.bsdTime(bsd) : this.fullTime(time)
+    const [header, host = '', app = '', pid = ''] = matchAt(HOST_AND_TAG, line, from + time.length) ?? ['']
+    record.host = host
+    record.app = app
+    record.pid = pid
+    record.message = line.slice(from + time.length + header.length)
+    // Most applications' logs open with a date and a word, too. Something more must say that this is syslog.
+    return bsd !== null || from > 0 || app !== '' || /T.*[+-]\d\d:?\d\d$/.test(time)
+  }
+
+  private fullTime(text: string): Date {
+    return dateOf(ORDINARY_TIME.test(text) ? ordinaryIsoMs(text) : timestampMs(text, this.zone), text)
+  }
+
+  private bsdTime([text, monthName, day, ownYear, hours, minutes, seconds, fraction]: string[]): Date {
+    const month = monthNumber(monthName)
+    const year = ownYear ? +ownYear : this.year
+    const midnight = year ? midnightMs(year, month, +day) : this.latestMidnightMs(month, +day)
+    const ms = this.zone(midnight + timeOfDayMs(hours, minutes, seconds, fraction))
+    return dateOf(ms, this.year && Number.isNaN(ms) ? `${text} ${year}` : text)
+  }
+
+  private latestMidnightMs(month: number, day: number): number {
+    for (let back = 0; back <= MAX_YEARS_BETWEEN_LEAP_DAYS; back++) {
+      const midnight = midnightMs(this.latestYear - back, month, day)
+      if (!(midnight <= this.latestMs)) continue
+      // The same day comes round again in 365 days at the soonest.
+      this.sameWithin?.(midnight - CLOCK_LEAD_MS, midnight + 365 * 86_400_000 - CLOCK_LEAD_MS)
+      return midnight
+    }
+    return Number.NaN
+  }
+}
+
+/**
+ * What `syslog()` does with a line: returns its record, or undefined if it holds none, or throws.
+ * `writtenMs` is when the last line was written, from which a missing year is worked out.
+ */
+export function syslogParser(
+  options: SyslogOptions = {},
+  writtenMs = Date.now(),
+  sameWithin?: SplitSource['sameIfChangedWithin'],
+): (line: string) => SyslogRecord | undefined {
+  const reader = new SyslogReader(options, writtenMs, sameWithin)
+  sameWithin?.(-Infinity, Infinity)
+  return (line) => reader.read(line)
+}
+
+/** Syslog lines in the forms of RFC 5424, RFC 3164 and rsyslog's files, in any mix. */
+export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
+  checkOptions('syslog', options, ['year', 'timeZone'])
+  // Wrong options are refused when the job is defined, not in its first task.
+  syslogParser(options)
+  return {
+    name: 'syslog',
+    text: true,
+    splittable: true,
+    read: (source: SplitSource) =>
+      parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
+  }
+}

@@ -1,0 +1,145 @@
+// The Java classes that a job may name, and what Riffle does in place of each.
+
+import { UsageError } from '../../base/errors.js'
+import { describe } from '../../base/text.js'
+import { parseSize } from '../../base/units.js'
+import { commandWords } from './arguments.js'
+import { type HadoopSettings, UnsupportedError } from './hadoop-settings.js'
+import { parseKeyFields } from './key-fields.js'
+import type { InputSpec, KeyField, OutputSpec, PartitionerSpec, Processor } from './spec.js'
+
+const HADOOP_CLASS = /^org\.apache\.hadoop\.(?:[a-z]+\.)+(\w+)$/
+/** A program's name may have dots too, but not two packages and then a capital. */
+const ANY_CLASS = /^(?:[a-z]\w*\.){2,}[A-Z][\w$]*[a-z][\w$]*$/
+
+/** What `known` has for a class of Hadoop's, which may be named with its package or without. */
+function choose<T>(option: string, className: string, known: Record<string, T>): T {
+  const name = className.trim().replace(HADOOP_CLASS, '$1')
+  if (Object.hasOwn(known, name)) return known[name]
+  throw new UnsupportedError(
+    `${option}${className}`,
+    `Riffle runs no Java, and stands in for ${Object.keys(known).join(', ')}. For other classes, add --runner yarn.`,
+  )
+}
+
+function wordsOf(option: string, command: string): string[] {
+  const words = commandWords(command)
+  if (words.length === 0) throw new UsageError(`${option} is empty. Give it a command.`)
+  return words
+}
+
+/** What `-mapper` names. */
+export function mapperOf(given: string | undefined): Exclude<Processor, 'aggregate'> {
+  if (given === undefined) return 'identity'
+  if (!ANY_CLASS.test(given)) return wordsOf('-mapper', given)
+  return choose('-mapper ', given, { IdentityMapper: 'identity' } as const)
+}
+
+/** What `-reducer` or `-combiner` names. */
+export function reducerOf(option: '-reducer' | '-combiner', given: string | undefined): Processor {
+  if (given === undefined) return 'identity'
+  if (option === '-reducer' && given.toLowerCase() === 'aggregate') return 'aggregate'
+  if (!ANY_CLASS.test(given)) return wordsOf(option, given)
+  const aggregator = option === '-reducer' ? 'ValueAggregatorReducer' : 'ValueAggregatorCombiner'
+  return choose<Processor>(`${option} `, given, { IdentityReducer: 'identity', [aggregator]: 'aggregate' })
+}
+
+/** What `-inputformat` names. */
+export function inputOf(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
+  const hdfsBlock = settings.text('dfs.blocksize')
+  const sizes = {
+    maps: settings.whole('mapreduce.job.maps'),
+    minBytes: settings.whole('mapreduce.input.fileinputformat.split.minsize') ?? 1,
+    localBlockBytes: settings.whole('fs.local.block.size', 1),
+    hdfsBlockBytes: hdfsBlock === undefined ? undefined : parseSize('dfs.blocksize', hdfsBlock),
+  }
+  return choose<() => InputSpec>('-inputformat ', className, {
+    TextInputFormat: () => ({
+      ...sizes,
+      kind: 'text',
+      delimiter: settings.text('textinputformat.record.delimiter') || undefined,
+    }),
+    KeyValueTextInputFormat: () => ({
+      ...sizes,
+      kind: 'keyValue',
+      separator: settings.separator('mapreduce.input.keyvaluelinerecordreader.key.value.separator'),
+    }),
+    NLineInputFormat: () => ({
+      ...sizes,
+      kind: 'nLines',
+      lines: settings.whole('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
+    }),
+    SequenceFileInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: false }),
+    SequenceFileAsTextInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: true }),
+  })()
+}
+
+/** What `-outputformat` names, and the codec for whole part files. */
+export function outputOf(
+  settings: HadoopSettings,
+  lazy: boolean,
+  className = 'TextOutputFormat',
+): { output: OutputSpec; compress?: string } {
+  const prefix = 'mapreduce.output.fileoutputformat.compress'
+  function codecAmong<T>(known: Record<string, T>): T | undefined {
+    const codec = settings.text(`${prefix}.codec`) ?? 'DefaultCodec'
+    return settings.flag(prefix) ? choose(`-D ${prefix}.codec=`, codec, known) : undefined
+  }
+  const zlib = { DefaultCodec: 'deflate', GzipCodec: 'gzip' } as const
+
+  function sequenceFile(): OutputSpec {
+    const codec = codecAmong(zlib)
+    const type = (codec && (settings.text(`${prefix}.type`) ?? 'RECORD').trim().toLowerCase()) ?? 'none'
+    if (type !== 'none' && type !== 'record' && type !== 'block')
+      throw new UsageError(`${prefix}.type is NONE, RECORD or BLOCK, not ${describe(type)}.`)
+    return { kind: 'sequenceFile', lazy, compression: type, codec: type === 'none' ? undefined : codec }
+  }
+
+  return choose<() => ReturnType<typeof outputOf>>('-outputformat ', className, {
+    TextOutputFormat: () => ({
+      output: {
+        kind: 'text',
+        lazy,
+        separator: settings.text('mapreduce.output.textoutputformat.separator') ?? '\t',
+      },
+      compress: codecAmong({
+        ...zlib,
+        DeflateCodec: 'deflate',
+        BZip2Codec: 'bzip2',
+        Lz4Codec: 'hadoop-lz4',
+        SnappyCodec: 'snappy',
+        ZStandardCodec: 'zstd',
+      }),
+    }),
+    SequenceFileOutputFormat: () => ({ output: sequenceFile() }),
+    NullOutputFormat: () => ({ output: { kind: 'null', lazy: true } }),
+  })()
+}
+
+/** What `-partitioner` names. */
+export function partitionerOf(settings: HadoopSettings, given: string | undefined): PartitionerSpec {
+  const configured = settings.text('mapred.partitioner.class')
+  const offset = (side: string) =>
+    settings.whole(`mapreduce.partition.binarypartitioner.${side}.offset`, -Infinity)
+  return choose<() => PartitionerSpec>('-partitioner ', given ?? configured ?? 'HashPartitioner', {
+    HashPartitioner: () => ({ kind: 'hash' }),
+    KeyFieldBasedPartitioner() {
+      const name = 'mapreduce.partition.keypartitioner.options'
+      const leading = settings.whole('num.key.fields.for.partition')
+      const options = leading === undefined ? settings.text(name) : leading > 0 ? `-k1,${leading}` : ''
+      return { kind: 'fields', fields: parseKeyFields(name, options) }
+    },
+    BinaryPartitioner: () => ({ kind: 'binary', left: offset('left') ?? 0, right: offset('right') ?? -1 }),
+  })()
+}
+
+/** The fields by which the job's comparator sorts. */
+export function orderOf(settings: HadoopSettings): KeyField[] {
+  const setting = 'mapreduce.job.output.key.comparator.class'
+  const className = settings.text(setting)
+  if (className === undefined) return []
+  const options = choose(`-D ${setting}=`, className, {
+    KeyFieldBasedComparator: 'mapreduce.partition.keycomparator.options',
+  })
+  return parseKeyFields(options, settings.text(options))
+}

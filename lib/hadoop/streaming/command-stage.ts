@@ -1,0 +1,97 @@
+// The stage that passes pairs through a command.
+
+import type { Readable } from 'node:stream'
+import { noteGarbage } from '../../base/pacing.js'
+import { sampleOf } from '../../base/text.js'
+import type { ByteSpan } from '../../bytes/byte-span.js'
+import { ByteWriter } from '../../bytes/byte-writer.js'
+import { Child, type ChildOptions, CommandFault } from './child.js'
+import { type Encoder, PROTOCOLS } from './protocols.js'
+import type { Wiring } from './spec.js'
+import { ProtocolError, type Stage } from './stage.js'
+
+const WRITE_BYTES = 32 << 10
+
+/** Starts a command at once. Its output is handed on as it comes, whatever else the task is waiting for. */
+export class CommandStage implements Stage {
+  private readonly unwritten = new ByteWriter(4 * WRITE_BYTES)
+  private readonly child: Promise<Child>
+
+  constructor(
+    private readonly command: Omit<ChildOptions, 'consume'>,
+    private readonly wiring: Wiring,
+    /** The mapper's may change from one file to the next. */
+    public encode: Encoder,
+    private readonly next: Stage,
+  ) {
+    this.child = Child.start({ ...command, consume: (stdout) => this.consume(stdout) })
+    this.child.catch(() => {}) // thrown by whatever needs the child next
+  }
+
+  take(key: ByteSpan, value: ByteSpan): void {
+    this.encode(this.unwritten, key, value)
+  }
+
+  takeCopies(key: ByteSpan, value: ByteSpan, times: number): void {
+    const { unwritten } = this
+    const start = unwritten.at
+    this.encode(unwritten, key, value)
+    const end = start + times * (unwritten.at - start)
+    // Each round doubles what is there.
+    while (unwritten.at < end)
+      unwritten.copy(unwritten, start, Math.min(unwritten.at, start + end - unwritten.at))
+  }
+
+  /** Takes pairs that are already as the command reads them. */
+  takeEncoded(bytes: Buffer): void {
+    this.unwritten.append(bytes)
+  }
+
+  settle(): Promise<void> | undefined {
+    return this.unwritten.at < WRITE_BYTES ? undefined : this.flush()
+  }
+
+  async end(): Promise<void> {
+    if (this.unwritten.at > 0) await this.flush()
+    await (await this.child).end()
+    await this.next.end()
+  }
+
+  private async flush(): Promise<void> {
+    await (await this.child).write(this.unwritten.written())
+    this.unwritten.at = 0
+  }
+
+  private async consume(stdout: Readable): Promise<void> {
+    const { wiring, next } = this
+    const { vitals, settings } = this.command.workspace.attempt.environment
+    const decoder = PROTOCOLS[wiring.output].decoder(next, wiring)
+    const held = new ByteWriter()
+    let unfinishedBytes = 0
+
+    function decode(isLast: boolean): void {
+      try {
+        held.discard(decoder(held, isLast))
+      } catch (error) {
+        if (!(error instanceof ProtocolError)) throw error
+        throw new CommandFault(`wrote something that is not ${wiring.output}: ${error.message}`)
+      }
+      unfinishedBytes = held.at
+      if (held.at <= settings.maxRecordBytes) return
+      const advice = `Check that it writes ${wiring.output}, or raise --max-record`
+      throw new CommandFault(
+        `wrote a pair of more than ${settings.maxRecordBytes} bytes, which starts ${sampleOf(held.written())} ${advice}`,
+      )
+    }
+
+    for await (const chunk of stdout) {
+      held.append(chunk)
+      noteGarbage(chunk.length)
+      vitals.beat()
+      // Looking at a long pair again after each chunk would take time by the square of its length.
+      if (held.at >= 1.125 * unfinishedBytes) decode(false)
+      await next.settle()
+    }
+    decode(true)
+  }
+}

@@ -1,0 +1,158 @@
+// Keys and values travel as bytes, but Hadoop gives each a class, which decides how it is written.
+// A span holds a datum's content: for text and bytes, without the length that their serialised form has.
+
+import type { ByteSpan } from '../../bytes/byte-span.js'
+import type { ByteWriter } from '../../bytes/byte-writer.js'
+import {
+  readVint,
+  vintBytes,
+  WRITABLE_PACKAGE,
+  WRITABLES,
+  writeInt,
+  writeVint,
+} from '../../bytes/writables.js'
+import { doubleText, floatText } from './java-text.js'
+import { CODE, itemText } from './typed-bytes.js'
+
+/** Appends one form of a datum. */
+export type Form = (out: ByteWriter, datum: ByteSpan) => void
+
+/** One of Hadoop's classes. */
+export interface DataType {
+  readonly className: string
+  /** How many bytes stand before the content, in a serialised datum that starts with this byte. */
+  headBytes(first: number): number
+  /** In a SequenceFile. */
+  readonly serialised: Form
+  /** In a text file. */
+  readonly printed: Form
+  /** To a command that reads text. */
+  readonly piped: Form
+  /** To a command that reads rawbytes, after its length. */
+  readonly raw: Form
+  /** To a command that reads typedbytes. */
+  readonly typed: Form
+}
+
+/** The types of a pair's two sides. */
+export interface PairTypes {
+  readonly key: DataType
+  readonly value: DataType
+}
+
+const content: Form = (out, datum) => datum.copyTo(out)
+
+const afterLength: Form = (out, datum) => {
+  writeInt(out, datum.length)
+  datum.copyTo(out)
+}
+
+const afterVint: Form = (out, datum) => {
+  writeVint(out, datum.length)
+  datum.copyTo(out)
+}
+
+function tagged(code: number, form: Form): Form {
+  return (out, datum) => {
+    out.byte(code)
+    form(out, datum)
+  }
+}
+
+/** A form with its length in front, as four bytes. */
+export function measured(form: Form): Form {
+  return (out, datum) => {
+    const start = out.at
+    writeInt(out, 0)
+    form(out, datum)
+    out.view.setInt32(start, out.at - start - 4)
+  }
+}
+
+/** Text, which may hold any bytes. */
+export const TEXT: DataType = {
+  className: `${WRITABLE_PACKAGE}Text`,
+  headBytes: vintBytes,
+  serialised: afterVint,
+  printed: content,
+  piped: content,
+  raw: afterVint,
+  // Only here does Hadoop decode it, and so replace what is not UTF-8.
+  typed: tagged(
+    CODE.string,
+    measured((out, datum) => out.text(datum.asBuffer().toString())),
+  ),
+}
+
+/** What rawbytes reads. */
+export const BYTES: DataType = {
+  className: `${WRITABLE_PACKAGE}BytesWritable`,
+  headBytes: () => 4,
+  serialised: afterLength,
+  printed: (out, datum) =>
+    out.text(
+      datum
+        .asBuffer()
+        .toString('hex')
+        .replace(/..(?!$)/g, '$& '),
+    ),
+  piped: content,
+  raw: content,
+  typed: tagged(CODE.bytes, afterLength),
+}
+
+/** What typedbytes reads. */
+export const TYPED_BYTES: DataType = {
+  ...BYTES,
+  className: 'org.apache.hadoop.typedbytes.TypedBytesWritable',
+  printed: (out, datum) => out.text(itemText(datum, datum.start, datum.end)),
+  typed: content,
+}
+
+/** A class whose content is all of its serialised form. Unless it has a code, typedbytes sends its name too. */
+function scalar(name: string, typed?: Form, print: (value: never) => string = String): DataType {
+  const className = WRITABLE_PACKAGE + name
+  const writable = WRITABLES.get(name)
+  const printed: Form = (out, { bytes, start, end }) =>
+    out.text(print(writable?.read(bytes, start, end) as never))
+  typed ??= tagged(
+    CODE.writable,
+    measured((out, datum) => {
+      writeInt(out, className.length)
+      out.text(className)
+      datum.copyTo(out)
+    }),
+  )
+  return { className, headBytes: () => 0, serialised: content, printed, piped: printed, raw: content, typed }
+}
+
+/** A line's offset. */
+export const LONG = scalar('LongWritable', tagged(CODE.long, content))
+
+/** The value that keyonlytext reads. */
+export const NULL = scalar('NullWritable', undefined, () => '(null)')
+
+const ALL = [
+  ...[TEXT, BYTES, TYPED_BYTES, LONG, NULL],
+  scalar('ByteWritable', tagged(CODE.byte, content)),
+  scalar('BooleanWritable', tagged(CODE.boolean, content)),
+  scalar('ShortWritable'),
+  scalar('IntWritable', tagged(CODE.int, content)),
+  scalar('FloatWritable', tagged(CODE.float, content), floatText),
+  scalar('DoubleWritable', tagged(CODE.double, content), doubleText),
+  scalar(
+    'VIntWritable',
+    tagged(CODE.int, (out, { bytes, start }) => writeInt(out, Number(readVint(bytes, start)))),
+  ),
+  scalar(
+    'VLongWritable',
+    tagged(CODE.long, (out, { bytes, start }) =>
+      WRITABLES.get('LongWritable')?.write(out, readVint(bytes, start)),
+    ),
+  ),
+]
+
+/** The type of a class, if Riffle knows it. */
+export function typeOfClass(className: string): DataType | undefined {
+  return ALL.find((type) => type.className === className)
+}

@@ -1,0 +1,145 @@
+// How pairs are written to a command's stdin, and read from its stdout.
+//
+//   text        = key separator value LF       keyonlytext = key LF
+//   rawbytes    = (length:i32 bytes){2}        typedbytes  = item item
+
+import { ByteSpan } from '../../bytes/byte-span.js'
+import type { ByteWriter, Memory } from '../../bytes/byte-writer.js'
+import { BYTES, measured, NULL, type PairTypes, TEXT, TYPED_BYTES } from './data-types.js'
+import type { ProtocolName, Wiring } from './spec.js'
+import { type PairTaker, ProtocolError } from './stage.js'
+import { itemEnd } from './typed-bytes.js'
+
+const LF = 0x0a
+const CR = 0x0d
+
+/** Appends one pair. */
+export type Encoder = (out: ByteWriter, key: ByteSpan, value: ByteSpan) => void
+
+/** Hands on the whole pairs in `held`, and returns where they end. `isLast` if no more bytes will come. */
+export type Decoder = (held: ByteWriter, isLast: boolean) => number
+
+interface Protocol {
+  /** Of the pairs that it reads. */
+  readonly types: PairTypes
+  encoder(types: PairTypes, wiring: Wiring): Encoder
+  decoder(next: PairTaker, wiring: Wiring): Decoder
+}
+
+/** Writes lines whose two sides are in the given form. */
+export function lineEncoder(types: PairTypes, form: 'piped' | 'printed', separator: string): Encoder {
+  const [writeKey, writeValue] = [types.key[form], types.value[form]]
+  const between = Buffer.from(separator)
+  return (out, key, value) => {
+    writeKey(out, key)
+    for (let at = 0; at < between.length; at++) out.byte(between[at])
+    writeValue(out, value)
+    out.byte(LF)
+  }
+}
+
+/** Writes only one side of each pair, as a line. */
+export function oneSideEncoder(types: PairTypes, form: 'piped' | 'printed', side: 'key' | 'value'): Encoder {
+  const write = types[side][form]
+  return (out, key, value) => {
+    write(out, side === 'key' ? key : value)
+    out.byte(LF)
+  }
+}
+
+/** Whether `pattern` lies at `at`, and before `end`. */
+export function liesAt(bytes: Buffer, at: number, end: number, pattern: Buffer): boolean {
+  let length = 0
+  while (length < pattern.length && at + length < end && bytes[at + length] === pattern[length]) length++
+  return length === pattern.length
+}
+
+/** A line ends at LF, CRLF or CR. Its key ends at separator number `keyFields`, or else with the line. */
+function lineDecoder(next: PairTaker, separatorText: string, keyFields: number): Decoder {
+  const separator = Buffer.from(separatorText)
+  const first = separator[0]
+  const [key, value] = [new ByteSpan(), new ByteSpan()]
+  return (held, isLast) => {
+    if (isLast && held.at > 0 && held.bytes[held.at - 1] !== LF) held.byte(LF)
+    const { bytes, at: end } = held
+    key.over(held, 0, 0)
+    value.over(held, 0, 0)
+    let start = 0
+    let missing = keyFields
+    for (let at = 0; at < end; at++) {
+      const byte = bytes[at]
+      if (byte > CR && byte !== first) continue
+      if (byte === LF || byte === CR) {
+        if (byte === CR && at + 1 === end) break
+        if (missing > 0) key.end = value.start = at
+        key.start = start
+        value.end = at
+        next.take(key, value)
+        if (byte === CR && bytes[at + 1] === LF) at++
+        start = at + 1
+        missing = keyFields
+      } else if (byte === first && missing > 0 && liesAt(bytes, at, end, separator)) {
+        key.end = at
+        value.start = at + separator.length
+        at = value.start - 1
+        missing--
+      }
+    }
+    return start
+  }
+}
+
+/** For protocols whose sides say how long they are. The first `headBytes` of a side are not its content. */
+function framedDecoder(next: PairTaker, headBytes: number, endOf: typeof itemEnd): Decoder {
+  const [key, value] = [new ByteSpan(), new ByteSpan()]
+  return (held, isLast) => {
+    let start = 0
+    for (;;) {
+      const middle = endOf(held, start, held.at)
+      const end = middle > held.at ? middle : endOf(held, middle, held.at)
+      if (end > held.at) break
+      next.take(key.over(held, start + headBytes, middle), value.over(held, middle + headBytes, end))
+      start = end
+    }
+    if (isLast && start < held.at) throw new ProtocolError('it ends in the middle of a pair')
+    return start
+  }
+}
+
+function rawEnd({ view }: Memory, at: number, limit: number): number {
+  if (at + 4 > limit) return at + 4
+  const length = view.getInt32(at)
+  if (length < 0) throw new ProtocolError(`a length is ${length}`)
+  return at + 4 + length
+}
+
+function bothSides(writeKey: PairTypes['key']['raw'], writeValue: typeof writeKey): Encoder {
+  return (out, key, value) => {
+    writeKey(out, key)
+    writeValue(out, value)
+  }
+}
+
+/** What `-io` chooses from. */
+export const PROTOCOLS: Record<ProtocolName, Protocol> = {
+  text: {
+    types: { key: TEXT, value: TEXT },
+    encoder: (types, { inputSeparator }) => lineEncoder(types, 'piped', inputSeparator),
+    decoder: (next, { outputSeparator, keyFields }) => lineDecoder(next, outputSeparator, keyFields),
+  },
+  keyonlytext: {
+    types: { key: TEXT, value: NULL },
+    encoder: (types) => oneSideEncoder(types, 'piped', 'key'),
+    decoder: (next) => lineDecoder(next, '\n', 1),
+  },
+  rawbytes: {
+    types: { key: BYTES, value: BYTES },
+    encoder: ({ key, value }) => bothSides(measured(key.raw), measured(value.raw)),
+    decoder: (next) => framedDecoder(next, 4, rawEnd),
+  },
+  typedbytes: {
+    types: { key: TYPED_BYTES, value: TYPED_BYTES },
+    encoder: ({ key, value }) => bothSides(key.typed, value.typed),
+    decoder: (next) => framedDecoder(next, 0, itemEnd),
+  },
+}

@@ -1,0 +1,119 @@
+// A pair as the engine's shuffle carries it. Both of its sides are bytes there, and it may stand for several copies.
+//
+//   with no comparator:   key = key               value = times:u8 value
+//   with one:             key = sortable fields   value = times:u8 keyBytes:u32be key value
+
+import { ByteSpan } from '../../bytes/byte-span.js'
+import { ByteWriter } from '../../bytes/byte-writer.js'
+import { copyBytesKey, hasByteBelow } from '../../bytes/keys.js'
+import { writeInt } from '../../bytes/writables.js'
+import type { Cursor } from '../../shuffle/record.js'
+import { FieldFinder, writeSortable } from './key-fields.js'
+import { partitionerFor } from './partitioners.js'
+import type { StreamingSpec } from './spec.js'
+import type { PairTaker } from './stage.js'
+import { mapOutputTypes } from './stage-types.js'
+
+/** A key on its way into the shuffle. */
+export class RoutedKey extends ByteSpan {
+  partition = 0
+}
+
+/** Takes a pair, how often it came, and its partition if that is already settled. */
+export type Pack = (key: ByteSpan, value: ByteSpan, times?: number, partition?: number) => void
+
+/** Turns the mapper's pairs into what the shuffle is to carry, and gives that to `emit`. */
+export function packer(spec: StreamingSpec, emit: (key: RoutedKey, value: ByteSpan) => void): Pack {
+  const { order, reducers } = spec
+  const partitionOf = partitionerFor(spec, mapOutputTypes(spec).key)
+  const finder = new FieldFinder(spec.keySeparator)
+  const [fields, packed] = [new ByteWriter(), new ByteWriter()]
+  const [routed, carried] = [new RoutedKey(), new ByteSpan()]
+  return (key, value, times = 1, partition = reducers > 1 ? partitionOf(key) : 0) => {
+    routed.partition = partition
+    packed.at = 0
+    packed.byte(times)
+    if (order.length === 0) {
+      routed.over(key, key.start, key.end)
+    } else {
+      fields.at = 0
+      finder.open(key)
+      writeSortable(fields, finder, order)
+      routed.over(fields, 0, fields.at)
+      writeInt(packed, key.length)
+      key.copyTo(packed)
+    }
+    value.copyTo(packed)
+    emit(routed, carried.over(packed, 0, packed.at))
+  }
+}
+
+const SLICE_BYTES = 128 << 10
+
+/** Turns a cursor's records back into pairs, a slice at a time. */
+export class Unpacker {
+  groups = 0
+  /** Every copy counts. */
+  records = 0
+  /** As the cursor holds them. */
+  bytes = 0
+  private hasRecord: boolean
+  private readonly sortKey = new ByteWriter()
+  private readonly keyBytes = new ByteWriter()
+  private readonly key = new ByteSpan()
+  private readonly value = new ByteSpan()
+
+  /** `prefixBytes` is 4 if the cursor's keys start with their partition, and otherwise 0. */
+  constructor(
+    private readonly spec: StreamingSpec,
+    private readonly cursor: Cursor,
+    private readonly prefixBytes: number,
+  ) {
+    this.hasRecord = cursor.step()
+  }
+
+  get isDone(): boolean {
+    return !this.hasRecord
+  }
+
+  /** That of the next pair, or undefined if there is none. */
+  get partition(): number | undefined {
+    if (!this.hasRecord) return undefined
+    return this.prefixBytes > 0 ? this.cursor.view.getInt32(this.cursor.keyAt) : 0
+  }
+
+  /** Gives some pairs to `next`, all of one partition. */
+  slice(next: PairTaker): void {
+    const { cursor, sortKey, key, value, partition } = this
+    const keyIsInValue = this.spec.order.length > 0
+    for (
+      let givenBytes = 0;
+      this.hasRecord && this.partition === partition && givenBytes < SLICE_BYTES;
+      this.hasRecord = cursor.step()
+    ) {
+      if (sortKey.at === 0 || !cursor.startsWith(sortKey)) this.startGroup(keyIsInValue)
+      const timesAt = cursor.valueAt + 1 // after the tag that says it is bytes
+      const times = cursor.bytes[timesAt]
+      if (keyIsInValue) key.over(cursor, timesAt + 5, timesAt + 5 + cursor.view.getInt32(timesAt + 1))
+      value.over(cursor, keyIsInValue ? key.end : timesAt + 1, cursor.end)
+      if (next.takeCopies) next.takeCopies(key, value, times)
+      else for (let copy = 0; copy < times; copy++) next.take(key, value)
+      this.records += times
+      this.bytes += cursor.end - cursor.start
+      givenBytes += times * (cursor.end - cursor.start)
+    }
+  }
+
+  private startGroup(keyIsInValue: boolean): void {
+    const { cursor, sortKey, keyBytes } = this
+    this.groups++
+    sortKey.at = keyBytes.at = 0
+    sortKey.copy(cursor, cursor.keyAt, cursor.valueAt)
+    if (keyIsInValue) return
+    // Between its tag and its end, a key is as it was given unless it has had bytes escaped.
+    const key = this.key.over(sortKey, this.prefixBytes + 1, sortKey.at - 1)
+    if (!hasByteBelow(sortKey, key.start, key.end, 2)) return
+    copyBytesKey(keyBytes, sortKey, this.prefixBytes, sortKey.at)
+    key.over(keyBytes, 0, keyBytes.at)
+  }
+}

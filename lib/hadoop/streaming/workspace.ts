@@ -1,0 +1,126 @@
+// Where an attempt's commands run, and the environment that tells them about their task.
+//
+//   ATTEMPT/work/      their working folder, with a link to each side file
+//   ATTEMPT/tmp/       TMPDIR
+//   ATTEMPT/output/    mapreduce_task_output_dir: files left here commit with the task
+
+import {
+  constants,
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs'
+import { access, chmod, copyFile, realpath, rm } from 'node:fs/promises'
+import { basename, dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path'
+import { printable } from '../../base/text.js'
+import type { Attempt } from '../../task/attempt.js'
+import type { MapSpec } from '../../task/spec.js'
+import { OLD_NAMES, uriOf } from './hadoop-settings.js'
+import type { CommandRules } from './spec.js'
+
+/** One attempt's folders. It must be removed. */
+export class Workspace {
+  readonly folder: string
+  readonly environment: NodeJS.ProcessEnv
+  /** The task, as a message names it. */
+  readonly place: string
+  private readonly home: string
+
+  constructor(
+    readonly attempt: Attempt,
+    readonly rules: CommandRules,
+  ) {
+    const { environment, spec } = attempt
+    this.home = join(environment.scratchFolder, `${spec.id}.commands`)
+    this.folder = join(this.home, 'work')
+    for (const name of ['work', 'tmp', 'output']) mkdirSync(join(this.home, name), { recursive: true })
+    for (const [name, path] of Object.entries(environment.settings.sideFiles))
+      symlinkSync(path, join(this.folder, name))
+
+    const split = (spec as Partial<MapSpec>).splits?.[0]
+    const range =
+      split && split.end - split.start < split.file.size ? `, bytes ${split.start} to ${split.end}` : ''
+    this.place = split ? printable(split.file.name) + range : `Part ${spec.index + 1} of ${spec.reducers}`
+    this.environment = {
+      ...process.env,
+      ...this.settingVariables(),
+      TMPDIR: join(this.home, 'tmp'),
+      ...rules.variables,
+    }
+  }
+
+  /** Makes a command ready to run, and returns its program. */
+  async prepare(words: readonly string[]): Promise<string> {
+    for (const word of words) this.linkFromLaunchFolder(word)
+    const [name] = words
+    const path = resolve(name.startsWith('../') ? this.rules.launchFolder : this.folder, name)
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return name
+    if (
+      await access(path, constants.X_OK).then(
+        () => true,
+        () => false,
+      )
+    )
+      return path
+    // Hadoop marks a script executable, but the user's own file is not ours to change.
+    const isSideFile = dirname(path) === this.folder
+    const copy = isSideFile ? path : join(this.home, basename(path))
+    const source = await realpath(path)
+    await rm(copy, { force: true })
+    await copyFile(source, copy)
+    await chmod(copy, 0o700)
+    return copy
+  }
+
+  /** Adds the files that the commands left for the output to the attempt's own. */
+  async commitOutput(): Promise<void> {
+    const folder = join(this.home, 'output')
+    for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+      const path = join(folder, name)
+      if (statSync(path).isFile()) await this.attempt.addFile(name, createReadStream(path))
+    }
+  }
+
+  remove(): Promise<void> {
+    return rm(this.home, { recursive: true, force: true }).catch(() => {}) // it goes with the job's scratch
+  }
+
+  /** Hadoop's local runner starts commands where the job was started, so `-mapper map.py` needs no `-files`. */
+  private linkFromLaunchFolder(word: string): void {
+    const { launchFolder } = this.rules
+    const [first] = normalize(word).split(sep)
+    if (isAbsolute(word) || first === '.' || first === '..' || existsSync(join(this.folder, first))) return
+    if (existsSync(join(launchFolder, word))) symlinkSync(join(launchFolder, first), join(this.folder, first))
+  }
+
+  private settingVariables(): Record<string, string> {
+    const { spec, task } = this.attempt
+    const [, job, ofJob] = /^attempt_(.*)(_[mr]_\d+)_\d+$/.exec(spec.id) ?? []
+    const split = (spec as Partial<MapSpec>).splits?.[0]
+    const settings = {
+      ...this.rules.settings,
+      'mapreduce.job.id': `job_${job}`,
+      'mapreduce.job.reduces': spec.reducers,
+      'mapreduce.task.id': `task_${job}${ofJob}`,
+      'mapreduce.task.attempt.id': spec.id,
+      'mapreduce.task.partition': spec.index,
+      'mapreduce.task.ismap': task.phase === 'map',
+      'mapreduce.task.output.dir': join(this.home, 'output'),
+      ...(split && {
+        'mapreduce.map.input.file': uriOf(split.file.path),
+        'mapreduce.map.input.start': split.start,
+        'mapreduce.map.input.length': split.end - split.start,
+      }),
+    }
+    const named = Object.entries(settings).flatMap(([name, value]) =>
+      (Object.hasOwn(OLD_NAMES, name) ? [name, OLD_NAMES[name]] : [name]).map((spelling) => [
+        spelling.replace(/[^A-Za-z0-9]/g, '_'),
+        String(value).slice(0, this.rules.settingChars),
+      ]),
+    )
+    return Object.fromEntries(named)
+  }
+}

@@ -1,0 +1,24 @@
+// How an operator's `memory` is shared out.
+
+import { parseSize, type Size } from '../base/units.js'
+import { Arena, MAX_ARENA_BYTES } from '../shuffle/arena.js'
+import type { ScratchOptions } from './workspace.js'
+
+/** The options of an operator that sorts. */
+export interface SortingOptions extends ScratchOptions {
+  /** Bounds the operator's own buffers. 128m by default. */
+  memory?: Size
+}
+
+/** The merge takes a quarter as much again, and the rest is for records on their way out. */
+const ARENA_SHARE = 0.75
+
+/** The bytes that a `memory` option allows. */
+export function budgetOf(memory: Size = '128m'): number {
+  return parseSize('memory', memory)
+}
+
+/** The collector's buffer, out of a budget. */
+export function arenaWithin(budgetBytes: number): Arena {
+  return new Arena(Math.min(MAX_ARENA_BYTES, Math.ceil(ARENA_SHARE * budgetBytes)))
+}

@@ -1,0 +1,56 @@
+// What a file's name tells `write` about its codec and format.
+
+import type { Codec } from '../../codecs/codec.js'
+import { codecForExtension } from '../../codecs/registry.js'
+import { UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+import type { OutputFormat } from '../output/format.js'
+import { toCsv } from '../output/formats/csv.js'
+import { toNdjson } from '../output/formats/ndjson.js'
+import { toLines, toTsv } from '../output/formats/text.js'
+import type { Compressor } from '../output/part-files.js'
+
+const FORMATS: Record<string, () => OutputFormat> = {
+  csv: toCsv,
+  tsv: toTsv,
+  ndjson: toNdjson,
+  jsonl: toNdjson,
+}
+
+/** The last extension that names a format, with at most one, such as `.gz` or `.tmp`, after it. */
+const NAMES_FORMAT = /^.*\.(csv|tsv|ndjson|jsonl)(?:\.\w+)?$/is
+const NOT_WRITTEN = /\.(?:json|xlsx?|parquet|xml|zip|tar|tgz)$/i
+
+/** The codec that a path's extension names, if any. */
+export function compressorFor(path: string, codecs: readonly Codec[]): Compressor | undefined {
+  const codec = codecForExtension(path, codecs)
+  if (!codec || codec.compress) return codec as Compressor | undefined
+  throw new UsageError(`${printable(path)}: Riffle reads ${codec.name} but cannot write it. Try .gz or .zst.`)
+}
+
+/** The format that a path's extension names. One that promises what Riffle cannot write is refused. */
+export function formatFor(path: string, codecs: readonly Codec[]): OutputFormat {
+  const plainName = codecForExtension(path, codecs) ? path.replace(/\.\w+$/, '') : path
+  const refused = NOT_WRITTEN.exec(plainName)?.[0]
+  if (refused) {
+    throw new UsageError(
+      `${printable(path)}: Riffle has no format for ${refused}. Try .ndjson, .csv or .tsv, or pass a format.`,
+    )
+  }
+  const kind = NAMES_FORMAT.exec(path)?.[1]
+  return kind ? FORMATS[kind.toLowerCase()]() : toPlainText()
+}
+
+/** TSV, except that a lone string is a line as it is, so that what `read` gave is written back unchanged. */
+function toPlainText(): OutputFormat {
+  return {
+    name: 'tsv',
+    open(out) {
+      const [tsv, lines] = [toTsv().open(out), toLines().open(out)]
+      return {
+        ...tsv,
+        writeLone: (value) => (typeof value === 'string' ? lines : tsv).write(value, undefined),
+      }
+    },
+  }
+}

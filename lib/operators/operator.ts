@@ -1,0 +1,120 @@
+// The Duplex around an operator's work. Records cross it one at a time, and cost no promise unless
+// somebody has to wait: the writer for a spill, or the work for a slow reader.
+
+import { Duplex, type Readable } from 'node:stream'
+import { RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
+import { withOptionNames } from './option-names.js'
+import type { Workspace } from './workspace.js'
+
+/** An object-mode Readable whose records are known to be of type `T`. */
+export interface ReadableOf<T> extends Readable {
+  [Symbol.asyncIterator](): NodeJS.AsyncIterator<T>
+  toArray(options?: { signal?: AbortSignal }): Promise<T[]>
+}
+
+/** An object-mode Duplex that gives out records of type `T`. */
+export interface DuplexOf<T> extends Duplex {
+  [Symbol.asyncIterator](): NodeJS.AsyncIterator<T>
+  toArray(options?: { signal?: AbortSignal }): Promise<T[]>
+}
+
+/** Takes one record. Returns a promise if the next must wait for it. */
+export type Take = (record: unknown) => Promise<void> | undefined
+
+/** An operator's work. */
+export interface Stage {
+  readonly take: Take
+  /** The input has ended. Resolves once all the output has been given. */
+  finish(): Promise<void>
+  /** The stream was destroyed before that. */
+  abandon?(): Promise<void>
+}
+
+/** Says which record one of Riffle's refusals is about. An error of the user's own passes unchanged. */
+export function blameRecord(error: unknown, number: number, record: unknown): unknown {
+  if (!(error instanceof RiffleError)) return error
+  return new RiffleError(`Record ${number}, ${describe(record)}: ${error.message}`, { cause: error })
+}
+
+/** Runs a Stage as a stream. */
+export class Operator extends Duplex {
+  private stage!: Stage
+  private wanted?: { resolve(): void; reject(reason: unknown): void }
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly open: (give: Take) => Promise<Stage>,
+    signal?: AbortSignal,
+  ) {
+    super({ objectMode: true, signal })
+  }
+
+  override _construct(done: (error?: Error) => void): void {
+    this.open((record) => this.give(record)).then(
+      (stage) => {
+        this.stage = stage
+        done()
+      },
+      (error) => done(withOptionNames(error)),
+    )
+  }
+
+  override _write(record: unknown, _encoding: string, done: (error?: Error) => void): void {
+    let pause: Promise<void> | undefined
+    try {
+      pause = this.stage.take(record)
+    } catch (error) {
+      pause = Promise.reject(error)
+    }
+    if (pause) pause.then(() => done(), this.fail)
+    else done()
+  }
+
+  /**
+   * With no reader waiting, the writer is let go first, so that it can be awaited before anything is read.
+   * Otherwise it finishes last, as a Transform's does: `compose` hears no error that comes after 'finish'.
+   */
+  override _final(done: () => void): void {
+    const isBeingRead = this.listenerCount('readable') + this.listenerCount('data') > 0
+    if (!isBeingRead) done()
+    this.produce().then(isBeingRead ? done : undefined, this.fail)
+  }
+
+  override _read(): void {
+    this.wanted?.resolve()
+    this.wanted = undefined
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.workspace.destroy(error ?? undefined)
+    this.wanted?.reject(this.workspace.signal.reason)
+    // `stage` is missing if it could not be opened.
+    Promise.resolve(this.stage?.abandon?.()).then(
+      () => done(error),
+      () => done(error),
+    )
+  }
+
+  private async produce(): Promise<void> {
+    await this.stage.finish()
+    const { failure } = this.workspace.scratch
+    if (failure) throw failure
+    await this.workspace.release()
+    this.push(null)
+  }
+
+  private give(record: unknown): Promise<void> | undefined {
+    if (this.destroyed) throw this.workspace.signal.reason
+    if (this.push(record)) return undefined
+    if (this.destroyed) throw this.workspace.signal.reason
+    return new Promise((resolve, reject) => {
+      this.wanted = { resolve, reject }
+    })
+  }
+
+  /** A stream takes a falsy error for none, and would end as if it were whole. */
+  private readonly fail = (error: unknown) => {
+    this.destroy(withOptionNames(error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
+  }
+}

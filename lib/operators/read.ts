@@ -1,0 +1,206 @@
+// Files and byte streams as records, through the same listing, codecs and formats as a job's input.
+
+import { ReadStream } from 'node:fs'
+import { Readable } from 'node:stream'
+import { fileURLToPath } from 'node:url'
+import type { ByteStream, Codec } from '../../codecs/codec.js'
+import { checkOptions } from '../base/arguments.js'
+import { RiffleError, UsageError } from '../base/errors.js'
+import { describe, printable } from '../base/text.js'
+import { parseCount, parseEncoding, parseSize, type Size } from '../base/units.js'
+import { asBuffer } from '../bytes/byte-writer.js'
+import { lines } from '../formats/lines.js'
+import type { InputFormat } from '../input/format.js'
+import { listInputs } from '../input/listing.js'
+import { isSplittable } from '../input/planner.js'
+import { type FileAccount, type InputFile, type Split, wholeFile } from '../input/split.js'
+import { type ReadOptions as Reading, type Rejection, SplitReader, skipUpTo } from '../input/split-reader.js'
+import { StreamInputs } from '../workers/stream-inputs.js'
+import type { ReadableOf } from './operator.js'
+import { namingOptions } from './option-names.js'
+import { PulledStream } from './pulled-stream.js'
+
+/** One split: the stored bytes `[start, end)`. Ranges that tile a file give each of its records once. */
+export interface FileRange {
+  readonly path: string
+  readonly start: number
+  readonly end: number
+}
+
+/** A path, folder, glob or `-`; a stream of bytes; or one split of a file. */
+export type ReadInput = string | URL | AsyncIterable<Uint8Array | string> | FileRange
+
+/** Options of `read`. Each means what the job's option of that name does. */
+export interface ReadOptions {
+  encoding?: string
+  codecs?: readonly Codec[]
+  /** 64m by default. */
+  maxRecord?: Size
+  skipBad?: number
+  /** Hears of each record that `skipBad` passes over. A promise that it returns is awaited. */
+  onReject?: (rejection: Rejection) => unknown
+  salvage?: boolean
+  signal?: AbortSignal
+}
+
+/** The records of some inputs. */
+export interface RecordStream<R> extends ReadableOf<R> {
+  /** Makes this a stream of arrays of records, which is faster. Call it before reading. */
+  batches(): ReadableOf<R[]>
+  /** What has been read, passed over and lost in each file so far. */
+  readonly files: readonly FileAccount[]
+}
+
+/** Reads records from files or streams, in order, decompressing them. The format is `lines()` by default. */
+export function read<R = string>(
+  inputs: ReadInput | readonly ReadInput[],
+  format: InputFormat<R> = lines() as InputFormat<R>,
+  options: ReadOptions = {},
+): RecordStream<R> {
+  const { encoding, codecs = [], maxRecord = '64m', skipBad = 0, onReject, salvage = false, signal } = options
+  checkOptions('read', options, [
+    'encoding',
+    'codecs',
+    'maxRecord',
+    'skipBad',
+    'onReject',
+    'salvage',
+    'signal',
+  ])
+  if (typeof format?.read !== 'function')
+    throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
+  const sources = new Sources([inputs].flat(), format, {
+    ...{
+      codecs,
+      salvage,
+      encoding: namingOptions(() => parseEncoding(encoding)),
+      maxRecordBytes: parseSize('maxRecord', maxRecord),
+    },
+    badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
+      for (const rejection of rejections) await onReject?.(rejection)
+    }),
+  })
+  return new Records(sources, signal)
+}
+
+class Records<R> extends PulledStream<R> implements RecordStream<R> {
+  readonly files: readonly FileAccount[]
+  private isBatched = false
+
+  constructor(sources: Sources<R>, signal?: AbortSignal) {
+    super(sources.batches(), [...sources.streams.values()], signal)
+    this.files = sources.accounts
+    this.once('close', () => sources.pipes.close())
+  }
+
+  batches(): ReadableOf<R[]> {
+    if (this.readableDidRead || this.readableLength > 0)
+      throw new UsageError('Call batches() before reading.')
+    this.isBatched = true
+    return this
+  }
+
+  protected override deliver(batch: readonly R[]): void {
+    if (this.isBatched) this.push(batch)
+    else if (batch.includes(null as R))
+      throw new RiffleError('A record is null, which would end a stream. Read it through batches().')
+    else super.deliver(batch)
+  }
+}
+
+/** A failure of the caller's own stream, which must not pass for damage that `salvage` may forgive. */
+class SourceFailure extends RiffleError {}
+
+class Sources<R> {
+  readonly accounts: FileAccount[] = []
+  readonly streams = new Map<InputFile, Readable>()
+  readonly pipes = new StreamInputs()
+  private readonly inputs: readonly (string | FileRange | InputFile)[]
+  private readonly options: Reading
+
+  constructor(
+    inputs: readonly ReadInput[],
+    private readonly format: InputFormat<R>,
+    options: Reading,
+  ) {
+    this.options = { ...options, openStream: (file) => this.bytesOf(file) }
+    this.inputs = inputs.map((input) => {
+      if (typeof input === 'string') return input
+      if (input instanceof URL) return input.protocol === 'file:' ? fileURLToPath(input) : input.href
+      if (Symbol.asyncIterator in Object(input)) return this.adopt(input as AsyncIterable<Uint8Array>)
+      const range = input as FileRange
+      if (
+        typeof range?.path === 'string' &&
+        Number.isInteger(range.start) &&
+        range.start >= 0 &&
+        range.end >= range.start
+      )
+        return range
+      throw new UsageError(
+        `read() takes paths, streams of bytes and { path, start, end }, not ${describe(input)}.`,
+      )
+    })
+  }
+
+  async *batches(): AsyncGenerator<readonly R[]> {
+    try {
+      for (const split of await this.splits()) {
+        const reader = new SplitReader(split, this.format, this.options)
+        this.accounts.push(reader.account)
+        for await (const { records } of reader.batches()) yield records
+      }
+    } catch (error) {
+      throw error instanceof SourceFailure ? error.cause : error
+    }
+  }
+
+  private adopt(bytes: AsyncIterable<Uint8Array>): InputFile {
+    const name =
+      bytes instanceof ReadStream && bytes.path ? String(bytes.path) : `stream ${this.streams.size + 1}`
+    const file = { name, path: name, isStream: true, size: 0, identity: name, changedMs: 0 }
+    this.streams.set(file, bytes instanceof Readable ? bytes : Readable.from(bytes, { highWaterMark: 1 }))
+    return file
+  }
+
+  /** All before any is read, so that a missing input fails at once. */
+  private async splits(): Promise<Split[]> {
+    const splits: Split[] = []
+    const listed = new Set<string>()
+    for (const input of this.inputs) {
+      if (typeof input !== 'string') {
+        splits.push(...('isStream' in input ? [wholeFile(input)] : await this.splitsIn(input)))
+        continue
+      }
+      for (const file of (await listInputs([input])).files) {
+        if (!listed.has(file.identity)) splits.push(wholeFile(file))
+        listed.add(file.identity)
+      }
+    }
+    return splits
+  }
+
+  /** A file that cannot be split belongs, whole, to the range that holds its first byte. */
+  private async splitsIn({ path, start, end }: FileRange): Promise<Split[]> {
+    const [file, ...others] = (await listInputs([path])).files
+    if (!file || file.isStream || others.length > 0)
+      throw new UsageError(`${printable(path)} is not one file, so it has no range of bytes.`)
+    if (start >= Math.min(end, file.size)) return []
+    if (await isSplittable(file, this.format, this.options))
+      return [{ file, start, end: Math.min(end, file.size) }]
+    return start === 0 ? [wholeFile(file)] : []
+  }
+
+  private async *bytesOf(file: InputFile): ByteStream {
+    const stream = this.streams.get(file)
+    if (!stream) return yield* this.pipes.bytes(file)
+    try {
+      for await (const chunk of stream) {
+        if (chunk instanceof Uint8Array) yield asBuffer(chunk)
+        else if (typeof chunk === 'string') yield Buffer.from(chunk)
+        else throw new UsageError(`read() takes streams of bytes, but ${file.name} gave ${describe(chunk)}.`)
+      }
+    } catch (cause) {
+      throw new SourceFailure('', { cause })
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { Writable } from 'node:stream'
+import { fileURLToPath } from 'node:url'
+import type { Codec } from '../../codecs/codec.js'
+import { checkOptions } from '../base/arguments.js'
+import { RiffleError, UsageError } from '../base/errors.js'
+import { breathe } from '../base/pacing.js'
+import { describe } from '../base/text.js'
+import type { OutputFormat } from '../output/format.js'
+import { type Compressor, compressorNamed } from '../output/part-files.js'
+import { PartWriter, withHeader } from '../output/part-writer.js'
+import { type Destination, fileDestination, streamDestination } from './destinations.js'
+import { compressorFor, formatFor } from './file-formats.js'
+import { blameRecord } from './operator.js'
+import { namingOptions, withOptionNames } from './option-names.js'
+import { type ScratchOptions, Workspace } from './workspace.js'
+
+/** A path, `-` for stdout, or a stream of bytes. */
+type WriteTarget = string | URL | Writable | WritableStream
+
+/** Options of `write`. */
+export interface WriteOptions extends ScratchOptions {
+  /** Replaces a file that exists. */
+  overwrite?: boolean
+  /** A codec's name, in place of the one that the file's extension names. */
+  compress?: string
+  codecs?: readonly Codec[]
+}
+
+/**
+ * Writes `[key, value]` pairs, objects whose fields become columns, or lone values. A file is compressed by
+ * its extension, and appears only when it is complete. With no format, `.csv`, `.ndjson` and `.jsonl` name
+ * theirs, and anything else is `toTsv()`, with a lone string as a line, unescaped.
+ */
+export function write(target: WriteTarget, format?: OutputFormat, options: WriteOptions = {}): Writable {
+  const { overwrite = false, compress, codecs = [], tmp, signal } = options
+  checkOptions('write', options, ['overwrite', 'compress', 'codecs', 'tmp', 'signal'])
+  if (format && typeof format.open !== 'function')
+    throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
+  const place = placeOf(target)
+  const path = typeof place === 'string' ? place : ''
+  const codec =
+    compress === undefined
+      ? compressorFor(path, codecs)
+      : namingOptions(() => compressorNamed(compress, codecs))
+  const open = async () =>
+    typeof place === 'string' ? fileDestination(place, overwrite) : streamDestination(place)
+  const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new Workspace(tmp), signal)
+  if (typeof place !== 'string') place.on('error', (error) => writer.destroy(error))
+  return writer
+}
+
+/** A path, or a Node stream. */
+function placeOf(target: WriteTarget): string | Writable {
+  if (target === '-') return process.stdout
+  if (target instanceof URL) return target.protocol === 'file:' ? fileURLToPath(target) : target.href
+  if (target instanceof WritableStream) return Writable.fromWeb(target)
+  if (typeof target === 'string' ? target !== '' : typeof target?.write === 'function') return target
+  throw new UsageError(`write() takes a path, "-" or a Writable, not ${describe(target)}.`)
+}
+
+class Writer extends Writable {
+  private destination?: Destination
+  private part!: PartWriter
+  private records = 0
+
+  constructor(
+    private readonly open: () => Promise<Destination>,
+    private readonly format: OutputFormat,
+    private readonly codec: Compressor | undefined,
+    private readonly workspace: Workspace,
+    signal?: AbortSignal,
+  ) {
+    super({ objectMode: true, signal })
+  }
+
+  override _construct(done: (error?: Error) => void): void {
+    this.start().then(() => done(), done)
+  }
+
+  override _write(record: unknown, _encoding: string, done: (error?: Error) => void): void {
+    let pause: Promise<void> | undefined
+    try {
+      this.put(record)
+      pause = this.part.settle() ?? breathe()
+    } catch (error) {
+      pause = Promise.reject(this.part.failedWith(error) ? error : blameRecord(error, this.records, record))
+    }
+    if (pause) pause.then(() => done(), done)
+    else done()
+  }
+
+  override _final(done: (error?: Error) => void): void {
+    this.commit().then(() => done(), done)
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    const { destination } = this
+    const aborting = destination?.abort(error)
+    this.workspace.destroy()
+    // Again once the writing has stopped, because that may have made its file since.
+    Promise.allSettled([aborting, this.part?.abort()])
+      .then(() => destination?.abort(error))
+      .finally(() => done(withOptionNames(error)))
+      .catch(() => {})
+  }
+
+  private async start(): Promise<void> {
+    const { codec } = this
+    const destination = await this.open()
+    this.destination = destination
+    const format = { ...this.format, open: this.format.open.bind(this.format), lazy: false }
+    this.part = new PartWriter(format, { scratch: this.workspace.scratch }, (body, header) => {
+      const plain = withHeader(body, header)
+      return destination.receive(codec ? codec.compress(plain) : plain)
+    })
+  }
+
+  private put(record: unknown): void {
+    this.records++
+    if (Array.isArray(record)) {
+      if (record.length < 1 || record.length > 2)
+        throw new RiffleError(
+          'an array must be [key, value]. For more columns, make either of those an array.',
+        )
+      this.part.emit(record[0], record[1])
+    } else if (Object.prototype.toString.call(record) === '[object Object]') {
+      this.part.emitRow({ ...(record as object) })
+    } else {
+      this.part.emitLone(record)
+    }
+  }
+
+  private async commit(): Promise<void> {
+    await this.part.close()
+    this.workspace.signal.throwIfAborted()
+    await this.destination?.commit()
+    this.destination = undefined
+  }
+}

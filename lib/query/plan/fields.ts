@@ -1,0 +1,76 @@
+// The fields that a query names, and the code that reads each from `record`.
+
+import { UsageError } from '../../base/errors.js'
+import { sampleOf } from '../../base/text.js'
+import type { Term } from '../code/terms.js'
+import type { Format } from '../formats.js'
+import { quote } from './syntax.js'
+
+const NAMES_SHOWN = 60
+
+/** The refusal of a name that no record has. */
+export function noSuchField(name: string, found: readonly string[]): UsageError {
+  const shown =
+    found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')
+  return new UsageError(
+    `No record has a field "${sampleOf(name)}". The fields found are: ${shown || 'none'}.`,
+  )
+}
+
+function access(object: string, name: string, mayBeNull: boolean): string {
+  if (name in Object.prototype) return `own(${object}, ${quote(name)})`
+  if (/^[A-Za-z_$][\w$]*$/.test(name)) return `${object}${mayBeNull ? '?.' : '.'}${name}`
+  return `${object}${mayBeNull ? '?.' : ''}[${quote(name)}]`
+}
+
+/** Notes what a query reads, so that nothing else need be parsed. */
+export class Fields {
+  /** Each field's path of names, by its dotted name. */
+  readonly paths = new Map<string, readonly string[]>()
+  /** Whether the query uses the record as a whole. */
+  usesWhole = false
+  readonly isText: boolean
+
+  constructor(private readonly format: Format) {
+    this.isText = format.shape === 'text' || format.shape === 'table'
+  }
+
+  /** A name and the members after it, as in `user.id`. It may begin with `r` or `line`. */
+  read([first, ...rest]: readonly string[]): Term {
+    if (first === 'line' && rest.length === 0)
+      return { code: this.format.shape === 'line' ? 'record' : 'task.text', type: 'string', name: 'line' }
+    const path = first === 'r' ? rest : [first, ...rest]
+    if (path.length > 0) return this.field(path)
+    this.usesWhole = true
+    return { code: 'record', type: 'any', name: 'r' }
+  }
+
+  private field(path: readonly string[]): Term {
+    const { shape, types } = this.format
+    const name = path.join('.')
+    const nested = (from: string, names: readonly string[]) =>
+      names.reduce((code, next) => access(code, next, true), from)
+    if (types && !types.has(path[0])) throw noSuchField(path[0], [...types.keys(), 'line'])
+    if (types) {
+      this.paths.set(path[0], [path[0]])
+      if (shape === 'line') return { code: 'timeIn(record)', type: 'date', name }
+      const type = path.length > 1 ? 'any' : (types.get(name) ?? 'any')
+      return { code: nested(access('record', path[0], false), path.slice(1)), type, name }
+    }
+    this.paths.set(name, path)
+    if (shape !== 'json')
+      return {
+        code: access('record', name, false),
+        type: 'any',
+        name,
+        column: shape === 'table' ? name : undefined,
+      }
+    // Many loggers write { "user.id": 1 } for { "user": { "id": 1 } }.
+    const code = nested('record', path)
+    return {
+      code: path.length > 1 ? `(${code} ?? ${access('record', name, true)})` : code,
+      type: 'any',
+      name,
+    }
+  }
+}

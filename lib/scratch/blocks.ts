@@ -1,0 +1,177 @@
+// Everything in scratch is a file of blocks, so all of it is checksummed, compressed and, if asked, encrypted.
+//
+//   block  = crc32:u32le  bodyBytes:u32le  plainBytes:u32le  compressed:u8  body
+//   body   = packed | nonce[12] tag[16] AES-256-GCM(packed)
+//
+// The checksum covers all that follows it, and is checked before a codec sees a byte.
+
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
+import { basename } from 'node:path'
+import { crc32 } from 'node:zlib'
+import type { BlockCodec } from '../../codecs/codec.js'
+import { noteBlock, noteGarbage } from '../base/pacing.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
+import { CorruptScratchError, type Scratch, type ScratchFile } from './scratch.js'
+
+const HEADER_BYTES = 13
+const NONCE_BYTES = 12
+const SEAL_BYTES = NONCE_BYTES + 16
+
+/** Only a huge record makes a larger block. It is stored as it is, because a codec would copy it several times. */
+export const LARGE_BLOCK_BYTES = 1 << 20
+
+/** Where blocks go, and how they are stored. */
+export interface BlockStore {
+  readonly scratch: Scratch
+  readonly codec?: BlockCodec
+  /** 32 bytes. With it, blocks are encrypted and authenticated. */
+  readonly key?: Uint8Array
+}
+
+/** The same store without its codec: a runner never loads the job, which may be where the codec lives. */
+export function forRunner({ scratch, key }: BlockStore): BlockStore {
+  return { scratch, key }
+}
+
+/** A file of blocks, as plain JSON. */
+export interface BlockFile {
+  readonly path: string
+  readonly bytes: number
+  /** Bounds what a reader allocates, whatever a damaged header says. */
+  readonly largestBlockBytes: number
+}
+
+/** Binds a sealed block to its header and its place, so that it cannot be moved. */
+function placeOf(path: string, position: number, header: Buffer): Buffer {
+  return Buffer.concat([header.subarray(4, HEADER_BYTES), Buffer.from(`${basename(path)}@${position}`)])
+}
+
+/** Appends blocks to a new scratch file. */
+export class BlockWriter implements BlockFile {
+  readonly file: ScratchFile
+  readonly path: string
+  bytes = 0
+  largestBlockBytes = 0
+  private readonly block = new ByteWriter()
+
+  constructor(private readonly store: BlockStore) {
+    this.file = store.scratch.create()
+    this.path = this.file.path
+  }
+
+  write(plain: Buffer): void {
+    const { block, store } = this
+    const isLarge = plain.length > LARGE_BLOCK_BYTES
+    const compressed = isLarge ? undefined : store.codec?.compress(plain)
+    const packed = compressed && compressed.length < plain.length ? compressed : plain
+    block.view.setUint32(4, packed.length + (store.key ? SEAL_BYTES : 0), true)
+    block.view.setUint32(8, plain.length, true)
+    block.view.setUint8(12, packed === plain ? 0 : 1)
+    block.at = HEADER_BYTES
+    const body = store.key ? this.seal(packed, store.key) : packed
+    block.view.setUint32(0, crc32(body, crc32(block.bytes.subarray(4, block.at))), true)
+    this.bytes += block.at + body.length
+    if (!isLarge) block.append(body)
+    this.file.append(block.written())
+    if (isLarge) this.file.append(body)
+    this.largestBlockBytes = Math.max(this.largestBlockBytes, plain.length)
+    if (compressed || store.key) noteGarbage(plain.length)
+  }
+
+  close(): BlockFile {
+    this.file.close()
+    return { path: this.path, bytes: this.bytes, largestBlockBytes: this.largestBlockBytes }
+  }
+
+  /** Appends the nonce and tag to the header, and returns what follows them. */
+  private seal(packed: Buffer, key: Uint8Array): Buffer {
+    const nonce = randomBytes(NONCE_BYTES)
+    const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(
+      placeOf(this.path, this.bytes, this.block.bytes),
+    )
+    const sealed = cipher.update(packed)
+    cipher.final()
+    this.block.append(nonce)
+    this.block.append(cipher.getAuthTag())
+    return sealed
+  }
+}
+
+/** Reads the blocks of a file in order, from the one at `position`. */
+export class BlockReader {
+  private readonly stored = new ByteWriter(HEADER_BYTES)
+  private readonly plain = new ByteWriter(0)
+  /** Each read takes the next block's header along, which halves the calls. */
+  private headerAt = -1
+
+  constructor(
+    private readonly store: BlockStore,
+    private readonly file: BlockFile,
+    public position = 0,
+  ) {}
+
+  /** The next block, which lasts until the next call. */
+  next(): Buffer {
+    const { file, position, stored } = this
+    if (this.headerAt < 0) this.read(stored.bytes.subarray(0, HEADER_BYTES), position)
+    else stored.bytes.copyWithin(0, this.headerAt, this.headerAt + HEADER_BYTES)
+    const end = HEADER_BYTES + stored.view.getUint32(4, true)
+    if (end > HEADER_BYTES + SEAL_BYTES + file.largestBlockBytes) throw this.corrupt()
+
+    const lookahead = position + end < file.bytes ? HEADER_BYTES : 0
+    stored.at = HEADER_BYTES
+    noteBlock(end)
+    stored.reserve(end)
+    this.read(stored.bytes.subarray(HEADER_BYTES, end + lookahead), position + HEADER_BYTES)
+    if (crc32(stored.bytes.subarray(4, end)) !== stored.view.getUint32(0, true)) throw this.corrupt()
+
+    const plain = this.unpack(stored.bytes.subarray(HEADER_BYTES, end))
+    this.headerAt = lookahead ? end : -1
+    this.position += end
+    return plain
+  }
+
+  private unpack(body: Buffer): Buffer {
+    const { codec, key } = this.store
+    const plainBytes = this.stored.view.getUint32(8, true)
+    if (codec || key) noteGarbage(plainBytes)
+    const packed = key ? this.unseal(body, key) : body
+    if (this.stored.bytes[12] === 0) return packed
+    // A codec's result lasts only until its next call, and a merge holds a block of every run.
+    const result = codec?.decompress(packed, plainBytes)
+    if (result?.length !== plainBytes) throw this.corrupt()
+    this.plain.at = 0
+    this.plain.append(result)
+    return this.plain.written()
+  }
+
+  private unseal(body: Buffer, key: Uint8Array): Buffer {
+    try {
+      const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES), {
+        authTagLength: 16,
+      })
+      decipher.setAAD(placeOf(this.file.path, this.position, this.stored.bytes))
+      decipher.setAuthTag(body.subarray(NONCE_BYTES, SEAL_BYTES))
+      const packed = decipher.update(body.subarray(SEAL_BYTES))
+      decipher.final()
+      return packed
+    } catch {
+      throw this.corrupt()
+    }
+  }
+
+  private read(into: Buffer, position: number): void {
+    if (this.file instanceof BlockWriter) this.file.file.read(into, position)
+    else this.store.scratch.read(this.file.path, into, position)
+  }
+
+  private corrupt(): Error {
+    return this.store.scratch.fail(new CorruptScratchError(this.file.path))
+  }
+}
+
+/** A file's blocks as a stream of bytes. */
+export async function* readBlocks(store: BlockStore, file: BlockFile): AsyncGenerator<Buffer> {
+  for (const reader = new BlockReader(store, file); reader.position < file.bytes; )
+    yield Buffer.from(reader.next())
+}

@@ -1,0 +1,128 @@
+// Temporary files on a local disk. Synchronous, because `emit` and `values` must be able to block on them.
+
+import fs from 'node:fs'
+import { dirname, join } from 'node:path'
+import { codeOf, messageOf, RiffleError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+
+/** A temporary file does not hold what was written to it. */
+export class CorruptScratchError extends RiffleError {
+  constructor(readonly path: string) {
+    super(
+      `${printable(path)}: this temporary file is damaged or missing. Check the disk, or use another --tmp.`,
+    )
+  }
+}
+
+/** A failure of the disk under `folder`, in words for the user. */
+export function scratchFailure(cause: unknown, folder: string): RiffleError {
+  const problem = isDiskFull(cause) ? 'the disk is full' : printable(messageOf(cause))
+  const advice = 'Free some space, or name another folder with --tmp.'
+  return new RiffleError(`Cannot use temporary files in ${printable(folder)}: ${problem}. ${advice}`, {
+    cause,
+  })
+}
+
+/** Whether a failure was for lack of space. */
+export function isDiskFull(error: unknown): boolean {
+  return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '')
+}
+
+/** The temporary files of one task attempt or stream operator. */
+export class Scratch {
+  /** The first failure. User code may catch one that passes through it, so ask again before succeeding. */
+  failure?: Error
+  /** Called on every read and write: a sign that the work is alive. */
+  onActivity = () => {}
+  private files = 0
+  private readonly writing = new Set<{ readonly fd: number }>()
+
+  /** `folder` is called when the first file is needed. File names start with `prefix`. */
+  constructor(
+    private readonly folder: () => string,
+    private readonly prefix = 'scratch',
+  ) {}
+
+  /** A new, empty file. */
+  create(): ScratchFile {
+    const path = join(this.folder(), `${this.prefix}-${this.files++}`)
+    const file = { fd: this.guard(path, () => fs.openSync(path, 'wx+', 0o600)) }
+    this.writing.add(file)
+    // Work that is being stopped may still write, and by then the number may be another file's.
+    const fd = () => {
+      if (this.writing.has(file)) return file.fd
+      throw new Error('the file was closed')
+    }
+    return {
+      path,
+      append: (bytes) =>
+        this.guard(path, () => {
+          for (let at = 0; at < bytes.length; ) at += fs.writeSync(fd(), bytes, at)
+        }),
+      read: (into, position) => this.guard(path, () => readFully(fd(), path, into, position)),
+      close: () => {
+        if (this.writing.delete(file)) this.guard(path, () => fs.closeSync(file.fd))
+      },
+    }
+  }
+
+  /** Fills `into` from a closed file. It is opened for each read, so a merge of any width holds none open. */
+  read(path: string, into: Buffer, position: number): void {
+    this.guard(
+      path,
+      () => {
+        const fd = fs.openSync(path, 'r')
+        try {
+          readFully(fd, path, into, position)
+        } finally {
+          fs.closeSync(fd)
+        }
+      },
+      'reading',
+    )
+  }
+
+  /** Removes a file. One that is still open can be used until it is closed. */
+  remove(path: string): void {
+    this.guard(path, () => fs.rmSync(path, { force: true }))
+  }
+
+  /** Closes the files that a failure left open. */
+  close(): void {
+    for (const { fd } of this.writing) fs.close(fd, () => {})
+    this.writing.clear()
+  }
+
+  /** Remembers a failure, and returns it for throwing. */
+  fail(error: Error): Error {
+    this.failure ??= error
+    return error
+  }
+
+  private guard<T>(path: string, operation: () => T, purpose?: 'reading'): T {
+    this.onActivity()
+    try {
+      return operation()
+    } catch (error) {
+      if (error instanceof RiffleError) throw this.fail(error)
+      if (purpose === 'reading' && codeOf(error) === 'ENOENT') throw this.fail(new CorruptScratchError(path))
+      throw this.fail(scratchFailure(error, dirname(path)))
+    }
+  }
+}
+
+/** A temporary file that is being written. */
+export interface ScratchFile {
+  readonly path: string
+  append(bytes: Uint8Array): void
+  read(into: Buffer, position: number): void
+  close(): void
+}
+
+function readFully(fd: number, path: string, into: Buffer, position: number): void {
+  for (let at = 0; at < into.length; ) {
+    const length = fs.readSync(fd, into, at, into.length - at, position + at)
+    if (length === 0) throw new CorruptScratchError(path)
+    at += length
+  }
+}

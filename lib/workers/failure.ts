@@ -1,0 +1,73 @@
+// An error as it crosses from a worker to the pool, with what the scheduler needs to decide on a retry.
+
+import { codeOf, InputError, RiffleError, UsageError } from '../base/errors.js'
+import { printableLines } from '../base/text.js'
+import { CorruptScratchError } from '../scratch/scratch.js'
+import { JobError } from '../task/job-error.js'
+import type { Pulse } from '../task/vitals.js'
+
+/** System errors that may well not happen again. */
+const PASSING_CODES = new Set(
+  'EIO EAGAIN EINTR EBUSY EMFILE ENFILE ENOMEM ESTALE ETIMEDOUT ECONNRESET ECONNREFUSED EPIPE EAI_AGAIN'.split(
+    ' ',
+  ),
+)
+
+/** Why an attempt failed. */
+export interface Failure {
+  /**
+   * `final` would happen again. `job` came from the job's code, which may depend on the outside world.
+   * `passing` came from the system. The rest say that the worker was lost.
+   */
+  readonly kind: 'final' | 'job' | 'passing' | 'corrupt' | 'crash' | 'timeout' | 'memory'
+  readonly name: string
+  readonly message: string
+  /** The scratch file that was `corrupt`. */
+  readonly path?: string
+}
+
+/** Describes what a worker caught. */
+export function failureOf(error: unknown): Failure {
+  const isPassing = PASSING_CODES.has(codeOf(error) ?? '')
+  if (!(error instanceof RiffleError)) {
+    const message = printableLines(error instanceof Error ? (error.stack ?? error.message) : String(error))
+    return { kind: isPassing ? 'passing' : 'job', name: 'JobError', message }
+  }
+  const { name, message } = error
+  if (error instanceof CorruptScratchError) return { kind: 'corrupt', name, message, path: error.path }
+  if (isPassing) return { kind: 'passing', name, message }
+  return {
+    kind: error instanceof JobError && !(error.cause instanceof RiffleError) ? 'job' : 'final',
+    name,
+    message,
+  }
+}
+
+/** Whether trying a task again is pointless, after this failure and the one before it. */
+export function isHopeless({ kind, message }: Failure, previous: Failure | undefined): boolean {
+  if (kind === 'final' || kind === 'memory') return true
+  // A lost worker's message names its attempt, which differs every time.
+  const gist = (text = '') => text.replace(/\battempt_\w+/, '')
+  return (kind === 'job' || kind === 'timeout') && gist(message) === gist(previous?.message)
+}
+
+/** A failure of the worker itself. */
+export function lostWorker(kind: 'crash' | 'timeout' | 'memory', message: string): Failure {
+  return { kind, name: 'JobError', message }
+}
+
+/** What a call to the pool rejects with. */
+export class WorkerFailure extends Error {
+  constructor(
+    readonly failure: Failure,
+    /** What the worker was last seen doing. */
+    readonly pulse?: Pulse,
+  ) {
+    super(failure.message)
+  }
+}
+
+/** The error that a user gets for a failure. */
+export function errorOf({ name, message }: Failure): RiffleError {
+  return new ([UsageError, InputError, JobError].find((type) => type.name === name) ?? RiffleError)(message)
+}

@@ -1,0 +1,198 @@
+// A job's workers, as the submitting process sees them: calls that resolve, or reject with a WorkerFailure.
+
+import type { ChildProcess } from 'node:child_process'
+import { setTimeout as delay } from 'node:timers/promises'
+import { messageOf } from '../base/errors.js'
+import { formatBytes } from '../base/text.js'
+import type { Pulse } from '../task/vitals.js'
+import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
+import { usableCores } from './machine.js'
+import type { MemoryPlan } from './memory-plan.js'
+import type { ArgumentOf, Method, ResultOf } from './methods.js'
+import { killGroup } from './process-group.js'
+import type { FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
+import { takeSupervisor } from './supervisor-process.js'
+
+/** How long running attempts get for their `cleanup` when the job is stopped. */
+const GRACE_MS = 300
+
+/** What a pool is made with. */
+export interface PoolOptions {
+  readonly config: WorkerConfig
+  readonly memory: MemoryPlan
+  readonly workers: number
+  /** 0 for none. */
+  readonly timeoutMs: number
+  onMemory(residentBytes: number): void
+  /** Job code failed while no task of its was running, so something may have been lost. */
+  onStrayError(error: Error): void
+}
+
+/** How a caller follows its call. */
+export interface CallHooks {
+  started?(worker: number): void
+  progress?(fraction: number): void
+  status?(text: string): void
+  answer?(question: Question): Promise<Uint8Array | undefined>
+}
+
+interface Call {
+  readonly hooks: CallHooks
+  readonly settled: Promise<unknown>
+  resolve(result: unknown): void
+  reject(error: unknown): void
+  pulse?: Pulse
+  silentMs: number
+  questions: number
+}
+
+/** The workers of one job. It must be closed. */
+export class WorkerPool {
+  private supervisor?: { process: ChildProcess; exited: Promise<void> }
+  private readonly calls: (Call | undefined)[]
+  private lastPulseAt = performance.now()
+  private closing?: Promise<void>
+
+  constructor(private readonly options: PoolOptions) {
+    this.calls = Array.from({ length: options.workers })
+  }
+
+  /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
+  start(workers: number): void {
+    const { config, memory } = this.options
+    const child = takeSupervisor()
+    const exited = new Promise<void>((resolve) => {
+      const lost = (how: string) => {
+        if (this.supervisor?.process !== child) return
+        this.supervisor = undefined
+        if (child.pid) killGroup(child.pid)
+        this.failAll(
+          lostWorker(how === 'SIGABRT' ? 'memory' : 'crash', `the workers' process ended (${how})`),
+        )
+        resolve()
+      }
+      child.on('close', (code, signal) => lost(signal ?? `exit code ${code}`))
+      child.on('error', (error) => lost(messageOf(error)))
+    })
+    child.on('message', (message: FromSupervisor) => this.receive(message))
+    this.supervisor = { process: child, exited }
+    this.send({ type: 'start', config, memory, workers, cores: usableCores() })
+  }
+
+  /** Runs a method on an idle worker. The caller makes sure that there is one. */
+  call<M extends Method>(method: M, argument: ArgumentOf<M>, hooks: CallHooks = {}): Promise<ResultOf<M>> {
+    if (this.closing) return Promise.reject(new Error('the pool is closed'))
+    const worker = this.calls.indexOf(undefined)
+    if (worker < 0) throw new Error('no worker is idle')
+    if (!this.supervisor) this.start(0)
+    let settle!: Pick<Call, 'resolve' | 'reject'>
+    const settled = new Promise((resolve, reject) => {
+      settle = { resolve, reject }
+    })
+    this.calls[worker] = { ...settle, settled, hooks, silentMs: 0, questions: 0 }
+    hooks.started?.(worker)
+    this.send({ type: 'relay', worker, message: { type: 'call', method, argument } })
+    return settled as Promise<ResultOf<M>>
+  }
+
+  /** Whether `close` has been called. */
+  get isClosed(): boolean {
+    return this.closing !== undefined
+  }
+
+  /** Ends the workers, and all that they started. Calls under way reject. */
+  close(): Promise<void> {
+    this.closing ??= this.stop()
+    return this.closing
+  }
+
+  private async stop(): Promise<void> {
+    const running = this.calls.flatMap((call, worker) => {
+      if (call) this.send({ type: 'relay', worker, message: { type: 'abort' } })
+      return call ? [call.settled] : []
+    })
+    await Promise.race([Promise.allSettled(running), delay(GRACE_MS, undefined, { ref: false })])
+    const { supervisor } = this
+    if (supervisor?.process.pid) killGroup(supervisor.process.pid)
+    await supervisor?.exited
+  }
+
+  private send(message: ToSupervisor): void {
+    // A failure to send means that the process has gone, which its `close` event reports.
+    this.supervisor?.process.send(message, () => {})
+  }
+
+  private receive(message: FromSupervisor): void {
+    if (message.type === 'relay') {
+      this.hear(message.worker, message.message, message.pulse)
+      return
+    }
+    const residentBytes = message.residentBytes + this.options.memory.submitterBytes
+    this.options.onMemory(residentBytes)
+    // A long gap means that this process was stopped or busy, not that the workers were silent.
+    const elapsedMs = Math.min(1000, performance.now() - this.lastPulseAt)
+    this.lastPulseAt = performance.now()
+    for (const [worker, pulse] of message.pulses.entries())
+      if (pulse) this.takePulse(worker, pulse, elapsedMs)
+    if (message.type === 'over memory') {
+      this.failAll(lostWorker('memory', `the job reached ${formatBytes(residentBytes)}`))
+    }
+  }
+
+  private takePulse(worker: number, pulse: Pulse, elapsedMs: number): void {
+    const call = this.calls[worker]
+    if (!call) return
+    const isSilent = pulse.signOfLife === call.pulse?.signOfLife && call.questions === 0
+    call.silentMs = isSilent ? call.silentMs + elapsedMs : 0
+    call.pulse = pulse
+    call.hooks.progress?.(pulse.progress)
+    const { timeoutMs } = this.options
+    if (timeoutMs === 0 || call.silentMs < timeoutMs || !call.hooks.progress) return
+    this.send({ type: 'dismiss', worker })
+    this.fail(
+      worker,
+      lostWorker('timeout', `it made no progress for ${timeoutMs / 1000} s, the limit set by --task-timeout`),
+    )
+  }
+
+  private hear(worker: number, message: FromWorker, pulse: Pulse): void {
+    const call = this.calls[worker]
+    if (!call) {
+      if (message.type === 'broken') this.options.onStrayError(errorOf(message.failure))
+      return
+    }
+    call.pulse = pulse
+    if (message.type === 'status') call.hooks.status?.(message.text)
+    if (message.type === 'question') void this.answer(worker, call, message)
+    if (message.type === 'failure' || message.type === 'broken') this.fail(worker, message.failure)
+    if (message.type === 'result') {
+      this.calls[worker] = undefined
+      call.resolve(message.result)
+    }
+  }
+
+  private async answer(worker: number, call: Call, { id, question }: { id: number; question: Question }) {
+    call.questions++
+    try {
+      const chunk = await call.hooks.answer?.(question)
+      if (this.calls[worker] === call)
+        this.send({ type: 'relay', worker, message: { type: 'answer', id, chunk } })
+    } catch (error) {
+      if (this.calls[worker] !== call) return
+      this.send({ type: 'dismiss', worker })
+      this.calls[worker] = undefined
+      call.reject(error)
+    }
+    call.questions--
+  }
+
+  private fail(worker: number, failure: Failure): void {
+    const call = this.calls[worker]
+    this.calls[worker] = undefined
+    call?.reject(new WorkerFailure(failure, call.pulse))
+  }
+
+  private failAll(failure: Failure): void {
+    for (const worker of this.calls.keys()) this.fail(worker, failure)
+  }
+}

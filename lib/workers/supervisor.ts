@@ -1,0 +1,143 @@
+// The entry of the process that holds a job's worker threads. It is a process of its own because a worker at
+// its heap limit can abort all of it. It runs no job code, so it can always watch the workers that do.
+
+import { setFlagsFromString } from 'node:v8'
+import { Worker } from 'node:worker_threads'
+import { codeOf, messageOf } from '../base/errors.js'
+import { noteGarbage } from '../base/pacing.js'
+import { Vitals } from '../task/vitals.js'
+import { lostWorker } from './failure.js'
+import type { MemoryPlan } from './memory-plan.js'
+import { killGroup } from './process-group.js'
+import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './protocol.js'
+
+const MIB = 1 << 20
+const WATCH_EVERY_MS = 10
+const WATCHES_PER_PULSE = 10
+/** A collection that freed nothing is not worth repeating until memory has grown by this much. */
+const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
+
+let job: Extract<ToSupervisor, { type: 'start' }>
+const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
+
+let prepared: ReturnType<typeof startThread> | undefined
+const busy = new Set<number>()
+
+function noteBusy(index: number, isBusy: boolean): void {
+  if (isBusy) busy.add(index)
+  else busy.delete(index)
+  for (const worker of workers) if (worker) worker.vitals.coresAreBusy = busy.size >= job.cores
+}
+
+/** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
+function noteRelayed(chunk: Uint8Array | undefined): void {
+  noteGarbage(2 * (chunk?.length ?? 0))
+}
+
+/**
+ * Node 20 optimises eagerly, on cores that the workers need: some 200 functions for each, most of them barely
+ * warm. Later versions have a cheap tier for those. Set late, because a flag slows the start of a worker.
+ */
+function optimiseOnlyHotCode(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=600000')
+}
+
+function send(message: FromSupervisor, sent: () => void = () => {}): void {
+  process.send?.(message, undefined, undefined, sent)
+}
+
+function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
+  const vitals = new Vitals()
+  vitals.rest()
+  const thread = new Worker(new URL('./worker.js', import.meta.url), {
+    workerData: vitals.shared,
+    // A descriptor that is handed to a Socket would be closed again, under another owner, when the thread ends.
+    trackUnmanagedFds: false,
+    resourceLimits: {
+      maxYoungGenerationSizeMb: youngHeapBytes / MIB,
+      maxOldGenerationSizeMb: oldHeapBytes / MIB,
+    },
+  })
+  return { thread, vitals, oldHeapBytes }
+}
+
+function hire(index: number) {
+  // A long list of files may have changed the plan since.
+  const suits = prepared?.oldHeapBytes === job.memory.oldHeapBytes
+  if (!suits) void prepared?.thread.terminate()
+  const { thread, vitals } = (suits && prepared) || startThread(job.memory)
+  prepared = undefined
+  thread.postMessage({ type: 'configure', config: job.config } satisfies ToWorker)
+  function relay(message: FromWorker): void {
+    if (workers[index]?.thread !== thread) return
+    send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
+    if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
+    if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
+    if (message.type === 'broken') dismiss(index)
+  }
+  thread.on('message', relay).once('message', optimiseOnlyHotCode)
+  thread.on('error', (error) => {
+    const isMemory = codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY'
+    const failure = isMemory
+      ? lostWorker('memory', 'its heap is full')
+      : lostWorker('crash', `its worker failed: ${messageOf(error)}`)
+    relay({ type: 'broken', failure })
+  })
+  thread.on('exit', (code) =>
+    relay({ type: 'broken', failure: lostWorker('crash', `its worker exited with code ${code}`) }),
+  )
+  workers[index] = { thread, vitals }
+  return workers[index]
+}
+
+function dismiss(index: number): void {
+  void workers[index]?.thread.terminate()
+  workers[index] = undefined
+  noteBusy(index, false)
+}
+
+function watchMemory(): void {
+  const { collectAboveBytes, failAboveBytes } = job.memory
+  const pulses = () => Array.from(workers, (worker) => worker?.vitals.pulse())
+  let collectAt = collectAboveBytes
+  let peakBytes = 0
+  let watches = 0
+  const timer = setInterval(() => {
+    const residentBytes = process.memoryUsage.rss()
+    if (residentBytes > failAboveBytes) {
+      clearInterval(timer)
+      send({ type: 'over memory', residentBytes, pulses: pulses() }, () => killGroup(process.pid))
+      return
+    }
+    const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
+    if (residentBytes > collectAt) for (const worker of workers) worker?.vitals.askForMemory()
+    collectAt = residentBytes > collectAt ? again : Math.min(collectAt, again)
+
+    peakBytes = Math.max(peakBytes, residentBytes)
+    if (watches++ % WATCHES_PER_PULSE !== 0) return
+    send({ type: 'pulse', residentBytes: peakBytes, pulses: pulses() })
+    peakBytes = 0
+  }, WATCH_EVERY_MS)
+}
+
+// These variables were for this process's own start, not for the commands that job code runs.
+for (const name of process.argv.slice(2)) delete process.env[name]
+
+process.on('message', (message: ToSupervisor) => {
+  if (message.type === 'relay') {
+    const { thread } = workers[message.worker] ?? hire(message.worker)
+    if (message.message.type === 'call') noteBusy(message.worker, true)
+    thread.postMessage(message.message)
+    if (message.message.type === 'answer') noteRelayed(message.message.chunk)
+  }
+  if (message.type === 'prepare') prepared = startThread(message.memory)
+  if (message.type === 'dismiss') dismiss(message.worker)
+  if (message.type === 'start') {
+    job = message
+    for (let index = 0; index < message.workers; index++) hire(index)
+    watchMemory()
+  }
+})
+
+process.on('disconnect', () => killGroup(process.pid))
+if (!process.connected) killGroup(process.pid) // the submitter died while this module was loading

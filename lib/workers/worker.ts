@@ -1,0 +1,123 @@
+// The entry of a worker thread: it loads the job once, and then serves one call at a time.
+
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
+import type { ByteStream } from '../../codecs/codec.js'
+import { cores } from '../../codecs/flow.js'
+import { asBuffer } from '../bytes/byte-writer.js'
+import type { InputFile } from '../input/split.js'
+import { Arena } from '../shuffle/arena.js'
+import { loadJob, type TaskEnvironment } from '../task/environment.js'
+import { jobError } from '../task/job-error.js'
+import { Vitals } from '../task/vitals.js'
+import { blockOnStderr } from './blocking-stdio.js'
+import { failureOf, lostWorker } from './failure.js'
+import { METHODS, type Method } from './methods.js'
+import type { FromWorker, Question, ToWorker, WorkerConfig } from './protocol.js'
+
+const STATUS_EVERY_MS = 100
+
+const vitals = new Vitals(workerData)
+const port = parentPort as MessagePort
+const killed = new AbortController()
+const unanswered = new Map<number, (chunk?: Uint8Array) => void>()
+let config: WorkerConfig
+let questions = 0
+let isBusy = false
+let lastStatusAt = -Infinity
+let environment: Promise<TaskEnvironment> | undefined
+
+function post(message: FromWorker): void {
+  port.postMessage(message)
+}
+
+/** A busy worker that waits for nothing must not be kept alive by its port, or it would hang in silence. */
+function holdPort(): void {
+  if (isBusy && unanswered.size === 0) port.unref()
+  else port.ref()
+}
+
+function ask(question: Question): Promise<Uint8Array | undefined> {
+  return new Promise((resolve) => {
+    unanswered.set(++questions, resolve)
+    holdPort()
+    post({ type: 'question', id: questions, question })
+  })
+}
+
+async function* openStream(file: InputFile): ByteStream {
+  for (let next = ask({ ask: 'read', file }); ; ) {
+    const chunk = await next
+    if (!chunk) return
+    next = ask({ ask: 'read', file }) // on its way while this one is mapped
+    yield asBuffer(chunk)
+  }
+}
+
+async function deliverLive(body: ByteStream, header: Buffer | undefined): Promise<void> {
+  if (header) await ask({ ask: 'write', chunk: new Uint8Array(), header })
+  for await (const chunk of body) await ask({ ask: 'write', chunk })
+}
+
+function status(text: string): void {
+  if (performance.now() - lastStatusAt < STATUS_EVERY_MS) return
+  lastStatusAt = performance.now()
+  post({ type: 'status', text })
+}
+
+async function load(): Promise<TaskEnvironment> {
+  process.setSourceMapsEnabled(true)
+  return {
+    ...config,
+    ...(await loadJob(config.bundle, config.settings)),
+    arena: new Arena(config.settings.bufferBytes),
+    vitals,
+    signal: killed.signal,
+    openStream,
+    deliverLive,
+    status,
+  }
+}
+
+async function serve(method: Method, argument: unknown): Promise<void> {
+  isBusy = true
+  lastStatusAt = -Infinity
+  holdPort()
+  try {
+    environment ??= load()
+    post({ type: 'result', result: await METHODS[method](await environment, argument as never) })
+  } catch (error) {
+    post({ type: 'failure', failure: failureOf(error) })
+  }
+  isBusy = false
+  holdPort()
+}
+
+blockOnStderr()
+cores.hasSpare = () => !vitals.coresAreBusy
+Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
+
+port.on('message', (message: ToWorker) => {
+  if (message.type === 'configure') config = message.config
+  if (message.type === 'call') void serve(message.method as Method, message.argument)
+  if (message.type === 'abort') killed.abort()
+  if (message.type === 'answer') {
+    unanswered.get(message.id)?.(message.chunk)
+    unanswered.delete(message.id)
+    holdPort()
+  }
+})
+
+process.on('uncaughtException', (error) => {
+  post({
+    type: 'broken',
+    failure: failureOf(jobError(error, 'In a callback or promise that nothing awaited')),
+  })
+})
+
+process.on('beforeExit', () => {
+  post({
+    type: 'broken',
+    failure: lostWorker('timeout', "the job's code is waiting for a promise or callback that can never come"),
+  })
+  port.ref()
+})
