@@ -1,5 +1,14 @@
 #!/usr/bin/env node
+import { kernelFlags } from '../dist/lib/workers/address-space.js'
 import { startSupervisorEarly } from '../dist/lib/workers/supervisor-process.js'
 
-if (['run', 'query', 'sort', 'streaming'].includes(process.argv[2])) startSupervisorEarly()
-await import('../dist/lib/cli/main.js')
+const command = process.argv[2]
+// These two read records in this process too, and not only in the workers'.
+const flags = ['query', 'check'].includes(command) ? kernelFlags() : []
+
+if (flags.some((flag) => !process.execArgv.includes(flag))) {
+  await (await import('../dist/lib/cli/relaunch.js')).relaunch(flags)
+} else {
+  if (['run', 'query', 'sort', 'streaming'].includes(command)) startSupervisorEarly()
+  await import('../dist/lib/cli/main.js')
+}

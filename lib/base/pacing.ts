@@ -45,8 +45,16 @@ export function atOnce<T>(work: Sliced<T>): T {
 let collect: ((options?: { type: 'minor' }) => void) | undefined
 let garbageBytes = 0
 
-/** Frees garbage now: all of it, or only the young. */
+let ownsProcess = false
+
+/** Says that this thread is in a process of Riffle's own. In anyone else's, V8's flags and its heap are left alone. */
+export function ownProcess(): void {
+  ownsProcess = true
+}
+
+/** Frees garbage now, in a process of our own: all of it, or only the young. */
 export function collectGarbage(scope: 'all' | 'young'): void {
+  if (!ownsProcess) return
   // Set only when needed, because any V8 flag voids Node's compiled code cache and slows start-up.
   if (!collect) {
     setFlagsFromString('--expose-gc')

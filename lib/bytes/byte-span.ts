@@ -1,6 +1,7 @@
 // Bytes that are handed on where they lie, so that a record costs no object.
 
-import { ByteWriter, type Memory } from './byte-writer.js'
+import type { Memory } from '../kernel/block.js'
+import { ByteWriter } from './byte-writer.js'
 
 const NOTHING = new ByteWriter(0)
 

@@ -1,17 +1,13 @@
 // A growing buffer, and the two loops that the hot paths share.
 
+import type { Memory } from '../kernel/block.js'
+
 /** Word-wise loops may touch this many bytes past the end of their data, so buffers keep them spare. */
 export const SLACK_BYTES = 8
 
 /** Up to here a JavaScript loop beats a call into Node, which costs about 50 ns. */
-export const SHORT_TEXT_CHARS = 24
+export const SHORT_TEXT_CHARS = 48
 const SHORT_COPY_BYTES = 192
-
-/** Bytes, readable singly or as words. */
-export interface Memory {
-  readonly bytes: Buffer
-  readonly view: DataView
-}
 
 /** A view of the same bytes that reads words. */
 export function viewOf(bytes: Uint8Array): DataView {
@@ -20,7 +16,7 @@ export function viewOf(bytes: Uint8Array): DataView {
 
 /**
  * Writes UTF-8 into room for three bytes a character, and returns where it ended.
- * Returns -1 on a surrogate, U+0000 or U+0001, each of which some caller must treat specially.
+ * Returns -1 on half of a surrogate pair, U+0000 or U+0001, each of which some caller must treat specially.
  */
 export function writeSimpleText(bytes: Buffer, start: number, text: string): number {
   let at = start
@@ -29,15 +25,16 @@ export function writeSimpleText(bytes: Buffer, start: number, text: string): num
     if (code < 0x80) {
       if (code < 2) return -1
       bytes[at++] = code
-    } else {
-      if (code < 0x800) {
-        bytes[at++] = 0xc0 | (code >> 6)
-      } else {
-        if ((code & 0xf800) === 0xd800) return -1
-        bytes[at++] = 0xe0 | (code >> 12)
-        bytes[at++] = 0x80 | ((code >> 6) & 0x3f)
-      }
+    } else if (code < 0x800) {
+      bytes[at++] = 0xc0 | (code >> 6)
       bytes[at++] = 0x80 | (code & 0x3f)
+    } else {
+      const point = (code & 0xf800) === 0xd800 ? (text.codePointAt(index++) as number) : code
+      if ((point & ~0x7ff) === 0xd800) return -1
+      if (point > 0xffff) bytes[at++] = 0xf0 | (point >> 18)
+      bytes[at++] = point > 0xffff ? 0x80 | ((point >> 12) & 0x3f) : 0xe0 | (point >> 12)
+      bytes[at++] = 0x80 | ((point >> 6) & 0x3f)
+      bytes[at++] = 0x80 | (point & 0x3f)
     }
   }
   return at
@@ -48,7 +45,7 @@ export class ByteWriter implements Memory {
   bytes: Buffer
   view: DataView
   at = 0
-  private room: number
+  protected room: number
 
   constructor(capacityBytes = 1024) {
     this.bytes = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
@@ -58,7 +55,7 @@ export class ByteWriter implements Memory {
 
   /** Makes room for `count` more bytes. Read `bytes` and `view` after this, not before. */
   reserve(count: number): void {
-    if (this.at + count > this.room) this.resize(this.capacityFor(this.at + count))
+    if (this.at + count > this.room) this.grow(this.at + count)
   }
 
   /** Appends one byte. */
@@ -115,11 +112,8 @@ export class ByteWriter implements Memory {
     this.at -= count
   }
 
-  protected capacityFor(neededBytes: number): number {
-    return Math.max(neededBytes, 2 * this.room)
-  }
-
-  protected resize(capacityBytes: number): void {
+  protected grow(neededBytes: number): void {
+    const capacityBytes = Math.max(neededBytes, 2 * this.room)
     const larger = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
     larger.set(this.written())
     this.bytes = larger

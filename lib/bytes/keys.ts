@@ -10,8 +10,11 @@
 
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
+import type { Memory } from '../kernel/block.js'
+import { BYTES_KEY as BYTES, KEY_END as END, KEY_ESCAPE as ESCAPE, STRING_KEY } from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
-import { ByteWriter, type Memory, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
+import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
+import { sourceOf } from './source-line.js'
 
 /** What can be sorted and grouped on. Different types sort in the order listed, numbers with bigints. */
 export type Key =
@@ -32,15 +35,11 @@ export class EncodedKey {
   constructor(readonly bytes: Uint8Array) {}
 }
 
-const END = 0x00
-export const ESCAPE = 0x01
 const NULL = 0x10
 const FALSE = 0x18
 const TRUE = 0x19
 const NUMBER = 0x20
-export const STRING_KEY = 0x30
 const DATE = 0x38
-const BYTES = 0x40
 const ARRAY = 0x48
 
 const BELOW = 1
@@ -53,7 +52,7 @@ const MAX_DEPTH = 100
 export function writeKey(out: ByteWriter, key: unknown, depth = 0): void {
   if (typeof key === 'string') writeString(out, key)
   else if (typeof key === 'number') writeNumber(out, key)
-  else if (key instanceof ByteSpan) writeSpan(out, key)
+  else if (key instanceof ByteSpan) writeSpan(out, key, BYTES)
   else writeOtherKey(out, key, depth)
 }
 
@@ -68,6 +67,11 @@ function writeString(out: ByteWriter, key: string): void {
       out.at = end + 1
       return
     }
+  }
+  const source = sourceOf(key)
+  if (source) {
+    writeSpan(out, source, STRING_KEY)
+    return
   }
   out.byte(STRING_KEY)
   const start = out.at
@@ -92,11 +96,11 @@ function copyUnescaped(out: ByteWriter, from: Memory, start: number, end: number
   return true
 }
 
-function writeSpan(out: ByteWriter, span: ByteSpan): void {
+function writeSpan(out: ByteWriter, span: ByteSpan, tag: number): void {
   const { bytes: source, start, end } = span
   out.reserve(2 * (end - start) + 2)
   const { bytes } = out
-  bytes[out.at++] = BYTES
+  bytes[out.at++] = tag
   if (!copyUnescaped(out, span, start, end, 0)) {
     for (let from = start; from < end; from++) {
       const byte = source[from]
@@ -119,7 +123,7 @@ export function copyBytesKey(out: ByteWriter, key: Memory, keyAt: number, keyEnd
   }
 }
 
-/** Where the key of bytes at `keyAt` ends. It may be descending. */
+/** Where the key of bytes or text at `keyAt` ends. It may be descending. */
 export function bytesKeyEnd({ bytes }: Memory, keyAt: number): number {
   const last = bytes[keyAt] < 0x80 ? END : END ^ 0xff
   let at = keyAt + 1

@@ -8,20 +8,25 @@
 import { createRequire } from 'node:module'
 import { deserialize, serialize } from 'node:v8'
 import type { Packr } from 'msgpackr'
+import type { Memory } from '../kernel/block.js'
+import {
+  FLOAT_VALUE,
+  FLOAT_VALUE_BYTES,
+  INT_VALUE as INT,
+  SMALL_VALUE as SMALL,
+  STRING_VALUE,
+} from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
-import { ByteWriter, type Memory } from './byte-writer.js'
+import { ByteWriter } from './byte-writer.js'
+import { sourceOf } from './source-line.js'
 import { assertValue, packsExactly } from './value-kinds.js'
 
 const NULL = 1
 const FALSE = 2
 const TRUE = 3
-const INT = 4
-export const FLOAT_VALUE = 5
-export const STRING_VALUE = 6
 const BUFFER = 7
 const PACKED = 8
 const CLONED = 9
-const SMALL = 0x80
 
 /** A value that is stored as `structuredClone` would copy it: class instances become plain objects. */
 export class Cloned {
@@ -54,13 +59,19 @@ function writeSpan(out: ByteWriter, value: ByteSpan): void {
   value.copyTo(out)
 }
 
+/** Appends a number in the one form that can hold any. */
+export function writeFloat(out: ByteWriter, value: number): void {
+  out.reserve(FLOAT_VALUE_BYTES)
+  out.view.setUint8(out.at, FLOAT_VALUE)
+  out.view.setFloat64(out.at + 1, value, true)
+  out.at += FLOAT_VALUE_BYTES
+}
+
 function writeNumber(out: ByteWriter, value: number): void {
-  out.reserve(9)
+  out.reserve(5)
   const { view, at } = out
   if ((value | 0) !== value || Object.is(value, -0)) {
-    view.setUint8(at, FLOAT_VALUE)
-    view.setFloat64(at + 1, value, true)
-    out.at = at + 9
+    writeFloat(out, value)
   } else if (value >= 0 && value < SMALL) {
     view.setUint8(at, SMALL + value)
     out.at = at + 1
@@ -74,7 +85,9 @@ function writeNumber(out: ByteWriter, value: number): void {
 function writeString(out: ByteWriter, value: string): void {
   const start = out.at
   out.byte(STRING_VALUE)
-  if (out.text(value)) return
+  const source = sourceOf(value)
+  source?.copyTo(out)
+  if (source || out.text(value)) return
   out.at = start
   writeTagged(out, CLONED, serialize(value))
 }

@@ -81,7 +81,7 @@ export class Trials {
           for (const sample of split) {
             task.origin = sample.origin
             try {
-              await mapper.map([sample.record()])
+              await mapper.map({ records: [sample.record()] })
             } catch (error) {
               throw jobError(error, await sample.describe())
             }

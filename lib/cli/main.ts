@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { codeOf, RiffleError, UsageError } from '../base/errors.js'
+import { ownProcess } from '../base/pacing.js'
 
 /** Each has a module of its name, which defines its arguments and action. Only the one named is loaded. */
 const COMMANDS = {
@@ -48,6 +49,7 @@ function exitStatusFor(error: unknown): number {
   return error instanceof UsageError ? 2 : 1
 }
 
+ownProcess()
 process.stderr.on('error', () => {}) // with nobody to tell, the exit status must do
 try {
   const args = process.argv.slice(2)

@@ -1,8 +1,8 @@
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
+import { delimiterOf, overlapsItself } from '../input/byte-batches.js'
 import type { InputFormat } from '../input/format.js'
 import { parseLines, readLines } from '../input/read-lines.js'
-import { delimitedBy, lineBreak, overlapsItself } from '../input/terminators.js'
 
 /** Options of `lines()`. */
 export interface LinesOptions {
@@ -16,21 +16,17 @@ export interface KeyValuesOptions extends LinesOptions {
   separator?: string
 }
 
-function framing({ delimiter }: LinesOptions) {
-  if (delimiter === undefined) return { terminator: lineBreak, traits: { text: true, splittable: true } }
-  if (delimiter === '') throw new UsageError('The delimiter is empty. Leave it out to read lines.')
-  const bytes = Buffer.from(delimiter)
-  return {
-    terminator: delimitedBy(delimiter),
-    traits: { text: true, delimiter: bytes, splittable: !overlapsItself(bytes) },
-  }
+function framing(options: LinesOptions): { text: true; splittable: boolean; delimiter?: Buffer } {
+  if (options.delimiter === undefined) return { text: true, splittable: true }
+  const delimiter = delimiterOf(options.delimiter)
+  return { text: true, delimiter, splittable: !overlapsItself(delimiter) }
 }
 
 /** Each line as a string, without its terminator. */
 export function lines(options: LinesOptions = {}): InputFormat<string> {
   checkOptions('lines', options, ['delimiter'])
-  const { terminator, traits } = framing(options)
-  return { name: 'lines', ...traits, read: (source) => readLines(source, terminator) }
+  const traits = framing(options)
+  return { name: 'lines', ...traits, read: (source) => readLines(source, traits.delimiter) }
 }
 
 /** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */
@@ -38,10 +34,10 @@ export function keyValues(options: KeyValuesOptions = {}): InputFormat<[key: str
   checkOptions('keyValues', options, ['separator', 'delimiter'])
   const { separator = '\t' } = options
   if (separator === '') throw new UsageError('The separator is empty. Leave it out to cut at a tab.')
-  const { terminator, traits } = framing(options)
+  const traits = framing(options)
   function parse(line: string): [string, string] {
     const cut = line.indexOf(separator)
     return cut < 0 ? [line, ''] : [line.slice(0, cut), line.slice(cut + separator.length)]
   }
-  return { name: 'keyValues', ...traits, read: (source) => parseLines(source, parse, terminator) }
+  return { name: 'keyValues', ...traits, read: (source) => parseLines(source, parse, traits.delimiter) }
 }

@@ -8,6 +8,8 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
+import type { ByteBatch } from '../bytes/byte-batch.js'
+import { byteBatches } from '../input/byte-batches.js'
 import {
   FormatError,
   type InputFormat,
@@ -17,8 +19,6 @@ import {
   type SplitSource,
 } from '../input/format.js'
 import type { TextBatch } from '../input/read-lines.js'
-import { type RecordBlock, recordBlocks } from '../input/record-blocks.js'
-import { lineBreak } from '../input/terminators.js'
 import { OPENS_WITH_TIMESTAMP } from './time/opening.js'
 
 /** Options of `multiline()`. */
@@ -49,16 +49,17 @@ class Gatherer {
     this.line = source.atStart ? 1 : 2
   }
 
-  add({ bytes, offset }: RecordBlock): void {
-    const text = bytes.toString()
-    const valid = isUtf8(bytes)
-    const isAscii = valid && text.length === bytes.length
-    let at = 0
-    for (const line of lineBreak.cut(text)) {
-      const length = isAscii ? line.length : valid ? Buffer.byteLength(line) : lineBytes(bytes, at)
-      this.addLine(line, offset + at, length, valid || isUtf8(bytes.subarray(at, at + length)))
+  add(lines: ByteBatch): void {
+    const texts = lines.texts()
+    const isValid = isUtf8(lines.content)
+    for (let index = 0; index < texts.length; index++) {
+      this.addLine(
+        texts[index],
+        lines.offsetOf(index),
+        lines.lengthOf(index),
+        isValid || isUtf8(lines.bytesOf(index)),
+      )
       if (this.done) return
-      at += length + lineBreak.lengthAt(bytes, at + length)
       this.line++
     }
   }
@@ -107,12 +108,6 @@ class Gatherer {
 const placeOf = ({ offset, line }: Place): Place => ({ offset, line })
 const isLineBreak = (byte: number) => byte === 0x0a || byte === 0x0d
 
-function lineBytes(bytes: Buffer, from: number): number {
-  let at = from
-  while (at < bytes.length && !isLineBreak(bytes[at])) at++
-  return at - from
-}
-
 /** A split's bytes, cut short if it lies within one line, so that a long line is not read by each split in it. */
 async function* unlessWithinLine(source: SplitSource): ByteStream {
   let offset = source.start
@@ -133,8 +128,8 @@ async function* readRecords(source: SplitSource, isStart: (line: string) => bool
     bytes: { value: unlessWithinLine(source) },
   })
   const placeAt = (offset: number) => ({ offset, line: gatherer.line })
-  for await (const block of recordBlocks(toEndOfFile, lineBreak, placeAt)) {
-    gatherer.add(block)
+  for await (const lines of byteBatches(toEndOfFile, undefined, placeAt)) {
+    gatherer.add(lines)
     yield gatherer.takeBatch()
     if (gatherer.done) return
   }

@@ -69,6 +69,13 @@ export interface SplitCandidate {
   bytes(): ByteStream
 }
 
+/** A file's bytes, and where a split of them may start. */
+export interface Cuts {
+  readonly bytes: ByteStream
+  /** Is given every chunk in turn. Returns the last such place within it, or -1. */
+  lastCutIn(chunk: Buffer): number
+}
+
 /** How files become records of type `R`. */
 export interface InputFormat<R = unknown> {
   readonly name: string
@@ -78,6 +85,11 @@ export interface InputFormat<R = unknown> {
   readonly delimiter?: Buffer
   /** Whether `read` can start in the middle of a file. */
   readonly splittable: boolean | ((file: SplitCandidate) => boolean | Promise<boolean>)
+  /**
+   * For a format that is only splittable at places which must be found from the file's start. The reader of an
+   * input that cannot be split calls this, reads `bytes` in place of what it gave, and cuts its segments there.
+   */
+  findCuts?(bytes: ByteStream): Promise<Cuts>
   /** An async generator, or an object-mode Readable. */
   read(source: SplitSource): AsyncIterable<Batch<R>>
   /** Replaces the planner: returns each map task's splits, in the order of the tasks' numbers. */

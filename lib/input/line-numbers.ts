@@ -1,5 +1,6 @@
 // A split counts lines from its own start. The lines before it are counted only if a message needs them.
 
+import { scanLines } from '../kernel/scan.js'
 import { type OpenOptions, openSplit } from './open-split.js'
 import type { Split } from './split.js'
 
@@ -39,18 +40,21 @@ export class LineCounter {
   private seenBytes = 0
   private endedInCr = false
 
+  /** How many lines end within the bytes so far, if this one comes next. */
+  linesBefore(nextByte: number): number {
+    return this.endedInCr && nextByte !== LF ? this.lines + 1 : this.lines
+  }
+
   /** Takes the next chunk. Returns false once the count for the first `limitBytes` is final. */
   add(chunk: Buffer, limitBytes: number): boolean {
     if (chunk.length === 0) return true
     // A CR ends a line only if no LF follows it, even in the next chunk or the next split.
-    if (this.endedInCr && chunk[0] !== LF) this.lines++
-    const part = chunk.subarray(0, Math.max(0, Math.min(chunk.length, limitBytes - this.seenBytes)))
-    for (let at = part.indexOf(LF); at >= 0; at = part.indexOf(LF, at + 1)) this.lines++
-    for (let at = part.indexOf(CR); at >= 0; at = part.indexOf(CR, at + 1)) {
-      if (at + 1 < chunk.length && chunk[at + 1] !== LF) this.lines++
-    }
+    this.lines = this.linesBefore(chunk[0])
+    const ownBytes = Math.max(0, Math.min(chunk.length, limitBytes - this.seenBytes))
+    const { count, bounds } = scanLines(chunk.subarray(0, ownBytes + 1), { isOpen: true })
+    this.lines += bounds[2 * count] > ownBytes ? count - 1 : count
     this.seenBytes += chunk.length
-    this.endedInCr = part.length === chunk.length && chunk.at(-1) === CR
-    return part.length === chunk.length
+    this.endedInCr = ownBytes === chunk.length && chunk.at(-1) === CR
+    return ownBytes === chunk.length
   }
 }

@@ -38,6 +38,8 @@ export interface PlannedTask {
   readonly splits: Split[]
   /** About how much work it is, in plain bytes. */
   readonly weight: number
+  /** Set if it is one large input that cannot be split, but that one reader could share out in segments. */
+  readonly canShare?: boolean
 }
 
 type InspectOptions = OpenOptions & Pick<PlanOptions, 'salvage'>
@@ -76,7 +78,8 @@ export async function planTasks(
     options.taskBytes ??
     Math.max(MIN_TASK_BYTES, Math.min(MAX_TASK_BYTES, total / (TASKS_PER_WORKER * options.workers)))
 
-  const tasks: { splits: Split[]; weight: number }[] = []
+  const tasks: { splits: Split[]; weight: number; canShare?: boolean }[] = []
+  const hasSegments = (format.splittable === true || !!format.findCuts) && (format.text || !options.salvage)
   let open: (typeof tasks)[number] | undefined
   for (const one of inspected) {
     const { file } = one
@@ -90,10 +93,12 @@ export async function planTasks(
       // A stream cannot be read twice, so it shares its one attempt with nothing else.
       const alone = options.splitBytes !== undefined || file.isStream
       const weight = file.isStream ? Infinity : weightOf(one, split.end - split.start)
+      const canShare = !cut && hasSegments && weight - FILE_COST_BYTES > (options.splitBytes ?? 2 * target)
       if (!open || alone || open.weight + weight / 2 > target)
         open = tasks[tasks.push({ splits: [], weight: 0 }) - 1]
       open.splits.push(split)
       open.weight += weight
+      if (canShare) open.canShare = true
     }
   }
   return tasks

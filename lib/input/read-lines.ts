@@ -1,96 +1,83 @@
-// Blocks of bytes into batches of strings: the base of every format that is made of lines.
+// Batches of bytes into batches of strings: the base of every format that is made of lines.
 
 import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../base/errors.js'
+import type { ByteBatch } from '../bytes/byte-batch.js'
+import { byteBatches } from './byte-batches.js'
 import { type Batch, NOT_UTF8, oversizedRecord, type Place, type SplitSource } from './format.js'
-import { type RecordBlock, recordBlocks } from './record-blocks.js'
-import { lineBreak, type Terminator } from './terminators.js'
 
 /** A batch whose records all have text. */
 export type TextBatch<R> = Required<Batch<R>>
 
-class LineBatch implements TextBatch<string> {
+/** Lines as text, beside the bytes that they were decoded from. */
+export class LineBatch implements TextBatch<string> {
+  readonly texts: readonly string[]
+  /** A copy, which a format that wraps another may change. */
   readonly records: string[]
-  private offsets?: number[]
 
+  /** `firstLine` is absent if the records are not what an editor calls lines. */
   constructor(
-    private readonly whole: string,
-    private readonly terminator: Terminator,
-    private readonly first: Place,
+    readonly bytes: ByteBatch,
+    private readonly firstLine: number | undefined,
   ) {
-    this.records = terminator.cut(whole)
+    this.texts = bytes.texts()
+    this.records = this.texts.slice()
   }
 
   text(index: number): string {
-    return this.records[index]
+    return this.texts[index]
   }
 
   place(index: number): Place {
-    this.offsets ??= this.measure()
-    return placeAfter(this.first, this.offsets[index], index)
-  }
-
-  private measure(): number[] {
-    const bytes = Buffer.from(this.whole)
-    let next = 0
-    return this.records.map((record) => {
-      const start = next
-      next += Buffer.byteLength(record)
-      next += this.terminator.lengthAt(bytes, next)
-      return start
-    })
+    const offset = this.bytes.offsetOf(index)
+    return this.firstLine === undefined ? { offset } : { offset, line: this.firstLine + index }
   }
 }
 
-function placeAfter({ offset, line }: Place, bytes: number, lines: number): Place {
-  return line === undefined ? { offset: offset + bytes } : { offset: offset + bytes, line: line + lines }
-}
-
-/** The lines that a split owns, decoded a block at a time. A line that is not UTF-8 is rejected. */
-export async function* readLines(
-  source: SplitSource,
-  terminator = lineBreak,
-): AsyncGenerator<TextBatch<string>> {
+/** The lines that a split owns, decoded a batch at a time. A line that is not UTF-8 is rejected. */
+export async function* readLines(source: SplitSource, delimiter?: Buffer): AsyncGenerator<TextBatch<string>> {
+  const countsLines = !delimiter || /^\r?\n$/.test(delimiter.toString())
   let line = source.atStart ? 1 : 2
-  const placeAt = (offset: number): Place => (terminator.countsLines ? { offset, line } : { offset })
+  const placeAt = (offset: number): Place => (countsLines ? { offset, line } : { offset })
 
-  for await (const block of recordBlocks(source, terminator, placeAt)) {
-    for (const { bytes, offset, valid } of validStretches(block, terminator)) {
-      const batch = new LineBatch(bytes.toString(), terminator, placeAt(offset))
-      if (valid) {
-        if (bytes.length > source.maxRecordBytes) refuseOversized(source, batch)
+  for await (const whole of byteBatches(source, delimiter, placeAt)) {
+    for (const { bytes, isValid } of validStretches(whole)) {
+      const batch = new LineBatch(bytes, countsLines ? line : undefined)
+      if (isValid) {
+        refuseOversized(source, bytes, batch)
         yield batch
       } else {
-        source.reject({ place: placeAt(offset), text: batch.records[0], reason: NOT_UTF8 })
+        source.reject({ place: batch.place(0), text: batch.records[0], reason: NOT_UTF8 })
       }
-      line += batch.records.length
+      line += bytes.count
     }
   }
 }
 
-/** A block cut so that each record that is not UTF-8 stands alone. */
-function* validStretches({ bytes, offset }: RecordBlock, terminator: Terminator) {
-  let start = 0
-  const stretchTo = (end: number, valid: boolean) => {
-    const stretch = { bytes: bytes.subarray(start, end), offset: offset + start, valid }
-    start = end
-    return stretch
+/** A batch cut so that each record that is not UTF-8 stands alone. */
+function validStretches(whole: ByteBatch): { bytes: ByteBatch; isValid: boolean }[] {
+  if (whole.nonAscii.length === 0 || isUtf8(whole.content)) return [{ bytes: whole, isValid: true }]
+  const stretches = []
+  let first = 0
+  for (const index of whole.nonAscii) {
+    if (isUtf8(whole.bytesOf(index))) continue
+    if (index > first) stretches.push({ bytes: whole.slice(first, index), isValid: true })
+    stretches.push({ bytes: whole.slice(index, index + 1), isValid: false })
+    first = index + 1
   }
-  for (let at = isUtf8(bytes) ? bytes.length : 0; at < bytes.length; ) {
-    const found = terminator.firstEnd(bytes, at)
-    const end = found < 0 ? bytes.length : found
-    if (!isUtf8(bytes.subarray(at, end))) {
-      if (at > start) yield stretchTo(at, true)
-      yield stretchTo(end, false)
-    }
-    at = end
-  }
-  if (start < bytes.length) yield stretchTo(bytes.length, true)
+  if (first < whole.count) stretches.push({ bytes: whole.slice(first, whole.count), isValid: true })
+  return stretches
 }
 
-function refuseOversized(source: SplitSource, batch: Batch<string>): void {
-  const index = batch.records.findIndex((record) => Buffer.byteLength(record) > source.maxRecordBytes)
-  if (index >= 0) throw oversizedRecord(source, batch.place(index))
+/** Throws if a record is longer than the source allows. `places` knows where each is. */
+export function refuseOversized(
+  source: SplitSource,
+  bytes: ByteBatch,
+  places: Pick<Batch<unknown>, 'place'>,
+): void {
+  if (bytes.offsetOf(bytes.count) - bytes.offsetOf(0) <= source.maxRecordBytes) return
+  for (let index = 0; index < bytes.count; index++)
+    if (bytes.lengthOf(index) > source.maxRecordBytes) throw oversizedRecord(source, places.place(index))
 }
 
 /**
@@ -100,9 +87,9 @@ function refuseOversized(source: SplitSource, batch: Batch<string>): void {
 export async function* parseLines<R>(
   source: SplitSource,
   parse: (line: string) => R | undefined,
-  terminator = lineBreak,
+  delimiter?: Buffer,
 ): AsyncGenerator<TextBatch<R>> {
-  for await (const lines of readLines(source, terminator)) yield parseBatch(source, lines, parse)
+  for await (const lines of readLines(source, delimiter)) yield parseBatch(source, lines, parse)
 }
 
 /** As `parseLines`, for one batch of texts. */

@@ -1,7 +1,9 @@
 // Reads one split with a format, and answers for what goes wrong: where it was, and whether to carry on.
 
+import type { ByteStream } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
 import { printable, sampleOf } from '../base/text.js'
+import { countOf } from './bulk-batch.js'
 import {
   type BadRecord,
   type Batch,
@@ -73,8 +75,8 @@ export class SplitReader<R> {
     try {
       this.opened = await this.open()
       for await (const batch of this.read(this.sourceOf(this.opened))) {
-        this.account.records += batch.records.length
-        if (batch.records.length > 0) yield batch
+        this.account.records += countOf(batch)
+        if (countOf(batch) > 0) yield batch
         await this.reportRejected()
       }
     } catch (error) {
@@ -136,8 +138,12 @@ export class SplitReader<R> {
     return this.format.read(source)
   }
 
+  protected head(): ByteStream {
+    return plainBytes(this.split.file, this.format, this.options)
+  }
+
   private sourceOf(opened: OpenedSplit) {
-    const { split, format, options } = this
+    const { split, options } = this
     return {
       file: split.file.name,
       changedMs: split.file.isStream ? undefined : split.file.changedMs,
@@ -147,7 +153,7 @@ export class SplitReader<R> {
         return opened.end
       },
       bytes: opened.bytes,
-      head: () => plainBytes(split.file, format, options),
+      head: () => this.head(),
       maxRecordBytes: options.maxRecordBytes,
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),

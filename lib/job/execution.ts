@@ -147,6 +147,7 @@ export class Execution {
     const taskSettings: TaskSettings = {
       ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
       bufferBytes: memory.bufferBytes,
+      bufferAndRunsBytes: memory.bufferAndRunsBytes,
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
     }
     this.pool = new WorkerPool({

@@ -4,55 +4,59 @@ import { Readable } from 'node:stream'
 import { checkKeyOf, checkOptions } from '../base/arguments.js'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
-import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, KeyReader, writeKey } from '../bytes/keys.js'
-import { LoserTree } from '../shuffle/loser-tree.js'
-import { Cursor, compareBytes } from '../shuffle/record.js'
+import type { Block } from '../kernel/block.js'
+import { MERGE_HAS_ENDED, MERGE_IS_FULL } from '../kernel/constants.js'
+import { Tournament } from '../kernel/tournament.js'
+import { compareBytes, keyStart, RecordWriter } from '../shuffle/record.js'
 import type { Unannotated } from '../task/definition.js'
 import { blameRecord, type ReadableOf } from './operator.js'
 import { PulledStream } from './pulled-stream.js'
 
-/** The record at the front of one stream. A cursor cannot wait, so `load` comes before each `step`. */
-class Front<T> extends Cursor {
+/** Room in the merge for a key. A longer one gets more. */
+const KEY_BYTES = 256
+
+/** The record at the front of one stream. */
+class Front<T> {
   record?: T
   private readonly records: AsyncIterator<T>
-  private keys = [new ByteWriter(), new ByteWriter()]
+  /** Its key as a record with no value, and the key before it. */
+  private keys = [new RecordWriter(), new RecordWriter()]
   private count = 0
-  private isLoaded = false
 
   constructor(
     stream: Readable,
     private readonly name: string,
     private readonly keyOf: (record: T) => Key,
   ) {
-    super()
     this.records = stream[Symbol.asyncIterator]()
   }
 
-  step(): boolean {
-    return this.isLoaded
-  }
-
-  async load(): Promise<void> {
+  /** Moves to the next record, and gives its key as a block. Undefined at the end. */
+  async load(): Promise<Block | undefined> {
     const { done, value } = await this.records.next()
-    this.isLoaded = !done
-    if (done) return
+    if (done) return undefined
     const [key, before] = this.keys.reverse()
-    key.at = 0
+    key.clear()
+    key.begin()
     this.count++
     try {
       writeKey(key, this.keyOf(value))
     } catch (error) {
       throw blameRecord(error, this.count, value)
     }
-    if (compareBytes(key.view, 0, key.at, before.view, 0, before.at) < 0) throw this.disorder(key, before)
+    key.finish(key.at)
+    const [keyAt, beforeAt] = [keyStart(key.view, 0), keyStart(before.view, 0)]
+    if (this.count > 1 && compareBytes(key.view, keyAt, key.at, before.view, beforeAt, before.at) < 0)
+      throw this.disorder(key, before)
     this.record = value
-    this.view = key.view
-    this.valueAt = key.at
+    return key.asBlock()
   }
 
-  private disorder(...keys: ByteWriter[]): RiffleError {
-    const [key, before] = keys.map(({ bytes }) => describe(new KeyReader().read(bytes, 0)))
+  private disorder(...keys: RecordWriter[]): RiffleError {
+    const [key, before] = keys.map(({ bytes, view }) =>
+      describe(new KeyReader().read(bytes, keyStart(view, 0))),
+    )
     return new RiffleError(
       `${this.name} is out of order: its record ${this.count} has the key ${key}, after ${before}. ` +
         'Sort it by the same key first, as sortBy() does. Strings must be in the order of their UTF-8 bytes.',
@@ -61,11 +65,15 @@ class Front<T> extends Cursor {
 }
 
 async function* merged<T>(fronts: readonly Front<T>[]): AsyncGenerator<T[]> {
-  await Promise.all(fronts.map((front) => front.load()))
-  for (const tree = new LoserTree(fronts); tree.step(); ) {
-    const front = fronts[tree.winner]
-    yield [front.record as T]
-    await front.load()
+  if (fronts.length === 0) return
+  const tournament = new Tournament(fronts.map(() => KEY_BYTES))
+  await Promise.all(fronts.map(async (front, input) => tournament.feed(input, await front.load())))
+  // Each block is one record, so the input that runs empty is the one that has won.
+  for (let stop = tournament.advance(); stop !== MERGE_HAS_ENDED; stop = tournament.advance()) {
+    tournament.takeOutput(stop === MERGE_IS_FULL)
+    if (stop === MERGE_IS_FULL) continue
+    yield [fronts[stop].record as T]
+    tournament.feed(stop, await fronts[stop].load())
   }
 }
 

@@ -4,8 +4,8 @@ import { breathe } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { Cloned, readValue } from '../bytes/values.js'
+import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
-import type { Cursor } from '../shuffle/record.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
@@ -40,7 +40,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
         }
         return collector.settle() ?? breathe()
       },
-      finish: async () => giveValues(await collector.drain(workspace.signal), unique, give),
+      finish: async () => giveValues(new Cursor(await collector.drain(workspace.signal)), unique, give),
     }
   }
   return new Operator(workspace, open, signal)

@@ -6,12 +6,13 @@ import { breathe } from '../base/pacing.js'
 import { describe } from '../base/text.js'
 import { KeyReader, writeKey } from '../bytes/keys.js'
 import { readValue, writeValue } from '../bytes/values.js'
+import type { Blocks } from '../kernel/block.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import type { Collector } from '../shuffle/collector.js'
+import { Cursor } from '../shuffle/cursor.js'
 import { collectorFor } from '../shuffle/hashing-collector.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
-import { mergeCursors, type ShuffleContext } from '../shuffle/merge.js'
-import type { Cursor } from '../shuffle/record.js'
+import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
 import { RecordQueue } from '../shuffle/record-queue.js'
 import { Emitter, TaskContext, type TaskServices } from '../task/context.js'
 import type { Task } from '../task/definition.js'
@@ -89,7 +90,7 @@ export class StepStage implements Stage {
     try {
       const record = inlet ? item : (item as unknown[])[1]
       inlet ??= this.inletOf(item)
-      mapping = inlet.mapper.map([record])
+      mapping = inlet.mapper.map({ records: [record] })
     } catch (error) {
       blame(error)
     }
@@ -109,10 +110,10 @@ export class StepStage implements Stage {
     }
     assertKeysCanMeet(new Map([...this.inlets].map(([name = '', { keyTypes }]) => [name, keyTypes])))
 
-    const cursors: Cursor[] = []
+    const sorted: Blocks[] = []
     for (const { collector } of inlets)
-      if (collector) cursors.push(await collector.drain(this.services.signal))
-    if (cursors.length > 0) await this.reduce(mergeCursors(this.context, cursors))
+      if (collector) sorted.push(await collector.drain(this.services.signal))
+    if (sorted.length > 0) await this.reduce(new Cursor(mergeBlocks(this.context, sorted)))
     await this.giveQueued()
   }
 
@@ -138,7 +139,7 @@ export class StepStage implements Stage {
     const emitter = new Emitter({ emit: (key, value) => this.enqueue(key, value) })
     const reducer = new Reducer(this.context, cursor, {
       reduce: this.step.reduce,
-      emit: emitter.emit,
+      emitter,
       task,
       vitals,
     })
@@ -172,9 +173,10 @@ export class StepStage implements Stage {
   }
 
   private giveUntilPause(): Promise<void> | undefined {
-    const { queue, keys } = this
-    while (queue.step()) {
-      const pair = [keys.read(queue.bytes, queue.keyAt), readValue(queue, queue.valueAt, queue.end)]
+    const { keys } = this
+    const { cursor } = this.queue
+    while (cursor.step()) {
+      const pair = [keys.read(cursor.bytes, cursor.keyAt), readValue(cursor, cursor.valueAt, cursor.end)]
       const pause = this.give(pair) ?? breathe()
       if (pause) return pause
     }

@@ -62,13 +62,16 @@ export class Committer {
     }
   }
 
-  /** Adds a successful attempt's files to the output. */
-  commitTask(attemptId: string, files: readonly string[]): Promise<void> {
+  /** Adds a successful attempt's files to the output, under other names if there is a `rename`. */
+  commitTask(attemptId: string, files: readonly string[], rename = (name: string) => name): Promise<void> {
     return this.guard(async () => {
       for (const name of files) {
         if (name.includes('/'))
           await this.storage.makeFolder(inside(this.stage, `new/${splitPath(name).folder}`))
-        await this.storage.rename(inside(this.folderOf(attemptId), name), inside(this.stage, `new/${name}`))
+        await this.storage.rename(
+          inside(this.folderOf(attemptId), name),
+          inside(this.stage, `new/${rename(name)}`),
+        )
       }
     })
   }

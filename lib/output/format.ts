@@ -1,7 +1,8 @@
 // What an OutputFormat is: a way to turn pairs into bytes, synchronously, as they are emitted.
 
-import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
+import type { Block } from '../kernel/block.js'
 
 /** Where a format writes. The engine empties it between calls, so keep no offset into it. */
 export class OutputBuffer extends ByteWriter {
@@ -27,10 +28,10 @@ export interface PairWriter {
   /** Writes what is neither a pair nor an object, for `write()`. If absent, that is a key with no value. */
   writeLone?(value: Key): void
   /**
-   * Writes a pair straight from the shuffle's bytes, or returns false to be given it decoded.
-   * The key is `[keyAt, keyEnd)` and the value `[valueAt, end)`.
+   * Writes a block's records from `start` on, straight from the shuffle's bytes. Their keys stand after `prefixBytes`.
+   * Returns where it stopped: at the block's end, or at a record that it must be given decoded.
    */
-  writeEncoded?(from: Memory, keyAt: number, keyEnd: number, valueAt: number, end: number): boolean
+  writeEncoded?(block: Block, start: number, prefixBytes: number): number
   /** Writes whatever has been held back. Called once, even if nothing was written. */
   end?(): void
 }

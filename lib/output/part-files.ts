@@ -20,6 +20,11 @@ export function taskFileName(name: string, phase: 'map' | 'reduce', index: numbe
   return `${name}-${phase[0]}-${String(index).padStart(5, '0')}`
 }
 
+/** The name that a task's file would have had, if the task's number were `index`. */
+export function renumbered(name: string, index: number): string {
+  return name.replace(/(?<=-)\d{5,}(?=(?:\.\w+)*$)/, String(index).padStart(5, '0'))
+}
+
 /** A named output's name as part of a file name. Whatever could leave the folder, or hide in it, is escaped. */
 export function safeOutputName(name: unknown): string {
   if (typeof name !== 'string' || name === '' || !name.isWellFormed()) {

@@ -2,8 +2,8 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { RiffleError } from '../base/errors.js'
-import type { Memory } from '../bytes/byte-writer.js'
 import { plainKey } from '../bytes/keys.js'
+import type { Block } from '../kernel/block.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Spool } from '../scratch/spool.js'
 import { OutputBuffer, type OutputFormat, type PairWriter } from './format.js'
@@ -74,11 +74,11 @@ export class PartWriter {
     this.wrote()
   }
 
-  /** Writes a cursor's record without decoding it, if the format can. */
-  emitEncoded(from: Memory & { valueAt: number; end: number }, keyAt: number, keyEnd: number): boolean {
-    if (!this.writer.writeEncoded?.(from, keyAt, keyEnd, from.valueAt, from.end)) return false
-    this.wrote()
-    return true
+  /** Writes as many of a block's records as the format can without decoding them. Returns where it stopped. */
+  emitEncoded(block: Block, start: number, prefixBytes: number): number {
+    const end = this.writer.writeEncoded?.(block, start, prefixBytes) ?? start
+    if (end > start) this.wrote()
+    return end
   }
 
   /** Call between batches. Returns a promise if the bytes are being taken more slowly than they are made. */

@@ -39,6 +39,8 @@ export interface BlockFile {
   readonly bytes: number
   /** Bounds what a reader allocates, whatever a damaged header says. */
   readonly largestBlockBytes: number
+  /** Set if it was left in the workers' memory, and so is lost if their process is. */
+  readonly isInMemory?: boolean
 }
 
 /** Binds a sealed block to its header and its place, so that it cannot be moved. */
@@ -53,9 +55,12 @@ export class BlockWriter implements BlockFile {
   bytes = 0
   largestBlockBytes = 0
   private readonly block = new ByteWriter()
+  private readonly store: BlockStore
 
-  constructor(private readonly store: BlockStore) {
-    this.file = store.scratch.create()
+  /** With `memoryBytes`, the file stays in memory if it fits in that many, and is not compressed. */
+  constructor(store: BlockStore, memoryBytes?: number) {
+    this.store = memoryBytes ? forRunner(store) : store
+    this.file = memoryBytes ? store.scratch.createInMemory(memoryBytes) : store.scratch.create()
     this.path = this.file.path
   }
 
@@ -80,7 +85,9 @@ export class BlockWriter implements BlockFile {
 
   close(): BlockFile {
     this.file.close()
-    return { path: this.path, bytes: this.bytes, largestBlockBytes: this.largestBlockBytes }
+    const { path, bytes, largestBlockBytes } = this
+    const file = { path, bytes, largestBlockBytes }
+    return this.store.scratch.keptInMemory.has(path) ? { ...file, isInMemory: true } : file
   }
 
   /** Appends the nonce and tag to the header, and returns what follows them. */
@@ -99,7 +106,7 @@ export class BlockWriter implements BlockFile {
 
 /** Reads the blocks of a file in order, from the one at `position`. */
 export class BlockReader {
-  private readonly stored = new ByteWriter(HEADER_BYTES)
+  private stored = new ByteWriter(HEADER_BYTES)
   private readonly plain = new ByteWriter(0)
   /** Each read takes the next block's header along, which halves the calls. */
   private headerAt = -1
@@ -129,6 +136,15 @@ export class BlockReader {
     this.headerAt = lookahead ? end : -1
     this.position += end
     return plain
+  }
+
+  /** The next block, which is the caller's to keep. */
+  nextToKeep(): Buffer {
+    const block = this.next()
+    if (block.buffer !== this.stored.bytes.buffer) return Buffer.from(block)
+    this.stored = new ByteWriter(HEADER_BYTES)
+    this.headerAt = -1
+    return block
   }
 
   private unpack(body: Buffer): Buffer {
@@ -172,6 +188,5 @@ export class BlockReader {
 
 /** A file's blocks as a stream of bytes. */
 export async function* readBlocks(store: BlockStore, file: BlockFile): AsyncGenerator<Buffer> {
-  for (const reader = new BlockReader(store, file); reader.position < file.bytes; )
-    yield Buffer.from(reader.next())
+  for (const reader = new BlockReader(store, file); reader.position < file.bytes; ) yield reader.nextToKeep()
 }

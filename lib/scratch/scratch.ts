@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { codeOf, messageOf, RiffleError } from '../base/errors.js'
 import { printable } from '../base/text.js'
+import { allocateFile, copyShared, type MemoryFiles } from './memory-files.js'
 
 /** A temporary file does not hold what was written to it. */
 export class CorruptScratchError extends RiffleError {
@@ -34,6 +35,10 @@ export class Scratch {
   failure?: Error
   /** Called on every read and write: a sign that the work is alive. */
   onActivity = () => {}
+  /** Files that can be read without the disk. */
+  inMemory: MemoryFiles = new Map()
+  /** Those of its own files that have stayed in memory. */
+  readonly keptInMemory: MemoryFiles = new Map()
   private files = 0
   private readonly writing = new Set<{ readonly fd: number }>()
 
@@ -45,7 +50,39 @@ export class Scratch {
 
   /** A new, empty file. */
   create(): ScratchFile {
-    const path = join(this.folder(), `${this.prefix}-${this.files++}`)
+    return this.createAt(this.nextPath())
+  }
+
+  /** A new file that is written but not yet read, and that stays in memory unless it outgrows `roomBytes`. */
+  createInMemory(roomBytes: number): ScratchFile {
+    const path = this.nextPath()
+    const memory = allocateFile(roomBytes)
+    let length = 0
+    let onDisk: ScratchFile | undefined
+    return {
+      path,
+      append: (bytes) => {
+        this.onActivity()
+        if (!onDisk && length + bytes.length > roomBytes) {
+          onDisk = this.createAt(path)
+          onDisk.append(memory.subarray(0, length))
+        }
+        if (onDisk) onDisk.append(bytes)
+        else copyShared(memory.subarray(length), bytes)
+        length += bytes.length
+      },
+      read() {
+        throw new Error('a file in memory cannot be read while it is written')
+      },
+      close: () => (onDisk ? onDisk.close() : void this.keptInMemory.set(path, memory.subarray(0, length))),
+    }
+  }
+
+  private nextPath(): string {
+    return join(this.folder(), `${this.prefix}-${this.files++}`)
+  }
+
+  private createAt(path: string): ScratchFile {
     const file = { fd: this.guard(path, () => fs.openSync(path, 'wx+', 0o600)) }
     this.writing.add(file)
     // Work that is being stopped may still write, and by then the number may be another file's.
@@ -71,6 +108,8 @@ export class Scratch {
     this.guard(
       path,
       () => {
+        const held = this.inMemory.get(path)
+        if (held) return copyShared(into, held.subarray(position, position + into.length))
         const fd = fs.openSync(path, 'r')
         try {
           readFully(fd, path, into, position)

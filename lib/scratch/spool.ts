@@ -37,7 +37,7 @@ export class Spool implements AsyncIterable<Buffer> {
     if (chunk) {
       this.memoryBytes -= chunk.length
     } else if (this.overflow) {
-      chunk = Buffer.from(this.overflow.reader.next())
+      chunk = this.overflow.reader.nextToKeep()
       if (this.overflow.reader.position === this.overflow.writer.bytes) this.closeOverflow()
     }
     if (chunk) noteGarbage(chunk.length)

@@ -4,10 +4,11 @@
 // that emits without end gives no such chance, so `emit` itself spills, at once, when the budget is reached.
 
 import { atOnce, paced, type Sliced } from '../base/pacing.js'
+import type { ByteBatch } from '../bytes/byte-batch.js'
+import type { Block, Blocks } from '../kernel/block.js'
 import type { Arena } from './arena.js'
 import { mergeRuns, type ShuffleContext } from './merge.js'
-import type { Cursor } from './record.js'
-import { type Run, writeRun } from './run.js'
+import { type Run, runBytesFor, writeRun } from './run.js'
 
 const SPILL_BETWEEN_BATCHES_AT = 0.95
 
@@ -15,21 +16,26 @@ const SPILL_BETWEEN_BATCHES_AT = 0.95
 export interface PairSink {
   /** Takes a snapshot of the pair, or throws and leaves no trace of it. */
   emit(key: unknown, value: unknown): void
+  /** Takes each record of a batch as a key of bytes, with no value. */
+  emitKeys?(batch: ByteBatch): void
+  /** Takes records as the shuffle holds them, from `start` on. Returns where it stopped. */
+  emitEncoded?(block: Block, start: number, prefixBytes: number): number
   /** Call between batches. Returns a promise if the sink needs time before the next one. */
   settle(): Promise<void> | undefined
 }
 
 /** Gathers pairs in an arena, and spills them as runs. */
 export abstract class Collector implements PairSink {
-  private readonly runs: Run[] = []
+  protected readonly runs: Run[] = []
   /** The spill that is under way between batches. */
   protected spilling: Sliced | undefined = undefined
 
   constructor(
     protected readonly context: ShuffleContext,
     protected readonly arena: Arena,
+    keepsContent = false,
   ) {
-    arena.clear()
+    if (!keepsContent) arena.clear()
   }
 
   abstract emit(key: unknown, value: unknown): void
@@ -38,10 +44,16 @@ export abstract class Collector implements PairSink {
   protected abstract fullness(): number
 
   /** Everything held, in key order. */
-  protected abstract sorted(): Sliced<Cursor>
+  protected abstract sorted(): Sliced<Blocks>
 
-  /** Forgets everything held. */
-  protected clear(): void {
+  /** About how many bytes of records that is, erring high. */
+  protected get runBytes(): number {
+    return this.arena.finishedAt
+  }
+
+  /** Forgets everything held, which is now in `run`. */
+  protected spilled(run: Run): void {
+    this.runs.push(run)
     this.arena.clear()
   }
 
@@ -49,18 +61,22 @@ export abstract class Collector implements PairSink {
     return this.fullness() < SPILL_BETWEEN_BATCHES_AT ? undefined : this.spillPaced()
   }
 
-  /** Spills what is left, and returns every run in the order of its pairs. */
-  async finish(): Promise<Run[]> {
-    while (this.fullness() > 0) await this.spillPaced()
+  /** Makes a run of what is left, in memory if it fits `spareBytes`. Returns every run in the order of its pairs. */
+  async finish(spareBytes = () => 0): Promise<Run[]> {
+    if (this.spilling) await this.spillPaced()
+    while (this.fullness() > 0) {
+      const memoryBytes = runBytesFor(this.runBytes)
+      await this.spillPaced(memoryBytes <= spareBytes() ? memoryBytes : undefined)
+    }
     return this.runs
   }
 
   /** All the pairs in key order, straight from memory if they never left it. */
-  async drain(signal?: AbortSignal): Promise<Cursor> {
+  async drain(signal?: AbortSignal): Promise<Blocks> {
     this.fullness()
     if (this.runs.length === 0) return paced(this.sorted(), signal)
     const runs = await this.finish()
-    return (await paced(mergeRuns(this.context, runs, this.arena.budgetBytes / 4), signal)).cursor
+    return (await paced(mergeRuns(this.context, runs, this.arena.budgetBytes / 4), signal)).blocks
   }
 
   /** Spills now, or finishes the spill under way: a timer or a stream may emit in the middle of one. */
@@ -68,19 +84,18 @@ export abstract class Collector implements PairSink {
     atOnce(this.spilling ?? this.spill())
   }
 
-  private spillPaced(): Promise<void> {
-    this.spilling ??= this.spill()
+  private spillPaced(memoryBytes?: number): Promise<void> {
+    this.spilling ??= this.spill(memoryBytes)
     return paced(this.spilling)
   }
 
-  private *spill(): Sliced {
+  private *spill(memoryBytes?: number): Sliced {
     const { metrics, store } = this.context
     const interrupted = metrics.start('sorting')
     try {
-      const cursor = yield* this.sorted()
+      const blocks = yield* this.sorted()
       metrics.start('spilling')
-      this.runs.push(yield* writeRun(this.context, cursor))
-      this.clear()
+      this.spilled(yield* writeRun(this.context, blocks, memoryBytes))
     } catch (error) {
       throw error instanceof Error ? store.scratch.fail(error) : error
     } finally {

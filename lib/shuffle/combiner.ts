@@ -5,6 +5,7 @@ import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, writeKey } from '../bytes/keys.js'
 import { copyOf } from '../bytes/values.js'
+import { MAX_FOLD, MIN_FOLD, NO_FOLD, SUM_FOLD } from '../kernel/constants.js'
 
 /** A combiner whose running state `S` is not the same kind of thing as its values `V` or its result `R`. */
 export interface Aggregator<V, S, R> {
@@ -47,8 +48,8 @@ export function compareKeys(a: Key, b: Key): number {
 
 /** Any form of `combine`, as the engine uses it. */
 export interface Combiner extends Aggregator<unknown, unknown, unknown> {
-  /** Set if a number is its own state and merging cannot throw, so that folding can wait for a batch. */
-  readonly builtIn?: 'sum' | 'min' | 'max'
+  /** How the kernel folds numbers for it, if a number is its own state. Otherwise NO_FOLD. */
+  readonly fold: number
   /** Set if a state is already the result, so that it can go to the output undecoded. */
   readonly stateIsResult: boolean
 }
@@ -66,23 +67,25 @@ function comparable(value: unknown): unknown {
   return copyOf(value)
 }
 
-const BUILT_IN = new Map<unknown, Pick<Combiner, 'builtIn' | 'start'>>([
-  [sum, { builtIn: 'sum', start: summand }],
-  [min, { builtIn: 'min', start: comparable }],
-  [max, { builtIn: 'max', start: comparable }],
+const BUILT_IN = new Map<unknown, Pick<Combiner, 'fold' | 'start'>>([
+  [sum, { fold: SUM_FOLD, start: summand }],
+  [min, { fold: MIN_FOLD, start: comparable }],
+  [max, { fold: MAX_FOLD, start: comparable }],
 ])
 
 /** Whatever `start` returns is private: it shares nothing with what the mapper emitted. */
 export function combinerOf(combine: Combine): Combiner {
   if (typeof combine === 'function') {
     const merge = combine as Combiner['merge']
-    return { start: copyOf, merge, finish: (state) => state, stateIsResult: true, ...BUILT_IN.get(combine) }
+    const { fold, start } = BUILT_IN.get(combine) ?? { fold: NO_FOLD, start: copyOf }
+    return { fold, start, merge, finish: (state) => state, stateIsResult: true }
   }
   const aggregator = combine as Aggregator<unknown, unknown, unknown>
   return {
     start: (value) => aggregator.start(copyOf(value)),
     merge: (a, b) => aggregator.merge(a, b),
     finish: (state) => aggregator.finish(state),
+    fold: NO_FOLD,
     stateIsResult: false,
   }
 }

@@ -4,7 +4,8 @@ import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, KeyReader, plainKey, writeKey } from '../bytes/keys.js'
-import type { Cursor } from './record.js'
+import type { Memory } from '../kernel/block.js'
+import { keyLength, keyStart } from './record.js'
 
 const PARTITION_BYTES = 4
 
@@ -42,10 +43,10 @@ export class KeyLayout {
     return this.reader.read(bytes, at + this.prefixBytes)
   }
 
-  /** Where the part of a record's sort key that its whole group shares ends. */
-  groupEnd(cursor: Cursor): number {
-    if (!this.valueOrder) return cursor.valueAt
-    this.keyIn(cursor.bytes, cursor.keyAt)
+  /** For the record at `at`: where the part of its sort key that its whole group shares ends. */
+  groupEnd({ bytes, view }: Memory, at: number): number {
+    if (!this.valueOrder) return keyStart(view, at) + keyLength(view, at)
+    this.keyIn(bytes, keyStart(view, at))
     return this.reader.end
   }
 

@@ -1,16 +1,18 @@
-// From any number of runs to one cursor, in as few passes as memory allows.
+// From any number of runs to one stream of blocks, in as few passes as memory allows.
 // Only adjacent runs are joined, so a key's values stay in the order of the list.
 
-import type { Sliced } from '../base/pacing.js'
+import { noteBlock, type Sliced } from '../base/pacing.js'
+import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
+import { MERGE_IS_FULL } from '../kernel/constants.js'
+import { Tournament } from '../kernel/tournament.js'
+import { CombinedBlocks } from './combined-blocks.js'
 import type { Combiner } from './combiner.js'
-import { CombiningCursor } from './combining-cursor.js'
-import { LoserTree } from './loser-tree.js'
-import type { Cursor } from './record.js'
-import { type KeyRange, type Run, type RunContext, RunCursor, writeRun } from './run.js'
+import { type KeyRange, type Run, type RunContext, writeRun } from './run.js'
+import { RunBlocks } from './run-blocks.js'
 
 /** Wider than this, the runs' blocks crowd each other out of every cache. */
 const DEFAULT_WIDTH = 256
-/** A reader holds a block as stored and as plain, in buffers that grow by doubling. */
+/** A block is held as stored, as plain and in the kernel, and buffers grow by doubling. */
 const BLOCKS_HELD_PER_RUN = 4
 
 /** What the collector and the merge of one task share. */
@@ -20,15 +22,43 @@ export interface ShuffleContext extends RunContext {
   readonly mergeWidth?: number
 }
 
-/** Several cursors as one, with the combiner applied again. A lone one needs that only if it `isUncombined`. */
-export function mergeCursors(
+/** The records of several inputs, in one order. Of equal keys, the earlier input's come first. */
+class MergedBlocks implements Blocks {
+  private tournament?: Tournament
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly inputs: readonly Blocks[],
+  ) {}
+
+  next(): Block | undefined {
+    const { inputs, context } = this
+    const interrupted = context.metrics.start('merging')
+    this.tournament ??= this.start()
+    const { tournament } = this
+    let stop = tournament.advance()
+    for (; stop >= 0; stop = tournament.advance()) tournament.feed(stop, inputs[stop].next())
+    context.metrics.start(interrupted)
+    return tournament.takeOutput(stop === MERGE_IS_FULL)
+  }
+
+  private start(): Tournament {
+    const tournament = new Tournament(this.inputs.map((input) => input.largestBlockBytes ?? BLOCK_BYTES))
+    for (const [number, input] of this.inputs.entries()) tournament.feed(number, input.next())
+    return tournament
+  }
+}
+
+/** Several inputs as one, with the combiner applied again. A lone one needs that only if it `isUncombined`. */
+export function mergeBlocks(
   context: ShuffleContext,
-  cursors: readonly Cursor[],
+  inputs: readonly Blocks[],
   isUncombined = false,
-): Cursor {
-  if (cursors.length === 1 && !isUncombined) return cursors[0]
-  const merged = cursors.length === 1 ? cursors[0] : new LoserTree(cursors)
-  return context.combiner ? new CombiningCursor(context, merged, context.combiner) : merged
+): Blocks {
+  if (inputs.length === 0) return { next: () => undefined }
+  if (inputs.length === 1 && !isUncombined) return inputs[0]
+  const merged = inputs.length === 1 ? inputs[0] : new MergedBlocks(context, inputs)
+  return context.combiner ? new CombinedBlocks(context, merged, context.combiner) : merged
 }
 
 /** Merges the part of each run that lies in `range`. Its own intermediate runs are listed in `made`. */
@@ -37,12 +67,12 @@ export function* mergeRuns(
   runs: readonly Run[],
   budgetBytes: number,
   range?: KeyRange,
-): Sliced<{ cursor: Cursor; made: Run[] }> {
+): Sliced<{ blocks: Blocks; made: Run[] }> {
   const interrupted = context.metrics.start('merging')
   const made = new Set<Run>()
   const open = (group: readonly Run[]) => {
-    const cursors = group.map((run) => new RunCursor(context, run, made.has(run) ? undefined : range))
-    return mergeCursors(context, cursors, group.at(0)?.isUncombined)
+    const inputs = group.map((run) => new RunBlocks(context, run, made.has(run) ? undefined : range))
+    return mergeBlocks(context, inputs, group.at(0)?.isUncombined)
   }
   const widthFrom = (start: number) =>
     fittingWidth(pending, start, budgetBytes, context.mergeWidth ?? DEFAULT_WIDTH)
@@ -54,12 +84,13 @@ export function* mergeRuns(
     const group = pending.slice(at, at + Math.min(widthFrom(at), pending.length - widthFrom(0) + 1))
     const joined = yield* writeRun(context, open(group))
     for (const run of group) if (made.delete(run)) context.store.scratch.remove(run.path)
+    noteBlock(group.reduce((total, run) => total + run.largestBlockBytes, 0)) // the merge's own memory
     made.add(joined)
     pending.splice(at, group.length, joined)
   }
-  const cursor = open(pending)
+  const blocks = open(pending)
   context.metrics.start(interrupted)
-  return { cursor, made: [...made] }
+  return { blocks, made: [...made] }
 }
 
 /** How many runs from `start` on can be open together: at least two. */

@@ -1,37 +1,31 @@
-// A record has the same bytes in a collector's arena and in a run, so moving one is a single copy.
+// Reading and writing single records, whose bytes kernel/record.ts draws.
 //
-//   record  = header  sortKey  value
-//   header  = keyBytes:u16le  valueBytes:u16le  |  ff ff ff ff  keyBytes:u32le  valueBytes:u32le
 //   sortKey = partition:u32be?  key  valueOrder?
 
-import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
-
-const SHORT_HEADER_BYTES = 4
-const LONG_HEADER_BYTES = 12
-const LONG = -1
+import { ByteWriter } from '../bytes/byte-writer.js'
+import type { Block, Memory } from '../kernel/block.js'
+import { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } from '../kernel/constants.js'
 
 /** Where the key of the record at `at` starts. */
 export function keyStart(view: DataView, at: number): number {
-  return at + (view.getInt32(at, true) === LONG ? LONG_HEADER_BYTES : SHORT_HEADER_BYTES)
+  return at + (view.getInt32(at, true) === LONG_HEADER ? LONG_HEADER_BYTES : SHORT_HEADER_BYTES)
 }
 
 /** The length of the key of the record at `at`. */
 export function keyLength(view: DataView, at: number): number {
   const header = view.getInt32(at, true)
-  return header === LONG ? view.getInt32(at + 4, true) : header & 0xffff
+  return header === LONG_HEADER ? view.getInt32(at + 4, true) : header & 0xffff
 }
 
 /** The length of the value of the record at `at`. */
 export function valueLength(view: DataView, at: number): number {
   const header = view.getInt32(at, true)
-  return header === LONG ? view.getInt32(at + 8, true) : header >>> 16
+  return header === LONG_HEADER ? view.getInt32(at + 8, true) : header >>> 16
 }
 
-/** Four key bytes from `at` as a number that orders as they do, with zeros in place of those past `end`. */
-export function prefixWord(view: DataView, at: number, end: number): number {
-  const length = end - at
-  if (length >= 4) return view.getInt32(at) ^ 0x80000000
-  return (length > 0 ? view.getInt32(at) & (-1 << (32 - 8 * length)) : 0) ^ 0x80000000
+/** Where the record at `at` ends. */
+export function recordEnd(view: DataView, at: number): number {
+  return keyStart(view, at) + keyLength(view, at) + valueLength(view, at)
 }
 
 /** How many bytes, up to `limit`, are the same at two places. */
@@ -76,7 +70,7 @@ export class RecordWriter extends ByteWriter {
     const start = this.finishedAt
     const keyBytes = valueAt - start - SHORT_HEADER_BYTES
     const valueBytes = this.at - valueAt
-    if (keyBytes < 0xffff && valueBytes < 0xffff)
+    if (keyBytes < LONG_LENGTH && valueBytes < LONG_LENGTH)
       this.view.setInt32(start, keyBytes | (valueBytes << 16), true)
     else this.writeLongHeader(start, keyBytes, valueBytes)
     this.finishedAt = this.at
@@ -89,59 +83,26 @@ export class RecordWriter extends ByteWriter {
     this.records = 0
   }
 
+  /** The finished records, unless there are none. The block lasts until the next write. */
+  asBlock(): Block | undefined {
+    const { bytes, view, finishedAt: end } = this
+    return end > 0 ? { bytes, view, start: 0, end } : undefined
+  }
+
+  /** Appends whole records, without counting them. */
+  addRecords(from: Memory, start: number, end: number): void {
+    this.at = this.finishedAt
+    this.copy(from, start, end)
+    this.finishedAt = this.at
+  }
+
   private writeLongHeader(start: number, keyBytes: number, valueBytes: number): void {
     this.reserve(LONG_HEADER_BYTES - SHORT_HEADER_BYTES)
     this.bytes.copyWithin(start + LONG_HEADER_BYTES, start + SHORT_HEADER_BYTES, this.at)
     this.at += LONG_HEADER_BYTES - SHORT_HEADER_BYTES
     this.longestBytes = Math.max(this.longestBytes, this.at - start)
-    this.view.setInt32(start, LONG, true)
+    this.view.setInt32(start, LONG_HEADER, true)
     this.view.setInt32(start + 4, keyBytes, true)
     this.view.setInt32(start + 8, valueBytes, true)
-  }
-}
-
-const NOTHING = new ByteWriter(0)
-
-/**
- * Records in key order. A sorted arena, a run and a merge are all cursors.
- * The fields describe the current record until the next `step`.
- */
-export abstract class Cursor implements Memory {
-  bytes = NOTHING.bytes
-  view = NOTHING.view
-  start = 0
-  keyAt = 0
-  valueAt = 0
-  end = 0
-
-  /** Moves to the next record. False when none is left. */
-  abstract step(): boolean
-
-  /** Whether the current sort key begins with the content of `prefix`. */
-  startsWith(prefix: ByteWriter): boolean {
-    const length = prefix.at
-    return (
-      length <= this.valueAt - this.keyAt &&
-      sharedLength(this.view, this.keyAt, prefix.view, 0, length) === length
-    )
-  }
-
-  /** Makes the record at `start` of this cursor's memory the current one. */
-  protected moveTo(start: number): void {
-    const { view } = this
-    this.start = start
-    this.keyAt = keyStart(view, start)
-    this.valueAt = this.keyAt + keyLength(view, start)
-    this.end = this.valueAt + valueLength(view, start)
-  }
-
-  /** Makes another cursor's record the current one. */
-  protected show(other: Cursor): void {
-    this.bytes = other.bytes
-    this.view = other.view
-    this.start = other.start
-    this.keyAt = other.keyAt
-    this.valueAt = other.valueAt
-    this.end = other.end
   }
 }

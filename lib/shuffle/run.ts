@@ -8,7 +8,8 @@
 
 import type { Metrics } from '../base/metrics.js'
 import type { Sliced } from '../base/pacing.js'
-import { ByteWriter, SLACK_BYTES, viewOf } from '../bytes/byte-writer.js'
+import { ByteWriter, SLACK_BYTES } from '../bytes/byte-writer.js'
+import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
 import {
   type BlockFile,
   BlockReader,
@@ -17,10 +18,8 @@ import {
   LARGE_BLOCK_BYTES,
 } from '../scratch/blocks.js'
 import type { KeyLayout } from './key-layout.js'
-import { Cursor, compareBytes } from './record.js'
+import { keyStart, recordEnd } from './record.js'
 
-/** A block of every run in a merge fits the second-level cache, and LZ4 looks back no further. */
-const BLOCK_BYTES = 64 << 10
 const MAX_SAMPLES = 256
 const MAX_SAMPLE_KEY_BYTES = 1024
 const SAMPLE_HEADER_BYTES = 18
@@ -56,95 +55,103 @@ export interface Sample {
   readonly plainAt: number
 }
 
-/** Writes a cursor's records as a run, yielding after each block. */
-export function* writeRun(context: RunContext, cursor: Cursor): Sliced<Run> {
-  const writer = new RunWriter(context)
-  while (writer.writeBlock(cursor)) yield
+/** About the most that a run of this many bytes of records takes, if it is not compressed. */
+export function runBytesFor(plainBytes: number): number {
+  const samplesBytes = Math.min(4 * plainBytes, MAX_SAMPLES * (SAMPLE_HEADER_BYTES + MAX_SAMPLE_KEY_BYTES))
+  return Math.ceil(1.01 * plainBytes) + samplesBytes + BLOCK_BYTES
+}
+
+/** Writes blocks as a run, yielding after each. With `memoryBytes`, it stays in memory if it fits in that many. */
+export function* writeRun(context: RunContext, blocks: Blocks, memoryBytes?: number): Sliced<Run> {
+  const writer = new RunWriter(context, new BlockWriter(context.store, memoryBytes))
+  for (let block = blocks.next(); block; block = blocks.next()) {
+    writer.write(block)
+    yield
+  }
   return writer.close()
 }
 
 class RunWriter {
-  private readonly file: BlockWriter
-  private readonly block = new ByteWriter(2 * BLOCK_BYTES)
+  private readonly unwritten = new ByteWriter(BLOCK_BYTES + SLACK_BYTES)
   private samples: Sample[] = []
   private sampleEveryBytes = 1
   private nextSampleAt = 0
   private plainBytes = 0
   private records = 0
 
-  constructor(private readonly context: RunContext) {
-    this.file = new BlockWriter(context.store)
-  }
+  constructor(
+    private readonly context: RunContext,
+    private readonly file: BlockWriter,
+  ) {}
 
-  /** False when the cursor has no more. */
-  writeBlock(cursor: Cursor): boolean {
-    const { block } = this
-    let sampleAt = this.sampleOffset()
-    while (block.at < BLOCK_BYTES && cursor.step()) {
-      this.records++
-      if (cursor.end - cursor.start > LARGE_BLOCK_BYTES) return this.writeAlone(cursor)
-      if (block.at >= sampleAt) sampleAt = this.sample(cursor)
-      block.copy(cursor, cursor.start, cursor.end)
-    }
-    const full = block.at >= BLOCK_BYTES
-    this.flush()
-    return full
+  write(block: Block): void {
+    const { bytes, start, end } = block
+    if (this.unwritten.at + end - start > BLOCK_BYTES) this.flush()
+    this.index(block)
+    // A huge record is written from where it lies, with the slack that follows it there.
+    if (end - start > LARGE_BLOCK_BYTES) this.file.write(bytes.subarray(start, end + SLACK_BYTES))
+    else this.unwritten.copy(block, start, end)
   }
 
   close(): Run {
-    const { block, records, plainBytes } = this
+    const { unwritten: index, records, plainBytes } = this
+    this.flush()
     const indexAt = this.file.bytes
     for (const { key, blockAt, plainAt } of this.samples) {
-      block.reserve(SAMPLE_HEADER_BYTES)
-      block.view.setFloat64(block.at, blockAt, true)
-      block.view.setFloat64(block.at + 8, plainAt, true)
-      block.view.setUint16(block.at + 16, key.length, true)
-      block.at += SAMPLE_HEADER_BYTES
-      block.append(key)
+      index.reserve(SAMPLE_HEADER_BYTES)
+      index.view.setFloat64(index.at, blockAt, true)
+      index.view.setFloat64(index.at + 8, plainAt, true)
+      index.view.setUint16(index.at + 16, key.length, true)
+      index.at += SAMPLE_HEADER_BYTES
+      index.append(key)
     }
-    this.file.write(block.written())
-    this.context.metrics.count('SPILLED_RECORDS', records)
-    this.context.metrics.count('SPILLED_BYTES', this.file.bytes)
-    return { ...this.file.close(), indexAt, records, plainBytes }
+    this.file.write(index.written())
+    const file = this.file.close()
+    if (!file.isInMemory) {
+      this.context.metrics.count('SPILLED_RECORDS', records)
+      this.context.metrics.count('SPILLED_BYTES', file.bytes)
+    }
+    return { ...file, indexAt, records, plainBytes }
   }
 
   private flush(): void {
-    const { block } = this
-    if (block.at === 0) return
-    this.plainBytes += block.at
-    block.append(SLACK)
-    this.file.write(block.written())
-    block.at = 0
+    const { unwritten } = this
+    if (unwritten.at === 0) return
+    unwritten.append(SLACK)
+    this.file.write(unwritten.written())
+    unwritten.at = 0
   }
 
-  /** Writes a huge record from where it lies, with the slack that follows it there. */
-  private writeAlone(cursor: Cursor): true {
-    this.flush()
-    if (this.sampleOffset() <= 0) this.sample(cursor)
-    this.plainBytes += cursor.end - cursor.start
-    this.file.write(cursor.bytes.subarray(cursor.start, cursor.end + SLACK_BYTES))
-    return true
+  /** Counts a block's records, and samples those that are due. */
+  private index(block: Block): void {
+    const { view, start, end } = block
+    const toPlain = this.plainBytes - start
+    let records = 0
+    for (let at = start; at < end; ) {
+      if (at + toPlain >= this.nextSampleAt) this.sample(block, at, at + toPlain)
+      const dueAt = Math.min(end, Math.ceil(this.nextSampleAt - toPlain)) | 0
+      do {
+        at = recordEnd(view, at)
+        records++
+      } while (at < dueAt)
+    }
+    this.records += records
+    this.plainBytes += end - start
   }
 
-  private sample(cursor: Cursor): number {
-    const plainAt = this.plainBytes + this.block.at
+  private sample(block: Block, at: number, plainAt: number): void {
     if (this.samples.length === MAX_SAMPLES) {
       this.samples = this.samples.filter((_, index) => index % 2 === 0)
       this.sampleEveryBytes = plainAt / this.samples.length
     }
-    const end = Math.min(this.context.layout.groupEnd(cursor), cursor.keyAt + MAX_SAMPLE_KEY_BYTES)
+    const keyAt = keyStart(block.view, at)
+    const end = Math.min(this.context.layout.groupEnd(block, at), keyAt + MAX_SAMPLE_KEY_BYTES)
     this.samples.push({
-      key: Buffer.from(cursor.bytes.subarray(cursor.keyAt, end)),
+      key: Buffer.from(block.bytes.subarray(keyAt, end)),
       blockAt: this.file.bytes,
       plainAt,
     })
     this.nextSampleAt = plainAt + this.sampleEveryBytes
-    return this.sampleOffset()
-  }
-
-  /** Where in the current block the next sample is due. */
-  private sampleOffset(): number {
-    return Math.min(BLOCK_BYTES, this.nextSampleAt - this.plainBytes) | 0
   }
 }
 
@@ -159,58 +166,4 @@ export function samplesOf(store: BlockStore, run: Run): Sample[] {
     at = end
   }
   return samples
-}
-
-/** The records of a run that lie in a range. */
-export class RunCursor extends Cursor {
-  private readonly blocks: BlockReader
-  private readonly to?: ByteWriter
-  private from?: ByteWriter
-  private blockEnd = 0
-
-  constructor(
-    private readonly context: RunContext,
-    private readonly run: Run,
-    { from, to }: KeyRange = {},
-  ) {
-    super()
-    const before = from && samplesOf(context.store, run).findLast(({ key }) => key.compare(from) < 0)
-    this.blocks = new BlockReader(context.store, run, before?.blockAt)
-    this.from = from && boundOf(from)
-    this.to = to && boundOf(to)
-  }
-
-  step(): boolean {
-    for (;;) {
-      if (this.end === this.blockEnd && !this.readBlock()) return false
-      this.moveTo(this.end)
-      if (this.from) {
-        if (this.isBefore(this.from)) continue
-        this.from = undefined
-      }
-      return !this.to || this.isBefore(this.to)
-    }
-  }
-
-  private isBefore(bound: ByteWriter): boolean {
-    return compareBytes(this.view, this.keyAt, this.valueAt, bound.view, 0, bound.at) < 0
-  }
-
-  private readBlock(): boolean {
-    if (this.blocks.position === this.run.indexAt) return false
-    const { metrics } = this.context
-    const interrupted = metrics.start('merging')
-    this.bytes = this.blocks.next()
-    this.view = viewOf(this.bytes)
-    this.blockEnd = this.bytes.length - SLACK_BYTES
-    this.end = 0
-    metrics.start(interrupted)
-    return true
-  }
-}
-
-function boundOf(key: Uint8Array): ByteWriter {
-  const bound = new ByteWriter(key.length)
-  bound.append(key)
-  return bound
 }

@@ -1,8 +1,11 @@
 import type { Sliced } from '../base/pacing.js'
+import type { ByteBatch } from '../bytes/byte-batch.js'
+import { ByteSpan } from '../bytes/byte-span.js'
 import { writeValue } from '../bytes/values.js'
+import { MAX_STAGED_BYTES } from '../kernel/arena-memory.js'
+import type { Blocks } from '../kernel/block.js'
 import { Collector } from './collector.js'
-import { CombiningCursor } from './combining-cursor.js'
-import type { Cursor } from './record.js'
+import { CombinedBlocks } from './combined-blocks.js'
 
 /** Appends every pair to the arena. With a combiner, equal keys are folded only once they are sorted. */
 export class SortingCollector extends Collector {
@@ -15,17 +18,33 @@ export class SortingCollector extends Collector {
     const valueAt = arena.at
     writeValue(arena, combiner ? combiner.start(value) : value)
     arena.finish(valueAt)
-    if (arena.fullness >= 1) this.spillAtOnce()
+    if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
+  }
+
+  /** Takes each record of a batch as a key of bytes, with no value. For a job with no partition, order or combiner. */
+  emitKeys(batch: ByteBatch): void {
+    const { arena } = this
+    const { bounds, count } = batch
+    for (let first = 0, next = 0; first < count; first = next) {
+      while (next < count && bounds[2 * next + 1] - bounds[2 * first] <= MAX_STAGED_BYTES) next++
+      if (next === first) {
+        this.emit(batch.record(next++, new ByteSpan()), undefined)
+        continue
+      }
+      if (this.spilling) this.spillAtOnce()
+      arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next))
+      if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
+    }
   }
 
   protected fullness(): number {
-    return this.arena.fullness
+    return this.arena.neededBytes / this.arena.limitBytes
   }
 
-  protected *sorted(): Sliced<Cursor> {
+  protected *sorted(): Sliced<Blocks> {
     const { arena, context } = this
     context.metrics.count('MAP_OUTPUT_BYTES', arena.finishedAt)
-    const cursor = yield* arena.sorted()
-    return context.combiner ? new CombiningCursor(context, cursor, context.combiner) : cursor
+    const blocks = yield* arena.sorted()
+    return context.combiner ? new CombinedBlocks(context, blocks, context.combiner) : blocks
   }
 }

@@ -1,29 +1,29 @@
 // `riffle sort` as a job. The shuffle does the sorting; no line is decoded, and none costs an object.
 
 import { ByteWriter } from '../bytes/byte-writer.js'
-import type { Cursor } from '../shuffle/record.js'
+import type { Cursor } from '../shuffle/cursor.js'
 import type { Attempt } from '../task/attempt.js'
-import type { Emit } from '../task/definition.js'
+import type { Emitter } from '../task/context.js'
 import type { BatchMapper } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import { BuiltStep } from '../task/step.js'
 import { LinePairs } from './line-pairs.js'
 import type { Ordering } from './ordering.js'
-import { type LineEnds, rawLines, toRawLines } from './raw-lines.js'
+import { type RawLines, rawLines, toRawLines } from './raw-lines.js'
 
 /** More than a report shows of a key. */
 const SAMPLE_BYTES = 160
 
 /** Emits a pair for each line. */
-export function lineMapper(ordering: Ordering, emit: Emit): BatchMapper {
+export function lineMapper(ordering: Ordering, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {
   const pairs = new LinePairs(ordering)
   return {
-    map(ends: LineEnds) {
-      const { block } = ends
-      for (let index = 0, start = 0; index < ends.length; start = ends[index++] + 1) {
-        pairs.line.over(block, start, ends[index])
+    map({ lines }: RawLines) {
+      if (pairs.lineIsKey) return void emitter.emitKeys(lines)
+      for (let index = 0; index < lines.count; index++) {
+        lines.record(index, pairs.line)
         pairs.findKeys()
-        emit(pairs.key, pairs.value)
+        emitter.emit(pairs.key, pairs.value)
       }
       return undefined
     },
@@ -34,43 +34,43 @@ export function lineMapper(ordering: Ordering, emit: Emit): BatchMapper {
 
 /** Emits each pair's line, or under `unique` each key's first. */
 class LineReducer extends Reducer {
-  private readonly pairs: LinePairs
   private readonly repeated = new ByteWriter()
   private lastGroup = 0
 
   constructor(
     private readonly ordering: Ordering,
+    private readonly pairs: LinePairs,
     { shuffle, task, environment }: Attempt,
-    private readonly emit: Emit,
+    emitter: Emitter,
     cursor: Cursor,
   ) {
-    super(shuffle, cursor, { emit, task, vitals: environment.vitals, emitEncoded: () => this.take(cursor) })
-    this.pairs = new LinePairs(ordering)
+    const isVerbatim = pairs.lineIsKey && !ordering.unique
+    super(shuffle, cursor, { emitter, isVerbatim, task, vitals: environment.vitals })
   }
 
   /** A key's bytes mean nothing to a reader, so a heavy one is shown by one of its lines. */
   override get key(): string {
-    return this.repeated.written().toString()
+    const line = this.pairs.lineIsKey ? (super.key as Buffer | undefined) : this.repeated.written()
+    return line?.toString('utf8', 0, SAMPLE_BYTES) ?? ''
   }
 
-  private take(cursor: Cursor): true {
-    const line = this.pairs.lineIn(cursor)
+  protected override emitRecord(): void {
+    const line = this.pairs.lineIn(this.cursor)
     const repeats = this.groups === this.lastGroup
     this.lastGroup = this.groups
     if (repeats) {
       this.repeated.at = 0
       this.repeated.copy(line, line.start, Math.min(line.end, line.start + SAMPLE_BYTES))
     }
-    if (!repeats || !this.ordering.unique) this.emit(line)
-    return true
+    if (!repeats || !this.ordering.unique) this.options.emitter.emit(line)
   }
 }
 
 /** The job that sorts lines. */
 export function sortJob(ordering: Ordering): BuiltStep {
   return new BuiltStep({
-    inputs: [{ format: rawLines, bulkMap: (_attempt, emit) => lineMapper(ordering, emit) }],
-    bulkReduce: (attempt, emit, cursor) => new LineReducer(ordering, attempt, emit, cursor),
+    inputs: [{ format: rawLines, bulkMap: (_attempt, emitter) => lineMapper(ordering, emitter) }],
+    bulkReduce: (...given) => new LineReducer(ordering, new LinePairs(ordering), ...given),
     output: toRawLines,
     codecs: [],
   })

@@ -8,7 +8,7 @@
 import { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
-import type { Cursor } from '../shuffle/record.js'
+import type { Cursor } from '../shuffle/cursor.js'
 import { findKey } from './fields.js'
 import { writeNumber } from './numbers.js'
 import type { Ordering } from './ordering.js'
@@ -30,6 +30,11 @@ export class LinePairs {
     if (ties === 'input') this.value = this.line
     else elements.push(directed(this.line, ties === 'descending'))
     this.key = elements.length === 1 ? elements[0] : elements
+  }
+
+  /** Whether the whole line is the key, and all of the pair. */
+  get lineIsKey(): boolean {
+    return this.key === this.line
   }
 
   /** Makes `key` that of `line`. */

@@ -77,7 +77,6 @@ export class SegmentReader<R> extends SplitReader<R> {
       Object.defineProperties(source, {
         file: noting(() => (this.nameWasRead = true), source.file),
         changedMs: noting(() => (this.timeWasRead = true), source.changedMs),
-        head: { value: () => this.head() },
         sameIfChangedWithin: { value: (from: number, before: number) => this.narrowTimes(from, before) },
       }),
     )
@@ -91,7 +90,7 @@ export class SegmentReader<R> extends SplitReader<R> {
     within[1] = Math.min(within[1], before)
   }
 
-  private async *head(): ByteStream {
+  protected override async *head(): ByteStream {
     const witness = new Witness(contentOf(this.content.source), { start: 0, end: 0 }, this.secret)
     this.heads.push(witness)
     yield* (await this.asText(witness.bytes))?.bytes ?? witness.bytes

@@ -2,13 +2,11 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { UsageError } from '../base/errors.js'
-import { Metrics } from '../base/metrics.js'
 import type { OutputFormat } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
-import { Scratch } from '../scratch/scratch.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { inside } from '../storage/locate.js'
 import { BulkError } from './bulk.js'
@@ -18,8 +16,9 @@ import type { TaskEnvironment } from './environment.js'
 import { jobError } from './job-error.js'
 import { NamedOutputs } from './named-outputs.js'
 import { ResultsCopy } from './results-copy.js'
+import { shuffleContextFor } from './shuffle-context.js'
 import type { AttemptResult, AttemptSpec, HeldPart } from './spec.js'
-import { layoutOf, type Step } from './step.js'
+import type { Step } from './step.js'
 
 /** One attempt at a task. */
 export class Attempt {
@@ -43,17 +42,9 @@ export class Attempt {
     readonly spec: AttemptSpec,
     private readonly phase: Task['phase'],
   ) {
-    const { settings, vitals, scratchFolder, spillCodec, scratchKey, signal, status } = environment
-    const scratch = new Scratch(() => scratchFolder, spec.id)
-    scratch.onActivity = () => vitals.beat()
+    const { settings, vitals, signal, status } = environment
     this.step = environment.steps[spec.step]
-    this.shuffle = {
-      store: { scratch, codec: spillCodec, key: scratchKey },
-      layout: layoutOf(this.step, spec.reducers),
-      metrics: new Metrics(),
-      combiner: this.step.combiner,
-      mergeWidth: settings.mergeWidth,
-    }
+    this.shuffle = shuffleContextFor(environment, spec)
     const stop = () => this.failing.abort(signal.reason)
     signal.addEventListener('abort', stop, { signal: this.ended.signal })
     this.task = new TaskContext({

@@ -2,21 +2,21 @@
 // record such work has reached, so its errors say for themselves where they happened.
 
 import type { PairSink } from '../shuffle/collector.js'
-import type { Cursor } from '../shuffle/record.js'
+import type { Cursor } from '../shuffle/cursor.js'
 import type { Attempt } from './attempt.js'
-import type { Emit } from './definition.js'
+import type { Emitter } from './context.js'
 import { JobError } from './job-error.js'
 import type { BatchMapper } from './mappers.js'
 import type { Reducer } from './reducer.js'
 
 /** Makes an attempt's mapper. It may emit at any time until its `end` has resolved. */
-export type BulkMap = (attempt: Attempt, emit: Emit, sink: Pick<PairSink, 'settle'>) => BatchMapper
+export type BulkMap = (attempt: Attempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
 
 /** A reduce task's work, done a slice at a time. */
 export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heaviestKeys'>
 
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */
-export type BulkReduce = (attempt: Attempt, emit: Emit, cursor: Cursor) => Reduction
+export type BulkReduce = (attempt: Attempt, emitter: Emitter, cursor: Cursor) => Reduction
 
 /** A failure that is shown as it is, with no record or key in front. */
 export class BulkError extends JobError {}

@@ -3,8 +3,9 @@
 //   held record = outputName(null for the task's own) key | value
 
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { EncodedKey, KeyReader, STRING_KEY, writeKey } from '../bytes/keys.js'
+import { EncodedKey, KeyReader, writeKey } from '../bytes/keys.js'
 import { readValue, writeValue } from '../bytes/values.js'
+import { STRING_KEY } from '../kernel/constants.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { RecordQueue } from '../shuffle/record-queue.js'
 import { isPromise } from './context.js'
@@ -70,15 +71,16 @@ export class HeldEmits {
   }
 
   private release(): void {
-    const { queue, keys } = this
+    const { keys } = this
+    const { cursor } = this.queue
     this.holding = false
-    while (queue.step()) {
-      const target = this.targets.get(keys.read(queue.bytes, queue.keyAt) as string | null)
+    while (cursor.step()) {
+      const target = this.targets.get(keys.read(cursor.bytes, cursor.keyAt) as string | null)
       const key =
-        queue.bytes[keys.end] === STRING_KEY
-          ? keys.read(queue.bytes, keys.end)
-          : new EncodedKey(queue.bytes.subarray(keys.end, queue.valueAt))
-      target?.(key, readValue(queue, queue.valueAt, queue.end))
+        cursor.bytes[keys.end] === STRING_KEY
+          ? keys.read(cursor.bytes, keys.end)
+          : new EncodedKey(cursor.bytes.subarray(keys.end, cursor.valueAt))
+      target?.(key, readValue(cursor, cursor.valueAt, cursor.end))
     }
   }
 }

@@ -1,12 +1,14 @@
 import { Transform, type TransformCallback } from 'node:stream'
 import { breathe } from '../base/pacing.js'
 import { describe, sampleOf } from '../base/text.js'
+import { setSourceLines } from '../bytes/source-line.js'
 import type { Batch } from '../input/format.js'
+import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
 import type { Attempt } from './attempt.js'
-import type { Emit } from './definition.js'
+import type { Emitter } from './context.js'
 import { HeldEmits } from './held-emits.js'
 import { headlineOf } from './job-error.js'
 import { type BatchMapper, mapperOf } from './mappers.js'
@@ -26,7 +28,7 @@ export interface SplitBatch {
 export interface MapStageOptions {
   readonly input: StepInput
   readonly sink: PairSink
-  readonly emit: Emit
+  readonly emitter: Emitter
   readonly vitals: Vitals
   readonly skipsBad: boolean
 }
@@ -45,7 +47,8 @@ export class MapStage extends Transform {
     private readonly options: MapStageOptions,
   ) {
     super({ objectMode: true, highWaterMark: 1 })
-    let { input, emit } = options
+    let { input } = options
+    let { emit } = options.emitter
     if (options.skipsBad && input.map) {
       const held = new HeldEmits(attempt.shuffle)
       attempt.interceptOutput = (target, name) => held.inFrontOf(target, name)
@@ -56,7 +59,8 @@ export class MapStage extends Transform {
     }
     try {
       this.mapper =
-        input.bulkMap?.(attempt, emit, options.sink) ?? mapperOf(input, emit, attempt.task, options.vitals)
+        input.bulkMap?.(attempt, options.emitter, options.sink) ??
+        mapperOf(input, emit, attempt.task, options.vitals)
     } catch (error) {
       throw attempt.blame(error, 'In mapper')
     }
@@ -87,12 +91,16 @@ export class MapStage extends Transform {
     attempt.task.origin = { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
     attempt.shuffle.metrics.start('mapping')
     vitals.startBatch(item.split, item.recordsBefore)
+    if (batch instanceof LineBatch)
+      setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: vitals })
     try {
-      await this.mapper.map(batch.records)
+      await this.mapper.map(batch)
     } catch (error) {
       const where = await reader.describe(batch.place(vitals.index))
       const record = `The record: ${sampleOf(this.textOf(item))}`
       throw attempt.blame(error, where, [record, this.advice ?? []].flat().join('\n'))
+    } finally {
+      setSourceLines(undefined)
     }
     vitals.rest()
     // While this waits, the next batch is read. A collector that spills times that itself.

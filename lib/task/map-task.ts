@@ -2,15 +2,19 @@
 
 import { Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
+import { countOf } from '../input/bulk-batch.js'
+import { SegmentSplitReader } from '../input/segment-split-reader.js'
+import type { Split } from '../input/split.js'
 import { type ReadOptions, SplitReader } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
+import type { BlockStore } from '../scratch/blocks.js'
 import { readBlocks } from '../scratch/blocks.js'
 import type { PairSink } from '../shuffle/collector.js'
-import { collectorFor } from '../shuffle/hashing-collector.js'
 import { Attempt } from './attempt.js'
 import { Emitter } from './context.js'
-import { bufferBudget, type TaskEnvironment } from './environment.js'
+import type { TaskEnvironment } from './environment.js'
 import { noteKeyType } from './key-types.js'
+import { MapOutput } from './map-output.js'
 import { MapStage, type SplitBatch } from './map-stage.js'
 import { Rejects } from './rejects.js'
 import type { MapResult, MapSpec } from './spec.js'
@@ -32,19 +36,19 @@ export interface MapPart {
 export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: MapPart): Promise<MapResult> {
   const attempt = new Attempt(environment, spec, 'map')
   const { step, shuffle } = attempt
-  const { arena, settings, vitals } = environment
+  const { settings, vitals } = environment
   const input = step.inputs[spec.input]
   const rejects = new Rejects(shuffle.store, spec.skipsLeft, settings.skipBad)
   const { heldInput } = spec
   const options = readOptions(environment, rejects)
   if (heldInput) options.openStream = () => readBlocks(shuffle.store, heldInput)
   const readers = spec.splits.map(
-    (split) => part?.open(options) ?? new SplitReader(split, input.format, options),
+    (split) => part?.open(options) ?? readerOf(environment, shuffle.store, { ...spec, split }, options),
   )
 
   return attempt.run(async () => {
-    arena.budgetBytes = bufferBudget(environment)
-    const sink = spec.reducers === 0 ? attempt.openPart() : collectorFor(shuffle, arena)
+    const output = spec.reducers === 0 ? undefined : new MapOutput(environment, shuffle, spec)
+    const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()
     const emitter = new Emitter(
       step.inputs.length > 1 && spec.reducers !== 0 ? notingTypes(sink, keyTypes) : sink,
@@ -52,7 +56,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
     await pipeline(
       Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
-      new MapStage(attempt, { input, sink, emit: emitter.emit, vitals, skipsBad: settings.skipBad > 0 }),
+      new MapStage(attempt, { input, sink, emitter, vitals, skipsBad: settings.skipBad > 0 }),
       progressMeter(spec, (fraction) => {
         vitals.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
@@ -61,7 +65,8 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     )
     await attempt.cleanUp(emitter)
     shuffle.metrics.start('writing')
-    const runs = sink instanceof PartWriter ? await sink.close().then(() => []) : await sink.finish()
+    if (sink instanceof PartWriter) await sink.close()
+    const { runs, tasks } = (await output?.finish(spec.index)) ?? { runs: [], tasks: [spec.index] }
 
     const accounts = readers.map((reader) => reader.account)
     for (const { records, rejected, bytes, holeBytes, damage } of accounts) {
@@ -72,9 +77,9 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
       if (damage) shuffle.metrics.count('SALVAGED_FILES')
     }
     shuffle.metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
-    for (const run of runs) shuffle.metrics.count('MAP_OUTPUT_MATERIALIZED_BYTES', run.bytes)
     return {
       runs,
+      tasks,
       accounts,
       rejects: rejects.close(),
       firstRejections: rejects.first,
@@ -82,6 +87,18 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
       fileWasRead: attempt.task.fileWasRead,
     }
   })
+}
+
+/** The reader of a split, or of one segment of it. */
+export function readerOf(
+  { steps, askRunner }: TaskEnvironment,
+  store: BlockStore,
+  { step, input, split, segment }: Pick<MapSpec, 'step' | 'input' | 'segment'> & { split: Split },
+  options: ReadOptions,
+): SplitReader<unknown> {
+  const { format } = steps[step].inputs[input]
+  if (!segment) return new SplitReader(split, format, options)
+  return new SegmentSplitReader(split.file, segment, format, { ...options, store, askRunner })
 }
 
 /** How a job's settings say that its splits are read. */
@@ -100,16 +117,19 @@ async function* batchesOf(
     let recordsBefore = part?.recordsBefore ?? 0
     for await (const batch of reader.batches()) {
       yield { batch, reader, split: part?.split ?? split, recordsBefore }
-      recordsBefore += batch.records.length
+      recordsBefore += countOf(batch)
       if (recordsBefore >= enough) break
     }
   }
 }
 
-function progressMeter({ splits, heldInput }: MapSpec, report: (fraction: number) => void): Writable {
+function progressMeter(
+  { splits, heldInput, segment }: MapSpec,
+  report: (fraction: number) => void,
+): Writable {
   const bytesBefore = [0]
   for (const { start, end } of splits) bytesBefore.push(bytesBefore[bytesBefore.length - 1] + end - start)
-  const totalBytes = heldInput ? 0 : bytesBefore[splits.length]
+  const totalBytes = heldInput || segment ? 0 : bytesBefore[splits.length]
   return new Writable({
     objectMode: true,
     write({ split, reader }: SplitBatch, _encoding, done) {

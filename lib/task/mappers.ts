@@ -5,6 +5,7 @@ import type { Transform } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
+import type { Batch } from '../input/format.js'
 import { isPromise } from './context.js'
 import type { Emit, Mapping, Task } from './definition.js'
 import type { Vitals } from './vitals.js'
@@ -12,7 +13,7 @@ import type { Vitals } from './vitals.js'
 /** Runs a job's mapper over records. */
 export interface BatchMapper {
   /** Returns a promise only if the job's code made it wait. */
-  map(records: readonly unknown[]): Promise<void> | undefined
+  map(batch: Pick<Batch<unknown>, 'records'>): Promise<void> | undefined
   /** Lets the mapper emit whatever it has held back. */
   end(): Promise<void> | undefined
   destroy(): void
@@ -38,7 +39,7 @@ function functionMapper(
     }
   }
   return {
-    map(records) {
+    map({ records }) {
       for (let index = 0; index < records.length; index++) {
         vitals.index = index
         const result = map(records[index], emit, task)
@@ -82,7 +83,7 @@ class LockstepMapper implements BatchMapper {
     })
   }
 
-  async map(records: readonly unknown[]): Promise<void> {
+  async map({ records }: Pick<Batch<unknown>, 'records'>): Promise<void> {
     const { stream } = this
     for (let index = 0; index < records.length; index++) {
       this.vitals.index = index

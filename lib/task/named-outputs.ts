@@ -10,6 +10,7 @@ import { safeOutputName } from '../output/part-files.js'
 import type { PartWriter } from '../output/part-writer.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Arena } from '../shuffle/arena.js'
+import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
 import { Emitter } from './context.js'
@@ -45,7 +46,7 @@ export class NamedOutputs {
   /** Writes each output that was given a pair. */
   async write(open: (fileName: string, format: OutputFormat) => PartWriter): Promise<void> {
     for (const { emitter } of this.outputs.values()) emitter.close()
-    const cursor = await this.collector.drain()
+    const cursor = new Cursor(await this.collector.drain())
     for (let hasRecord = cursor.step(); hasRecord; ) {
       const output = this.outputs.get(this.layout.keyIn(cursor.bytes, cursor.keyAt) as string)
       if (!output) throw new Error('a pair was collected for no output')

@@ -36,6 +36,7 @@ export interface StepShape {
 export interface PlannedMap extends MapWork {
   /** About how much work it is, in plain bytes. */
   readonly weight: number
+  readonly canShare?: boolean
 }
 
 /** A job's steps, and the map tasks of the first, in input order. */

@@ -2,11 +2,12 @@
 
 import { breathe, paced } from '../base/pacing.js'
 import { describe } from '../base/text.js'
+import { Cursor } from '../shuffle/cursor.js'
 import { mergeRuns } from '../shuffle/merge.js'
 import { Attempt } from './attempt.js'
 import type { Reduction } from './bulk.js'
 import { Emitter } from './context.js'
-import { bufferBudget, type TaskEnvironment } from './environment.js'
+import type { TaskEnvironment } from './environment.js'
 import { Reducer } from './reducer.js'
 import type { ReduceResult, ReduceSpec } from './spec.js'
 
@@ -23,30 +24,21 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
   const expectedBytes = spec.runs.reduce((total, run) => total + run.plainBytes, 0) / (spec.reducers ?? 1)
 
   return attempt.run(async () => {
-    environment.arena.release()
+    environment.buffer.release()
     const part = attempt.openPart()
     const emitter = new Emitter(part)
     let reducer: Reduction | undefined
     try {
-      const budgetBytes = MERGE_SHARE * bufferBudget(environment)
-      const { cursor, made } = await paced(
+      const budgetBytes = MERGE_SHARE * environment.buffer.budgetBytes()
+      const { blocks, made } = await paced(
         mergeRuns(shuffle, spec.runs, budgetBytes, spec.range),
         task.signal,
       )
       metrics.start('reducing')
+      const cursor = new Cursor(blocks)
       reducer =
-        step.bulkReduce?.(attempt, emitter.emit, cursor) ??
-        new Reducer(shuffle, cursor, {
-          reduce: step.reduce,
-          emit: emitter.emit,
-          emitEncoded(from, keyAt, keyEnd) {
-            const taken = part.emitEncoded(from, keyAt, keyEnd)
-            if (taken) emitter.pairs++
-            return taken
-          },
-          task,
-          vitals,
-        })
+        step.bulkReduce?.(attempt, emitter, cursor) ??
+        new Reducer(shuffle, cursor, { reduce: step.reduce, emitter, task, vitals })
       while (await reducer.slice()) {
         vitals.progress = Math.min(0.99, reducer.bytes / expectedBytes)
         metrics.start('writing')

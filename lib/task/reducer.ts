@@ -5,10 +5,11 @@ import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
+import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import type { Cursor } from '../shuffle/record.js'
-import { isPromise } from './context.js'
-import type { Emit, Reduce, Task } from './definition.js'
+import { keyStart, recordEnd, sharedLength } from '../shuffle/record.js'
+import { type Emitter, isPromise } from './context.js'
+import type { Reduce, Task } from './definition.js'
 import type { HeavyKey } from './status.js'
 import type { Vitals } from './vitals.js'
 
@@ -20,9 +21,9 @@ const HEAVIEST_KEYS = 10
 export interface ReducerOptions {
   /** Without it, every value is emitted under its key. */
   readonly reduce?: Reduce
-  readonly emit: Emit
-  /** Takes the cursor's record undecoded, or returns false. Its key is `[keyAt, keyEnd)`. */
-  readonly emitEncoded?: (from: Cursor, keyAt: number, keyEnd: number) => boolean
+  readonly emitter: Emitter
+  /** Whether, without it, the records may be emitted as they are. By default, unless they hold a combiner's states. */
+  readonly isVerbatim?: boolean
   readonly task: Task
   readonly vitals: Vitals
 }
@@ -42,8 +43,8 @@ export class Reducer {
 
   constructor(
     private readonly context: ShuffleContext,
-    private readonly cursor: Cursor,
-    private readonly options: ReducerOptions,
+    protected readonly cursor: Cursor,
+    protected readonly options: ReducerOptions,
   ) {
     this.hasRecord = cursor.step()
   }
@@ -59,21 +60,55 @@ export class Reducer {
     return reduce ? this.reduceGroups(reduce) : this.copyRecords()
   }
 
+  /** Emits the cursor's record, decoded. */
+  protected emitRecord(): void {
+    const { cursor } = this
+    this.options.emitter.emit(this.context.layout.keyIn(cursor.bytes, cursor.keyAt), this.value())
+  }
+
   private copyRecords(): boolean {
-    const { cursor, context, group } = this
-    const { emit, emitEncoded } = this.options
-    const undecoded = context.combiner?.stateIsResult === false ? undefined : emitEncoded
+    const { cursor } = this
+    const { layout, combiner } = this.context
+    const { emitter, isVerbatim = combiner?.stateIsResult ?? true } = this.options
     for (const limit = this.bytes + SLICE_BYTES; this.hasRecord && this.bytes < limit; this.advance()) {
       if (!this.inGroup) this.startGroup()
-      if (undecoded?.(cursor, cursor.keyAt + context.layout.prefixBytes, cursor.keyAt + group.at)) continue
-      emit(context.layout.keyIn(cursor.bytes, cursor.keyAt), this.value())
+      const end = isVerbatim
+        ? emitter.emitEncoded(cursor.block, cursor.start, layout.prefixBytes)
+        : cursor.start
+      if (end > cursor.start) emitter.pairs += this.skipToLastBefore(end)
+      else this.emitRecord()
     }
     return this.hasRecord
   }
 
+  /** Moves on within the block, counting groups as `advance` does, but copying no key. Returns how many records it saw. */
+  private skipToLastBefore(end: number): number {
+    const { cursor } = this
+    const { layout } = this.context
+    const { block, view } = cursor
+    const recordsBefore = this.records
+    let at = cursor.start
+    for (let next = cursor.end; next < end; at = next, next = recordEnd(view, at)) {
+      const keyAt = keyStart(view, at)
+      const length = layout.groupEnd(block, at) - keyAt
+      this.records++
+      if (sharedLength(view, keyAt, view, keyStart(view, next), length) === length) continue
+      if (this.records - this.groupStart > this.heavyAbove) {
+        this.copyGroupKey(at)
+        this.noteHeavyKey()
+      }
+      this.groups++
+      this.groupStart = this.records
+    }
+    this.bytes += at - cursor.start
+    this.copyGroupKey(at)
+    cursor.moveTo(at)
+    return this.records - recordsBefore + 1
+  }
+
   private reduceGroups(reduce: Reduce): boolean | Promise<boolean> {
     const { cursor, group } = this
-    const { emit, task, vitals } = this.options
+    const { emitter, task, vitals } = this.options
     const { layout } = this.context
     for (let keys = 0, limit = this.bytes + SLICE_BYTES; keys < SLICE_KEYS && this.bytes < limit; keys++) {
       while (this.inGroup) this.advance()
@@ -83,7 +118,7 @@ export class Reducer {
       const result = reduce(
         layout.keyIn(cursor.bytes, cursor.keyAt),
         new Values(this, this.groups),
-        emit,
+        emitter.emit,
         task,
       )
       if (isPromise(result)) return Promise.resolve(result).then(() => true)
@@ -112,12 +147,16 @@ export class Reducer {
   }
 
   private startGroup(): void {
-    const { cursor, group } = this
-    group.at = 0
-    group.copy(cursor, cursor.keyAt, this.context.layout.groupEnd(cursor))
+    this.copyGroupKey(this.cursor.start)
     this.groups++
     this.groupStart = this.records
     this.inGroup = true
+  }
+
+  private copyGroupKey(recordAt: number): void {
+    const { cursor, group } = this
+    group.at = 0
+    group.copy(cursor, keyStart(cursor.view, recordAt), this.context.layout.groupEnd(cursor, recordAt))
   }
 
   private advance(): void {

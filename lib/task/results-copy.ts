@@ -26,10 +26,10 @@ export class ResultsCopy {
           main.write(key, value)
           this.add((copy) => copy.write(key, value))
         },
-        writeEncoded: (...record) => {
-          if (!main.writeEncoded?.(...record)) return false
-          this.add((copy) => copy.writeEncoded?.(...record))
-          return true
+        writeEncoded: (block, start, prefixBytes) => {
+          const end = main.writeEncoded?.(block, start, prefixBytes) ?? start
+          this.add((copy) => copy.writeEncoded?.({ ...block, end }, start, prefixBytes))
+          return end
         },
         end: () => main.end?.(),
       }

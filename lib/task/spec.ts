@@ -1,6 +1,7 @@
 // What a runner tells a task and what it hears back. All of it is plain data, so it can cross a process.
 
 import type { Counters, Timings } from '../base/metrics.js'
+import type { SegmentStart } from '../input/segments.js'
 import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { FileHeader } from '../output/part-files.js'
@@ -12,6 +13,8 @@ import type { HeavyKey } from './status.js'
 export interface TaskSettings {
   /** What the collector, and later the merge, may take. */
   readonly bufferBytes: number
+  /** What the collector and the runs that stay in memory may take together. Without it, none stays. */
+  readonly bufferAndRunsBytes?: number
   readonly maxRecordBytes: number
   readonly encoding: string
   readonly salvage: boolean
@@ -60,6 +63,13 @@ export interface MapSpec extends AttemptSpec, MapWork {
   readonly heldInput?: BlockFile
   /** For a sample: leave each split after the batch that brings it to this many records. */
   readonly sampleRecords?: number
+  /** For a shared input: the part of its one split that this task maps. */
+  readonly segment?: SegmentStart
+  /** Whether it may go on with the key table of the worker's last task, and leave its own for the next. */
+  readonly keepsTable?: boolean
+  readonly keepsRunInMemory?: boolean
+  /** How much of the worker's share of memory the readers of shared inputs take. */
+  readonly reservedBytes?: number
 }
 
 /** One attempt at a reduce task. */
@@ -86,9 +96,14 @@ export interface AttemptResult {
   readonly copy?: BlockFile
 }
 
-/** What a successful map attempt leaves. */
-export interface MapResult extends AttemptResult {
+/** Runs, and the map tasks whose pairs they hold: several if a table was kept, and none while it still is. */
+export interface MapRuns {
   readonly runs: readonly Run[]
+  readonly tasks: readonly number[]
+}
+
+/** What a successful map attempt leaves. */
+export interface MapResult extends AttemptResult, MapRuns {
   /** One for each split. */
   readonly accounts: readonly FileAccount[]
   /** Every record passed over, as NDJSON, and the first few of them. */

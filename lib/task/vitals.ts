@@ -1,7 +1,7 @@
 // A worker's state in shared memory, so that it can be read while the worker spins, or after it has died.
 
-import { collectGarbage } from '../base/pacing.js'
-import { ByteWriter, type Memory } from '../bytes/byte-writer.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
+import type { Memory } from '../kernel/block.js'
 
 const BEATS = 0
 const SPLIT = 1
@@ -31,6 +31,7 @@ export interface Pulse {
 
 /** Written by one worker, and read by its supervisor. */
 export class Vitals {
+  onShortOfMemory = () => {}
   private readonly words: Int32Array
   private readonly key = new ByteWriter(MAX_KEY_BYTES)
 
@@ -66,8 +67,8 @@ export class Vitals {
   beat(): void {
     this.words[BEATS]++
     if (this.words[SHORT_OF_MEMORY] === 0) return
-    collectGarbage('all')
     this.words[SHORT_OF_MEMORY] = 0
+    this.onShortOfMemory()
   }
 
   /** Asks the worker to free what it can. */

@@ -26,12 +26,17 @@ const BUFFER_SHARE = 0.62
 /** Past this, a larger buffer sorts more slowly than a wider merge would cost. */
 const MAX_BUFFER_BYTES = 512 * MIB
 
+/** The thread that reads a shared input, with its codec. It comes out of the workers' buffers. */
+export const READER_BYTES = 32 * MIB
+
 /** One job's shares. */
 export interface MemoryPlan {
   /** Counted, not measured, because the submitter may be a program with data of its own. */
   readonly submitterBytes: number
   /** For each worker's collector. */
   readonly bufferBytes: number
+  /** For that and the worker's last runs together, which use the old heap's share for as long as the job does not. */
+  readonly bufferAndRunsBytes: number
   readonly youngHeapBytes: number
   readonly oldHeapBytes: number
   /** When the supervisor's process has more than this resident, workers are asked to collect their garbage. */
@@ -63,6 +68,7 @@ export function planMemory(memoryBytes: number, workers: number, files = 0): Mem
   return {
     submitterBytes,
     bufferBytes: Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible)),
+    bufferAndRunsBytes: Math.floor(flexible),
     youngHeapBytes: YOUNG_HEAP_BYTES,
     // The buffer shrinks to make room for a job that keeps a large table, so its heap may take nearly all.
     oldHeapBytes: Math.floor(flexible + THREAD_AND_IO_BYTES / 2),

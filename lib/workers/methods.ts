@@ -1,45 +1,56 @@
 // Everything that the pool can ask a worker to do. Each takes and returns plain data.
 
+import { countOf } from '../input/bulk-batch.js'
+import type { SegmentStart, SharingSpec } from '../input/segments.js'
 import type { Split } from '../input/split.js'
-import { SplitReader, skipUpTo } from '../input/split-reader.js'
-import { Scratch } from '../scratch/scratch.js'
+import { type SplitReader, skipUpTo } from '../input/split-reader.js'
 import { balancedRanges } from '../shuffle/ranges.js'
 import type { Run } from '../shuffle/run.js'
 import type { Gap } from '../state/gaps.js'
 import type { TaskEnvironment } from '../task/environment.js'
-import { readOptions, runMapTask } from '../task/map-task.js'
+import { drainTable } from '../task/map-output.js'
+import { readerOf, readOptions, runMapTask } from '../task/map-task.js'
 import { planJob } from '../task/plan.js'
 import { runReduceTask } from '../task/reduce-task.js'
+import { storeFor } from '../task/shuffle-context.js'
 
 async function cutRanges(
   environment: TaskEnvironment,
   { runs, count }: { runs: readonly Run[]; count: number },
 ) {
-  const { scratchFolder, spillCodec, scratchKey } = environment
-  return balancedRanges(
-    { scratch: new Scratch(() => scratchFolder), codec: spillCodec, key: scratchKey },
-    runs,
-    count,
+  return balancedRanges(storeFor(environment, 'ranges'), runs, count)
+}
+
+/** Reads an input that cannot be split, for the tasks that map its segments. */
+async function shareInput(environment: TaskEnvironment, spec: SharingSpec) {
+  const { writeSegments } = await import('../input/segment-writer.js')
+  const store = storeFor(environment, spec.id)
+  const options = { ...readOptions(environment, skipUpTo(0)), store, report: environment.askRunner }
+  return writeSegments(spec, environment.steps[0].inputs[spec.input].format, options).finally(() =>
+    store.scratch.close(),
   )
 }
 
 /** Finds the `file:line` of a record that a lost worker was mapping, by reading up to it again. */
 async function locateRecord(
   environment: TaskEnvironment,
-  record: { input: number; split: Split | Gap; ordinal: number },
+  record: { input: number; split: Split | Gap; segment?: SegmentStart; ordinal: number },
 ) {
-  const { input, split, ordinal } = record
+  const { split, ordinal } = record
   if ('cellBytes' in split)
     return (await gaps()).readingGap(environment, split, (reader) => describeRecord(reader, ordinal))
-  const { format } = environment.steps[0].inputs[input]
-  return describeRecord(new SplitReader(split, format, readOptions(environment, skipUpTo(Infinity))), ordinal)
+  const options = readOptions(environment, skipUpTo(Infinity))
+  return describeRecord(
+    readerOf(environment, storeFor(environment, 'locating'), { ...record, step: 0 }, options),
+    ordinal,
+  )
 }
 
 async function describeRecord(reader: SplitReader<unknown>, ordinal: number): Promise<string> {
   let index = ordinal
   for await (const batch of reader.batches()) {
-    if (index < batch.records.length) return reader.describe(batch.place(index))
-    index -= batch.records.length
+    if (index < countOf(batch)) return reader.describe(batch.place(index))
+    index -= countOf(batch)
   }
   return reader.describe()
 }
@@ -58,7 +69,9 @@ export const METHODS = {
   mapGaps: lazy(async () => (await gaps()).mapGaps),
   writePairs: lazy(async () => (await import('../state/write-pairs.js')).writePairs),
   planJob,
+  shareInput,
   runMapTask,
+  drainTable,
   cutRanges,
   runReduceTask,
   locateRecord,

@@ -10,11 +10,12 @@ import { usableCores } from './machine.js'
 import type { MemoryPlan } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
 import { killGroup } from './process-group.js'
-import type { FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
+import type { Answer, FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
 import { takeSupervisor } from './supervisor-process.js'
 
 /** How long running attempts get for their `cleanup` when the job is stopped. */
 const GRACE_MS = 300
+const WORTH_RETRYING_BYTES = 4 << 20
 
 /** What a pool is made with. */
 export interface PoolOptions {
@@ -33,7 +34,7 @@ export interface CallHooks {
   started?(worker: number): void
   progress?(fraction: number): void
   status?(text: string): void
-  answer?(question: Question): Promise<Uint8Array | undefined>
+  answer?(question: Question): Promise<Answer>
 }
 
 interface Call {
@@ -50,8 +51,11 @@ interface Call {
 export class WorkerPool {
   private supervisor?: { process: ChildProcess; exited: Promise<void> }
   private readonly calls: (Call | undefined)[]
+  private callsAside = 0
   private lastPulseAt = performance.now()
   private closing?: Promise<void>
+  /** How often the workers' process has been lost, and with it all that they kept in memory. */
+  losses = 0
 
   constructor(private readonly options: PoolOptions) {
     this.calls = Array.from({ length: options.workers })
@@ -63,27 +67,43 @@ export class WorkerPool {
     const child = takeSupervisor()
     const exited = new Promise<void>((resolve) => {
       const lost = (how: string) => {
-        if (this.supervisor?.process !== child) return
-        this.supervisor = undefined
-        if (child.pid) killGroup(child.pid)
-        this.failAll(
-          lostWorker(how === 'SIGABRT' ? 'memory' : 'crash', `the workers' process ended (${how})`),
-        )
+        if (this.supervisor?.process === child)
+          this.lose(lostWorker(how === 'SIGABRT' ? 'memory' : 'crash', `the workers' process ended (${how})`))
         resolve()
       }
       child.on('close', (code, signal) => lost(signal ?? `exit code ${code}`))
       child.on('error', (error) => lost(messageOf(error)))
     })
-    child.on('message', (message: FromSupervisor) => this.receive(message))
+    child.on('message', (message: FromSupervisor) => {
+      if (this.supervisor?.process === child) this.receive(message)
+    })
     this.supervisor = { process: child, exited }
     this.send({ type: 'start', config, memory, workers, cores: usableCores() })
   }
 
   /** Runs a method on an idle worker. The caller makes sure that there is one. */
   call<M extends Method>(method: M, argument: ArgumentOf<M>, hooks: CallHooks = {}): Promise<ResultOf<M>> {
-    if (this.closing) return Promise.reject(new Error('the pool is closed'))
     const worker = this.calls.indexOf(undefined)
-    if (worker < 0) throw new Error('no worker is idle')
+    if (worker < 0 || worker >= this.options.workers) throw new Error('no worker is idle')
+    return this.callOn(worker, method, argument, hooks)
+  }
+
+  /** Runs a method on a thread beside the workers, which ends with the call. */
+  async callAside<M extends Method>(
+    method: M,
+    argument: ArgumentOf<M>,
+    hooks: CallHooks,
+  ): Promise<ResultOf<M>> {
+    const worker = this.options.workers + this.callsAside++
+    try {
+      return await this.callOn(worker, method, argument, hooks)
+    } finally {
+      this.send({ type: 'dismiss', worker })
+    }
+  }
+
+  private callOn<M extends Method>(worker: number, method: M, argument: ArgumentOf<M>, hooks: CallHooks) {
+    if (this.closing) return Promise.reject(new Error('the pool is closed'))
     if (!this.supervisor) this.start(0)
     let settle!: Pick<Call, 'resolve' | 'reject'>
     const settled = new Promise((resolve, reject) => {
@@ -135,7 +155,9 @@ export class WorkerPool {
     for (const [worker, pulse] of message.pulses.entries())
       if (pulse) this.takePulse(worker, pulse, elapsedMs)
     if (message.type === 'over memory') {
-      this.failAll(lostWorker('memory', `the job reached ${formatBytes(residentBytes)}`))
+      // The next attempt's runs are on disk, so it has their memory too.
+      const kind = message.filesBytes > WORTH_RETRYING_BYTES ? 'crash' : 'memory'
+      this.lose(lostWorker(kind, `the job reached ${formatBytes(residentBytes)}`))
     }
   }
 
@@ -174,9 +196,9 @@ export class WorkerPool {
   private async answer(worker: number, call: Call, { id, question }: { id: number; question: Question }) {
     call.questions++
     try {
-      const chunk = await call.hooks.answer?.(question)
+      const answer = await call.hooks.answer?.(question)
       if (this.calls[worker] === call)
-        this.send({ type: 'relay', worker, message: { type: 'answer', id, chunk } })
+        this.send({ type: 'relay', worker, message: { type: 'answer', id, answer } })
     } catch (error) {
       if (this.calls[worker] !== call) return
       this.send({ type: 'dismiss', worker })
@@ -192,7 +214,11 @@ export class WorkerPool {
     call?.reject(new WorkerFailure(failure, call.pulse))
   }
 
-  private failAll(failure: Failure): void {
+  /** Gives up the workers' process. The next call starts another. */
+  private lose(failure: Failure): void {
+    if (this.supervisor?.process.pid) killGroup(this.supervisor.process.pid)
+    this.supervisor = undefined
+    this.losses++
     for (const worker of this.calls.keys()) this.fail(worker, failure)
   }
 }

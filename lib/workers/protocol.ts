@@ -2,7 +2,9 @@
 //
 //   pool ◄─ IPC ─► supervisor ◄─ port ─► worker      The supervisor relays, and watches time and memory.
 
+import type { PieceAnswer, PieceReport, PieceRequest } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
+import type { MemoryFiles } from '../scratch/memory-files.js'
 import type { TaskSettings } from '../task/spec.js'
 import type { Pulse } from '../task/vitals.js'
 import type { Failure } from './failure.js'
@@ -20,14 +22,25 @@ export interface WorkerConfig {
 export type Question =
   | { readonly ask: 'read'; readonly file: InputFile }
   | { readonly ask: 'write'; readonly chunk: Uint8Array; readonly header?: Uint8Array }
+  | PieceReport
+  | PieceRequest
+
+/** A chunk of a stream, a piece of a shared input, or nothing. */
+export type Answer = Uint8Array | PieceAnswer | undefined
 
 export type ToWorker =
   | { readonly type: 'configure'; readonly config: WorkerConfig }
   | { readonly type: 'call'; readonly method: string; readonly argument: unknown }
-  | { readonly type: 'answer'; readonly id: number; readonly chunk?: Uint8Array }
+  | { readonly type: 'answer'; readonly id: number; readonly answer: Answer }
   | { readonly type: 'abort' }
+  /** Before each call: the runs that are in memory, and whether there is room for more. */
+  | { readonly type: 'files'; readonly files: MemoryFiles; readonly mayAdd: boolean }
+  /** For an idle worker, which cannot see that it has been asked for memory. */
+  | { readonly type: 'collect' }
 
 export type FromWorker =
+  /** Before a result, and only as far as the supervisor: the runs that the call has left in memory. */
+  | { readonly type: 'files'; readonly files: MemoryFiles }
   | { readonly type: 'result'; readonly result: unknown }
   | { readonly type: 'failure'; readonly failure: Failure }
   | { readonly type: 'question'; readonly id: number; readonly question: Question }
@@ -57,6 +70,8 @@ export type FromSupervisor =
     }
   | {
       readonly type: 'over memory'
+      /** How much of it is runs, which could be on disk. */
+      readonly filesBytes: number
       readonly residentBytes: number
       readonly pulses: readonly (Pulse | undefined)[]
     }

@@ -3,6 +3,7 @@
 
 import { type ChildProcess, fork } from 'node:child_process'
 import { availableParallelism } from 'node:os'
+import { kernelFlags } from './address-space.js'
 import type { MemoryPlan } from './memory-plan.js'
 import { HAS_PROCESS_GROUPS } from './process-group.js'
 import type { ToSupervisor } from './protocol.js'
@@ -20,7 +21,7 @@ function start(): ChildProcess {
   }
   const added = Object.keys(tuning).filter((name) => process.env[name] === undefined)
   return fork(new URL('./supervisor.js', import.meta.url), added, {
-    execArgv: [],
+    execArgv: kernelFlags(),
     env: { ...tuning, ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, '') },
     stdio: ['ignore', 2, 2, 'ipc'],
     serialization: 'advanced',

@@ -4,10 +4,12 @@
 import { setFlagsFromString } from 'node:v8'
 import { Worker } from 'node:worker_threads'
 import { codeOf, messageOf } from '../base/errors.js'
-import { noteGarbage } from '../base/pacing.js'
+import { collectGarbage, noteGarbage, ownProcess } from '../base/pacing.js'
+import { bytesOf, type MemoryFiles, moveToDisk } from '../scratch/memory-files.js'
 import { Vitals } from '../task/vitals.js'
 import { lostWorker } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
+import type { Method } from './methods.js'
 import { killGroup } from './process-group.js'
 import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './protocol.js'
 
@@ -16,12 +18,21 @@ const WATCH_EVERY_MS = 10
 const WATCHES_PER_PULSE = 10
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
+/** The methods that are given the runs in memory. */
+const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
 
 let job: Extract<ToSupervisor, { type: 'start' }>
 const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
 
 let prepared: ReturnType<typeof startThread> | undefined
 const busy = new Set<number>()
+
+/** The runs that map tasks have left in memory. */
+const files: MemoryFiles = new Map()
+/** What they took in all. Moving them to disk frees that only once every worker has collected its garbage. */
+let madeBytes = 0
+let hasRunShort = false
+let isMovingFiles = false
 
 function noteBusy(index: number, isBusy: boolean): void {
   if (isBusy) busy.add(index)
@@ -30,8 +41,8 @@ function noteBusy(index: number, isBusy: boolean): void {
 }
 
 /** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
-function noteRelayed(chunk: Uint8Array | undefined): void {
-  noteGarbage(2 * (chunk?.length ?? 0))
+function noteRelayed(chunk: unknown): void {
+  if (chunk instanceof Uint8Array) noteGarbage(2 * chunk.length)
 }
 
 /**
@@ -70,6 +81,11 @@ function hire(index: number) {
   thread.postMessage({ type: 'configure', config: job.config } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
+    if (message.type === 'files') {
+      for (const [path, file] of message.files) files.set(path, file)
+      madeBytes += bytesOf(message.files)
+      return
+    }
     send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
     if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
     if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
@@ -96,6 +112,24 @@ function dismiss(index: number): void {
   noteBusy(index, false)
 }
 
+function askForMemory(): void {
+  for (const [index, worker] of workers.entries()) {
+    if (busy.has(index)) worker?.vitals.askForMemory()
+    else worker?.thread.postMessage({ type: 'collect' } satisfies ToWorker)
+  }
+}
+
+/** Runs stay in memory only for as long as nothing else needs it. */
+async function giveUpFiles(): Promise<void> {
+  hasRunShort = true
+  if (isMovingFiles || files.size === 0) return
+  isMovingFiles = true
+  await moveToDisk(files)
+  isMovingFiles = false
+  collectGarbage('all')
+  askForMemory()
+}
+
 function watchMemory(): void {
   const { collectAboveBytes, failAboveBytes } = job.memory
   const pulses = () => Array.from(workers, (worker) => worker?.vitals.pulse())
@@ -106,11 +140,16 @@ function watchMemory(): void {
     const residentBytes = process.memoryUsage.rss()
     if (residentBytes > failAboveBytes) {
       clearInterval(timer)
-      send({ type: 'over memory', residentBytes, pulses: pulses() }, () => killGroup(process.pid))
+      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, pulses: pulses() }, () =>
+        killGroup(process.pid),
+      )
       return
     }
     const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
-    if (residentBytes > collectAt) for (const worker of workers) worker?.vitals.askForMemory()
+    if (residentBytes > collectAt) {
+      askForMemory()
+      void giveUpFiles()
+    }
     collectAt = residentBytes > collectAt ? again : Math.min(collectAt, again)
 
     peakBytes = Math.max(peakBytes, residentBytes)
@@ -120,15 +159,20 @@ function watchMemory(): void {
   }, WATCH_EVERY_MS)
 }
 
+ownProcess()
 // These variables were for this process's own start, not for the commands that job code runs.
 for (const name of process.argv.slice(2)) delete process.env[name]
 
 process.on('message', (message: ToSupervisor) => {
   if (message.type === 'relay') {
     const { thread } = workers[message.worker] ?? hire(message.worker)
-    if (message.message.type === 'call') noteBusy(message.worker, true)
+    if (message.message.type === 'call') {
+      noteBusy(message.worker, true)
+      const given = READ_RUNS.includes(message.message.method) ? files : new Map()
+      thread.postMessage({ type: 'files', files: given, mayAdd: !hasRunShort } satisfies ToWorker)
+    }
     thread.postMessage(message.message)
-    if (message.message.type === 'answer') noteRelayed(message.message.chunk)
+    if (message.message.type === 'answer') noteRelayed(message.message.answer)
   }
   if (message.type === 'prepare') prepared = startThread(message.memory)
   if (message.type === 'dismiss') dismiss(message.worker)

@@ -3,23 +3,27 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { ByteStream } from '../../codecs/codec.js'
 import { cores } from '../../codecs/flow.js'
+import { collectGarbage, ownProcess } from '../base/pacing.js'
 import { asBuffer } from '../bytes/byte-writer.js'
+import type { PieceAnswer } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
-import { Arena } from '../shuffle/arena.js'
+import { dropMoved } from '../scratch/memory-files.js'
+import { TaskBuffer } from '../task/buffer.js'
 import { loadJob, type TaskEnvironment } from '../task/environment.js'
 import { jobError } from '../task/job-error.js'
 import { Vitals } from '../task/vitals.js'
 import { blockOnStderr } from './blocking-stdio.js'
 import { failureOf, lostWorker } from './failure.js'
 import { METHODS, type Method } from './methods.js'
-import type { FromWorker, Question, ToWorker, WorkerConfig } from './protocol.js'
+import type { Answer, FromWorker, Question, ToWorker, WorkerConfig } from './protocol.js'
 
 const STATUS_EVERY_MS = 100
 
 const vitals = new Vitals(workerData)
 const port = parentPort as MessagePort
 const killed = new AbortController()
-const unanswered = new Map<number, (chunk?: Uint8Array) => void>()
+const unanswered = new Map<number, (answer: Answer) => void>()
+const memoryFiles: TaskEnvironment['memoryFiles'] = { given: new Map(), made: new Map(), mayAdd: false }
 let config: WorkerConfig
 let questions = 0
 let isBusy = false
@@ -36,7 +40,7 @@ function holdPort(): void {
   else port.ref()
 }
 
-function ask(question: Question): Promise<Uint8Array | undefined> {
+function ask(question: Question): Promise<Answer> {
   return new Promise((resolve) => {
     unanswered.set(++questions, resolve)
     holdPort()
@@ -46,7 +50,7 @@ function ask(question: Question): Promise<Uint8Array | undefined> {
 
 async function* openStream(file: InputFile): ByteStream {
   for (let next = ask({ ask: 'read', file }); ; ) {
-    const chunk = await next
+    const chunk = (await next) as Uint8Array | undefined
     if (!chunk) return
     next = ask({ ask: 'read', file }) // on its way while this one is mapped
     yield asBuffer(chunk)
@@ -69,10 +73,12 @@ async function load(): Promise<TaskEnvironment> {
   return {
     ...config,
     ...(await loadJob(config.bundle, config.settings)),
-    arena: new Arena(config.settings.bufferBytes),
+    buffer: new TaskBuffer(config.settings),
+    memoryFiles,
     vitals,
     signal: killed.signal,
     openStream,
+    askRunner: (question) => ask(question) as Promise<PieceAnswer | undefined>,
     deliverLive,
     status,
   }
@@ -84,24 +90,40 @@ async function serve(method: Method, argument: unknown): Promise<void> {
   holdPort()
   try {
     environment ??= load()
-    post({ type: 'result', result: await METHODS[method](await environment, argument as never) })
+    const result = await METHODS[method](await environment, argument as never)
+    if (memoryFiles.made.size > 0) post({ type: 'files', files: memoryFiles.made })
+    post({ type: 'result', result })
   } catch (error) {
     post({ type: 'failure', failure: failureOf(error) })
   }
+  memoryFiles.given.clear()
+  memoryFiles.made.clear()
   isBusy = false
   holdPort()
 }
 
+function freeMemory(): void {
+  dropMoved(memoryFiles.given)
+  collectGarbage('all')
+}
+
+ownProcess()
 blockOnStderr()
+vitals.onShortOfMemory = freeMemory
 cores.hasSpare = () => !vitals.coresAreBusy
 Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
 
 port.on('message', (message: ToWorker) => {
   if (message.type === 'configure') config = message.config
   if (message.type === 'call') void serve(message.method as Method, message.argument)
+  if (message.type === 'files') {
+    for (const [path, file] of message.files) memoryFiles.given.set(path, file)
+    memoryFiles.mayAdd = message.mayAdd
+  }
+  if (message.type === 'collect') freeMemory()
   if (message.type === 'abort') killed.abort()
   if (message.type === 'answer') {
-    unanswered.get(message.id)?.(message.chunk)
+    unanswered.get(message.id)?.(message.answer)
     unanswered.delete(message.id)
     holdPort()
   }

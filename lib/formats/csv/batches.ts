@@ -1,8 +1,9 @@
-// One split of a table, from blocks of lines to batches of records.
+// One split of a table, from batches of lines to batches of records.
 
 import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../../base/errors.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
+import { byteBatches } from '../../input/byte-batches.js'
 import {
   DamageError,
   FormatError,
@@ -12,8 +13,6 @@ import {
   type SplitSource,
 } from '../../input/format.js'
 import type { TextBatch } from '../../input/read-lines.js'
-import { recordBlocks } from '../../input/record-blocks.js'
-import { lineBreak } from '../../input/terminators.js'
 import type { Layout } from './layout.js'
 import type { RecordMaker } from './records.js'
 import { type Dialect, QuoteTracker, RowCursor } from './rows.js'
@@ -29,10 +28,10 @@ export async function* readRows(source: SplitSource, layout: Layout, makeRecord:
   let unfinishedAt = 0
   let line = source.atStart ? layout.dataLine + 1 : 2
 
-  for await (const block of recordBlocks(source, lineBreak, (offset) => ({ offset, line }))) {
-    const above = Math.max(0, dataAt - block.offset)
-    const bytes = block.bytes.subarray(above)
-    if (unfinished.at === 0) unfinishedAt = block.offset + above
+  for await (const lines of byteBatches(source, undefined, (offset) => ({ offset, line }))) {
+    const above = Math.max(0, dataAt - lines.offsetOf(0))
+    const bytes = lines.content.subarray(above)
+    if (unfinished.at === 0) unfinishedAt = lines.offsetOf(0) + above
     const end = quotes.wholeRowsEnd(bytes)
     if (end > 0) {
       let rows = bytes.subarray(0, end)

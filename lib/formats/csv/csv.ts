@@ -2,13 +2,13 @@
 // because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
 
 import type { ByteStream } from '../../../codecs/codec.js'
+import { byteBatches } from '../../input/byte-batches.js'
 import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
-import { recordBlocks } from '../../input/record-blocks.js'
-import { lineBreak } from '../../input/terminators.js'
 import { readRows } from './batches.js'
 import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
+import { findRowEnds } from './row-ends.js'
 import { QuoteTracker } from './rows.js'
 
 /** The planner holds no longer line than this. A file that has one is read whole. */
@@ -32,6 +32,7 @@ export function table(name: string, settings: CsvSettings, makerFor = recordMake
     name,
     text: true,
     splittable: (file) => hasRowPerLine(file, settings).catch(leaveToTask),
+    findCuts: (bytes) => findRowEnds(bytes, settings),
     read: (source) => readTable(source, settings, makerFor),
   }
 }
@@ -57,8 +58,8 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
     if (layout.dataLine > 1) return false
     if (!needsScan) return true
     const quotes = new QuoteTracker(layout.dialect)
-    for await (const block of recordBlocks(wholeSource(bytes, file), lineBreak)) {
-      if (quotes.wholeRowsEnd(block.bytes) < block.bytes.length || quotes.sawQuotedBreak) return false
+    for await (const { content } of byteBatches(wholeSource(bytes, file))) {
+      if (quotes.wholeRowsEnd(content) < content.length || quotes.sawQuotedBreak) return false
     }
     return true
   } finally {

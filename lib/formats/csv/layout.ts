@@ -11,7 +11,7 @@ import type { CsvSettings } from './options.js'
 import type { Dialect } from './rows.js'
 import { faultAt, type Sample, type SampleRow, sampleFrom } from './sample.js'
 
-const SAMPLE_BYTES = 64 << 10
+export const SAMPLE_BYTES = 64 << 10
 const MAX_SAMPLE_BYTES = 16 << 20
 
 /** How to read one file. */

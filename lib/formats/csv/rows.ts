@@ -2,7 +2,7 @@
 // Both follow one rule. A quote opens only at the start of a field, and elsewhere is an ordinary character.
 // Within quotes, "" is a quote and a lone quote closes.
 
-import { lineBreak } from '../../input/terminators.js'
+import { scanLines } from '../../kernel/scan.js'
 
 const LF = 0x0a
 const CR = 0x0d
@@ -68,7 +68,7 @@ export class QuoteTracker {
       const end = lineEnds.from(firstQuote)
       at = this.surelyCloses(bytes, firstQuote, end) ? end : this.restOfRow(bytes, firstQuote)
     }
-    return Math.max(0, lineBreak.lastEnd(bytes.subarray(0, firstQuote), 0))
+    return scanLines(bytes.subarray(0, firstQuote)).bounds.at(-1) as number
   }
 
   /**

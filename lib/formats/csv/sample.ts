@@ -2,7 +2,7 @@
 
 import { describe } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
-import { lineBreak } from '../../input/terminators.js'
+import { scanLines } from '../../kernel/scan.js'
 import type { CsvSettings } from './options.js'
 import { type Dialect, RowCursor } from './rows.js'
 
@@ -39,10 +39,9 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
   const hint = EXCEL_HINT.exec(text)
   const start = { next: 0, nextLine: 0 }
   const skipLines = Math.max(settings.skipLines ?? 0, hint ? 1 : 0)
-  for (; start.nextLine < skipLines && start.next < head.length; start.nextLine++) {
-    const end = lineBreak.firstEnd(head, start.next)
-    start.next = end < 0 ? head.length : end
-  }
+  const lineStarts = skipLines > 0 ? scanLines(head).bounds : []
+  for (; start.nextLine < skipLines && start.next < head.length; start.nextLine++)
+    start.next = lineStarts[2 * start.nextLine + 2] ?? head.length
 
   function read(separator: string, padded: boolean): Sample {
     const { quotes = true, multiline = true } = settings

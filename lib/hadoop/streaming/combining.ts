@@ -7,6 +7,7 @@ import { writeKey } from '../../bytes/keys.js'
 import { writeValue } from '../../bytes/values.js'
 import { writeInt } from '../../bytes/writables.js'
 import { Arena } from '../../shuffle/arena.js'
+import { Cursor } from '../../shuffle/cursor.js'
 import type { Attempt } from '../../task/attempt.js'
 import type { RepeatTaker } from './repeats.js'
 import { type Pack, packer, type RoutedKey, Unpacker } from './shuffled-pairs.js'
@@ -31,7 +32,7 @@ export class CombiningStage implements RepeatTaker {
     private readonly start: (next: Stage) => Stage,
     private readonly next: Stage & { take: Pack },
   ) {
-    const collecting = attempt.environment.arena
+    const collecting = attempt.environment.buffer.arena
     threadArena ??= new Arena(0)
     this.arena = threadArena
     this.arena.clear()
@@ -62,7 +63,11 @@ export class CombiningStage implements RepeatTaker {
   private async combine(): Promise<void> {
     const { arena } = this
     const { task, shuffle } = this.attempt
-    const pairs = new Unpacker(this.spec, await paced(arena.sorted(), task.signal), PARTITION_BYTES)
+    const pairs = new Unpacker(
+      this.spec,
+      new Cursor(await paced(arena.sorted(), task.signal)),
+      PARTITION_BYTES,
+    )
     let combined = 0
     while (!pairs.isDone) combined += await this.combinePartition(pairs)
     shuffle.metrics.count('COMBINE_INPUT_RECORDS', pairs.records)

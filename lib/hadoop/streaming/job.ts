@@ -1,9 +1,10 @@
 // A Streaming job as a step of the engine's: the stages of its map and reduce tasks, put in a row.
 
 import type { ByteSpan } from '../../bytes/byte-span.js'
-import type { Cursor } from '../../shuffle/record.js'
+import type { Cursor } from '../../shuffle/cursor.js'
 import type { Attempt } from '../../task/attempt.js'
 import type { BulkMap, BulkReduce } from '../../task/bulk.js'
+import type { Emitter } from '../../task/context.js'
 import type { Emit } from '../../task/definition.js'
 import { BuiltStep } from '../../task/step.js'
 import { AggregateStage } from './aggregate.js'
@@ -40,7 +41,10 @@ function openWorkspace(spec: StreamingSpec, attempt: Attempt): Workspace {
   return workspace
 }
 
-function mapperFor(spec: StreamingSpec, ...[attempt, emit, sink]: Parameters<BulkMap>): ReturnType<BulkMap> {
+function mapperFor(
+  spec: StreamingSpec,
+  ...[attempt, { emit }, sink]: Parameters<BulkMap>
+): ReturnType<BulkMap> {
   const { mapper, mapWiring, reducers, ignoreKey } = spec
   const workspace = openWorkspace(spec, attempt)
   const settle = () => sink.settle()
@@ -63,8 +67,7 @@ function mapperFor(spec: StreamingSpec, ...[attempt, emit, sink]: Parameters<Bul
   const stage = command ?? first
 
   return {
-    map() {
-      const batch = attempt.task.origin?.batch as PairBatch
+    map(batch: PairBatch) {
       attempt.environment.vitals.rest()
       if (command) command.encode = encoderFor(batch.types)
       if (command && ignoreKey && batch.valueLines) command.takeEncoded(batch.valueLines)
@@ -79,7 +82,7 @@ function mapperFor(spec: StreamingSpec, ...[attempt, emit, sink]: Parameters<Bul
 /** What stands between a mapper and the shuffle. */
 function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: RepeatTaker): Stage {
   const { attempt } = workspace
-  const { arena } = attempt.environment
+  const { arena } = attempt.environment.buffer
   // Keys that a comparator finds equal must keep their order too, and the cache would mix them.
   const cacheBytes = spec.order.length === 0 ? cacheBytesFor(arena.budgetBytes) : 0
   arena.budgetBytes -= cacheBytes
@@ -92,7 +95,7 @@ function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: Repe
 function reductionFor(
   spec: StreamingSpec,
   attempt: Attempt,
-  emit: Emit,
+  { emit }: Emitter,
   cursor: Cursor,
 ): ReturnType<BulkReduce> {
   const workspace = openWorkspace(spec, attempt)

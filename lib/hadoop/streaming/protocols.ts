@@ -4,14 +4,15 @@
 //   rawbytes    = (length:i32 bytes){2}        typedbytes  = item item
 
 import { ByteSpan } from '../../bytes/byte-span.js'
-import type { ByteWriter, Memory } from '../../bytes/byte-writer.js'
+import type { ByteWriter } from '../../bytes/byte-writer.js'
+import type { Memory } from '../../kernel/block.js'
+import { scanLines } from '../../kernel/scan.js'
 import { BYTES, measured, NULL, type PairTypes, TEXT, TYPED_BYTES } from './data-types.js'
 import type { ProtocolName, Wiring } from './spec.js'
 import { type PairTaker, ProtocolError } from './stage.js'
 import { itemEnd } from './typed-bytes.js'
 
 const LF = 0x0a
-const CR = 0x0d
 
 /** Appends one pair. */
 export type Encoder = (out: ByteWriter, key: ByteSpan, value: ByteSpan) => void
@@ -57,36 +58,32 @@ export function liesAt(bytes: Buffer, at: number, end: number, pattern: Buffer):
 /** A line ends at LF, CRLF or CR. Its key ends at separator number `keyFields`, or else with the line. */
 function lineDecoder(next: PairTaker, separatorText: string, keyFields: number): Decoder {
   const separator = Buffer.from(separatorText)
-  const first = separator[0]
   const [key, value] = [new ByteSpan(), new ByteSpan()]
   return (held, isLast) => {
     if (isLast && held.at > 0 && held.bytes[held.at - 1] !== LF) held.byte(LF)
-    const { bytes, at: end } = held
-    key.over(held, 0, 0)
+    const { count, bounds } = scanLines(held.written(), { isOpen: true })
+    const { bytes } = key.over(held, 0, 0)
     value.over(held, 0, 0)
-    let start = 0
-    let missing = keyFields
-    for (let at = 0; at < end; at++) {
-      const byte = bytes[at]
-      if (byte > CR && byte !== first) continue
-      if (byte === LF || byte === CR) {
-        if (byte === CR && at + 1 === end) break
-        if (missing > 0) key.end = value.start = at
-        key.start = start
-        value.end = at
-        next.take(key, value)
-        if (byte === CR && bytes[at + 1] === LF) at++
-        start = at + 1
-        missing = keyFields
-      } else if (byte === first && missing > 0 && liesAt(bytes, at, end, separator)) {
-        key.end = at
-        value.start = at + separator.length
-        at = value.start - 1
-        missing--
-      }
+    for (let line = 0; line < count; line++) {
+      key.start = bounds[2 * line]
+      value.end = bounds[2 * line + 1]
+      key.end = nthSeparator(bytes, key.start, value.end, separator, keyFields)
+      value.start = Math.min(value.end, key.end + separator.length)
+      next.take(key, value)
     }
-    return start
+    return bounds[2 * count]
   }
+}
+
+/** Where separator number `count` starts in `[start, end)`, or else `end`. */
+function nthSeparator(bytes: Buffer, start: number, end: number, separator: Buffer, count: number): number {
+  const first = separator[0]
+  for (let at = start, missing = count; at < end; at++) {
+    if (bytes[at] !== first || (separator.length > 1 && !liesAt(bytes, at, end, separator))) continue
+    if (--missing === 0) return at
+    at += separator.length - 1
+  }
+  return end
 }
 
 /** For protocols whose sides say how long they are. The first `headBytes` of a side are not its content. */

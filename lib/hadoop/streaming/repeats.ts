@@ -8,7 +8,7 @@
 import type { Metrics } from '../../base/metrics.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { prefixWord, sharedLength } from '../../shuffle/record.js'
+import { sharedLength } from '../../shuffle/record.js'
 import type { Stage } from './stage.js'
 
 const SLOT_BYTES = 32
@@ -141,7 +141,7 @@ function fill(slot: number, key: ByteSpan, value: ByteSpan): void {
 function hashOf({ view, start, end }: ByteSpan): number {
   let hash = 0
   for (let at = start; at < end; at += 4) {
-    hash = Math.imul(hash ^ prefixWord(view, at, end), 0x9e3779b1)
+    hash = Math.imul(hash ^ (view.getInt32(at) >>> (8 * Math.max(0, at + 4 - end))), 0x9e3779b1)
     hash ^= hash >>> 15
   }
   return Math.imul(hash, 0x85ebca6b)

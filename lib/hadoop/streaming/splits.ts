@@ -2,12 +2,12 @@
 // reducers writes a part file for each, so the engine's own planner would give another result.
 
 import { detectCodec } from '../../../codecs/registry.js'
+import { overlapsItself } from '../../input/byte-batches.js'
 import type { InputFormat } from '../../input/format.js'
 import { splitsOf } from '../../input/planner.js'
 import { type InputFile, type Split, wholeFile } from '../../input/split.js'
 import { SplitReader, skipUpTo } from '../../input/split-reader.js'
 import { storedHead } from '../../input/stored-bytes.js'
-import { overlapsItself } from '../../input/terminators.js'
 import type { InputSpec } from './spec.js'
 
 /** The defaults of Hadoop's local runner, and of a cluster. */

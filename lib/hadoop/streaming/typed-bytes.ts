@@ -3,7 +3,7 @@
 //   item = 0 length:i32 bytes | 1 i8 | 2 boolean:u8 | 3 i32 | 4 i64 | 5 f32 | 6 f64 | 7 length:i32 utf8
 //        | 8 count:i32 item* | 9 item* ff | 10 count:i32 (item item)* | 50…200 length:i32 bytes
 
-import type { Memory } from '../../bytes/byte-writer.js'
+import type { Memory } from '../../kernel/block.js'
 import { doubleText, floatText } from './java-text.js'
 import { ProtocolError } from './stage.js'
 

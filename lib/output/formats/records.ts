@@ -1,6 +1,8 @@
-import { KeyReader, plainKey, STRING_KEY, writeKey } from '../../bytes/keys.js'
+import { bytesKeyEnd, KeyReader, plainKey, writeKey } from '../../bytes/keys.js'
 import { BLOCK_BYTES, BlockWriter, LENGTH_BYTES } from '../../bytes/record-file.js'
 import { writeValue } from '../../bytes/values.js'
+import { STRING_KEY } from '../../kernel/constants.js'
+import { keyLength, keyStart, recordEnd } from '../../shuffle/record.js'
 import type { OutputFormat } from '../format.js'
 
 /** Pairs with their types intact, in a splittable and checksummed file that `records()` reads. */
@@ -35,14 +37,18 @@ export function toRecords(): OutputFormat {
           }
           endPair(start)
         },
-        writeEncoded(from, keyAt, keyEnd, valueAt, end) {
-          const start = startPair()
-          // Any other key may have been flipped by desc(), which must leave no trace in the file.
-          if (from.bytes[keyAt] === STRING_KEY) content.copy(from, keyAt, keyEnd)
-          else writeKey(content, keys.read(from.bytes, keyAt))
-          content.copy(from, valueAt, end)
-          endPair(start)
-          return true
+        writeEncoded(block, first, prefixBytes) {
+          const { bytes, view } = block
+          for (let at = first; at < block.end; at = recordEnd(view, at)) {
+            const start = startPair()
+            const keyAt = keyStart(view, at) + prefixBytes
+            // Any other key may have been flipped by desc(), which must leave no trace in the file.
+            if (bytes[keyAt] === STRING_KEY) content.copy(block, keyAt, bytesKeyEnd(block, keyAt))
+            else writeKey(content, keys.read(bytes, keyAt))
+            content.copy(block, keyStart(view, at) + keyLength(view, at), recordEnd(view, at))
+            endPair(start)
+          }
+          return block.end
         },
         end: () => blocks.close(true),
       }

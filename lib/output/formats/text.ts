@@ -1,69 +1,15 @@
 // The two tab-separated outputs: toTsv() escapes, and toLines() writes text as it is, as Hadoop does.
 
-import type { ByteWriter, Memory } from '../../bytes/byte-writer.js'
-import { ESCAPE as KEY_ESCAPE, STRING_KEY } from '../../bytes/keys.js'
-import { STRING_VALUE } from '../../bytes/values.js'
+import type { ByteWriter } from '../../bytes/byte-writer.js'
+import { PRINT_ESCAPED, PRINT_VERBATIM } from '../../kernel/constants.js'
+import { printRecords } from '../../kernel/print.js'
 import { cannotHold, cellText, writeText } from '../cells.js'
-import type { OutputFormat, PairWriter } from '../format.js'
+import type { OutputFormat } from '../format.js'
 
 const TAB = 0x09
 const LF = 0x0a
 const NEEDS_ESCAPE = /[\t\n\r\\]/
 const ESCAPES: Record<string, string> = { '\t': '\\t', '\n': '\\n', '\r': '\\r', '\\': '\\\\' }
-
-/** Copies `[start, end)`, unless it holds a refused byte. Only words that might are looked at bytewise. */
-function copyPlainText(
-  out: ByteWriter,
-  from: Memory,
-  start: number,
-  end: number,
-  refused: Uint8Array,
-): boolean {
-  const length = end - start
-  out.reserve(length + 1)
-  const { view, at } = out
-  const source = from.view
-  for (let done = 0; done < length; done += 4) {
-    const word = source.getInt32(start + done, true)
-    view.setInt32(at + done, word, true)
-    const backslashes = word ^ 0x5c5c5c5c
-    const suspects = ((word - 0x0e0e0e0e) & ~word) | ((backslashes - 0x01010101) & ~backslashes)
-    if (
-      (suspects & 0x80808080) !== 0 &&
-      hasAny(from.bytes, start + done, Math.min(end, start + done + 4), refused)
-    )
-      return false
-  }
-  out.at = at + length
-  return true
-}
-
-function hasAny(bytes: Buffer, start: number, end: number, refused: Uint8Array): boolean {
-  for (let at = start; at < end; at++) if (refused[bytes[at]]) return true
-  return false
-}
-
-/**
- * The fast path of a sort: a string key, with a string value or none, is never decoded.
- * `special` lists what the format cannot write as it is: backslash, or characters up to CR.
- */
-function copyStringPair(out: ByteWriter, special: string): NonNullable<PairWriter['writeEncoded']> {
-  const refused = new Uint8Array(256)
-  for (const byte of [KEY_ESCAPE, ...Buffer.from(special)]) refused[byte] = 1
-  return (from, keyAt, keyEnd, valueAt, end) => {
-    const { bytes } = from
-    if (bytes[keyAt] !== STRING_KEY || (valueAt < end && bytes[valueAt] !== STRING_VALUE)) return false
-    const start = out.at
-    let plain = copyPlainText(out, from, keyAt + 1, keyEnd - 1, refused)
-    if (plain && valueAt < end) {
-      out.bytes[out.at++] = TAB
-      plain = copyPlainText(out, from, valueAt + 1, end, refused)
-    }
-    if (plain) out.bytes[out.at++] = LF
-    else out.at = start
-    return plain
-  }
-}
 
 function writeColumns(
   out: ByteWriter,
@@ -106,7 +52,7 @@ export function toTsv(): OutputFormat {
       return {
         write,
         writeRow: (row) => write(cellsOf(row), undefined),
-        writeEncoded: copyStringPair(out, '\t\n\r\\'),
+        writeEncoded: (...records) => printRecords(out, PRINT_ESCAPED, ...records),
       }
     },
   }
@@ -150,7 +96,7 @@ export function toLines(): OutputFormat {
         }
         out.byte(LF)
       },
-      writeEncoded: copyStringPair(out, '\n\r'),
+      writeEncoded: (...records) => printRecords(out, PRINT_VERBATIM, ...records),
     }),
   }
 }

@@ -4,7 +4,8 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { describe, formatBytes, printable } from '../../base/text.js'
 import { asBuffer } from '../../bytes/byte-writer.js'
 import { KeyReader } from '../../bytes/keys.js'
-import type { AttemptResult, MapWork } from '../../task/spec.js'
+import type { PieceAnswer, PieceReport, PieceRequest } from '../../input/segments.js'
+import type { MapSpec, MapWork } from '../../task/spec.js'
 import type { AttemptStatus } from '../../task/status.js'
 import { errorOf, type Failure, isHopeless, WorkerFailure } from '../../workers/failure.js'
 import type { CallHooks } from '../../workers/pool.js'
@@ -23,12 +24,18 @@ export interface TaskRun<R> {
   /** What it reads, in words. */
   readonly input: string
   /** For naming the record that a lost worker was on. */
-  readonly work?: MapWork
+  readonly work?: MapWork & Pick<MapSpec, 'segment'>
   readonly output?: OrderedOutput
+  /** Set for the reader of a shared input, which is tried again as a task is, but is not listed as one. */
+  readonly isReader?: boolean
+  /** Answers the questions about a shared input. */
+  answer?(question: PieceReport | PieceRequest): Promise<PieceAnswer | undefined>
+  /** Called before each attempt, to make again whatever it needs that has been lost. */
+  prepare?(): Promise<void>
   attempt(id: string, hooks: CallHooks): Promise<R>
   progress(fraction: number): void
-  /** Makes a damaged scratch file again, if it is one that can be. */
-  repair?(path: string): Promise<void>
+  /** Hears of a damaged scratch file, which `prepare` may be able to make again. */
+  damaged?(path: string): void
 }
 
 /** Runs the attempts of one job's tasks. */
@@ -42,10 +49,11 @@ export class Attempts {
   ) {}
 
   /** Resolves with the successful attempt's id and result. Its files are not yet committed. */
-  async run<R extends AttemptResult>(task: TaskRun<R>): Promise<R & { id: string }> {
+  async run<R extends object>(task: TaskRun<R>): Promise<R & { id: string }> {
     const { job, tracker } = this
     let previous: Failure | undefined
     for (let failures = 1; ; failures++) {
+      await task.prepare?.()
       const id = this.nextId(task)
       const { hooks, seen } = this.follow(id, task)
       try {
@@ -63,16 +71,16 @@ export class Attempts {
           throw errorOf(failure)
         previous = failure
         await job.committer?.abortTask(id)
-        if (failure.path) await task.repair?.(failure.path)
+        if (failure.path) task.damaged?.(failure.path)
         if (failure.kind === 'passing')
           await delay(FIRST_BACKOFF_MS * 4 ** (failures - 1), undefined, { signal: job.signal })
       }
     }
   }
 
-  private nextId({ step, phase, index }: TaskRun<unknown>): string {
+  private nextId({ step, phase, index, isReader }: TaskRun<unknown>): string {
     const job = this.job.id.replace(/^job_(.*)_\d+$/, '$1')
-    const task = `${job}_${String(step + 1).padStart(4, '0')}_${phase[0]}_${String(index).padStart(6, '0')}`
+    const task = `${job}_${String(step + 1).padStart(4, '0')}_${isReader ? 'i' : phase[0]}_${String(index).padStart(6, '0')}`
     const number = this.tries.get(task) ?? 0
     this.tries.set(task, number + 1)
     return `attempt_${task}_${number}`
@@ -83,6 +91,7 @@ export class Attempts {
     const seen: { status?: AttemptStatus; usedStream: boolean } = { usedStream: false }
     const hooks: CallHooks = {
       started: (worker) => {
+        if (task.isReader) return
         seen.status = this.tracker.attemptStarted({ id, phase: task.phase, worker, input: task.input })
       },
       progress: task.progress,
@@ -90,6 +99,7 @@ export class Attempts {
         if (seen.status) seen.status.status = text
       },
       answer: async (question) => {
+        if (question.ask === 'piece' || question.ask === 'report') return task.answer?.(question)
         seen.usedStream ||= question.ask === 'read' || question.chunk.length > 0
         if (question.ask === 'read') return this.streams.read(question.file)
         await task.output?.writeLive(question.chunk, question.header)
@@ -105,7 +115,7 @@ export async function explainFailure(
   job: Pick<SubmittedJob, 'pool'> & { settings: { memoryBytes: number } },
   { failure, pulse }: WorkerFailure,
   id: string,
-  task: Pick<TaskRun<unknown>, 'phase' | 'input' | 'work'>,
+  task: Pick<TaskRun<unknown>, 'phase' | 'input' | 'work' | 'answer'>,
 ): Promise<Failure> {
   if (!['crash', 'timeout', 'memory'].includes(failure.kind)) return failure
   let where = task.input
@@ -113,11 +123,17 @@ export async function explainFailure(
   const split = pulse?.record && task.work?.splits.at(pulse.record.split)
   if (pulse?.record && task.work && split) {
     const { ordinal } = pulse.record
-    where = `${printable(split.file.name)}, record ${ordinal + 1}${split.start > 0 ? ` from byte ${split.start}` : ''}`
+    const { input, segment } = task.work
+    const start = segment?.number ? segment.start : split.start
+    where = `${printable(split.file.name)}, record ${ordinal + 1}${start > 0 ? ` from byte ${start}` : ''}`
     // After running out of memory, reading the same input again might well do the same.
-    if (!split.file.isStream && failure.kind !== 'memory') {
+    if ((segment || !split.file.isStream) && failure.kind !== 'memory') {
       where = await job.pool
-        .call('locateRecord', { input: task.work.input, split, ordinal })
+        .call(
+          'locateRecord',
+          { input, split, segment, ordinal },
+          { answer: task.answer as CallHooks['answer'] },
+        )
         .catch(() => where)
     }
   }

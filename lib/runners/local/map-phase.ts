@@ -7,11 +7,15 @@ import { type BlockFile, readBlocks } from '../../scratch/blocks.js'
 import type { Run } from '../../shuffle/run.js'
 import { assertKeysCanMeet } from '../../task/key-types.js'
 import type { PlannedMap, StepShape } from '../../task/plan.js'
-import type { AttemptResult, MapResult } from '../../task/spec.js'
+import type { AttemptResult, MapResult, MapSpec } from '../../task/spec.js'
+import { WorkerFailure } from '../../workers/failure.js'
+import { READER_BYTES } from '../../workers/memory-plan.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { Attempts } from './attempts.js'
+import { MapOutputs } from './map-outputs.js'
 import { Phase } from './phase.js'
+import { type Answering, inputsToShare, type RunSegment, SharedInput } from './shared-input.js'
 
 /** Stands for a stream's weight, which nobody knows. */
 const MAX_WEIGHT = 2 ** 40
@@ -34,15 +38,20 @@ export interface Maps {
   readonly runs: Run[]
   /** Resolves with the tasks that wrote output, if the step is map-only. */
   run(): Promise<AttemptResult[]>
-  /** Makes a damaged run again. */
-  repair(path: string): Promise<void>
+  /** Gives up a run that is damaged. */
+  discard(path: string): void
+  /** Makes again the runs that have been lost or given up. The caller must have an idle worker. */
+  restore(): Promise<void>
 }
 
-/** Runs a step's map tasks, and runs one again if its output turns out to be damaged. */
+/** Runs a step's map tasks, and runs one again if its output is lost. */
 export class MapPhase implements Maps {
   private readonly phase: Phase
-  private readonly repairs = new Map<string, Promise<void>>()
-  private results: MapResult[] = []
+  private readonly outputs: MapOutputs
+  private readonly shared = new Map<number, SharedInput>()
+  private readonly keepsTables: boolean
+  /** The number for the next task that the plan did not have. */
+  private nextIndex: number
 
   constructor(
     private readonly local: LocalJob,
@@ -52,88 +61,136 @@ export class MapPhase implements Maps {
     const { job, tracker } = local
     const { steps } = job.plan
     const yields = steps[step].reducers !== 0 ? 'runs' : step === steps.length - 1 ? 'output' : 'pairs'
-    this.phase = new Phase(
-      job,
-      tracker,
-      'map',
-      tasks.map(({ weight }) => Math.min(weight, MAX_WEIGHT)),
-      yields,
-    )
+    const weights = tasks.map(({ weight }) => Math.min(weight, MAX_WEIGHT))
+    this.phase = new Phase(job, tracker, 'map', weights, yields)
+    this.outputs = new MapOutputs(job.pool, (index) => this.runAgain(index))
+    this.nextIndex = tasks.length
+    for (const [index, segmentBytes] of inputsToShare(tasks, job.settings)) {
+      const runSegment: RunSegment = (...segment) => this.runSegment(index, ...segment)
+      this.shared.set(
+        index,
+        new SharedInput(local, this.phase, { ...tasks[index], index, segmentBytes }, runSegment),
+      )
+    }
+    // A lost table is made again from its tasks, one by one.
+    this.keepsTables = this.shared.size === 0 && tasks.every(canRunAgain)
   }
 
   get runs(): Run[] {
-    return this.results.flatMap((result) => result.runs)
+    return this.outputs.runs
   }
 
   async run(): Promise<MapResult[]> {
     const { job, tracker } = this.local
-    this.results = await this.phase.run((index) => this.runWithinAllowance(index))
-    for (const { firstRejections, rejects } of this.results) {
+    const results = await this.phase
+      .run((index) => this.runWithinAllowance(index, { index }), this.shared)
+      .finally(() => Promise.all([...this.shared.values()].map((input) => input.close())))
+    for (const { firstRejections, rejects } of results) {
       tracker.addRejections(firstRejections)
       if (rejects) await job.writeRejects(readBlocks(job.store, rejects))
     }
-    checkKeyTypes(
-      job.plan.steps[this.step],
-      this.results.map(({ keyTypes }, index) => ({ input: this.tasks[index].input, keyTypes })),
-    )
-    return this.results
+    checkKeyTypes(job.plan.steps[this.step], results)
+    if (results.some(({ tasks }) => tasks.length === 0)) await this.drainTables()
+    this.outputs.expect(this.tasks.length)
+    await Promise.all(Array.from({ length: job.settings.workers }, () => this.restore()))
+    return results
   }
 
-  /** Makes a damaged run again from its splits. Reducers that meet the same damage share one repair. */
-  repair(path: string): Promise<void> {
-    const index = this.results.findIndex((result) => result.runs.some((run) => run.path === path))
-    if (index >= 0 && !this.repairs.has(path)) {
-      const repair = this.runAgain(index)
-      for (const run of this.results[index].runs) this.repairs.set(run.path, repair)
+  discard(path: string): void {
+    this.outputs.discard(path, (index) => canRunAgain(this.tasks[index]))
+  }
+
+  restore(): Promise<void> {
+    return this.outputs.restore()
+  }
+
+  /** The runs of the last step need never be removed, and those of a pipe must never be lost. */
+  private keepsRunInMemory(task?: MapTask): boolean {
+    const { plan, pool } = this.local.job
+    return this.step === plan.steps.length - 1 && pool.losses === 0 && (!task || canRunAgain(task))
+  }
+
+  /** The tasks of a table that cannot be drained are simply missing, and are run again. */
+  private async drainTables(): Promise<void> {
+    const { job, tracker } = this.local
+    const { step } = this
+    const spec = { step, reducers: job.plan.steps[step].reducers, keepsRunInMemory: this.keepsRunInMemory() }
+    const drain = async (worker: number) => {
+      try {
+        const result = await job.pool.call('drainTable', { ...spec, id: `table_${step + 1}_${worker}` })
+        this.outputs.add(result)
+        tracker.addResult(result)
+      } catch (error) {
+        if (!(error instanceof WorkerFailure) || job.pool.isClosed) throw error
+      }
     }
-    return this.repairs.get(path) ?? Promise.resolve()
+    const workers = Math.min(job.settings.workers, this.tasks.length)
+    await Promise.all(Array.from({ length: workers }, (_, worker) => drain(worker)))
   }
 
-  private async runAgain(index: number): Promise<void> {
-    const { splits, heldInput } = this.tasks[index]
-    if (!heldInput && splits.some(({ file }) => file.isStream)) return
-    // Its counters and named outputs are already in, so only its runs are taken.
-    const { runs } = await this.runTask(index, Infinity)
-    this.results[index] = { ...this.results[index], runs }
+  /** Its counters and named outputs are already in, so only its runs are taken. */
+  private async runAgain(index: number): Promise<readonly Run[]> {
+    return (await this.runTask(index, { index, skipsLeft: Infinity })).runs
+  }
+
+  private runSegment(planned: number, ...[segment, answer]: Parameters<RunSegment>) {
+    const index = segment.number === 0 ? planned : this.nextIndex++
+    return this.runWithinAllowance(planned, { index, segment }, answer)
   }
 
   /** Tasks that run together cannot know each other's bad records, so the total is checked as each ends. */
-  private async runWithinAllowance(index: number) {
-    const { local } = this
-    const limit = local.job.settings.skipBad
-    const result = await this.runTask(index, limit - local.skipped)
+  private async runWithinAllowance(
+    planned: number,
+    own: Pick<MapSpec, 'index' | 'segment'>,
+    answer?: Answering,
+  ) {
+    const { local, shared } = this
+    const { skipBad, workers } = local.job.settings
+    const task = this.tasks[planned]
+    const spec = {
+      ...own,
+      skipsLeft: skipBad - local.skipped,
+      keepsTable: this.keepsTables,
+      keepsRunInMemory: this.keepsRunInMemory(task),
+      reservedBytes: (shared.size * READER_BYTES) / workers,
+    }
+    const result = await this.runTask(planned, spec, answer)
+    this.outputs.add(own.segment ? { ...result, tasks: [planned] } : result, own.segment?.number)
     spendAllowance(local, result.counters.MAP_SKIPPED_RECORDS ?? 0, result.firstRejections)
     if (this.step === 0) local.tracker.addAccounts(result.accounts)
-    return result
+    return { ...result, input: task.input }
   }
 
-  private runTask(index: number, skipsLeft: number) {
+  private runTask(
+    planned: number,
+    own: Partial<MapSpec> & Pick<MapSpec, 'index' | 'skipsLeft'>,
+    answer?: Answering,
+  ) {
     const { job, attempts } = this.local
     const { phase, step } = this
-    const { weight, ...work } = this.tasks[index]
+    const { weight, canShare, ...work } = this.tasks[planned]
+    const { index, segment } = own
     const { reducers } = job.plan.steps[step]
     return attempts.run({
       phase: 'map',
       step,
       index,
-      input: describeWork(work.splits),
-      work,
+      input:
+        describeWork(work.splits) + (segment?.number ? `, from byte ${segment.start} of its content` : ''),
+      work: { ...work, segment },
       output: phase.output,
-      progress: (fraction) => phase.progress(index, fraction),
+      answer,
+      progress: segment ? () => {} : (fraction) => phase.progress(planned, fraction),
       attempt(id, hooks) {
-        const spec = {
-          ...work,
-          id,
-          step,
-          index,
-          reducers,
-          skipsLeft,
-          destination: phase.destination(index, id),
-        }
-        return job.pool.call('runMapTask', spec, hooks)
+        const destination = phase.destination(planned, id, segment?.number)
+        return job.pool.call('runMapTask', { ...work, ...own, id, step, reducers, destination }, hooks)
       },
     })
   }
+}
+
+function canRunAgain({ splits, heldInput }: MapTask): boolean {
+  return heldInput !== undefined || splits.every(({ file }) => !file.isStream)
 }
 
 /** Charges a task's bad records to the job, and throws if they are more than it allows. */

@@ -6,11 +6,21 @@ import type { HeldPart } from '../../task/spec.js'
 import { JoinedParts } from '../joined-parts.js'
 import type { OutputStream } from '../runner.js'
 
-/** Puts the parts numbered from 0 into a stream. */
+/** A task's place in the input's order. Only the tasks of a shared input have a segment other than 0. */
+export interface Position {
+  readonly task: number
+  readonly segment: number
+}
+
+const keyOf = ({ task, segment }: Position) => `${task}.${segment}`
+
+/** Puts parts into a stream, by their positions. */
 export class OrderedOutput {
   private readonly parts: JoinedParts
-  private readonly waiting = new Map<number, HeldPart>()
-  private front = 0
+  private readonly waiting = new Map<string, HeldPart>()
+  /** For each shared input, how many segments it has. Infinity until that is known. */
+  private readonly segments = new Map<number, number>()
+  private front: Position = { task: 0, segment: 0 }
   private writing = Promise.resolve()
 
   constructor(
@@ -22,8 +32,14 @@ export class OrderedOutput {
   }
 
   /** Whether every part before this one has been written. */
-  isFront(index: number): boolean {
-    return index === this.front
+  isFront(position: Position): boolean {
+    return keyOf(position) === keyOf(this.front)
+  }
+
+  setSegments(task: number, count: number): void {
+    this.segments.set(task, count)
+    if (this.front.task === task && this.front.segment === count) this.passFront()
+    this.moveOn()
   }
 
   /** Writes for the task at the front. */
@@ -33,11 +49,15 @@ export class OrderedOutput {
   }
 
   /** Takes a finished task's part, which is absent if it was written live. */
-  add(index: number, part: HeldPart | undefined): void {
-    if (part) this.waiting.set(index, part)
-    else this.front++
-    this.writing = this.writing.then(() => this.writeWaiting())
-    this.writing.catch(this.onError)
+  add(position: Position, part: HeldPart | undefined): void {
+    if (part) this.waiting.set(keyOf(position), part)
+    else this.passFront()
+    this.moveOn()
+  }
+
+  /** Resolves once every part whose turn has come has been written. */
+  caughtUp(): Promise<void> {
+    return this.writing
   }
 
   /** Resolves once every part that was added has been written. */
@@ -46,12 +66,24 @@ export class OrderedOutput {
     await this.parts.end()
   }
 
+  private moveOn(): void {
+    this.writing = this.writing.then(() => this.writeWaiting())
+    this.writing.catch(this.onError)
+  }
+
+  private passFront(): void {
+    const { task, segment } = this.front
+    const isLast = segment + 1 >= (this.segments.get(task) ?? 1)
+    this.front = isLast ? { task: task + 1, segment: 0 } : { task, segment: segment + 1 }
+  }
+
   private async writeWaiting(): Promise<void> {
-    for (let part = this.waiting.get(this.front); part; part = this.waiting.get(++this.front)) {
-      this.waiting.delete(this.front)
+    for (let part = this.waiting.get(keyOf(this.front)); part; part = this.waiting.get(keyOf(this.front))) {
+      this.waiting.delete(keyOf(this.front))
       if (part.header) this.parts.startPart(part.header)
       for await (const chunk of readBlocks(this.store, part)) await this.parts.write(chunk)
       this.store.scratch.remove(part.path)
+      this.passFront()
     }
   }
 }

@@ -39,7 +39,8 @@ export async function runReducePhase(
       input: `Part ${index + 1} of ${reducers}`,
       output: phase.output,
       progress: (fraction) => phase.progress(index, fraction),
-      repair: (path) => maps.repair(path),
+      prepare: () => maps.restore(),
+      damaged: (path) => maps.discard(path),
       attempt(id, hooks) {
         const destination = phase.destination(index, id)
         const spec = { id, step, index, reducers, destination, runs: maps.runs, range: ranges[index] }
@@ -60,13 +61,14 @@ function reducersFor(runs: readonly Run[], workers: number): number {
 
 async function cutRanges(job: SubmittedJob, maps: Maps, count: number): Promise<KeyRange[]> {
   for (let failures = 1; ; failures++) {
+    await maps.restore()
     try {
       return await job.pool.call('cutRanges', { runs: maps.runs, count })
     } catch (error) {
       if (!(error instanceof WorkerFailure)) throw error
       const { failure } = error
       if (failure.kind === 'final' || failures >= job.settings.maxAttempts) throw errorOf(failure)
-      if (failure.path) await maps.repair(failure.path)
+      if (failure.path) maps.discard(failure.path)
     }
   }
 }

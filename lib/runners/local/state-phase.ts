@@ -24,6 +24,7 @@ const MIN_PART_BYTES = 1 << 20
 export class StatePhase implements Maps {
   private readonly startedMs = Date.now()
   private readonly repairs = new Map<string, Promise<void>>()
+  private readonly damaged: string[] = []
   private files: Tiled[] = []
 
   private constructor(
@@ -70,7 +71,16 @@ export class StatePhase implements Maps {
   }
 
   /** Every kept file was checked before it was used, so this is for damage done while the job runs. */
-  repair(path: string): Promise<void> {
+  discard(path: string): void {
+    this.damaged.push(path)
+  }
+
+  async restore(): Promise<void> {
+    for (const path of this.damaged.splice(0)) await this.repair(path)
+    await Promise.all(this.repairs.values())
+  }
+
+  private repair(path: string): Promise<void> {
     const { folder } = this.folder.access
     for (const tiled of this.repairs.has(path) ? [] : this.files) {
       const paths = (entry: Entry) => entry.runs.map((run) => located(folder, run).path)

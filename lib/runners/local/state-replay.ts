@@ -4,15 +4,13 @@
 import { createReadStream } from 'node:fs'
 import type { FileAccount } from '../../input/split.js'
 import type { Rejection } from '../../input/split-reader.js'
-import { createOutputFile } from '../../output/part-files.js'
+import { createOutputFile, renumbered } from '../../output/part-files.js'
 import { readBlocks } from '../../scratch/blocks.js'
 import type { Entry } from '../../state/entry.js'
 import { located } from '../../state/files.js'
 import { inside } from '../../storage/locate.js'
 import { type LocalJob, spendAllowance } from './map-phase.js'
 import type { Surveyed } from './state-survey.js'
-
-const TASK_NUMBER = /(?<=-m-)\d+(?=(?:\.\w+)*$)/
 
 /** One segment of a file. It has accounts only if this run mapped it. */
 export interface Segment {
@@ -102,7 +100,7 @@ async function replayOutputs({ job, tracker }: LocalJob, folder: string, entry: 
   if (!committer) throw new Error('named outputs were kept for a job that has no output folder')
   const attempt = 'state'
   for (const output of entry.outputs) {
-    const name = output.name.replace(TASK_NUMBER, String(number).padStart(5, '0'))
+    const name = renumbered(output.name, number)
     const content = createReadStream(located(folder, output).path)
     tracker.count('BYTES_WRITTEN', await createOutputFile(inside(committer.folderOf(attempt), name), content))
     await committer.commitTask(attempt, [name])

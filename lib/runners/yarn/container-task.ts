@@ -7,8 +7,10 @@ import { Metrics } from '../../base/metrics.js'
 import { paced } from '../../base/pacing.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { type BlockFile, type BlockStore, readBlocks } from '../../scratch/blocks.js'
+import { Cursor } from '../../shuffle/cursor.js'
 import { KeyLayout } from '../../shuffle/key-layout.js'
-import { type Run, type RunContext, RunCursor, writeRun } from '../../shuffle/run.js'
+import { type Run, type RunContext, writeRun } from '../../shuffle/run.js'
+import { RunBlocks } from '../../shuffle/run-blocks.js'
 import { inside } from '../../storage/locate.js'
 import type { AttemptResult, AttemptSpec } from '../../task/spec.js'
 import type { CallHooks, WorkerPool } from '../../workers/pool.js'
@@ -22,7 +24,7 @@ import {
   type StepOrder,
   type TaskReport,
 } from './protocol.js'
-import { PairCursor, PairFramer } from './raw-bytes.js'
+import { PairBlocks, PairFramer } from './raw-bytes.js'
 
 const STDIN = 0
 
@@ -82,7 +84,7 @@ async function send({ order, store }: Container, map: number, runs: readonly Run
   const cuts = order.cuts.map((hex) => Buffer.from(hex, 'hex'))
   const framer = new PairFramer(map, cuts)
   for (const run of runs) {
-    for (const chunk of framer.frame(new RunCursor(contextOf(store), run))) {
+    for (const chunk of framer.frame(new Cursor(new RunBlocks({ store }, run)))) {
       await new Promise((done, fail) => process.stdout.write(chunk, (error) => (error ? fail : done)(error)))
     }
     store.scratch.remove(run.path)
@@ -93,7 +95,7 @@ async function send({ order, store }: Container, map: number, runs: readonly Run
 /** A key's values are walked synchronously, so the shuffle's output becomes a run before the reducer starts. */
 async function reduce(container: Container, spec: AttemptSpec): Promise<Outcome> {
   const { pool, hooks, store } = container
-  const run = await paced(writeRun(contextOf(store), new PairCursor((into) => readSync(STDIN, into))))
+  const run = await paced(writeRun(contextOf(store), new PairBlocks((into) => readSync(STDIN, into))))
   const runs = [{ ...run, isUncombined: true }]
   const result = await pool.call('runReduceTask', { ...spec, runs, range: {} }, hooks)
   const kept = await keep(container, 'reduce', spec.index, result)

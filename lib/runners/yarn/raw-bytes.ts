@@ -7,7 +7,9 @@
 
 import { RiffleError } from '../../base/errors.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { Cursor, compareBytes, RecordWriter } from '../../shuffle/record.js'
+import { BLOCK_BYTES, type Block, type Blocks } from '../../kernel/block.js'
+import type { Cursor } from '../../shuffle/cursor.js'
+import { compareBytes, RecordWriter } from '../../shuffle/record.js'
 
 const LENGTH_BYTES = 4
 const ROUTE_BYTES = 4
@@ -78,18 +80,23 @@ function isBefore(record: Cursor, cut: ByteWriter): boolean {
 }
 
 /** The records in the pairs that Hadoop gives a reducer. */
-export class PairCursor extends Cursor {
+export class PairBlocks implements Blocks {
   private readonly input = new ByteWriter(CHUNK_BYTES)
-  private readonly record = new RecordWriter()
+  private readonly records = new RecordWriter()
   private pairAt = 0
 
   /** `read` blocks until it has put some bytes in a buffer, and returns how many: 0 at the end. */
-  constructor(private readonly read: (into: Buffer) => number) {
-    super()
+  constructor(private readonly read: (into: Buffer) => number) {}
+
+  next(): Block | undefined {
+    const { records } = this
+    records.clear()
+    while (records.finishedAt < BLOCK_BYTES / 2 && this.addRecord());
+    return records.asBlock()
   }
 
-  step(): boolean {
-    const { input, record } = this
+  private addRecord(): boolean {
+    const { input, records } = this
     if (!this.hold(LENGTH_BYTES)) return false
     const keyEnd = LENGTH_BYTES + input.view.getInt32(this.pairAt)
     this.hold(keyEnd + LENGTH_BYTES)
@@ -97,16 +104,12 @@ export class PairCursor extends Cursor {
     this.hold(end)
 
     const at = this.pairAt
-    record.clear()
-    record.begin()
-    record.copy(input, at + LENGTH_BYTES + ROUTE_BYTES, at + keyEnd - ORDER_BYTES)
-    const valueAt = record.at
-    record.copy(input, at + keyEnd + LENGTH_BYTES, at + end)
-    record.finish(valueAt)
+    records.begin()
+    records.copy(input, at + LENGTH_BYTES + ROUTE_BYTES, at + keyEnd - ORDER_BYTES)
+    const valueAt = records.at
+    records.copy(input, at + keyEnd + LENGTH_BYTES, at + end)
+    records.finish(valueAt)
     this.pairAt += end
-    this.bytes = record.bytes
-    this.view = record.view
-    this.moveTo(0)
     return true
   }
 

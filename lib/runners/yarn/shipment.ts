@@ -3,7 +3,7 @@
 //   run.sh                finds Node, and starts container.js
 //   job.json              a ShippedJob
 //   job.mjs               the job, with a source map that names the submitter's files
-//   engine/lib/bundle/    the engine, in chunks that load when they are needed
+//   engine/lib/bundle/    the engine, in chunks that load when they are needed, and its kernel
 //   engine/node_modules/  its packages, among them native and WebAssembly ones, which cannot be bundled
 //   native/N/             the job's own native packages
 //   side/N/               side files, and unpacked archives
@@ -110,6 +110,7 @@ async function addEngine(imported: Record<string, string>, root: string): Promis
   )
   await mkdir(outdir, { recursive: true })
   for (const { path, contents } of outputFiles) await writeFile(path, contents)
+  await cp(join(ENGINE_FOLDER, 'lib/kernel/kernel.wasm'), join(outdir, 'kernel.wasm'))
   await writeFile(join(root, 'engine/package.json'), '{ "type": "module" }\n')
   // Most are loaded through `createRequire`, which a bundler does not follow.
   const isNamed = (name: string) =>

@@ -1,0 +1,73 @@
+// Copying and comparing bytes, 16 at a time. Every region is padded, so a loop may run past the end of its data.
+
+export const VECTOR_BYTES: u32 = 16
+export const PREFIX_BYTES: u32 = 8
+
+/** Above this, the engine's own copy is worth the call. */
+const SHORT_COPY_BYTES: u32 = 256
+
+/** Copies between regions that do not overlap. It may overwrite up to 16 bytes after the copy. */
+export function copy(to: usize, from: usize, length: u32): void {
+  if (length > SHORT_COPY_BYTES) {
+    memory.copy(to, from, length)
+    return
+  }
+  let done: u32 = 0
+  do {
+    v128.store(to + done, v128.load(from + done))
+    done += VECTOR_BYTES
+  } while (done < length)
+}
+
+/** Moves bytes down within a region, and touches nothing after them. */
+export function moveDown(to: usize, from: usize, length: u32): void {
+  if (to + length + VECTOR_BYTES <= from) copy(to, from, length)
+  else if (to !== from) memory.copy(to, from, length)
+}
+
+/** The first 16 of `length` bytes, with zeros in place of those that are missing. */
+export function headOf(at: usize, length: u32): v128 {
+  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+  return v128.and(v128.load(at), i8x16.lt_s(lanes, i8x16.splat(min<u32>(length, VECTOR_BYTES) as i8)))
+}
+
+/** The first 8 of `length` bytes, as a number that orders as they do. `length` may be negative. */
+export function prefixOf(at: usize, length: i32): u64 {
+  if (length <= 0) return 0
+  const word = bswap<u64>(load<u64>(at))
+  return length >= (PREFIX_BYTES as i32) ? word : word & ~(u64.MAX_VALUE >> ((8 * length) as u64))
+}
+
+/** How many bytes, up to `limit`, are the same at two places. */
+export function sharedLength(a: usize, b: usize, limit: u32): u32 {
+  for (let done: u32 = 0; done < limit; done += VECTOR_BYTES) {
+    const same = i8x16.bitmask(i8x16.eq(v128.load(a + done), v128.load(b + done)))
+    if (same !== 0xffff) return min<u32>(limit, done + ctz(~same))
+  }
+  return limit
+}
+
+/** Negative if the bytes at `a` sort first, positive if those at `b` do, and zero if they are the same. */
+export function compare(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
+  const limit = min<u32>(aLength, bLength)
+  const shared = sharedLength(a, b, limit)
+  return shared < limit ? (load<u8>(a + shared) as i32) - (load<u8>(b + shared) as i32) : aLength - bLength
+}
+
+/** A bit for each of 16 bytes that equals `byte`. */
+export function positionsOf(bytes: v128, byte: u8): i32 {
+  return i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(byte)))
+}
+
+/** A bit for each of 16 bytes that is at most `byte`. */
+export function positionsUpTo(bytes: v128, byte: u8): i32 {
+  return i8x16.bitmask(i8x16.le_u(bytes, i8x16.splat(byte)))
+}
+
+/**
+ * WebAssembly has no prefetch. To let cache misses overlap, a loop reads what the next one will need, and
+ * leaves the result here so that no compiler can drop the reads.
+ */
+export function keepAlive(touched: u32): void {
+  store<u32>(memory.data(4), touched)
+}

@@ -1,0 +1,23 @@
+// The kernel: the engine's loops over bytes, in AssemblyScript. It has no I/O, no policy, no messages and no
+// allocator. lib/kernel/ owns its memory, and says where everything lies.
+
+export { foldBlock, foldedGroups, foldedRecords, lastFolded, repeatsLeft } from './fold'
+export { gather } from './gather'
+export { listRecords, recordBytesIn, recordIn } from './index-entry'
+export { feedInput, merge, startMerge, takeWinner } from './merge'
+export { print } from './print'
+export { secondResult, thirdResult } from './results'
+export { scanLines } from './scan'
+export { sortSlice, startSort } from './sort'
+export { appendKeys } from './spans'
+export {
+  buildTable,
+  findSlot,
+  foldIntoTable,
+  isBoxed,
+  numberAt,
+  saveTotals,
+  setBox,
+  setNumber,
+  useTable,
+} from './table'

@@ -1,0 +1,87 @@
+// Records that are still the bytes which they were in their file.
+
+import type { Memory } from '../kernel/block.js'
+import type { Lines } from '../kernel/scan.js'
+import type { ByteSpan } from './byte-span.js'
+
+/** Whole records, and where each lies. It owns its memory, which has its slack and never changes. */
+export class ByteBatch implements Memory, Lines {
+  readonly bytes: Buffer
+  readonly view: DataView
+  readonly count: number
+  readonly bounds: Int32Array
+  readonly nonAscii: Int32Array
+
+  /** `base` is the offset in the file of the first byte of `memory`. */
+  constructor(
+    memory: Memory,
+    lines: Lines,
+    private readonly base: number,
+  ) {
+    this.bytes = memory.bytes
+    this.view = memory.view
+    this.count = lines.count
+    this.bounds = lines.bounds
+    this.nonAscii = lines.nonAscii
+  }
+
+  /** The records with their terminators. */
+  get content(): Buffer {
+    return this.bytes.subarray(this.bounds[0], this.bounds[2 * this.count])
+  }
+
+  /** Where in the file a record starts. For `count`, it is where the batch ends. */
+  offsetOf(index: number): number {
+    return this.base + this.bounds[2 * index]
+  }
+
+  lengthOf(index: number): number {
+    return this.bounds[2 * index + 1] - this.bounds[2 * index]
+  }
+
+  /** Moves `span` over a record. */
+  record(index: number, span: ByteSpan): ByteSpan {
+    return span.over(this, this.bounds[2 * index], this.bounds[2 * index + 1])
+  }
+
+  bytesOf(index: number): Buffer {
+    return this.bytes.subarray(this.bounds[2 * index], this.bounds[2 * index + 1])
+  }
+
+  /** The records `[from, to)`, in the same memory. */
+  slice(from: number, to: number): ByteBatch {
+    if (from === 0 && to === this.count) return this
+    const bounds = this.bounds.subarray(2 * from, 2 * to + 1)
+    const nonAscii = this.nonAscii
+      .subarray(countBelow(this.nonAscii, from), countBelow(this.nonAscii, to))
+      .map((index) => index - from)
+    return new ByteBatch(this, { count: to - from, bounds, nonAscii }, this.base)
+  }
+
+  /** Each record as text. Where offsets in bytes are offsets in text too, many are decoded together. */
+  texts(): string[] {
+    const { bytes, bounds, count, nonAscii } = this
+    const texts = new Array<string>(count)
+    for (let stretch = 0, first = 0; first < count; stretch++) {
+      const next = stretch < nonAscii.length ? nonAscii[stretch] : count
+      const start = bounds[2 * first]
+      const text = next > first ? bytes.toString('utf8', start, bounds[2 * next - 1]) : ''
+      for (let index = first; index < next; index++)
+        texts[index] = text.slice(bounds[2 * index] - start, bounds[2 * index + 1] - start)
+      if (next < count) texts[next] = bytes.toString('utf8', bounds[2 * next], bounds[2 * next + 1])
+      first = next + 1
+    }
+    return texts
+  }
+}
+
+/** How many of some ascending numbers are below `limit`. */
+function countBelow(numbers: Int32Array, limit: number): number {
+  let [low, high] = [0, numbers.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (numbers[middle] < limit) low = middle + 1
+    else high = middle
+  }
+  return low
+}

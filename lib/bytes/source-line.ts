@@ -1,0 +1,27 @@
+// A job often emits the very line that it was given. Its bytes are then copied from the input, not encoded again.
+
+import type { ByteBatch } from './byte-batch.js'
+import { ByteSpan } from './byte-span.js'
+
+/** Lines as text and as the UTF-8 that they were decoded from, and which of them is being mapped. */
+export interface SourceLines {
+  readonly texts: readonly unknown[]
+  readonly bytes: ByteBatch
+  readonly current: { readonly index: number }
+}
+
+let mapping: SourceLines | undefined
+let span = new ByteSpan()
+
+/** Says which lines are being mapped, if any are. */
+export function setSourceLines(lines: SourceLines | undefined): void {
+  mapping = lines
+  span = new ByteSpan()
+}
+
+/** The bytes of `text`, if it equals the line being mapped. The span lasts until the next call. */
+export function sourceOf(text: string): ByteSpan | undefined {
+  if (!mapping) return undefined
+  const { index } = mapping.current
+  return mapping.texts[index] === text ? mapping.bytes.record(index, span) : undefined
+}

@@ -1,0 +1,101 @@
+// Cuts a split into batches of whole records.
+//
+// Ownership: a split begins after the first terminator found from its `start`, unless it begins the file,
+// and ends with the first terminator found from its `end`. Neighbours make the same search from the same
+// byte, so they agree on the boundary, and every record has exactly one owner.
+
+import { UsageError } from '../base/errors.js'
+import { noteBlock } from '../base/pacing.js'
+import { ByteBatch } from '../bytes/byte-batch.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
+import { type Lines, MAX_DELIMITER_BYTES, scanLines } from '../kernel/scan.js'
+import { oversizedRecord, type Place, type SplitSource } from './format.js'
+
+/** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
+const BATCH_BYTES = 64 << 10
+/** The start of a line is scanned again with its rest, which tells whether all of it is ASCII, unless it is longer. */
+const RESCANNED_BYTES = MAX_DELIMITER_BYTES
+
+/**
+ * The records that a split owns. They end at `delimiter` or, with none, at LF, CRLF or CR.
+ * `placeAt` describes the record after the last batch, should it be too long.
+ */
+export async function* byteBatches(
+  source: SplitSource,
+  delimiter?: Buffer,
+  placeAt: (offset: number) => Place = (offset) => ({ offset }),
+): AsyncGenerator<ByteBatch> {
+  const shortestBytes = delimiter?.length ?? 1
+  /** How many bytes of a terminator can arrive before it is known to be one. */
+  const overlapBytes = delimiter ? delimiter.length - 1 : 1
+  /** What follows the last terminator, and where it starts in the file. */
+  let held = new ByteWriter(0)
+  let offset = source.start
+  let skipping = !source.atStart
+
+  for await (const chunk of source.bytes) {
+    for (let taken = 0; taken < chunk.length; taken += BATCH_BYTES) {
+      const searchedBytes = held.at <= RESCANNED_BYTES ? 0 : held.at - overlapBytes
+      held.append(chunk.subarray(taken, taken + BATCH_BYTES))
+      const lines = scanLines(held.written(), { delimiter, from: searchedBytes, isOpen: true })
+      let usedBytes = lines.bounds[2 * lines.count]
+
+      if (lines.count > 0) {
+        const last = firstEndingFrom(lines, source.end - offset + shortestBytes)
+        const batch = new ByteBatch(held, lines, offset).slice(
+          skipping ? 1 : 0,
+          Math.min(lines.count, last + 1),
+        )
+        skipping = false
+        noteBlock(usedBytes)
+        if (batch.count > 0) yield batch
+        if (last < lines.count) return
+      } else if (skipping) {
+        usedBytes = Math.max(0, held.at - overlapBytes)
+        if (offset + usedBytes >= source.end) return
+      }
+
+      if (usedBytes > 0) held = restOf(held, usedBytes)
+      offset += usedBytes
+      if (held.at > source.maxRecordBytes + overlapBytes) throw oversizedRecord(source, placeAt(offset))
+    }
+  }
+  if (!skipping && held.at > 0) yield new ByteBatch(held, lastLine(held.written(), delimiter), offset)
+}
+
+/** The first line whose terminator ends at `at` or later, or else the number of lines. */
+function firstEndingFrom({ count, bounds }: Lines, at: number): number {
+  let line = count
+  while (line > 0 && bounds[2 * line] >= at) line--
+  return line
+}
+
+/** A batch keeps its memory, so what follows it moves on to a new buffer. */
+function restOf(held: ByteWriter, start: number): ByteWriter {
+  const rest = new ByteWriter(held.at - start + Math.min(BATCH_BYTES, held.at))
+  rest.copy(held, start, held.at)
+  return rest
+}
+
+/** The end of a file ends its last line, unless a CR has. */
+function lastLine(bytes: Buffer, delimiter: Buffer | undefined): Lines {
+  const lines = scanLines(bytes, { delimiter })
+  if (lines.count > 0) return lines
+  return { count: 1, bounds: Int32Array.of(0, bytes.length, bytes.length), nonAscii: Int32Array.of(0) }
+}
+
+/** A user's delimiter as bytes. */
+export function delimiterOf(text: string): Buffer {
+  if (text === '') throw new UsageError('The delimiter is empty. Leave it out to read lines.')
+  const delimiter = Buffer.from(text)
+  if (delimiter.length <= MAX_DELIMITER_BYTES) return delimiter
+  throw new UsageError(`The delimiter is longer than ${MAX_DELIMITER_BYTES} bytes, which is the limit.`)
+}
+
+/** Whether a delimiter can begin inside itself, as `\n\n` does. Then only the file's start fixes its phase. */
+export function overlapsItself(delimiter: Buffer): boolean {
+  for (let shift = 1; shift < delimiter.length; shift++) {
+    if (delimiter.subarray(shift).equals(delimiter.subarray(0, -shift))) return true
+  }
+  return false
+}

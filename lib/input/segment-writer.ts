@@ -1,0 +1,133 @@
+// The one reader of a shared input: it decompresses the input, and cuts it into segments.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { noteGarbage } from '../base/pacing.js'
+import { type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
+import { DamageError, FormatError, type InputFormat } from './format.js'
+import { LineCounter } from './line-numbers.js'
+import { type OpenOptions, openSplit } from './open-split.js'
+import type { Piece, PieceReport, SegmentStart, SharingResult, SharingSpec } from './segments.js'
+import { newAccount, wholeFile } from './split.js'
+import { assertOnlyGrown } from './stored-bytes.js'
+
+const BLOCK_BYTES = 256 << 10
+/** Segments grow, by their first size after each so many, so that an input of any length makes few tasks. */
+const SEGMENTS_OF_ONE_SIZE = 16
+const MAX_SEGMENT_BYTES = 128 << 20
+/** A task may be following the segment that is being written, and someone may be watching its output. */
+const REPORT_AFTER_MS = 50
+
+/** Reads an input to its end, or to the fault that ends it. */
+export async function writeSegments(
+  spec: SharingSpec,
+  format: InputFormat,
+  options: OpenOptions & { store: BlockStore; report(report: PieceReport): Promise<unknown> },
+): Promise<SharingResult> {
+  const split = wholeFile(spec.file)
+  const account = newAccount(split)
+  const report = (piece: Piece) => options.report({ ask: 'report', piece, storedBytes: account.bytes })
+  let writer: SegmentWriter | undefined
+  try {
+    const opened = await openSplit(split, format, options, account)
+    const { bytes, lastCutIn } = (await format.findCuts?.(opened.bytes)) ?? { bytes: opened.bytes }
+    writer = new SegmentWriter(spec, opened.start, forRunner(options.store), report)
+    await writer.write(bytes, lastCutIn)
+    return { account }
+  } catch (error) {
+    if (!(error instanceof FormatError)) throw error
+    return { account, fault: { message: error.message, isDamage: error instanceof DamageError } }
+  } finally {
+    await writer?.close()
+    if (!spec.file.isStream) {
+      await assertOnlyGrown(spec.file)
+      account.bytes = spec.file.size
+    }
+  }
+}
+
+class SegmentWriter {
+  private readonly lines = new LineCounter()
+  private segment: SegmentStart
+  private open?: { readonly file: BlockWriter; readonly start: number }
+  private timer?: NodeJS.Timeout
+
+  constructor(
+    private readonly spec: SharingSpec,
+    /** The offset of the next byte. */
+    private at: number,
+    private readonly store: BlockStore,
+    private readonly report: (piece: Piece) => Promise<unknown>,
+  ) {
+    this.segment = spec.after?.segment ?? { number: 0, start: at, linesBefore: 0 }
+  }
+
+  /** Without `lastCutIn`, a segment may start at any byte. */
+  async write(bytes: ByteStream, lastCutIn?: (chunk: Buffer) => number): Promise<void> {
+    const resumeAt = this.spec.after?.end ?? 0
+    for await (let chunk of bytes) {
+      noteGarbage(chunk.length)
+      const allowedAt = lastCutIn && this.at + lastCutIn(chunk)
+      const writtenBefore = chunk.subarray(0, Math.max(0, resumeAt - this.at))
+      this.pass(writtenBefore)
+      chunk = chunk.subarray(writtenBefore.length)
+      while (chunk.length > 0) {
+        if (this.nextCut(allowedAt) === this.at) await this.startSegment(chunk[0])
+        const part = chunk.subarray(0, Math.min(BLOCK_BYTES, this.nextCut(allowedAt) - this.at))
+        await this.append(part)
+        chunk = chunk.subarray(part.length)
+      }
+    }
+  }
+
+  /** Ends the open piece, and reports it. */
+  async close(): Promise<void> {
+    const reported = this.reportNow()
+    this.open?.file.close()
+    this.open = undefined
+    await reported
+  }
+
+  /** Where the next segment starts, as far as that is known. With `allowedAt`, it can only start there. */
+  private nextCut(allowedAt: number | undefined): number {
+    const { segmentBytes } = this.spec
+    const { number, start } = this.segment
+    const grownBytes = segmentBytes * (1 + Math.floor(number / SEGMENTS_OF_ONE_SIZE))
+    const dueAt = Math.max(this.at, start + Math.max(segmentBytes, Math.min(MAX_SEGMENT_BYTES, grownBytes)))
+    return allowedAt === undefined ? dueAt : allowedAt >= dueAt ? allowedAt : Infinity
+  }
+
+  private async startSegment(firstByte: number): Promise<void> {
+    await this.close()
+    const linesBefore = this.lines.linesBefore(firstByte)
+    this.segment = { number: this.segment.number + 1, start: this.at, linesBefore }
+  }
+
+  private async append(part: Buffer): Promise<void> {
+    const isFirst = !this.open
+    this.open ??= { file: new BlockWriter(this.store), start: this.at }
+    this.open.file.write(part)
+    this.pass(part)
+    if (isFirst) await this.reportNow()
+    else this.timer ??= setTimeout(() => void this.reportNow(), REPORT_AFTER_MS)
+  }
+
+  private pass(part: Buffer): void {
+    this.lines.add(part, Infinity)
+    this.at += part.length
+  }
+
+  private reportNow(): Promise<unknown> | undefined {
+    clearTimeout(this.timer)
+    this.timer = undefined
+    if (!this.open) return undefined
+    const { path, bytes, largestBlockBytes } = this.open.file
+    return this.report({
+      path,
+      bytes,
+      largestBlockBytes,
+      segment: this.segment,
+      start: this.open.start,
+      end: this.at,
+    })
+  }
+}

@@ -1,0 +1,53 @@
+// The functions of kernel/index.ts, which documents them. Every `At`, `from`, `to` and `out` is an address.
+
+interface Global {
+  readonly value: number
+}
+
+/** What an instance of the kernel offers. */
+export interface KernelExports {
+  readonly secondResult: Global
+  readonly thirdResult: Global
+
+  scanLines(
+    from: number,
+    to: number,
+    delimiterAt: number,
+    delimiterBytes: number,
+    firstStart: number,
+    offset: number,
+    boundsAt: number,
+    nonAsciiAt: number,
+  ): number
+  appendKeys(inputAt: number, spansAt: number, count: number, tag: number, out: number): number
+
+  useTable(slotsAt: number, count: number, seedAt: number): void
+  buildTable(from: number, to: number): void
+  saveTotals(): void
+  foldIntoTable(from: number, to: number, fold: number): number
+  findSlot(recordAt: number): number
+  numberAt(slotAt: number): number
+  setNumber(slotAt: number, number: number): void
+  isBoxed(slotAt: number): number
+  setBox(slotAt: number, box: number): void
+
+  listRecords(recordAt: number, from: number, to: number): number
+  recordIn(entryAt: number): number
+  recordBytesIn(entryAt: number): number
+  startSort(from: number, to: number): void
+  sortSlice(entries: number): number
+  gather(from: number, to: number, out: number, outEnd: number): number
+
+  feedInput(inputsAt: number, input: number, from: number, to: number): void
+  startMerge(inputsAt: number, count: number): void
+  merge(inputsAt: number, count: number, out: number, outEnd: number): number
+  takeWinner(inputsAt: number, count: number): number
+
+  foldBlock(from: number, to: number, fold: number, out: number): number
+  readonly lastFolded: Global
+  readonly foldedRecords: Global
+  readonly foldedGroups: Global
+  readonly repeatsLeft: Global
+
+  print(from: number, to: number, prefixBytes: number, style: number, out: number): number
+}

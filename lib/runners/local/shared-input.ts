@@ -1,0 +1,194 @@
+// The runner's side of an input that one reader shares among the workers: see input/segments.ts.
+// It keeps the reader a little ahead of the tasks, and a segment's files until no task can need them again.
+
+import type { Settings } from '../../base/settings.js'
+import { printable } from '../../base/text.js'
+import type {
+  Piece,
+  PieceAnswer,
+  PieceReport,
+  PieceRequest,
+  SegmentStart,
+  SharingResult,
+} from '../../input/segments.js'
+import type { PlannedMap } from '../../task/plan.js'
+import type { MapResult } from '../../task/spec.js'
+import type { SubmittedJob } from '../runner.js'
+import type { Tracker } from '../tracker.js'
+import type { Attempts } from './attempts.js'
+import type { Phase, SharedTask } from './phase.js'
+
+/** An input is shared if it is this much more than one worker's part of the whole. */
+const WORTH_SHARING = 1.2
+const SEGMENTS_PER_WORKER = 16
+const MIN_SEGMENT_BYTES = 1 << 20
+const MAX_SEGMENT_BYTES = 64 << 20
+/** Nobody knows how long a pipe is. */
+const PIPE_SEGMENT_BYTES = 8 << 20
+/** Under `--split-size`. */
+const SMALLEST_SEGMENT_BYTES = 4 << 10
+/** A pipe cannot be opened again, so this much of its start is kept for formats that read a header. */
+const PIPE_HEAD_BYTES = 16 << 20
+
+type Result = MapResult & { id: string; input: number }
+
+/** Answers the questions of a task that maps a segment. */
+export type Answering = (request: PieceReport | PieceRequest) => Promise<PieceAnswer | undefined>
+/** Runs the task of one segment. */
+export type RunSegment = (segment: SegmentStart, answer: Answering) => Promise<Result>
+
+/** The tasks whose input is worth sharing, by number, each with the size of its first segments. */
+export function inputsToShare(
+  tasks: readonly PlannedMap[],
+  { workers, splitBytes }: Pick<Settings, 'workers' | 'splitBytes'>,
+): [index: number, segmentBytes: number][] {
+  const total = tasks.reduce((sum, { weight }) => sum + (Number.isFinite(weight) ? weight : 0), 0)
+  const large = [...tasks.entries()].filter(
+    ([, { canShare, weight }]) => canShare && weight * workers > WORTH_SHARING * total,
+  )
+  if (large.length >= workers) return []
+  return large.map(([index, { weight }]) => {
+    if (splitBytes) return [index, Math.max(SMALLEST_SEGMENT_BYTES, splitBytes)]
+    if (!Number.isFinite(weight)) return [index, PIPE_SEGMENT_BYTES]
+    const evenBytes = Math.ceil(weight / (SEGMENTS_PER_WORKER * workers))
+    return [index, Math.max(MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, evenBytes))]
+  })
+}
+
+/** One shared input. Its reader starts when the first worker asks for a segment. It must be closed. */
+export class SharedInput implements SharedTask<Result> {
+  /** Those that a task may still need, in order. */
+  private pieces: Piece[] = []
+  private lastPiece?: Piece
+  /** Those that no task has taken yet, in order. */
+  private readonly untaken: SegmentStart[] = []
+  private readonly running = new Set<SegmentStart>()
+  private reading?: Promise<void>
+  /** How the reader ended. If it failed, the job has too, and this only lets go of whoever is waiting. */
+  private ending?: Pick<SharingResult, 'fault'> | 'stopped'
+  /** How many tasks are waiting for bytes that have not been read. */
+  private starved = 0
+  private readonly sleepers: (() => void)[] = []
+
+  constructor(
+    private readonly local: { job: SubmittedJob; tracker: Tracker; attempts: Attempts },
+    private readonly phase: Phase,
+    private readonly task: PlannedMap & { index: number; segmentBytes: number },
+    private readonly runSegment: RunSegment,
+  ) {
+    phase.output?.setSegments(task.index, Infinity)
+  }
+
+  async runNext(commit: (segment: number, result: Result) => Promise<void>): Promise<boolean> {
+    this.reading ??= this.read().catch((error) => {
+      this.phase.fail(error)
+      this.stop()
+    })
+    // A segment that is still being written is taken only by a task that has the input to itself. That task may
+    // follow a slow pipe for hours, so it must find itself at the front of the output, where it can print as it goes.
+    while (!this.ending && this.untaken.length <= (this.running.size > 0 ? 1 : 0)) await this.change()
+    const segment = this.ending === 'stopped' ? undefined : this.untaken.shift()
+    if (!segment) return false
+    const isWhole = this.untaken.length > 0 || this.ending !== undefined
+    this.running.add(segment)
+    this.announce()
+    try {
+      if (!isWhole) await this.phase.output?.caughtUp()
+      await commit(segment.number, await this.runSegment(segment, (request) => this.answer(request)))
+    } catch (error) {
+      this.stop()
+      throw error
+    }
+    this.running.delete(segment)
+    this.removeUnneeded()
+    this.announce()
+    return true
+  }
+
+  /** Waits for the reader to end, which it has or, after a failure, soon will. */
+  async close(): Promise<void> {
+    this.stop()
+    await this.reading
+    for (const { path } of this.pieces.splice(0)) this.local.job.store.scratch.remove(path)
+  }
+
+  private get file() {
+    return this.task.splits[0].file
+  }
+
+  private async read(): Promise<void> {
+    const { job, tracker, attempts } = this.local
+    const { file } = this
+    const { input, index, segmentBytes } = this.task
+    const { account, fault } = await attempts.run({
+      phase: 'map',
+      step: 0,
+      index,
+      isReader: true,
+      input: printable(file.name),
+      progress() {},
+      answer: (question) => this.answer(question),
+      attempt: (id, hooks) =>
+        job.pool.callAside('shareInput', { id, input, file, segmentBytes, after: this.lastPiece }, hooks),
+    })
+    tracker.addAccounts([account])
+    tracker.count('BYTES_READ', account.bytes)
+    if (account.holeBytes > 0) tracker.count('SKIPPED_NUL_BYTES', account.holeBytes)
+    // An input with no bytes still has its task.
+    if (!this.lastPiece) this.untaken.push({ number: 0, start: 0, linesBefore: 0 })
+    this.phase.output?.setSegments(index, (this.lastPiece?.segment.number ?? 0) + 1)
+    this.ending ??= { fault }
+    this.announce()
+  }
+
+  private async answer(question: PieceReport | PieceRequest): Promise<PieceAnswer | undefined> {
+    if (question.ask === 'piece') return this.pieceAt(question.at)
+    const { piece, storedBytes } = question
+    const startsSegment = piece.segment.number !== this.lastPiece?.segment.number
+    if (piece.path === this.lastPiece?.path) this.pieces.pop()
+    this.pieces.push(piece)
+    this.lastPiece = piece
+    if (startsSegment) this.untaken.push(piece.segment)
+    if (!this.file.isStream) this.phase.progress(this.task.index, storedBytes / this.file.size)
+    this.announce()
+    // One whole segment is kept ready for the next worker that is free.
+    while (startsSegment && this.untaken.length > 1 && this.starved === 0 && !this.ending) await this.change()
+    return undefined
+  }
+
+  private async pieceAt(at: number): Promise<PieceAnswer> {
+    const isRead = () => (this.lastPiece?.end ?? 0) > at || this.ending !== undefined
+    if (!isRead()) {
+      this.starved++
+      this.announce()
+      while (!isRead()) await this.change()
+      this.starved--
+    }
+    const piece = this.pieces.find(({ end }) => end > at)
+    if (piece) return { piece }
+    if (this.ending === 'stopped') throw new Error('the reader of the input was stopped')
+    return { fault: this.ending?.fault }
+  }
+
+  private removeUnneeded(): void {
+    const needed = [...this.running, ...this.untaken, this.lastPiece?.segment]
+    const neededFrom = Math.min(...needed.map((segment) => segment?.start ?? 0))
+    const isNeeded = ({ start, end }: Piece) =>
+      end > neededFrom || (this.file.isStream && start < PIPE_HEAD_BYTES)
+    for (const piece of this.pieces) if (!isNeeded(piece)) this.local.job.store.scratch.remove(piece.path)
+    this.pieces = this.pieces.filter(isNeeded)
+  }
+
+  private stop(): void {
+    this.ending = 'stopped'
+    this.announce()
+  }
+
+  private change(): Promise<void> {
+    return new Promise((wake) => this.sleepers.push(wake))
+  }
+
+  private announce(): void {
+    for (const wake of this.sleepers.splice(0)) wake()
+  }
+}

@@ -1,0 +1,63 @@
+// A worker's share of memory for the shuffle, and what it keeps there from one task to the next.
+
+import { getHeapStatistics } from 'node:v8'
+import { collectGarbage } from '../base/pacing.js'
+import { Arena } from '../shuffle/arena.js'
+import type { KeyTable } from '../shuffle/key-table.js'
+import type { TaskSettings } from './spec.js'
+
+/** The memory plan leaves this much to a job's modules and `setup`. More comes out of the collector's buffer. */
+const JOB_ALLOWANCE_BYTES = 24 << 20
+const MIN_BUFFER_BYTES = 8 << 20
+
+/** A table in the arena that holds the pairs of some finished map tasks, which are in no run yet. */
+export interface KeptTable {
+  readonly table: KeyTable
+  readonly tasks: readonly number[]
+}
+
+/** One thread's buffer. */
+export class TaskBuffer {
+  /** Used by one task after another, because fresh pages are slow to touch and slower to give back. */
+  readonly arena: Arena
+  kept?: KeptTable
+  /** What this thread's runs take that have stayed in memory. */
+  runsBytes = 0
+  /** What the job's own code is keeping, such as a lookup table. */
+  private jobBytes = 0
+
+  constructor(private readonly settings: Pick<TaskSettings, 'bufferBytes' | 'bufferAndRunsBytes'>) {
+    this.arena = new Arena(settings.bufferBytes)
+  }
+
+  /** What a task may take, if `reservedBytes` of this thread's share are for something else. */
+  budgetBytes(reservedBytes = 0): number {
+    const { bufferBytes, bufferAndRunsBytes = bufferBytes } = this.settings
+    const keptBytes = () => getHeapStatistics().used_heap_size - JOB_ALLOWANCE_BYTES
+    if (keptBytes() > this.jobBytes) {
+      collectGarbage('all')
+      this.jobBytes = Math.max(this.jobBytes, keptBytes())
+    }
+    const shareBytes = Math.min(bufferBytes, bufferAndRunsBytes - this.runsBytes)
+    return Math.max(Math.min(MIN_BUFFER_BYTES, bufferBytes), shareBytes - 2 * this.jobBytes - reservedBytes)
+  }
+
+  /** How large a run may stay in memory, beside the arena as it has been and `reservedBytes`. */
+  spareBytes(reservedBytes: number): number {
+    const usedBytes = this.arena.residentBytes + this.runsBytes + 2 * this.jobBytes + reservedBytes
+    return (this.settings.bufferAndRunsBytes ?? 0) - usedBytes
+  }
+
+  /** Takes the kept table away, so that it is gone if the attempt that has it fails. */
+  takeKept(): KeptTable | undefined {
+    const { kept } = this
+    this.kept = undefined
+    return kept
+  }
+
+  /** Gives the arena's memory back. */
+  release(): void {
+    this.kept = undefined
+    this.arena.release()
+  }
+}

@@ -1,0 +1,82 @@
+// How a map task's pairs leave its collector: as runs on disk, as a last run in memory, or not yet at all,
+// in a table that the worker's next task goes on with.
+
+import { bytesOf } from '../scratch/memory-files.js'
+import { collectorFor, HashingCollector } from '../shuffle/hashing-collector.js'
+import type { ShuffleContext } from '../shuffle/merge.js'
+import type { SortingCollector } from '../shuffle/sorting-collector.js'
+import type { KeptTable } from './buffer.js'
+import type { TaskEnvironment } from './environment.js'
+import { shuffleContextFor } from './shuffle-context.js'
+import type { AttemptResult, MapRuns, MapSpec } from './spec.js'
+
+/** All of a table's tasks must be run again if an attempt fails while it has the table. */
+const MAX_TASKS_IN_TABLE = 8
+
+type Keeping = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBytes'>
+
+/** One attempt's collector. */
+export class MapOutput {
+  readonly collector: SortingCollector
+  private readonly earlier?: KeptTable
+  private readonly budgetBytes: number
+
+  constructor(
+    private readonly environment: TaskEnvironment,
+    private readonly shuffle: ShuffleContext,
+    private readonly keeping: Keeping,
+  ) {
+    const { buffer } = environment
+    const kept = buffer.takeKept()
+    this.earlier = keeping.keepsTable ? kept : undefined
+    this.budgetBytes = buffer.budgetBytes(keeping.reservedBytes)
+    buffer.arena.budgetBytes = this.budgetBytes
+    this.collector = collectorFor(shuffle, buffer.arena, this.earlier?.table)
+  }
+
+  /** Ends the output of a task. If it stays in the table, the result has neither runs nor tasks. */
+  async finish(task: number): Promise<MapRuns> {
+    const { collector, keeping } = this
+    const tasks = [...(this.earlier?.tasks ?? []), task]
+    const mayKeep = keeping.keepsTable && tasks.length < MAX_TASKS_IN_TABLE
+    const table = mayKeep && collector instanceof HashingCollector ? collector.keepTable() : undefined
+    if (!table) return { runs: await this.makeRuns(), tasks }
+    this.environment.buffer.kept = { table, tasks }
+    return { runs: [], tasks: [] }
+  }
+
+  /** Ends the output of the earlier tasks alone. */
+  async drain(): Promise<MapRuns> {
+    return { runs: await this.makeRuns(), tasks: this.earlier?.tasks ?? [] }
+  }
+
+  private async makeRuns() {
+    const { buffer, memoryFiles } = this.environment
+    const { keepsRunInMemory, reservedBytes = 0 } = this.keeping
+    const { metrics, store } = this.shuffle
+    // Streaming lowers the arena's budget, for buffers of its own.
+    const lentBytes = this.budgetBytes - buffer.arena.budgetBytes
+    const runs = await this.collector.finish(() =>
+      keepsRunInMemory && memoryFiles.mayAdd ? buffer.spareBytes(reservedBytes + lentBytes) : 0,
+    )
+    for (const run of runs) metrics.count('MAP_OUTPUT_MATERIALIZED_BYTES', run.bytes)
+    for (const [path, file] of store.scratch.keptInMemory) memoryFiles.made.set(path, file)
+    buffer.runsBytes += bytesOf(store.scratch.keptInMemory)
+    return runs
+  }
+}
+
+/** Makes runs of the table that this worker has kept, if it has one. No code of the job's runs. */
+export async function drainTable(
+  environment: TaskEnvironment,
+  spec: Pick<MapSpec, 'id' | 'step' | 'reducers' | 'keepsRunInMemory'>,
+): Promise<MapRuns & Pick<AttemptResult, 'counters' | 'timings'>> {
+  const shuffle = shuffleContextFor(environment, spec)
+  const { metrics, store } = shuffle
+  try {
+    const output = await new MapOutput(environment, shuffle, { ...spec, keepsTable: true }).drain()
+    return { ...output, counters: Object.fromEntries(metrics.counters), timings: metrics.timings }
+  } finally {
+    store.scratch.close()
+  }
+}

@@ -1,0 +1,21 @@
+// V8 puts about 10 GB of address space around each WebAssembly memory, so that it need not check any access.
+// Under `ulimit -v` there may be no room for that, and Node must be started to check accesses instead.
+
+import { readFileSync } from 'node:fs'
+
+function isLimited(): boolean {
+  return process.platform === 'linux' && /^Max address space\s+\d/m.test(limits())
+}
+
+function limits(): string {
+  try {
+    return readFileSync('/proc/self/limits', 'latin1')
+  } catch {
+    return '' // /proc is not mounted
+  }
+}
+
+/** The options that Node needs here in order to run the kernel. */
+export function kernelFlags(): string[] {
+  return isLimited() ? ['--disable-wasm-trap-handler'] : []
+}
