@@ -6,6 +6,9 @@ export const PREFIX_BYTES: u32 = 8
 /** Above this, the engine's own copy is worth the call. */
 const SHORT_COPY_BYTES: u32 = 256
 
+/** Sixteen bytes of ones, and then sixteen of zeros. */
+const HEAD_MASKS = memory.data<i64>([-1, -1, 0, 0], 32)
+
 /** Copies between regions that do not overlap. It may overwrite up to 16 bytes after the copy. */
 export function copy(to: usize, from: usize, length: u32): void {
   if (length > SHORT_COPY_BYTES) {
@@ -27,8 +30,7 @@ export function moveDown(to: usize, from: usize, length: u32): void {
 
 /** The first 16 of `length` bytes, with zeros in place of those that are missing. */
 export function headOf(at: usize, length: u32): v128 {
-  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
-  return v128.and(v128.load(at), i8x16.lt_s(lanes, i8x16.splat(min<u32>(length, VECTOR_BYTES) as i8)))
+  return v128.and(v128.load(at), v128.load(HEAD_MASKS + VECTOR_BYTES - min<u32>(length, VECTOR_BYTES)))
 }
 
 /** The first 8 of `length` bytes, as a number that orders as they do. `length` may be negative. */

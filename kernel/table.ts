@@ -7,11 +7,11 @@
 // New pairs are written after the keys' records, and are folded a batch at a time so that their misses overlap.
 // Those with a new key move down to join the others, and the rest are gone.
 
-import { BOXED_VALUE, FLOAT_VALUE, TABLE_SLOT_BYTES } from '../lib/kernel/constants'
+import { BOXED_VALUE, FLOAT_VALUE, FLOAT_VALUE_BYTES, TABLE_SLOT_BYTES } from '../lib/kernel/constants'
 import { headOf, keepAlive, moveDown, sharedLength, VECTOR_BYTES } from './bytes'
 import { hashOf } from './hash'
 import { foldNumbers } from './numbers'
-import { keyLength, keyOf, recordLength, recordValue } from './record'
+import { keyLength, keyOf, recordValue } from './record'
 import { alsoReturn } from './results'
 
 const SLOT_BYTES: u32 = TABLE_SLOT_BYTES
@@ -20,9 +20,17 @@ const RECORD = 24
 const KEY_BYTES = 28
 const IS_BOXED: u32 = 1 << 31
 
-const BATCH_RECORDS: u32 = 128
-/** For each record of a batch, the first slot to try. */
-const HOMES = memory.data(4 * BATCH_RECORDS, 16)
+// What is known of each record of a batch before it is looked up:
+//
+//   lookup = head[16]  home:u32 (the first slot to try)  keyBytes:u32  record:u32  recordEnd:u32
+const LOOKUP_BYTES: u32 = 32
+const HOME = 16
+const LOOKUP_KEY_BYTES = 20
+const LOOKUP_RECORD = 24
+const LOOKUP_END = 28
+const BATCH_BYTES: u32 = 128 * LOOKUP_BYTES
+const BATCH = memory.data(BATCH_BYTES, 32)
+const MEAN_LONG_KEY_BYTES: u32 = 12
 
 let slots: usize = 0
 let slotCount: u32 = 0
@@ -38,10 +46,11 @@ export function useTable(at: usize, count: u32, seedAt: usize): void {
 /** Empties the slots, and enters the records `[from, to)`, whose keys all differ. */
 export function buildTable(from: usize, to: usize): void {
   memory.fill(slots, 0, slotCount * SLOT_BYTES)
-  for (let record = from; record < to; ) {
-    const homesEnd = prepareBatch(record, to)
-    for (let home = HOMES; home < homesEnd; home += 4, record += recordLength(record))
-      fillSlot(probe(load<u32>(home), record), record)
+  while (from < to) {
+    const batchEnd = prepareBatch(from, to)
+    for (let lookup = BATCH; lookup < batchEnd; lookup += LOOKUP_BYTES)
+      fillSlot(probe(lookup), lookup, load<u32>(lookup, LOOKUP_RECORD))
+    from = load<u32>(batchEnd - LOOKUP_BYTES, LOOKUP_END)
   }
 }
 
@@ -62,20 +71,20 @@ export function saveTotals(): void {
 export function foldIntoTable(from: usize, to: usize, fold: i32): usize {
   let kept = from
   let added: u32 = 0
-  for (let record = from; record < to; ) {
-    const homesEnd = prepareBatch(record, to)
-    for (let home = HOMES; home < homesEnd; home += 4) {
-      const length = recordLength(record)
-      const slot = probe(load<u32>(home), record)
+  while (from < to) {
+    const batchEnd = prepareBatch(from, to)
+    for (let lookup = BATCH; lookup < batchEnd; lookup += LOOKUP_BYTES) {
+      const slot = probe(lookup)
+      const end = load<u32>(lookup, LOOKUP_END)
       if (isEmpty(slot)) {
-        moveDown(kept, record, length)
-        fillSlot(slot, kept)
-        kept += length
+        moveDown(kept, from, end - from)
+        fillSlot(slot, lookup, kept)
+        kept += end - from
         added++
       } else {
-        setNumber(slot, foldNumbers(fold, numberAt(slot), load<f64>(record + length - 8)))
+        setNumber(slot, foldNumbers(fold, numberAt(slot), load<f64>(end - 8)))
       }
-      record += length
+      from = end
     }
   }
   alsoReturn(added)
@@ -84,9 +93,10 @@ export function foldIntoTable(from: usize, to: usize, fold: i32): usize {
 
 /** For one new pair that the caller will fold: its slot, with the lowest bit set if its key is new. */
 export function findSlot(record: usize): usize {
-  const slot = probe(homeOf(record), record)
+  prepare(BATCH, record)
+  const slot = probe(BATCH)
   if (!isEmpty(slot)) return slot
-  fillSlot(slot, record)
+  fillSlot(slot, BATCH, record)
   return slot | 1
 }
 
@@ -108,35 +118,50 @@ export function setBox(slot: usize, box: f64): void {
   setNumber(slot, box)
 }
 
-/** Lists the homes of a batch of records, and pulls them into the cache. Returns where the list ends. */
+/** Prepares the lookups of a batch of records, and pulls what they need into the cache. Returns where they end. */
 function prepareBatch(from: usize, to: usize): usize {
-  let end = HOMES
-  for (let record = from; record < to && end < HOMES + 4 * BATCH_RECORDS; record += recordLength(record)) {
-    store<u32>(end, homeOf(record))
-    end += 4
+  let end = BATCH
+  let lengths: u32 = 0
+  for (; from < to && end < BATCH + BATCH_BYTES; end += LOOKUP_BYTES) {
+    from = prepare(end, from)
+    lengths += load<u32>(end, LOOKUP_KEY_BYTES)
   }
   let touched: u32 = 0
-  for (let home = HOMES; home < end; home += 4) touched ^= load<u32>(load<u32>(home), RECORD)
+  for (let lookup = BATCH; lookup < end; lookup += LOOKUP_BYTES)
+    touched ^= load<u32>(load<u32>(lookup, HOME), RECORD)
+  // Where keys are long, the rest of them is needed too.
+  if (lengths > ((end - BATCH) / LOOKUP_BYTES) * MEAN_LONG_KEY_BYTES) {
+    for (let lookup = BATCH; lookup < end; lookup += LOOKUP_BYTES)
+      touched ^= load<u8>(load<u32>(load<u32>(lookup, HOME), RECORD), VECTOR_BYTES)
+  }
   keepAlive(touched)
   return end
 }
 
-function homeOf(record: usize): usize {
-  const key = keyOf(record)
-  const length = keyLength(record)
-  const hash = hashOf(key, length, headOf(key, length), v128.load(seed))
-  return slots + SLOT_BYTES * ((((hash as u64) * (slotCount as u64)) >> 32) as u32)
-}
-
-/** The slot that holds a record's key, or else the empty one where it belongs. */
-function probe(slot: usize, record: usize): usize {
+/** Returns where the record ends. */
+function prepare(lookup: usize, record: usize): usize {
   const key = keyOf(record)
   const length = keyLength(record)
   const head = headOf(key, length)
+  const hash = hashOf(key, length, head, v128.load(seed))
+  const end = key + length + FLOAT_VALUE_BYTES
+  v128.store(lookup, head)
+  store<u32>(lookup, slots + SLOT_BYTES * ((((hash as u64) * (slotCount as u64)) >> 32) as u32), HOME)
+  store<u32>(lookup, length, LOOKUP_KEY_BYTES)
+  store<u32>(lookup, record, LOOKUP_RECORD)
+  store<u32>(lookup, end, LOOKUP_END)
+  return end
+}
+
+/** The slot that holds a key, or else the empty one where it belongs. */
+function probe(lookup: usize): usize {
+  const head = v128.load(lookup)
+  let slot: usize = load<u32>(lookup, HOME)
   for (;;) {
     // No key is a prefix of another, so short keys with one head are equal.
-    if (i8x16.all_true(i8x16.eq(v128.load(slot), head))) {
-      if (length <= VECTOR_BYTES || isEmpty(slot) || holdsLongKey(slot, key, length)) break
+    if (!v128.any_true(v128.xor(v128.load(slot), head))) {
+      if (load<u32>(lookup, LOOKUP_KEY_BYTES) <= VECTOR_BYTES || isEmpty(slot) || holdsLongKey(slot, lookup))
+        break
     } else if (isEmpty(slot)) break
     slot += SLOT_BYTES
     if (slot === slots + slotCount * SLOT_BYTES) slot = slots
@@ -144,19 +169,21 @@ function probe(slot: usize, record: usize): usize {
   return slot
 }
 
-function holdsLongKey(slot: usize, key: usize, length: u32): bool {
+function holdsLongKey(slot: usize, lookup: usize): bool {
+  const length = load<u32>(lookup, LOOKUP_KEY_BYTES)
   if ((load<u32>(slot, KEY_BYTES) & ~IS_BOXED) !== length) return false
-  const rest = length - VECTOR_BYTES
-  return sharedLength(keyOf(load<u32>(slot, RECORD)) + VECTOR_BYTES, key + VECTOR_BYTES, rest) === rest
+  return (
+    sharedLength(keyOf(load<u32>(slot, RECORD)), keyOf(load<u32>(lookup, LOOKUP_RECORD)), length) === length
+  )
 }
 
 function isEmpty(slot: usize): bool {
   return load<u32>(slot, RECORD) === 0
 }
 
-function fillSlot(slot: usize, record: usize): void {
+function fillSlot(slot: usize, lookup: usize, record: usize): void {
   const value = recordValue(record)
-  v128.store(slot, headOf(keyOf(record), keyLength(record)))
+  v128.store(slot, v128.load(lookup))
   setNumber(slot, load<f64>(value, 1))
   store<u32>(slot, record, RECORD)
   store<u32>(slot, keyLength(record) | (load<u8>(value) === BOXED_VALUE ? IS_BOXED : 0), KEY_BYTES)

@@ -1,7 +1,7 @@
 // What passes between the parts of the shuffle: records in key order, a block at a time.
 
-/** A block of every input of a merge fits the second-level cache, and LZ4 looks back no further. */
-export const BLOCK_BYTES = 64 << 10
+/** A block of every input of a merge fits the second-level cache. LZ4 packs a block of under 64 KiB less well. */
+export const BLOCK_BYTES = 80 << 10
 
 /** Bytes, readable singly or as words. */
 export interface Memory {

@@ -90,7 +90,10 @@ describe("a killed job's temporary files", () => {
   ])('are private, and are removed by a later run (%j)', async (options, isReadable) => {
     const job = jobText('map: (line, emit) => emit(line), reduce() { console.error("reducing"); for (;;); }')
     const box = sandbox({ 'job.ts': job, input: 'a secret line\n' })
-    const { child, done } = box.start(['run', 'job.ts', 'input', '-o', 'out', '-q', ...options])
+    // The runs of a pipe are always on disk.
+    const { child, done } = box.start(['run', 'job.ts', '-', '-o', 'out', '-q', ...options], {
+      input: box.read('input'),
+    })
     await once(child.stderr, 'data')
     child.kill('SIGKILL')
     await done // which waits for the workers too, because they share its stderr
@@ -98,9 +101,8 @@ describe("a killed job's temporary files", () => {
     const folder = join(box.tmp, box.litter()[0])
     const runs = readdirSync(folder).filter((name) => name.startsWith('attempt'))
     expect(statSync(folder).mode & 0o777).toBe(0o700)
-    expect(runs.map((name) => readFileSync(join(folder, name)).includes('a secret line'))).toEqual([
-      isReadable,
-    ])
+    const readable = runs.map((name) => readFileSync(join(folder, name)).includes('a secret line'))
+    expect(new Set(readable)).toEqual(new Set([isReadable]))
     await box.riffle(['run', example('sort.ts'), 'input', '-o', 'out'])
     expect([box.list(), box.litter()]).toEqual([['input', 'job.ts', 'out'], []])
   })

@@ -3,13 +3,24 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { example, ROOT, sandbox } from '../support/sandbox.js'
+import { ROOT, sandbox } from '../support/sandbox.js'
 
-const FILES = { input: 'a b c\nb c d\nc d e\n', 'out/part-r-00000': 'old\t1\n', 'out/_SUCCESS': '' }
+// The runs of a last step would stay in memory, so the step that has runs is followed by one that has none.
+const JOB = `import { chain } from 'riffle-mr'
+export default chain(
+  { map: (line, emit) => line.split(' ').forEach((word) => emit(word, 1)), combine: (a, b) => a + b },
+  { map: ([word, count], emit) => emit(word, count), reducers: 0 },
+)`
+const FILES = {
+  'job.js': JOB,
+  input: 'a b c\nb c d\nc d e\n',
+  'out/part-r-00000': 'old\t1\n',
+  'out/_SUCCESS': '',
+}
 const OLD = ['old\t1\n']
 const RIGHT = 'a\t1\nb\t2\nc\t3\nd\t2\ne\t1\n'
 const OPTIONS = '-o out --overwrite --workers 1 --split-size 5 --reducers 2 --merge-width 2 --quiet'
-const COMMAND = ['run', example('wordcount.ts'), 'input', ...OPTIONS.split(' ')]
+const COMMAND = ['run', 'job.js', 'input', ...OPTIONS.split(' ')]
 
 async function runWith(fault) {
   const box = sandbox(FILES)
@@ -63,6 +74,6 @@ export async function expectSurvival(fault) {
     expect(box.parts('out'), label).toEqual(OLD)
   }
   expect(existsSync(box.path('out/_SUCCESS')), label).toBe(true)
-  expect(box.list(), label).toEqual(['input', 'out'])
+  expect(box.list(), label).toEqual(['input', 'job.js', 'out'])
   if (status !== null) expect(box.litter(), label).toEqual([])
 }

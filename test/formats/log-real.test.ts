@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { accessLog } from '../../lib/formats/access-log/access-log.js'
-import { multiline } from '../../lib/formats/multiline.js'
+import { accessLog } from '../../dist/lib/formats/access-log/access-log.js'
+import { multiline } from '../../dist/lib/formats/multiline.js'
 import { readLog } from './log-support.js'
 
 const REAL = join(import.meta.dirname, '../../../../shared/real')

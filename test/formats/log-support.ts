@@ -1,5 +1,5 @@
-import { SplitReader, skipUpTo } from '../../lib/input/split-reader.js'
-import { localDisk } from '../../lib/storage/local-disk.js'
+import { SplitReader, skipUpTo } from '../../dist/lib/input/split-reader.js'
+import { localDisk } from '../../dist/lib/storage/local-disk.js'
 import { sandbox } from '../support/sandbox.js'
 
 /** A file that is removed when the test ends. */

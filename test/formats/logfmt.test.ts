@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { logfmt, logfmtParser } from '../../lib/formats/logfmt.js'
+import { logfmt, logfmtParser } from '../../dist/lib/formats/logfmt.js'
 import { logFile, outcome, readLog } from './log-support.js'
 
 const parse = logfmtParser()

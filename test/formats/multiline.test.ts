@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { multiline, recordStartTest } from '../../lib/formats/multiline.js'
+import { multiline, recordStartTest } from '../../dist/lib/formats/multiline.js'
 import { logFile, readLog } from './log-support.js'
 
 const starred = multiline({ start: /^\*/g })

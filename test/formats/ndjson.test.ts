@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ndjson, ndjsonParser } from '../../lib/formats/ndjson.js'
+import { ndjson, ndjsonParser } from '../../dist/lib/formats/ndjson.js'
 import { edited, logFile, outcome, readLog } from './log-support.js'
 
 const parse = ndjsonParser()

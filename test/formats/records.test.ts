@@ -9,6 +9,7 @@ import { records } from '../../dist/lib/formats/records.js'
 import { DamageError } from '../../dist/lib/input/format.js'
 import { OutputBuffer } from '../../dist/lib/output/format.js'
 import { toRecords } from '../../dist/lib/output/formats/records.js'
+import { encodedPair } from '../kernel/records.js'
 import { attempt, partOf, recordsIn } from './in-memory.js'
 
 const fileOf = (pairs) => partOf(toRecords(), pairs).file
@@ -86,11 +87,8 @@ test('joined files, and files stored as values, read alike wherever they are spl
 test('encoded pairs give the same bytes as decoded ones, with no trace of desc()', () => {
   const pairs = [...EVERY_TYPE, [desc('a'), 1], [['a', desc(5)], 2]]
   const copied = partOf(toRecords(), pairs, (writer, [key, value]) => {
-    const from = new ByteWriter()
-    writeKey(from, key)
-    const keyEnd = from.at
-    writeValue(from, value)
-    expect(writer.writeEncoded(from, 0, keyEnd, keyEnd, from.at)).toBe(true)
+    const block = encodedPair(key, value)
+    expect(writer.writeEncoded(block, 0, 0)).toBe(block.end)
   })
   expect(copied.file).toEqual(fileOf(pairs))
   expect(copied.file).toEqual(fileOf([...EVERY_TYPE, ['a', 1], [['a', 5], 2]]))

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { SYSLOG_FIELDS, syslog, syslogParser } from '../../lib/formats/syslog.js'
+import { SYSLOG_FIELDS, syslog, syslogParser } from '../../dist/lib/formats/syslog.js'
 import { edited, logFile, outcome, readLog } from './log-support.js'
 
 const parse = syslogParser({ year: 2003 })

@@ -1,8 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { MONTHS, zoneNamed } from '../../lib/formats/time/calendar.js'
-import { ORDINARY_CLF, ORDINARY_ISO, ordinaryClfMs, ordinaryIsoMs } from '../../lib/formats/time/ordinary.js'
-import { timestampMs } from '../../lib/formats/time/parse.js'
+import { MONTHS, zoneNamed } from '../../dist/lib/formats/time/calendar.js'
+import {
+  ORDINARY_CLF,
+  ORDINARY_ISO,
+  ordinaryClfMs,
+  ordinaryIsoMs,
+} from '../../dist/lib/formats/time/ordinary.js'
+import { timestampMs } from '../../dist/lib/formats/time/parse.js'
 
 const utc = zoneNamed()
 const two = (number) => String(number).padStart(2, '0')

@@ -12,6 +12,7 @@ import { hashPartition, max, sum } from '../../dist/lib/index.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
 import { Arena } from '../../dist/lib/shuffle/arena.js'
 import { combinerOf } from '../../dist/lib/shuffle/combiner.js'
+import { Cursor } from '../../dist/lib/shuffle/cursor.js'
 import { collectorFor } from '../../dist/lib/shuffle/hashing-collector.js'
 import { KeyLayout } from '../../dist/lib/shuffle/key-layout.js'
 import { mergeRuns } from '../../dist/lib/shuffle/merge.js'
@@ -44,7 +45,7 @@ async function runsOf(context, pairs, { budgetBytes = 1 << 20, tasks = 1 }) {
 }
 
 function pairsIn(context, runs, range) {
-  const { cursor } = atOnce(mergeRuns(context, runs, 1 << 26, range))
+  const cursor = new Cursor(atOnce(mergeRuns(context, runs, 1 << 26, range)).blocks)
   const pairs = []
   while (cursor.step())
     pairs.push([

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { ByteSpan } from '../../dist/lib/bytes/byte-span.js'
 import { ByteWriter } from '../../dist/lib/bytes/byte-writer.js'
 import { writeKey } from '../../dist/lib/bytes/keys.js'
 import { writeValue } from '../../dist/lib/bytes/values.js'
@@ -92,15 +93,19 @@ const argsOf = (given) => [
 async function sortHere(given, input) {
   const ordering = orderingOf(given)
   const records = []
-  const mapper = lineMapper(ordering, (key, value) => {
+  function emit(key, value) {
     const record = new ByteWriter(16)
     writeKey(record, key)
     const valueAt = record.at
     writeValue(record, value)
     records.push({ ...record, keyAt: 0, valueAt, end: record.at, key: record.bytes.subarray(0, valueAt) })
-  })
+  }
+  function emitKeys(lines) {
+    for (let line = 0; line < lines.count; line++) emit(lines.record(line, new ByteSpan()), undefined)
+  }
+  const mapper = lineMapper(ordering, { emit, emitKeys })
   const source = { atStart: true, start: 0, end: Infinity, maxRecordBytes: Infinity, bytes: [input] }
-  for await (const batch of rawLines.read(source)) await mapper.map(batch.records)
+  for await (const batch of rawLines.read(source)) await mapper.map(batch)
   records.sort((a, b) => a.key.compare(b.key))
 
   const out = new OutputBuffer()

@@ -8,7 +8,7 @@ import { Committer } from '../../dist/lib/output/committer.js'
 import { runLocally } from '../../dist/lib/runners/local/local-runner.js'
 import { Tracker } from '../../dist/lib/runners/tracker.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
-import { Arena } from '../../dist/lib/shuffle/arena.js'
+import { TaskBuffer } from '../../dist/lib/task/buffer.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
 import { Vitals } from '../../dist/lib/task/vitals.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
@@ -33,18 +33,32 @@ export async function runInProcess(
   const taskSettings = { ...settings, bufferBytes: BUFFER_BYTES, sideFiles }
   const { signal } = new AbortController()
   const shared = { steps: stepsOf(definition), codecs: [], settings: taskSettings, signal, status() {} }
+  const memoryFiles = { given: new Map(), made: new Map(), mayAdd: false }
+  const idle = Array.from({ length: settings.workers }, () => new TaskBuffer(taskSettings))
+  async function callWith(buffer, method, argument, hooks) {
+    before(method)
+    const own = {
+      scratchFolder: stagingFolder,
+      buffer,
+      memoryFiles,
+      vitals: new Vitals(),
+      askRunner: hooks?.answer,
+    }
+    try {
+      return structuredClone(await METHODS[method]({ ...shared, ...own }, structuredClone(argument)))
+    } catch (error) {
+      throw new WorkerFailure(failureOf(error))
+    }
+  }
   const pool = {
     isClosed: false,
+    losses: 0,
     async close() {},
-    async call(method, argument) {
-      before(method)
-      const own = { scratchFolder: stagingFolder, arena: new Arena(BUFFER_BYTES), vitals: new Vitals() }
-      try {
-        return structuredClone(await METHODS[method]({ ...shared, ...own }, structuredClone(argument)))
-      } catch (error) {
-        throw new WorkerFailure(failureOf(error))
-      }
+    call(...call) {
+      const buffer = idle.pop()
+      return callWith(buffer, ...call).finally(() => idle.push(buffer))
     },
+    callAside: (...call) => callWith(undefined, ...call),
   }
   try {
     const { workers, splitBytes, reducers, state } = settings

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Hadoop's variables look like JavaScript's
 import { expect, test } from 'vitest'
-import { hadoopConfigFolder, readHadoopConfig } from '../../lib/storage/hadoop-config.js'
+import { hadoopConfigFolder, readHadoopConfig } from '../../dist/lib/storage/hadoop-config.js'
 import { configFolder } from './hadoop-folder.js'
 
 const read = (settings, files = {}, env = {}) =>

@@ -17,14 +17,11 @@ export class MapOutputs {
   private readonly outputs: (Output | undefined)[] = []
   private readonly missing: number[] = []
   private readonly underWay = new Set<Promise<void>>()
-  private losses: number
 
   constructor(
     private readonly pool: Pick<WorkerPool, 'losses'>,
     private readonly runAgain: (task: number) => Promise<readonly Run[]>,
-  ) {
-    this.losses = pool.losses
-  }
+  ) {}
 
   /** Every run, in input order. */
   get runs(): Run[] {
@@ -54,9 +51,8 @@ export class MapOutputs {
   /** Runs the missing tasks. Several callers share them, and each waits until none is missing. */
   async restore(): Promise<void> {
     for (;;) {
-      if (this.losses !== this.pool.losses)
-        this.discardIf(({ runs }) => runs.flat().some((run) => run.isInMemory))
-      this.losses = this.pool.losses
+      // No run is left in memory after the first loss, so any that is listed went with it.
+      if (this.pool.losses > 0) this.discardIf(({ runs }) => runs.flat().some((run) => run.isInMemory))
       const task = this.missing.shift()
       if (task !== undefined) await this.remake(task)
       else if (this.underWay.size > 0) await Promise.all(this.underWay)

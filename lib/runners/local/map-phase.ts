@@ -104,10 +104,10 @@ export class MapPhase implements Maps {
     return this.outputs.restore()
   }
 
-  /** The runs of the last step need never be removed, and those of a pipe must never be lost. */
-  private keepsRunInMemory(task?: MapTask): boolean {
+  /** Only the runs of the last step need never be removed. After a loss, the job takes no second chance. */
+  private keepsRunInMemory(): boolean {
     const { plan, pool } = this.local.job
-    return this.step === plan.steps.length - 1 && pool.losses === 0 && (!task || canRunAgain(task))
+    return this.step === plan.steps.length - 1 && pool.losses === 0
   }
 
   /** The tasks of a table that cannot be drained are simply missing, and are run again. */
@@ -151,7 +151,7 @@ export class MapPhase implements Maps {
       ...own,
       skipsLeft: skipBad - local.skipped,
       keepsTable: this.keepsTables,
-      keepsRunInMemory: this.keepsRunInMemory(task),
+      keepsRunInMemory: canRunAgain(task),
       reservedBytes: (shared.size * READER_BYTES) / workers,
     }
     const result = await this.runTask(planned, spec, answer)
@@ -181,9 +181,11 @@ export class MapPhase implements Maps {
       output: phase.output,
       answer,
       progress: segment ? () => {} : (fraction) => phase.progress(planned, fraction),
-      attempt(id, hooks) {
+      attempt: (id, hooks) => {
         const destination = phase.destination(planned, id, segment?.number)
-        return job.pool.call('runMapTask', { ...work, ...own, id, step, reducers, destination }, hooks)
+        const keepsRunInMemory = own.keepsRunInMemory && this.keepsRunInMemory()
+        const spec = { ...work, ...own, id, step, reducers, destination, keepsRunInMemory }
+        return job.pool.call('runMapTask', spec, hooks)
       },
     })
   }

@@ -45,9 +45,9 @@ export const FILES = {
   'records.txt': 'one\ttwo;;three;;;;four;five;;',
   'stop.txt': 'the\nof\n',
   'lists/more.txt': 'and\n',
-  'long.seq': read('../fixtures/sequencefile/text-long.block.seq'),
-  'bytes.seq': read('../fixtures/sequencefile/bytes-bytes.record.seq'),
-  'blocks.txt.bz2': read('../fixtures/codecs/plain.txt.bz2'),
+  'long.seq': read('../../fixtures/sequencefile/text-long.block.seq'),
+  'bytes.seq': read('../../fixtures/sequencefile/bytes-bytes.record.seq'),
+  'blocks.txt.bz2': read('../../fixtures/codecs/plain.txt.bz2'),
 }
 
 /** Words parted by spaces, except inside square brackets. */

@@ -1,10 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ByteWriter } from '../../../dist/lib/bytes/byte-writer.js'
-import { writeKey } from '../../../dist/lib/bytes/keys.js'
-import { writeValue } from '../../../dist/lib/bytes/values.js'
 import { toLines, toNdjson, toTsv } from '../../../dist/lib/index.js'
 import { OutputBuffer } from '../../../dist/lib/output/format.js'
+import { encodedPair } from '../../kernel/records.js'
 import { SEEDED } from '../../support/arbitraries.js'
 
 function written(format, key, value) {
@@ -15,11 +13,8 @@ function written(format, key, value) {
 
 /** What the undecoded path writes, or undefined if it declines. */
 function copied(format, key, value) {
-  const [pair, out] = [new ByteWriter(), new OutputBuffer()]
-  writeKey(pair, key)
-  const valueAt = pair.at
-  writeValue(pair, value)
-  if (format.open(out).writeEncoded(pair, 0, valueAt, valueAt, pair.at)) return String(out.written())
+  const [block, out] = [encodedPair(key, value), new OutputBuffer()]
+  if (format.open(out).writeEncoded(block, 0, 0) === block.end) return String(out.written())
   expect(out.at).toBe(0)
   return undefined
 }
@@ -46,16 +41,15 @@ test('what a format cannot hold is refused', () => {
 })
 
 test.each([
-  [toTsv(), /[\t\n\r\\]/],
-  [toLines(), /[\n\r]/],
+  [toTsv(), []],
+  [toLines(), ['\n', '\r']],
 ])(
   '%#: copying a pair undecoded gives the same text, and declines only what needs more',
-  (format, special) => {
+  (format, declined) => {
     const text = fc.string({ unit: fc.constantFrom(...'aaaaaaaaaaaaé]\t\n\r\\\x0b\0\x01'), maxLength: 9 })
     fc.assert(
       fc.property(text, fc.option(text, { nil: undefined }), (key, value) => {
-        const isPlain =
-          !special.test(key + (value ?? '')) && !key.includes('\0') && !`${key}${value}`.includes('\x01')
+        const isPlain = !declined.some((char) => `${key}${value}`.includes(char))
         expect(copied(format, key, value)).toBe(isPlain ? written(format, key, value) : undefined)
       }),
       { ...SEEDED, numRuns: 1000 },

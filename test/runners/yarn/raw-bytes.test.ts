@@ -2,8 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ByteWriter } from '../../../dist/lib/bytes/byte-writer.js'
 import { desc, writeKey } from '../../../dist/lib/bytes/keys.js'
-import { PairCursor, PairFramer, routeTo } from '../../../dist/lib/runners/yarn/raw-bytes.js'
-import { Cursor, RecordWriter } from '../../../dist/lib/shuffle/record.js'
+import { PairBlocks, PairFramer, routeTo } from '../../../dist/lib/runners/yarn/raw-bytes.js'
+import { Cursor } from '../../../dist/lib/shuffle/cursor.js'
+import { blockOf, drained } from '../../kernel/records.js'
 import { shuffle } from './hadoop-shuffle.js'
 
 function bytesOf(key) {
@@ -14,46 +15,26 @@ function bytesOf(key) {
 
 const byKey = ([a], [b]) => a.compare(b)
 
-class ListCursor extends Cursor {
-  constructor(pairs) {
-    super()
-    this.records = new RecordWriter()
-    for (const [key, value] of pairs) {
-      this.records.begin()
-      this.records.append(key)
-      const valueAt = this.records.at
-      this.records.append(value)
-      this.records.finish(valueAt)
-    }
-    this.bytes = this.records.bytes
-    this.view = this.records.view
-  }
-
-  step() {
-    if (this.end === this.records.at) return false
-    this.moveTo(this.end)
-    return true
-  }
+function cursorOver(pairs) {
+  const blocks = pairs.map((pair) => blockOf([pair]))
+  return new Cursor({ next: () => blocks.shift() })
 }
 
 function framed(map, cuts, runs) {
   const framer = new PairFramer(map, cuts)
   return Buffer.concat(
-    runs.flatMap((run) => Array.from(framer.frame(new ListCursor(run)), (chunk) => Buffer.from(chunk))),
+    runs.flatMap((run) => Array.from(framer.frame(cursorOver(run)), (chunk) => Buffer.from(chunk))),
   )
 }
 
 function pairsIn(bytes, bytesPerRead = Infinity) {
   let at = 0
-  const cursor = new PairCursor((into) => {
+  const blocks = new PairBlocks((into) => {
     const length = bytes.copy(into, 0, at, Math.min(bytes.length, at + bytesPerRead))
     at += length
     return length
   })
-  const pairs = []
-  const copy = (start, end) => Buffer.from(cursor.bytes.subarray(start, end))
-  while (cursor.step()) pairs.push([copy(cursor.keyAt, cursor.valueAt), copy(cursor.valueAt, cursor.end)])
-  return pairs
+  return drained(blocks)
 }
 
 test("each reducer gets its range's records in key order, with ties in input order", () => {
