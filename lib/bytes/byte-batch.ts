@@ -4,6 +4,9 @@ import type { Memory } from '../kernel/block.js'
 import type { Lines } from '../kernel/scan.js'
 import type { ByteSpan } from './byte-span.js'
 
+/** A longer string would be given pages of its own, and a line that the job keeps would keep them all. */
+const TEXT_BYTES = 64 << 10
+
 /** Whole records, and where each lies. It owns its memory, which has its slack and never changes. */
 export class ByteBatch implements Memory, Lines {
   readonly bytes: Buffer
@@ -62,14 +65,19 @@ export class ByteBatch implements Memory, Lines {
   texts(): string[] {
     const { bytes, bounds, count, nonAscii } = this
     const texts = new Array<string>(count)
-    for (let stretch = 0, first = 0; first < count; stretch++) {
-      const next = stretch < nonAscii.length ? nonAscii[stretch] : count
+    for (let first = 0, listed = 0; first < count; ) {
       const start = bounds[2 * first]
-      const text = next > first ? bytes.toString('utf8', start, bounds[2 * next - 1]) : ''
-      for (let index = first; index < next; index++)
-        texts[index] = text.slice(bounds[2 * index] - start, bounds[2 * index + 1] - start)
-      if (next < count) texts[next] = bytes.toString('utf8', bounds[2 * next], bounds[2 * next + 1])
-      first = next + 1
+      const wide = listed < nonAscii.length ? nonAscii[listed] : count
+      if (first === wide) {
+        texts[first] = bytes.toString('utf8', start, bounds[2 * first + 1])
+        first++
+        listed++
+        continue
+      }
+      let next = first + 1
+      while (next < wide && bounds[2 * next + 1] - start <= TEXT_BYTES) next++
+      const text = bytes.toString('latin1', start, bounds[2 * next - 1])
+      for (; first < next; first++) texts[first] = text.slice(bounds[2 * first] - start, bounds[2 * first + 1] - start)
     }
     return texts
   }

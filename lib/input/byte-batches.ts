@@ -12,7 +12,7 @@ import { type Lines, MAX_DELIMITER_BYTES, scanLines } from '../kernel/scan.js'
 import { oversizedRecord, type Place, type SplitSource } from './format.js'
 
 /** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
-const BATCH_BYTES = 64 << 10
+const BATCH_BYTES = 128 << 10
 /** The start of a line is scanned again with its rest, which tells whether all of it is ASCII, unless it is longer. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 
