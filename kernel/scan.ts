@@ -1,13 +1,14 @@
-// Finds the ends of lines, 16 bytes at a time.
+// Finds the ends of lines. Each step makes masks of 64 bytes, so that a line of a log costs few branches.
 //
 //   bounds   = start:u32  (end:u32  nextStart:u32)*      a pair for each terminator
 //   nonAscii = line:u32*                                the lines that may hold a byte above 127
 
-import { positionsOf, sharedLength, VECTOR_BYTES } from './bytes'
+import { sharedLength, VECTOR_BYTES } from './bytes'
 import { alsoReturn } from './results'
 
 const LF: u8 = 0x0a
 const CR: u8 = 0x0d
+const STEP_BYTES: u32 = 4 * VECTOR_BYTES
 
 /**
  * Finds the whole terminators in `[from, to)`, and returns how many, and then how many lines are not ASCII.
@@ -24,27 +25,34 @@ export function scanLines(
   bounds: usize,
   nonAscii: usize,
 ): u32 {
-  const opener = delimiterBytes === 0 ? LF : load<u8>(delimiter)
-  const otherOpener = delimiterBytes === 0 ? CR : opener
+  // The bytes that could open a terminator.
+  const one = i8x16.splat(delimiterBytes === 0 ? LF : load<u8>(delimiter))
+  const other = delimiterBytes === 0 ? i8x16.splat(CR) : one
   let lines: u32 = 0
   let nonAsciiLines: u32 = 0
   let lineStart = from
-  let highBytesBefore = i32(firstStart < offset)
+  let highBytesBefore = u64(firstStart < offset)
   store<u32>(bounds, firstStart)
 
-  for (let at = from; at < to; at += VECTOR_BYTES) {
-    const bytes = v128.load(at)
-    let highBytes = i8x16.bitmask(bytes)
-    for (
-      let found = positionsOf(bytes, opener) | positionsOf(bytes, otherOpener);
-      found;
-      found &= found - 1
-    ) {
-      const end = at + ctz(found)
+  for (let at = from; at < to; at += STEP_BYTES) {
+    const a = v128.load(at)
+    const b = v128.load(at, 16)
+    const c = v128.load(at, 32)
+    const d = v128.load(at, 48)
+    let highBytes = highBitsOf(a, b, c, d)
+    let found = highBitsOf(
+      either(a, one, other),
+      either(b, one, other),
+      either(c, one, other),
+      either(d, one, other),
+    )
+    for (; found !== 0; found &= found - 1) {
+      const end = at + (ctz(found) as u32)
       const length = end < lineStart ? 0 : terminatorLength(end, to, delimiter, delimiterBytes)
       if (length === 0) continue
-      const withinLine = (found & -found) - 1
-      if (highBytesBefore | (highBytes & withinLine)) store<u32>(nonAscii + 4 * nonAsciiLines++, lines)
+      const withinLine = ~found & (found - 1)
+      if ((highBytesBefore | (highBytes & withinLine)) !== 0)
+        store<u32>(nonAscii + 4 * nonAsciiLines++, lines)
       highBytesBefore = 0
       highBytes &= ~withinLine
       lineStart = end + length
@@ -56,6 +64,16 @@ export function scanLines(
   }
   alsoReturn(nonAsciiLines)
   return lines
+}
+
+function either(bytes: v128, one: v128, other: v128): v128 {
+  return v128.or(i8x16.eq(bytes, one), i8x16.eq(bytes, other))
+}
+
+function highBitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
+  const low = (i8x16.bitmask(a) | (i8x16.bitmask(b) << 16)) as u32
+  const high = (i8x16.bitmask(c) | (i8x16.bitmask(d) << 16)) as u32
+  return (low as u64) | ((high as u64) << 32)
 }
 
 /** For a byte that could open a terminator: the length of the one that it opens before `to`, or 0. */

@@ -77,7 +77,8 @@ export class ByteBatch implements Memory, Lines {
       let next = first + 1
       while (next < wide && bounds[2 * next + 1] - start <= TEXT_BYTES) next++
       const text = bytes.toString('latin1', start, bounds[2 * next - 1])
-      for (; first < next; first++) texts[first] = text.slice(bounds[2 * first] - start, bounds[2 * first + 1] - start)
+      for (; first < next; first++)
+        texts[first] = text.slice(bounds[2 * first] - start, bounds[2 * first + 1] - start)
     }
     return texts
   }

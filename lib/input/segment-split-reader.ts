@@ -1,17 +1,15 @@
 // Reads one segment of a shared input, as the split with the same span would be read if the file were plain.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { BlockReader, type BlockStore, forRunner } from '../scratch/blocks.js'
+import { BlockReader, forRunner } from '../scratch/blocks.js'
+import { copyShared } from '../scratch/memory-files.js'
 import { DamageError, FormatError, type InputFormat, type Place } from './format.js'
-import type { OpenedSplit } from './open-split.js'
-import type { Piece, PieceAnswer, PieceRequest, SegmentStart } from './segments.js'
-import type { InputFile } from './split.js'
+import { type OpenedSplit, openSplit } from './open-split.js'
+import type { Piece, SegmentStart, Sharing } from './segments.js'
+import { type InputFile, wholeFile } from './split.js'
 import { type ReadOptions, SplitReader } from './split-reader.js'
 
-interface SegmentOptions extends ReadOptions {
-  readonly store: BlockStore
-  askRunner(request: PieceRequest): Promise<PieceAnswer | undefined>
-}
+const CHUNK_BYTES = 128 << 10
 
 /** The file's stored bytes are its reader's to count, so this one's split is empty. */
 export class SegmentSplitReader<R> extends SplitReader<R> {
@@ -19,7 +17,7 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
     file: InputFile,
     private readonly segment: SegmentStart,
     format: InputFormat<R>,
-    protected override readonly options: SegmentOptions,
+    protected override readonly options: ReadOptions & Sharing,
   ) {
     const start = segment.number === 0 ? 0 : segment.start
     super({ file, start, end: start }, format, options)
@@ -49,9 +47,8 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
 
   /** With no `start`, from the first byte. `entering` hears of each piece before any of its bytes is given. */
   private async *bytesFrom(start: number | undefined, entering: (piece: Piece) => void): ByteStream {
-    const store = forRunner(this.options.store)
-    for (let at = start, before: { path: string; position: number } | undefined; ; ) {
-      const { piece, fault } = (await this.options.askRunner({ ask: 'piece', at: at ?? 0 })) ?? {}
+    for (let at = start, before: Piece | undefined; ; ) {
+      const { piece, isLost, fault } = (await this.options.askRunner({ ask: 'piece', at: at ?? 0 })) ?? {}
       if (fault) throw new (fault.isDamage ? DamageError : FormatError)(fault.message)
       if (!piece) return
       if (at !== undefined && piece.start > at)
@@ -59,10 +56,38 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
           'the format went back too far into a pipe. Save it to a file, or use --workers 1.',
         )
       entering(piece)
-      const reader = new BlockReader(store, piece, piece.path === before?.path ? before.position : 0)
-      while (reader.position < piece.bytes) yield reader.nextToKeep()
-      before = { path: piece.path, position: reader.position }
+      // A piece that has grown is read from where it ended before.
+      const earlier = before?.start === piece.start ? before : undefined
+      const from = earlier?.end ?? piece.start
+      yield* isLost ? this.decompressAgain(from, piece.end) : this.bytesOf(piece, earlier)
+      before = piece
       at = piece.end
     }
+  }
+
+  private *bytesOf({ place, start, end }: Piece, earlier?: Piece): Generator<Buffer> {
+    if (typeof place !== 'number') {
+      const position = typeof earlier?.place === 'object' ? earlier.place.bytes : 0
+      const reader = new BlockReader(forRunner(this.options.store), place, position)
+      while (reader.position < place.bytes) yield reader.nextToKeep()
+      return
+    }
+    // Copied, because a format may keep what it is given, and the slot will be used again.
+    for (let at = earlier?.end ?? start; at < end; at += CHUNK_BYTES) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - at))
+      copyShared(chunk, this.options.slots[place].subarray(at - start, at - start + chunk.length))
+      yield chunk
+    }
+  }
+
+  private async *decompressAgain(start: number, end: number): ByteStream {
+    const opened = await openSplit(wholeFile(this.split.file), this.format, this.options)
+    let at = opened.start
+    for await (const chunk of opened.bytes) {
+      yield chunk.subarray(Math.max(0, start - at), end - at)
+      at += chunk.length
+      if (at >= end) return
+    }
+    throw new DamageError('it ended sooner when it was read again')
   }
 }

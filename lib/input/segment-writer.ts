@@ -2,17 +2,18 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { noteGarbage } from '../base/pacing.js'
-import { type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
+import { BlockWriter, forRunner } from '../scratch/blocks.js'
+import { copyShared } from '../scratch/memory-files.js'
 import { DamageError, FormatError, type InputFormat } from './format.js'
 import { LineCounter } from './line-numbers.js'
 import { type OpenOptions, openSplit } from './open-split.js'
-import type { Piece, PieceReport, SegmentStart, SharingResult, SharingSpec } from './segments.js'
+import type { Piece, SegmentStart, Sharing, SharingResult, SharingSpec } from './segments.js'
 import { newAccount, wholeFile } from './split.js'
 import { assertOnlyGrown } from './stored-bytes.js'
 
 const BLOCK_BYTES = 256 << 10
 /** Segments grow, by their first size after each so many, so that an input of any length makes few tasks. */
-const SEGMENTS_OF_ONE_SIZE = 16
+const SEGMENTS_OF_ONE_SIZE = 256
 const MAX_SEGMENT_BYTES = 128 << 20
 /** A task may be following the segment that is being written, and someone may be watching its output. */
 const REPORT_AFTER_MS = 50
@@ -21,16 +22,16 @@ const REPORT_AFTER_MS = 50
 export async function writeSegments(
   spec: SharingSpec,
   format: InputFormat,
-  options: OpenOptions & { store: BlockStore; report(report: PieceReport): Promise<unknown> },
+  options: OpenOptions & Sharing,
 ): Promise<SharingResult> {
   const split = wholeFile(spec.file)
   const account = newAccount(split)
-  const report = (piece: Piece) => options.report({ ask: 'report', piece, storedBytes: account.bytes })
+  const report = (piece: Piece) => options.askRunner({ ask: 'report', piece, storedBytes: account.bytes })
   let writer: SegmentWriter | undefined
   try {
     const opened = await openSplit(split, format, options, account)
     const { bytes, lastCutIn } = (await format.findCuts?.(opened.bytes)) ?? { bytes: opened.bytes }
-    writer = new SegmentWriter(spec, opened.start, forRunner(options.store), report)
+    writer = new SegmentWriter(spec, opened.start, options, report)
     await writer.write(bytes, lastCutIn)
     return { account }
   } catch (error) {
@@ -48,14 +49,14 @@ export async function writeSegments(
 class SegmentWriter {
   private readonly lines = new LineCounter()
   private segment: SegmentStart
-  private open?: { readonly file: BlockWriter; readonly start: number }
+  private open?: { readonly place: number | BlockWriter; readonly start: number }
   private timer?: NodeJS.Timeout
 
   constructor(
     private readonly spec: SharingSpec,
     /** The offset of the next byte. */
     private at: number,
-    private readonly store: BlockStore,
+    private readonly sharing: Sharing,
     private readonly report: (piece: Piece) => Promise<unknown>,
   ) {
     this.segment = spec.after?.segment ?? { number: 0, start: at, linesBefore: 0 }
@@ -73,8 +74,7 @@ class SegmentWriter {
       while (chunk.length > 0) {
         if (this.nextCut(allowedAt) === this.at) await this.startSegment(chunk[0])
         const part = chunk.subarray(0, Math.min(BLOCK_BYTES, this.nextCut(allowedAt) - this.at))
-        await this.append(part)
-        chunk = chunk.subarray(part.length)
+        chunk = chunk.subarray(await this.append(part))
       }
     }
   }
@@ -82,7 +82,7 @@ class SegmentWriter {
   /** Ends the open piece, and reports it. */
   async close(): Promise<void> {
     const reported = this.reportNow()
-    this.open?.file.close()
+    if (this.open?.place instanceof BlockWriter) this.open.place.close()
     this.open = undefined
     await reported
   }
@@ -102,13 +102,24 @@ class SegmentWriter {
     this.segment = { number: this.segment.number + 1, start: this.at, linesBefore }
   }
 
-  private async append(part: Buffer): Promise<void> {
+  /** Returns how many of the bytes there was room for. */
+  private async append(bytes: Buffer): Promise<number> {
+    const { slots, store, askRunner } = this.sharing
     const isFirst = !this.open
-    this.open ??= { file: new BlockWriter(this.store), start: this.at }
-    this.open.file.write(part)
+    this.open ??= {
+      place: (await askRunner({ ask: 'slot' }))?.slot ?? new BlockWriter(forRunner(store)),
+      start: this.at,
+    }
+    const { place, start } = this.open
+    const room = typeof place === 'number' ? slots[place].subarray(this.at - start) : undefined
+    const part = bytes.subarray(0, room?.length)
+    if (room) copyShared(room, part)
+    if (place instanceof BlockWriter) place.write(part)
     this.pass(part)
-    if (isFirst) await this.reportNow()
+    if (part.length === room?.length) await this.close()
+    else if (isFirst) await this.reportNow()
     else this.timer ??= setTimeout(() => void this.reportNow(), REPORT_AFTER_MS)
+    return part.length
   }
 
   private pass(part: Buffer): void {
@@ -120,14 +131,12 @@ class SegmentWriter {
     clearTimeout(this.timer)
     this.timer = undefined
     if (!this.open) return undefined
-    const { path, bytes, largestBlockBytes } = this.open.file
+    const { place, start } = this.open
     return this.report({
-      path,
-      bytes,
-      largestBlockBytes,
       segment: this.segment,
-      start: this.open.start,
+      start,
       end: this.at,
+      place: typeof place === 'number' ? place : place.soFar,
     })
   }
 }

@@ -1,10 +1,13 @@
-// An input that cannot be split is shared out all the same. One reader decompresses it into segments, which are
-// files in scratch, and each segment is mapped as the split with the same span of a plain file would be: it
-// passes over a partial first record, and reads on into the next segment to finish its last.
+// An input that cannot be split is shared out all the same. One reader decompresses it into segments, and each
+// segment is mapped as the split with the same span of a plain file would be: it passes over a partial first
+// record, and reads on into the next segment to finish its last.
+//
+// A segment lies in one or more pieces. A piece is a slot of the memory that the workers share or, while no slot
+// is free, a file in scratch.
 //
 //   reader ─ reports ─► runner ─ answers ─► map tasks          This file is what they tell each other.
 
-import type { BlockFile } from '../scratch/blocks.js'
+import type { BlockFile, BlockStore } from '../scratch/blocks.js'
 import type { FileAccount, InputFile } from './split.js'
 
 /** Where a segment starts in the decompressed input. */
@@ -16,11 +19,19 @@ export interface SegmentStart {
   readonly linesBefore: number
 }
 
-/** A file that holds `[start, end)` of one segment. It may still be growing. A segment is one, unless its reader failed. */
-export interface Piece extends BlockFile {
+/** How the workers' shared memory is divided. */
+export interface SlotPlan {
+  readonly count: number
+  readonly bytes: number
+}
+
+/** What holds `[start, end)` of one segment. It may still be growing. */
+export interface Piece {
   readonly segment: SegmentStart
   readonly start: number
   readonly end: number
+  /** The number of a slot, or a file. */
+  readonly place: number | BlockFile
 }
 
 /** Why an input ends early: a `FormatError`, or a `DamageError`. It is thrown by the task that gets that far. */
@@ -60,8 +71,27 @@ export interface PieceRequest {
   readonly at: number
 }
 
-/** With no piece, the input has ended. */
-export interface PieceAnswer {
+/** The reader's request for a place for its next piece. */
+export interface SlotRequest {
+  readonly ask: 'slot'
+}
+
+export type SharingQuestion = PieceReport | PieceRequest | SlotRequest
+
+/** What the runner says to any of them. */
+export interface SharingAnswer {
+  /** With none, the input has ended. */
   readonly piece?: Piece
+  /** Set if the piece's slot has been lost, so that its bytes must be taken from the input again. */
+  readonly isLost?: boolean
   readonly fault?: InputFault
+  /** With none, the piece must be a file. */
+  readonly slot?: number
+}
+
+/** What the reader and the tasks work with. */
+export interface Sharing {
+  readonly store: BlockStore
+  readonly slots: readonly Uint8Array[]
+  askRunner(question: SharingQuestion): Promise<SharingAnswer | undefined>
 }

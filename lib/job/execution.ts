@@ -148,6 +148,7 @@ export class Execution {
       ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
       bufferBytes: memory.bufferBytes,
       bufferAndRunsBytes: memory.bufferAndRunsBytes,
+      slots: memory.slots,
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
     }
     this.pool = new WorkerPool({

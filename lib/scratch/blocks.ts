@@ -64,6 +64,12 @@ export class BlockWriter implements BlockFile {
     this.path = this.file.path
   }
 
+  /** The blocks that have been written, as plain JSON. */
+  get soFar(): BlockFile {
+    const { path, bytes, largestBlockBytes } = this
+    return { path, bytes, largestBlockBytes }
+  }
+
   write(plain: Buffer): void {
     const { block, store } = this
     const isLarge = plain.length > LARGE_BLOCK_BYTES
@@ -85,9 +91,7 @@ export class BlockWriter implements BlockFile {
 
   close(): BlockFile {
     this.file.close()
-    const { path, bytes, largestBlockBytes } = this
-    const file = { path, bytes, largestBlockBytes }
-    return this.store.scratch.keptInMemory.has(path) ? { ...file, isInMemory: true } : file
+    return this.store.scratch.keptInMemory.has(this.path) ? { ...this.soFar, isInMemory: true } : this.soFar
   }
 
   /** Appends the nonce and tag to the header, and returns what follows them. */

@@ -5,7 +5,7 @@ import type { BlockCodec, ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
 import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
-import type { PieceAnswer, PieceReport, PieceRequest } from '../input/segments.js'
+import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import type { Deliver } from '../output/part-writer.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
@@ -36,7 +36,8 @@ export interface TaskEnvironment extends LoadedJob {
   readonly signal: AbortSignal
   openStream(file: InputFile): ByteStream
   /** For the reader of a shared input, and for the tasks that map its segments. */
-  askRunner(question: PieceReport | PieceRequest): Promise<PieceAnswer | undefined>
+  readonly slots: readonly Uint8Array[]
+  askRunner(question: SharingQuestion): Promise<SharingAnswer | undefined>
   readonly deliverLive: Deliver
   status(text: string): void
 }

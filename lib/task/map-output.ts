@@ -11,7 +11,7 @@ import { shuffleContextFor } from './shuffle-context.js'
 import type { AttemptResult, MapRuns, MapSpec } from './spec.js'
 
 /** All of a table's tasks must be run again if an attempt fails while it has the table. */
-const MAX_TASKS_IN_TABLE = 8
+const MAX_TASKS_IN_TABLE = 32
 
 type Keeping = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBytes'>
 
@@ -69,7 +69,7 @@ export class MapOutput {
 /** Makes runs of the table that this worker has kept, if it has one. No code of the job's runs. */
 export async function drainTable(
   environment: TaskEnvironment,
-  spec: Pick<MapSpec, 'id' | 'step' | 'reducers' | 'keepsRunInMemory'>,
+  spec: Pick<MapSpec, 'id' | 'step' | 'reducers' | 'keepsRunInMemory' | 'reservedBytes'>,
 ): Promise<MapRuns & Pick<AttemptResult, 'counters' | 'timings'>> {
   const shuffle = shuffleContextFor(environment, spec)
   const { metrics, store } = shuffle

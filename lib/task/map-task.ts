@@ -91,14 +91,14 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
 /** The reader of a split, or of one segment of it. */
 export function readerOf(
-  { steps, askRunner }: TaskEnvironment,
+  { steps, slots, askRunner }: TaskEnvironment,
   store: BlockStore,
   { step, input, split, segment }: Pick<MapSpec, 'step' | 'input' | 'segment'> & { split: Split },
   options: ReadOptions,
 ): SplitReader<unknown> {
   const { format } = steps[step].inputs[input]
   if (!segment) return new SplitReader(split, format, options)
-  return new SegmentSplitReader(split.file, segment, format, { ...options, store, askRunner })
+  return new SegmentSplitReader(split.file, segment, format, { ...options, store, slots, askRunner })
 }
 
 /** How a job's settings say that its splits are read. */

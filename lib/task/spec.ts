@@ -1,7 +1,7 @@
 // What a runner tells a task and what it hears back. All of it is plain data, so it can cross a process.
 
 import type { Counters, Timings } from '../base/metrics.js'
-import type { SegmentStart } from '../input/segments.js'
+import type { SegmentStart, SlotPlan } from '../input/segments.js'
 import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { FileHeader } from '../output/part-files.js'
@@ -15,6 +15,8 @@ export interface TaskSettings {
   readonly bufferBytes: number
   /** What the collector and the runs that stay in memory may take together. Without it, none stays. */
   readonly bufferAndRunsBytes?: number
+  /** For the pieces of shared inputs. Without them, every piece is a file. */
+  readonly slots?: SlotPlan
   readonly maxRecordBytes: number
   readonly encoding: string
   readonly salvage: boolean
@@ -68,7 +70,7 @@ export interface MapSpec extends AttemptSpec, MapWork {
   /** Whether it may go on with the key table of the worker's last task, and leave its own for the next. */
   readonly keepsTable?: boolean
   readonly keepsRunInMemory?: boolean
-  /** How much of the worker's share of memory the readers of shared inputs take. */
+  /** How much of the worker's share of memory shared inputs take, with their readers. */
   readonly reservedBytes?: number
 }
 

@@ -5,6 +5,7 @@
 
 import { UsageError } from '../base/errors.js'
 import { formatBytes, plural } from '../base/text.js'
+import type { SlotPlan } from '../input/segments.js'
 
 const MIB = 1 << 20
 
@@ -29,6 +30,11 @@ const MAX_BUFFER_BYTES = 512 * MIB
 /** The thread that reads a shared input, with its codec. It comes out of the workers' buffers. */
 export const READER_BYTES = 32 * MIB
 
+/** So do its slots: one for each worker's segment, one that is ready, one being written, and one to spare. */
+const SPARE_SLOTS = 3
+const SLOT_SHARE_OF_BUFFER = 1 / 8
+const MAX_SLOT_BYTES = 32 * MIB
+
 /** One job's shares. */
 export interface MemoryPlan {
   /** Counted, not measured, because the submitter may be a program with data of its own. */
@@ -37,6 +43,7 @@ export interface MemoryPlan {
   readonly bufferBytes: number
   /** For that and the worker's last runs together, which use the old heap's share for as long as the job does not. */
   readonly bufferAndRunsBytes: number
+  readonly slots?: SlotPlan
   readonly youngHeapBytes: number
   readonly oldHeapBytes: number
   /** When the supervisor's process has more than this resident, workers are asked to collect their garbage. */
@@ -65,9 +72,12 @@ export function planMemory(memoryBytes: number, workers: number, files = 0): Mem
   const submitterBytes = SUBMITTER_BYTES + listBytes(files)
   const workerBytes = (memoryBytes - PROCESSES_BYTES - listBytes(files)) / workers
   const flexible = workerBytes - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
+  const bufferBytes = Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible))
+  const slotBytes = Math.floor(Math.min(MAX_SLOT_BYTES, SLOT_SHARE_OF_BUFFER * bufferBytes))
   return {
     submitterBytes,
-    bufferBytes: Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible)),
+    bufferBytes,
+    slots: workers > 1 ? { count: workers + SPARE_SLOTS, bytes: slotBytes } : undefined,
     bufferAndRunsBytes: Math.floor(flexible),
     youngHeapBytes: YOUNG_HEAP_BYTES,
     // The buffer shrinks to make room for a job that keeps a large table, so its heap may take nearly all.

@@ -25,7 +25,8 @@ async function cutRanges(
 async function shareInput(environment: TaskEnvironment, spec: SharingSpec) {
   const { writeSegments } = await import('../input/segment-writer.js')
   const store = storeFor(environment, spec.id)
-  const options = { ...readOptions(environment, skipUpTo(0)), store, report: environment.askRunner }
+  const { slots, askRunner } = environment
+  const options = { ...readOptions(environment, skipUpTo(0)), store, slots, askRunner }
   return writeSegments(spec, environment.steps[0].inputs[spec.input].format, options).finally(() =>
     store.scratch.close(),
   )

@@ -155,8 +155,9 @@ export class WorkerPool {
     for (const [worker, pulse] of message.pulses.entries())
       if (pulse) this.takePulse(worker, pulse, elapsedMs)
     if (message.type === 'over memory') {
-      // The next attempt's runs are on disk, so it has their memory too.
-      const kind = message.filesBytes > WORTH_RETRYING_BYTES ? 'crash' : 'memory'
+      // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
+      const couldFree = message.filesBytes > WORTH_RETRYING_BYTES || this.callsAside > 0
+      const kind = couldFree && this.losses === 0 ? 'crash' : 'memory'
       this.lose(lostWorker(kind, `the job reached ${formatBytes(residentBytes)}`))
     }
   }

@@ -2,7 +2,7 @@
 //
 //   pool ◄─ IPC ─► supervisor ◄─ port ─► worker      The supervisor relays, and watches time and memory.
 
-import type { PieceAnswer, PieceReport, PieceRequest } from '../input/segments.js'
+import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
 import type { TaskSettings } from '../task/spec.js'
@@ -22,14 +22,13 @@ export interface WorkerConfig {
 export type Question =
   | { readonly ask: 'read'; readonly file: InputFile }
   | { readonly ask: 'write'; readonly chunk: Uint8Array; readonly header?: Uint8Array }
-  | PieceReport
-  | PieceRequest
+  | SharingQuestion
 
 /** A chunk of a stream, a piece of a shared input, or nothing. */
-export type Answer = Uint8Array | PieceAnswer | undefined
+export type Answer = Uint8Array | SharingAnswer | undefined
 
 export type ToWorker =
-  | { readonly type: 'configure'; readonly config: WorkerConfig }
+  | { readonly type: 'configure'; readonly config: WorkerConfig; readonly slots: readonly Uint8Array[] }
   | { readonly type: 'call'; readonly method: string; readonly argument: unknown }
   | { readonly type: 'answer'; readonly id: number; readonly answer: Answer }
   | { readonly type: 'abort' }

@@ -27,6 +27,8 @@ const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
 let prepared: ReturnType<typeof startThread> | undefined
 const busy = new Set<number>()
 
+/** For the pieces of shared inputs. Until one is written to, it takes no memory. */
+let slots: Uint8Array[] = []
 /** The runs that map tasks have left in memory. */
 const files: MemoryFiles = new Map()
 /** What they took in all. Moving them to disk frees that only once every worker has collected its garbage. */
@@ -78,7 +80,7 @@ function hire(index: number) {
   if (!suits) void prepared?.thread.terminate()
   const { thread, vitals } = (suits && prepared) || startThread(job.memory)
   prepared = undefined
-  thread.postMessage({ type: 'configure', config: job.config } satisfies ToWorker)
+  thread.postMessage({ type: 'configure', config: job.config, slots } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
     if (message.type === 'files') {
@@ -178,6 +180,8 @@ process.on('message', (message: ToSupervisor) => {
   if (message.type === 'dismiss') dismiss(message.worker)
   if (message.type === 'start') {
     job = message
+    const { count = 0, bytes = 0 } = job.config.settings.slots ?? {}
+    slots = Array.from({ length: count }, () => new Uint8Array(new SharedArrayBuffer(bytes)))
     for (let index = 0; index < message.workers; index++) hire(index)
     watchMemory()
   }

@@ -5,7 +5,7 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { cores } from '../../codecs/flow.js'
 import { collectGarbage, ownProcess } from '../base/pacing.js'
 import { asBuffer } from '../bytes/byte-writer.js'
-import type { PieceAnswer } from '../input/segments.js'
+import type { SharingAnswer } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import { dropMoved } from '../scratch/memory-files.js'
 import { TaskBuffer } from '../task/buffer.js'
@@ -24,7 +24,7 @@ const port = parentPort as MessagePort
 const killed = new AbortController()
 const unanswered = new Map<number, (answer: Answer) => void>()
 const memoryFiles: TaskEnvironment['memoryFiles'] = { given: new Map(), made: new Map(), mayAdd: false }
-let config: WorkerConfig
+let config: WorkerConfig & Pick<TaskEnvironment, 'slots'>
 let questions = 0
 let isBusy = false
 let lastStatusAt = -Infinity
@@ -78,7 +78,7 @@ async function load(): Promise<TaskEnvironment> {
     vitals,
     signal: killed.signal,
     openStream,
-    askRunner: (question) => ask(question) as Promise<PieceAnswer | undefined>,
+    askRunner: (question) => ask(question) as Promise<SharingAnswer | undefined>,
     deliverLive,
     status,
   }
@@ -114,7 +114,7 @@ cores.hasSpare = () => !vitals.coresAreBusy
 Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
 
 port.on('message', (message: ToWorker) => {
-  if (message.type === 'configure') config = message.config
+  if (message.type === 'configure') config = { ...message.config, slots: message.slots }
   if (message.type === 'call') void serve(message.method as Method, message.argument)
   if (message.type === 'files') {
     for (const [path, file] of message.files) memoryFiles.given.set(path, file)

@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { describe, formatBytes, printable } from '../../base/text.js'
 import { asBuffer } from '../../bytes/byte-writer.js'
 import { KeyReader } from '../../bytes/keys.js'
-import type { PieceAnswer, PieceReport, PieceRequest } from '../../input/segments.js'
+import type { SharingAnswer, SharingQuestion } from '../../input/segments.js'
 import type { MapSpec, MapWork } from '../../task/spec.js'
 import type { AttemptStatus } from '../../task/status.js'
 import { errorOf, type Failure, isHopeless, WorkerFailure } from '../../workers/failure.js'
@@ -29,7 +29,7 @@ export interface TaskRun<R> {
   /** Set for the reader of a shared input, which is tried again as a task is, but is not listed as one. */
   readonly isReader?: boolean
   /** Answers the questions about a shared input. */
-  answer?(question: PieceReport | PieceRequest): Promise<PieceAnswer | undefined>
+  answer?(question: SharingQuestion): Promise<SharingAnswer | undefined>
   /** Called before each attempt, to make again whatever it needs that has been lost. */
   prepare?(): Promise<void>
   attempt(id: string, hooks: CallHooks): Promise<R>
@@ -99,7 +99,7 @@ export class Attempts {
         if (seen.status) seen.status.status = text
       },
       answer: async (question) => {
-        if (question.ask === 'piece' || question.ask === 'report') return task.answer?.(question)
+        if (question.ask !== 'read' && question.ask !== 'write') return task.answer?.(question)
         seen.usedStream ||= question.ask === 'read' || question.chunk.length > 0
         if (question.ask === 'read') return this.streams.read(question.file)
         await task.output?.writeLive(question.chunk, question.header)

@@ -8,11 +8,14 @@ import type { Runner, SubmittedJob } from '../runner.js'
 import { Attempts } from './attempts.js'
 import { type LocalJob, MapPhase, type MapTask } from './map-phase.js'
 import { runReducePhase } from './reduce-phase.js'
+import { Slots } from './slots.js'
 
 /** The local runner. */
 export const runLocally: Runner = async (job, tracker) => {
   const streams = new StreamInputs()
-  const local: LocalJob = { job, tracker, attempts: new Attempts(job, tracker, streams), skipped: 0 }
+  const attempts = new Attempts(job, tracker, streams)
+  const slots = new Slots(job.pool, job.taskSettings.slots)
+  const local: LocalJob = { job, tracker, attempts, slots, skipped: 0 }
   const { steps, maps: firstTasks } = job.plan
   for (const { splits } of firstTasks) tracker.addAccounts(splits.map(newAccount))
   const { state } = job.settings

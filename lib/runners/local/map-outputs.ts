@@ -1,50 +1,56 @@
 // Which runs hold the pairs of which map tasks. A task whose pairs are in none is run again: its run was damaged,
-// or it was in a table or in memory that a worker has lost.
+// or it was in a table or in memory that a worker has lost. A shared input is run again whole, as one task.
 
 import type { Run } from '../../shuffle/run.js'
 import type { MapRuns } from '../../task/spec.js'
 import type { WorkerPool } from '../../workers/pool.js'
-
-interface Output {
-  readonly tasks: readonly number[]
-  /** For each segment, or else just one list. */
-  readonly runs: (readonly Run[])[]
-}
+import type { Position } from './ordered-output.js'
 
 /** The output of one map phase. */
 export class MapOutputs {
-  /** Each under the last of its tasks, which is its place in the input's order. */
-  private readonly outputs: (Output | undefined)[] = []
-  private readonly missing: number[] = []
+  /** For each task by its number, where in the input's order it stands. */
+  private readonly positions: Position[]
+  private readonly outputs = new Set<MapRuns>()
+  private readonly missing = new Set<number>()
   private readonly underWay = new Set<Promise<void>>()
 
   constructor(
+    plannedTasks: number,
     private readonly pool: Pick<WorkerPool, 'losses'>,
-    private readonly runAgain: (task: number) => Promise<readonly Run[]>,
-  ) {}
+    private readonly runAgain: (planned: number) => Promise<readonly Run[]>,
+  ) {
+    this.positions = Array.from({ length: plannedTasks }, (_, task) => ({ task, segment: 0 }))
+  }
 
-  /** Every run, in input order. */
+  /** Every run, in input order. Of the tasks that shared a table, only the last can have pairs whose order matters. */
   get runs(): Run[] {
-    return this.outputs.flatMap((output) => output?.runs.flat() ?? [])
+    return [...this.outputs]
+      .map(({ tasks, runs }) => ({ ...this.positions[tasks[tasks.length - 1]], runs }))
+      .sort((a, b) => a.task - b.task || a.segment - b.segment)
+      .flatMap(({ runs }) => runs)
   }
 
-  add({ tasks, runs }: MapRuns, segment = 0): void {
-    if (tasks.length === 0) return
-    const place = Math.max(...tasks)
-    this.outputs[place] ??= { tasks, runs: [] }
-    this.outputs[place].runs[segment] = runs
+  /** The number for the task that maps a segment. The first segment has that of the planned task. */
+  numberFor(position: Position): number {
+    return position.segment === 0 ? position.task : this.positions.push(position) - 1
   }
 
-  /** Says that this many tasks have finished, and that no table holds any of them. */
-  expect(count: number): void {
-    const present = new Set(this.outputs.flatMap((output) => output?.tasks ?? []))
-    for (let task = 0; task < count; task++) if (!present.has(task)) this.missing.push(task)
+  add({ tasks, runs }: MapRuns): void {
+    if (tasks.length > 0) this.outputs.add({ tasks, runs })
+  }
+
+  /** Says that every task has finished, and that no table holds any of them. */
+  expectAll(): void {
+    const present = new Set([...this.outputs].flatMap(({ tasks }) => tasks))
+    for (const [number, { task }] of this.positions.entries())
+      if (!present.has(number)) this.missing.add(task)
+    this.discardIf(() => false)
   }
 
   /** Gives up the output that has a run at `path`, if its tasks can all be run again. */
-  discard(path: string, canRunAgain: (task: number) => boolean): void {
+  discard(path: string, canRunAgain: (planned: number) => boolean): void {
     this.discardIf(
-      ({ tasks, runs }) => runs.flat().some((run) => run.path === path) && tasks.every(canRunAgain),
+      (output) => output.runs.some((run) => run.path === path) && this.plannedIn(output).every(canRunAgain),
     )
   }
 
@@ -52,9 +58,9 @@ export class MapOutputs {
   async restore(): Promise<void> {
     for (;;) {
       // No run is left in memory after the first loss, so any that is listed went with it.
-      if (this.pool.losses > 0) this.discardIf(({ runs }) => runs.flat().some((run) => run.isInMemory))
-      const task = this.missing.shift()
-      if (task !== undefined) await this.remake(task)
+      if (this.pool.losses > 0) this.discardIf(({ runs }) => runs.some((run) => run.isInMemory))
+      const [task] = this.missing
+      if (this.missing.delete(task)) await this.remake(task)
       else if (this.underWay.size > 0) await Promise.all(this.underWay)
       else return
     }
@@ -68,11 +74,20 @@ export class MapOutputs {
     this.underWay.delete(remade)
   }
 
-  private discardIf(isLost: (output: Output) => boolean): void {
-    for (const [place, output] of this.outputs.entries()) {
-      if (!output || !isLost(output)) continue
-      this.outputs[place] = undefined
-      this.missing.push(...output.tasks)
+  /** Also gives up whatever else holds some part of a missing task, or that part would be counted twice. */
+  private discardIf(isLost: (output: MapRuns) => boolean): void {
+    for (let before = -1; before < this.missing.size; ) {
+      before = this.missing.size
+      for (const output of this.outputs) {
+        const planned = this.plannedIn(output)
+        if (!isLost(output) && !planned.some((task) => this.missing.has(task))) continue
+        this.outputs.delete(output)
+        for (const task of planned) this.missing.add(task)
+      }
     }
+  }
+
+  private plannedIn({ tasks }: MapRuns): number[] {
+    return tasks.map((number) => this.positions[number].task)
   }
 }

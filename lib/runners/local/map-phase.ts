@@ -16,6 +16,7 @@ import type { Attempts } from './attempts.js'
 import { MapOutputs } from './map-outputs.js'
 import { Phase } from './phase.js'
 import { type Answering, inputsToShare, type RunSegment, SharedInput } from './shared-input.js'
+import type { Slots } from './slots.js'
 
 /** Stands for a stream's weight, which nobody knows. */
 const MAX_WEIGHT = 2 ** 40
@@ -28,6 +29,7 @@ export interface LocalJob {
   readonly job: SubmittedJob
   readonly tracker: Tracker
   readonly attempts: Attempts
+  readonly slots: Slots
   /** How many bad records the finished tasks have passed over. */
   skipped: number
 }
@@ -50,8 +52,6 @@ export class MapPhase implements Maps {
   private readonly outputs: MapOutputs
   private readonly shared = new Map<number, SharedInput>()
   private readonly keepsTables: boolean
-  /** The number for the next task that the plan did not have. */
-  private nextIndex: number
 
   constructor(
     private readonly local: LocalJob,
@@ -63,9 +63,8 @@ export class MapPhase implements Maps {
     const yields = steps[step].reducers !== 0 ? 'runs' : step === steps.length - 1 ? 'output' : 'pairs'
     const weights = tasks.map(({ weight }) => Math.min(weight, MAX_WEIGHT))
     this.phase = new Phase(job, tracker, 'map', weights, yields)
-    this.outputs = new MapOutputs(job.pool, (index) => this.runAgain(index))
-    this.nextIndex = tasks.length
-    for (const [index, segmentBytes] of inputsToShare(tasks, job.settings)) {
+    this.outputs = new MapOutputs(tasks.length, job.pool, (index) => this.runAgain(index))
+    for (const [index, segmentBytes] of inputsToShare(tasks, job.settings, local.slots.plan.bytes)) {
       const runSegment: RunSegment = (...segment) => this.runSegment(index, ...segment)
       this.shared.set(
         index,
@@ -73,7 +72,7 @@ export class MapPhase implements Maps {
       )
     }
     // A lost table is made again from its tasks, one by one.
-    this.keepsTables = this.shared.size === 0 && tasks.every(canRunAgain)
+    this.keepsTables = tasks.every(canRunAgain)
   }
 
   get runs(): Run[] {
@@ -90,8 +89,8 @@ export class MapPhase implements Maps {
       if (rejects) await job.writeRejects(readBlocks(job.store, rejects))
     }
     checkKeyTypes(job.plan.steps[this.step], results)
-    if (results.some(({ tasks }) => tasks.length === 0)) await this.drainTables()
-    this.outputs.expect(this.tasks.length)
+    if (results.some(({ tasks }) => tasks.length === 0)) await this.drainTables(results.length)
+    this.outputs.expectAll()
     await Promise.all(Array.from({ length: job.settings.workers }, () => this.restore()))
     return results
   }
@@ -104,6 +103,12 @@ export class MapPhase implements Maps {
     return this.outputs.restore()
   }
 
+  /** Each worker's part of what shared inputs take. */
+  private get reservedBytes(): number {
+    const { job, slots } = this.local
+    return (this.shared.size * READER_BYTES + slots.residentBytes) / job.settings.workers
+  }
+
   /** Only the runs of the last step need never be removed. After a loss, the job takes no second chance. */
   private keepsRunInMemory(): boolean {
     const { plan, pool } = this.local.job
@@ -111,10 +116,15 @@ export class MapPhase implements Maps {
   }
 
   /** The tasks of a table that cannot be drained are simply missing, and are run again. */
-  private async drainTables(): Promise<void> {
+  private async drainTables(tasks: number): Promise<void> {
     const { job, tracker } = this.local
     const { step } = this
-    const spec = { step, reducers: job.plan.steps[step].reducers, keepsRunInMemory: this.keepsRunInMemory() }
+    const spec = {
+      step,
+      reducers: job.plan.steps[step].reducers,
+      keepsRunInMemory: this.keepsRunInMemory(),
+      reservedBytes: this.reservedBytes,
+    }
     const drain = async (worker: number) => {
       try {
         const result = await job.pool.call('drainTable', { ...spec, id: `table_${step + 1}_${worker}` })
@@ -124,7 +134,7 @@ export class MapPhase implements Maps {
         if (!(error instanceof WorkerFailure) || job.pool.isClosed) throw error
       }
     }
-    const workers = Math.min(job.settings.workers, this.tasks.length)
+    const workers = Math.min(job.settings.workers, tasks)
     await Promise.all(Array.from({ length: workers }, (_, worker) => drain(worker)))
   }
 
@@ -134,7 +144,7 @@ export class MapPhase implements Maps {
   }
 
   private runSegment(planned: number, ...[segment, answer]: Parameters<RunSegment>) {
-    const index = segment.number === 0 ? planned : this.nextIndex++
+    const index = this.outputs.numberFor({ task: planned, segment: segment.number })
     return this.runWithinAllowance(planned, { index, segment }, answer)
   }
 
@@ -144,18 +154,17 @@ export class MapPhase implements Maps {
     own: Pick<MapSpec, 'index' | 'segment'>,
     answer?: Answering,
   ) {
-    const { local, shared } = this
-    const { skipBad, workers } = local.job.settings
+    const { local } = this
+    const { skipBad } = local.job.settings
     const task = this.tasks[planned]
     const spec = {
       ...own,
       skipsLeft: skipBad - local.skipped,
       keepsTable: this.keepsTables,
       keepsRunInMemory: canRunAgain(task),
-      reservedBytes: (shared.size * READER_BYTES) / workers,
     }
     const result = await this.runTask(planned, spec, answer)
-    this.outputs.add(own.segment ? { ...result, tasks: [planned] } : result, own.segment?.number)
+    this.outputs.add(result)
     spendAllowance(local, result.counters.MAP_SKIPPED_RECORDS ?? 0, result.firstRejections)
     if (this.step === 0) local.tracker.addAccounts(result.accounts)
     return { ...result, input: task.input }
@@ -184,7 +193,16 @@ export class MapPhase implements Maps {
       attempt: (id, hooks) => {
         const destination = phase.destination(planned, id, segment?.number)
         const keepsRunInMemory = own.keepsRunInMemory && this.keepsRunInMemory()
-        const spec = { ...work, ...own, id, step, reducers, destination, keepsRunInMemory }
+        const spec = {
+          ...work,
+          ...own,
+          id,
+          step,
+          reducers,
+          destination,
+          keepsRunInMemory,
+          reservedBytes: this.reservedBytes,
+        }
         return job.pool.call('runMapTask', spec, hooks)
       },
     })

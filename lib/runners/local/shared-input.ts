@@ -1,14 +1,13 @@
 // The runner's side of an input that one reader shares among the workers: see input/segments.ts.
-// It keeps the reader a little ahead of the tasks, and a segment's files until no task can need them again.
+// It keeps the reader a little ahead of the tasks, and a segment's pieces until no task can need them again.
 
 import type { Settings } from '../../base/settings.js'
 import { printable } from '../../base/text.js'
 import type {
   Piece,
-  PieceAnswer,
-  PieceReport,
-  PieceRequest,
   SegmentStart,
+  SharingAnswer,
+  SharingQuestion,
   SharingResult,
 } from '../../input/segments.js'
 import type { PlannedMap } from '../../task/plan.js'
@@ -17,14 +16,14 @@ import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { Attempts } from './attempts.js'
 import type { Phase, SharedTask } from './phase.js'
+import type { Slots } from './slots.js'
 
 /** An input is shared if it is this much more than one worker's part of the whole. */
 const WORTH_SHARING = 1.2
 const SEGMENTS_PER_WORKER = 16
 const MIN_SEGMENT_BYTES = 1 << 20
-const MAX_SEGMENT_BYTES = 64 << 20
-/** Nobody knows how long a pipe is. */
-const PIPE_SEGMENT_BYTES = 8 << 20
+/** A segment may run over to the end of a row, and should still fit its slot. */
+const OVERRUN_BYTES = 512 << 10
 /** Under `--split-size`. */
 const SMALLEST_SEGMENT_BYTES = 4 << 10
 /** A pipe cannot be opened again, so this much of its start is kept for formats that read a header. */
@@ -33,7 +32,7 @@ const PIPE_HEAD_BYTES = 16 << 20
 type Result = MapResult & { id: string; input: number }
 
 /** Answers the questions of a task that maps a segment. */
-export type Answering = (request: PieceReport | PieceRequest) => Promise<PieceAnswer | undefined>
+export type Answering = (request: SharingQuestion) => Promise<SharingAnswer | undefined>
 /** Runs the task of one segment. */
 export type RunSegment = (segment: SegmentStart, answer: Answering) => Promise<Result>
 
@@ -41,6 +40,7 @@ export type RunSegment = (segment: SegmentStart, answer: Answering) => Promise<R
 export function inputsToShare(
   tasks: readonly PlannedMap[],
   { workers, splitBytes }: Pick<Settings, 'workers' | 'splitBytes'>,
+  slotBytes: number,
 ): [index: number, segmentBytes: number][] {
   const total = tasks.reduce((sum, { weight }) => sum + (Number.isFinite(weight) ? weight : 0), 0)
   const large = [...tasks.entries()].filter(
@@ -49,9 +49,8 @@ export function inputsToShare(
   if (large.length >= workers) return []
   return large.map(([index, { weight }]) => {
     if (splitBytes) return [index, Math.max(SMALLEST_SEGMENT_BYTES, splitBytes)]
-    if (!Number.isFinite(weight)) return [index, PIPE_SEGMENT_BYTES]
     const evenBytes = Math.ceil(weight / (SEGMENTS_PER_WORKER * workers))
-    return [index, Math.max(MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, evenBytes))]
+    return [index, Math.max(MIN_SEGMENT_BYTES, Math.min(slotBytes - OVERRUN_BYTES, evenBytes))]
   })
 }
 
@@ -71,7 +70,7 @@ export class SharedInput implements SharedTask<Result> {
   private readonly sleepers: (() => void)[] = []
 
   constructor(
-    private readonly local: { job: SubmittedJob; tracker: Tracker; attempts: Attempts },
+    private readonly local: { job: SubmittedJob; tracker: Tracker; attempts: Attempts; slots: Slots },
     private readonly phase: Phase,
     private readonly task: PlannedMap & { index: number; segmentBytes: number },
     private readonly runSegment: RunSegment,
@@ -109,7 +108,7 @@ export class SharedInput implements SharedTask<Result> {
   async close(): Promise<void> {
     this.stop()
     await this.reading
-    for (const { path } of this.pieces.splice(0)) this.local.job.store.scratch.remove(path)
+    for (const piece of this.pieces.splice(0)) this.release(piece)
   }
 
   private get file() {
@@ -141,11 +140,13 @@ export class SharedInput implements SharedTask<Result> {
     this.announce()
   }
 
-  private async answer(question: PieceReport | PieceRequest): Promise<PieceAnswer | undefined> {
+  private async answer(question: SharingQuestion): Promise<SharingAnswer | undefined> {
     if (question.ask === 'piece') return this.pieceAt(question.at)
+    if (question.ask === 'slot')
+      return { slot: this.isHead(this.lastPiece?.end ?? 0) ? undefined : this.local.slots.take() }
     const { piece, storedBytes } = question
     const startsSegment = piece.segment.number !== this.lastPiece?.segment.number
-    if (piece.path === this.lastPiece?.path) this.pieces.pop()
+    if (piece.start === this.lastPiece?.start) this.pieces.pop()
     this.pieces.push(piece)
     this.lastPiece = piece
     if (startsSegment) this.untaken.push(piece.segment)
@@ -156,7 +157,7 @@ export class SharedInput implements SharedTask<Result> {
     return undefined
   }
 
-  private async pieceAt(at: number): Promise<PieceAnswer> {
+  private async pieceAt(at: number): Promise<SharingAnswer> {
     const isRead = () => (this.lastPiece?.end ?? 0) > at || this.ending !== undefined
     if (!isRead()) {
       this.starved++
@@ -165,7 +166,7 @@ export class SharedInput implements SharedTask<Result> {
       this.starved--
     }
     const piece = this.pieces.find(({ end }) => end > at)
-    if (piece) return { piece }
+    if (piece) return { piece, isLost: typeof piece.place === 'number' && this.local.slots.areLost }
     if (this.ending === 'stopped') throw new Error('the reader of the input was stopped')
     return { fault: this.ending?.fault }
   }
@@ -173,10 +174,18 @@ export class SharedInput implements SharedTask<Result> {
   private removeUnneeded(): void {
     const needed = [...this.running, ...this.untaken, this.lastPiece?.segment]
     const neededFrom = Math.min(...needed.map((segment) => segment?.start ?? 0))
-    const isNeeded = ({ start, end }: Piece) =>
-      end > neededFrom || (this.file.isStream && start < PIPE_HEAD_BYTES)
-    for (const piece of this.pieces) if (!isNeeded(piece)) this.local.job.store.scratch.remove(piece.path)
+    const isNeeded = ({ start, end }: Piece) => end > neededFrom || this.isHead(start)
+    for (const piece of this.pieces) if (!isNeeded(piece)) this.release(piece)
     this.pieces = this.pieces.filter(isNeeded)
+  }
+
+  private isHead(at: number): boolean {
+    return this.file.isStream && at < PIPE_HEAD_BYTES
+  }
+
+  private release({ place }: Piece): void {
+    if (typeof place === 'number') this.local.slots.giveBack(place)
+    else this.local.job.store.scratch.remove(place.path)
   }
 
   private stop(): void {
