@@ -1,7 +1,8 @@
 // Tells data that must not be read as lines from text, however untidy the text is.
 
-const holds = (head: Buffer, latin1: string, at = 0) =>
-  head.toString('latin1', at, at + latin1.length) === latin1
+function holds(head: Buffer, latin1: string): boolean {
+  return head[0] === latin1.charCodeAt(0) && head.toString('latin1', 0, latin1.length) === latin1
+}
 
 // Every signature has a byte that no text has in that place, so that a line cannot be taken for one.
 const KNOWN_FORMATS: readonly (readonly [description: string, matches: (head: Buffer) => boolean])[] = [
@@ -38,7 +39,8 @@ export function describeBinary(head: Buffer): string | undefined {
   let written = 0
   let foreign = 0
   const kinds = new Set<number>()
-  for (const byte of head) {
+  for (let at = 0; at < head.length; at++) {
+    const byte = head[at]
     // NULs are left out because a crash or a rotation leaves long runs of them in good logs.
     if (byte !== 0) written++
     if (byte >= 32 || TEXT_CONTROLS.has(byte)) continue

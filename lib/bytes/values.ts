@@ -30,20 +30,28 @@ const CLONED = 9
 
 /** A value that is stored as `structuredClone` would copy it: class instances become plain objects. */
 export class Cloned {
-  constructor(readonly value: unknown) {}
+  constructor(
+    readonly value: unknown,
+    readonly packr: Packr,
+  ) {}
 }
 
-let loaded: { packr: Packr; reuse: number } | undefined
+let loaded: { library: typeof import('msgpackr'); packr: Packr; reuse: number } | undefined
 
 /** Most jobs shuffle only numbers and strings, and need not pay for loading this. */
-function msgpack(): { packr: Packr; reuse: number } {
+function msgpack(): NonNullable<typeof loaded> {
   if (!loaded) {
     const library: typeof import('msgpackr') = createRequire(import.meta.url)('msgpackr')
     // Without records, each value stands alone and packs twice as fast.
     const packr = new library.Packr({ useRecords: false, copyBuffers: true })
-    loaded = { packr, reuse: library.REUSE_BUFFER_MODE | library.RESET_BUFFER_MODE }
+    loaded = { library, packr, reuse: library.REUSE_BUFFER_MODE | library.RESET_BUFFER_MODE }
   }
   return loaded
+}
+
+/** A packer that remembers the field names of the first shapes that it sees. Only it can read what it has packed. */
+export function rememberingPackr(): Packr {
+  return new (msgpack().library.Packr)({ structures: [], copyBuffers: true })
 }
 
 /** Appends a value's bytes. Throws if it could not come back equal. */
@@ -101,8 +109,8 @@ function writeOtherValue(out: ByteWriter, given: unknown): void {
   } else if (Buffer.isBuffer(value)) {
     writeTagged(out, BUFFER, value)
   } else if (packsExactly(value)) {
-    const { packr, reuse } = msgpack()
-    const packed = packr.pack(value, reuse) as Buffer & { start: number; end: number; dataView: DataView }
+    const { packr } = given instanceof Cloned ? given : msgpack()
+    const packed = packr.pack(value, msgpack().reuse) as Buffer & { start: number; end: number; dataView: DataView }
     out.byte(PACKED)
     // msgpackr keeps ten bytes spare at the end of its buffer, which covers our slack.
     out.copy({ bytes: packed, view: packed.dataView }, packed.start, packed.end)
@@ -118,7 +126,7 @@ function writeTagged(out: ByteWriter, tag: number, bytes: Uint8Array): void {
 }
 
 /** The value in `[start, end)`. It shares no memory with its source. */
-export function readValue({ bytes, view }: Memory, start: number, end: number): unknown {
+export function readValue({ bytes, view }: Memory, start: number, end: number, packr?: Packr): unknown {
   if (start === end) return undefined
   const tag = bytes[start]
   if (tag >= SMALL) return tag - SMALL
@@ -130,7 +138,7 @@ export function readValue({ bytes, view }: Memory, start: number, end: number): 
     case STRING_VALUE:
       return bytes.toString('utf8', start + 1, end)
     case PACKED:
-      return msgpack().packr.unpack(bytes, { start: start + 1, end })
+      return (packr ?? msgpack().packr).unpack(bytes, { start: start + 1, end })
     case BUFFER:
       return Buffer.from(bytes.subarray(start + 1, end))
     case CLONED:

@@ -47,8 +47,8 @@ export async function openSplit(
 
   const stream =
     file.isStream && options.openStream ? await peek(counted(options.openStream(file)), HEAD_BYTES) : null
-  const head = stream?.head.subarray(0, HEAD_BYTES) ?? (await storedHead(file))
-  const codec = detectCodec(file.name, head, options.codecs)
+  const head = stream?.head.subarray(0, HEAD_BYTES) ?? (file.isPlain ? undefined : await storedHead(file))
+  const codec = head && detectCodec(file.name, head, options.codecs)
   account.codec = codec?.name ?? null
 
   const delimiter = format.text && !codec ? (format.delimiter ?? NEWLINE) : undefined

@@ -13,6 +13,8 @@ export interface InputFile {
   readonly changedMs: number
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
   readonly headCrc?: number
+  /** Set if those bytes showed no codec, which saves opening it once more. */
+  readonly isPlain?: boolean
 }
 
 /** The stored bytes `[start, end)` of a file. */

@@ -2,6 +2,7 @@
 // A long list of files goes a slice at a time: every message is copied several times on its way.
 
 import { tooManyMaps } from '../base/limits.js'
+import { FILE_COST_BYTES } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
 import type { JobPlan, PlannedMap, PlanRequest } from '../task/plan.js'
 import { errorOf, WorkerFailure } from '../workers/failure.js'
@@ -15,8 +16,8 @@ export async function planInSlices(
   files: Record<string, InputFile[]>,
   request: Omit<PlanRequest, 'files'>,
 ): Promise<JobPlan> {
-  const plan = (some: PlanRequest['files']) =>
-    pool.call('planJob', { ...request, files: some }).catch((error) => {
+  const plan = (some: PlanRequest['files'], share = 1) =>
+    pool.call('planJob', { ...request, files: some, workers: share * request.workers }).catch((error) => {
       throw error instanceof WorkerFailure ? errorOf(error.failure) : error
     })
   if (Object.values(files).flat().length <= FILES_PER_SLICE) return plan(files)
@@ -24,13 +25,23 @@ export async function planInSlices(
   const none = Object.fromEntries(Object.keys(files).map((name) => [name, []]))
   const shape = await plan(none)
   if (shape.hasOwnPlanner) return plan(files)
+  const totalWeight = weightOf(Object.values(files).flat())
   const maps: PlannedMap[] = []
   for (const name of shape.steps[0].inputNames) {
     while (files[name].length > 0) {
-      for (const task of (await plan({ ...none, [name]: files[name].splice(0, FILES_PER_SLICE) })).maps)
-        maps.push(task)
+      const slices = Array.from({ length: pool.workers }, () => files[name].splice(0, FILES_PER_SLICE))
+      // A slice is cut into tasks as if for its own share of the workers.
+      const plans = slices
+        .filter((slice) => slice.length > 0)
+        .map((slice) => plan({ ...none, [name]: slice }, weightOf(slice) / totalWeight))
+      await Promise.allSettled(plans) // so that a failure is always that of the earliest slice
+      for (const planned of plans) for (const task of (await planned).maps) maps.push(task)
       if (maps.length > request.maxMaps && !shape.keepsState) throw tooManyMaps(maps.length, request.maxMaps)
     }
   }
   return { ...shape, maps }
+}
+
+function weightOf(files: readonly InputFile[]): number {
+  return files.reduce((total, { size }) => total + FILE_COST_BYTES + size, 0)
 }

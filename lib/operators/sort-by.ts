@@ -1,9 +1,10 @@
+import type { Packr } from 'msgpackr'
 import { checkKeyOf, checkOptions } from '../base/arguments.js'
 import { Metrics } from '../base/metrics.js'
 import { breathe } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
-import { Cloned, readValue } from '../bytes/values.js'
+import { Cloned, readValue, rememberingPackr } from '../bytes/values.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
@@ -11,6 +12,8 @@ import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
 import { blameRecord, type DuplexOf, Operator, type Stage, type Take } from './operator.js'
 import { Workspace } from './workspace.js'
+
+const RECORDS_PER_LOOK_AT_CLOCK = 16
 
 /** Options of `sortBy`. */
 export interface SortByOptions extends SortingOptions {
@@ -29,32 +32,37 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
   async function open(give: Take): Promise<Stage> {
     const context = { store: await workspace.store(), layout: new KeyLayout(), metrics: new Metrics() }
     const collector = new SortingCollector(context, arenaWithin(budgetBytes))
+    const packr = rememberingPackr()
     let records = 0
     return {
       take(record) {
         records++
         try {
-          collector.emit(keyOf(record as T), typeof record === 'object' ? new Cloned(record) : record)
+          collector.emit(keyOf(record as T), typeof record === 'object' ? new Cloned(record, packr) : record)
         } catch (error) {
           throw workspace.scratch.failure ?? blameRecord(error, records, record)
         }
-        return collector.settle() ?? breathe()
+        return collector.settle() ?? breatheAfter(records)
       },
-      finish: async () => giveValues(new Cursor(await collector.drain(workspace.signal)), unique, give),
+      finish: async () => giveValues(new Cursor(await collector.drain(workspace.signal)), packr, unique, give),
     }
   }
   return new Operator(workspace, open, signal)
 }
 
-async function giveValues(cursor: Cursor, unique: boolean, give: Take): Promise<void> {
+function breatheAfter(records: number): Promise<void> | undefined {
+  return records % RECORDS_PER_LOOK_AT_CLOCK === 0 ? breathe() : undefined
+}
+
+async function giveValues(cursor: Cursor, packr: Packr, unique: boolean, give: Take): Promise<void> {
   const lastKey = new ByteWriter()
-  while (cursor.step()) {
+  for (let records = 1; cursor.step(); records++) {
     const isRepeat = lastKey.at > 0 && cursor.startsWith(lastKey)
     if (unique && !isRepeat) {
       lastKey.at = 0
       lastKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     }
-    const pause = (isRepeat ? undefined : give(readValue(cursor, cursor.valueAt, cursor.end))) ?? breathe()
+    const pause = (isRepeat ? undefined : give(readValue(cursor, cursor.valueAt, cursor.end, packr))) ?? breatheAfter(records)
     if (pause) await pause
   }
 }

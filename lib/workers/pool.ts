@@ -61,6 +61,10 @@ export class WorkerPool {
     this.calls = Array.from({ length: options.workers })
   }
 
+  get workers(): number {
+    return this.options.workers
+  }
+
   /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
   start(workers: number): void {
     const { config, memory } = this.options

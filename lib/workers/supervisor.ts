@@ -18,6 +18,7 @@ const WATCH_EVERY_MS = 10
 const WATCHES_PER_PULSE = 10
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
+const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
 /** The methods that are given the runs in memory. */
 const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
 
@@ -35,6 +36,7 @@ const files: MemoryFiles = new Map()
 let madeBytes = 0
 let hasRunShort = false
 let isMovingFiles = false
+let isTuned = false
 
 function noteBusy(index: number, isBusy: boolean): void {
   if (isBusy) busy.add(index)
@@ -52,7 +54,8 @@ function noteRelayed(chunk: unknown): void {
  * warm. Later versions have a cheap tier for those. Set late, because a flag slows the start of a worker.
  */
 function optimiseOnlyHotCode(): void {
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=600000')
+  if (!isTuned && process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=600000')
+  isTuned = true
 }
 
 function send(message: FromSupervisor, sent: () => void = () => {}): void {
@@ -93,7 +96,7 @@ function hire(index: number) {
     if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
     if (message.type === 'broken') dismiss(index)
   }
-  thread.on('message', relay).once('message', optimiseOnlyHotCode)
+  thread.on('message', relay)
   thread.on('error', (error) => {
     const isMemory = codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY'
     const failure = isMemory
@@ -170,6 +173,7 @@ process.on('message', (message: ToSupervisor) => {
     const { thread } = workers[message.worker] ?? hire(message.worker)
     if (message.message.type === 'call') {
       noteBusy(message.worker, true)
+      if (MAP.includes(message.message.method)) optimiseOnlyHotCode()
       const given = READ_RUNS.includes(message.message.method) ? files : new Map()
       thread.postMessage({ type: 'files', files: given, mayAdd: !hasRunShort } satisfies ToWorker)
     }
