@@ -19,9 +19,13 @@ export function setSourceLines(lines: SourceLines | undefined): void {
   span = new ByteSpan()
 }
 
+/** The lines being mapped, if `text` equals the current one. */
+export function linesAt(text: string): SourceLines | undefined {
+  return mapping && mapping.texts[mapping.current.index] === text ? mapping : undefined
+}
+
 /** The bytes of `text`, if it equals the line being mapped. The span lasts until the next call. */
 export function sourceOf(text: string): ByteSpan | undefined {
-  if (!mapping) return undefined
-  const { index } = mapping.current
-  return mapping.texts[index] === text ? mapping.bytes.record(index, span) : undefined
+  const lines = linesAt(text)
+  return lines?.bytes.record(lines.current.index, span)
 }

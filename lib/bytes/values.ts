@@ -110,7 +110,11 @@ function writeOtherValue(out: ByteWriter, given: unknown): void {
     writeTagged(out, BUFFER, value)
   } else if (packsExactly(value)) {
     const { packr } = given instanceof Cloned ? given : msgpack()
-    const packed = packr.pack(value, msgpack().reuse) as Buffer & { start: number; end: number; dataView: DataView }
+    const packed = packr.pack(value, msgpack().reuse) as Buffer & {
+      start: number
+      end: number
+      dataView: DataView
+    }
     out.byte(PACKED)
     // msgpackr keeps ten bytes spare at the end of its buffer, which covers our slack.
     out.copy({ bytes: packed, view: packed.dataView }, packed.start, packed.end)

@@ -115,7 +115,11 @@ async function inspect(file: InputFile, options: InspectOptions): Promise<Inspec
   const codec = detectCodec(file.name, head, options.codecs)
   // Salvage stops at the first damage, which a later split would not know of.
   const seekable = !codec || (!options.salvage && (codec.splitting?.applies(head) ?? false))
-  return { file: { ...file, headCrc: crc32(head), isPlain: !codec }, compressed: codec !== undefined, seekable }
+  return {
+    file: { ...file, headCrc: crc32(head), isPlain: !codec },
+    compressed: codec !== undefined,
+    seekable,
+  }
 }
 
 /** Whether a file gives the same records in splits as it does whole. */

@@ -44,7 +44,8 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
         }
         return collector.settle() ?? breatheAfter(records)
       },
-      finish: async () => giveValues(new Cursor(await collector.drain(workspace.signal)), packr, unique, give),
+      finish: async () =>
+        giveValues(new Cursor(await collector.drain(workspace.signal)), packr, unique, give),
     }
   }
   return new Operator(workspace, open, signal)
@@ -62,7 +63,9 @@ async function giveValues(cursor: Cursor, packr: Packr, unique: boolean, give: T
       lastKey.at = 0
       lastKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     }
-    const pause = (isRepeat ? undefined : give(readValue(cursor, cursor.valueAt, cursor.end, packr))) ?? breatheAfter(records)
+    const pause =
+      (isRepeat ? undefined : give(readValue(cursor, cursor.valueAt, cursor.end, packr))) ??
+      breatheAfter(records)
     if (pause) await pause
   }
 }

@@ -4,7 +4,7 @@
 import { collectGarbage, type Sliced } from '../base/pacing.js'
 import { ArenaMemory, INDEX_BYTES_PER_RECORD, INDEX_MARGIN_BYTES } from '../kernel/arena-memory.js'
 import type { Blocks } from '../kernel/block.js'
-import { BYTES_KEY, SHORT_HEADER_BYTES, TABLE_SLOT_BYTES } from '../kernel/constants.js'
+import { SHORT_HEADER_BYTES, TABLE_SLOT_BYTES } from '../kernel/constants.js'
 import { RecordWriter } from './record.js'
 
 /** Offsets are 32-bit, with room left for the record that crosses the budget. */
@@ -41,11 +41,11 @@ export class Arena extends RecordWriter {
   }
 
   /** Appends a record with no value for each span of `input`, whose bytes are its key. */
-  appendKeys(input: Buffer, spans: Int32Array): void {
+  appendKeys(input: Buffer, spans: Int32Array, tag: number): void {
     const count = spans.length / 2
     this.at = this.finishedAt
     this.reserve(2 * (spans[spans.length - 1] - spans[0]) + count * (SHORT_HEADER_BYTES + 2))
-    this.at = this.memory.appendKeys(input, spans, BYTES_KEY, this.at)
+    this.at = this.memory.appendKeys(input, spans, tag, this.at)
     this.finishedAt = this.at
     this.records += count
   }

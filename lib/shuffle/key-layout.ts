@@ -32,6 +32,11 @@ export class KeyLayout {
     this.prefixBytes = partition ? PARTITION_BYTES : 0
   }
 
+  /** Whether a sort key is the key and nothing more. */
+  get isBare(): boolean {
+    return !this.partition && !this.valueOrder
+  }
+
   write(out: ByteWriter, key: unknown, value: unknown): void {
     if (this.partition) this.writePartition(out, this.partition(plainKey(key), this.reducers))
     writeKey(out, key)

@@ -5,19 +5,15 @@
 //   arena = | a record for each key | pairs that wait to be folded |
 
 import type { Sliced } from '../base/pacing.js'
-import { writeSimpleText } from '../bytes/byte-writer.js'
 import { sizeOf } from '../bytes/value-kinds.js'
 import { writeFloat, writeValue } from '../bytes/values.js'
 import type { Slot } from '../kernel/arena-memory.js'
 import { BLOCK_BYTES, type Blocks } from '../kernel/block.js'
 import {
   BOXED_VALUE,
-  FLOAT_VALUE,
   FLOAT_VALUE_BYTES,
-  KEY_END,
   NO_FOLD,
   SHORT_HEADER_BYTES,
-  STRING_KEY,
   SUM_FOLD,
   TABLE_SLOT_BYTES,
 } from '../kernel/constants.js'
@@ -25,14 +21,13 @@ import type { Arena } from './arena.js'
 import { type Combiner, mergeStates } from './combiner.js'
 import { Cursor } from './cursor.js'
 import type { KeyLayout } from './key-layout.js'
+import { PairQueue, QUEUE_BYTES } from './pair-queue.js'
 import { RecordWriter } from './record.js'
 
-/** Enough pairs to repay a call to the kernel, and few enough to stay in the first-level cache. */
-const QUEUE_BYTES = 8 << 10
-const MAX_QUEUED_PAIRS = QUEUE_BYTES / (SHORT_HEADER_BYTES + 1 + FLOAT_VALUE_BYTES) + 1
-const FIRST_SLOTS = 2 << 10
+/** In the arena and in the queue together. */
+const MAX_QUEUED_PAIRS = 2 * (QUEUE_BYTES / (SHORT_HEADER_BYTES + 1 + FLOAT_VALUE_BYTES) + 1)
+const FIRST_SLOTS = 4 << 10
 const MAX_LOAD = 0.6
-const SHORT_KEY_CHARS = 48
 /** The heap needs room for garbage as well as for what is live. */
 const HEAP_COST = 3
 
@@ -44,6 +39,8 @@ export class KeyTable {
   /** An upper bound: every state that was merged is counted as if it had been appended. */
   boxedBytes = 0
   private readonly boxes: unknown[] = []
+  /** Other pairs wait in the arena. A key always takes the same way, so its values stay in order. */
+  private readonly shortTexts = new PairQueue()
   /** Where the keys' records end. */
   private heldEnd = 0
   /** False once there is a box, which the kernel cannot fold into. */
@@ -77,13 +74,17 @@ export class KeyTable {
       return true
     }
     if ((value | 0) !== value) this.hasFractions = true
-    if (typeof key !== 'string' || !this.queueShortText(key, value)) this.queue(key, value)
+    const { shortTexts } = this
+    if (typeof key === 'string' && this.layout.prefixBytes === 0 && shortTexts.add(key, value))
+      return shortTexts.usedBytes >= QUEUE_BYTES
+    this.queue(key, value)
     return this.arena.finishedAt - this.heldEnd >= QUEUE_BYTES
   }
 
   /** Folds the pairs that are waiting. */
   flush(): void {
     const { arena, heldEnd } = this
+    this.shortTexts.emptyInto(arena)
     if (arena.finishedAt === heldEnd) return
     this.countQueued()
     const { added, end } = arena.memory.foldIntoTable(heldEnd, arena.finishedAt, this.combiner.fold)
@@ -126,26 +127,6 @@ export class KeyTable {
     return this.hasBoxes ? unboxed(new Cursor(blocks), this.boxes) : blocks
   }
 
-  /** The fast path of a word count: `queue`, with one check for room and no call. */
-  private queueShortText(key: string, value: number): boolean {
-    if (key.length > SHORT_KEY_CHARS || this.layout.prefixBytes > 0) return false
-    const { arena } = this
-    const start = arena.finishedAt
-    arena.at = start
-    arena.reserve(SHORT_HEADER_BYTES + 3 * SHORT_KEY_CHARS + 2 + FLOAT_VALUE_BYTES)
-    const { bytes, view } = arena
-    const keyAt = start + SHORT_HEADER_BYTES
-    const textEnd = writeSimpleText(bytes, keyAt + 1, key)
-    if (textEnd < 0) return false
-    view.setInt32(start, (textEnd + 1 - keyAt) | (FLOAT_VALUE_BYTES << 16), true)
-    bytes[keyAt] = STRING_KEY
-    view.setUint16(textEnd, KEY_END | (FLOAT_VALUE << 8), true)
-    view.setFloat64(textEnd + 2, value, true)
-    arena.finishedAt = textEnd + 1 + FLOAT_VALUE_BYTES
-    arena.records++
-    return true
-  }
-
   private queue(key: unknown, value: number): void {
     const { arena } = this
     arena.begin()
@@ -159,7 +140,7 @@ export class KeyTable {
   private foldNow(key: unknown, state: unknown): void {
     const { arena, boxes } = this
     this.flush()
-    if (typeof key !== 'string' || !this.queueShortText(key, 0)) this.queue(key, 0)
+    this.queue(key, 0)
     this.countQueued()
     const { memory } = arena
     const slot = memory.find(this.heldEnd)

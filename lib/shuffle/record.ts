@@ -4,7 +4,10 @@
 
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Block, Memory } from '../kernel/block.js'
-import { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } from '../kernel/constants.js'
+import * as constants from '../kernel/constants.js'
+
+// V8 would load an import each time that it is used.
+const { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } = constants
 
 /** Where the key of the record at `at` starts. */
 export function keyStart(view: DataView, at: number): number {
@@ -25,7 +28,9 @@ export function valueLength(view: DataView, at: number): number {
 
 /** Where the record at `at` ends. */
 export function recordEnd(view: DataView, at: number): number {
-  return keyStart(view, at) + keyLength(view, at) + valueLength(view, at)
+  const header = view.getInt32(at, true)
+  if (header !== LONG_HEADER) return at + SHORT_HEADER_BYTES + (header & 0xffff) + (header >>> 16)
+  return at + LONG_HEADER_BYTES + keyLength(view, at) + valueLength(view, at)
 }
 
 /** How many bytes, up to `limit`, are the same at two places. */

@@ -10,13 +10,7 @@ import type { Metrics } from '../base/metrics.js'
 import type { Sliced } from '../base/pacing.js'
 import { ByteWriter, SLACK_BYTES } from '../bytes/byte-writer.js'
 import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
-import {
-  type BlockFile,
-  BlockReader,
-  type BlockStore,
-  BlockWriter,
-  LARGE_BLOCK_BYTES,
-} from '../scratch/blocks.js'
+import { type BlockFile, BlockReader, type BlockStore, BlockWriter } from '../scratch/blocks.js'
 import type { KeyLayout } from './key-layout.js'
 import { keyStart, recordEnd } from './record.js'
 
@@ -86,10 +80,11 @@ class RunWriter {
 
   write(block: Block): void {
     const { bytes, start, end } = block
-    if (this.unwritten.at + end - start > BLOCK_BYTES) this.flush()
+    const isWorthABlock = end - start > (3 / 4) * BLOCK_BYTES
+    if (isWorthABlock || this.unwritten.at + end - start > BLOCK_BYTES) this.flush()
     this.index(block)
-    // A huge record is written from where it lies, with the slack that follows it there.
-    if (end - start > LARGE_BLOCK_BYTES) this.file.write(bytes.subarray(start, end + SLACK_BYTES))
+    // It is then written from where it lies, with the slack that follows it there.
+    if (isWorthABlock) this.file.write(bytes.subarray(start, end + SLACK_BYTES))
     else this.unwritten.copy(block, start, end)
   }
 

@@ -1,16 +1,24 @@
 import type { Sliced } from '../base/pacing.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteSpan } from '../bytes/byte-span.js'
+import { linesAt } from '../bytes/source-line.js'
 import { writeValue } from '../bytes/values.js'
 import { MAX_STAGED_BYTES } from '../kernel/arena-memory.js'
 import type { Blocks } from '../kernel/block.js'
+import { BYTES_KEY } from '../kernel/constants.js'
 import { Collector } from './collector.js'
 import { CombinedBlocks } from './combined-blocks.js'
+import { LineQueue } from './line-queue.js'
 
 /** Appends every pair to the arena. With a combiner, equal keys are folded only once they are sorted. */
 export class SortingCollector extends Collector {
+  private readonly lines = new LineQueue()
+  /** Cleared by the first pair of another kind: among those, lines would reach the kernel one by one. */
+  private queuesLines = !this.context.combiner && this.context.layout.isBare
+
   emit(key: unknown, value: unknown): void {
     if (this.spilling) this.spillAtOnce()
+    if (this.queuesLines && this.queueLine(key, value)) return
     const { arena } = this
     const { layout, combiner } = this.context
     arena.begin()
@@ -32,12 +40,13 @@ export class SortingCollector extends Collector {
         continue
       }
       if (this.spilling) this.spillAtOnce()
-      arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next))
+      arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
       if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
     }
   }
 
   protected fullness(): number {
+    this.lines.emptyInto(this.arena)
     return this.arena.neededBytes / this.arena.limitBytes
   }
 
@@ -46,5 +55,13 @@ export class SortingCollector extends Collector {
     context.metrics.count('MAP_OUTPUT_BYTES', arena.finishedAt)
     const blocks = yield* arena.sorted()
     return context.combiner ? new CombinedBlocks(context, blocks, context.combiner) : blocks
+  }
+
+  private queueLine(key: unknown, value: unknown): boolean {
+    const source = value === undefined && typeof key === 'string' ? linesAt(key) : undefined
+    if (source && this.lines.add(source.bytes, source.current.index)) return true
+    this.lines.emptyInto(this.arena)
+    this.queuesLines = source !== undefined
+    return false
   }
 }
