@@ -96,3 +96,28 @@ test('kill() ends a spinning job, and keeps the earlier output', async () => {
     [],
   ])
 })
+
+test.each([
+  ['every line', 'emit(line)', (line) => [line]],
+  [
+    'some lines, some twice',
+    'for (let n = line.length % 3; n > 0; n--) emit(line)',
+    (line) => Array(line.length % 3).fill(line),
+  ],
+  [
+    'lines among other keys',
+    'emit(line.length % 50 ? line : line.slice(1))',
+    (line) => [line.length % 50 ? line : line.slice(1)],
+  ],
+])('%s, emitted unchanged, sort as their text does', async (_name, body, keysOf) => {
+  const lines = Array.from(
+    { length: 4000 },
+    (_, n) => `${(n * 7919) % 1000}${'é\0\x01 '[n % 4].repeat(n % 997 ? n % 61 : 40_001)}`,
+  )
+  const box = sandbox({
+    'job.ts': jobText(`map(line, emit) { ${body} }, output: r.toLines()`),
+    in: lines.join('\n'),
+  })
+  const expected = lines.flatMap(keysOf).sort()
+  expect((await box.riffle(['run', 'job.ts', 'in', '-q'])).stdout).toBe(`${expected.join('\n')}\n`)
+})

@@ -1,8 +1,9 @@
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { Job } from '../../dist/lib/index.js'
 import { groupsOf, SEEDED, text } from '../support/arbitraries.js'
+import { upTo } from '../support/read.js'
 import { jobText, sandbox } from '../support/sandbox.js'
 
 const JOB = jobText(`
@@ -40,4 +41,47 @@ test('the answer does not depend on workers, splits, reducers, merge width or co
     }),
     { ...SEEDED, numRuns: 6 },
   )
+})
+
+describe('with more pairs than a buffer holds', () => {
+  const COPIES = 6
+  const lines = upTo(50_000).map((id) => JSON.stringify({ id, user: `u${Math.imul(id, 0x9e3779b1) >>> 21}` }))
+  const withBadLines = lines.flatMap((line, index) => (index % 9973 === 5 ? ['{"id":', line] : line))
+  // The reducer's result depends on every value, and on their order.
+  const job = jobText(`
+    input: r.ndjson(),
+    map({ id, user }, emit) {
+      for (let copy = 0; copy < ${COPIES}; copy++) emit([user, copy], String(id).padEnd(400))
+    },
+    reduce(key, values, emit) {
+      let digest = 0
+      for (const value of values) digest = (31 * digest + Number(value)) % 1000003
+      emit(key, digest)
+    },`)
+  const digests = new Map()
+  for (const { id, user } of lines.map((line) => JSON.parse(line)))
+    digests.set(user, (31 * (digests.get(user) ?? 0) + id) % 1000003)
+  const expected = [...digests.keys()]
+    .sort()
+    .flatMap((user) => upTo(COPIES).map((copy) => `${user}\t${copy - 1}\t${digests.get(user)}\n`))
+    .join('')
+
+  test.each([
+    ['in', '--memory 256m'],
+    ['in', '--memory 352m --workers 2 --split-size 1m --skip-bad 6'],
+    ['in.gz', '--memory 352m --workers 2 --split-size 700k --skip-bad 6'],
+    ['-', '--memory 480m --workers 3 --split-size 500k'],
+    ['in.gz', '--memory 352m --workers 2 --state state --skip-bad 6'],
+  ])('the answer is the same from %s with %s', async (input, options) => {
+    const content = `${(options.includes('skip') ? withBadLines : lines).join('\n')}\n`
+    const box = sandbox({ 'job.ts': job, in: content, 'in.gz': gzipSync(content) })
+    const command = ['run', 'job.ts', input, '--report', 'report.json', '-q', ...options.split(' ')]
+    const { stdout, status } = await box.riffle(command, { input: content })
+    expect([status, stdout]).toEqual([0, expected])
+    const { counters } = box.json('report.json')
+    expect(counters.MAP_SKIPPED_RECORDS).toBe(options.includes('skip') ? 6 : 0)
+    expect(counters.SPILLED_RECORDS).toBeGreaterThan(COPIES * lines.length * 0.3)
+    if (options.includes('split')) expect(counters.TOTAL_LAUNCHED_MAPS).toBeGreaterThan(1)
+    if (options.includes('state')) expect((await box.riffle(command)).stdout).toBe(expected)
+  })
 })

@@ -145,3 +145,12 @@ describe.each([
     expect(records.map((record) => record[1] ?? record)).toEqual(upTo(2000).reverse())
   })
 })
+
+test('objects of more shapes than are remembered come back as they were', async () => {
+  const rows = Array.from({ length: 9000 }, (_, id) => ({
+    id,
+    [`field ${id % 300}`]: id % 2 ? {} : { [`only ${id}`]: [{ id }, null], '"\n': undefined, 7: 'seven' },
+  }))
+  const sorter = sortBy((row) => -row.id, { memory: '100k' })
+  expect(await Readable.from(rows).compose(sorter).toArray()).toStrictEqual(rows.toReversed())
+})

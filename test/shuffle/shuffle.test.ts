@@ -221,3 +221,14 @@ test('long keys whose hashes collide stay apart', async () => {
   const runs = await runsOf(contextIn(sandbox().folder, { combine: sum }), pairs, { budgetBytes: 1 << 27 })
   expect(runs.map((run) => run.records)).toEqual([pairs.length])
 })
+
+test('tables that take turns on one thread keep their pairs apart', async () => {
+  const contexts = [0, 1].map(() => contextIn(sandbox().folder, { combine: sum }))
+  const collectors = contexts.map((context) => collectorFor(context, new Arena(1 << 20)))
+  for (const number of upTo(5000)) collectors[number % 5 === 0 ? 0 : 1].emit(number % 2 ? 'odd' : 'évén', 1)
+  const totals = async (which) => pairsIn(contexts[which], await collectors[which].finish()).flat()
+  expect([await totals(0), await totals(1)]).toEqual([
+    ['odd', 500, 'évén', 500],
+    ['odd', 2000, 'évén', 2000],
+  ])
+})
