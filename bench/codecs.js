@@ -1,6 +1,6 @@
 // MB/s of plain bytes for each codec, beside its own command. Every output is checked.
 //
-//   npx tsc && node bench/codecs.js [--mb 64] [--runs 3] [--json] [CODEC...]
+//   npm run build && node bench/codecs.js [--mb 64] [--runs 3] [--json] [CODEC...]
 
 import { spawnSync } from 'node:child_process'
 import { closeSync, createReadStream, mkdtempSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs'

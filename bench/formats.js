@@ -1,6 +1,6 @@
 // MB/s at which one thread reads each format from a file. The records are counted and summed as a check.
 //
-//   npx tsc && node bench/formats.js [--mb 64] [--runs 5] [--json] [CASE...]
+//   npm run build && node bench/formats.js [--mb 64] [--runs 5] [--json] [CASE...]
 
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'

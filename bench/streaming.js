@@ -1,7 +1,7 @@
 // A Streaming word count under `riffle streaming` and under Hadoop's local runner, with the same arguments
 // and the same mawk scripts. Every run's part files must be the same. It needs mawk, Maven and a JDK.
 //
-//   npx tsc && node bench/streaming.js [--mb 200] [--runs 3] [--workers 2] [--json]
+//   npm run build && node bench/streaming.js [--mb 200] [--runs 3] [--workers 2] [--json]
 
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'

@@ -1,6 +1,6 @@
 // The stream operators, each case in a process of its own.
 //
-//   npx tsc && node bench/streams.js [--scale 1] [--runs 3]
+//   npm run build && node bench/streams.js [--scale 1] [--runs 3]
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'

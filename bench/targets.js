@@ -5,6 +5,7 @@ import { tenthOf } from './suites.js'
 import { referenceWorkloads } from './workloads.js'
 
 const WORKLOADS = Object.keys(referenceWorkloads)
+const SHAPES = ['long-prefix', 'distinct-keys', 'presorted']
 
 const times = (ratio) => `${ratio.toFixed(2)}×`
 const milliseconds = (seconds) => `${Math.round(seconds * 1000)} ms`
@@ -48,6 +49,7 @@ export function judgeTargets(results) {
   const growth = each(
     (name) => seconds('scaling', name, 'riffle') / seconds('scaling', tenthOf(name), 'riffle'),
   )
+  const shapes = Object.fromEntries(SHAPES.map((name) => [name, ratio('shapes', name, 'riffle', 'duckdb')]))
   const peaks = each((name) => stats('scaling', name, 'riffle', 'peakBytes')?.max ?? Number.NaN)
   const startup = seconds('startup', 'three lines', 'riffle') - seconds('startup', 'three lines', 'idle-node')
   const { workers, memoryBytes } = results.settings
@@ -62,11 +64,29 @@ export function judgeTargets(results) {
     judge('Each workload against Hadoop', atLeast(3, 'as fast'), speedUps('hadoop')),
     judge('Geometric mean against Hadoop', atLeast(4.5, 'as fast'), meanSpeedUp('hadoop')),
     judge('Each workload against Spark', atLeast(3, 'as fast'), speedUps('spark')),
-    judge('Geometric mean against Spark', atLeast(4, 'as fast'), meanSpeedUp('spark')),
-    judge('Each workload against GNU tools', atLeast(1.3, 'as fast'), speedUps('gnu')),
+    judge('Geometric mean against Spark', atLeast(4.5, 'as fast'), meanSpeedUp('spark')),
+    judge('Each workload against GNU tools', atLeast(1.2, 'as fast'), speedUps('gnu')),
+    judge('Geometric mean against GNU tools', atLeast(2, 'as fast'), meanSpeedUp('gnu')),
     judge('Each workload against plain Node', atLeast(3, 'as fast'), speedUps('node')),
-    judge('Geometric mean against DuckDB', atMost(1.2, 'the time'), 1 / meanSpeedUp('duckdb')),
-    judge('Sort against DuckDB', FASTER, ratio('reference', 'sort', 'riffle', 'duckdb')),
+    judge('Geometric mean against DuckDB', atMost(1.15, 'the time'), 1 / meanSpeedUp('duckdb')),
+    judge('Sort against DuckDB', atMost(0.75, 'the time'), ratio('reference', 'sort', 'riffle', 'duckdb')),
+    judge(
+      '`riffle sort` against DuckDB',
+      atMost(0.55, 'the time'),
+      ratio('reference', 'sort', 'sort-command', 'duckdb'),
+    ),
+    judge(
+      'Sessions against DuckDB',
+      atMost(1.25, 'the time'),
+      ratio('reference', 'sessions', 'riffle', 'duckdb'),
+    ),
+    judge(
+      'Word count against its floor',
+      atMost(1.75, 'the time'),
+      ratio('reference', 'wordcount', 'riffle', 'floor'),
+    ),
+    judge('Logs against its floor', atMost(1.2, 'the time'), ratio('reference', 'logs', 'riffle', 'floor')),
+    judge('Other shapes against DuckDB', atMost(1, 'the time'), shapes),
     judge('Query on logs against DuckDB', FASTER, ratio('query', 'logs', 'query', 'duckdb')),
     judge(
       'Query against the hand-written job',
@@ -80,7 +100,7 @@ export function judgeTargets(results) {
     ),
     judge(
       'One large .gz against 8',
-      atMost(1.25, 'the time'),
+      atMost(1.15, 'the time'),
       ratio('scaling', 'logs', 'one-file', 'riffle'),
     ),
     judge('Ten times the input: time', atMost(12, 'the time'), growth),

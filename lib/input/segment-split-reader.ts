@@ -24,13 +24,13 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
   }
 
   protected override async open(): Promise<OpenedSplit> {
-    const { number, start } = this.segment
+    const { number, start, end = Infinity } = this.segment
     const opened: OpenedSplit = {
       bytes: this.bytesFrom(start, ({ segment }) => {
         if (segment.number > number) opened.end = Math.min(opened.end, segment.start)
       }),
       start,
-      end: Infinity,
+      end,
       offsetsAreAbsolute: true,
       encoding: 'utf-8',
     }

@@ -30,9 +30,9 @@ export async function writeSegments(
   let writer: SegmentWriter | undefined
   try {
     const opened = await openSplit(split, format, options, account)
-    const { bytes, lastCutIn } = (await format.findCuts?.(opened.bytes)) ?? { bytes: opened.bytes }
-    writer = new SegmentWriter(spec, opened.start, options, report)
-    await writer.write(bytes, lastCutIn)
+    const cuts = await format.findCuts?.(opened.bytes)
+    writer = new SegmentWriter(spec, opened.start, options, report, cuts?.lastCutIn)
+    await writer.write(cuts?.bytes ?? opened.bytes)
     return { account }
   } catch (error) {
     if (!(error instanceof FormatError)) throw error
@@ -58,12 +58,14 @@ class SegmentWriter {
     private at: number,
     private readonly sharing: Sharing,
     private readonly report: (piece: Piece) => Promise<unknown>,
+    /** Without it, a segment may start at any byte. */
+    private readonly lastCutIn?: (chunk: Buffer) => number,
   ) {
-    this.segment = spec.after?.segment ?? { number: 0, start: at, linesBefore: 0 }
+    this.segment = spec.after?.segment ?? this.segmentFromHere(0, 0)
   }
 
-  /** Without `lastCutIn`, a segment may start at any byte. */
-  async write(bytes: ByteStream, lastCutIn?: (chunk: Buffer) => number): Promise<void> {
+  async write(bytes: ByteStream): Promise<void> {
+    const { lastCutIn } = this
     const resumeAt = this.spec.after?.end ?? 0
     for await (let chunk of bytes) {
       noteGarbage(chunk.length)
@@ -89,17 +91,24 @@ class SegmentWriter {
 
   /** Where the next segment starts, as far as that is known. With `allowedAt`, it can only start there. */
   private nextCut(allowedAt: number | undefined): number {
-    const { segmentBytes } = this.spec
-    const { number, start } = this.segment
-    const grownBytes = segmentBytes * (1 + Math.floor(number / SEGMENTS_OF_ONE_SIZE))
-    const dueAt = Math.max(this.at, start + Math.max(segmentBytes, Math.min(MAX_SEGMENT_BYTES, grownBytes)))
+    const dueAt = Math.max(this.at, this.segment.start + this.bytesIn(this.segment.number))
     return allowedAt === undefined ? dueAt : allowedAt >= dueAt ? allowedAt : Infinity
   }
 
   private async startSegment(firstByte: number): Promise<void> {
     await this.close()
-    const linesBefore = this.lines.linesBefore(firstByte)
-    this.segment = { number: this.segment.number + 1, start: this.at, linesBefore }
+    this.segment = this.segmentFromHere(this.segment.number + 1, this.lines.linesBefore(firstByte))
+  }
+
+  private segmentFromHere(number: number, linesBefore: number): SegmentStart {
+    const end = this.lastCutIn ? undefined : this.at + this.bytesIn(number)
+    return { number, start: this.at, linesBefore, end }
+  }
+
+  private bytesIn(segment: number): number {
+    const { segmentBytes } = this.spec
+    const grownBytes = segmentBytes * (1 + Math.floor(segment / SEGMENTS_OF_ONE_SIZE))
+    return Math.max(segmentBytes, Math.min(MAX_SEGMENT_BYTES, grownBytes))
   }
 
   /** Returns how many of the bytes there was room for. */

@@ -17,6 +17,8 @@ export interface SegmentStart {
   readonly start: number
   /** How many lines end before that. */
   readonly linesBefore: number
+  /** Where the next one will start, unless the format must find that. */
+  readonly end?: number
 }
 
 /** How the workers' shared memory is divided. */

@@ -91,6 +91,16 @@ test('a quoted line break does not start a segment, and each segment has the hea
   expect(stdout).toBe(linesOf(upTo(4000).map((id) => `${id}\t${8 + String(id).length}`)))
 })
 
+test("a format of the job's own may read its bounds just once", async () => {
+  const fields = `input: { name: 'bytes', text: false, splittable: true, async *read({ bytes, start, end }) {
+      for await (const chunk of bytes) {
+        yield { records: [Math.min(chunk.length, end - start)], place: () => ({ offset: start }) }
+        if ((start += chunk.length) >= end) return
+      }
+    } }, map: (length, emit) => emit('bytes', length), combine: r.sum`
+  expect((await run(fields)).stdout).toBe(`bytes\t${Buffer.byteLength(TEXT)}\n`)
+})
+
 test('damage fails the job, or with --salvage ends the input where one worker would end it', async () => {
   const stored = gzipSync(TEXT)
   const files = { 'in.gz': stored.subarray(0, stored.length >> 1) }
