@@ -28,11 +28,12 @@ export function foldBlock(from: usize, to: usize, fold: i32, out: usize): usize 
     let count: u32 = 1
     for (; next < to && haveSameKey(first, next); next += recordLength(next)) {
       const number = numberIn(next)
-      if (Number.isNaN(total) || Number.isNaN(number)) {
+      const folded = Number.isNaN(number) ? number : foldNumbers(fold, total, number)
+      if (Number.isNaN(folded)) {
         repeatsLeft++
         break
       }
-      total = foldNumbers(fold, total, number)
+      total = folded
       count++
     }
 

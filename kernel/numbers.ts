@@ -15,8 +15,9 @@ export function numberIn(record: usize): f64 {
   return tag >= SMALL_VALUE ? ((tag - SMALL_VALUE) as f64) : f64.NaN
 }
 
-/** `a` is the earlier, and is kept if the two are equal. */
+/** `a` is the earlier, and is kept if the two are equal. NaN if their sum would have to be rounded. */
 export function foldNumbers(fold: i32, a: f64, b: f64): f64 {
-  if (fold === SUM_FOLD) return a + b
-  return (fold === MIN_FOLD ? b < a : b > a) ? b : a
+  if (fold !== SUM_FOLD) return (fold === MIN_FOLD ? b < a : b > a) ? b : a
+  const sum = a + b
+  return sum - a === b && sum - b === a ? sum : f64.NaN
 }

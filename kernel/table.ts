@@ -65,10 +65,13 @@ export function saveTotals(): void {
 }
 
 /**
- * Folds the new pairs `[from, to)`. There must be a free slot for each, and no slot that is boxed.
- * Returns where those with a new key now end, and then how many they are.
+ * Folds the new pairs `[from, to)`. There must be a free slot for each. Returns where those with a new key now end,
+ * then how many they are, and then how many are listed at `declined`, because of a box or a sum that is not exact:
+ *
+ *   declined = (slot:f64  number:f64)*
  */
-export function foldIntoTable(from: usize, to: usize, fold: i32): usize {
+export function foldIntoTable(from: usize, to: usize, fold: i32, declined: usize): usize {
+  let declinedPairs: u32 = 0
   let kept = from
   let added: u32 = 0
   while (from < to) {
@@ -82,12 +85,15 @@ export function foldIntoTable(from: usize, to: usize, fold: i32): usize {
         kept += end - from
         added++
       } else {
-        setNumber(slot, foldNumbers(fold, numberAt(slot), load<f64>(end - 8)))
+        const number = load<f64>(end - 8)
+        const folded = isBoxed(slot) ? f64.NaN : foldNumbers(fold, numberAt(slot), number)
+        if (Number.isNaN(folded)) v128.store(declined + 16 * declinedPairs++, f64x2(slot as f64, number))
+        else setNumber(slot, folded)
       }
       from = end
     }
   }
-  alsoReturn(added)
+  alsoReturn(added, declinedPairs)
   return kept
 }
 

@@ -58,6 +58,8 @@ export function collectGarbage(scope: 'all' | 'young'): void {
   // Set only when needed, because any V8 flag voids Node's compiled code cache and slows start-up.
   if (!collect) {
     setFlagsFromString('--expose-gc')
+    // Or Buffers would be freed later, by a thread that a busy machine keeps waiting.
+    setFlagsFromString('--no-concurrent-array-buffer-sweeping')
     collect = runInNewContext('gc') as NonNullable<typeof collect>
     if (isMainThread && !globalThis.gc) setFlagsFromString('--no-expose-gc')
   }

@@ -9,6 +9,7 @@ import { findSideFiles, unpackSideFiles } from '../job/side-files.js'
 import { bundleJob } from '../runners/bundle.js'
 import { makePrivateFolder, removePrivateFolder } from '../storage/private-folder.js'
 import { jobError } from '../task/job-error.js'
+import { lateEmitsOfThread } from '../task/late-emits.js'
 import { type Step, stepsOf } from '../task/step.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
 import { checkCombiner } from './check-combiner.js'
@@ -49,6 +50,9 @@ export async function checkJob(path: string, settings: Settings, count: number):
 
     for (const [index, step] of steps.entries()) {
       const trials = new Trials(async () => (await load())[index], { params: settings.params, sideFiles })
+      // A run that is quietly short would pass for one that depends on its splits.
+      await trials.outputOf(samples, UNSHARED)
+      await lateEmitsOfThread.settle()
       const difference =
         (step.combiner && (await checkCombiner(step.combiner, await trials.groupsOf(samples)))) ??
         (await checkSharing(trials, step, samples))

@@ -10,7 +10,7 @@ import { wholeFile } from '../input/split.js'
 import { type ReadOptions, SplitReader } from '../input/split-reader.js'
 import { assertInputsMatch } from '../task/plan.js'
 import type { Step } from '../task/step.js'
-import type { Pair, Sample } from './trial.js'
+import { copyIfPlain, type Pair, type Sample } from './trial.js'
 
 const MAX_FILES = 8
 
@@ -49,7 +49,7 @@ function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: nu
   const text = batch.text?.(index)
   return {
     input,
-    record: () => privateCopy(record),
+    record: () => copyIfPlain(record),
     origin: {
       batch: { records: [record], place: () => place, text: text === undefined ? undefined : () => text },
       file: reader.split.file.name,
@@ -57,14 +57,6 @@ function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: nu
     },
     describe: async () =>
       `${await reader.describe(place)}: ${text === undefined ? describe(record) : sampleOf(text)}`,
-  }
-}
-
-function privateCopy(record: unknown): unknown {
-  try {
-    return copyOf(record)
-  } catch {
-    return record // a format of the job's own may give instances of its classes
   }
 }
 

@@ -7,10 +7,16 @@ import type { Key } from '../bytes/keys.js'
 import { plainKey } from '../bytes/keys.js'
 import { copyOf } from '../bytes/values.js'
 import { mapReduce } from '../operators/map-reduce.js'
+import { Cursor } from '../shuffle/cursor.js'
+import { KeyLayout } from '../shuffle/key-layout.js'
+import { RecordWriter } from '../shuffle/record.js'
 import { type Origin, TaskContext } from '../task/context.js'
-import type { AnyDefinition, Emit, Task } from '../task/definition.js'
+import type { AnyDefinition, Task } from '../task/definition.js'
+import { Emitter } from '../task/emitter.js'
 import { jobError } from '../task/job-error.js'
+import { lateEmitsOfThread } from '../task/late-emits.js'
 import { mapperOf } from '../task/mappers.js'
+import { Reducer } from '../task/reducer.js'
 import type { Step } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
 
@@ -62,7 +68,9 @@ export class Trials {
     if (step.reducers === 0) return { pairs: mapped, named }
     const pairs: Pair[] = []
     for (const range of partsOf(await shuffle(mapped, step), sharing.reducers))
-      await this.runTask('reduce', pairs, named, (fresh, task, emit) => reduceAll(range, fresh, task, emit))
+      await this.runTask('reduce', pairs, named, (fresh, task, emitter) =>
+        reduceAll(range, fresh, task, emitter),
+      )
     return { pairs, named }
   }
 
@@ -76,8 +84,8 @@ export class Trials {
     for (const input of new Set(samples.map((sample) => sample.input))) {
       const own = samples.filter((sample) => sample.input === input)
       for (const split of partsOf(own, splits)) {
-        await this.runTask('map', pairs, named, async (step, task, emit) => {
-          const mapper = mapperOf(step.inputs[input], emit, task, new Vitals())
+        await this.runTask('map', pairs, named, async (step, task, emitter) => {
+          const mapper = mapperOf(step.inputs[input], emitter, task, new Vitals())
           for (const sample of split) {
             task.origin = sample.origin
             try {
@@ -97,18 +105,29 @@ export class Trials {
     phase: Task['phase'],
     pairs: Pair[],
     named: Pair[],
-    work: (step: Step, task: TaskContext, emit: Emit) => Promise<void>,
+    work: (step: Step, task: TaskContext, emitter: Emitter) => Promise<void>,
   ): Promise<void> {
     const step = await this.load()
-    const emit: Emit = (key, value) => void pairs.push(copyOf([plainKey(key), value]) as Pair)
+    const snapshot = (key: unknown, value: unknown) =>
+      [plainKey(key), value].map(step.reducers === 0 ? copyIfPlain : copyOf) as Pair
+    const emitter = new Emitter({ emit: (...pair) => void pairs.push(snapshot(...pair)) }, lateEmitsOfThread)
+    const namedEmitter = new Emitter(
+      { emit: (...pair) => void named.push(copyOf(pair) as Pair) },
+      lateEmitsOfThread,
+    )
     const task = new TaskContext({
       ...{ ...this.settings, id: `attempt_check_${phase[0]}_000000_0`, phase, index: 0, status() {} },
       ...{ signal: new AbortController().signal, metrics: new Metrics(), vitals: new Vitals() },
-      output: (name) => (key, value) => void named.push(copyOf([[name, plainKey(key)], value]) as Pair),
+      output: (name) => (key, value) => namedEmitter.emit([name, plainKey(key)], value),
     })
     task.state = await step.setup?.(task as Task)
-    await work(step, task, emit)
-    await step.cleanup?.(task, emit)
+    await work(step, task, emitter)
+    await step.cleanup?.(task, emitter.emit)
+    for (const one of [emitter, namedEmitter]) {
+      one.close()
+      lateEmitsOfThread.watch(one)
+    }
+    if (namedEmitter.pairs === 0) emitter.assertNothingReturned()
   }
 }
 
@@ -123,13 +142,30 @@ function shuffle(pairs: readonly Pair[], { combiner, valueOrder }: Partial<Step>
   return grouping.end().toArray()
 }
 
-async function reduceAll(groups: readonly Group[], { reduce }: Step, task: Task, emit: Emit): Promise<void> {
-  for (const [key, values] of groups) {
-    try {
-      if (reduce) await reduce(key, values.values(), emit, task)
-      else for (const value of values) emit(key, value)
-    } catch (error) {
-      throw jobError(error, `At the key ${describe(key)}`)
-    }
+/** Through the engine's own reducer, so that `values` refuses all that it would in a run. */
+async function reduceAll(groups: readonly Group[], { reduce }: Step, task: Task, emitter: Emitter) {
+  const records = new RecordWriter()
+  for (const [key, values] of groups) for (const value of values) records.add(key, value)
+  const blocks = [records.asBlock()]
+  const cursor = new Cursor({ next: () => blocks.pop() })
+  const reducer = new Reducer({ layout: new KeyLayout() }, cursor, {
+    reduce,
+    emitter,
+    task,
+    vitals: new Vitals(),
+  })
+  try {
+    while (await reducer.slice());
+  } catch (error) {
+    throw jobError(error, `At the key ${describe(reducer.key)}`)
+  }
+}
+
+/** A private copy, unless it is an instance of a class, as a format of the job's own may give or take. */
+export function copyIfPlain(value: unknown): unknown {
+  try {
+    return copyOf(value)
+  } catch {
+    return value
   }
 }

@@ -1,13 +1,13 @@
-import type { Aggregator } from '../shuffle/combiner.js'
-import { numberFor } from './numeric.js'
+import { type Aggregator, summandFor } from '../shuffle/combiner.js'
+import { addTotals, nearestQuotient, type Total } from '../shuffle/exact-sum.js'
 
-/** The arithmetic mean of a key's numbers. It is exact but for the last bits of a floating-point sum. */
-export const mean: Aggregator<number | bigint, [total: number, count: number], number> = {
-  start: (value) => [numberFor('mean', value), 1],
+/** The arithmetic mean of a key's numbers: exact, and then rounded once. */
+export const mean: Aggregator<number | bigint, [total: Total, count: number], number> = {
+  start: (value) => [summandFor('mean', value), 1],
   merge(a, b) {
-    a[0] += b[0]
+    a[0] = addTotals(a[0], b[0])
     a[1] += b[1]
     return a
   },
-  finish: ([total, count]) => total / count,
+  finish: ([total, count]) => nearestQuotient(total, count),
 }

@@ -4,8 +4,7 @@
 
 import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
-import type { Aggregator } from '../shuffle/combiner.js'
-import { numberFor } from './numeric.js'
+import { type Aggregator, summandFor } from '../shuffle/combiner.js'
 
 const EXACT_UP_TO = 1024
 const BUCKETS_PER_E = 1 / Math.log(1.01)
@@ -36,7 +35,7 @@ export function quantiles(fractions: readonly number[]): Aggregator<number | big
   }
   return {
     // Adding zero turns -0 into 0.
-    start: (value) => numberFor('quantiles', value) + 0,
+    start: (value) => Number(summandFor('quantiles', value)) + 0,
     merge,
     finish: (sketch) => fractions.map(readerOf(sketch)),
   }

@@ -1,6 +1,6 @@
 // The memory behind a collector. Offsets that go in and out count from the start of the records.
 //
-//   | seed | staged bytes | staged spans | output block | slots | record record … | index | spare | untouched |
+//   | seed | staged bytes | staged spans, or declined pairs | output block | slots | record record … | index | spare | untouched |
 //
 // Only a collector that hashes has slots. It is done with them when it sorts, so its index takes their place.
 
@@ -20,6 +20,7 @@ export const INDEX_MARGIN_BYTES = 2 * PADDING_BYTES
 const ENTRIES_PER_SLICE = 1 << 16
 const SEED_BYTES = 16
 const SPAN_BYTES = 8
+const NONE_DECLINED = new Float64Array()
 
 const layout = new Layout()
 const SEED_AT = layout.region(SEED_BYTES)
@@ -80,12 +81,21 @@ export class ArenaMemory implements Memory {
     if (count > 0) exports.buildTable(recordsAt, recordsAt + heldBytes)
   }
 
-  /** Folds the pairs `[from, to)` into the table. Says how many had a new key, and where those now end. */
-  foldIntoTable(from: number, to: number, fold: number): { added: number; end: number } {
+  /**
+   * Folds the pairs `[from, to)`, at most 15,000, into the table. Says how many had a new key, and where those now end.
+   * Those that it has left to the caller are `declined`: a slot and a number for each, until the next call.
+   */
+  foldIntoTable(
+    from: number,
+    to: number,
+    fold: number,
+  ): { added: number; end: number; declined: Float64Array } {
     const { recordsAt } = this
-    const { exports } = this.kernel
-    const end = exports.foldIntoTable(recordsAt + from, recordsAt + to, fold) - recordsAt
-    return { added: exports.secondResult.value, end }
+    const { bytes, exports } = this.kernel
+    const end = exports.foldIntoTable(recordsAt + from, recordsAt + to, fold, SPANS_AT) - recordsAt
+    const count = exports.thirdResult.value
+    const declined = count === 0 ? NONE_DECLINED : new Float64Array(bytes.buffer, SPANS_AT, 2 * count)
+    return { added: exports.secondResult.value, end, declined }
   }
 
   /** The slot for the key of the pair at `at`, or `~slot` if the key is new, and the pair has become its record. */

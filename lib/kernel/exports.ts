@@ -24,7 +24,7 @@ export interface KernelExports {
   useTable(slotsAt: number, count: number, seedAt: number): void
   buildTable(from: number, to: number): void
   saveTotals(): void
-  foldIntoTable(from: number, to: number, fold: number): number
+  foldIntoTable(from: number, to: number, fold: number, declinedAt: number): number
   findSlot(recordAt: number): number
   numberAt(slotAt: number): number
   setNumber(slotAt: number, number: number): void

@@ -8,6 +8,7 @@ import { stepsOf } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
 import { type DuplexOf, Operator, type Stage, type Take } from './operator.js'
+import { StartedWork } from './started-work.js'
 import { StepStage } from './step-stage.js'
 import { Workspace } from './workspace.js'
 
@@ -99,10 +100,11 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
         steps.flatMap((step) => step.codecs),
       ),
     }
+    const work = new StartedWork()
     const stages: StepStage[] = []
     for (const step of steps.toReversed())
-      stages.unshift(new StepStage(step, services, stages.at(0)?.take ?? give))
-    return started(stages)
+      stages.unshift(new StepStage(step, { ...services, started: work }, stages.at(0)?.take ?? give))
+    return started(stages, work)
   }
 
   class Counting extends Operator {
@@ -114,8 +116,9 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
 }
 
 /** Steps in a row as one stage. */
-async function started(stages: readonly StepStage[]): Promise<Stage> {
+async function started(stages: readonly StepStage[], work: StartedWork): Promise<Stage> {
   async function abandon() {
+    work.close()
     await Promise.allSettled(stages.map((stage) => stage.abandon()))
   }
   try {
@@ -128,6 +131,8 @@ async function started(stages: readonly StepStage[]): Promise<Stage> {
     take: stages[0].take,
     async finish() {
       for (const stage of stages) await stage.finish()
+      await work.settle()
+      work.close()
     },
     abandon,
   }

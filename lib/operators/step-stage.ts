@@ -4,30 +4,33 @@
 import { RiffleError } from '../base/errors.js'
 import { breathe } from '../base/pacing.js'
 import { describe } from '../base/text.js'
-import { KeyReader, writeKey } from '../bytes/keys.js'
-import { readValue, writeValue } from '../bytes/values.js'
+import { KeyReader } from '../bytes/keys.js'
+import { readValue } from '../bytes/values.js'
 import type { Blocks } from '../kernel/block.js'
 import type { BlockStore } from '../scratch/blocks.js'
-import type { Collector } from '../shuffle/collector.js'
+import type { Collector, PairSink } from '../shuffle/collector.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { collectorFor } from '../shuffle/hashing-collector.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
 import { RecordQueue } from '../shuffle/record-queue.js'
-import { Emitter, TaskContext, type TaskServices } from '../task/context.js'
-import type { Task } from '../task/definition.js'
+import { TaskContext, type TaskServices } from '../task/context.js'
+import type { Emit, Task } from '../task/definition.js'
+import { Emitter } from '../task/emitter.js'
 import { assertKeysCanMeet, noteKeyType } from '../task/key-types.js'
 import { type BatchMapper, mapperOf } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import type { Step } from '../task/step.js'
 import { arenaWithin } from './buffers.js'
 import { blameRecord, type Stage, type Take } from './operator.js'
+import type { StartedWork } from './started-work.js'
 
 const QUEUE_SHARE = 1 / 64
 
 /** What the steps of one `mapReduce` share. */
 export interface StepServices extends Omit<TaskServices, 'id' | 'phase' | 'index'> {
   readonly store: BlockStore
+  readonly started: StartedWork
   /** For each step. */
   readonly budgetBytes: number
 }
@@ -48,6 +51,9 @@ export class StepStage implements Stage {
   private readonly inlets = new Map<string | undefined, Inlet>()
   /** The task whose `cleanup` is due. */
   private task?: TaskContext
+  /** Those of the current task. */
+  private readonly emitters: Emitter[] = []
+  private hasNamedOutputs = false
   private records = 0
 
   constructor(
@@ -63,19 +69,21 @@ export class StepStage implements Stage {
 
   async start(): Promise<void> {
     const { inputs, reducers } = this.step
+    const { started, vitals } = this.services
     const task = await this.setUp('map')
     for (const input of inputs) {
       const arena = arenaWithin(this.services.budgetBytes / inputs.length)
       const collector = reducers === 0 ? undefined : collectorFor(this.context, arena)
       const keyTypes = new Set<string>()
-      const emitter = new Emitter({
+      const emitter = this.emitterTo({
         emit: (key, value) => {
           if (!collector) return this.enqueue(key, value)
           collector.emit(key, value)
           if (inputs.length > 1) noteKeyType(keyTypes, key)
         },
       })
-      const mapper = mapperOf(input, emitter.emit, task, this.services.vitals)
+      const map = input.map && started.following(input.map)
+      const mapper = mapperOf({ ...input, map }, emitter, task, vitals)
       this.inlets.set(input.name, { mapper, emitter, collector, keyTypes })
     }
   }
@@ -102,12 +110,9 @@ export class StepStage implements Stage {
     const { metrics } = this.context
     const inlets = [...this.inlets.values()]
     for (const { mapper } of inlets) await mapper.end()
-    await this.cleanUp(inlets[inlets.length - 1].emitter)
+    await this.end(inlets[inlets.length - 1].emitter)
     metrics.count('MAP_INPUT_RECORDS', this.records)
-    for (const { emitter } of inlets) {
-      emitter.close()
-      metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
-    }
+    for (const { emitter } of inlets) metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
     assertKeysCanMeet(new Map([...this.inlets].map(([name = '', { keyTypes }]) => [name, keyTypes])))
 
     const sorted: Blocks[] = []
@@ -119,7 +124,8 @@ export class StepStage implements Stage {
 
   async abandon(): Promise<void> {
     for (const { mapper } of this.inlets.values()) mapper.destroy()
-    await this.cleanUp(new Emitter({ emit() {} }))
+    for (const emitter of this.emitters) emitter.abandon()
+    await this.cleanUp(() => {})
   }
 
   private inletOf(item: unknown): Inlet {
@@ -134,11 +140,12 @@ export class StepStage implements Stage {
   }
 
   private async reduce(cursor: Cursor): Promise<void> {
-    const { metrics, vitals, signal } = this.services
+    const { metrics, vitals, signal, started } = this.services
+    const { reduce } = this.step
     const task = await this.setUp('reduce')
-    const emitter = new Emitter({ emit: (key, value) => this.enqueue(key, value) })
+    const emitter = this.emitterTo({ emit: (key, value) => this.enqueue(key, value) })
     const reducer = new Reducer(this.context, cursor, {
-      reduce: this.step.reduce,
+      reduce: reduce && started.following(reduce),
       emitter,
       task,
       vitals,
@@ -147,19 +154,14 @@ export class StepStage implements Stage {
       await (this.giveQueued() ?? breathe())
       signal.throwIfAborted()
     }
-    await this.cleanUp(emitter)
+    await this.end(emitter)
     metrics.count('REDUCE_INPUT_GROUPS', reducer.groups)
     metrics.count('REDUCE_INPUT_RECORDS', reducer.records)
     metrics.count('REDUCE_OUTPUT_RECORDS', emitter.pairs)
   }
 
   private enqueue(key: unknown, value: unknown): void {
-    const { tail } = this.queue
-    tail.begin()
-    writeKey(tail, key)
-    const valueAt = tail.at
-    writeValue(tail, value)
-    tail.finish(valueAt)
+    this.queue.tail.add(key, value)
     this.queue.added()
   }
 
@@ -189,16 +191,32 @@ export class StepStage implements Stage {
       id: `attempt_stream_${phase[0]}_000000_0`,
       phase,
       index: 0,
+      output: (name, format) => {
+        this.hasNamedOutputs = true
+        return this.services.output(name, format)
+      },
     })
     this.task = task
     task.state = await this.step.setup?.(task as Task)
     return task
   }
 
-  private async cleanUp(emitter: Emitter): Promise<void> {
+  private emitterTo(sink: Pick<PairSink, 'emit'>): Emitter {
+    return this.emitters[this.emitters.push(new Emitter(sink, this.services.started)) - 1]
+  }
+
+  /** Ends the current task, whose `cleanup` emits to `last`. */
+  private async end(last: Emitter): Promise<void> {
+    await this.cleanUp(last.emit)
+    const emitters = this.emitters.splice(0)
+    for (const emitter of emitters) emitter.close()
+    if (!this.hasNamedOutputs && emitters.every(({ pairs }) => pairs === 0))
+      for (const emitter of emitters) emitter.assertNothingReturned()
+  }
+
+  private async cleanUp(emit: Emit): Promise<void> {
     const { task } = this
     this.task = undefined
-    if (task) await this.step.cleanup?.(task, emitter.emit)
-    emitter.close()
+    if (task && this.step.cleanup) await this.services.started.following(this.step.cleanup)(task, emit)
   }
 }

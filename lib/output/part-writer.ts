@@ -22,6 +22,11 @@ export async function* withHeader(body: ByteStream, header: Buffer | undefined):
   yield* body
 }
 
+/** In place of a key: a whole pair, as `print` gave it. */
+export class Printed {
+  constructor(readonly bytes: Buffer) {}
+}
+
 /** Writes pairs in a format. It must be closed or aborted. */
 export class PartWriter {
   private readonly out = new OutputBuffer()
@@ -51,12 +56,30 @@ export class PartWriter {
     const { out } = this
     const start = out.at
     try {
-      this.writer.write(plainKey(key), value)
+      if (key instanceof Printed) out.append(key.bytes)
+      else this.writer.write(plainKey(key), value)
     } catch (error) {
       out.at = Math.min(start, out.at)
       throw error
     }
     this.wrote()
+  }
+
+  /** Whether the format holds nothing back, so that each pair has bytes of its own. */
+  get canPrint(): boolean {
+    return !this.writer.end
+  }
+
+  /** The bytes that a pair would be written as. They last until the next call. */
+  print(key: unknown, value: unknown): Buffer {
+    const { out } = this
+    const start = out.at
+    try {
+      this.writer.write(plainKey(key), value)
+      return out.bytes.subarray(start, out.at)
+    } finally {
+      out.at = start
+    }
   }
 
   /** Writes an object whose fields are columns. After a refusal, the file must be aborted. */

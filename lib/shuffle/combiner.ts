@@ -6,6 +6,7 @@ import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, writeKey } from '../bytes/keys.js'
 import { copyOf } from '../bytes/values.js'
 import { MAX_FOLD, MIN_FOLD, NO_FOLD, SUM_FOLD } from '../kernel/constants.js'
+import { addTotals, valueOfTotal } from './exact-sum.js'
 
 /** A combiner whose running state `S` is not the same kind of thing as its values `V` or its result `R`. */
 export interface Aggregator<V, S, R> {
@@ -16,12 +17,10 @@ export interface Aggregator<V, S, R> {
   finish(state: S): R
 }
 
-/** Adds numbers or bigints. A bigint and a whole number make a bigint. */
+/** Adds numbers or bigints. As a job's `combine`, it rounds only once. A bigint and whole numbers make a bigint. */
 export function sum<T extends number | bigint>(a: T, b: T): T
 export function sum(a: number | bigint, b: number | bigint): number | bigint {
-  if (typeof a === 'number' && typeof b === 'number') return a + b
-  const isWhole = (value: number | bigint) => typeof value === 'bigint' || Number.isInteger(value)
-  return isWhole(a) && isWhole(b) ? BigInt(a) + BigInt(b) : Number(a) + Number(b)
+  return typeof a === 'number' && typeof b === 'number' ? a + b : valueOfTotal(addTotals(a, b))
 }
 
 /** Keeps the value that would sort first as a key. */
@@ -50,16 +49,17 @@ export function compareKeys(a: Key, b: Key): number {
 export interface Combiner extends Aggregator<unknown, unknown, unknown> {
   /** How the kernel folds numbers for it, if a number is its own state. Otherwise NO_FOLD. */
   readonly fold: number
-  /** Set if a state is already the result, so that it can go to the output undecoded. */
-  readonly stateIsResult: boolean
+  /** Which states are already the result, and so can go to the output undecoded. */
+  readonly finished: 'all' | 'numbers' | 'none'
 }
 
 /** The two ways to write `combine`. */
 export type Combine = ((a: never, b: never) => unknown) | Aggregator<never, never, unknown>
 
-function summand(value: unknown): unknown {
+/** A string or NaN would spoil its key's result without a word, so `combiner` refuses it. */
+export function summandFor(combiner: string, value: unknown): number | bigint {
   if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isNaN(value))) return value
-  throw new RiffleError(`sum cannot add ${describe(value)}. Emit a number or a bigint.`)
+  throw new RiffleError(`${combiner} cannot take ${describe(value)}. Emit a number or a bigint.`)
 }
 
 function comparable(value: unknown): unknown {
@@ -67,8 +67,17 @@ function comparable(value: unknown): unknown {
   return copyOf(value)
 }
 
-const BUILT_IN = new Map<unknown, Pick<Combiner, 'fold' | 'start'>>([
-  [sum, { fold: SUM_FOLD, start: summand }],
+const BUILT_IN = new Map<unknown, Partial<Combiner>>([
+  [
+    sum,
+    {
+      fold: SUM_FOLD,
+      start: (value) => summandFor('sum', value),
+      merge: addTotals,
+      finish: valueOfTotal,
+      finished: 'numbers',
+    },
+  ],
   [min, { fold: MIN_FOLD, start: comparable }],
   [max, { fold: MAX_FOLD, start: comparable }],
 ])
@@ -77,8 +86,14 @@ const BUILT_IN = new Map<unknown, Pick<Combiner, 'fold' | 'start'>>([
 export function combinerOf(combine: Combine): Combiner {
   if (typeof combine === 'function') {
     const merge = combine as Combiner['merge']
-    const { fold, start } = BUILT_IN.get(combine) ?? { fold: NO_FOLD, start: copyOf }
-    return { fold, start, merge, finish: (state) => state, stateIsResult: true }
+    return {
+      fold: NO_FOLD,
+      start: copyOf,
+      merge,
+      finish: (state) => state,
+      finished: 'all',
+      ...BUILT_IN.get(combine),
+    }
   }
   const aggregator = combine as Aggregator<unknown, unknown, unknown>
   return {
@@ -86,7 +101,7 @@ export function combinerOf(combine: Combine): Combiner {
     merge: (a, b) => aggregator.merge(a, b),
     finish: (state) => aggregator.finish(state),
     fold: NO_FOLD,
-    stateIsResult: false,
+    finished: 'none',
   }
 }
 

@@ -43,7 +43,8 @@ export class HashingCollector extends SortingCollector {
   /** In place of `finish`: its table, if that holds all its pairs and later ones could join them in any order. */
   keepTable(): KeyTable | undefined {
     const { table } = this
-    if (!table?.ignoresOrder || this.runs.length > 0 || this.spilling) return undefined
+    table?.flush()
+    if (!table?.canBeKept || this.runs.length > 0 || this.spilling) return undefined
     this.count(table)
     return table
   }

@@ -43,9 +43,7 @@ export class KeyTable {
   private readonly shortTexts = new PairQueue()
   /** Where the keys' records end. */
   private heldEnd = 0
-  /** False once there is a box, which the kernel cannot fold into. */
-  private foldsInBatches: boolean
-  private hasFractions = false
+  private readonly foldsInBatches: boolean
   private countedPairs = 0
   private uncountedBytes = 0
 
@@ -62,9 +60,9 @@ export class KeyTable {
     return this.boxes.length > 0
   }
 
-  /** Whether its totals would be the same in any order of the pairs, as sums of small whole numbers are. */
-  get ignoresOrder(): boolean {
-    return this.combiner.fold === SUM_FOLD && this.foldsInBatches && !this.hasFractions
+  /** Whether it can wait for another task: sums are the same in any order, and boxes would pass for the job's memory. */
+  get canBeKept(): boolean {
+    return this.combiner.fold === SUM_FOLD && !this.hasBoxes
   }
 
   /** Takes a pair, or throws and leaves no trace of it. True if the table may have become full. */
@@ -73,7 +71,6 @@ export class KeyTable {
       this.foldNow(key, this.combiner.start(value))
       return true
     }
-    if ((value | 0) !== value) this.hasFractions = true
     const { shortTexts } = this
     if (typeof key === 'string' && this.layout.prefixBytes === 0 && shortTexts.add(key, value))
       return shortTexts.usedBytes >= QUEUE_BYTES
@@ -87,8 +84,9 @@ export class KeyTable {
     this.shortTexts.emptyInto(arena)
     if (arena.finishedAt === heldEnd) return
     this.countQueued()
-    const { added, end } = arena.memory.foldIntoTable(heldEnd, arena.finishedAt, this.combiner.fold)
+    const { added, end, declined } = arena.memory.foldIntoTable(heldEnd, arena.finishedAt, this.combiner.fold)
     this.keep(added, end)
+    for (let at = 0; at < declined.length; at += 2) this.mergeInto(declined[at] as Slot, declined[at + 1])
   }
 
   /** How much of the arena's budget is in use, from 0 to 1, counting the growth of the slots if that is near. */
@@ -138,18 +136,23 @@ export class KeyTable {
 
   /** The job's own combiner may throw, and the error must belong to the record that caused it. */
   private foldNow(key: unknown, state: unknown): void {
-    const { arena, boxes } = this
+    const { arena } = this
     this.flush()
     this.queue(key, 0)
     this.countQueued()
-    const { memory } = arena
-    const slot = memory.find(this.heldEnd)
+    const slot = arena.memory.find(this.heldEnd)
     if (slot < 0) {
       this.keep(1, arena.finishedAt)
       this.store(~slot as Slot, state)
       return
     }
     this.keep(0, this.heldEnd)
+    this.mergeInto(slot, state)
+  }
+
+  private mergeInto(slot: Slot, state: unknown): void {
+    const { boxes } = this
+    const { memory } = this.arena
     const held = memory.numberAt(slot)
     if (memory.isBoxed(slot)) {
       this.boxedBytes += sizeOf(state)
@@ -168,7 +171,6 @@ export class KeyTable {
     }
     memory.setBox(slot, this.boxes.push(state) - 1)
     this.boxedBytes += sizeOf(state)
-    this.foldsInBatches = false
   }
 
   /** Also makes sure of a free slot for each. */

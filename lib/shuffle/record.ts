@@ -3,6 +3,8 @@
 //   sortKey = partition:u32be?  key  valueOrder?
 
 import { ByteWriter } from '../bytes/byte-writer.js'
+import { writeKey } from '../bytes/keys.js'
+import { writeValue } from '../bytes/values.js'
 import type { Block, Memory } from '../kernel/block.js'
 import * as constants from '../kernel/constants.js'
 
@@ -80,6 +82,15 @@ export class RecordWriter extends ByteWriter {
     else this.writeLongHeader(start, keyBytes, valueBytes)
     this.finishedAt = this.at
     this.records++
+  }
+
+  /** Appends a pair whose key is its whole sort key. */
+  add(key: unknown, value: unknown): void {
+    this.begin()
+    writeKey(this, key)
+    const valueAt = this.at
+    writeValue(this, value)
+    this.finish(valueAt)
   }
 
   clear(): void {

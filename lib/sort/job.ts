@@ -3,7 +3,7 @@
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { Attempt } from '../task/attempt.js'
-import type { Emitter } from '../task/context.js'
+import type { Emitter } from '../task/emitter.js'
 import type { BatchMapper } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import { BuiltStep } from '../task/step.js'

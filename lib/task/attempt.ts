@@ -7,18 +7,30 @@ import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
+import type { PairSink } from '../shuffle/collector.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { inside } from '../storage/locate.js'
 import { BulkError } from './bulk.js'
-import { type Emitter, TaskContext } from './context.js'
+import { TaskContext } from './context.js'
 import type { Emit, Task } from './definition.js'
+import { Emitter } from './emitter.js'
 import type { TaskEnvironment } from './environment.js'
 import { jobError } from './job-error.js'
+import { lateEmitsOfThread } from './late-emits.js'
 import { NamedOutputs } from './named-outputs.js'
 import { ResultsCopy } from './results-copy.js'
 import { shuffleContextFor } from './shuffle-context.js'
 import type { AttemptResult, AttemptSpec, HeldPart } from './spec.js'
 import type { Step } from './step.js'
+
+const passThrough = (emit: Emit) => emit
+
+/** It stands outside the attempt, which must be garbage by the time that this looks for what holds it. */
+async function unlessEmitsAreLate<T>(attempt: Promise<T>, { vitals }: TaskEnvironment): Promise<T> {
+  const result = await attempt
+  await lateEmitsOfThread.settle(() => vitals.beat())
+  return result
+}
 
 /** One attempt at a task. */
 export class Attempt {
@@ -26,16 +38,18 @@ export class Attempt {
   readonly shuffle: ShuffleContext
   readonly task: TaskContext
   /** Lets the map task stand in front of each named output. */
-  interceptOutput: (emit: Emit, name: string) => Emit = (emit) => emit
+  interceptOutput: (emit: Emit, name: string) => Emit = passThrough
   private readonly failing = new AbortController()
   private readonly ended = new AbortController()
   private readonly parts = new Set<PartWriter>()
   private readonly files: string[] = []
   private readonly headers: FileHeader[] = []
+  private emitter?: Emitter
   private named?: NamedOutputs
   private held?: HeldPart
   private copy?: ResultsCopy
   private cleanupIsDue = true
+  private isOpen = true
 
   constructor(
     readonly environment: TaskEnvironment,
@@ -55,15 +69,24 @@ export class Attempt {
       sideFiles: settings.sideFiles,
       signal: this.failing.signal,
       metrics: this.shuffle.metrics,
-      output: (name, format) =>
-        this.interceptOutput(this.namedOutputs().emitTo(name, format ?? this.step.output), name),
+      output: (name, format) => this.emitTo(name, format ?? this.step.output),
       vitals,
       status,
     })
   }
 
   /** Runs `setup` and then `work`, which calls `cleanUp` once it has emitted everything else. */
-  async run<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
+  run<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
+    return unlessEmitsAreLate(this.runToEnd(work), this.environment)
+  }
+
+  /** The emitter of the task's own pairs. */
+  emitterTo(sink: Omit<PairSink, 'settle'>): Emitter {
+    this.emitter = new Emitter(sink, lateEmitsOfThread)
+    return this.emitter
+  }
+
+  private async runToEnd<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
     const { metrics, store } = this.shuffle
     this.environment.vitals.rest()
     this.environment.vitals.progress = 0
@@ -79,6 +102,8 @@ export class Attempt {
       const { files, headers, held } = this
       return { ...result, counters, timings: metrics.timings, files, headers, held, copy }
     } catch (error) {
+      this.emitter?.abandon()
+      this.named?.abandon()
       this.failing.abort(error)
       await this.cleanUpAfterFailure()
       throw store.scratch.failure ?? error
@@ -94,7 +119,16 @@ export class Attempt {
     this.task.origin = undefined
     this.cleanupIsDue = false
     await this.callHook('cleanup', () => this.step.cleanup?.(this.task, emitter.emit))
+    this.isOpen = false
     emitter.close()
+    this.named?.close()
+    if (!this.named) emitter.assertNothingReturned()
+    // From here on, whatever still holds one of these is job code.
+    this.emitter = undefined
+    this.interceptOutput = passThrough
+    lateEmitsOfThread.watch(emitter)
+    if (this.spec.destination.folder) lateEmitsOfThread.watch(this.task)
+    if (this.named) lateEmitsOfThread.watch(this.named)
   }
 
   /** The writer of the task's own output. */
@@ -145,11 +179,13 @@ export class Attempt {
     }
   }
 
-  private namedOutputs(): NamedOutputs {
+  private emitTo(name: string, format: OutputFormat): Emit {
     if (!this.spec.destination.folder)
       throw new UsageError('task.output() writes files, so the job needs -o DIR.')
+    if (this.task.signal.aborted) return () => {}
+    if (!this.isOpen) throw lateEmitsOfThread.refuse()
     this.named ??= new NamedOutputs(this.shuffle.store)
-    return this.named
+    return this.interceptOutput(this.named.emitTo(name, format), name)
   }
 
   private openNamedOutput(name: string, format: OutputFormat): PartWriter {

@@ -4,7 +4,7 @@
 import type { PairSink } from '../shuffle/collector.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { Attempt } from './attempt.js'
-import type { Emitter } from './context.js'
+import type { Emitter } from './emitter.js'
 import { JobError } from './job-error.js'
 import type { BatchMapper } from './mappers.js'
 import type { Reducer } from './reducer.js'

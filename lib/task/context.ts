@@ -1,13 +1,10 @@
-// The `task` and `emit` that job code is given.
+// The `task` that job code is given.
 
 import { RiffleError, UsageError } from '../base/errors.js'
 import type { Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
-import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { Batch, Place } from '../input/format.js'
-import type { Block } from '../kernel/block.js'
 import type { OutputFormat } from '../output/format.js'
-import type { PairSink } from '../shuffle/collector.js'
 import type { Emit, Task } from './definition.js'
 import type { Vitals } from './vitals.js'
 
@@ -93,37 +90,6 @@ export class TaskContext implements Task {
     throw new UsageError(
       `There is no side file ${describe(name)}. Give it with --files or --archives. Given: ${known}.`,
     )
-  }
-}
-
-/** An `emit` that counts its pairs, and that refuses to lose one which comes too late. */
-export class Emitter {
-  pairs = 0
-  private open = true
-
-  constructor(private readonly sink: Omit<PairSink, 'settle'>) {}
-
-  readonly emit: Emit = (key, value) => {
-    if (!this.open)
-      throw new RiffleError('emit was called after its task had ended. Return or await the promise.')
-    this.sink.emit(key, value)
-    this.pairs++
-  }
-
-  /** Emits each record of a batch as a key of bytes. Only a collector takes these. */
-  emitKeys(batch: ByteBatch): void {
-    if (!this.sink.emitKeys) throw new Error('these pairs are not bound for a collector')
-    this.sink.emitKeys(batch)
-    this.pairs += batch.count
-  }
-
-  /** Emits as many of a block's records as the sink takes undecoded, which the caller must count. */
-  emitEncoded(block: Block, start: number, prefixBytes: number): number {
-    return this.sink.emitEncoded?.(block, start, prefixBytes) ?? start
-  }
-
-  close(): void {
-    this.open = false
   }
 }
 

@@ -22,6 +22,11 @@ export function headlineOf(thrown: unknown): string {
   return thrown instanceof RiffleError ? message : `${thrown.name}: ${message}`
 }
 
+/** An error that no caller heard. */
+export function strayError(thrown: unknown): JobError {
+  return jobError(thrown, 'In a callback or promise that nothing awaited')
+}
+
 /** `where` names the record, key or stage. `advice` is a last line. */
 export function jobError(thrown: unknown, where: string, advice?: string): JobError {
   const lines = [`${where}: ${printableLines(headlineOf(thrown))}`, ...sourceOf(thrown), advice ?? []]

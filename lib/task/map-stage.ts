@@ -8,7 +8,7 @@ import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
 import type { Attempt } from './attempt.js'
-import type { Emitter } from './context.js'
+import type { Emitter } from './emitter.js'
 import { HeldEmits } from './held-emits.js'
 import { headlineOf } from './job-error.js'
 import { type BatchMapper, mapperOf } from './mappers.js'
@@ -48,19 +48,24 @@ export class MapStage extends Transform {
   ) {
     super({ objectMode: true, highWaterMark: 1 })
     let { input } = options
-    let { emit } = options.emitter
     if (options.skipsBad && input.map) {
-      const held = new HeldEmits(attempt.shuffle)
+      const { typed, folder } = attempt.spec.destination
+      const held = new HeldEmits(
+        attempt.shuffle,
+        options.sink instanceof PartWriter && !typed ? options.sink : undefined,
+      )
       attempt.interceptOutput = (target, name) => held.inFrontOf(target, name)
-      emit = held.inFrontOf(emit, null)
-      input = { ...input, map: held.guard(input.map, (error) => this.skipCurrent(error)) }
+      input = {
+        ...input,
+        map: held.guard(input.map, (error) => this.skipCurrent(error), folder !== undefined),
+      }
     } else if (input.map) {
       this.advice = skipAdvice(0)
     }
     try {
       this.mapper =
         input.bulkMap?.(attempt, options.emitter, options.sink) ??
-        mapperOf(input, emit, attempt.task, options.vitals)
+        mapperOf(input, options.emitter, attempt.task, options.vitals)
     } catch (error) {
       throw attempt.blame(error, 'In mapper')
     }

@@ -11,7 +11,6 @@ import type { BlockStore } from '../scratch/blocks.js'
 import { readBlocks } from '../scratch/blocks.js'
 import type { PairSink } from '../shuffle/collector.js'
 import { Attempt } from './attempt.js'
-import { Emitter } from './context.js'
 import type { TaskEnvironment } from './environment.js'
 import { noteKeyType } from './key-types.js'
 import { MapOutput } from './map-output.js'
@@ -50,7 +49,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     const output = spec.reducers === 0 ? undefined : new MapOutput(environment, shuffle, spec)
     const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()
-    const emitter = new Emitter(
+    const emitter = attempt.emitterTo(
       step.inputs.length > 1 && spec.reducers !== 0 ? notingTypes(sink, keyTypes) : sink,
     )
 

@@ -8,6 +8,7 @@ import { describe } from '../base/text.js'
 import type { Batch } from '../input/format.js'
 import { isPromise } from './context.js'
 import type { Emit, Mapping, Task } from './definition.js'
+import type { Emitter } from './emitter.js'
 import type { Vitals } from './vitals.js'
 
 /** Runs a job's mapper over records. */
@@ -20,32 +21,46 @@ export interface BatchMapper {
 }
 
 /** The mapper of a `map` or a `mapper`. */
-export function mapperOf({ map, mapper }: Mapping, emit: Emit, task: Task, vitals: Vitals): BatchMapper {
-  return map ? functionMapper(map, emit, task, vitals) : new LockstepMapper(mapper?.(task), emit, vitals)
+export function mapperOf(
+  { map, mapper }: Mapping,
+  emitter: Emitter,
+  task: Task,
+  vitals: Vitals,
+): BatchMapper {
+  return map
+    ? functionMapper(map, emitter, task, vitals)
+    : new LockstepMapper(mapper?.(task), emitter.emit, vitals)
 }
 
 function functionMapper(
   map: NonNullable<Mapping['map']>,
-  emit: Emit,
+  emitter: Emitter,
   task: Task,
   vitals: Vitals,
 ): BatchMapper {
-  async function mapAwaiting(records: readonly unknown[], from: number, pending: PromiseLike<unknown>) {
-    await pending
+  const { emit } = emitter
+  /** Maps up to the first record whose call returns a promise, and gives that. */
+  function mapFrom(records: readonly unknown[], from: number): PromiseLike<void> | undefined {
     for (let index = from; index < records.length; index++) {
       vitals.index = index
+      const pairsBefore = emitter.pairs
       const result = map(records[index], emit, task)
-      if (isPromise(result)) await result
+      if (result === undefined) continue
+      if (isPromise(result)) return hearLater(result, pairsBefore)
+      emitter.hear('map', map.length > 1, result, pairsBefore)
     }
+    return undefined
+  }
+  const hearLater = (pending: PromiseLike<unknown>, pairsBefore: number) =>
+    Promise.resolve(pending).then((result) => emitter.hear('map', map.length > 1, result, pairsBefore))
+  async function mapAwaiting(records: readonly unknown[], first: PromiseLike<void>) {
+    for (let pending: typeof first | undefined = first; pending; pending = mapFrom(records, vitals.index + 1))
+      await pending
   }
   return {
     map({ records }) {
-      for (let index = 0; index < records.length; index++) {
-        vitals.index = index
-        const result = map(records[index], emit, task)
-        if (isPromise(result)) return mapAwaiting(records, index + 1, result)
-      }
-      return undefined
+      const pending = mapFrom(records, 0)
+      return pending && mapAwaiting(records, pending)
     },
     end: () => undefined,
     destroy() {},

@@ -13,8 +13,9 @@ import { Arena } from '../shuffle/arena.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
-import { Emitter } from './context.js'
 import type { Emit } from './definition.js'
+import { Emitter } from './emitter.js'
+import { lateEmitsOfThread } from './late-emits.js'
 
 const BUFFER_BYTES = 8 << 20
 const PAIRS_PER_SLICE = 256
@@ -36,16 +37,26 @@ export class NamedOutputs {
     if (!output) {
       const fileName = safeOutputName(name)
       const kept = Buffer.from(name).toString() // a substring would pin its whole chunk
-      const emitter = new Emitter({ emit: (key, value) => this.collector.emit(kept, [plainKey(key), value]) })
+      const emitter = new Emitter(
+        { emit: (key, value) => this.collector.emit(kept, [plainKey(key), value]) },
+        lateEmitsOfThread,
+      )
       output = { fileName, format, emitter }
       this.outputs.set(kept, output)
     }
     return output.emitter.emit
   }
 
+  close(): void {
+    for (const { emitter } of this.outputs.values()) emitter.close()
+  }
+
+  abandon(): void {
+    for (const { emitter } of this.outputs.values()) emitter.abandon()
+  }
+
   /** Writes each output that was given a pair. */
   async write(open: (fileName: string, format: OutputFormat) => PartWriter): Promise<void> {
-    for (const { emitter } of this.outputs.values()) emitter.close()
     const cursor = new Cursor(await this.collector.drain())
     for (let hasRecord = cursor.step(); hasRecord; ) {
       const output = this.outputs.get(this.layout.keyIn(cursor.bytes, cursor.keyAt) as string)

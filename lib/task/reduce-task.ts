@@ -6,7 +6,6 @@ import { Cursor } from '../shuffle/cursor.js'
 import { mergeRuns } from '../shuffle/merge.js'
 import { Attempt } from './attempt.js'
 import type { Reduction } from './bulk.js'
-import { Emitter } from './context.js'
 import type { TaskEnvironment } from './environment.js'
 import { Reducer } from './reducer.js'
 import type { ReduceResult, ReduceSpec } from './spec.js'
@@ -26,7 +25,7 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
   return attempt.run(async () => {
     environment.buffer.release()
     const part = attempt.openPart()
-    const emitter = new Emitter(part)
+    const emitter = attempt.emitterTo(part)
     let reducer: Reduction | undefined
     try {
       const budgetBytes = MERGE_SHARE * environment.buffer.budgetBytes()

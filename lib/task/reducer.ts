@@ -5,12 +5,16 @@ import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
+import type { Block } from '../kernel/block.js'
+import { FLOAT_VALUE, INT_VALUE, SMALL_VALUE } from '../kernel/constants.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import { keyStart, recordEnd, sharedLength } from '../shuffle/record.js'
-import { type Emitter, isPromise } from './context.js'
+import { keyLength, keyStart, recordEnd, sharedLength } from '../shuffle/record.js'
+import { isPromise } from './context.js'
 import type { Reduce, Task } from './definition.js'
+import type { Emitter } from './emitter.js'
 import type { HeavyKey } from './status.js'
+import { type ValueSource, Values } from './values.js'
 import type { Vitals } from './vitals.js'
 
 const SLICE_BYTES = 128 << 10
@@ -29,7 +33,7 @@ export interface ReducerOptions {
 }
 
 /** Reduces a cursor, a slice at a time. */
-export class Reducer {
+export class Reducer implements ValueSource {
   groups = 0
   records = 0
   bytes = 0
@@ -40,9 +44,11 @@ export class Reducer {
   private heavyAbove = 1
   private hasRecord: boolean
   private inGroup = false
+  /** The last stretch of records that was found to have numbers for values. */
+  private numbers?: Block & { readonly within: Block }
 
   constructor(
-    private readonly context: ShuffleContext,
+    private readonly context: Pick<ShuffleContext, 'layout' | 'combiner'>,
     protected readonly cursor: Cursor,
     protected readonly options: ReducerOptions,
   ) {
@@ -68,17 +74,30 @@ export class Reducer {
 
   private copyRecords(): boolean {
     const { cursor } = this
-    const { layout, combiner } = this.context
-    const { emitter, isVerbatim = combiner?.stateIsResult ?? true } = this.options
+    const { layout } = this.context
+    const { emitter } = this.options
     for (const limit = this.bytes + SLICE_BYTES; this.hasRecord && this.bytes < limit; this.advance()) {
       if (!this.inGroup) this.startGroup()
-      const end = isVerbatim
-        ? emitter.emitEncoded(cursor.block, cursor.start, layout.prefixBytes)
-        : cursor.start
+      const verbatim = this.verbatimBlock()
+      const end = verbatim ? emitter.emitEncoded(verbatim, cursor.start, layout.prefixBytes) : cursor.start
       if (end > cursor.start) emitter.pairs += this.skipToLastBefore(end)
       else this.emitRecord()
     }
     return this.hasRecord
+  }
+
+  /** A block of records that can be emitted as they are, if the cursor's is one of them. */
+  private verbatimBlock(): Block | undefined {
+    const { block, bytes, view, start } = this.cursor
+    const finished = this.options.isVerbatim === false ? 'none' : (this.context.combiner?.finished ?? 'all')
+    if (finished !== 'numbers') return finished === 'all' ? block : undefined
+    const { numbers } = this
+    if (numbers?.within === block && start < numbers.end) return numbers
+    let end = start
+    while (end < block.end && isNumberTag(bytes[keyStart(view, end) + keyLength(view, end)]))
+      end = recordEnd(view, end)
+    this.numbers = end > start ? { bytes, view, start, end, within: block } : undefined
+    return this.numbers
   }
 
   /** Moves on within the block, counting groups as `advance` does, but copying no key. Returns how many records it saw. */
@@ -115,14 +134,22 @@ export class Reducer {
       if (!this.hasRecord) return false
       this.startGroup()
       vitals.startKey(group, layout.prefixBytes, group.at)
+      const pairsBefore = emitter.pairs
       const result = reduce(
         layout.keyIn(cursor.bytes, cursor.keyAt),
         new Values(this, this.groups),
         emitter.emit,
         task,
       )
-      if (isPromise(result)) return Promise.resolve(result).then(() => true)
+      if (result === undefined) continue
+      if (isPromise(result)) return this.hearLater(result, pairsBefore)
+      emitter.hear('reduce', true, result, pairsBefore)
     }
+    return true
+  }
+
+  private async hearLater(pending: PromiseLike<unknown>, pairsBefore: number): Promise<boolean> {
+    this.options.emitter.hear('reduce', true, await pending, pairsBefore)
     return true
   }
 
@@ -176,30 +203,6 @@ export class Reducer {
   }
 }
 
-class Values implements IterableIterator<unknown> {
-  private walked = false
-
-  constructor(
-    private readonly reducer: Reducer,
-    private readonly group: number,
-  ) {}
-
-  [Symbol.iterator](): IterableIterator<unknown> {
-    if (this.walked) {
-      throw new RiffleError(
-        'values can be walked only once. If they fit in memory, copy them first: [...values].',
-      )
-    }
-    this.walked = true
-    return this
-  }
-
-  /** In a job with no types, `emit(key, values.length)` would otherwise emit nothing for every key. */
-  get length(): never {
-    throw new RiffleError('values is not an array, and has no length. Count them in a loop, or use combine.')
-  }
-
-  next(): IteratorResult<unknown> {
-    return this.reducer.nextValue(this.group)
-  }
+function isNumberTag(tag: number): boolean {
+  return tag === FLOAT_VALUE || tag === INT_VALUE || tag >= SMALL_VALUE
 }

@@ -17,9 +17,10 @@ const PASSING_CODES = new Set(
 export interface Failure {
   /**
    * `final` would happen again. `job` came from the job's code, which may depend on the outside world.
-   * `passing` came from the system. The rest say that the worker was lost.
+   * `passing` came from the system. The rest say that the worker was lost; if it was `crowded`, the next
+   * attempt will have more memory.
    */
-  readonly kind: 'final' | 'job' | 'passing' | 'corrupt' | 'crash' | 'timeout' | 'memory'
+  readonly kind: 'final' | 'job' | 'passing' | 'corrupt' | 'crash' | 'timeout' | 'memory' | 'crowded'
   readonly name: string
   readonly message: string
   /** The scratch file that was `corrupt`. */
@@ -52,7 +53,7 @@ export function isHopeless({ kind, message }: Failure, previous: Failure | undef
 }
 
 /** A failure of the worker itself. */
-export function lostWorker(kind: 'crash' | 'timeout' | 'memory', message: string): Failure {
+export function lostWorker(kind: 'crash' | 'timeout' | 'memory' | 'crowded', message: string): Failure {
   return { kind, name: 'JobError', message }
 }
 

@@ -48,7 +48,7 @@ export interface MemoryPlan {
   readonly oldHeapBytes: number
   /** When the supervisor's process has more than this resident, workers are asked to collect their garbage. */
   readonly collectAboveBytes: number
-  /** When it has more than this, the job fails. */
+  /** When it has more than this, its workers are ended. */
   readonly failAboveBytes: number
 }
 
@@ -69,8 +69,16 @@ export function workersFitting(memoryBytes: number, files = 0): number {
 
 /** The shares for a number of workers that fits. */
 export function planMemory(memoryBytes: number, workers: number, files = 0): MemoryPlan {
-  const submitterBytes = SUBMITTER_BYTES + listBytes(files)
-  const workerBytes = (memoryBytes - PROCESSES_BYTES - listBytes(files)) / workers
+  return shareOut(memoryBytes, workers, SUBMITTER_BYTES + listBytes(files))
+}
+
+/** The same memory, for another number of workers. */
+export function replanMemory({ failAboveBytes, submitterBytes }: MemoryPlan, workers: number): MemoryPlan {
+  return shareOut(failAboveBytes + submitterBytes, workers, submitterBytes)
+}
+
+function shareOut(memoryBytes: number, workers: number, submitterBytes: number): MemoryPlan {
+  const workerBytes = (memoryBytes - submitterBytes - (PROCESSES_BYTES - SUBMITTER_BYTES)) / workers
   const flexible = workerBytes - THREAD_AND_IO_BYTES - YOUNG_HEAP_BYTES
   const bufferBytes = Math.floor(Math.min(MAX_BUFFER_BYTES, BUFFER_SHARE * flexible))
   const slotBytes = Math.floor(Math.min(MAX_SLOT_BYTES, SLOT_SHARE_OF_BUFFER * bufferBytes))

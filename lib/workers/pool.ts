@@ -7,7 +7,7 @@ import { formatBytes } from '../base/text.js'
 import type { Pulse } from '../task/vitals.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
 import { usableCores } from './machine.js'
-import type { MemoryPlan } from './memory-plan.js'
+import { type MemoryPlan, replanMemory } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
 import { killGroup } from './process-group.js'
 import type { Answer, FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
@@ -51,23 +51,28 @@ interface Call {
 export class WorkerPool {
   private supervisor?: { process: ChildProcess; exited: Promise<void> }
   private readonly calls: (Call | undefined)[]
-  private callsAside = 0
+  /** Those that wait for a worker to be idle, which they do only once the workers have become fewer. */
+  private readonly queued: (() => void)[] = []
+  private isShrinking = false
+  /** Whether this process has held anything that a new one, with one worker, would not. */
+  private hasLeftovers = false
   private lastPulseAt = performance.now()
   private closing?: Promise<void>
   /** How often the workers' process has been lost, and with it all that they kept in memory. */
   losses = 0
 
-  constructor(private readonly options: PoolOptions) {
+  constructor(private options: PoolOptions) {
     this.calls = Array.from({ length: options.workers })
   }
 
+  /** How many it has now. If they run out of memory, it goes on with half as many. */
   get workers(): number {
     return this.options.workers
   }
 
   /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
-  start(workers: number): void {
-    const { config, memory } = this.options
+  start(readyWorkers: number): void {
+    const { config, memory, workers } = this.options
     const child = takeSupervisor()
     const exited = new Promise<void>((resolve) => {
       const lost = (how: string) => {
@@ -82,14 +87,27 @@ export class WorkerPool {
       if (this.supervisor?.process === child) this.receive(message)
     })
     this.supervisor = { process: child, exited }
-    this.send({ type: 'start', config, memory, workers, cores: usableCores() })
+    this.send({ type: 'start', config, memory, workers, readyWorkers, cores: usableCores() })
   }
 
-  /** Runs a method on an idle worker. The caller makes sure that there is one. */
-  call<M extends Method>(method: M, argument: ArgumentOf<M>, hooks: CallHooks = {}): Promise<ResultOf<M>> {
-    const worker = this.calls.indexOf(undefined)
-    if (worker < 0 || worker >= this.options.workers) throw new Error('no worker is idle')
-    return this.callOn(worker, method, argument, hooks)
+  /** Runs a method on the next idle worker. A call that is no task's attempt is repeated if it is crowded out. */
+  async call<M extends Method>(
+    method: M,
+    argument: ArgumentOf<M>,
+    hooks: CallHooks = {},
+  ): Promise<ResultOf<M>> {
+    const idleWorker = () => (this.isShrinking ? -1 : this.calls.slice(0, this.workers).indexOf(undefined))
+    for (;;) {
+      while (idleWorker() < 0 && !this.closing) await new Promise<void>((wake) => this.queued.push(wake))
+      try {
+        return await this.callOn(idleWorker(), method, argument, hooks)
+      } catch (error) {
+        if (hooks.started || !(error instanceof WorkerFailure) || error.failure.kind !== 'crowded')
+          throw error
+      } finally {
+        this.wakeQueued()
+      }
+    }
   }
 
   /** Runs a method on a thread beside the workers, which ends with the call. */
@@ -98,7 +116,8 @@ export class WorkerPool {
     argument: ArgumentOf<M>,
     hooks: CallHooks,
   ): Promise<ResultOf<M>> {
-    const worker = this.options.workers + this.callsAside++
+    const worker = this.calls.push(undefined) - 1
+    this.hasLeftovers ||= this.losses === 0 // its slots
     try {
       return await this.callOn(worker, method, argument, hooks)
     } finally {
@@ -127,6 +146,7 @@ export class WorkerPool {
   /** Ends the workers, and all that they started. Calls under way reject. */
   close(): Promise<void> {
     this.closing ??= this.stop()
+    this.wakeQueued()
     return this.closing
   }
 
@@ -151,6 +171,11 @@ export class WorkerPool {
       this.hear(message.worker, message.message, message.pulse)
       return
     }
+    if (message.type === 'shrunk') {
+      this.isShrinking = false
+      this.wakeQueued()
+      return
+    }
     const residentBytes = message.residentBytes + this.options.memory.submitterBytes
     this.options.onMemory(residentBytes)
     // A long gap means that this process was stopped or busy, not that the workers were silent.
@@ -158,12 +183,11 @@ export class WorkerPool {
     this.lastPulseAt = performance.now()
     for (const [worker, pulse] of message.pulses.entries())
       if (pulse) this.takePulse(worker, pulse, elapsedMs)
-    if (message.type === 'over memory') {
-      // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
-      const couldFree = message.filesBytes > WORTH_RETRYING_BYTES || this.callsAside > 0
-      const kind = couldFree && this.losses === 0 ? 'crash' : 'memory'
-      this.lose(lostWorker(kind, `the job reached ${formatBytes(residentBytes)}`))
-    }
+    if (message.type !== 'over memory' || this.isShrinking) return
+    if (this.workers > 1) return void this.shrink()
+    // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
+    const couldFree = this.hasLeftovers || message.filesBytes > WORTH_RETRYING_BYTES
+    this.lose(lostWorker(couldFree ? 'crowded' : 'memory', `the job reached ${formatBytes(residentBytes)}`))
   }
 
   private takePulse(worker: number, pulse: Pulse, elapsedMs: number): void {
@@ -185,13 +209,17 @@ export class WorkerPool {
   private hear(worker: number, message: FromWorker, pulse: Pulse): void {
     const call = this.calls[worker]
     if (!call) {
-      if (message.type === 'broken') this.options.onStrayError(errorOf(message.failure))
+      const isExpected = this.isShrinking && message.type === 'broken' && message.failure.kind === 'memory'
+      if (message.type === 'broken' && !isExpected) this.options.onStrayError(errorOf(message.failure))
       return
     }
     call.pulse = pulse
     if (message.type === 'status') call.hooks.status?.(message.text)
     if (message.type === 'question') void this.answer(worker, call, message)
-    if (message.type === 'failure' || message.type === 'broken') this.fail(worker, message.failure)
+    if (message.type === 'failure' || message.type === 'broken') {
+      if (message.failure.kind === 'memory' && this.workers > 1) this.shrink()
+      this.fail(worker, message.failure)
+    }
     if (message.type === 'result') {
       this.calls[worker] = undefined
       call.resolve(message.result)
@@ -224,6 +252,37 @@ export class WorkerPool {
     if (this.supervisor?.process.pid) killGroup(this.supervisor.process.pid)
     this.supervisor = undefined
     this.losses++
-    for (const worker of this.calls.keys()) this.fail(worker, failure)
+    this.hasLeftovers = false
+    const isCrowded = failure.kind === 'memory' && this.workers > 1
+    if (isCrowded) this.shrink()
+    this.isShrinking = false
+    for (const worker of this.calls.keys())
+      this.fail(worker, isCrowded ? lostWorker('crash', failure.message) : failure)
+    this.wakeQueued()
+  }
+
+  /** Ends every task under way, and shares the memory among half as many workers. */
+  private shrink(): void {
+    const before = this.workers
+    const workers = before >> 1
+    const memory = replanMemory(this.options.memory, workers)
+    const { bufferBytes, bufferAndRunsBytes } = memory
+    const config = {
+      ...this.options.config,
+      settings: { ...this.options.config.settings, bufferBytes, bufferAndRunsBytes },
+    }
+    this.options = { ...this.options, workers, memory, config }
+    this.isShrinking = true
+    this.hasLeftovers = this.supervisor !== undefined
+    this.send({ type: 'shrink', config, memory, workers })
+    const failure = lostWorker(
+      'crowded',
+      `${before} workers did not fit in --memory, so the job goes on with ${workers}`,
+    )
+    for (let worker = 0; worker < before; worker++) this.fail(worker, failure)
+  }
+
+  private wakeQueued(): void {
+    for (const wake of this.queued.splice(0)) wake()
   }
 }

@@ -55,12 +55,23 @@ export type ToSupervisor =
       readonly config: WorkerConfig
       readonly memory: MemoryPlan
       readonly workers: number
+      /** How many of them to start now. */
+      readonly readyWorkers: number
       readonly cores: number
+    }
+  /** Ends the workers. Those that take their places are fewer, and have these shares. */
+  | {
+      readonly type: 'shrink'
+      readonly config: WorkerConfig
+      readonly memory: MemoryPlan
+      readonly workers: number
     }
   | { readonly type: 'relay'; readonly worker: number; readonly message: ToWorker }
   | { readonly type: 'dismiss'; readonly worker: number }
 
 export type FromSupervisor =
+  /** The workers that `shrink` ended are gone, and so is their memory. */
+  | { readonly type: 'shrunk' }
   | { readonly type: 'relay'; readonly worker: number; readonly message: FromWorker; readonly pulse: Pulse }
   | {
       readonly type: 'pulse'
@@ -68,6 +79,7 @@ export type FromSupervisor =
       readonly pulses: readonly (Pulse | undefined)[]
     }
   | {
+      /** With several workers, it has ended them. With one, it is about to end itself. */
       readonly type: 'over memory'
       /** How much of it is runs, which could be on disk. */
       readonly filesBytes: number

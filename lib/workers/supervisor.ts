@@ -16,6 +16,7 @@ import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './proto
 const MIB = 1 << 20
 const WATCH_EVERY_MS = 10
 const WATCHES_PER_PULSE = 10
+const SHRINKING_MS = 5000
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
 const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
@@ -25,6 +26,10 @@ const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Me
 let job: Extract<ToSupervisor, { type: 'start' }>
 const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
 
+/** Resolves once every worker that has been dismissed is gone. */
+let leaving = Promise.resolve()
+/** While fewer workers take over from more, this is when the memory limit is enforced again. */
+let shrinkingUntil = 0
 let prepared: ReturnType<typeof startThread> | undefined
 const busy = new Set<number>()
 
@@ -112,9 +117,23 @@ function hire(index: number) {
 }
 
 function dismiss(index: number): void {
-  void workers[index]?.thread.terminate()
+  leaving = Promise.all([leaving, workers[index]?.thread.terminate()]).then(() => {})
   workers[index] = undefined
   noteBusy(index, false)
+}
+
+/** The readers of shared inputs stay, because a pipe cannot be read again. */
+function dismissWorkers(): void {
+  shrinkingUntil = performance.now() + SHRINKING_MS
+  for (let index = 0; index < job.workers; index++) dismiss(index)
+}
+
+async function shrink(plan: Extract<ToSupervisor, { type: 'shrink' }>): Promise<void> {
+  dismissWorkers()
+  job = { ...job, ...plan, type: 'start' }
+  await Promise.all([leaving, giveUpFiles()])
+  shrinkingUntil = 0
+  send({ type: 'shrunk' })
 }
 
 function askForMemory(): void {
@@ -143,11 +162,14 @@ function watchMemory(): void {
   let watches = 0
   const timer = setInterval(() => {
     const residentBytes = process.memoryUsage.rss()
+    if (performance.now() < shrinkingUntil) return
     if (residentBytes > failAboveBytes) {
-      clearInterval(timer)
-      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, pulses: pulses() }, () =>
-        killGroup(process.pid),
-      )
+      const isLastChance = job.workers === 1
+      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, pulses: pulses() }, () => {
+        if (isLastChance) killGroup(process.pid)
+      })
+      if (isLastChance) clearInterval(timer)
+      dismissWorkers()
       return
     }
     const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
@@ -182,11 +204,12 @@ process.on('message', (message: ToSupervisor) => {
   }
   if (message.type === 'prepare') prepared = startThread(message.memory)
   if (message.type === 'dismiss') dismiss(message.worker)
+  if (message.type === 'shrink') void shrink(message)
   if (message.type === 'start') {
     job = message
     const { count = 0, bytes = 0 } = job.config.settings.slots ?? {}
     slots = Array.from({ length: count }, () => new Uint8Array(new SharedArrayBuffer(bytes)))
-    for (let index = 0; index < message.workers; index++) hire(index)
+    for (let index = 0; index < message.readyWorkers; index++) hire(index)
     watchMemory()
   }
 })

@@ -10,7 +10,8 @@ import type { InputFile } from '../input/split.js'
 import { dropMoved } from '../scratch/memory-files.js'
 import { TaskBuffer } from '../task/buffer.js'
 import { loadJob, type TaskEnvironment } from '../task/environment.js'
-import { jobError } from '../task/job-error.js'
+import { strayError } from '../task/job-error.js'
+import { lateEmitsOfThread } from '../task/late-emits.js'
 import { Vitals } from '../task/vitals.js'
 import { blockOnStderr } from './blocking-stdio.js'
 import { failureOf, lostWorker } from './failure.js'
@@ -132,11 +133,12 @@ port.on('message', (message: ToWorker) => {
 process.on('uncaughtException', (error) => {
   post({
     type: 'broken',
-    failure: failureOf(jobError(error, 'In a callback or promise that nothing awaited')),
+    failure: failureOf(strayError(error)),
   })
 })
 
 process.on('beforeExit', () => {
+  if (lateEmitsOfThread.isWaiting) return
   post({
     type: 'broken',
     failure: lostWorker('timeout', "the job's code is waiting for a promise or callback that can never come"),

@@ -66,6 +66,10 @@ export async function expectSurvival(fault) {
     expect([OLD.join(''), RIGHT], label).toContain(box.parts('out').join(''))
   } else if (status === 0) {
     expect(box.parts('out').join(''), label).toBe(RIGHT)
+  } else if (fault.kind === 'flip') {
+    // A run is made again from its split, but what one step has handed to the next cannot be.
+    expect(fault.path, label).toMatch(/_0001_r_\d+_0-1$/)
+    expect([stderr, box.parts('out')], label).toEqual([expect.stringContaining('is damaged'), OLD])
   } else {
     expect(fault.kind, label).toMatch(/^E/)
     expect(stderr, label).toMatch(/^riffle: .*(EIO|disk is full).*\n$/)

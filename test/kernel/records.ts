@@ -1,8 +1,6 @@
 // Records as the kernel holds them, and keys that try its loops.
 
 import fc from 'fast-check'
-import { writeKey } from '../../dist/lib/bytes/keys.js'
-import { writeValue } from '../../dist/lib/bytes/values.js'
 import { RecordWriter } from '../../dist/lib/shuffle/record.js'
 import { SEEDED } from '../support/arbitraries.js'
 
@@ -86,11 +84,7 @@ export function drained(blocks) {
 /** A block of one pair, as the engine encodes it. */
 export function encodedPair(key, value) {
   const out = new RecordWriter()
-  out.begin()
-  writeKey(out, key)
-  const valueAt = out.at
-  writeValue(out, value)
-  out.finish(valueAt)
+  out.add(key, value)
   return out.asBlock()
 }
 

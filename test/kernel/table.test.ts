@@ -52,6 +52,15 @@ test('keys that share the 16 bytes in a slot stay apart', () => {
   expect(shown(foldInKernel(pairs, 1, 500))).toBe(shown(totalsOf(pairs, 1)))
 })
 
+test('a sum that would be rounded is left to the caller', () => {
+  const memory = new ArenaMemory(1 << 16)
+  memory.setSlots(8, 0, 0)
+  const records = Buffer.concat([1e16, 1, 2, 0.1, Infinity].map((n) => encode([sortKey('k'), floatValue(n)])))
+  memory.bytes.set(records)
+  const [slot, ...declined] = memory.foldIntoTable(0, records.length, 1).declined
+  expect([memory.numberAt(slot), declined]).toEqual([1e16 + 2, [1, slot, 0.1, slot, Infinity]])
+})
+
 test('a single pair finds the slot of its key, or a new one', () => {
   const property = fc.property(keyLists, (keys) => {
     const memory = new ArenaMemory(1 << 22)

@@ -1,8 +1,10 @@
 // The peak memory of all a job's processes, measured from outside. RIFFLE_SOAK=short takes a tenth of each case.
 
+import { spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { describe, expect, test } from 'vitest'
+import { availableParallelism } from 'node:os'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { measure } from '../../bench/measure.js'
 import { upTo } from '../support/read.js'
 import { BIN, jobText, sandbox } from '../support/sandbox.js'
@@ -108,3 +110,23 @@ describe.skipIf(process.platform !== 'linux').each([256, 512])('--memory %im', (
     else expect(box.json('report.json').counters.REDUCE_INPUT_RECORDS).toBe(values)
   })
 })
+
+test.skipIf(process.platform !== 'linux')(
+  'distinct lines are counted within 256m on a busy machine',
+  async () => {
+    const box = sandbox({ 'job.ts': jobText('map: (line, emit) => emit(line, 1), combine: r.sum') })
+    await measure(['seq', '17000000'], { stdout: box.path('input') })
+    const spinners = upTo(2 * availableParallelism()).map(() => spawn('sh', ['-c', 'while :; do :; done']))
+    onTestFinished(() => spinners.forEach((spinner) => void spinner.kill()))
+    const command = [process.execPath, BIN, ...'run job.ts input -o out --overwrite --memory 256m'.split(' ')]
+    for (const _ of upTo(process.env.RIFFLE_SOAK === 'short' ? 1 : 5)) {
+      const run = await measure([...command, '--report', 'report.json'], { cwd: box.folder })
+      console.log(`256m, under load: peak ${Math.round(run.peakBytes / 2 ** 20)} MiB`)
+      expect(run.status, run.stderr).toBe(0)
+      expect(run.peakBytes).toBeLessThan(256 * 2 ** 20)
+      const { counters, attempts } = box.json('report.json')
+      expect(counters.REDUCE_OUTPUT_RECORDS).toBe(17e6)
+      expect(attempts.filter(({ state }) => state !== 'succeeded')).toEqual([])
+    }
+  },
+)

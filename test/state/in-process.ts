@@ -53,6 +53,7 @@ export async function runInProcess(
   const pool = {
     isClosed: false,
     losses: 0,
+    workers: settings.workers,
     async close() {},
     call(...call) {
       const buffer = idle.pop()

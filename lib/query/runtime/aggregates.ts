@@ -4,7 +4,7 @@
 // Exact `distinct` holds no set. Each value goes through the shuffle as a key of its own, with the value SEEN,
 // and a second step counts those keys.
 
-import { type Aggregator, sum } from '../../shuffle/combiner.js'
+import { type Aggregator, combinerOf, sum } from '../../shuffle/combiner.js'
 
 type Row = unknown[]
 type Part = Aggregator<never, never, unknown> | ((a: never, b: never) => unknown)
@@ -17,7 +17,7 @@ const same = (value: unknown) => value
 /** Folds each element of an array with a combiner of its own. */
 export function each(...parts: Part[]): Aggregator<Row | number, Row | number, Row | number> {
   const folds = parts.map((part) =>
-    typeof part === 'function' ? { start: same, merge: part, finish: same } : part,
+    typeof part === 'function' ? { ...combinerOf(part), start: same } : part,
   ) as Aggregator<unknown, unknown, unknown>[]
   return {
     start(row) {

@@ -1,18 +1,20 @@
 // Runs one task until an attempt succeeds, or until trying again is pointless.
 
 import { setTimeout as delay } from 'node:timers/promises'
+import { RiffleError } from '../../base/errors.js'
 import { describe, formatBytes, printable } from '../../base/text.js'
 import { asBuffer } from '../../bytes/byte-writer.js'
 import { KeyReader } from '../../bytes/keys.js'
 import type { SharingAnswer, SharingQuestion } from '../../input/segments.js'
 import type { MapSpec, MapWork } from '../../task/spec.js'
 import type { AttemptStatus } from '../../task/status.js'
-import { errorOf, type Failure, isHopeless, WorkerFailure } from '../../workers/failure.js'
+import { errorOf, type Failure, isHopeless, lostWorker, WorkerFailure } from '../../workers/failure.js'
 import type { CallHooks } from '../../workers/pool.js'
 import type { StreamInputs } from '../../workers/stream-inputs.js'
 import type { SubmittedJob } from '../runner.js'
 import type { Tracker } from '../tracker.js'
 import type { OrderedOutput } from './ordered-output.js'
+import { PrintedSoFar } from './printed-so-far.js'
 
 const FIRST_BACKOFF_MS = 50
 
@@ -52,12 +54,14 @@ export class Attempts {
   async run<R extends object>(task: TaskRun<R>): Promise<R & { id: string }> {
     const { job, tracker } = this
     let previous: Failure | undefined
-    for (let failures = 1; ; failures++) {
+    const printed = new PrintedSoFar()
+    for (let failures = 0; ; ) {
       await task.prepare?.()
       const id = this.nextId(task)
-      const { hooks, seen } = this.follow(id, task)
+      const { hooks, seen } = this.follow(id, task, printed)
       try {
         const result = await task.attempt(id, hooks)
+        if (!printed.isRepeated) throw printedOtherwise(task)
         if (seen.status) tracker.attemptEnded(seen.status, 'succeeded')
         return { ...result, id }
       } catch (error) {
@@ -66,10 +70,12 @@ export class Attempts {
           throw error
         }
         const failure = await explainFailure(job, error, id, task)
-        if (seen.status) tracker.attemptEnded(seen.status, 'failed', failure.message)
-        if (isHopeless(failure, previous) || seen.usedStream || failures >= job.settings.maxAttempts)
+        const isOwn = failure.kind !== 'crowded'
+        if (seen.status) tracker.attemptEnded(seen.status, isOwn ? 'failed' : 'killed', failure.message)
+        if (seen.readPipe) throw errorOf(isOwn ? failure : crowdedOutOfPipe(task))
+        if (isOwn && (isHopeless(failure, previous) || ++failures >= job.settings.maxAttempts))
           throw errorOf(failure)
-        previous = failure
+        if (isOwn) previous = failure
         await job.committer?.abortTask(id)
         if (failure.path) task.damaged?.(failure.path)
         if (failure.kind === 'passing')
@@ -86,9 +92,9 @@ export class Attempts {
     return `attempt_${task}_${number}`
   }
 
-  private follow(id: string, task: TaskRun<unknown>) {
-    /** What has been taken from a pipe, or put into one, cannot be done again. */
-    const seen: { status?: AttemptStatus; usedStream: boolean } = { usedStream: false }
+  private follow(id: string, task: TaskRun<unknown>, printed: PrintedSoFar) {
+    printed.startAttempt()
+    const seen: { status?: AttemptStatus; readPipe: boolean } = { readPipe: false }
     const hooks: CallHooks = {
       started: (worker) => {
         if (task.isReader) return
@@ -100,14 +106,30 @@ export class Attempts {
       },
       answer: async (question) => {
         if (question.ask !== 'read' && question.ask !== 'write') return task.answer?.(question)
-        seen.usedStream ||= question.ask === 'read' || question.chunk.length > 0
+        seen.readPipe ||= question.ask === 'read'
         if (question.ask === 'read') return this.streams.read(question.file)
-        await task.output?.writeLive(question.chunk, question.header)
+        const chunk = printed.newPartOf(question.chunk)
+        if (!chunk) throw printedOtherwise(task)
+        await task.output?.writeLive(chunk, question.header)
         return undefined
       },
     }
     return { hooks, seen }
   }
+}
+
+function printedOtherwise({ input }: TaskRun<unknown>): RiffleError {
+  return new RiffleError(
+    `${input}: a task failed after it had begun to print, and gave other output when it was tried again. ` +
+      'Write to a folder with -o, where only a successful attempt counts.',
+  )
+}
+
+function crowdedOutOfPipe({ input }: TaskRun<unknown>): Failure {
+  return lostWorker(
+    'memory',
+    `${input}: the job ran out of memory, and a pipe cannot be read again. Raise --memory, lower --workers, or give it a file.`,
+  )
 }
 
 /** A worker that was lost could not say where it was, so its last pulse must. */
@@ -142,7 +164,7 @@ export async function explainFailure(
     failure.kind === 'memory'
       ? `ran out of memory: ${failure.message}, and --memory is ${limit}. ` +
         "The engine's buffers spill to disk, so the job's own code is keeping too much. " +
-        'Keep less (walk values without collecting them), raise --memory, or lower --workers.'
+        'Keep less (walk values without collecting them), or raise --memory.'
       : `failed: ${failure.message}.`
   return { ...failure, message: `${where}: the ${task.phase} task ${id} ${problem}` }
 }

@@ -22,7 +22,7 @@ export class MapOutputs {
     this.positions = Array.from({ length: plannedTasks }, (_, task) => ({ task, segment: 0 }))
   }
 
-  /** Every run, in input order. Of the tasks that shared a table, only the last can have pairs whose order matters. */
+  /** Every run, in input order. Tasks share a table only where their order does not matter. */
   get runs(): Run[] {
     return [...this.outputs]
       .map(({ tasks, runs }) => ({ ...this.positions[tasks[tasks.length - 1]], runs }))
@@ -44,7 +44,7 @@ export class MapOutputs {
     const present = new Set([...this.outputs].flatMap(({ tasks }) => tasks))
     for (const [number, { task }] of this.positions.entries())
       if (!present.has(number)) this.missing.add(task)
-    this.discardIf(() => false)
+    this.discardPartsOfMissing()
   }
 
   /** Gives up the output that has a run at `path`, if its tasks can all be run again. */
@@ -74,17 +74,23 @@ export class MapOutputs {
     this.underWay.delete(remade)
   }
 
-  /** Also gives up whatever else holds some part of a missing task, or that part would be counted twice. */
   private discardIf(isLost: (output: MapRuns) => boolean): void {
-    for (let before = -1; before < this.missing.size; ) {
+    for (const output of this.outputs) if (isLost(output)) this.giveUp(output)
+    this.discardPartsOfMissing()
+  }
+
+  /** A missing task is run again whole, so any part of it that is left would be counted twice. */
+  private discardPartsOfMissing(): void {
+    for (let before = 0; before < this.missing.size; ) {
       before = this.missing.size
-      for (const output of this.outputs) {
-        const planned = this.plannedIn(output)
-        if (!isLost(output) && !planned.some((task) => this.missing.has(task))) continue
-        this.outputs.delete(output)
-        for (const task of planned) this.missing.add(task)
-      }
+      for (const output of this.outputs)
+        if (this.plannedIn(output).some((task) => this.missing.has(task))) this.giveUp(output)
     }
+  }
+
+  private giveUp(output: MapRuns): void {
+    this.outputs.delete(output)
+    for (const task of this.plannedIn(output)) this.missing.add(task)
   }
 
   private plannedIn({ tasks }: MapRuns): number[] {

@@ -106,11 +106,11 @@ export class MapPhase implements Maps {
   /** Each worker's part of what shared inputs take. */
   private get reservedBytes(): number {
     const { job, slots } = this.local
-    return (this.shared.size * READER_BYTES + slots.residentBytes) / job.settings.workers
+    return (this.shared.size * READER_BYTES + slots.residentBytes) / job.pool.workers
   }
 
   /** Only the runs of the last step need never be removed. After a loss, the job takes no second chance. */
-  private keepsRunInMemory(): boolean {
+  private get runsMayStay(): boolean {
     const { plan, pool } = this.local.job
     return this.step === plan.steps.length - 1 && pool.losses === 0
   }
@@ -122,7 +122,7 @@ export class MapPhase implements Maps {
     const spec = {
       step,
       reducers: job.plan.steps[step].reducers,
-      keepsRunInMemory: this.keepsRunInMemory(),
+      keepsRunInMemory: this.runsMayStay,
       reservedBytes: this.reservedBytes,
     }
     const drain = async (worker: number) => {
@@ -192,7 +192,7 @@ export class MapPhase implements Maps {
       progress: segment ? () => {} : (fraction) => phase.progress(planned, fraction),
       attempt: (id, hooks) => {
         const destination = phase.destination(planned, id, segment?.number)
-        const keepsRunInMemory = own.keepsRunInMemory && this.keepsRunInMemory()
+        const keepsRunInMemory = own.keepsRunInMemory && this.runsMayStay
         const spec = {
           ...work,
           ...own,

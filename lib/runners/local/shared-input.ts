@@ -83,9 +83,7 @@ export class SharedInput implements SharedTask<Result> {
       this.phase.fail(error)
       this.stop()
     })
-    // A segment that is still being written is taken only by a task that has the input to itself. That task may
-    // follow a slow pipe for hours, so it must find itself at the front of the output, where it can print as it goes.
-    while (!this.ending && this.untaken.length <= (this.running.size > 0 ? 1 : 0)) await this.change()
+    while (!this.ending && !this.hasSegmentToTake) await this.change()
     const segment = this.ending === 'stopped' ? undefined : this.untaken.shift()
     if (!segment) return false
     const isWhole = this.untaken.length > 0 || this.ending !== undefined
@@ -113,6 +111,14 @@ export class SharedInput implements SharedTask<Result> {
 
   private get file() {
     return this.task.splits[0].file
+  }
+
+  /**
+   * A segment that is still being written is taken only by a task that has the input to itself. That task may
+   * follow a slow pipe for hours, so it must find itself at the front of the output, where it can print as it goes.
+   */
+  private get hasSegmentToTake(): boolean {
+    return this.untaken.length > (this.running.size > 0 ? 1 : 0)
   }
 
   private async read(): Promise<void> {

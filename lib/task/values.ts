@@ -1,0 +1,55 @@
+// The `values` that `reduce` is given. They stream past, so they refuse to be taken for an array.
+
+import { RiffleError } from '../base/errors.js'
+
+/** Where the values of each group come from. */
+export interface ValueSource {
+  nextValue(group: number): IteratorResult<unknown>
+}
+
+/** One key's values. */
+export class Values implements IterableIterator<unknown> {
+  private walked = false
+
+  constructor(
+    private readonly source: ValueSource,
+    private readonly group: number,
+  ) {}
+
+  [Symbol.iterator](): IterableIterator<unknown> {
+    if (this.walked) {
+      throw new RiffleError(
+        'values can be walked only once. If they fit in memory, copy them first: [...values].',
+      )
+    }
+    this.walked = true
+    return this
+  }
+
+  next(): IteratorResult<unknown> {
+    return this.source.nextValue(this.group)
+  }
+
+  /** Defined only so that leaving a loop early need not go through the trap below. */
+  return(): IteratorResult<unknown> {
+    return { done: true, value: undefined }
+  }
+}
+
+// In a job with no types, `emit(key, values[0])` would otherwise emit nothing for every key.
+const refusingArrayFields: ProxyHandler<object> = {
+  get(inherited, name, values) {
+    if (name === 'length' || name === 'size') {
+      throw new RiffleError(
+        `values is not an array, and has no ${name}. Count them in a loop, or use combine.`,
+      )
+    }
+    if (typeof name === 'string' && /^-?\d+$/.test(name)) {
+      throw new RiffleError(
+        `values is not an array, so there is no values[${name}]. Walk them, or take the first with: const [first] = values.`,
+      )
+    }
+    return Reflect.get(inherited, name, values)
+  },
+}
+Object.setPrototypeOf(Values.prototype, new Proxy({}, refusingArrayFields))
