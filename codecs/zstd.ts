@@ -7,10 +7,14 @@ import { badChecksum, damaged, unsupported } from './damage.js'
 import { inBlocks } from './flow.js'
 import { MAGIC } from './signatures.js'
 import { nextFrame } from './skippable-frames.js'
+import { xxHash64 } from './xxhash64.js'
 import { MAX_BLOCK_BYTES, ZstdDecoder } from './zstd-decoder.js'
 
 const FRAME_PREFIX_BYTES = 5
 const BLOCK_HEADER_BYTES = 3
+const DESCRIPTOR_AT = 4
+const HAS_CHECKSUM = 0x04
+const CHECKSUM_BYTES = 4
 const ERRORS = { windowTooLarge: 16, checksum: 22, dictionary: 32, outOfMemory: 64 }
 
 // The encoder does not stream, so a file is a series of frames.
@@ -60,7 +64,7 @@ async function* readFrames(reader: ByteReader): AsyncGenerator<Buffer> {
 
 let loadingEncoder: Promise<typeof import('@bokuweb/zstd-wasm')> | undefined
 
-/** Whole frames, for spills and for files. */
+/** Whole frames with no checksum, as a spill has its own. */
 export async function loadBlocks(level = SPILL_LEVEL): Promise<BlockCodec> {
   loadingEncoder ??= import('@bokuweb/zstd-wasm').then(async (library) => {
     await library.init()
@@ -74,16 +78,25 @@ export async function loadBlocks(level = SPILL_LEVEL): Promise<BlockCodec> {
   }
 }
 
-/** Writes frames of 1 MiB, which have no checksum. */
+/** The encoder has no option for it. */
+function withChecksum(frame: Buffer, plain: Buffer): Buffer {
+  const checked = Buffer.concat([frame], frame.length + CHECKSUM_BYTES)
+  checked[DESCRIPTOR_AT] |= HAS_CHECKSUM
+  checked.writeUInt32LE(Number(BigInt.asUintN(32, xxHash64(plain))), frame.length)
+  return checked
+}
+
+/** Writes frames of 1 MiB, each with a checksum. */
 export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
   const frames = await loadBlocks(FILE_LEVEL)
+  const frameOf = (block: Buffer) => withChecksum(frames.compress(block), block)
   let empty = true
   for await (const block of inBlocks(plain, FRAME_PLAIN_BYTES)) {
     empty = false
-    yield frames.compress(block)
+    yield frameOf(block)
     await nextTurn()
   }
-  if (empty) yield frames.compress(Buffer.alloc(0))
+  if (empty) yield frameOf(Buffer.alloc(0))
 }
 
 /** Reads every frame. */
