@@ -1,53 +1,42 @@
 // Unpacks a side archive. No entry may reach outside its folder, by its name or through a link.
 
-import { createWriteStream } from 'node:fs'
-import { mkdir, readdir, readlink, realpath } from 'node:fs/promises'
-import { dirname, join, resolve } from 'node:path'
-import { pipeline } from 'node:stream/promises'
-import { promisify } from 'node:util'
-import { extract } from 'tar'
-import yauzl from 'yauzl'
+import { readdir, readlink, realpath } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { UnpackSync } from 'tar'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { headOf } from '../input/peek.js'
 import { localDisk } from '../storage/local-disk.js'
 import { isWithin } from '../storage/locate.js'
+import { unzip } from './unzip.js'
+
+/** An entry, or the end of an empty archive. "PK" alone may start the first name in a tar. */
+const ZIP_OPENINGS = ['PK\x03\x04', 'PK\x05\x06']
 
 /** Unpacks a zip, jar, tar or gzipped tar into an empty folder. */
 export async function unpack(archive: string, folder: string): Promise<void> {
   try {
-    const magic = await headOf(localDisk.read(archive, 0, 2), 2)
-    if (magic.toString('latin1') === 'PK') await unzip(archive, folder)
-    else extract({ file: archive, cwd: folder, strict: true, sync: true, preserveOwner: false })
+    const magic = await headOf(localDisk.read(archive, 0, 4), 4)
+    if (ZIP_OPENINGS.includes(magic.toString('latin1'))) await unzip(archive, folder)
+    else await untar(archive, folder)
     await assertLinksStayInside(await realpath(folder))
   } catch (cause) {
     const problem = printable(messageOf(cause))
-    const advice = 'It must be a zip, jar, tar or tgz whose entries stay inside its folder.'
+    const advice = 'It must be an undamaged zip, jar, tar or tgz whose entries stay inside its folder.'
     throw new UsageError(`Cannot unpack ${printable(archive)}: ${problem}. ${advice}`, { cause })
   }
 }
 
-/** yauzl refuses names that are absolute or climb, and a link is written as a plain file. */
-async function unzip(archive: string, folder: string): Promise<void> {
-  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(archive, {
-    lazyEntries: true,
+/** A tar that is cut between two files looks whole, but for the block of zeros that should end it. */
+async function untar(archive: string, folder: string): Promise<void> {
+  const unpacker = new UnpackSync({ cwd: folder, strict: true, preserveOwner: false })
+  let hasEnd = false
+  unpacker.on('nullBlock', () => {
+    hasEnd = true
   })
-  const open = promisify<yauzl.Entry, NodeJS.ReadableStream>(zip.openReadStream.bind(zip))
-  async function write(entry: yauzl.Entry): Promise<void> {
-    const path = join(folder, entry.fileName)
-    const isFolder = entry.fileName.endsWith('/')
-    await mkdir(isFolder ? path : dirname(path), { recursive: true })
-    const mode = ((entry.externalFileAttributes >>> 16) & 0o111) | 0o644
-    if (!isFolder) await pipeline(await open(entry), createWriteStream(path, { mode }))
-  }
-  try {
-    await new Promise((done, fail) => {
-      zip.on('entry', (entry) => write(entry).then(() => zip.readEntry(), fail))
-      zip.on('end', done).on('error', fail).readEntry()
-    })
-  } finally {
-    zip.close()
-  }
+  for await (const chunk of localDisk.read(archive, 0, Infinity)) unpacker.write(chunk)
+  unpacker.end()
+  if (!hasEnd) throw new Error('it is cut short')
 }
 
 async function assertLinksStayInside(root: string, folder = root): Promise<void> {
