@@ -44,7 +44,14 @@ export class Committer {
 
   /** Makes the staging folder, so that a place which cannot be written fails before the work is done. */
   begin(): Promise<void> {
-    return this.guard(() => this.storage.makeFolder(inside(this.stage, 'new')))
+    const { storage, stage } = this
+    return this.guard(async () => {
+      await storage.makeFolder(stage)
+      // What will replace a private output is private on its way there too.
+      const access = (await storage.stat(this.path))?.access
+      if (access) await storage.setAccess?.(stage, { mode: access.mode | 0o700, group: access.group })
+      await storage.makeFolder(inside(stage, 'new'))
+    })
   }
 
   /** Where an attempt writes. */
@@ -87,6 +94,8 @@ export class Committer {
     const fresh = inside(this.stage, 'new')
     await this.guard(async () => {
       await storage.create(inside(fresh, SUCCESS_FILE), [])
+      const access = (await storage.stat(path))?.access
+      if (access && this.overwrite) await storage.setAccess?.(fresh, access)
       await storage.syncFolder(fresh)
       try {
         if (await this.checkExisting()) await storage.rename(path, inside(this.stage, 'old'))

@@ -28,6 +28,17 @@ function isAbsence(error: unknown): boolean {
   return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
 }
 
+/** Only root may give a file away, and anyone else only to a group of their own. */
+function tryToGive(path: string, owner: number, group: number): boolean {
+  try {
+    fs.chownSync(path, owner, group)
+    return true
+  } catch (error) {
+    if (['EPERM', 'EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) return false
+    throw error
+  }
+}
+
 /** This machine's file system. */
 export const localDisk: Storage = {
   async stat(path) {
@@ -38,6 +49,7 @@ export const localDisk: Storage = {
         size: Number(stats.size),
         identity: `${stats.dev}:${stats.ino}`,
         changedMs: Math.max(Number(stats.ctimeNs), Number(stats.mtimeNs)) / 1e6,
+        access: { mode: Number(stats.mode) & 0o7777, owner: Number(stats.uid), group: Number(stats.gid) },
       }
     } catch (error) {
       if (isAbsence(error)) return undefined
@@ -82,6 +94,15 @@ export const localDisk: Storage = {
   rename: (from, to) => fs.promises.rename(from, to),
 
   remove: (path) => fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 }),
+
+  async setAccess(path, { mode, owner, group }) {
+    const now = fs.statSync(path)
+    const hasGroup = now.gid === group || tryToGive(path, -1, Number(group))
+    // Another group gets no more than everyone does.
+    const wanted = hasGroup ? mode : mode & (~0o070 | (mode << 3))
+    if (wanted !== (now.mode & 0o7777)) fs.chmodSync(path, wanted)
+    if (owner !== undefined && owner !== now.uid) tryToGive(path, Number(owner), -1)
+  },
 
   async syncFolder(path) {
     if (process.platform === 'win32') return // where a folder cannot be flushed

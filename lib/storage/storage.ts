@@ -3,6 +3,14 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 
+/** Who may use a file or folder. A store knows users and groups by number or by name. */
+export interface Access {
+  /** As `chmod` takes it. */
+  readonly mode: number
+  readonly owner?: number | string
+  readonly group: number | string
+}
+
 /** What a store knows about a path. Links are followed. */
 export interface Entry {
   /** `stream` is a pipe, socket or device: it can be read once, from the start. */
@@ -12,6 +20,7 @@ export interface Entry {
   readonly identity: string
   /** When the content or its metadata last changed, in milliseconds since 1970. */
   readonly changedMs: number
+  readonly access?: Access
 }
 
 /** A store of files. Paths are absolute, or URLs, with `/` between their parts. */
@@ -30,6 +39,8 @@ export interface Storage {
   rename(from: string, to: string): Promise<void>
   /** Removes a file, or a folder and all that it holds, if it is there. */
   remove(path: string): Promise<void>
+  /** For a store whose entries have `access`. Sets as much of it as this user may, and never gives more. */
+  setAccess?(path: string, access: Access): Promise<void>
   /** Makes the names in a folder survive a power cut. */
   syncFolder(path: string): Promise<void>
   /** The one spelling of a path, links resolved, even if its last parts do not exist yet. */

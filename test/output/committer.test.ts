@@ -1,3 +1,4 @@
+import { chmodSync, chownSync, constants, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Committer } from '../../dist/lib/output/committer.js'
@@ -41,4 +42,16 @@ test('the names in the output are flushed before it is renamed, and its own name
 test("--overwrite keeps a file that someone made from a job's part", async () => {
   const box = sandbox({ 'out/part-r-00000': 'old', 'out/part-r-00000.bak': 'mine' })
   await expect(staged(box, 'new', true)).rejects.toThrow("holds 'part-r-00000.bak'")
+})
+
+test.each([0o700, 0o2770])("--overwrite keeps the folder's mode %i, and its owners", async (mode) => {
+  const box = sandbox({ 'out/part-r-00000': 'old' })
+  if (process.getuid() === 0) chownSync(box.path('out'), 4242, 4343)
+  chmodSync(box.path('out'), mode)
+  const { uid, gid } = statSync(box.path('out'))
+  const committer = await staged(box, 'new', true)
+  expect(statSync(box.path(box.list()[0])).mode & 0o7777).toBe(mode)
+  await committer.commit()
+  expect(statSync(box.path('out'))).toMatchObject({ mode: constants.S_IFDIR | mode, uid, gid })
+  expect(box.parts('out')).toEqual(['new'])
 })
