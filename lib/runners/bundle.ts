@@ -1,15 +1,18 @@
 // A job file and all that it imports, as one ES module that every worker can load.
-// The engine stays outside, so that a job gets the one that is running it. So do native packages.
+// The engine stays outside, so that a job gets the one that is running it. So do the packages that need
+// to be files: native ones, those that compute what they import and, on another machine, any that reads its own.
 
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync, realpathSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
-import { dirname, extname, join, resolve } from 'node:path'
+import { basename, dirname, extname, join, resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
-import type { BuildFailure, Loader, OnResolveArgs, Plugin } from 'esbuild'
+import type { BuildFailure, BuildOptions, Loader, OnResolveArgs, Plugin } from 'esbuild'
 import { UsageError } from '../base/errors.js'
 import { printable, printableLines } from '../base/text.js'
 import { scratchFailure } from '../scratch/scratch.js'
+import { dependenciesOf, isNativePackage, packageRootOf } from './installed.js'
+import { asksWhereItIs, computesImports, keepOwnPlace } from './own-place.js'
 
 /** A job that has no file. Its imports are resolved from the working folder. */
 export interface JobSource {
@@ -25,33 +28,10 @@ export type Relocate = (file: string) => string
 /** The folder of the running engine's modules. */
 export const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
 const ENGINE_ENTRY = join(ENGINE_FOLDER, 'lib/index.js')
-const ASKS_WHERE_IT_IS = /\bimport\.meta\.(?:url|dirname|filename)\b|\b__(?:dir|file)name\b/
-const LOADS_ADD_ONS = /^(?:bindings|node-gyp-build.*|prebuild-install|node-addon-api|nan|.*node-pre-gyp)$/
-const PLATFORM_PACKAGE = /(?:linux|darwin)-(?:x64|arm64)/
 
 let bundlesUnderWay = 0
 
-/** The folder of the installed package that holds a file. */
-export function packageRootOf(file: string): string | undefined {
-  return /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0]
-}
-
-function isNativePackage(file: string): boolean {
-  const root = packageRootOf(file)
-  if (!root || !existsSync(join(root, 'package.json'))) return false
-  const {
-    dependencies = {},
-    optionalDependencies = {},
-    gypfile,
-  } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
-  return (
-    gypfile === true ||
-    Object.keys(dependencies).some((name) => LOADS_ADD_ONS.test(name)) ||
-    Object.keys(optionalDependencies).some((name) => PLATFORM_PACKAGE.test(name))
-  )
-}
-
-const leaveOutside = (relocate?: Relocate): Plugin => ({
+const leaveOutside = (packages: ReadonlySet<string>, relocate?: Relocate): Plugin => ({
   name: 'leave-outside',
   setup(build) {
     const external = (file: string, { kind }: OnResolveArgs) => ({
@@ -70,41 +50,64 @@ const leaveOutside = (relocate?: Relocate): Plugin => ({
       const specifier = path.startsWith('file:') ? fileURLToPath(path) : path
       const found = await build.resolve(specifier, { kind, importer, resolveDir, pluginData: 'resolving' })
       if (found.errors.length > 0 || found.external) return undefined
-      const staysOutside =
-        found.path.startsWith(ENGINE_FOLDER) || found.path.endsWith('.node') || isNativePackage(found.path)
-      return staysOutside ? external(found.path, request) : found
+      const root = packageRootOf(found.path)
+      if (
+        found.path.startsWith(ENGINE_FOLDER) ||
+        found.path.endsWith('.node') ||
+        (root && isNativePackage(root))
+      )
+        return external(found.path, request)
+      if (!root || !packages.has(root)) return found
+      if (kind.startsWith('require') || (await isEsModule(build.esbuild, found.path)))
+        return external(found.path, request)
+      return { path: found.path, namespace: 'required' }
+    })
+    // Through `require`, any export of CommonJS can be imported by name, as it can from a bundled package.
+    build.onLoad({ filter: /^/, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)})`,
+      resolveDir: dirname(path),
+    }))
+  },
+})
+
+async function isEsModule(esbuild: Pick<Esbuild, 'build'>, file: string): Promise<boolean> {
+  if (!/\.m?js$/.test(file)) return false
+  const { metafile } = await esbuild.build({
+    entryPoints: [file],
+    write: false,
+    metafile: true,
+    logLevel: 'silent',
+  })
+  return Object.values(metafile.inputs)[0].format === 'esm'
+}
+
+/** Code must keep finding the files beside it. A package that cannot from inside the bundle is added to `outside`. */
+const keepOwnPlaces = (outside: Set<string>, job: string | JobSource, willMove: boolean): Plugin => ({
+  name: 'keep-own-places',
+  setup(build) {
+    const leftBefore = new Set(outside)
+    const jobsRoot = typeof job === 'string' ? packageRootOf(realpathSync(job)) : undefined
+    build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => {
+      const source = readFileSync(path, 'utf8')
+      const isComputing = computesImports(source)
+      if (!isComputing && !asksWhereItIs(source)) return undefined
+      const loader = extname(path).replace(/^\.[cm]?/, '') as Loader
+      const root = packageRootOf(path)
+      const canLeave = root && root !== jobsRoot && !leftBefore.has(root) && loader === 'js'
+      if (canLeave && (isComputing || willMove)) {
+        addWithDependencies(outside, root)
+        return { contents: '' }
+      }
+      return { contents: await keepOwnPlace(build.esbuild, source, path, loader), loader: 'js' }
     })
   },
 })
 
-/** Code that finds files beside itself must keep finding them from inside the bundle. */
-const keepOwnPaths: Plugin = {
-  name: 'keep-own-paths',
-  setup(build) {
-    build.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: 'file' }, async ({ path }) => {
-      const source = readFileSync(path, 'utf8')
-      if (!ASKS_WHERE_IT_IS.test(source)) return undefined
-      const [url, folder, file] = [pathToFileURL(path).href, dirname(path), path].map((text) =>
-        JSON.stringify(text),
-      )
-      const loader: Loader = extname(path).endsWith('ts') ? 'ts' : 'js'
-      const define = {
-        'import.meta.url': url,
-        'import.meta.dirname': folder,
-        'import.meta.filename': file,
-        __dirname: folder,
-        __filename: file,
-      }
-      const { code } = await build.esbuild.transform(source, {
-        loader,
-        define,
-        sourcefile: path,
-        sourcemap: 'inline',
-        target: 'node20.19',
-      })
-      return { contents: code, loader: 'js' }
-    })
-  },
+/** Its dependencies go with a package, or the job and the package would each have a copy of one that both use. */
+function addWithDependencies(packages: Set<string>, root: string): void {
+  if (packages.has(root)) return
+  packages.add(root)
+  for (const dependency of dependenciesOf(root).values()) addWithDependencies(packages, dependency)
 }
 
 type Esbuild = typeof import('esbuild')
@@ -129,21 +132,22 @@ export function bundleJob(
   return withEsbuild((esbuild) => build(esbuild, job, outfile, relocate))
 }
 
-async function build(esbuild: Esbuild, job: string | JobSource, outfile: string, relocate?: Relocate) {
+async function entryOf(esbuild: Esbuild, job: string | JobSource): Promise<BuildOptions> {
+  if (typeof job === 'string') return { entryPoints: [job] }
+  const { name, source } = job
+  const needsPlace = computesImports(source) || asksWhereItIs(source)
+  const contents = needsPlace ? await keepOwnPlace(esbuild, source, resolve(basename(name)), 'ts') : source
+  return { stdin: { contents, loader: 'ts', sourcefile: name, resolveDir: process.cwd() } }
+}
+
+/** Builds again whenever a build comes upon packages that must stay outside. */
+async function settledBuild(esbuild: Esbuild, job: string | JobSource, relocate?: Relocate) {
   const home = relocate ? 'import.meta.url' : JSON.stringify(typeof job === 'string' ? job : resolve('job'))
-  const entry =
-    typeof job === 'string'
-      ? { entryPoints: [job] }
-      : {
-          stdin: {
-            contents: job.source,
-            loader: 'ts' as const,
-            sourcefile: job.name,
-            resolveDir: process.cwd(),
-          },
-        }
-  try {
-    const { metafile, outputFiles } = await esbuild.build({
+  const entry = await entryOf(esbuild, job)
+  const outside = new Set<string>()
+  for (;;) {
+    const known = new Set(outside)
+    const building = esbuild.build({
       ...entry,
       // Seen from the root, the source map names the job's own files wherever the bundle is taken.
       outfile: resolve('/job.mjs'),
@@ -153,6 +157,8 @@ async function build(esbuild: Esbuild, job: string | JobSource, outfile: string,
       platform: 'node',
       format: 'esm',
       target: 'node20.19',
+      // Node could not load the builds that packages offer to bundlers alone.
+      conditions: known.size > 0 ? [] : undefined,
       sourcemap: 'inline',
       sourcesContent: false,
       metafile: true,
@@ -161,8 +167,16 @@ async function build(esbuild: Esbuild, job: string | JobSource, outfile: string,
       banner: {
         js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});`,
       },
-      plugins: [leaveOutside(relocate), keepOwnPaths],
+      plugins: [leaveOutside(known, relocate), keepOwnPlaces(outside, job, relocate !== undefined)],
     })
+    await Promise.allSettled([building])
+    if (outside.size === known.size) return building
+  }
+}
+
+async function build(esbuild: Esbuild, job: string | JobSource, outfile: string, relocate?: Relocate) {
+  try {
+    const { metafile, outputFiles } = await settledBuild(esbuild, job, relocate)
     await writeFile(outfile, outputFiles[0].contents).catch((error) => {
       throw scratchFailure(error, dirname(outfile))
     })

@@ -5,7 +5,8 @@
 //   job.mjs               the job, with a source map that names the submitter's files
 //   engine/lib/bundle/    the engine, in chunks that load when they are needed, and its kernel
 //   engine/node_modules/  its packages, among them native and WebAssembly ones, which cannot be bundled
-//   native/N/             the job's own native packages
+//   node_modules/         the job's packages that stay outside its bundle
+//   apart/N/              a second version of one of those, or a lone add-on
 //   side/N/               side files, and unpacked archives
 
 import { cp, mkdir, realpath, writeFile } from 'node:fs/promises'
@@ -13,9 +14,10 @@ import { userInfo } from 'node:os'
 import { basename, join, relative } from 'node:path'
 import { create as createTar } from 'tar'
 import { TOKEN_VARIABLE } from '../../storage/webhdfs-errors.js'
-import { bundleJob, ENGINE_FOLDER, packageRootOf, withEsbuild } from '../bundle.js'
+import { bundleJob, ENGINE_FOLDER, withEsbuild } from '../bundle.js'
+import { dependenciesOf, packageRootOf } from '../installed.js'
 import type { SubmittedJob } from '../runner.js'
-import { copyPackage, copyPackages, dependenciesOf } from './packages.js'
+import { copyPackage, copyPackages } from './packages.js'
 import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
 
 /** As deep as a module of the engine is, because some find the engine's folder from their own place. */
@@ -65,7 +67,16 @@ export async function packShipment(job: Cargo): Promise<string> {
 /** Returns the modules of the engine that the job imports, by the names that it expects them to have. */
 async function addJob({ code }: Cargo, root: string): Promise<Record<string, string>> {
   const places = new Map<string, { module?: string; source: string; target: string }>()
-  const natives: string[] = []
+  const named = new Map<string, string>()
+  const apart: string[] = []
+  /** Side by side where they can be, so that a package which two others need is loaded once. */
+  function targetOf(source: string): string {
+    const name = /.*[\\/]node_modules[\\/](.+)/.exec(source)?.[1]
+    if (name && !named.has(name)) named.set(name, source)
+    if (name && named.get(name) === source) return `node_modules/${name}`
+    if (!apart.includes(source)) apart.push(source)
+    return `apart/${apart.indexOf(source)}/${basename(source)}`
+  }
   function relocate(file: string): string {
     if (file.startsWith(ENGINE_FOLDER)) {
       const module = relative(ENGINE_FOLDER, file).replace(/\.js$/, '').replace(/[\\/]/g, '-')
@@ -74,20 +85,21 @@ async function addJob({ code }: Cargo, root: string): Promise<Record<string, str
       return specifier
     }
     const source = packageRootOf(file) ?? file
-    if (!natives.includes(source)) natives.push(source)
-    const target = `native/${natives.indexOf(source)}/${basename(source)}`
-    const specifier = `./${join(target, relative(source, file))}`
-    places.set(specifier, { source, target })
+    const specifier = `./${join(targetOf(source), relative(source, file))}`
+    places.set(specifier, { source, target: targetOf(source) })
     return specifier
   }
 
   const engineModules: Record<string, string> = {}
+  const used = new Map<string, string>()
   for (const specifier of await bundleJob(code, join(root, 'job.mjs'), relocate)) {
     const place = places.get(specifier)
     if (place?.module) engineModules[place.module] = place.source
-    else if (place)
-      await (place.source.endsWith('.node') ? cp : copyPackage)(place.source, join(root, place.target))
+    else if (place) used.set(place.source, join(root, place.target))
   }
+  const visible = new Map([...named].filter(([, source]) => used.has(source)))
+  for (const [source, target] of used)
+    await (source.endsWith('.node') ? cp(source, target) : copyPackage(source, target, visible))
   return engineModules
 }
 
