@@ -9,7 +9,7 @@ import type { InputFormat } from '../input/format.js'
 import { listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { type ReadOptions, SplitReader, skipUpTo } from '../input/split-reader.js'
-import { compressorNamed, outputFailure } from '../output/part-files.js'
+import { compressorNamed, streamFailure } from '../output/part-files.js'
 
 const EXAMPLES = `Examples:
   riffle cat 'logs/access.log*' | grep -c ' 404 '
@@ -48,7 +48,7 @@ async function cat(input: string[], { salvage = false, compress }: { salvage?: b
   const { files } = await listInputs(input.length > 0 ? input : [STDIN_PATH])
   const plain = plainBytesOf(files, salvage)
   await pipeline(codec ? codec.compress(plain) : plain, process.stdout, { end: false }).catch((error) => {
-    throw error instanceof RiffleError || !codeOf(error) ? error : outputFailure(error, 'stdout')
+    throw error instanceof RiffleError || !codeOf(error) ? error : streamFailure(error)
   })
 }
 

@@ -2,8 +2,10 @@
 
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
-import { codeOf, RiffleError, UsageError } from '../base/errors.js'
+import { RiffleError, UsageError } from '../base/errors.js'
 import { ownProcess } from '../base/pacing.js'
+import { streamFailure } from '../output/part-files.js'
+import { isClosedStdout, watchStdout } from '../output/stdout.js'
 
 /** Each has a module of its name, which defines its arguments and action. Only the one named is loaded. */
 const COMMANDS = {
@@ -40,7 +42,7 @@ async function programFor(args: readonly string[]): Promise<Command> {
 function exitStatusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
   // Whoever closed the pipe, as `head` does, has all that they wanted.
-  if (codeOf(error) === 'EPIPE') return 0
+  if (isClosedStdout(error)) return 0
   const explained = error instanceof RiffleError
   process.stderr.write(
     `riffle: ${explained ? error.message : error instanceof Error ? error.stack : error}\n`,
@@ -51,6 +53,12 @@ function exitStatusFor(error: unknown): number {
 
 ownProcess()
 process.stderr.on('error', () => {}) // with nobody to tell, the exit status must do
+const stdoutFailure = watchStdout()
+// Help, verdicts and a table's last rows are written with nobody waiting for the outcome.
+process.on('exit', (status) => {
+  const failure = stdoutFailure()
+  if (failure && status === 0) process.exitCode = exitStatusFor(streamFailure(failure))
+})
 try {
   const args = process.argv.slice(2)
   await (await programFor(args)).parseAsync(args, { from: 'user' })

@@ -1,13 +1,13 @@
 // One job from submission to clean-up, in Hadoop's order: check the output, stage, plan, run, commit.
 
-import { appendFile, writeFile } from 'node:fs/promises'
+import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
-import { outputFailure } from '../output/part-files.js'
+import { checkReport } from '../report/report-file.js'
 import { bundleJob, type JobSource } from '../runners/bundle.js'
 import { RUNNERS } from '../runners/registry.js'
 import {
@@ -26,6 +26,7 @@ import { planMemory, workersFitting } from '../workers/memory-plan.js'
 import { WorkerPool } from '../workers/pool.js'
 import { listJobInputs } from './job-inputs.js'
 import { planInSlices } from './planning.js'
+import { RejectsFile } from './rejects-file.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
 
 /** Each task costs a few kilobytes of the submitter's memory. */
@@ -49,6 +50,9 @@ export interface ExecutionOptions {
 
 /** Owns all that a job makes on its way. Whatever else happens, `release` must be called. */
 export class Execution {
+  /** The paths of the inputs and side files, once they are listed. */
+  sources: readonly string[] = []
+  private rejects?: RejectsFile
   private committer?: Committer
   private stagingFolder?: string
   private pool?: WorkerPool
@@ -76,12 +80,10 @@ export class Execution {
     this.stagingFolder = stagingFolder
     const bundle = join(stagingFolder, 'job.mjs')
     const sideFiles = await findSideFiles(settings, stagingFolder)
-    const { pool, taskSettings, workers } = this.startWorkers(
-      stagingFolder,
-      bundle,
-      sideFiles,
-      Object.values(files).flat(),
-    )
+    const inputs = Object.values(files).flat()
+    this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
+    if (settings.report) await checkReport(settings.report, this.sources)
+    const { pool, taskSettings, workers } = this.startWorkers(stagingFolder, bundle, sideFiles, inputs)
     if (this.isLocal) settings = { ...settings, workers }
     await bundleJob(code, bundle)
     // There is time for these while the first worker loads.
@@ -94,13 +96,14 @@ export class Execution {
     await this.stage(stagingFolder, plan)
 
     await this.committer?.begin()
-    await this.writeRejects('', writeFile)
+    if (settings.rejects) this.rejects = new RejectsFile(settings.rejects)
+    await this.rejects?.open(this.sources)
     stopping.signal.throwIfAborted()
     return {
       ...{ id, name, code, settings, taskSettings, plan, stagingFolder, bundle, pool, stream, resultsCopy },
       store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
       committer: this.committer,
-      writeRejects: (ndjson) => this.writeRejects(ndjson, appendFile),
+      writeRejects: async (ndjson) => this.rejects?.add(ndjson),
       signal: stopping.signal,
     }
   }
@@ -113,12 +116,14 @@ export class Execution {
     accepted()
     job.signal.throwIfAborted()
     void job.pool.close()
+    await this.rejects?.close()
     await this.committer?.commit()
   }
 
   /** Ends the workers, and removes all that is not committed output. */
   async release(): Promise<void> {
     await this.pool?.close()
+    await this.rejects?.close().catch(() => {}) // open only if the job has failed already
     await this.committer?.abort()
     // What cannot be removed now, a later job sweeps up.
     if (this.stagingFolder) await removePrivateFolder(this.stagingFolder).catch(() => {})
@@ -189,20 +194,6 @@ export class Execution {
       await writeFile(join(folder, 'splits.ndjson'), splitLines(), { mode: 0o600 })
     } catch (error) {
       throw scratchFailure(error, folder)
-    }
-  }
-
-  private async writeRejects(
-    content: string | AsyncIterable<Buffer>,
-    write: typeof appendFile,
-  ): Promise<void> {
-    const { rejects } = this.options.settings
-    try {
-      if (rejects)
-        for await (const chunk of typeof content === 'string' ? [content] : content)
-          await write(rejects, chunk)
-    } catch (error) {
-      throw outputFailure(error, rejects ?? '')
     }
   }
 }

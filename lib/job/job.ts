@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { RiffleError, UsageError } from '../base/errors.js'
 import type { Counters } from '../base/metrics.js'
 import type { Settings } from '../base/settings.js'
+import { isClosedStdout } from '../output/stdout.js'
 import { TerminalReport } from '../report/terminal.js'
 import { startTracking, type Tracking } from '../report/tracking.js'
 import type { JobSource } from '../runners/bundle.js'
@@ -15,7 +16,7 @@ import type { JobState, JobStatus, Progress } from '../task/status.js'
 import { Execution } from './execution.js'
 import type { JobOptions } from './options.js'
 import { Results } from './results.js'
-import { settingsOf } from './settings-of.js'
+import { settingsOf, withoutSecrets } from './settings-of.js'
 import { StreamOutput } from './stream-output.js'
 
 /** What a job that was killed rejects with. */
@@ -40,6 +41,9 @@ export class Job extends EventEmitter<JobEvents> {
   private readonly pairs?: Results
   private life: Pick<JobStatus, 'state' | 'startedAt' | 'finishedAt' | 'error'> = { state: 'defined' }
   private tracking?: Tracking
+  /** The files that the status may quote. */
+  private sources: readonly string[] = []
+  private outputClosed?: true
   private completion?: Promise<JobStatus>
   private resultsWereTaken = false
 
@@ -91,9 +95,10 @@ export class Job extends EventEmitter<JobEvents> {
   get status(): JobStatus {
     const { progress, counters, outputRecords, timings, memory, attempts, files, heaviestKeys, rejections } =
       this.tracker
-    const { id, name, settings, trackingUrl } = this
+    const { id, name, trackingUrl, outputClosed } = this
+    const settings = withoutSecrets(this.settings)
     return {
-      ...{ id, name, ...this.life, user: userName(), host: hostname(), trackingUrl, settings },
+      ...{ id, name, ...this.life, outputClosed, user: userName(), host: hostname(), trackingUrl, settings },
       ...{ progress, counters, outputRecords, timings, memory, heaviestKeys, rejections, files, attempts },
     }
   }
@@ -153,14 +158,16 @@ export class Job extends EventEmitter<JobEvents> {
       await this.runAndRelease(submitted)
     } catch (error) {
       // Stopping a job makes its tasks fail, and those failures say nothing.
-      failure = signal.aborted ? signal.reason : error
+      if (signal.aborted) failure = signal.reason
+      else if (isClosedStdout(error)) this.outputClosed = true
+      else failure = error as Error
     }
 
     const state = !failure ? 'succeeded' : failure instanceof JobKilledError ? 'killed' : 'failed'
     this.life = { ...this.life, state, finishedAt: Date.now(), error: failure?.message }
     if (failure) this.pairs?.fail(failure)
     else this.pairs?.end()
-    await this.tracking?.finish().catch((error) => {
+    await this.tracking?.finish(this.sources).catch((error) => {
       failure ??= error
     })
     this.emit('state', state)
@@ -192,6 +199,7 @@ export class Job extends EventEmitter<JobEvents> {
       writable?.fail(error)
       throw error
     } finally {
+      this.sources = execution.sources
       await execution.release()
     }
   }

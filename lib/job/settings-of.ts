@@ -61,6 +61,12 @@ function resourcesOf({ workers, memory, runner = 'local' }: JobOptions) {
   return { memoryBytes, workers: isLocal ? Math.min(wanted, workersFitting(memoryBytes)) : wanted }
 }
 
+/** Settings as a status shows them. A parameter or a Hadoop setting may be a password, so only its name is told. */
+export function withoutSecrets(settings: Settings): Settings {
+  const hidden = (values: object) => Object.fromEntries(Object.keys(values).map((name) => [name, '(hidden)']))
+  return { ...settings, params: hidden(settings.params), define: hidden(settings.define) }
+}
+
 /** Checks options and fills in their defaults. */
 export function settingsOf(options: JobOptions): Settings {
   checkOptions('Job', options, OPTION_NAMES)

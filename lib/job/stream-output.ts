@@ -1,15 +1,15 @@
 // A job's output, written to a Writable such as stdout.
 
 import { PassThrough, type Writable } from 'node:stream'
-import { messageOf, RiffleError } from '../base/errors.js'
 import { noteGarbage } from '../base/pacing.js'
-import { compressorNamed } from '../output/part-files.js'
+import { compressorNamed, streamFailure } from '../output/part-files.js'
+import { finishShortWrites } from '../output/stdout.js'
 import type { OutputStream } from '../runners/runner.js'
 
 function writeTo(target: Writable, chunk: Buffer): Promise<void> {
   return new Promise((resolve, reject) => {
     target.write(chunk, (cause) => {
-      if (cause) reject(new RiffleError(`Cannot write the output: ${messageOf(cause)}.`, { cause }))
+      if (cause) reject(streamFailure(cause))
       else resolve()
     })
   })
@@ -28,6 +28,7 @@ export class StreamOutput implements OutputStream {
     compress: string | undefined,
     signal: AbortSignal,
   ) {
+    finishShortWrites(target)
     const bytes = compress === undefined ? this.plain : compressorNamed(compress).compress(this.plain)
     this.written = this.copy(bytes).catch((error) => this.fail(error))
     signal.addEventListener('abort', () => this.fail(signal.reason))

@@ -67,10 +67,18 @@ export function compressorNamed(name: string, own: readonly Codec[] = []): Compr
 /** A failure of the store that holds the output, in words for the user. */
 export function outputFailure(cause: unknown, folder: string): unknown {
   if (cause instanceof RiffleError) return cause
-  const problem = isDiskFull(cause)
+  return new RiffleError(`Cannot write the output in ${printable(folder)}: ${problemOf(cause)}.`, { cause })
+}
+
+/** The same for output that goes to a stream, such as stdout. */
+export function streamFailure(cause: unknown): RiffleError {
+  return new RiffleError(`Cannot write the output: ${problemOf(cause)}.`, { cause })
+}
+
+function problemOf(cause: unknown): string {
+  return isDiskFull(cause)
     ? 'the disk is full. Free some space, or write elsewhere'
     : printable(messageOf(cause))
-  return new RiffleError(`Cannot write the output in ${printable(folder)}: ${problem}.`, { cause })
 }
 
 /** Makes an output file, and its folder. Returns its size. */

@@ -1,0 +1,59 @@
+// Reports and rejects quote a job's inputs, so nobody may read them who could not read every input.
+
+import { realpathSync, type Stats, statSync } from 'node:fs'
+import { type FileHandle, open } from 'node:fs/promises'
+import { dirname, isAbsolute } from 'node:path'
+import { breathe } from '../base/pacing.js'
+import { isWithin } from '../storage/locate.js'
+
+const OWNER = 0o700
+const GROUP = 0o070
+const EVERYONE = 0o777
+const READ = 0o4
+const ENTER = 0o1
+
+/** Opens a file to add to it, and takes from it the permissions that one of `sources` does not give. */
+export async function openQuotingFile(path: string, sources: readonly string[]): Promise<FileHandle> {
+  const file = await open(path, 'a')
+  try {
+    const stats = await file.stat()
+    if (!stats.isFile()) return file
+    const mode = stats.mode & (await allowedBy(sources, realpathSync.native(path), stats.gid))
+    if (mode !== (stats.mode & EVERYONE)) await file.chmod(mode)
+    return file
+  } catch (error) {
+    await file.close()
+    throw error
+  }
+}
+
+/** Empties a file that `openQuotingFile` gave, unless it is a pipe or device. */
+export async function empty(file: FileHandle): Promise<void> {
+  if ((await file.stat()).isFile()) await file.truncate()
+}
+
+/** The permissions that a file at `path`, of this group, may have. */
+async function allowedBy(sources: readonly string[], path: string, group: number): Promise<number> {
+  const seen = new Set<string>()
+  let allowed = EVERYONE
+  for (const source of sources) {
+    // Who else may read standard input, a file on a cluster, or one that has gone is not known.
+    const stats = isAbsolute(source) ? statSync(source, { throwIfNoEntry: false }) : undefined
+    if (!stats || !(stats.isFile() || stats.isDirectory())) return OWNER
+    allowed &= granted(stats, READ, group)
+    // A folder that holds both files guards both.
+    let folder = dirname(realpathSync.native(source))
+    for (; !seen.has(folder) && !isWithin(path, folder); folder = dirname(folder)) {
+      seen.add(folder)
+      allowed &= granted(statSync(folder), ENTER, group)
+    }
+    await breathe()
+  }
+  return allowed
+}
+
+function granted({ mode, gid }: Stats, right: number, group: number): number {
+  if (!(mode & (right << 3))) return OWNER
+  if (mode & right) return EVERYONE
+  return gid === group ? OWNER | GROUP : OWNER
+}
