@@ -7,6 +7,7 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { createOutputFile, outputFailure } from '../output/part-files.js'
+import { finishShortWrites } from '../output/stdout.js'
 import { localDisk } from '../storage/local-disk.js'
 import { absolute, inside, splitPath, storageFor } from '../storage/locate.js'
 import { ownerTag } from '../storage/owner.js'
@@ -23,6 +24,7 @@ export interface Destination {
 
 /** Ends the stream as `pipe` would, and destroys it on a failure, so that it cannot pass for complete. */
 export function streamDestination(stream: Writable): Destination {
+  finishShortWrites(stream)
   const end = stream !== process.stdout && stream !== process.stderr
   const stopping = new AbortController()
   return {

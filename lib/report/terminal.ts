@@ -59,7 +59,7 @@ export class TerminalReport {
     const { status } = this.job
     if (status.state !== 'succeeded') return
     for (const line of lossesOf(status)) this.stream.write(`${line}\n`)
-    if (!status.settings.quiet) this.stream.write(`${summaryOf(status)}\n`)
+    if (!status.settings.quiet && !status.outputClosed) this.stream.write(`${summaryOf(status)}\n`)
   }
 
   private update(): void {

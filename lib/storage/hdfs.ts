@@ -15,6 +15,9 @@ interface FileStatus {
   readonly length: number
   readonly fileId: number
   readonly modificationTime: number
+  /** In octal. */
+  readonly permission?: string
+  readonly group: string
 }
 
 interface Page {
@@ -36,6 +39,9 @@ export const hdfs: Storage = {
       // A gateway to another kind of store has no file ids.
       identity: `${at.namespace.root}:${status.fileId || `${at.path}:${status.modificationTime}`}`,
       changedMs: status.modificationTime,
+      ...(status.permission && {
+        access: { mode: Number.parseInt(status.permission, 8), group: status.group },
+      }),
     }
   },
 
@@ -72,6 +78,19 @@ export const hdfs: Storage = {
     const removed = await ask<{ boolean: boolean }>(at, 'DELETE', query).catch(ignoreAbsence)
     if (!removed?.boolean && (await hdfs.stat(path)))
       throw new HdfsError(at, 'EPERM', 'HDFS would not remove it.')
+  },
+
+  async setAccess(path, { mode, group }) {
+    const at = locate(path)
+    const hasGroup =
+      (await statusOf(at)).group === group ||
+      (await ask(at, 'PUT', { op: 'SETOWNER', group }).then(
+        () => true,
+        () => false,
+      ))
+    // Another group gets no more than everyone does.
+    const wanted = hasGroup ? mode : mode & (~0o070 | (mode << 3))
+    await ask(at, 'PUT', { op: 'SETPERMISSION', permission: wanted.toString(8) })
   },
 
   // The NameNode has synced its journal before it answers.

@@ -54,6 +54,8 @@ export interface JobStatus {
   readonly id: string
   readonly name: string
   readonly state: JobState
+  /** Set if a command stopped early because the reader of its stdout had gone. Its figures are then partial. */
+  readonly outputClosed?: true
   readonly user: string
   readonly host: string
   readonly settings: Settings
