@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { settingsOf } from '../job/settings-of.js'
 import { stopsEarly } from '../query/code/job-source.js'
+import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
 import { FORMAT_NAMES } from '../query/formats.js'
 import type { Query, QueryOptions } from '../query/plan/query.js'
@@ -108,15 +109,27 @@ function adviseFlags(message: string): string {
   })
 }
 
-async function query(input: string[], options: Options, ownOptions: readonly string[]): Promise<void> {
+/** The query's own options alone: the others may hold secrets, and say nothing about the question. */
+function asTyped(options: Options, ownOptions: readonly Option[]): string {
+  return commandLineOf(
+    ownOptions.flatMap((option) => {
+      const value = options[option.attributeName() as keyof Options]
+      const isGiven = option.negate ? value === false : value !== undefined
+      return isGiven ? [[`--${option.name()}`, value] as const] : []
+    }),
+  )
+}
+
+async function query(input: string[], options: Options, ownOptions: readonly Option[]): Promise<void> {
   if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
     throw new UsageError(
       '--to table is for reading on a screen. With --output or --compress, choose tsv, csv or ndjson.',
     )
   if (input.length === 0 && process.stdin.isTTY)
     throw new UsageError('Name a file, a folder or a glob to query.')
+  const isOwn = (name: string) => ownOptions.some((option) => option.attributeName() === name)
   const common = {
-    ...Object.fromEntries(Object.entries(options).filter(([name]) => !ownOptions.includes(name))),
+    ...Object.fromEntries(Object.entries(options).filter(([name]) => !isOwn(name))),
     input: input.length > 0 ? input : ['-'],
   }
   const preview = await Preview.of(settingsOf(common))
@@ -125,7 +138,7 @@ async function query(input: string[], options: Options, ownOptions: readonly str
     const compiled = await compileQuery(options, preview, tell)
     if (options.explain) return void process.stdout.write(compiled.job.source)
     preview.handBackPipes()
-    await run(compiled.query, compiled.job, options, common)
+    await run(compiled.query, { ...compiled.job, query: asTyped(options, ownOptions) }, options, common)
   } catch (error) {
     if (error instanceof RiffleError) error.message = adviseFlags(error.message).replace(FRAME_IN_JOB, '')
     throw error
@@ -139,7 +152,7 @@ export function define(command: Command): void {
   for (const [heading, options] of Object.entries(GROUPS)) {
     for (const option of options()) command.addOption(option.helpGroup(heading))
   }
-  const ownOptions = command.options.map((option) => option.attributeName())
+  const ownOptions = [...command.options]
   withCommonOptions(command)
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
     .addHelpText('before', EXAMPLES)

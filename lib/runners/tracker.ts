@@ -2,13 +2,22 @@
 
 import { REJECTIONS_SHOWN } from '../base/limits.js'
 import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
-import type { FileAccount } from '../input/split.js'
+import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
-import type { AttemptResult } from '../task/spec.js'
-import type { AttemptStatus, HeavyKey, MemoryStatus, Progress } from '../task/status.js'
+import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
+import type { AttemptResult, MapSpec, ReduceResult } from '../task/spec.js'
+import {
+  type AttemptStatus,
+  type FileStatus,
+  type HeavyKey,
+  type MemoryStatus,
+  type Progress,
+  type StepStatus,
+  taskOf,
+} from '../task/status.js'
+import { FileLedger } from './file-ledger.js'
 
 const MAX_MEMORY_SAMPLES = 400
-const HEAVIEST_KEYS = 10
 
 /** Present in every status, so that nobody has to tell zero from missing. */
 const STANDARD_COUNTERS = [
@@ -33,6 +42,18 @@ const STANDARD_COUNTERS = [
   'NUM_FAILED_REDUCES',
 ]
 
+/** What a runner knows of an attempt as it starts. */
+interface AttemptStart extends Pick<AttemptStatus, 'id' | 'phase' | 'worker' | 'input'> {
+  readonly work?: Pick<MapSpec, 'splits' | 'segment' | 'heldInput'>
+}
+
+const newStep = (): StepStatus => ({ keys: 0, values: 0, isCombined: false, hasOwnReducers: false })
+
+function readsOf({ splits, segment, heldInput }: NonNullable<AttemptStart['work']>): AttemptStatus['reads'] {
+  if (!heldInput && splits.some(({ file }) => file.isStream)) return 'pipe'
+  return segment && 'segment'
+}
+
 /** The changing part of a job's status. */
 export class Tracker {
   progress: Progress = { map: 0, reduce: 0, step: 1, steps: 1 }
@@ -41,17 +62,20 @@ export class Tracker {
   /** Set by a runner whose cluster gives the job an id of its own. */
   id?: string
   readonly attempts: AttemptStatus[] = []
+  readonly steps = [newStep()]
   readonly timings = noTimings()
   readonly memory: MemoryStatus
   readonly heaviestKeys: HeavyKey[] = []
   readonly rejections: Rejection[] = []
   private readonly counts = new Map(STANDARD_COUNTERS.map((name) => [name, 0]))
-  private readonly accounts = new Map<string, FileAccount>()
+  private readonly ledger = new FileLedger()
   private sampleEveryMs = 50
 
   constructor(
     limitBytes: number,
     private readonly onProgress: (progress: Progress) => void,
+    /** Set if the job was made from a query. */
+    readonly query?: string,
   ) {
     this.memory = { limitBytes, peakBytes: 0, samples: [] }
   }
@@ -60,12 +84,20 @@ export class Tracker {
     return Object.fromEntries(this.counts)
   }
 
-  get files(): FileAccount[] {
-    return [...this.accounts.values()]
+  get files(): FileStatus[] {
+    return this.ledger.files
+  }
+
+  /** The step under way. */
+  get step(): StepStatus {
+    return this.steps[this.progress.step - 1]
   }
 
   count(name: string, by = 1): void {
     this.counts.set(name, (this.counts.get(name) ?? 0) + by)
+    if (name === 'REDUCE_INPUT_GROUPS') this.step.keys += by
+    if (name === 'REDUCE_INPUT_RECORDS') this.step.values += by
+    if (name === 'COMBINE_INPUT_RECORDS' && by > 0) this.step.isCombined = true
   }
 
   /** Within a step, progress never goes back, not even when an attempt fails. */
@@ -77,18 +109,28 @@ export class Tracker {
       next.reduce = Math.min(1, Math.max(next.reduce, before.reduce))
     }
     this.progress = next
+    this.steps[next.step - 1] ??= newStep()
     if (next.map !== before.map || next.reduce !== before.reduce || next.step !== before.step)
       this.onProgress(next)
   }
 
-  attemptStarted(
-    attempt: Pick<AttemptStatus, 'id' | 'phase' | 'worker' | 'input'>,
-    startedAt = Date.now(),
-  ): AttemptStatus {
-    const status: AttemptStatus = { ...attempt, startedAt, state: 'running' }
+  attemptStarted({ work, ...attempt }: AttemptStart, startedAt = Date.now()): AttemptStatus {
+    const status: AttemptStatus = {
+      ...attempt,
+      step: this.progress.step,
+      reads: work && readsOf(work),
+      isRerun: this.hasSucceededBefore(attempt) || undefined,
+      startedAt,
+      state: 'running',
+    }
     this.attempts.push(status)
     this.count(`TOTAL_LAUNCHED_${attempt.phase.toUpperCase()}S`)
     return status
+  }
+
+  /** A count that is read while its worker changes it may lag, so the highest is kept. */
+  attemptMapped(attempt: AttemptStatus, records: number): void {
+    if (records > (attempt.records ?? 0)) attempt.records = records
   }
 
   attemptEnded(
@@ -97,7 +139,7 @@ export class Tracker {
     error?: string,
     finishedAt = Date.now(),
   ): void {
-    Object.assign(attempt, { state, finishedAt, error })
+    Object.assign(attempt, { state, finishedAt, error, failedFile: this.fileNamedBy(error) })
     const tasks = `${attempt.phase.toUpperCase()}S`
     this.count(`MILLIS_${tasks}`, finishedAt - attempt.startedAt)
     if (state !== 'succeeded') this.count(`NUM_${state.toUpperCase()}_${tasks}`)
@@ -109,27 +151,37 @@ export class Tracker {
     for (const activity of ACTIVITIES) this.timings[activity] += timings[activity]
   }
 
-  /** Adds splits' accounts to those of their files, which are listed in the order of their first mention. */
+  /** Says that an account will come for each of these splits. */
+  expectAccounts(splits: readonly Split[]): void {
+    this.ledger.expect(splits)
+  }
+
+  /** Adds splits' accounts to those of their files. */
   addAccounts(accounts: Iterable<FileAccount>): void {
-    for (const account of accounts) {
-      const total = this.accounts.get(account.file)
-      if (!total) {
-        this.accounts.set(account.file, { ...account })
-        continue
-      }
-      for (const field of ['bytes', 'records', 'rejected', 'holeBytes'] as const)
-        total[field] += account[field]
-      total.codec ??= account.codec
-      if (account.damage) total.damage ??= account.damage
-    }
+    for (const account of accounts) this.ledger.add(account)
+  }
+
+  /** The input file that an error is about, if there is one. */
+  fileNamedBy(error: string | undefined): string | undefined {
+    return error === undefined ? undefined : this.ledger.namedBy(error)
   }
 
   addRejections(rejections: readonly Rejection[]): void {
     this.rejections.push(...rejections.slice(0, REJECTIONS_SHOWN - this.rejections.length))
   }
 
-  addHeavyKeys(keys: readonly HeavyKey[]): void {
-    this.heaviestKeys.push(...keys)
+  /** Takes the keys of a reduce attempt. */
+  addHeavyKeys({
+    id,
+    heaviestKeys = [],
+    longestKeyMs,
+  }: { id: string } & Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>>): void {
+    const { step } = this.progress
+    // A query's later steps rank and sort its rows, by keys that are not in the data.
+    if (heaviestKeys.length === 0 || (this.query && step > 1)) return
+    const attempt = this.attempts.findLast((one) => one.id === id)
+    if (attempt) Object.assign(attempt, { heaviestKey: heaviestKeys[0], longestKeyMs })
+    this.heaviestKeys.push(...heaviestKeys.map((key) => ({ ...key, step })))
     this.heaviestKeys.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
   }
 
@@ -141,5 +193,12 @@ export class Tracker {
     if (memory.samples.push({ at, bytes }) < MAX_MEMORY_SAMPLES) return
     memory.samples = memory.samples.filter((_, index) => index % 2 === 0)
     this.sampleEveryMs = (at - memory.samples[0].at) / memory.samples.length
+  }
+
+  private hasSucceededBefore({ id, input }: AttemptStart): boolean {
+    if (id.endsWith('_0')) return false
+    return this.attempts.some(
+      (one) => one.state === 'succeeded' && one.input === input && taskOf(one.id) === taskOf(id),
+    )
   }
 }

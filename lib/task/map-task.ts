@@ -18,6 +18,7 @@ import { MapOutput } from './map-output.js'
 import { MapStage, type SplitBatch } from './map-stage.js'
 import { Rejects } from './rejects.js'
 import type { MapResult, MapSpec } from './spec.js'
+import type { Vitals } from './vitals.js'
 
 /** As in Hadoop, the last third of a map task's progress is its sort. */
 const READING_SHARE = 2 / 3
@@ -57,7 +58,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     await pipeline(
       Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
       new MapStage(attempt, { input, sink, emitter, vitals, skipsBad: settings.skipBad > 0 }),
-      progressMeter(spec, (fraction) => {
+      progressMeter(spec, vitals, (fraction) => {
         vitals.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
       }),
@@ -125,6 +126,7 @@ async function* batchesOf(
 
 function progressMeter(
   { splits, heldInput, segment }: MapSpec,
+  vitals: Vitals,
   report: (fraction: number) => void,
 ): Writable {
   const bytesBefore = [0]
@@ -132,7 +134,8 @@ function progressMeter(
   const totalBytes = heldInput || segment ? 0 : bytesBefore[splits.length]
   return new Writable({
     objectMode: true,
-    write({ split, reader }: SplitBatch, _encoding, done) {
+    write({ batch, split, reader }: SplitBatch, _encoding, done) {
+      vitals.countRecords(countOf(batch))
       if (totalBytes > 0) report(Math.min(1, (bytesBefore[split] + reader.account.bytes) / totalBytes))
       done()
     },

@@ -8,6 +8,7 @@ import { Attempt } from './attempt.js'
 import type { Reduction } from './bulk.js'
 import { Emitter } from './context.js'
 import type { TaskEnvironment } from './environment.js'
+import { KeyClock } from './key-clock.js'
 import { Reducer } from './reducer.js'
 import type { ReduceResult, ReduceSpec } from './spec.js'
 
@@ -28,6 +29,7 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
     const part = attempt.openPart()
     const emitter = new Emitter(part)
     let reducer: Reduction | undefined
+    const keyClock = new KeyClock()
     try {
       const budgetBytes = MERGE_SHARE * environment.buffer.budgetBytes()
       const { blocks, made } = await paced(
@@ -39,13 +41,16 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
       reducer =
         step.bulkReduce?.(attempt, emitter, cursor) ??
         new Reducer(shuffle, cursor, { reduce: step.reduce, emitter, task, vitals })
+      keyClock.start()
       while (await reducer.slice()) {
+        keyClock.lap(reducer.groups)
         vitals.progress = Math.min(0.99, reducer.bytes / expectedBytes)
         metrics.start('writing')
         await (part.settle() ?? breathe())
         task.signal.throwIfAborted()
         metrics.start('reducing')
       }
+      keyClock.lap(reducer.groups)
       for (const run of made) shuffle.store.scratch.remove(run.path)
     } catch (error) {
       const key = reducer?.key
@@ -59,6 +64,6 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
     metrics.count('REDUCE_INPUT_RECORDS', reducer.records)
     metrics.count('REDUCE_OUTPUT_RECORDS', emitter.pairs)
     metrics.count('MERGED_MAP_OUTPUTS', spec.runs.length)
-    return { heaviestKeys: reducer.heaviestKeys }
+    return { heaviestKeys: reducer.heavyKeys.list, longestKeyMs: Math.round(keyClock.longestMs) }
   })
 }

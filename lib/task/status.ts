@@ -23,22 +23,65 @@ export interface Progress {
 export interface AttemptStatus {
   readonly id: string
   readonly phase: 'map' | 'reduce'
+  /** Counted from 1. */
+  readonly step: number
   /** Counted from 0. */
   readonly worker: number
   /** What it reads, in words. */
   readonly input: string
+  /** Set if that is not splits of files: a segment of a file that the workers share, or all or part of a pipe. */
+  readonly reads?: 'segment' | 'pipe'
+  /** Set if its task had succeeded before, and that output was lost. */
+  readonly isRerun?: boolean
   readonly startedAt: number
   finishedAt?: number
   state: 'running' | 'succeeded' | 'failed' | 'killed'
   /** From `task.status()`. */
   status?: string
   error?: string
+  /** The input file that its error names. */
+  failedFile?: string
+  /** How many records a map attempt was last seen to have mapped. */
+  records?: number
+  /** Of a reduce attempt. */
+  heaviestKey?: KeyCount
+  /** About the longest that a reduce attempt can have spent on one key. */
+  longestKeyMs?: number
+}
+
+/** An attempt's id is that of its task, and then its number. */
+export function taskOf(attemptId: string): string {
+  return attemptId.slice(0, attemptId.lastIndexOf('_'))
 }
 
 /** A key, as messages show it, and how many values it had. */
-export interface HeavyKey {
+export interface KeyCount {
   readonly key: string
   readonly records: number
+}
+
+/** One of a job's heaviest keys. */
+export interface HeavyKey extends KeyCount {
+  /** Counted from 1. */
+  readonly step: number
+}
+
+/** What reached one step's reducers. */
+export interface StepStatus {
+  keys: number
+  values: number
+  /** Whether a combiner folded the values first. */
+  isCombined: boolean
+  /** Whether the job sets their number itself, so that `--reducers` does not. */
+  hasOwnReducers: boolean
+}
+
+/** What the tasks that have succeeded read from one file. */
+export interface FileStatus extends FileAccount {
+  /** Set until they have read all of it. Meanwhile a null `codec` may only be unknown. */
+  readonly unread?: 'all' | 'some'
+  /** With `unread`: its whole size as stored, unless it is a pipe. */
+  readonly size?: number
 }
 
 /** The resident memory of a job's processes. */
@@ -53,6 +96,8 @@ export interface MemoryStatus {
 export interface JobStatus {
   readonly id: string
   readonly name: string
+  /** The options of a `riffle query`, as a command. */
+  readonly query?: string
   readonly state: JobState
   readonly user: string
   readonly host: string
@@ -64,15 +109,19 @@ export interface JobStatus {
   readonly counters: Counters
   /** How many pairs the last step has written. */
   readonly outputRecords: number
-  /** Summed over the successful attempts. */
+  /** Summed over each task's first successful attempt. */
   readonly timings: Timings
   readonly memory: MemoryStatus
   readonly attempts: readonly AttemptStatus[]
   /** In input order. */
-  readonly files: readonly FileAccount[]
+  readonly files: readonly FileStatus[]
+  /** Those that have begun. */
+  readonly steps: readonly StepStatus[]
   /** The keys with the most values at the reducers. A combiner leaves none heavy. */
   readonly heaviestKeys: readonly HeavyKey[]
   /** The first few records that were passed over. */
   readonly rejections: readonly Rejection[]
   readonly error?: string
+  /** The input file that the error names. */
+  readonly failedFile?: string
 }

@@ -11,7 +11,9 @@ const PROGRESS = 4
 const KEY_BYTES = 5
 const SHORT_OF_MEMORY = 6
 const CORES_ARE_BUSY = 7
-const WORDS = 8
+/** Two words, which hold one float. */
+const RECORDS = 8
+const WORDS = 10
 
 const MAX_KEY_BYTES = 256
 const PROGRESS_STEPS = 1 << 20
@@ -23,6 +25,8 @@ export interface Pulse {
   readonly signOfLife: number
   /** From 0 to 1. */
   readonly progress: number
+  /** How many records the call under way has mapped. */
+  readonly records: number
   /** The record being mapped: its split's number in the task, and its own in the split. */
   readonly record?: { readonly split: number; readonly ordinal: number }
   /** The bytes of the key being reduced, unless it is very long. */
@@ -33,10 +37,12 @@ export interface Pulse {
 export class Vitals {
   onShortOfMemory = () => {}
   private readonly words: Int32Array
+  private readonly records: Float64Array
   private readonly key = new ByteWriter(MAX_KEY_BYTES)
 
   constructor(readonly shared = new SharedArrayBuffer(4 * WORDS + 2 * MAX_KEY_BYTES)) {
     this.words = new Int32Array(shared, 0, WORDS)
+    this.records = new Float64Array(shared, 4 * RECORDS, 1)
     this.key.bytes = Buffer.from(shared, 4 * WORDS)
     this.key.view = new DataView(shared, 4 * WORDS)
   }
@@ -83,6 +89,17 @@ export class Vitals {
     this.beat()
   }
 
+  /** Counts the records of a batch that has been mapped. */
+  countRecords(count: number): void {
+    this.records[0] += count
+  }
+
+  /** Forgets how far a call came, so that the next is not credited with it. */
+  endCall(): void {
+    this.rest()
+    this.words[PROGRESS] = this.records[0] = 0
+  }
+
   startKey(from: Memory, start: number, end: number): void {
     this.key.at = 0
     if (end - start <= MAX_KEY_BYTES) this.key.copy(from, start, end)
@@ -101,6 +118,7 @@ export class Vitals {
     return {
       signOfLife: words[BEATS] * 2 ** 20 + words[INDEX],
       progress: words[PROGRESS] / PROGRESS_STEPS,
+      records: this.records[0] + (words[SPLIT] === NONE ? 0 : words[INDEX]),
       record:
         words[SPLIT] === NONE
           ? undefined

@@ -6,6 +6,7 @@ import type { Attempt } from '../../task/attempt.js'
 import type { BulkMap, BulkReduce } from '../../task/bulk.js'
 import type { Emitter } from '../../task/context.js'
 import type { Emit } from '../../task/definition.js'
+import { HeavyKeys } from '../../task/heavy-keys.js'
 import { BuiltStep } from '../../task/step.js'
 import { AggregateStage } from './aggregate.js'
 import { bzip2Command } from './bzip2-command.js'
@@ -99,13 +100,14 @@ function reductionFor(
   cursor: Cursor,
 ): ReturnType<BulkReduce> {
   const workspace = openWorkspace(spec, attempt)
-  const pairs = new Unpacker(spec, cursor, attempt.shuffle.layout.prefixBytes)
+  const heavyKeys = new HeavyKeys()
+  const pairs = new Unpacker(spec, cursor, attempt.shuffle.layout.prefixBytes, heavyKeys)
   // Hadoop starts a reducer that has no input, but throws away its output and its counters.
   const hasInput = !pairs.isDone
   const last = sinkStage(hasInput ? writerOf(spec, emit) : () => {})
   const stage = reducingStage(spec, 'reducer', workspace, last, hasInput)
   const reduction = {
-    ...{ key: undefined, heaviestKeys: [], groups: 0, records: 0, bytes: 0 },
+    ...{ key: undefined, heavyKeys, groups: 0, records: 0, bytes: 0 },
     async slice() {
       pairs.slice(stage)
       Object.assign(reduction, { groups: pairs.groups, records: pairs.records, bytes: pairs.bytes })

@@ -8,6 +8,7 @@ import { ByteWriter } from '../../bytes/byte-writer.js'
 import { copyBytesKey, hasByteBelow } from '../../bytes/keys.js'
 import { writeInt } from '../../bytes/writables.js'
 import type { Cursor } from '../../shuffle/cursor.js'
+import { type HeavyKeys, SHOWN_KEY_CHARS } from '../../task/heavy-keys.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
 import { partitionerFor } from './partitioners.js'
 import type { StreamingSpec } from './spec.js'
@@ -58,6 +59,9 @@ export class Unpacker {
   /** As the cursor holds them. */
   bytes = 0
   private hasRecord: boolean
+  private groupStart = 0
+  /** The current group's key, once it has enough values to be heavy. */
+  private heavyKey?: string
   private readonly sortKey = new ByteWriter()
   private readonly keyBytes = new ByteWriter()
   private readonly key = new ByteSpan()
@@ -68,6 +72,7 @@ export class Unpacker {
     private readonly spec: StreamingSpec,
     private readonly cursor: Cursor,
     private readonly prefixBytes: number,
+    private readonly heavyKeys?: HeavyKeys,
   ) {
     this.hasRecord = cursor.step()
   }
@@ -84,7 +89,7 @@ export class Unpacker {
 
   /** Gives some pairs to `next`, all of one partition. */
   slice(next: PairTaker): void {
-    const { cursor, sortKey, key, value, partition } = this
+    const { cursor, sortKey, key, value, partition, heavyKeys } = this
     const keyIsInValue = this.spec.order.length > 0
     for (
       let givenBytes = 0;
@@ -99,13 +104,28 @@ export class Unpacker {
       if (next.takeCopies) next.takeCopies(key, value, times)
       else for (let copy = 0; copy < times; copy++) next.take(key, value)
       this.records += times
+      if (heavyKeys && this.records - this.groupStart > heavyKeys.above) this.heavyKey ??= this.keyText()
       this.bytes += cursor.end - cursor.start
       givenBytes += times * (cursor.end - cursor.start)
     }
+    if (!this.hasRecord) this.endGroup()
+  }
+
+  private keyText(): string {
+    const printed = new ByteWriter()
+    mapOutputTypes(this.spec).key.printed(printed, this.key)
+    return printed.written().toString('utf8', 0, 4 * SHOWN_KEY_CHARS)
+  }
+
+  private endGroup(): void {
+    if (this.heavyKey !== undefined) this.heavyKeys?.add(this.heavyKey, this.records - this.groupStart)
+    this.heavyKey = undefined
+    this.groupStart = this.records
   }
 
   private startGroup(keyIsInValue: boolean): void {
     const { cursor, sortKey, keyBytes } = this
+    this.endGroup()
     this.groups++
     sortKey.at = keyBytes.at = 0
     sortKey.copy(cursor, cursor.keyAt, cursor.valueAt)

@@ -1,6 +1,6 @@
 // Runs a job's steps, one after another, on this machine's workers.
 
-import { newAccount, wholeFile } from '../../input/split.js'
+import { wholeFile } from '../../input/split.js'
 import { readBlocks } from '../../scratch/blocks.js'
 import type { AttemptResult } from '../../task/spec.js'
 import { StreamInputs } from '../../workers/stream-inputs.js'
@@ -17,7 +17,7 @@ export const runLocally: Runner = async (job, tracker) => {
   const slots = new Slots(job.pool, job.taskSettings.slots)
   const local: LocalJob = { job, tracker, attempts, slots, skipped: 0 }
   const { steps, maps: firstTasks } = job.plan
-  for (const { splits } of firstTasks) tracker.addAccounts(splits.map(newAccount))
+  for (const { splits } of firstTasks) tracker.expectAccounts(splits)
   const { state } = job.settings
   const kept =
     state && job.plan.keepsState

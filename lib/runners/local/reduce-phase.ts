@@ -29,6 +29,7 @@ export async function runReducePhase(
     ranges.map(() => 1),
     step === steps.length - 1 ? 'output' : 'pairs',
   )
+  tracker.step.hasOwnReducers = steps[step].hasOwnReducers
   for (const run of maps.runs) tracker.count('REDUCE_SHUFFLE_BYTES', run.bytes)
 
   const results = await phase.run((index) =>
@@ -48,7 +49,7 @@ export async function runReducePhase(
       },
     }),
   )
-  for (const { heaviestKeys } of results) tracker.addHeavyKeys(heaviestKeys)
+  for (const result of results) tracker.addHeavyKeys(result)
   return results
 }
 

@@ -1,0 +1,30 @@
+// The keys of one reduce task that had the most values.
+
+import { inspect } from 'node:util'
+import { printable } from '../base/text.js'
+import type { KeyCount } from './status.js'
+
+/** How many keys a task reports, and a job's status holds. */
+export const HEAVIEST_KEYS = 10
+/** Enough to tell long URLs apart. */
+export const SHOWN_KEY_CHARS = 400
+
+/** Keeps the heaviest of the keys that it is given. */
+export class HeavyKeys {
+  /** Heaviest first. */
+  readonly list: KeyCount[] = []
+  /** A key with no more values than this is not worth decoding. */
+  above = 1
+
+  add(key: unknown, records: number): void {
+    const { list } = this
+    list.push({ key: textOf(key), records })
+    list.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
+    if (list.length === HEAVIEST_KEYS) this.above = list[HEAVIEST_KEYS - 1].records
+  }
+}
+
+function textOf(key: unknown): string {
+  const text = inspect(key, { maxStringLength: SHOWN_KEY_CHARS, breakLength: Infinity, compact: true })
+  return printable(text.length > SHOWN_KEY_CHARS ? `${text.slice(0, SHOWN_KEY_CHARS).toWellFormed()}…` : text)
+}
