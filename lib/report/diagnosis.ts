@@ -1,9 +1,10 @@
 // What held a job back, and what to try. The rules are tried in order: time that was wasted is named before
 // time that was merely spent.
 
-import { ACTIVITIES, type Activity } from '../base/metrics.js'
-import { formatBytes, formatCount, plural, printable } from '../base/text.js'
+import { ACTIVITIES } from '../base/metrics.js'
+import { formatCount, plural, printable } from '../base/text.js'
 import type { AttemptStatus, JobStatus } from '../task/status.js'
+import { ACTIVITY_ADVICE, loneMapAdvice, loneReduceAdvice, SLOW_PIPE_ADVICE } from './advice.js'
 import { durationOf, formatDuration, formatShare, type Lifetime, lifetimeOf, totalOf } from './figures.js'
 
 /** Two sentences of plain text. */
@@ -20,18 +21,32 @@ const BRIEF_MS = 1000
 const TINY_TASK_MS = 25
 const MANY_TASKS_A_WORKER = 50
 
-const unfinished: Rule = ({ state, progress, error = '' }) => {
-  const phase = progress.map < 1 ? 'mapping' : 'reducing'
+const timeOf = (attempts: readonly AttemptStatus[], life: Lifetime) =>
+  totalOf(attempts, (attempt) => durationOf(attempt, life))
+
+const unfinished: Rule = ({ state, attempts, error = '' }) => {
+  const last = attempts.at(-1)
+  const when = !last ? 'before its first task' : last.phase === 'map' ? 'while mapping' : 'while reducing'
   if (state === 'killed')
-    return { finding: `The job was killed while ${phase}.`, advice: 'Nothing was committed. Run it again.' }
+    return { finding: `The job was killed ${when}.`, advice: 'Nothing was committed. Run it again.' }
   if (state !== 'failed') return undefined
   return { finding: 'An error stopped the job.', advice: printable(error.split('\n')[0]) }
+}
+
+/** A shared pipe has no task until its first bytes come. */
+const silentPipe: Rule = ({ attempts: [first] }, life) => {
+  const ms = first?.reads === 'pipe' ? first.startedAt - life.start : 0
+  if (ms < Math.max(2 * BRIEF_MS, NOTABLE_SHARE * life.ms)) return undefined
+  return {
+    finding: `No task could start for ${formatShare(ms / life.ms)} of the job, whose input is a pipe.`,
+    advice: SLOW_PIPE_ADVICE,
+  }
 }
 
 const brief: Rule = ({ state, attempts }, life) => {
   if (state === 'running' && !attempts.some((attempt) => attempt.state === 'succeeded'))
     return { finding: 'No task has finished yet.', advice: 'What holds the job back will show once one has.' }
-  if (totalOf(attempts, (attempt) => durationOf(attempt, life)) >= BRIEF_MS) return undefined
+  if (timeOf(attempts, life) >= BRIEF_MS) return undefined
   return {
     finding: 'Nothing held the job back: its tasks took less than a second in all.',
     advice: 'There is nothing to tune at this size.',
@@ -39,15 +54,24 @@ const brief: Rule = ({ state, attempts }, life) => {
 }
 
 const retries: Rule = ({ attempts }, life) => {
-  const timeOf = (some: readonly AttemptStatus[]) => totalOf(some, (attempt) => durationOf(attempt, life))
   const failed = attempts.filter(({ state }) => state === 'failed')
-  const share = timeOf(failed) / timeOf(attempts)
+  const again = attempts.filter(({ state, isRerun }) => isRerun && state !== 'failed')
+  const share = timeOf([...failed, ...again], life) / timeOf(attempts, life)
   if (share < NOTABLE_SHARE) return undefined
+  const wasted = [
+    failed.length > 0 && plural(failed.length, 'failed attempt'),
+    again.length > 0 && `${plural(again.length, 'task')} run again for lost output`,
+  ]
   return {
-    finding: `${plural(failed.length, 'failed attempt')} took ${formatShare(share)} of the workers' time.`,
-    advice: 'Mend the cause, which is listed under Errors.',
+    finding: `${wasted.filter(Boolean).join(' and ')} took ${formatShare(share)} of the workers' time.`,
+    advice: wasteAdvice(attempts),
   }
 }
+
+const wasteAdvice = (attempts: readonly AttemptStatus[]) =>
+  attempts.some(({ state }) => state === 'failed')
+    ? 'Mend the cause, which is listed under Errors.'
+    : 'A worker or a temporary file was lost. Check --memory, and the disk under --tmp.'
 
 /** The attempt that was the only one running for longest, and for how long. */
 function loneliest(attempts: readonly AttemptStatus[], life: Lifetime) {
@@ -72,60 +96,42 @@ function loneliest(attempts: readonly AttemptStatus[], life: Lifetime) {
   return longest
 }
 
-const straggler: Rule = ({ attempts, settings, files, heaviestKeys: [heaviest], counters }, life) => {
-  const { attempt, ms } = loneliest(attempts, life)
-  if (settings.workers === 1 || ms < NOTABLE_SHARE * life.ms) return undefined
+const straggler: Rule = (status, life) => {
+  const { attempt, ms } = loneliest(status.attempts, life)
+  if (status.settings.workers === 1 || ms < NOTABLE_SHARE * life.ms) return undefined
   const alone = `ran alone for ${formatShare(ms / life.ms)} of the job`
-  if (attempt.phase === 'map') {
-    const codec = files.find(({ file }) => printable(file) === attempt.input)?.codec
-    return {
-      finding: `One map task, on ${attempt.input}, ${alone}.`,
-      advice: codec
-        ? `This ${codec} file was read whole by one worker. Cut it into several files, or compress it with bgzip.`
-        : 'Give the input as several files, or try a smaller --split-size, so that every worker has a share.',
-    }
+  const step = status.progress.steps > 1 ? ` in step ${attempt.step}` : ''
+  const task = `${attempt.phase} task${step}, on ${attempt.input},`
+  if (attempt.state === 'failed' || attempt.isRerun) {
+    const how = attempt.isRerun ? 'had lost its output, and' : 'failed after it'
+    return { finding: `One ${task} ${how} ${alone}.`, advice: wasteAdvice(status.attempts) }
   }
-  const share = heaviest ? heaviest.records / counters.REDUCE_INPUT_RECORDS : 0
-  if (share < NOTABLE_SHARE)
-    return {
-      finding: `One reduce task ${alone}.`,
-      advice: 'Try more --reducers, and check that whatever reads the output keeps up.',
-    }
+  if (attempt.phase === 'map')
+    return { finding: `One ${task} ${alone}.`, advice: loneMapAdvice(attempt, status) }
+
+  const { heaviestKey, longestKeyMs = Infinity } = attempt
+  const share = heaviestKey ? heaviestKey.records / status.steps[attempt.step - 1].values : 0
+  // A task may hold a heavy key, and yet spend its time on the many light ones.
+  if (!heaviestKey || share < NOTABLE_SHARE || longestKeyMs < NOTABLE_SHARE * durationOf(attempt, life))
+    return { finding: `One ${task} ${alone}.`, advice: loneReduceAdvice(attempt, status) }
   return {
-    finding: `The key ${heaviest.key} has ${formatShare(share)} of the values, and one reduce task ${alone}.`,
-    advice: 'One key cannot be shared between workers. Add a combine, or make the key finer.',
+    finding: `The key ${heaviestKey.key} has ${formatShare(share)} of the values, and its ${task} ${alone}.`,
+    advice:
+      'One key cannot be shared between workers. If its values can be folded, combine them; or make the key finer.',
   }
 }
 
 const tinyTasks: Rule = ({ attempts, settings }, life) => {
-  const meanMs = totalOf(attempts, (attempt) => durationOf(attempt, life)) / attempts.length
-  if (attempts.length < MANY_TASKS_A_WORKER * settings.workers || meanMs > TINY_TASK_MS) return undefined
+  // Unless it is told their size, a shared input has as many segments as it needs.
+  const tasks = attempts.filter(
+    ({ reads }) => settings.splitBytes || (reads !== 'segment' && reads !== 'pipe'),
+  )
+  const meanMs = timeOf(tasks, life) / tasks.length
+  if (tasks.length < MANY_TASKS_A_WORKER * settings.workers || meanMs > TINY_TASK_MS) return undefined
   return {
-    finding: `${formatCount(attempts.length)} tasks averaged ${formatDuration(meanMs)}, so much of the time went to starting them.`,
+    finding: `${formatCount(tasks.length)} tasks averaged ${formatDuration(meanMs)}, so much of the time went to starting them.`,
     advice: 'Leave out --split-size and --reducers, and the tasks are sized to fit the workers.',
   }
-}
-
-const shuffleAdvice = ({ counters }: JobStatus) =>
-  counters.COMBINE_INPUT_RECORDS === 0 && counters.REDUCE_INPUT_RECORDS > 2 * counters.REDUCE_INPUT_GROUPS
-    ? 'Keys repeat, so if their values can be folded, a combine would shrink the shuffle.'
-    : 'Emit fewer or smaller pairs, or add --workers.'
-
-const ADVICE: Record<Activity, (status: JobStatus) => string> = {
-  reading: ({ files }) =>
-    files.some(({ codec }) => codec === 'bzip2' || codec === 'xz')
-      ? 'bzip2 and xz are slow to decompress. Input in zstd or gzip reads faster.'
-      : 'That is fetching, decompressing and parsing. Add --workers, or use --state to map only what is new.',
-  mapping: () => 'Drop unwanted records early, do less for each of the rest, or add --workers.',
-  sorting: shuffleAdvice,
-  spilling: (status) =>
-    `It spilled ${formatBytes(status.counters.SPILLED_BYTES)}; try --tmp on a faster disk. ${shuffleAdvice(status)}`,
-  merging: () => 'More --memory makes fewer runs to merge, and --tmp on a faster disk reads them sooner.',
-  reducing: shuffleAdvice,
-  writing: ({ settings }) =>
-    settings.compress
-      ? 'Try a faster codec for --compress, such as lz4, or a faster disk.'
-      : 'Whatever takes the output sets the pace. Try -o DIR on a fast disk.',
 }
 
 function busiest(status: JobStatus): Diagnosis {
@@ -136,14 +142,14 @@ function busiest(status: JobStatus): Diagnosis {
   const top = ACTIVITIES.reduce((most, activity) => (timings[activity] > timings[most] ? activity : most))
   return {
     finding: `${top[0].toUpperCase()}${top.slice(1)} set the pace, with ${formatShare(timings[top] / totalMs)} of the workers' time.`,
-    advice: ADVICE[top](status),
+    advice: ACTIVITY_ADVICE[top](status),
   }
 }
 
 /** Judges a job by what is known of it so far. */
 export function diagnose(status: JobStatus): Diagnosis {
   const life = lifetimeOf(status)
-  for (const rule of [unfinished, brief, retries, straggler, tinyTasks]) {
+  for (const rule of [unfinished, silentPipe, brief, retries, straggler, tinyTasks]) {
     const diagnosis = rule(status, life)
     if (diagnosis) return diagnosis
   }

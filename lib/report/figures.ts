@@ -1,6 +1,6 @@
 // Times and shares, as reports show them.
 
-import type { AttemptStatus, JobStatus } from '../task/status.js'
+import { type AttemptStatus, type JobStatus, taskOf } from '../task/status.js'
 
 /** A length of time, to about three figures. */
 export function formatDuration(ms: number): string {
@@ -23,6 +23,18 @@ export function formatShare(fraction: number): string {
 /** The sum of a number that each item has. */
 export function totalOf<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((total, item) => total + amountOf(item), 0)
+}
+
+/** How many records a job has read. Until a task has succeeded, only its attempt knows of those that it has. */
+export function recordsRead({ state, files, attempts }: JobStatus): number {
+  const counted = totalOf(files, (file) => file.records)
+  if (state === 'succeeded') return counted
+  // A task that is tried again reads the same records again.
+  const byTask = new Map<string, number>()
+  for (const { id, step, isRerun, records = 0 } of attempts) {
+    if (step === 1 && !isRerun) byTask.set(taskOf(id), Math.max(records, byTask.get(taskOf(id)) ?? 0))
+  }
+  return Math.max(counted, totalOf([...byTask.values()], Number))
 }
 
 /** A job's life so far, in milliseconds since 1970. */

@@ -9,7 +9,7 @@ import { formatElapsed } from './figures.js'
 const DAMAGED_FILES_SHOWN = 20
 
 /** From the working folder, if it lies there. */
-function shortPath(path: string): string {
+export function shortPath(path: string): string {
   const here = process.cwd() + sep
   return printable(path.startsWith(here) ? path.slice(here.length) : path)
 }
@@ -38,15 +38,28 @@ export function placeOf({ file, line, offset }: Rejection): string {
   return printable(file) + (line !== undefined ? `:${line}` : offset !== undefined ? `, byte ${offset}` : '')
 }
 
+/** Where to find every skipped record. The list is whole only once the job has succeeded. */
+export function whereRejectsAre({ settings: { rejects }, state }: JobStatus): string {
+  if (!rejects) return 'To list them all, use --rejects FILE'
+  return `All are listed in ${shortPath(rejects)}${state === 'succeeded' ? '' : ' if the job succeeds'}`
+}
+
+/** What becomes of a live page when its job ends. */
+export function pageLifeOf({ settings: { report } }: JobStatus): string {
+  const kept =
+    report === undefined || /\.json$/i.test(report)
+      ? 'To keep it, use --report FILE.html'
+      : `--report keeps it in ${shortPath(report)}`
+  return `The page ends with the job. ${kept}.`
+}
+
 /** A line for each thing that a job passed over. These are shown even with `--quiet`. */
-export function lossesOf({ counters, rejections, files, settings }: JobStatus): string[] {
+export function lossesOf(status: JobStatus): string[] {
+  const { counters, rejections, files } = status
   const lines: string[] = []
   const skipped = counters.MAP_SKIPPED_RECORDS
   if (skipped > 0) {
-    const where = settings.rejects
-      ? `All are listed in ${shortPath(settings.rejects)}`
-      : 'To list them all, use --rejects FILE'
-    lines.push(`Skipped ${plural(skipped, 'bad record')}. ${where}.`)
+    lines.push(`Skipped ${plural(skipped, 'bad record')}. ${whereRejectsAre(status)}.`)
     for (const rejection of rejections) lines.push(`  ${placeOf(rejection)}: ${printable(rejection.reason)}`)
   }
   const damaged = files.filter((file) => file.damage)

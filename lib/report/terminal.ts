@@ -4,7 +4,7 @@ import { fstatSync } from 'node:fs'
 import { isatty } from 'node:tty'
 import type { JobStatus, Progress } from '../task/status.js'
 import { formatElapsed } from './figures.js'
-import { lossesOf, summaryOf } from './summary.js'
+import { lossesOf, pageLifeOf, summaryOf } from './summary.js'
 
 /** A job that ends sooner shows only its summary. */
 const BAR_EVERY_MS = 200
@@ -67,6 +67,8 @@ export class TerminalReport {
     if (trackingUrl !== this.url) {
       this.clearBars()
       this.stream.write(`Tracking URL: ${trackingUrl}\n`)
+      const { status } = this.job
+      if (status.settings.ui && !status.settings.quiet) this.stream.write(`${pageLifeOf(status)}\n`)
       this.url = trackingUrl
     }
     if (this.manner === 'bars') this.drawBars(progress)

@@ -84,6 +84,27 @@ describe.skipIf(!executablePath && !process.env.CI)('in Chromium', () => {
     expect({ requests, problems }).toEqual({ requests: [url], problems: [] })
   })
 
+  test('long keys and paths can be read in full on a phone', async () => {
+    const key = `/api/${'segment/'.repeat(25)}end`
+    const path = `in/${'long-name-'.repeat(12)}.log`
+    const box = sandbox({
+      'job.js': jobText('map: (line, emit) => emit(line, 1)'),
+      [path]: `${key}\n${key}\n`,
+    })
+    expect((await box.riffle(['run', 'job.js', path, '--report', 'r.html'])).status).toBe(0)
+    const { page, textOf } = await open(fileUrl(box.path('r.html')), {
+      viewport: { width: 390, height: 800 },
+    })
+    await page.locator('#timeline summary').click()
+    expect(await textOf('#keys')).toContain(key)
+    expect(await textOf('#timeline details')).toContain(path)
+    const cutShort = await page.$$eval(
+      'th',
+      (all) => all.filter((cell) => cell.scrollWidth > cell.clientWidth).length,
+    )
+    expect([cutShort, await overflowOf(page)]).toEqual([0, 0])
+  })
+
   test("a failed job's page gives the error", async () => {
     const box = sandbox({ 'job.js': jobText("map() { throw new Error('no such user') }"), 'a.log': 'x\n' })
     expect((await box.riffle(['run', 'job.js', 'a.log', '--report', 'r.html'])).status).toBe(1)
@@ -104,15 +125,16 @@ describe.skipIf(!executablePath && !process.env.CI)('in Chromium', () => {
     const { page, problems, textOf } = await open(/http:\S+/.exec(stderr)[0])
     expect(await textOf('#state')).toBe('Running')
     expect(await page.getByRole('progressbar').count()).toBe(2)
-    child.stdin.write('a\nb\n')
+    // A shared pipe has no task until there is enough of it to tell its codec.
+    child.stdin.write('a\nb\n'.repeat(2000))
     await page.locator('.lane i.running').waitFor(PATIENTLY)
     const earlier = await textOf('#figures')
     await expect.poll(() => textOf('#figures'), PATIENTLY).not.toBe(earlier)
 
     child.stdin.end('a\n')
-    expect(await done).toMatchObject({ status: 0, stdout: 'a\t2\nb\t1\n' })
+    expect(await done).toMatchObject({ status: 0, stdout: 'a\t2001\nb\t2000\n' })
     await expect.poll(() => textOf('#state'), PATIENTLY).toBe('Succeeded')
-    expect(await textOf('#counters')).toMatch(/MAP_INPUT_RECORDS\s+3\b/)
+    expect(await textOf('#counters')).toMatch(/MAP_INPUT_RECORDS\s+4,001\b/)
     expect(await page.locator('.offline').isVisible()).toBe(false)
     expect(problems).toEqual([])
   })

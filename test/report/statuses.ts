@@ -5,21 +5,26 @@ import { Tracker } from '../../dist/lib/runners/tracker.js'
 
 export const START = Date.UTC(2024, 0, 31)
 
-/** Each attempt is `[phase, worker, fromMs, toMs, state?, input?]`. */
+/** Each attempt is `[phase, worker, fromMs, toMs, state?, input?, facts?]`. */
 export function statusOf(attempts, { settings = {}, counters = {}, timings = {}, ...changes } = {}) {
   const tracker = new Tracker(512 << 20, () => {})
   let lastMs = 0
-  for (const [index, [phase, worker, from, to, state = 'succeeded', input = 'a.log']] of attempts.entries()) {
-    const attempt = tracker.attemptStarted({ id: `attempt_${index}`, phase, worker, input }, START + from)
+  for (const [
+    index,
+    [phase, worker, from, to, state = 'succeeded', input = 'a.log', facts],
+  ] of attempts.entries()) {
+    const attempt = tracker.attemptStarted({ id: `attempt_${index}_0`, phase, worker, input }, START + from)
     tracker.attemptEnded(attempt, state, state === 'failed' ? 'It broke.' : undefined, START + to)
+    Object.assign(attempt, facts)
     lastMs = Math.max(lastMs, to)
   }
+  for (const [name, by] of Object.entries(counters)) tracker.count(name, by)
   return {
     ...tracker,
     ...{ id: 'job_local1_0001', name: 'job.ts', state: 'succeeded', user: 'user', host: 'host', files: [] },
     ...{ startedAt: START, finishedAt: START + lastMs, progress: { map: 1, reduce: 1, step: 1, steps: 1 } },
     settings: { ...settingsOf({ input: 'a.log' }), workers: 2, ...settings },
-    counters: { ...tracker.counters, ...counters },
+    counters: tracker.counters,
     timings: { ...tracker.timings, ...timings },
     ...changes,
   }

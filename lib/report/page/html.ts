@@ -1,6 +1,6 @@
 // Markup is made only by the `html` tag, which escapes all that is put into it. So users' text stays text.
 
-import { printableLines } from '../../base/text.js'
+import { plural, printableLines } from '../../base/text.js'
 
 /** Text that is known to be markup. */
 export class Markup {
@@ -35,6 +35,11 @@ export function meter(fraction: number, colour: string): Markup {
 /** A titled part of the page. A live page replaces each by its id. */
 export function card(id: string, title: string, aside: Content, body: Content): Markup {
   return html`<section id="${id}" class="card"><header><h2>${title}</h2><p>${aside}</p></header>${body}</section>`
+}
+
+/** Says how many items a list has left out, if any. */
+export function leftOut(count: number, noun: string): Content {
+  return count > 0 && html`<p class="more">The JSON report has ${plural(count, `more ${noun}`)}.</p>`
 }
 
 /** What stands in for a card's content. */

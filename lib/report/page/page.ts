@@ -2,13 +2,16 @@
 // which swap in the sections that the server draws with this same code.
 
 import { createHash } from 'node:crypto'
-import { formatBytes, formatCount, plural } from '../../base/text.js'
+import { formatBytes, formatCount, plural, printable } from '../../base/text.js'
 import type { JobStatus } from '../../task/status.js'
 import { diagnose } from '../diagnosis.js'
-import { formatDuration, type Lifetime, lifetimeOf, totalOf } from '../figures.js'
+import { formatDuration, type Lifetime, lifetimeOf, recordsRead, totalOf } from '../figures.js'
+import { shortPath } from '../summary.js'
+import { fileAccounts } from './files.js'
 import { type Content, html, Markup, meter } from './html.js'
+import { heavyKeys } from './keys.js'
 import { STYLE } from './style.js'
-import { activities, counterList, errors, fileAccounts, heavyKeys } from './tables.js'
+import { activities, counterList, errors } from './tables.js'
 import { timeline } from './timeline.js'
 
 /** A section that has not changed is left alone, with its selection, and one that has keeps its fold. */
@@ -32,6 +35,8 @@ events.onmessage = ({ data }) => {
 events.onerror = () => document.body.classList.add('cut-off')
 `
 
+const INPUTS_NAMED = 5
+
 const SAVED_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
 const LIVE_POLICY = `${SAVED_POLICY}; connect-src 'self'; script-src 'sha256-${createHash('sha256').update(LIVE_SCRIPT).digest('base64')}'`
 
@@ -43,14 +48,26 @@ const wholePercent = (fraction: number) => `${Math.floor(100 * fraction)}%`
 const withFlags = (text: string) =>
   text.split(/((?<= )--[a-z][a-z-]*)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))
 
+/** Where the records come from, and where they go. */
+function routeOf({ settings: { input, output }, query }: JobStatus): Markup {
+  const inputs = Object.values(input).flat()
+  const named = inputs
+    .slice(0, INPUTS_NAMED)
+    .map((path) => (path === '-' ? 'standard input' : shortPath(path)))
+  const others = inputs.length > INPUTS_NAMED && ` and ${plural(inputs.length - INPUTS_NAMED, 'more input')}`
+  const to = output ? shortPath(output) : query ? 'standard output' : 'a stream'
+  return html`<p id="route">Input: <b>${named.join(', ')}</b>${others}<br>Output: <b>${to}</b></p>`
+}
+
 function heading(status: JobStatus, life: Lifetime): Markup {
-  const { name, id, state, user, host, settings } = status
+  const { name, query, id, state, user, host, settings } = status
   const { finding, advice } = diagnose(status)
   const started = `${new Date(life.start).toISOString().slice(0, 19).replace('T', ' ')} UTC`
   const where = settings.runner === 'local' ? plural(settings.workers, 'worker') : settings.runner
   return html`<section id="heading">
 <div class="masthead"><span class="brand">${LOGO}Riffle</span><p>${[id, `${user}@${host}`, where, started].map((fact) => html`<span>${fact}</span>`)}</p></div>
-<div class="title"><h1>${name}</h1><span id="state" class="state-${state}">${state}</span><span class="offline">The job no longer answers</span></div>
+<div class="title">${query ? html`<h1 class="command">${query}</h1>` : html`<h1>${name}</h1>`}<span id="state" class="state-${state}">${state}</span><span class="offline">The job no longer answers</span></div>
+${routeOf(status)}
 <p id="diagnosis"><strong>${finding}</strong> ${withFlags(advice)}</p></section>`
 }
 
@@ -64,13 +81,13 @@ function progressBars({ state, progress }: JobStatus): Markup {
   return html`<section id="progress">${bars}</section>`
 }
 
-function headlineFigures(
-  { files, counters, outputRecords, memory, settings }: JobStatus,
-  life: Lifetime,
-): Markup {
+function headlineFigures(status: JobStatus, life: Lifetime): Markup {
+  const { state, files, counters, outputRecords, memory, settings } = status
   const figure = (label: string, value: string, note: Content) =>
     html`<div><span>${label}</span><b>${value}</b><small>${note}</small></div>`
-  const records = totalOf(files, (file) => file.records)
+  const records = recordsRead(status)
+  const whole = files.filter(({ unread }) => !unread).length
+  const soFar = state === 'succeeded' ? '' : ' by finished tasks'
   const bytes = totalOf(files, (file) => file.bytes)
   const limit = formatBytes(memory.limitBytes)
   return html`<section id="figures" class="card">${[
@@ -79,16 +96,26 @@ function headlineFigures(
       formatDuration(life.ms),
       `${formatCount(Math.round((1000 * records) / life.ms))} records a second`,
     ),
-    figure('Records read', formatCount(records), `${formatBytes(bytes)} in ${plural(files.length, 'file')}`),
+    figure(
+      'Records read',
+      formatCount(records),
+      whole < files.length
+        ? `${formatCount(whole)} of ${plural(files.length, 'file')} finished`
+        : `${formatBytes(bytes)} in ${plural(files.length, 'file')}`,
+    ),
     figure(
       'Shuffled',
       formatBytes(counters.REDUCE_SHUFFLE_BYTES),
-      `${plural(counters.MAP_OUTPUT_RECORDS, 'pair')} emitted`,
+      `${plural(counters.MAP_OUTPUT_RECORDS, 'pair')} emitted${soFar}`,
     ),
     figure(
       'Records written',
       formatCount(outputRecords),
-      settings.output ? `${formatBytes(counters.BYTES_WRITTEN)} of files` : 'to a stream',
+      !settings.output
+        ? `to a stream${soFar}`
+        : state === 'failed' || state === 'killed'
+          ? 'none committed'
+          : `${formatBytes(counters.BYTES_WRITTEN)} of files${soFar}`,
     ),
     settings.runner === 'local'
       ? figure('Peak memory', formatBytes(memory.peakBytes), `of ${limit} allowed`)
@@ -106,7 +133,7 @@ export interface PageContent {
 
 /** Draws a job as it is now. */
 export function contentOf(status: JobStatus): PageContent {
-  const { name, state, progress } = status
+  const { name, query, state, progress } = status
   const life = lifetimeOf(status)
   const parts = [
     heading,
@@ -122,7 +149,7 @@ export function contentOf(status: JobStatus): PageContent {
   const stage =
     progress.map < 1 ? `map ${wholePercent(progress.map)}` : `reduce ${wholePercent(progress.reduce)}`
   return {
-    title: `${state === 'running' ? stage : state} · ${name} · Riffle`,
+    title: `${state === 'running' ? stage : state} · ${printable(query ?? name)} · Riffle`,
     sections: parts.map((draw) => draw(status, life).text),
     isFinal: state !== 'running',
   }

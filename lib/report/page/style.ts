@@ -34,6 +34,7 @@ h2 { font-size: 15px; font-weight: 600 }
 .map { background: var(--map); color: var(--on-map) }
 .reduce { background: var(--reduce); color: var(--on-reduce) }
 .failed { background: var(--bad); color: var(--card); z-index: 1 }
+.rerun { background: color-mix(in srgb, var(--map) 35%, var(--card)); color: var(--ink) }
 .killed { background: var(--soft); color: var(--card) }
 .meter { display: block; height: 8px; border-radius: 4px; background: var(--track); overflow: hidden }
 .meter i { display: block; height: 100%; border-radius: 4px }
@@ -44,6 +45,9 @@ h2 { font-size: 15px; font-weight: 600 }
 .brand svg { width: 20px; height: 20px }
 .title { margin-top: 36px; column-gap: 14px }
 h1 { font-size: 32px; line-height: 1.2; font-weight: 700; letter-spacing: -.02em }
+h1.command { font: 600 20px/1.4 var(--mono); letter-spacing: 0 }
+#route { margin-top: 8px; color: var(--soft); font-size: 13px; overflow-wrap: anywhere }
+#route b { color: var(--ink); font: 12.5px var(--mono) }
 #state { padding: 2px 11px; border-radius: 99px; font-size: 13px; font-weight: 600; text-transform: capitalize; color: var(--soft); background: color-mix(in srgb, currentColor 12%, transparent) }
 #state.state-running { color: var(--map) }
 #state.state-succeeded { color: var(--good) }
@@ -93,7 +97,7 @@ td { padding-left: 16px; text-align: right; white-space: nowrap }
 .bars td { font-size: 13px }
 .wide { width: 100% }
 #keys .bar { width: 40% }
-.name { width: 60%; max-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: pre }
+.name { width: 60%; padding: 2px 0; white-space: pre-wrap; overflow-wrap: anywhere }
 .name, .path, dt, pre { font: 12.5px/1.5 var(--mono) }
 .files { table-layout: fixed; font-size: 13px }
 .files tr { height: 32px }
@@ -103,6 +107,8 @@ td { padding-left: 16px; text-align: right; white-space: nowrap }
 .files td.bar { width: 18%; padding-left: 28px }
 .files th { padding: 5px 0; overflow-wrap: anywhere }
 .files small { display: block; color: var(--bad); font-size: 12px }
+.files small.faint { color: var(--soft) }
+#timeline details { margin-top: 12px }
 summary { padding-top: 8px; border-top: 1px solid var(--line); cursor: pointer }
 .more { margin-top: 8px }
 dl { columns: 280px; column-gap: 40px }
@@ -118,7 +124,8 @@ pre { max-height: 320px; padding: 9px 12px; border-radius: 6px; background: var(
   main { padding: 16px 12px 32px }
   .card { padding: 14px }
   #time, #keys { grid-column: 1 / -1 }
-  .files .bar, .ticks span:nth-child(even) { display: none }
+  .name { width: 100% }
+  #keys .bar, .files .bar, .ticks span:nth-child(even) { display: none }
   .files td { width: 19%; padding-left: 4px; font-size: 12px }
 }
 `

@@ -1,7 +1,7 @@
 // Each worker's attempts, and the job's memory, along one axis of time.
 // Attempts too narrow to see are drawn together, so the page stays small however many there are.
 
-import { formatBytes, plural } from '../../base/text.js'
+import { formatBytes, plural, printable } from '../../base/text.js'
 import type { AttemptStatus, JobStatus } from '../../task/status.js'
 import { durationOf, formatDuration, type Lifetime, totalOf } from '../figures.js'
 import { card, html, type Markup, nothing, percent } from './html.js'
@@ -9,12 +9,20 @@ import { card, html, type Markup, nothing, percent } from './html.js'
 /** About four pixels. */
 const NARROWEST_SHARE = 1 / 250
 const LABELLED_LANES = 16
+const LONGEST_LISTED = 10
 const MOST_TICKS = 8
 const TICK_STEPS_MS = [
   ...[10, 20, 50, 100, 200, 500],
   ...[1000, 60_000].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
 ]
 const HOUR_MS = 3_600_000
+const NOUNS = {
+  map: 'map task',
+  reduce: 'reduce task',
+  rerun: 'repeated task',
+  failed: 'failed attempt',
+  killed: 'killed attempt',
+}
 
 /** Neighbouring attempts of one kind. */
 interface Mark {
@@ -24,8 +32,14 @@ interface Mark {
   end: number
 }
 
-function kindOf({ state, phase }: AttemptStatus): string {
-  return state === 'succeeded' ? phase : state === 'running' ? `${phase} running` : state
+function kindOf({ state, phase, isRerun }: AttemptStatus): string {
+  if (state === 'failed' || state === 'killed') return state
+  return (isRerun ? 'rerun' : phase) + (state === 'running' ? ' running' : '')
+}
+
+/** A task may read many files, so one that failed goes by the file that it failed on. */
+function labelOf({ input, failedFile }: AttemptStatus): string {
+  return failedFile === undefined ? input : printable(failedFile)
 }
 
 function marksOf(attempts: readonly AttemptStatus[], life: Lifetime): Mark[] {
@@ -54,11 +68,11 @@ function markOf({ kind, first, count, end }: Mark, life: Lifetime): Markup {
     count > 1
       ? [
           `${plural(count, `${first.phase} attempt`)}, ${first.state}, in ${formatDuration(ms)}`,
-          `From ${first.input}`,
+          `From ${labelOf(first)}`,
         ]
-      : [first.input, `${first.state}, ${formatDuration(ms)}`, first.status, first.id]
+      : [labelOf(first), `${first.state}, ${formatDuration(ms)}`, first.status, first.id]
   const place = `left:${percent((first.startedAt - life.start) / life.ms)};width:${percent(ms / life.ms)}`
-  const label = count === 1 && ms > life.ms / 16 && first.input
+  const label = count === 1 && ms > life.ms / 16 && labelOf(first)
   return html`<i class="${kind}${count > 1 && ' many'}" style="${place}" title="${words.filter(Boolean).join('\n')}" data-attempts="${count}">${label}</i>`
 }
 
@@ -101,13 +115,26 @@ function memoryOf({ memory: { samples, limitBytes, peakBytes } }: JobStatus, lif
 }
 
 function legendOf(attempts: readonly AttemptStatus[], life: Lifetime): Markup[] {
-  return ['map', 'reduce', 'failed', 'killed'].flatMap((kind) => {
+  return Object.entries(NOUNS).flatMap(([kind, noun]) => {
     const some = attempts.filter((attempt) => kindOf(attempt).startsWith(kind))
     if (some.length === 0) return []
     const meanMs = totalOf(some, (attempt) => durationOf(attempt, life)) / some.length
-    const noun = kind === 'map' || kind === 'reduce' ? `${kind} task` : `${kind} attempt`
     return html`<span class="key" title="${formatDuration(meanMs)} on average"><i class="${kind}"></i>${plural(some.length, noun)}</span>`
   })
+}
+
+/** The bars cut their words short, and a finger cannot point at one. */
+function longestOf({ attempts, progress }: JobStatus, life: Lifetime): Markup {
+  const hasFailed = ({ state }: AttemptStatus) => Number(state === 'failed')
+  const rows = attempts
+    .toSorted((a, b) => hasFailed(b) - hasFailed(a) || durationOf(b, life) - durationOf(a, life))
+    .slice(0, LONGEST_LISTED)
+    .map((attempt) => {
+      const { phase, step, state, isRerun, status } = attempt
+      const facts = [progress.steps > 1 && `step ${step}`, phase, isRerun && 'repeated', state, status]
+      return html`<tr><th><span class="path">${labelOf(attempt)}</span><small class="faint">${facts.filter(Boolean).join(', ')}</small></th><td>${formatDuration(durationOf(attempt, life))}</td></tr>`
+    })
+  return html`<details><summary>The longest attempts</summary><table class="files"><tbody>${rows}</tbody></table></details>`
 }
 
 /** The card of attempts and memory. */
@@ -117,5 +144,5 @@ export function timeline(status: JobStatus, life: Lifetime): Markup {
   // On a cluster, the only memory sampled is the submitter's.
   const hasMemory = settings.runner === 'local' && memory.samples.length > 0
   const chart = html`<div class="chart"><div class="ticks">${ticksOf(life)}</div>${lanesOf(status, life)}${hasMemory && memoryOf(status, life)}</div>`
-  return card('timeline', 'Timeline', legendOf(attempts, life), chart)
+  return card('timeline', 'Timeline', legendOf(attempts, life), [chart, longestOf(status, life)])
 }

@@ -1,0 +1,49 @@
+// The card of files. A figure that no task has reported is left blank, never shown as 0.
+
+import { formatBytes, formatCount, plural, printable } from '../../base/text.js'
+import type { FileStatus, JobStatus } from '../../task/status.js'
+import { card, html, leftOut, type Markup, meter, nothing } from './html.js'
+
+const FILES_OPEN = 12
+const FILES_LISTED = 1000
+
+function unreadNote({ file, unread }: FileStatus, { state, settings, failedFile }: JobStatus) {
+  if (!unread || file === failedFile) return undefined
+  if (state === 'running') return 'not finished'
+  // There, files are counted only once all have been mapped.
+  if (settings.state || settings.runner !== 'local') return 'not counted'
+  return unread === 'all' ? 'not read' : 'partly read'
+}
+
+const storedBytesOf = ({ unread, size, bytes }: FileStatus) => (unread ? size : bytes)
+
+function rowOf(one: FileStatus, mostBytes: number, status: JobStatus): Markup {
+  const { file, codec, records, rejected, holeBytes, damage, unread } = one
+  const losses = [
+    file === status.failedFile && 'The job failed on this file.',
+    damage,
+    holeBytes > 0 && `Passed over ${plural(holeBytes, 'NUL byte')} at the start.`,
+  ]
+  const note = unreadNote(one, status)
+  const stored = storedBytesOf(one)
+  const count = (amount: number) => unread !== 'all' && formatCount(amount)
+  return html`<tr><th><span class="path">${printable(file)}</span>${losses.map((loss) => loss && html`<small>${loss}</small>`)}${note && html`<small class="faint">${note}</small>`}</th><td class="faint">${codec ?? (!unread && 'plain')}</td><td class="bar">${meter((stored ?? 0) / mostBytes, 'map')}</td><td>${stored !== undefined && formatBytes(stored)}</td><td>${count(records)}</td><td class="${rejected > 0 ? 'bad' : 'faint'}">${count(rejected)}</td></tr>`
+}
+
+/** What was read from each file. Those that lost most come first. */
+export function fileAccounts(status: JobStatus): Markup {
+  const { files, failedFile } = status
+  if (files.length === 0) return card('files', 'Files', '', nothing('No file has been read.'))
+  const harm = ({ file, damage }: FileStatus) => (file === failedFile ? 2 : Number(damage !== undefined))
+  const listed = files.toSorted((a, b) => harm(b) - harm(a) || b.rejected - a.rejected).slice(0, FILES_LISTED)
+  const mostBytes = Math.max(...listed.map((file) => storedBytesOf(file) ?? 0))
+  const table = (some: readonly FileStatus[]) =>
+    html`<table class="files"><thead><tr><th>File</th><td>Codec</td><td class="bar"></td><td>Stored</td><td>Records</td><td>Skipped</td></tr></thead><tbody>${some.map((file) => rowOf(file, mostBytes, status))}</tbody></table>`
+  const folded = listed.slice(FILES_OPEN)
+  return card('files', 'Files', plural(files.length, 'file'), [
+    table(listed.slice(0, FILES_OPEN)),
+    folded.length > 0 &&
+      html`<details><summary>${plural(folded.length, 'more file')}</summary>${table(folded)}</details>`,
+    leftOut(files.length - listed.length, 'file'),
+  ])
+}
