@@ -56,7 +56,12 @@ export class Job extends EventEmitter<JobEvents> {
       )
     }
     this.settings = settingsOf(options)
-    this.tracker = new Tracker(this.settings.memoryBytes, (progress) => this.emit('progress', progress))
+    const query = typeof this.code === 'string' ? undefined : this.code.query
+    this.tracker = new Tracker(
+      this.settings.memoryBytes,
+      (progress) => this.emit('progress', progress),
+      query,
+    )
     this.scratchKey = this.settings.encryptSpills ? randomBytes(32) : undefined
     const { output, results = true } = options
     if (output === undefined || (typeof output === 'string' && results)) {
@@ -91,10 +96,12 @@ export class Job extends EventEmitter<JobEvents> {
   get status(): JobStatus {
     const { progress, counters, outputRecords, timings, memory, attempts, files, heaviestKeys, rejections } =
       this.tracker
+    const { query, steps } = this.tracker
     const { id, name, settings, trackingUrl } = this
     return {
       ...{ id, name, ...this.life, user: userName(), host: hostname(), trackingUrl, settings },
       ...{ progress, counters, outputRecords, timings, memory, heaviestKeys, rejections, files, attempts },
+      ...{ query, steps, failedFile: this.tracker.fileNamedBy(this.life.error) },
     }
   }
 

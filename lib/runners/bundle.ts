@@ -17,6 +17,8 @@ export interface JobSource {
   readonly name: string
   /** The text of a job file, in TypeScript or JavaScript. */
   readonly source: string
+  /** Set by `riffle query`: the command that the source was made from, for the job's reports. */
+  readonly query?: string
 }
 
 /** For a bundle that will run elsewhere: the specifier under which it is to find a file that stays outside. */

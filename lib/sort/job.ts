@@ -4,6 +4,7 @@ import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { Attempt } from '../task/attempt.js'
 import type { Emitter } from '../task/context.js'
+import { SHOWN_KEY_CHARS } from '../task/heavy-keys.js'
 import type { BatchMapper } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import { BuiltStep } from '../task/step.js'
@@ -12,7 +13,7 @@ import type { Ordering } from './ordering.js'
 import { type RawLines, rawLines, toRawLines } from './raw-lines.js'
 
 /** More than a report shows of a key. */
-const SAMPLE_BYTES = 160
+const SAMPLE_BYTES = 4 * SHOWN_KEY_CHARS
 
 /** Emits a pair for each line. */
 export function lineMapper(ordering: Ordering, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {

@@ -13,7 +13,7 @@ import type { Reducer } from './reducer.js'
 export type BulkMap = (attempt: Attempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
 
 /** A reduce task's work, done a slice at a time. */
-export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heaviestKeys'>
+export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heavyKeys'>
 
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */
 export type BulkReduce = (attempt: Attempt, emitter: Emitter, cursor: Cursor) => Reduction

@@ -28,6 +28,8 @@ export interface StepShape {
   readonly inputNames: readonly string[]
   /** Undefined if it is to be chosen once the maps are done. */
   readonly reducers?: number
+  /** Whether the step sets that number itself. */
+  readonly hasOwnReducers: boolean
   readonly hasPartition: boolean
   readonly outputName: string
 }
@@ -85,6 +87,7 @@ function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {
   return {
     inputNames: step.inputs.map(({ name = '' }) => name),
     reducers,
+    hasOwnReducers: step.reducers !== undefined,
     hasPartition,
     outputName: step.output.name,
   }

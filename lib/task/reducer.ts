@@ -1,7 +1,6 @@
 // Walks a cursor key by key, and gives each key's values to the job's `reduce` as they stream past.
 
 import { RiffleError } from '../base/errors.js'
-import { describe } from '../base/text.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
@@ -10,12 +9,11 @@ import type { ShuffleContext } from '../shuffle/merge.js'
 import { keyStart, recordEnd, sharedLength } from '../shuffle/record.js'
 import { type Emitter, isPromise } from './context.js'
 import type { Reduce, Task } from './definition.js'
-import type { HeavyKey } from './status.js'
+import { HeavyKeys } from './heavy-keys.js'
 import type { Vitals } from './vitals.js'
 
 const SLICE_BYTES = 128 << 10
 const SLICE_KEYS = 256
-const HEAVIEST_KEYS = 10
 
 /** What a Reducer calls. */
 export interface ReducerOptions {
@@ -33,11 +31,10 @@ export class Reducer {
   groups = 0
   records = 0
   bytes = 0
-  readonly heaviestKeys: HeavyKey[] = []
+  readonly heavyKeys = new HeavyKeys()
   /** The bytes with which each sort key of the current group begins. */
   private readonly group = new ByteWriter()
   private groupStart = 0
-  private heavyAbove = 1
   private hasRecord: boolean
   private inGroup = false
 
@@ -93,7 +90,7 @@ export class Reducer {
       const length = layout.groupEnd(block, at) - keyAt
       this.records++
       if (sharedLength(view, keyAt, view, keyStart(view, next), length) === length) continue
-      if (this.records - this.groupStart > this.heavyAbove) {
+      if (this.records - this.groupStart > this.heavyKeys.above) {
         this.copyGroupKey(at)
         this.noteHeavyKey()
       }
@@ -165,14 +162,11 @@ export class Reducer {
     this.bytes += cursor.end - cursor.start
     this.hasRecord = cursor.step()
     this.inGroup = this.hasRecord && cursor.startsWith(this.group)
-    if (!this.inGroup && this.records - this.groupStart > this.heavyAbove) this.noteHeavyKey()
+    if (!this.inGroup && this.records - this.groupStart > this.heavyKeys.above) this.noteHeavyKey()
   }
 
   private noteHeavyKey(): void {
-    const heaviest = this.heaviestKeys
-    heaviest.push({ key: describe(this.key), records: this.records - this.groupStart })
-    heaviest.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
-    if (heaviest.length === HEAVIEST_KEYS) this.heavyAbove = heaviest[HEAVIEST_KEYS - 1].records
+    this.heavyKeys.add(this.key, this.records - this.groupStart)
   }
 }
 

@@ -7,7 +7,7 @@ import type { Rejection } from '../input/split-reader.js'
 import type { FileHeader } from '../output/part-files.js'
 import type { BlockFile } from '../scratch/blocks.js'
 import type { KeyRange, Run } from '../shuffle/run.js'
-import type { HeavyKey } from './status.js'
+import type { KeyCount } from './status.js'
 
 /** The settings that task code needs. */
 export interface TaskSettings {
@@ -119,5 +119,7 @@ export interface MapResult extends AttemptResult, MapRuns {
 
 /** What a successful reduce attempt leaves. */
 export interface ReduceResult extends AttemptResult {
-  readonly heaviestKeys: readonly HeavyKey[]
+  readonly heaviestKeys: readonly KeyCount[]
+  /** About the longest that it can have spent on one key. */
+  readonly longestKeyMs: number
 }

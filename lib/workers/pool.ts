@@ -33,6 +33,7 @@ export interface PoolOptions {
 export interface CallHooks {
   started?(worker: number): void
   progress?(fraction: number): void
+  mapped?(records: number): void
   status?(text: string): void
   answer?(question: Question): Promise<Answer>
 }
@@ -173,6 +174,7 @@ export class WorkerPool {
     call.silentMs = isSilent ? call.silentMs + elapsedMs : 0
     call.pulse = pulse
     call.hooks.progress?.(pulse.progress)
+    call.hooks.mapped?.(pulse.records)
     const { timeoutMs } = this.options
     if (timeoutMs === 0 || call.silentMs < timeoutMs || !call.hooks.progress) return
     this.send({ type: 'dismiss', worker })
@@ -189,6 +191,7 @@ export class WorkerPool {
       return
     }
     call.pulse = pulse
+    call.hooks.mapped?.(pulse.records)
     if (message.type === 'status') call.hooks.status?.(message.text)
     if (message.type === 'question') void this.answer(worker, call, message)
     if (message.type === 'failure' || message.type === 'broken') this.fail(worker, message.failure)

@@ -93,7 +93,10 @@ function hire(index: number) {
     }
     send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
     if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
-    if (message.type === 'result' || message.type === 'failure') noteBusy(index, false)
+    if (message.type === 'result' || message.type === 'failure') {
+      vitals.endCall()
+      noteBusy(index, false)
+    }
     if (message.type === 'broken') dismiss(index)
   }
   thread.on('message', relay)

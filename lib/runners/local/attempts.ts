@@ -92,9 +92,11 @@ export class Attempts {
     const hooks: CallHooks = {
       started: (worker) => {
         if (task.isReader) return
-        seen.status = this.tracker.attemptStarted({ id, phase: task.phase, worker, input: task.input })
+        const { phase, input, work } = task
+        seen.status = this.tracker.attemptStarted({ id, phase, worker, input, work })
       },
       progress: task.progress,
+      mapped: (records) => seen.status && this.tracker.attemptMapped(seen.status, records),
       status(text) {
         if (seen.status) seen.status.status = text
       },

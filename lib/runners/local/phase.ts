@@ -85,8 +85,10 @@ export class Phase {
         const index = queue[next++]
         const one = shared.get(index)
         if (one) await share(index, one)
-        else await commit({ task: index, segment: 0 }, await task(index))
-        this.finished(index)
+        else {
+          await commit({ task: index, segment: 0 }, await task(index))
+          this.finished(index)
+        }
       }
       const others = [...shared]
       for (const offset of others.keys()) await share(...others[(number + offset) % others.length])

@@ -67,6 +67,7 @@ export class SharedInput implements SharedTask<Result> {
   private ending?: Pick<SharingResult, 'fault'> | 'stopped'
   /** How many tasks are waiting for bytes that have not been read. */
   private starved = 0
+  private storedBytes = 0
   private readonly sleepers: (() => void)[] = []
 
   constructor(
@@ -99,6 +100,7 @@ export class SharedInput implements SharedTask<Result> {
       throw error
     }
     this.running.delete(segment)
+    this.reportProgress()
     this.removeUnneeded()
     this.announce()
     return true
@@ -134,7 +136,7 @@ export class SharedInput implements SharedTask<Result> {
     tracker.count('BYTES_READ', account.bytes)
     if (account.holeBytes > 0) tracker.count('SKIPPED_NUL_BYTES', account.holeBytes)
     // An input with no bytes still has its task.
-    if (!this.lastPiece) this.untaken.push({ number: 0, start: 0, linesBefore: 0 })
+    if (!this.lastPiece) this.offer({ number: 0, start: 0, linesBefore: 0 })
     this.phase.output?.setSegments(index, (this.lastPiece?.segment.number ?? 0) + 1)
     this.ending ??= { fault }
     this.announce()
@@ -149,12 +151,25 @@ export class SharedInput implements SharedTask<Result> {
     if (piece.start === this.lastPiece?.start) this.pieces.pop()
     this.pieces.push(piece)
     this.lastPiece = piece
-    if (startsSegment) this.untaken.push(piece.segment)
-    if (!this.file.isStream) this.phase.progress(this.task.index, storedBytes / this.file.size)
+    if (startsSegment) this.offer(piece.segment)
+    this.storedBytes = storedBytes
     this.announce()
     // One whole segment is kept ready for the next worker that is free.
     while (startsSegment && this.untaken.length > 1 && this.starved === 0 && !this.ending) await this.change()
     return undefined
+  }
+
+  private offer(segment: SegmentStart): void {
+    this.untaken.push(segment)
+    this.local.tracker.expectAccounts(this.task.splits)
+  }
+
+  /** The reader is ahead of the tasks, so only that share of its work counts which they have mapped. */
+  private reportProgress(): void {
+    const readBytes = this.lastPiece?.end
+    if (this.file.isStream || !readBytes) return
+    const mappedBytes = Math.min(readBytes, ...[...this.running, ...this.untaken].map(({ start }) => start))
+    this.phase.progress(this.task.index, (this.storedBytes / this.file.size) * (mappedBytes / readBytes))
   }
 
   private async pieceAt(at: number): Promise<SharingAnswer> {

@@ -12,7 +12,7 @@ import type { FileAccount } from '../../input/split.js'
 import type { Rejection } from '../../input/split-reader.js'
 import { taskFileName } from '../../output/part-files.js'
 import type { AttemptResult, Destination, MapWork, TaskSettings } from '../../task/spec.js'
-import type { HeavyKey } from '../../task/status.js'
+import type { KeyCount } from '../../task/status.js'
 import type { Failure } from '../../workers/failure.js'
 
 /** What the distributed cache calls each thing in a container's folder. */
@@ -76,7 +76,7 @@ export interface TaskReport
   readonly accounts?: readonly FileAccount[]
   readonly firstRejections?: readonly Rejection[]
   readonly keyTypes?: readonly string[]
-  readonly heaviestKeys?: readonly HeavyKey[]
+  readonly heaviestKeys?: readonly KeyCount[]
 }
 
 /** What a failed attempt leaves. */

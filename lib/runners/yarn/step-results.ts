@@ -113,7 +113,7 @@ export class StepResults {
       tracker.addResult(isFirst ? task : { ...task, counters: { ...task.counters, BYTES_READ: 0 } })
       if (isFirst) tracker.addAccounts(task.accounts ?? [])
       tracker.addRejections(task.firstRejections ?? [])
-      tracker.addHeavyKeys(task.heaviestKeys ?? [])
+      tracker.addHeavyKeys(task)
     }
   }
 

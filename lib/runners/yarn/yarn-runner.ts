@@ -3,7 +3,6 @@
 
 import { symlink, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { newAccount } from '../../input/split.js'
 import { hdfs, makeHdfsFolder } from '../../storage/hdfs.js'
 import { inside, storageFor } from '../../storage/locate.js'
 import type { PlannedMap } from '../../task/plan.js'
@@ -30,7 +29,7 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
     const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [], skipped: 0 }
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
-    for (const { splits } of job.plan.maps) tracker.addAccounts(splits.map(newAccount))
+    for (const { splits } of job.plan.maps) tracker.expectAccounts(splits)
     let maps = await withInputsShared(staging, job.plan.maps, job.signal)
     for (let step = 0; ; step++) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })
