@@ -24,7 +24,9 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
   }
 
   protected override async open(): Promise<OpenedSplit> {
-    const { number, start, end = Infinity } = this.segment
+    const isUnknown = this.segment.number === 0 && this.split.file.isStream
+    const first = isUnknown ? await this.options.askRunner({ ask: 'piece', at: 0 }) : undefined
+    const { number, start, end = Infinity } = first?.piece?.segment ?? this.segment
     const opened: OpenedSplit = {
       bytes: this.bytesFrom(start, ({ segment }) => {
         if (segment.number > number) opened.end = Math.min(opened.end, segment.start)

@@ -24,7 +24,12 @@ const MANY_TASKS_A_WORKER = 50
 const timeOf = (attempts: readonly AttemptStatus[], life: Lifetime) =>
   totalOf(attempts, (attempt) => durationOf(attempt, life))
 
-const unfinished: Rule = ({ state, attempts, error = '' }) => {
+const unfinished: Rule = ({ state, attempts, outputClosed, error = '' }) => {
+  if (outputClosed)
+    return {
+      finding: 'The job stopped early, because its output was closed.',
+      advice: 'These figures cover only the work done by then.',
+    }
   const last = attempts.at(-1)
   const when = !last ? 'before its first task' : last.phase === 'map' ? 'while mapping' : 'while reducing'
   if (state === 'killed')

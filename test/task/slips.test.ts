@@ -1,7 +1,8 @@
 // Mistakes that people make in job code, and their harmless look-alikes.
 
 import { execFileSync } from 'node:child_process'
-import { readFile } from 'node:fs'
+import { pbkdf2, randomBytes } from 'node:crypto'
+import { promises, readFile } from 'node:fs'
 import { Readable } from 'node:stream'
 import { describe, expect, test } from 'vitest'
 import { mapReduce, sum } from '../../dist/lib/index.js'
@@ -104,6 +105,8 @@ describe('mapReduce', () => {
 
   test.each([
     ['a timer', (_, emit) => void setTimeout(quietly(emit), 200)],
+    ['work on the thread pool', (_, emit) => pbkdf2('', '', 3e5, 8, 'sha1', quietly(emit))],
+    ['a promised read', (_, emit) => void promises.readFile(process.execPath).then(quietly(emit))],
     ['a request and then a timer', (_, emit) => readFile('.', () => setTimeout(quietly(emit), 100))],
   ])('fails for an emit that comes after %s', (_name, map) =>
     expect(pairsOf({ map })).rejects.toThrow('await'),
@@ -118,6 +121,7 @@ describe('mapReduce', () => {
     let [interval, ticks] = [undefined, 0]
     function map(line, emit) {
       interval = setInterval(() => ticks++, 5000)
+      randomBytes(1)
       emit(line, 1)
     }
     expect([await pairsOf({ map, combine: sum }), ticks]).toEqual([[['a', 1]], 0])

@@ -29,6 +29,9 @@ const SMALLEST_SEGMENT_BYTES = 4 << 10
 /** A pipe cannot be opened again, so this much of its start is kept for formats that read a header. */
 const PIPE_HEAD_BYTES = 16 << 20
 
+/** Before anything has been read. Its first piece says where it really starts and ends. */
+const FIRST_SEGMENT: SegmentStart = { number: 0, start: 0, linesBefore: 0 }
+
 type Result = MapResult & { id: string; input: number }
 
 /** Answers the questions of a task that maps a segment. */
@@ -67,6 +70,7 @@ export class SharedInput implements SharedTask<Result> {
   private ending?: Pick<SharingResult, 'fault'> | 'stopped'
   /** How many tasks are waiting for bytes that have not been read. */
   private starved = 0
+  private offered = 0
   private storedBytes = 0
   private readonly sleepers: (() => void)[] = []
 
@@ -77,6 +81,8 @@ export class SharedInput implements SharedTask<Result> {
     private readonly runSegment: RunSegment,
   ) {
     phase.output?.setSegments(task.index, Infinity)
+    // A pipe may be silent for a long time, in which its first task can be set up.
+    if (this.file.isStream) this.offer(FIRST_SEGMENT)
   }
 
   async runNext(commit: (segment: number, result: Result) => Promise<void>): Promise<boolean> {
@@ -142,7 +148,7 @@ export class SharedInput implements SharedTask<Result> {
     tracker.count('BYTES_READ', account.bytes)
     if (account.holeBytes > 0) tracker.count('SKIPPED_NUL_BYTES', account.holeBytes)
     // An input with no bytes still has its task.
-    if (!this.lastPiece) this.offer({ number: 0, start: 0, linesBefore: 0 })
+    if (!this.lastPiece) this.offer(FIRST_SEGMENT)
     this.phase.output?.setSegments(index, (this.lastPiece?.segment.number ?? 0) + 1)
     this.ending ??= { fault }
     this.announce()
@@ -166,6 +172,8 @@ export class SharedInput implements SharedTask<Result> {
   }
 
   private offer(segment: SegmentStart): void {
+    if (segment.number < this.offered) return
+    this.offered++
     this.untaken.push(segment)
     this.local.tracker.expectAccounts(this.task.splits)
   }
