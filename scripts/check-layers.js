@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
 
 const LAYERS =
-  `codecs base kernel bytes scratch storage input formats shuffle output combiners task workers state
+  `codecs base kernel bytes scratch storage input formats shuffle output combiners watch task workers state
   runners report job operators query hadoop sort check cli index.ts`.split(/\s+/)
 
 /** It lists all that a worker can be asked to do, and that includes the tasks of --state. */

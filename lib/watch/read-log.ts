@@ -1,0 +1,74 @@
+// All that job code has read in this thread, in order.
+//
+// Invariant: nothing is ever taken out. A value that one task read may lie in a module's variable for the next, so
+// whatever the thread makes depends on the whole log up to then.
+
+import { randomUUID } from 'node:crypto'
+import { type Caller, Callers } from './callers.js'
+import { type Fact, factOf, type Question } from './facts.js'
+import type { Hazard } from './hazards.js'
+
+/** One thread's log. */
+export class ReadLog {
+  readonly id = randomUUID()
+  readonly facts: Fact[] = []
+  readonly hazards = new Set<Hazard>()
+  readonly callers = new Callers()
+  /** Takes in what another thread has seen on this one's behalf. */
+  catchUp = () => {}
+  private readonly digests = new Map<string, string>()
+  private readonly askedLately = new Set<string>()
+  private isBusy = false
+
+  /** Runs `note` if it is the job that has called a watched function. */
+  ifCalledByJob(note: (caller: Caller) => void, thorough = true): void {
+    this.unwatched(() => {
+      this.catchUp()
+      const caller = this.callers.find(thorough)
+      if (caller !== 'engine') note(caller)
+    })
+  }
+
+  /** Runs a watcher's own work. If that calls a watched function in turn, the inner `work` is left out. */
+  unwatched(work: () => void): void {
+    if (this.isBusy) return
+    this.isBusy = true
+    try {
+      work()
+    } finally {
+      this.isBusy = false
+    }
+  }
+
+  /** Whoever is calling is about to ask this question. */
+  asking(question: Question, subject = ''): void {
+    if (!this.has(question, subject)) this.ifCalledByJob(() => this.add(question, subject))
+  }
+
+  /** Whoever is calling is about to use this. */
+  using(hazard: Hazard): void {
+    if (this.hazards.has(hazard)) return
+    this.ifCalledByJob(() => this.hazards.add(hazard), hazard === 'UNKEPT_FOR_NETWORK')
+  }
+
+  /** Whether this has been asked since the last checkpoint. */
+  has(question: Question, subject: string): boolean {
+    return this.askedLately.has(`${question} ${subject}`)
+  }
+
+  /** An answer that has changed joins the old one. No later run can bear out both. */
+  add(question: Question, subject = ''): void {
+    if (this.has(question, subject)) return
+    const key = `${question} ${subject}`
+    const fact = factOf(question, subject)
+    if (this.digests.get(key) !== fact[2]) this.facts.push(fact)
+    this.digests.set(key, fact[2])
+    this.askedLately.add(key)
+  }
+
+  /** Brings the log up to date. From here on, a question that is repeated is asked afresh. */
+  checkpoint(): void {
+    this.unwatched(this.catchUp)
+    this.askedLately.clear()
+  }
+}
