@@ -4,8 +4,9 @@
 
 import { createHash } from 'node:crypto'
 import { crc32 } from 'node:zlib'
+import { isSettled } from '../base/settled.js'
 import type { InputFile } from '../input/split.js'
-import { isSettled, stampOf } from './entry.js'
+import { stampOf } from './entry.js'
 import { newId } from './files.js'
 import type { Subject } from './survey.js'
 

@@ -12,9 +12,6 @@ import type { Run } from '../shuffle/run.js'
 /** The `end` of a segment that runs to the end of its file, however long that is. */
 export const OPEN_END = Number.MAX_SAFE_INTEGER
 
-/** Some file systems count time in steps of two seconds. */
-const RACY_MS = 2_500
-
 /** One job's view of a state folder. */
 export interface StateAccess {
   readonly folder: string
@@ -58,8 +55,10 @@ export interface Entry extends Span, Circumstances {
   /** These two only say where to look for a match: the file's first bytes, and what it was called. */
   readonly fingerprint: string
   readonly lastName: string
-  /** Empty if the output came from a pipe, a damaged file or a bundle. */
+  /** Empty if the output came from a pipe, a damaged file or a bundle, or from code that used a hazard. */
   readonly evidence: readonly Evidence[]
+  /** What job code had read by the end of the segment: the first `count` facts of a worker's log. */
+  readonly reads?: { readonly log: string; readonly count: number }
   /** For a bundle with no damage: what each member held. Its `fingerprint` is the digest of their stamps. */
   readonly members?: readonly [codec: string | null, records: number, rejected: number, holeBytes: number][]
 
@@ -93,14 +92,6 @@ export interface Sighting extends Identity {
 /** All that is known of a file without reading it. The name is there because it can decide the codec. */
 export function stampOf(input: number, { name, identity, size, changedMs }: InputFile): string {
   return `${input} ${identity} ${size} ${changedMs} ${name}`
-}
-
-/**
- * Whether a file that is read from `nowMs` on is sure to get another stamp if it changes. One that changed a moment
- * ago could change again and keep its time, so, as git does, the next run reads it rather than trust its stamp.
- */
-export function isSettled(file: InputFile, nowMs: number): boolean {
-  return file.changedMs <= nowMs - RACY_MS
 }
 
 /** Whether a later run could tell that an entry still holds. */

@@ -4,17 +4,20 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { breathe } from '../base/pacing.js'
 import type { InputFile } from '../input/split.js'
+import type { Fact } from '../watch/facts.js'
 import { newSecret } from './digest.js'
 import { type Entry, filesOf, type Sighting, type StateAccess, stampOf } from './entry.js'
 import { OWN_FILE, stateFailure } from './files.js'
 import { IndexWriter, readIndex } from './index-file.js'
 import { lockFolder } from './lock.js'
+import { ReadLogs } from './read-logs.js'
 
 /** Each costs a digest of the same bytes, and any number of files may begin alike. */
 const MAX_CANDIDATES_AT_ONE_OFFSET = 8
 
 /** An open state folder. It must be closed. */
 export class StateFolder {
+  readonly readLogs = new ReadLogs()
   private secret?: string
   private readonly entries = new Map<string, Entry>()
   private readonly sightings = new Map<string, Sighting>()
@@ -49,6 +52,18 @@ export class StateFolder {
     return { folder: this.folder, jobKey: this.jobKey, secret: this.secret }
   }
 
+  /** Sets aside the entries whose job code read something that has changed. Call it before asking for any. */
+  async verifyReads(check: (facts: Fact[]) => Promise<boolean[]>): Promise<void> {
+    const holds = await this.readLogs.verify(check)
+    for (const entry of this.entries.values()) {
+      if (holds(entry)) this.addLeads(entry)
+      else this.entries.delete(entry.id)
+    }
+    for (const { stamp, entries } of this.sightings.values()) {
+      if (!entries.every((id) => this.entries.has(id))) this.sightings.delete(stamp)
+    }
+  }
+
   /** What a file was found to hold, if nothing about it has changed since. */
   recall(input: number, file: InputFile) {
     const sighting = this.sightings.get(stampOf(input, file))
@@ -69,10 +84,11 @@ export class StateFolder {
   }
 
   /** Replaces the index, and then removes whatever it does not mention. */
-  async keepOnly(entries: Iterable<Entry>, sightings: Iterable<Sighting>): Promise<void> {
+  async keepOnly(entries: readonly Entry[], sightings: Iterable<Sighting>): Promise<void> {
     const index = new IndexWriter(this.access)
     const wanted = new Set([index.name])
     try {
+      for (const reads of this.readLogs.partsFor(entries)) index.add({ reads })
       for (const entry of entries) {
         index.add({ entry })
         for (const { path } of filesOf(entry)) wanted.add(path)
@@ -91,16 +107,16 @@ export class StateFolder {
   }
 
   private async load(path: string): Promise<void> {
-    for await (const { secret, entry, sighting } of readIndex(path, this.jobKey)) {
+    for await (const { secret, reads, entry, sighting } of readIndex(path, this.jobKey)) {
       this.secret ??= secret
       if (secret && secret !== this.secret) return
+      if (reads) this.readLogs.add(reads)
       if (sighting) this.sightings.set(sighting.stamp, sighting)
-      if (entry && !this.entries.has(entry.id)) this.add(entry)
+      if (entry && !this.entries.has(entry.id)) this.entries.set(entry.id, entry)
     }
   }
 
-  private add(entry: Entry): void {
-    this.entries.set(entry.id, entry)
+  private addLeads(entry: Entry): void {
     for (const lead of leadsTo(entry)) {
       const byOffset = this.leads.get(lead) ?? new Map<number, Entry[]>()
       const rivals = byOffset.get(entry.start) ?? []

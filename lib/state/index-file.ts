@@ -1,6 +1,6 @@
 // An index file is only ever appended to, a line at a time, so a kill costs at most its last line.
 //
-//   file = line({ version, jobKey, secret })  line({ entry } | { sighting })*
+//   file = line({ version, jobKey, secret })  line({ reads } | { entry } | { sighting })*
 //   line = crc32:hex[8]  " "  json  LF
 
 import fs from 'node:fs'
@@ -9,15 +9,17 @@ import { createInterface } from 'node:readline'
 import { crc32 } from 'node:zlib'
 import type { Entry, Sighting, StateAccess } from './entry.js'
 import { newId, stateFailure } from './files.js'
+import type { LogPart } from './read-logs.js'
 
 /** Raise it whenever the same job and bytes would give another entry, or a run's layout changes. */
-export const STATE_VERSION = 1
+export const STATE_VERSION = 2
 
 const CRC_CHARS = 8
 
 /** One line of an index. */
 export interface IndexLine extends Partial<Omit<StateAccess, 'folder'>> {
   readonly version?: number
+  readonly reads?: LogPart
   readonly entry?: Entry
   readonly sighting?: Sighting
 }

@@ -1,16 +1,14 @@
-// One digest of everything, apart from the input, that decides what the first step's mappers leave.
+// One digest of everything, apart from the input and what job code reads, that decides what the first step's mappers leave.
 
 import { createHash, type Hash } from 'node:crypto'
 import fs from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import type { StepShape } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
+import { bundleDigest, engineDigest } from './code-digests.js'
 
-/** It names the temporary folder, and no code depends on it. */
-const SOURCE_MAP = /\n\/\/# sourceMappingURL=data:[^\n]*\n?$/
 /** The default limit follows `--memory` and is never below this, so that more or less memory changes no key. */
 const LEAST_DEFAULT_RECORD_BYTES = 8 << 20
 
@@ -21,11 +19,12 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
   const { params, encoding, spillCodec, skipBad, maxRecordBytes, sideFiles } = settings
   const hash = createHash('sha256').update(
     JSON.stringify({
-      code: (await fs.promises.readFile(bundle, 'utf8')).replace(SOURCE_MAP, ''),
-      engine: createRequire(import.meta.url)('../../../package.json').version,
-      node: process.version,
-      // A mapper that calls `getHours` depends on the time zone without saying so.
+      code: await bundleDigest(bundle),
+      engine: await engineDigest(),
+      node: [process.version, process.platform, process.arch],
+      // A mapper that calls `getHours` or `toLocaleString` depends on these without saying so.
       zone: [process.env.TZ, ...[0, 6].map((month) => new Date(2020, month).getTimezoneOffset())],
+      locale: new Intl.Collator().resolvedOptions().locale,
       params: byName(params),
       encoding,
       spillCodec,

@@ -14,6 +14,7 @@ import { type Entry, isReusable, OPEN_END, type Span, type StateAccess } from '.
 import { keepFile, newId } from './files.js'
 import { type Gap, nextMultiple, weightOf } from './gaps.js'
 import { IndexWriter } from './index-file.js'
+import type { LogPart } from './read-logs.js'
 import { SegmentReader } from './segment-reader.js'
 import { sourceOf } from './survey.js'
 
@@ -55,9 +56,16 @@ export async function mapGaps(environment: TaskEnvironment, spec: GapsSpec) {
 
 class GapsTask {
   readonly index: IndexWriter
-  readonly result = { counters: {} as Counters, timings: noTimings(), files: [], mapped: [] as Mapped[] }
+  readonly result = {
+    counters: {} as Counters,
+    timings: noTimings(),
+    files: [],
+    mapped: [] as Mapped[],
+    reads: [] as LogPart[],
+  }
   private readonly totalWeight: number
   private doneWeight = 0
+  private factsWritten = 0
   private skipsLeft: number
 
   constructor(
@@ -130,12 +138,15 @@ class GapsTask {
     const isSound = accounts.every(({ damage }) => !damage)
     this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
     const goesOn = reader && reader.body.at > span.end && isSound
+    const { reads, isRepeatable } = this.recordReads()
+    const canBeKept = isSound && isRepeatable
     const entry: Entry = {
       ...{ id: newId(), input, fingerprint: gap.fingerprint, lastName: file.name },
       ...{ start: span.start, end: goesOn ? span.end : OPEN_END },
-      evidence: seen && isSound ? seen.evidence : [],
+      evidence: seen && canBeKept ? seen.evidence : [],
+      reads,
       members:
-        members && isSound
+        members && canBeKept
           ? accounts.map((one) => [one.codec, one.records, one.rejected, one.holeBytes])
           : undefined,
       fileName: result.fileWasRead ? file.name : seen?.fileName,
@@ -144,6 +155,24 @@ class GapsTask {
       ...this.keepOutput(result, folder),
     }
     return { gap: number, entry, accounts }
+  }
+
+  /** Writes down what job code has read so far, ahead of the entry that depends on it. */
+  private recordReads(): Pick<Entry, 'reads'> & { isRepeatable: boolean } {
+    const { readLog } = this.environment
+    if (!readLog) return { isRepeatable: true }
+    readLog.checkpoint()
+    const { id: log, facts, hazards } = readLog
+    const { counters } = this.result
+    for (const hazard of hazards) counters[hazard] = (counters[hazard] ?? 0) + 1
+    if (hazards.size > 0) return { isRepeatable: false }
+    if (facts.length > this.factsWritten) {
+      const reads = { log, from: this.factsWritten, facts: facts.slice(this.factsWritten) }
+      this.index.add({ reads })
+      this.result.reads.push(reads)
+      this.factsWritten = facts.length
+    }
+    return { isRepeatable: true, reads: facts.length > 0 ? { log, count: facts.length } : undefined }
   }
 
   private keepOutput(result: MapResult, outputFolder: string) {

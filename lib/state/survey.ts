@@ -8,6 +8,7 @@ import { canSplit } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
 import { assertOnlyGrown, storedHead } from '../input/stored-bytes.js'
 import type { TaskEnvironment } from '../task/environment.js'
+import { type Fact, factOf } from '../watch/facts.js'
 import { type ContentSource, contentOf } from './content.js'
 import { Digest } from './digest.js'
 import { type Entry, type Evidence, filesOf, type Identity, OPEN_END, type StateAccess } from './entry.js'
@@ -56,6 +57,14 @@ export function sourceOf(
     options: { encoding: settings.encoding, codecs },
     beat: () => vitals.beat(),
   }
+}
+
+/** Whether each thing that job code once read is still so. */
+export async function checkFacts({ vitals }: TaskEnvironment, facts: readonly Fact[]): Promise<boolean[]> {
+  return facts.map(([question, subject, digest]) => {
+    vitals.beat()
+    return factOf(question, subject)[2] === digest
+  })
 }
 
 /** The codec and fingerprint of each file. */

@@ -9,6 +9,7 @@ import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import type { Deliver } from '../output/part-writer.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
+import type { ReadLog } from '../watch/read-log.js'
 import type { TaskBuffer } from './buffer.js'
 import { jobError } from './job-error.js'
 import type { TaskSettings } from './spec.js'
@@ -21,6 +22,8 @@ export interface LoadedJob {
   /** Every step's own codecs. */
   readonly codecs: readonly Codec[]
   readonly spillCodec?: BlockCodec
+  /** Under `--state`: what the job's code has read in this thread. */
+  readonly readLog?: ReadLog
 }
 
 /** One thread's lasting state, and its line to the runner. */
@@ -44,12 +47,15 @@ export interface TaskEnvironment extends LoadedJob {
 
 /** Imports a bundled job and checks it. */
 export async function loadJob(bundle: string, settings: TaskSettings): Promise<LoadedJob> {
+  const readLog = settings.watchesReads
+    ? await (await import('../watch/watch.js')).watchJobCode(bundle, Object.values(settings.sideFiles))
+    : undefined
   const module = await import(pathToFileURL(bundle).href).catch((error) => {
     throw error instanceof UsageError ? error : jobError(error, 'While loading the job')
   })
   const steps = stepsOf(module.default)
   const codecs = [...new Set(steps.flatMap((step) => step.codecs))]
-  return { steps, codecs, spillCodec: await spillCodecNamed(settings.spillCodec, codecs) }
+  return { steps, codecs, readLog, spillCodec: await spillCodecNamed(settings.spillCodec, codecs) }
 }
 
 /** The block functions that `--spill-codec` names. */

@@ -27,6 +27,8 @@ export interface TaskSettings {
   readonly params: Readonly<Record<string, string>>
   /** Paths by name. */
   readonly sideFiles: Readonly<Record<string, string>>
+  /** Whether to log what job code reads, for `--state`. */
+  readonly watchesReads?: boolean
 }
 
 /** The splits that one map task reads, all of them from the step's input of this number. */

@@ -74,7 +74,7 @@ test.each(Object.keys(JOBS))(`version ${STATE_VERSION} of %s is read and written
       expect.fail(`Recorded ${path}. Commit it.`)
     }
     const fixture = JSON.parse(fs.readFileSync(path, 'utf8'))
-    // The job's key follows the versions of Node and Riffle.
+    // The job's key follows Node's version and Riffle's build.
     const header = { ...fixture.header, jobKey: made.header.jobKey }
 
     expect(await run(restore(box, 'old', { ...fixture, header }))).toEqual({
@@ -88,3 +88,16 @@ test.each(Object.keys(JOBS))(`version ${STATE_VERSION} of %s is read and written
     process.chdir(before)
   }
 })
+
+test.each(Object.keys(JOBS))(
+  'version 1 of %s, which knew no reads, is mapped again and replaced',
+  async (name) => {
+    const box = sandbox(INPUT)
+    const run = (state) => runInProcess(box, JOBS[name], { ...OPTIONS, state })
+    const fresh = await run(box.path('new'))
+    const fixture = JSON.parse(fs.readFileSync(join(ROOT, `test/fixtures/state/v1-${name}.json`), 'utf8'))
+    const header = { ...fixture.header, jobKey: saved(box.path('new')).header.jobKey }
+    expect(await run(restore(box, 'old', { ...fixture, header }))).toEqual(fresh)
+    expect(box.list('old')).toHaveLength(box.list('new').length)
+  },
+)

@@ -1,11 +1,12 @@
 // The first step's map phase under --state: find what is kept, map the rest, and put the two in input order.
 
 import { tooManyMaps } from '../../base/limits.js'
+import { isSettled } from '../../base/settled.js'
 import { plural } from '../../base/text.js'
 import { TASKS_PER_WORKER } from '../../input/planner.js'
 import { type InputFile, wholeFile } from '../../input/split.js'
 import type { Run } from '../../shuffle/run.js'
-import { type Entry, isReusable, isSettled, type Sighting, stampOf } from '../../state/entry.js'
+import { type Entry, isReusable, type Sighting, stampOf } from '../../state/entry.js'
 import { located } from '../../state/files.js'
 import { StateFolder } from '../../state/folder.js'
 import { type Gap, type GapTask, planGaps } from '../../state/gaps.js'
@@ -112,7 +113,7 @@ export class StatePhase implements Maps {
         entries: reusable.map(({ id }) => id),
       })
     }
-    await this.folder.keepOnly(entries.values(), sightings)
+    await this.folder.keepOnly([...entries.values()], sightings)
   }
 
   close(): Promise<void> {
@@ -138,12 +139,12 @@ export class StatePhase implements Maps {
     for (const { segments } of this.files) segments.sort((a, b) => a.entry.start - b.entry.start)
   }
 
-  private mapGaps(index: number, gaps: readonly Gap[], skipsLeft: number, phase?: Phase) {
+  private async mapGaps(index: number, gaps: readonly Gap[], skipsLeft: number, phase?: Phase) {
     const { job, attempts } = this.local
     const [{ reducers }] = job.plan.steps
     const spec = { index, reducers, skipsLeft, gaps, state: this.folder.access }
     const bundle = gaps[0].members?.map(wholeFile)
-    return attempts.run({
+    const { reads, ...result } = await attempts.run({
       ...{ phase: 'map', step: 0, index },
       input: describeWork(bundle ?? gaps.map((gap) => ({ ...gap, end: Math.min(gap.end, gap.file.size) }))),
       work: { input: gaps[0].input, splits: bundle ?? gaps },
@@ -151,6 +152,8 @@ export class StatePhase implements Maps {
       attempt: (id, hooks) =>
         job.pool.call('mapGaps', { ...spec, id, hasOutputFolder: !!job.committer }, hooks),
     })
+    for (const part of reads) this.folder.readLogs.add(part)
+    return result
   }
 
   /** A map-only step's output. */

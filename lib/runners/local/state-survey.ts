@@ -19,6 +19,7 @@ export interface Surveyed extends Coverage {
 
 /** Every file of the first step, in input order. */
 export async function surveyInputs(job: SubmittedJob, folder: StateFolder): Promise<Surveyed[]> {
+  await folder.verifyReads((facts) => retrying(job, () => job.pool.call('checkFacts', facts)))
   const batches = batchesOf(job)
   const surveyed: Surveyed[][] = []
   const queue = batches.entries()
