@@ -149,6 +149,7 @@ export class Execution {
       bufferBytes: memory.bufferBytes,
       bufferAndRunsBytes: memory.bufferAndRunsBytes,
       slots: memory.slots,
+      watchesReads: settings.state !== undefined,
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
     }
     this.pool = new WorkerPool({

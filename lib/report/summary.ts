@@ -4,6 +4,7 @@ import { sep } from 'node:path'
 import { formatBytes, formatCount, plural, printable } from '../base/text.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { JobStatus } from '../task/status.js'
+import { whyNotKept } from '../watch/hazards.js'
 import { formatElapsed } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20
@@ -30,7 +31,7 @@ export function summaryOf({
     : ''
   const read = `${plural(total('records'), 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(total('bytes'))})`
   const wrote = formatCount(outputRecords) + (settings.output ? ` to ${shortPath(settings.output)}` : '')
-  return `Read ${read}, wrote ${wrote}, in ${formatElapsed(finishedAt - startedAt)}.`
+  return `Read ${read}, wrote ${wrote}, in ${formatElapsed(finishedAt - startedAt)}.${whyNotKept(counters)}`
 }
 
 /** Where a record was: `file:line`, or else the file and a byte offset. */

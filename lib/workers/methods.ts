@@ -65,6 +65,7 @@ function lazy<A, R>(load: () => Promise<(environment: TaskEnvironment, argument:
 }
 
 export const METHODS = {
+  checkFacts: lazy(async () => (await survey()).checkFacts),
   identifyFiles: lazy(async () => (await survey()).identifyFiles),
   surveyFiles: lazy(async () => (await survey()).surveyFiles),
   mapGaps: lazy(async () => (await gaps()).mapGaps),
