@@ -1,12 +1,14 @@
 // From the paths, folders and globs that a user gave to a list of files, in the order they will be read.
 
-import { createRequire } from 'node:module'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { breathe } from '../base/pacing.js'
 import { printable } from '../base/text.js'
 import { absolute, inside, storageFor } from '../storage/locate.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
 import type { Entry, Storage } from '../storage/storage.js'
+import { expandBraces } from './braces.js'
+import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
+import { type HidingRule, isHidden } from './hidden-names.js'
 import type { InputFile } from './split.js'
 
 /** The path of the file that stands for standard input. */
@@ -39,12 +41,14 @@ interface Spot {
 type Found = Spot & { readonly entry: Entry }
 
 /**
- * Lists inputs in the order given, and the files under each in byte order of path. A file that is found
- * twice is listed once. Folders and globs pass over hidden names, and over the canonical paths in `excluded`.
+ * Lists inputs in the order given, the words of a glob's braces in their order, and the files under each in byte
+ * order of path. A file that is found twice is listed once. Folders and globs pass over what `hides` says, and over
+ * the canonical paths in `excluded`.
  */
 export async function listInputs(
   inputs: readonly string[],
   excluded: readonly string[] = [],
+  hides: HidingRule = isHidden,
 ): Promise<Listing> {
   const files = new Map<string, InputFile>()
   const roots: string[] = []
@@ -54,7 +58,7 @@ export async function listInputs(
       continue
     }
     try {
-      const lister = new Lister(await storageFor(absolute(input)), new Set(excluded))
+      const lister = new Lister(await storageFor(absolute(input)), new Set(excluded), hides)
       for (const file of await lister.list(input, roots))
         if (!files.has(file.identity)) files.set(file.identity, file)
     } catch (cause) {
@@ -70,24 +74,39 @@ export async function listInputs(
 class Lister {
   private readonly files: InputFile[] = []
   private readonly walked = new Set<string>()
+  /** Braces can lead thousands of words to one folder, which is looked up and listed once. */
+  private readonly bases = new Map<string, Found | undefined>()
+  private readonly listings = new Map<string, Set<string>>()
 
   constructor(
     private readonly storage: Storage,
     private readonly excluded: ReadonlySet<string>,
+    private readonly hides: HidingRule,
   ) {}
 
   async list(input: string, roots: string[]): Promise<InputFile[]> {
     if (input === '')
       throw new UsageError('An input is an empty string. Give a file, a folder, a glob or "-".')
-    // A name that exists is taken as it is, even if it looks like a glob.
+    // A name that exists is taken as it is, even if it looks like a glob. But a stray file called `*.log`, which a
+    // script leaves where its glob matched nothing, is only one of the matches.
     const outright = await this.resolve(input)
-    for (const found of outright ? [outright] : await this.expand(input)) {
-      if (found.entry.kind === 'stream' && !outright) continue
-      roots.push(found.path)
-      await this.add(found)
+    const matched = outright && !input.includes('*') ? [] : await this.expand(input)
+    const isLiteral =
+      outright && !matched.flat().some(({ entry }) => entry.identity === outright.entry.identity)
+    if (!outright && matched.length === 0) {
+      const problem = /[*?[{]/.test(input) ? 'matches no file' : 'does not exist'
+      throw new UsageError(`The input ${printable(input)} ${problem}.`)
     }
-    const keyed = this.files.map((file) => ({ file, order: Buffer.from(file.name).toString('latin1') }))
-    return keyed.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ file }) => file)
+    const listed: InputFile[][] = []
+    for (const matches of isLiteral ? [[outright]] : matched) {
+      for (const found of matches) {
+        if (found.entry.kind === 'stream' && !isLiteral) continue
+        roots.push(found.path)
+        await this.add(found)
+      }
+      listed.push(inByteOrder(this.files.splice(0)))
+    }
+    return listed.flat()
   }
 
   private async resolve(name: string): Promise<Found | undefined> {
@@ -109,48 +128,69 @@ class Lister {
     }
   }
 
-  private async *children(folder: Spot, wanted: (base: string) => boolean = (base) => !isHidden(base)) {
-    for (const base of (await this.storage.list(folder.path)).sort()) {
+  /** What a folder holds, or as much of that as a part of a glob matches. */
+  private async *children(folder: Spot, part?: GlobPart) {
+    const names = this.listings.get(folder.path) ?? new Set((await this.storage.list(folder.path)).sort())
+    if (part) this.listings.set(folder.path, names)
+    for (const base of part ? matching(names, part) : names) {
       const path = inside(folder.path, base)
-      if (!wanted(base) || this.excluded.has(path) || isPrivateFolder(base)) continue
-      yield { name: inside(folder.name, base), path, base, entry: await this.storage.stat(path) }
+      if (this.hides(base, part?.text) || this.excluded.has(path) || isPrivateFolder(base)) continue
+      yield { name: inside(folder.name, base), path, entry: await this.storage.stat(path) }
       await breathe()
     }
   }
 
-  private async expand(glob: string): Promise<Found[]> {
-    const picomatch: typeof import('picomatch') = createRequire(import.meta.url)('picomatch')
-    const { base, glob: pattern, isGlob } = picomatch.scan(glob, { unescape: true, nonegate: true })
-    if (!isGlob) throw new UsageError(`The input ${printable(glob)} does not exist.`)
-    const start = await this.resolve(base || '.')
-    const matches = picomatch(pattern.replace(/\/+$/, ''), { nonegate: true })
-    const maxDepth = pattern.includes('**') ? Infinity : pattern.split('/').length
-    const parts = pattern.split('/')
-    // Where each part stands for one level, folders that cannot match are not opened.
-    const levels = /\*\*|[{(][^})]*\//.test(pattern)
-      ? []
-      : parts.map((part) => part && picomatch(part, { nonegate: true }))
-    const found: Found[] = []
+  /** The matches of each word that a glob's braces stand for. */
+  private async expand(glob: string): Promise<Found[][]> {
+    const matches: Found[][] = []
+    for (const word of expandBraces(glob).filter(Boolean)) {
+      const { base, parts } = parseGlob(word)
+      if (!this.bases.has(base)) this.bases.set(base, await this.resolve(base || '.'))
+      const start = this.bases.get(base)
+      const found: Found[] = []
+      if (start) for await (const match of this.search({ ...start, name: base }, parts)) found.push(match)
+      if (found.length > 0) matches.push(found)
+    }
+    return matches
+  }
 
-    const search = async (folder: Spot, below: string, depth: number, ancestors: readonly string[]) => {
-      const level = levels.at(depth)
-      for await (const child of this.children(folder, (name) => !isHidden(name) && (!level || level(name)))) {
-        const relative = inside(below, child.base)
-        const { entry } = child
-        if (!entry) {
-          if (matches(relative) || child.base.includes(NOT_DECODED)) throw missing(child)
-        } else if (matches(relative)) {
-          found.push({ ...child, entry })
-        } else if (entry.kind === 'folder' && depth + 1 < maxDepth && !ancestors.includes(entry.identity)) {
-          await search(child, relative, depth + 1, [...ancestors, entry.identity])
-        }
+  /** `above` holds the folders that `**` has come through, since a link may lead back up. */
+  private async *search(
+    at: Found,
+    parts: readonly GlobPart[],
+    above: readonly string[] = [],
+  ): AsyncGenerator<Found> {
+    const [part, ...rest] = parts
+    if (!part) return yield at
+    if (at.entry.kind !== 'folder' || above.includes(at.entry.identity)) return
+    if (['', '.', '..'].includes(part.text)) {
+      const next = at.name + part.text !== '' && (await this.resolve(inside(at.name, part.text)))
+      if (next) yield* this.search(next, rest)
+      return
+    }
+    // At the end `**` does what `*` does, because a folder that matches is read to any depth.
+    const goesDeeper = part === ANY_FOLDERS && rest.length > 0
+    if (goesDeeper) yield* this.search(at, rest)
+    for await (const { entry, ...child } of this.children(at, part)) {
+      if (!entry) {
+        if (rest.length === 0 || child.name.includes(NOT_DECODED)) throw missing(child)
+      } else if (goesDeeper) {
+        yield* this.search({ ...child, entry }, parts, [...above, at.entry.identity])
+      } else {
+        yield* this.search({ ...child, entry }, rest)
       }
     }
-    if (start?.entry.kind === 'folder')
-      await search({ name: base, path: start.path }, '', 0, [start.entry.identity])
-    if (found.length === 0) throw new UsageError(`The input ${printable(glob)} matches no file.`)
-    return found
   }
+}
+
+function matching(names: ReadonlySet<string>, { text, pattern }: GlobPart): string[] {
+  if (pattern) return [...names].filter((name) => pattern.test(name))
+  return names.has(text) ? [text] : []
+}
+
+function inByteOrder(files: readonly InputFile[]): InputFile[] {
+  const keyed = files.map((file) => ({ file, order: Buffer.from(file.name).toString('latin1') }))
+  return keyed.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ file }) => file)
 }
 
 /** A name that its folder lists, but that leads nowhere. To pass over it would lose its records unseen. */
@@ -159,8 +199,4 @@ function missing({ name }: Spot): UsageError {
     ? 'the name is not UTF-8. Rename it'
     : 'it is a broken link, or has just been moved. Mend it, or leave it out of the inputs'
   return new UsageError(`${printable(name)}: ${problem}.`)
-}
-
-function isHidden(name: string): boolean {
-  return name.startsWith('_') || name.startsWith('.')
 }

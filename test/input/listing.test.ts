@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { relative } from 'node:path'
 import { expect, test } from 'vitest'
+import { isHiddenFromHadoop } from '../../dist/lib/input/hidden-names.js'
 import { listInputs } from '../../dist/lib/input/listing.js'
 import { sandbox } from '../support/sandbox.js'
 
@@ -9,7 +10,7 @@ const FILES = [
   'logs/a.gz',
   'logs/Z.log',
   'logs/deep/c.log',
-  'logs/_tmp/d.log',
+  'logs/_temporary/d.log',
   'logs/.e',
   '[x].log',
 ]
@@ -29,8 +30,8 @@ test.each([
   [['logs/**/*.log'], ['logs/Z.log', 'logs/b.log', 'logs/deep/c.log']],
   [['logs/{a,b}.*'], ['logs/a.gz', 'logs/b.log']],
   [
-    ['logs/.e', 'logs/_tmp'],
-    ['logs/.e', 'logs/_tmp/d.log'],
+    ['logs/.e', 'logs/_temporary'],
+    ['logs/.e', 'logs/_temporary/d.log'],
   ],
   [
     ['logs/b.log', 'logs/*.log'],
@@ -59,4 +60,23 @@ test('a link that leads back up is walked once', async () => {
 test('a missing input, or a glob that matches nothing, is an error', async () => {
   await expect(tree().list('logs', 'nowhere')).rejects.toThrow('nowhere does not exist')
   await expect(tree().list('logs/*.zst')).rejects.toThrow('matches no file')
+})
+
+test("an underscore hides only the markers of a job's output, except by Hadoop's rule", async () => {
+  const data = ['_.access.log', '_SUCCESS.log', '_site/a.log', 'part-0']
+  const markers = [
+    '_SUCCESS',
+    '_temporary/0/part-0',
+    '_metadata',
+    '_committed_12',
+    '_delta_log/0.json',
+    '.part-0.crc',
+  ]
+  const { path } = sandbox(Object.fromEntries([...data, ...markers].map((name) => [`out/${name}`, ''])))
+  for (const input of ['out', 'out/*', 'out/**/*']) {
+    const list = async (rule) =>
+      (await listInputs([path(input)], [], rule)).files.map(({ name }) => relative(path('out'), name))
+    expect(await list(undefined)).toEqual(data)
+    expect(await list(isHiddenFromHadoop)).toEqual(['part-0'])
+  }
 })
