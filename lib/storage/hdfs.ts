@@ -1,28 +1,15 @@
 // HDFS as a Storage, through WebHDFS. Nothing about files is cached.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { codeOf, messageOf, UsageError } from '../base/errors.js'
+import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { type Location, locate } from './hdfs-location.js'
+import { rename } from './hdfs-rename.js'
+import { ignoreAbsence, namesIn, statusOf } from './hdfs-status.js'
 import type { Storage } from './storage.js'
-import { ask, download, Retries, upload } from './webhdfs.js'
+import { ask, download, upload } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
-
-interface FileStatus {
-  readonly type: 'FILE' | 'DIRECTORY'
-  /** In a listing, the name. Empty if what was listed is a file. */
-  readonly pathSuffix: string
-  readonly length: number
-  readonly fileId: number
-  readonly modificationTime: number
-}
-
-interface Page {
-  readonly DirectoryListing: {
-    readonly partialListing: { readonly FileStatuses: { readonly FileStatus: FileStatus[] } }
-    readonly remainingEntries: number
-  }
-}
+import { Retries } from './webhdfs-retries.js'
 
 /** The store behind `hdfs://`, `webhdfs://` and `swebhdfs://` paths. */
 export const hdfs: Storage = {
@@ -33,24 +20,12 @@ export const hdfs: Storage = {
     return {
       kind: status.type === 'DIRECTORY' ? 'folder' : 'file',
       size: status.length,
-      // A gateway to another kind of store has no file ids.
       identity: `${at.namespace.root}:${status.fileId || `${at.path}:${status.modificationTime}`}`,
       changedMs: status.modificationTime,
     }
   },
 
-  async list(folder) {
-    const at = locate(folder)
-    const names: string[] = []
-    for (;;) {
-      const last = names.at(-1)
-      const page = await ask<Page>(at, 'GET', { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last }) })
-      const { partialListing, remainingEntries } = page.DirectoryListing
-      for (const { pathSuffix } of partialListing.FileStatuses.FileStatus) names.push(pathSuffix)
-      if (names[0] === '') throw new HdfsError(at, 'ENOTDIR', 'this is a file, not a folder.')
-      if (remainingEntries === 0) return names
-    }
-  },
+  list: async (folder) => namesIn(locate(folder)),
 
   async *read(path, start, end) {
     if (start < end) yield* readRange(locate(path), start, end)
@@ -96,17 +71,6 @@ export async function hdfsHome(path: string): Promise<string> {
   return root.namespace.root + (await ask<{ Path: string }>(root, 'GET', { op: 'GETHOMEDIRECTORY' })).Path
 }
 
-async function statusOf(at: Location): Promise<FileStatus> {
-  const reply = await ask<{ FileStatus?: FileStatus } | null>(at, 'GET', { op: 'GETFILESTATUS' })
-  if (reply?.FileStatus) return reply.FileStatus
-  throw new HdfsError(at, 'EIO', 'the server did not answer as WebHDFS does. Check the host and port.')
-}
-
-function ignoreAbsence(error: unknown): undefined {
-  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
-  throw error
-}
-
 /** The file's size says how many bytes are due, so a body that ends early is resumed like one that breaks. */
 async function* readRange(at: Location, start: number, end: number): ByteStream {
   const file = await statusOf(at)
@@ -114,7 +78,7 @@ async function* readRange(at: Location, start: number, end: number): ByteStream 
   const stop = Math.min(end, file.length)
   const retries = new Retries(at)
   for (let offset = start; offset < stop; ) {
-    const body = await download(at, offset, stop - offset, retries)
+    const { body, dataNode } = await download(at, offset, stop - offset, retries)
     const resumedAt = offset > start ? offset : undefined
     let reason = 'the data ended early'
     try {
@@ -140,28 +104,9 @@ async function* readRange(at: Location, start: number, end: number): ByteStream 
       body.destroy()
     }
     if (offset === stop) return
+    if (dataNode) await retries.blame(dataNode)
     const problem = `reading stopped at byte ${offset} of ${file.length} (${reason}). Check it with hdfs fsck.`
     await retries.pauseOrThrow(new HdfsError(at, 'EIO', problem))
-  }
-}
-
-async function rename(from: Location, to: Location): Promise<void> {
-  if (from.namespace.root !== to.namespace.root) {
-    throw new HdfsError(from, 'EXDEV', `cannot be moved to ${to.url}, which is in another file system.`)
-  }
-  const source = await statusOf(from)
-  if (from.path === to.path) return
-  const retries = new Retries(from)
-  try {
-    // With this option HDFS acts as rename(2) does. Without it, it moves `from` into a folder at `to`.
-    await ask(from, 'PUT', { op: 'RENAME', destination: to.path, renameoptions: 'OVERWRITE' }, retries)
-  } catch (error) {
-    const target = await statusOf(to).catch(() => undefined)
-    // An earlier attempt worked, and only its answer was lost.
-    if (retries.failures > 0 && source.fileId && target?.fileId === source.fileId) return
-    if (codeOf(error) !== 'EIO' || !target || target.type === source.type) throw error
-    if (target.type === 'FILE') throw new HdfsError(to, 'ENOTDIR', 'a folder cannot replace this file.')
-    throw new HdfsError(to, 'EISDIR', 'a file cannot replace this folder.')
   }
 }
 

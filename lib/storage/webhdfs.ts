@@ -7,62 +7,18 @@ import type { Socket } from 'node:net'
 import { userInfo } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { ByteStream } from '../../codecs/codec.js'
 import type { Location } from './hdfs-location.js'
 import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './webhdfs-errors.js'
+import { Retries } from './webhdfs-retries.js'
 
 const SILENCE_LIMIT_MS = 60_000
 /** Longer, since an upload cannot be tried again, and a DataNode may be replacing a failed peer. */
 const UPLOAD_SILENCE_LIMIT_MS = 600_000
-const LONGEST_PAUSE_MS = 15_000
 const MAX_REDIRECTS = 5
 
 type Method = 'GET' | 'PUT' | 'DELETE'
 type Query = { op: string } & Record<string, string | number | boolean>
-
-/** Counts the failures of one operation, and between its attempts pauses and turns to the next NameNode. */
-export class Retries {
-  failures = 0
-  /** A DataNode that failed the last attempt. The NameNode would go on choosing it for minutes. */
-  suspect: string | undefined
-  readonly #at: Location
-
-  constructor(at: Location) {
-    this.#at = at
-  }
-
-  /** Calls `attempt` with a NameNode's origin until it succeeds, or fails for good. */
-  async run<T>(attempt: (origin: string, avoid: object) => Promise<T>): Promise<T> {
-    const { origins } = this.#at.namespace
-    let failure: HdfsError | undefined
-    for (;;) {
-      const [origin] = origins
-      const { suspect } = this
-      this.suspect = undefined
-      try {
-        return await attempt(origin, suspect ? { excludedatanodes: suspect } : {})
-      } catch (error) {
-        if (error instanceof HdfsError && error.transient) failure = error
-        // With a DataNode excluded, a NameNode may refuse only because it has no other.
-        else if (!suspect || !failure) throw error
-        if (!this.suspect && origins[0] === origin) origins.push(...origins.splice(0, 1))
-        await this.pauseOrThrow(failure)
-      }
-    }
-  }
-
-  async pauseOrThrow(error: HdfsError): Promise<void> {
-    const { config, origins } = this.#at.namespace
-    const setting = (name: string) => Number(config.get(`dfs.http.client.failover.${name}`))
-    // A standby takes some tens of seconds to become active.
-    if (++this.failures >= (setting('max.attempts') || (origins.length > 1 ? 8 * origins.length : 6)))
-      throw error
-    if (this.failures % origins.length > 0) return
-    const round = this.failures / origins.length - 1
-    await sleep(Math.min((setting('sleep.base.millis') || 250) * 2 ** round, LONGEST_PAUSE_MS))
-  }
-}
 
 /** Asks the active NameNode. The reply is its JSON, or undefined for the operations that have none. */
 export function ask<Reply>(
@@ -84,22 +40,25 @@ export function ask<Reply>(
   })
 }
 
-/** Starts to read a range. The body may break off, or end early. */
+/** Starts to read a range. The body may break off, or end early. A gateway sends it itself, from no DataNode. */
 export function download(
   at: Location,
   offset: number,
   length: number,
   retries: Retries,
-): Promise<IncomingMessage> {
-  return retries.run(async (origin, avoid) => {
-    const url = urlOf(at, origin, { op: 'OPEN', offset, length, ...avoid })
+): Promise<{ body: IncomingMessage; dataNode?: URL }> {
+  return retries.run(async (origin, avoiding) => {
+    const url = urlOf(at, origin, { op: 'OPEN', offset, length, ...avoiding() })
     const response = await exchange(at, 'GET', url)
     const dataNode = redirectOf(at, url, response)
-    if (!dataNode) return response
-    return follow(at, 'GET', dataNode).catch((error) => {
-      retries.suspect = dataNode.hostname
+    if (!dataNode) return { body: response }
+    try {
+      return { body: await follow(at, 'GET', dataNode), dataNode }
+    } catch (error) {
+      if (error instanceof HdfsError && (error.transient || error.code === 'EIO'))
+        await retries.blame(dataNode)
       throw error
-    })
+    }
   })
 }
 
@@ -110,15 +69,15 @@ export async function upload(
   content: ByteStream | Iterable<Buffer>,
 ): Promise<void> {
   const retries = new Retries(at)
-  const { request, host } = await retries.run(async (origin, avoid) => {
-    const url = urlOf(at, origin, { ...query, ...avoid })
+  const { request, dataNode } = await retries.run(async (origin, avoiding) => {
+    const url = urlOf(at, origin, { ...query, ...avoiding() })
     const dataNode = redirectOf(at, url, await exchange(at, 'PUT', url))
     if (!dataNode) throw new HdfsError(at, 'EIO', `${url.host} named no DataNode to write to.`)
-    const request = await connect(dataNode).catch((error) => {
-      retries.suspect = dataNode.hostname
+    const request = await connect(dataNode).catch(async (error) => {
+      await retries.blame(dataNode)
       throw connectionError(at, dataNode.host, error)
     })
-    return { request, host: dataNode.host }
+    return { request, dataNode }
   })
 
   let contentFailure: { error: unknown } | undefined
@@ -142,10 +101,12 @@ export async function upload(
   const answered = responseTo(request)
   pipeline(timed(), request).catch(() => request.destroy())
   try {
-    const response = await answered.catch((error) => {
-      throw contentFailure ? contentFailure.error : connectionError(at, host, error)
+    const response = await answered.catch(async (error) => {
+      if (contentFailure) throw contentFailure.error
+      await retries.blame(dataNode) // for the sake of the task's next attempt
+      throw connectionError(at, dataNode.host, error)
     })
-    if (response.statusCode !== 201 || !contentEnded) throw await responseError(at, host, response)
+    if (response.statusCode !== 201 || !contentEnded) throw await responseError(at, dataNode.host, response)
   } finally {
     request.destroy()
   }

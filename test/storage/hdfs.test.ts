@@ -1,39 +1,20 @@
 // The faults that a real cluster will not show on demand. test/cluster/hdfs.test.ts has the rest.
 
 import { once } from 'node:events'
-import { createServer } from 'node:http'
 import { buffer, text } from 'node:stream/consumers'
 import { inspect } from 'node:util'
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
+import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { hdfs } from '../../dist/lib/storage/hdfs.js'
 import { locate } from '../../dist/lib/storage/hdfs-location.js'
-import { configFolder } from './hadoop-folder.js'
+import { configure, redirect, refuse, serve } from './hdfs-mocks.js'
 
 const CONTENT = 'abcdefghijklmnopqrstuvwxyz'
 
-const configure = (settings) =>
-  vi.stubEnv(
-    'HADOOP_CONF_DIR',
-    configFolder({ 'dfs.http.client.failover.sleep.base.millis': 1, ...settings }),
-  )
 beforeEach(() => void configure({}))
 afterEach(() => void vi.unstubAllEnvs())
 
-/** Serves `handle(query, response, request)` for one test, and returns the host and port. */
-async function serve(handle) {
-  const server = createServer((request, response) => {
-    handle(Object.fromEntries(new URLSearchParams(request.url.split('?')[1])), response, request)
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => server.close().closeAllConnections())
-  return `127.0.0.1:${server.address().port}`
-}
-
 const status = (response, fileId = 1) =>
   response.end(JSON.stringify({ FileStatus: { type: 'FILE', length: CONTENT.length, fileId } }))
-const refuse = (response, exception, message = '') =>
-  response.writeHead(403).end(JSON.stringify({ RemoteException: { exception, message } }))
-const redirect = (response, location) => response.writeHead(307, { location }).end()
 
 /** The URL of a file whose DataNode answers with `send(bytes, response, query)`. */
 async function fileServedBy(send, fileId = () => 1) {

@@ -1,0 +1,97 @@
+// rename(2) on HDFS. A NameNode acts so when it is given the option OVERWRITE, and answers with nothing.
+// HttpFS ignores the option and answers with a boolean. It replaces nothing, and if a folder is in the way it moves
+// the source into that folder and says true. So its answer is checked, and such a move is taken back.
+
+import { posix } from 'node:path'
+import type { Location } from './hdfs-location.js'
+import { type FileStatus, ignoreAbsence, namesIn, statusOf } from './hdfs-status.js'
+import { ask } from './webhdfs.js'
+import { HdfsError } from './webhdfs-errors.js'
+import { Retries } from './webhdfs-retries.js'
+
+const find = (at: Location) => statusOf(at).catch(ignoreAbsence)
+
+/** Replaces a file or an empty folder, and never enters or replaces a folder that holds anything. */
+export async function rename(from: Location, to: Location): Promise<void> {
+  if (from.namespace.root !== to.namespace.root) {
+    throw new HdfsError(from, 'EXDEV', `cannot be moved to ${to.url}, which is in another file system.`)
+  }
+  const source = await statusOf(from)
+  if (from.path === to.path) return
+  await replaceableAt(to, source)
+  if (await tryMove(from, to, source)) return
+
+  const obstacle = await replaceableAt(to, source)
+  if (!obstacle) throw refusal(from, to)
+  if (obstacle.type === 'FILE') return replaceFile(from, to, source, obstacle)
+  await ask(to, 'DELETE', { op: 'DELETE', recursive: false })
+  if (await tryMove(from, to, source)) return
+  await replaceableAt(to, source)
+  throw refusal(from, to)
+}
+
+/** What is at `to`, if anything. Throws if `source` may not replace it. */
+async function replaceableAt(to: Location, source: FileStatus): Promise<FileStatus | undefined> {
+  const target = await find(to)
+  if (target?.type === 'FILE' && source.type === 'DIRECTORY')
+    throw new HdfsError(to, 'ENOTDIR', 'a folder cannot replace this file.')
+  if (target?.type !== 'DIRECTORY') return target
+  if (source.type === 'FILE') throw new HdfsError(to, 'EISDIR', 'a file cannot replace this folder.')
+  if ((await namesIn(to)).length > 0) throw new HdfsError(to, 'ENOTEMPTY', 'this folder is not empty.')
+  return target
+}
+
+/** The old file is set aside, not removed, until the new one is in its place. */
+async function replaceFile(from: Location, to: Location, source: FileStatus, old: FileStatus): Promise<void> {
+  const aside = extended(from, '.replaced')
+  if (!(await tryMove(to, aside, old))) throw refusal(from, to)
+  try {
+    if (!(await tryMove(from, to, source))) throw refusal(from, to)
+  } catch (error) {
+    await tryMove(aside, to, old)
+    throw error
+  }
+  await ask(aside, 'DELETE', { op: 'DELETE', recursive: false })
+}
+
+/** Whether the source is now at `to`. If not, it is where it was. */
+async function tryMove(from: Location, to: Location, source: FileStatus): Promise<boolean> {
+  const name = `/${posix.basename(from.path)}`
+  const holdsNamesake = source.type === 'DIRECTORY' && (await find(extended(from, name)))
+  const outcome = await askToMove(from, to)
+  if (outcome !== 'moved somewhere') return outcome === 'moved'
+  const inner = extended(to, name)
+  const entered = await find(inner)
+  if (!entered || (holdsNamesake && entered.fileId === holdsNamesake.fileId))
+    return (await find(to)) !== undefined
+  if ((await askToMove(inner, from)) !== 'refused') return false
+  throw new HdfsError(
+    to,
+    'EIO',
+    `something else made this folder first, and ${inner.url} is left in it. Move that out.`,
+  )
+}
+
+async function askToMove(from: Location, to: Location): Promise<'moved' | 'moved somewhere' | 'refused'> {
+  const retries = new Retries(from)
+  // An earlier attempt may have worked, and only its answer been lost.
+  const hasGone = async () => retries.failures > 0 && !(await find(from)) && (await find(to)) !== undefined
+  try {
+    const query = { op: 'RENAME', destination: to.path, renameoptions: 'OVERWRITE' }
+    const reply = await ask<{ boolean: boolean } | undefined>(from, 'PUT', query, retries)
+    if (!reply) return 'moved'
+    return reply.boolean || (await hasGone()) ? 'moved somewhere' : 'refused'
+  } catch (error) {
+    if (await hasGone().catch(() => false)) return 'moved somewhere'
+    throw error
+  }
+}
+
+function extended(at: Location, suffix: string): Location {
+  return { ...at, url: at.url + suffix, path: at.path + suffix }
+}
+
+function refusal(from: Location, to: Location): HdfsError {
+  const advice = 'Check that its folder exists, and that you may write there.'
+  return new HdfsError(to, 'EIO', `HDFS would not move ${from.url} here. ${advice}`)
+}

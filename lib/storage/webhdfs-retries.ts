@@ -1,0 +1,78 @@
+// When to try a WebHDFS request again, on which NameNode, and without which DataNodes.
+
+import { lookup } from 'node:dns/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Location, Namespace } from './hdfs-location.js'
+import { HdfsError } from './webhdfs-errors.js'
+
+const LONGEST_PAUSE_MS = 15_000
+
+/** The addresses of the DataNodes that have failed. A NameNode would go on choosing them for minutes. */
+const badDataNodes = new WeakMap<Namespace, Set<string>>()
+
+/** Counts the failures of one operation, and between its attempts pauses and turns to the next NameNode. */
+export class Retries {
+  failures = 0
+  readonly #at: Location
+  readonly #bad: Set<string>
+  readonly #blamed = new Set<string>()
+  /** Whose fault the last failure was. */
+  #culprit: 'NameNode' | 'another DataNode' | 'the same DataNode' = 'NameNode'
+
+  constructor(at: Location) {
+    this.#at = at
+    this.#bad = badDataNodes.get(at.namespace) ?? new Set()
+    badDataNodes.set(at.namespace, this.#bad)
+  }
+
+  /**
+   * Calls `attempt` with a NameNode's origin until it succeeds, or fails for good. One that needs a DataNode adds
+   * `avoiding()` to its query.
+   */
+  async run<T>(attempt: (origin: string, avoiding: () => object) => Promise<T>): Promise<T> {
+    const { origins } = this.#at.namespace
+    for (;;) {
+      const [origin] = origins
+      let excluded: string[] = []
+      try {
+        return await attempt(origin, () => {
+          excluded = [...this.#bad]
+          return excluded.length > 0 ? { excludedatanodes: excluded.join(',') } : {}
+        })
+      } catch (error) {
+        if (!(error instanceof HdfsError)) throw error
+        if (this.#culprit === 'NameNode') {
+          // It may refuse only because it has no other DataNode, so those get another chance.
+          for (const address of excluded) this.#bad.delete(address)
+          if (!error.transient && excluded.length > 0) continue
+          if (!error.transient) throw error
+          if (origins[0] === origin) origins.push(...origins.splice(0, 1))
+        }
+        await this.pauseOrThrow(error)
+      }
+    }
+  }
+
+  /** Leaves a DataNode out of later requests. Hadoop redirects to a host name, but excludes by IPv4 address. */
+  async blame({ hostname }: URL): Promise<void> {
+    const found = await lookup(hostname, { family: 4, all: true }).catch(() => [{ address: hostname }])
+    for (const { address } of found) if (!address.includes(':')) this.#bad.add(address)
+    this.#culprit = this.#blamed.has(hostname) ? 'the same DataNode' : 'another DataNode'
+    this.#blamed.add(hostname)
+  }
+
+  async pauseOrThrow(error: HdfsError): Promise<void> {
+    const culprit = this.#culprit
+    this.#culprit = 'NameNode'
+    // To find a bad DataNode is progress, so the next is tried at once, however many there are.
+    if (culprit === 'another DataNode') return
+    const { config, origins } = this.#at.namespace
+    const setting = (name: string) => Number(config.get(`dfs.http.client.failover.${name}`))
+    // A standby takes some tens of seconds to become active.
+    if (++this.failures >= (setting('max.attempts') || (origins.length > 1 ? 8 * origins.length : 6)))
+      throw error
+    if (this.failures % origins.length > 0) return
+    const round = this.failures / origins.length - 1
+    await sleep(Math.min((setting('sleep.base.millis') || 250) * 2 ** round, LONGEST_PAUSE_MS))
+  }
+}
