@@ -4,6 +4,7 @@ import { Metrics } from '../base/metrics.js'
 import { breathe } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
+import { assertCopiesWhole } from '../bytes/lost-content.js'
 import { Cloned, readValue, rememberingPackr } from '../bytes/values.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
@@ -21,7 +22,10 @@ export interface SortByOptions extends SortingOptions {
   unique?: boolean
 }
 
-/** A stable sort of more records than fit in memory. They come out as `structuredClone` would copy them. */
+/**
+ * A stable sort of more records than fit in memory. They come out as `structuredClone` would copy them, and one
+ * whose copy would lack some of its content is refused.
+ */
 export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: SortByOptions = {}): DuplexOf<T> {
   const { memory, unique = false, tmp, signal } = options
   checkOptions('sortBy', options, ['memory', 'unique', 'tmp', 'signal'])
@@ -38,6 +42,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
       take(record) {
         records++
         try {
+          assertCopiesWhole(record)
           collector.emit(keyOf(record as T), typeof record === 'object' ? new Cloned(record, packr) : record)
         } catch (error) {
           throw workspace.scratch.failure ?? blameRecord(error, records, record)

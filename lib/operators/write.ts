@@ -5,6 +5,7 @@ import { checkOptions } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { breathe } from '../base/pacing.js'
 import { describe } from '../base/text.js'
+import { assertCopiesWhole } from '../bytes/lost-content.js'
 import type { OutputFormat } from '../output/format.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
@@ -29,7 +30,7 @@ export interface WriteOptions extends ScratchOptions {
 /**
  * Writes `[key, value]` pairs, objects whose fields become columns, or lone values. A file is compressed by
  * its extension, and appears only when it is complete. With no format, `.csv`, `.ndjson` and `.jsonl` name
- * theirs, and anything else is `toTsv()`, with a lone string as a line, unescaped.
+ * theirs, and objects in a `.tsv` get a header. Anything else is `toTsv()`, with a lone string as a line, unescaped.
  */
 export function write(target: WriteTarget, format?: OutputFormat, options: WriteOptions = {}): Writable {
   const { overwrite = false, compress, codecs = [], tmp, signal } = options
@@ -124,6 +125,7 @@ class Writer extends Writable {
         )
       this.part.emit(record[0], record[1])
     } else if (Object.prototype.toString.call(record) === '[object Object]') {
+      if (Object.getPrototypeOf(record) !== Object.prototype) assertCopiesWhole(record)
       this.part.emitRow({ ...(record as object) })
     } else {
       this.part.emitLone(record)
