@@ -2,24 +2,35 @@
 
 import type { Codec } from '../../codecs/codec.js'
 import { codecForExtension } from '../../codecs/registry.js'
-import { UsageError } from '../base/errors.js'
+import { RiffleError, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import type { OutputFormat } from '../output/format.js'
-import { toCsv } from '../output/formats/csv.js'
+import { toCsv, tsvRowWriter } from '../output/formats/csv.js'
 import { toNdjson } from '../output/formats/ndjson.js'
 import { toLines, toTsv } from '../output/formats/text.js'
 import type { Compressor } from '../output/part-files.js'
 
 const FORMATS: Record<string, () => OutputFormat> = {
   csv: toCsv,
-  tsv: toTsv,
+  tsv: toTsvFile,
   ndjson: toNdjson,
   jsonl: toNdjson,
 }
 
 /** The last extension that names a format, with at most one, such as `.gz` or `.tmp`, after it. */
 const NAMES_FORMAT = /^.*\.(csv|tsv|ndjson|jsonl)(?:\.\w+)?$/is
-const NOT_WRITTEN = /\.(?:json|xlsx?|parquet|xml|zip|tar|tgz)$/i
+/** Any other extension, such as `.log`, `.out` or a date, promises no more than text. */
+const NOT_WRITTEN = new RegExp(
+  `\\.(?:${[
+    'json[5c]?|geojson|jsonlines|ldjson|xml|html?|ya?ml|toml|psv',
+    'xls[xmb]?|ods|numbers|docx?|odt|rtf|pdf',
+    'parquet|parq|pq|avro|orc|arrows?|feather|ipc|seq|sequencefile|rcfile|tfrecords?',
+    'bson|cbor|msgpack|pb|protobuf|pickle|pkl|np[yz]|h5|hdf5?|rds|rdata|sav|dta|sas7bdat',
+    'sqlite3?|db|duckdb|dbf|mdb|accdb',
+    'zip|jar|7z|rar|tar|t[gx]z|tbz2?|tzst|lz|lzma|lzo|z',
+  ].join('|')})$`,
+  'i',
+)
 
 /** The codec that a path's extension names, if any. */
 export function compressorFor(path: string, codecs: readonly Codec[]): Compressor | undefined {
@@ -50,6 +61,32 @@ function toPlainText(): OutputFormat {
       return {
         ...tsv,
         writeLone: (value) => (typeof value === 'string' ? lines : tsv).write(value, undefined),
+      }
+    },
+  }
+}
+
+/** Objects make a table with a header, as `tsv()` reads it. Anything else is written as in any text file. */
+function toTsvFile(): OutputFormat {
+  return {
+    name: 'tsv',
+    open(out) {
+      const { write, writeLone } = toPlainText().open(out)
+      let isTable: boolean | undefined
+      function only<Args extends unknown[]>(ofTable: boolean, put?: (...args: Args) => void) {
+        return (...args: Args) => {
+          isTable ??= ofTable
+          if (isTable !== ofTable)
+            throw new RiffleError(
+              'a .tsv file of objects has a header, so it can hold nothing else. To mix them, pass toTsv().',
+            )
+          put?.(...args)
+        }
+      }
+      return {
+        write: only(false, write),
+        writeLone: only(false, writeLone),
+        writeRow: only(true, tsvRowWriter(out)),
       }
     },
   }

@@ -40,6 +40,8 @@ export interface CsvOptions {
   quotes?: boolean
   /** False makes every line a row, so that a file can be split without being scanned first. */
   multiline?: boolean
+  /** False keeps an apostrophe that stands before a formula, as in `'=1+1`. */
+  unescapeFormulas?: boolean
 }
 
 type FieldOf<T> = T extends `${infer Base extends keyof FieldTypes}?`
@@ -74,6 +76,7 @@ const OPTIONS: (keyof CsvOptions)[] = [
   'padRows',
   'quotes',
   'multiline',
+  'unescapeFormulas',
 ]
 const COLUMN_TYPE = /^(string|number|integer|bigint|boolean|date)\??$/
 

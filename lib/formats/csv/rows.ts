@@ -3,6 +3,7 @@
 // Within quotes, "" is a quote and a lone quote closes.
 
 import { scanLines } from '../../kernel/scan.js'
+import { unguarded } from './formula-guard.js'
 
 const LF = 0x0a
 const CR = 0x0d
@@ -18,6 +19,8 @@ export interface Dialect {
   readonly multiline: boolean
   /** Whether spaces at the start of a field are only padding. */
   readonly padded: boolean
+  /** Whether an apostrophe before a formula is only its guard. */
+  readonly guarded: boolean
 }
 
 function find(text: string, char: string, from: number): number {
@@ -129,6 +132,7 @@ export class RowCursor {
 
   private readonly lineEnds: LineEnds
   private separatorAt = -1
+  private apostropheAt = -1
   private lineEnd = 0
   private afterQuote = 0
 
@@ -166,6 +170,7 @@ export class RowCursor {
     this.width = width
     this.end = this.lineEnd
     this.next = this.lineEnds.nextStart()
+    if (this.dialect.guarded && this.apostropheAt < this.end) this.unguard()
     return true
   }
 
@@ -176,6 +181,13 @@ export class RowCursor {
       if (char !== this.dialect.separator && char !== ' ' && char !== '\t') return false
     }
     return true
+  }
+
+  private unguard(): void {
+    const { fields, text } = this
+    if (this.apostropheAt < this.start) this.apostropheAt = find(text, "'", this.start)
+    if (this.apostropheAt >= this.end) return
+    for (let at = 0; at < this.width; at++) fields[at] = unguarded(fields[at])
   }
 
   private unquote(start: number): string {

@@ -3,6 +3,7 @@
 import { describe } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { scanLines } from '../../kernel/scan.js'
+import { unguarded } from './formula-guard.js'
 import type { CsvSettings } from './options.js'
 import { type Dialect, RowCursor } from './rows.js'
 
@@ -44,14 +45,17 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
     start.next = lineStarts[2 * start.nextLine + 2] ?? head.length
 
   function read(separator: string, padded: boolean): Sample {
-    const { quotes = true, multiline = true } = settings
-    const dialect = { separator, quotes, multiline, padded: padded && separator !== ' ' }
-    const cursor = Object.assign(new RowCursor(text, dialect), start)
+    const { quotes = true, multiline = true, unescapeFormulas: guarded = true } = settings
+    const dialect = { separator, quotes, multiline, guarded, padded: padded && separator !== ' ' }
+    // A guard can be told only once the cell has been decoded.
+    const cursor = Object.assign(new RowCursor(text, { ...dialect, guarded: false }), start)
     const rows: SampleRow[] = []
     while (rows.length < SAMPLE_ROWS && cursor.step() && (isWhole || cursor.next < text.length)) {
       if (cursor.isBlank()) continue
       const { fault, line, next, nextLine } = cursor
-      const cells = cursor.fields.slice(0, cursor.width).map(decoded)
+      const cells = cursor.fields
+        .slice(0, cursor.width)
+        .map((field) => (guarded ? unguarded(decoded(field)) : decoded(field)))
       rows.push({ cells, bytes: head.subarray(cursor.start, cursor.end), fault, line, next, nextLine })
     }
     return { dialect, rows, start, ...commonestWidth(rows) }

@@ -2,6 +2,7 @@ import { checkOptions } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
+import { guarded } from '../../formats/csv/formula-guard.js'
 import { cannotHold, cellText, writeText } from '../cells.js'
 import type { OutputBuffer, OutputFormat, PairWriter } from '../format.js'
 
@@ -21,8 +22,8 @@ type Row = Record<string, unknown>
 
 /** Every usual separator is quoted, because the program that opens the file may expect any of them. */
 const NEEDS_QUOTES = /[",;\t|\r\n]|^ | $/
-const FORMULA = /^(?:[\t\r]|\s*[-=+@＝＋－＠])/
-const NUMERIC = /^\s*(?:-|[-+][.,]?\d[\d.,]*(?:e[-+]?\d+)?%?)\s*$/i
+/** A file that is named for its tabs has no other separator, and is often read by programs that know no quotes. */
+const NEEDS_QUOTES_IN_TSV = /[\t\r\n]|^"|^ +$/
 
 /**
  * A header, and a row for each pair: the key's columns, then the value's. An array takes a column per
@@ -42,6 +43,12 @@ export function toCsv(options: ToCsvOptions = {}): OutputFormat {
   return { name: 'csv', open: (out) => new CsvWriter(out, options) }
 }
 
+/** Writes objects as a table that `tsv()` reads back, with as few quotes as that allows. */
+export function tsvRowWriter(out: OutputBuffer): (row: Row) => void {
+  const writer = new CsvWriter(out, { separator: '\t' }, NEEDS_QUOTES_IN_TSV)
+  return (row) => writer.writeRow(row)
+}
+
 class CsvWriter implements PairWriter {
   private names: readonly string[] = []
   /** Absent until the header is settled. */
@@ -50,6 +57,7 @@ class CsvWriter implements PairWriter {
   constructor(
     private readonly out: OutputBuffer,
     private readonly options: ToCsvOptions,
+    private readonly needsQuotes = NEEDS_QUOTES,
   ) {
     if (options.columns) this.start(options.columns)
   }
@@ -117,26 +125,27 @@ class CsvWriter implements PairWriter {
     if (positions.size < names.length || names.length === 0)
       throw cannotHold('A CSV header', names, 'Name the columns with toCsv({ columns }).')
     if (this.options.header !== false) {
-      writeText(this.out, this.lineOf(names))
+      // A reader finds the separator from the header, and one column has none to show.
+      writeText(this.out, this.lineOf(names, names.length > 1 ? this.needsQuotes : NEEDS_QUOTES))
       this.out.endHeader()
     }
     this.names = names
     this.positions = positions
   }
 
-  private lineOf(cells: readonly unknown[]): string {
+  private lineOf(cells: readonly unknown[], needsQuotes = this.needsQuotes): string {
     const { separator = ',' } = this.options
-    let line = this.fieldOf(cells[0])
-    for (let at = 1; at < cells.length; at++) line += separator + this.fieldOf(cells[at])
+    let line = this.fieldOf(cells[0], needsQuotes)
+    for (let at = 1; at < cells.length; at++) line += separator + this.fieldOf(cells[at], needsQuotes)
     // A row of nothing but separators would be read as a blank one.
     return line.length < Math.max(1, cells.length) ? `""${line}\n` : `${line}\n`
   }
 
-  private fieldOf(cell: unknown): string {
+  private fieldOf(cell: unknown, needsQuotes: RegExp): string {
     let text = cellText(cell)
     if (typeof cell === 'number') return text
-    if (this.options.escapeFormulas !== false && FORMULA.test(text) && !NUMERIC.test(text)) text = `'${text}`
-    return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+    if (this.options.escapeFormulas !== false) text = guarded(text)
+    return needsQuotes.test(text) ? `"${text.replaceAll('"', '""')}"` : text
   }
 }
 
