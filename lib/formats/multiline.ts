@@ -10,16 +10,12 @@ import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
-import {
-  FormatError,
-  type InputFormat,
-  NOT_UTF8,
-  oversizedRecord,
-  type Place,
-  type SplitSource,
-} from '../input/format.js'
+import { type InputFormat, NOT_UTF8, type Place, rejectOversized, type SplitSource } from '../input/format.js'
 import type { TextBatch } from '../input/read-lines.js'
 import { OPENS_WITH_TIMESTAMP } from './time/opening.js'
+
+/** So much of a line that is too long to hold is asked whether it starts a record. */
+const LONG_LINE_HEAD_BYTES = 64 << 10
 
 /** Options of `multiline()`. */
 export interface MultilineOptions {
@@ -38,7 +34,7 @@ interface OpenRecord extends Required<Place> {
 class Gatherer {
   /** Whether the split's last record is whole. */
   done = false
-  line: number
+  private line: number
   private open?: OpenRecord
   private whole: OpenRecord[] = []
 
@@ -59,9 +55,11 @@ class Gatherer {
         lines.lengthOf(index),
         isValid || isUtf8(lines.bytesOf(index)),
       )
-      if (this.done) return
-      this.line++
     }
+  }
+
+  addLong(offset: number, head: Buffer): void {
+    this.addLine(head.toString('utf8', 0, LONG_LINE_HEAD_BYTES), offset, Infinity, true)
   }
 
   close(): void {
@@ -84,7 +82,9 @@ class Gatherer {
   }
 
   private addLine(text: string, offset: number, lengthBytes: number, isUtf8: boolean): void {
-    const { source, line } = this
+    if (this.done) return
+    const { source } = this
+    const line = this.line++
     const starts = line === 1 || this.isStart(text)
     if (starts) this.close()
     if (this.open && text.trim() === '') {
@@ -99,8 +99,10 @@ class Gatherer {
       this.open = { text, gap: '', offset, line, isUtf8 }
     }
     if (this.open && offset + lengthBytes - this.open.offset > source.maxRecordBytes) {
-      const { message, place } = oversizedRecord(source, placeOf(this.open))
-      throw new FormatError(`${message} If it is many records, give multiline() their start.`, place)
+      const advice = 'If it is many records, give multiline() their start. If not, raise --max-record'
+      rejectOversized(source, placeOf(this.open), this.open.text, advice)
+      // With no record open, the rest of its lines are passed over, as those before a split's first start are.
+      this.open = undefined
     }
   }
 }
@@ -108,8 +110,8 @@ class Gatherer {
 const placeOf = ({ offset, line }: Place): Place => ({ offset, line })
 const isLineBreak = (byte: number) => byte === 0x0a || byte === 0x0d
 
-/** A split's bytes, cut short if it lies within one line, so that a long line is not read by each split in it. */
-async function* unlessWithinLine(source: SplitSource): ByteStream {
+/** A split's bytes, cut short if it lies within one line or is done, so that it reads no long line of another's. */
+async function* neededBytes(source: SplitSource, gatherer: Gatherer): ByteStream {
   let offset = source.start
   let ownsLine = source.atStart
   for await (const chunk of source.bytes) {
@@ -117,6 +119,7 @@ async function* unlessWithinLine(source: SplitSource): ByteStream {
     ownsLine ||= chunk.some(isLineBreak)
     if (!ownsLine && offset >= source.end) return
     yield chunk
+    if (gatherer.done) return
   }
 }
 
@@ -125,10 +128,9 @@ async function* readRecords(source: SplitSource, isStart: (line: string) => bool
   // Not a copy: under --state, to read a source's name or time is to depend on it.
   const toEndOfFile = Object.create(source, {
     end: { value: Infinity },
-    bytes: { value: unlessWithinLine(source) },
+    bytes: { value: neededBytes(source, gatherer) },
   })
-  const placeAt = (offset: number) => ({ offset, line: gatherer.line })
-  for await (const lines of byteBatches(toEndOfFile, undefined, placeAt)) {
+  for await (const lines of byteBatches(toEndOfFile, undefined, { begin: gatherer.addLong.bind(gatherer) })) {
     gatherer.add(lines)
     yield gatherer.takeBatch()
     if (gatherer.done) return

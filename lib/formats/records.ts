@@ -21,9 +21,10 @@ import {
   DamageError,
   FormatError,
   type InputFormat,
-  oversizedRecord,
+  rejectOversized,
   type SplitSource,
 } from '../input/format.js'
+import { passLongBlock } from './long-block.js'
 
 type Pair = [key: Key, value: unknown]
 
@@ -34,25 +35,27 @@ export function records<K = Key, V = unknown>(): InputFormat<[key: K, value: V]>
 
 async function* readPairs(source: SplitSource): AsyncGenerator<Batch<Pair>> {
   const cursor = new ByteCursor(source.bytes, source.start)
-  const damage = (message: string) => new DamageError(message, { offset: cursor.offset })
   try {
     if (!(await findFirstBlock(cursor, source))) return
     let before: Block | undefined
     while (cursor.bytes.length > 0) {
-      const { length, failure } = await holdBlock(cursor, source)
-      const block = parseBlock(cursor.bytes.subarray(0, length))
+      const { offset } = cursor
+      const damage = (message: string) => new DamageError(message, { offset })
+      const { block, failure } = await takeBlock(cursor, source)
       if (typeof block === 'string') throw failure ?? damage(`this block of records ${block}.`)
       if ((before || source.atStart) && !follows(block, before))
         throw damage('a block of records is missing before this one, or out of order.')
-      const owned = cursor.offset < source.end
-      if (owned) yield decode(block, cursor.offset + block.pairsAt, source)
+      const owned = offset < source.end
+      if (owned) yield decode(block, offset + block.pairsAt, source)
       if (failure) throw failure
       if (!owned) return
       if (block.hasTail) throw damage('what follows this block of records is damaged or cut short.')
-      cursor.skip(length)
       before = block
     }
-    if (!before?.isLast) throw damage('the file is cut short: its last block of records is missing.')
+    if (!before?.isLast)
+      throw new DamageError('the file is cut short: its last block of records is missing.', {
+        offset: cursor.offset,
+      })
   } finally {
     await cursor.close()
   }
@@ -74,7 +77,7 @@ function follows(block: Block, before: Block | undefined): boolean {
 }
 
 /** Reads on to the next marker. A failure on the way is handed back, as the block may be whole already. */
-async function holdBlock(cursor: ByteCursor, source: SplitSource) {
+async function takeBlock(cursor: ByteCursor, source: SplitSource) {
   const place = { offset: cursor.offset }
   const version = cursor.bytes[MAGIC.length]
   if (version !== VERSION) {
@@ -82,16 +85,22 @@ async function holdBlock(cursor: ByteCursor, source: SplitSource) {
     throw new FormatError(`${message} Upgrade Riffle, or restore the file if it is damaged.`, place)
   }
   const maxStoredBytes = ((source.maxRecordBytes + 2 * BLOCK_BYTES) * MARKER_BYTES) / MAGIC.length
+  function take(length: number, failure?: unknown) {
+    const block = parseBlock(cursor.bytes.subarray(0, length))
+    cursor.skip(length)
+    return { block, failure }
+  }
   for (let searched = MARKER_BYTES; ; ) {
     const next = findMarker(cursor.bytes, searched)
-    if (next >= 0) return { length: next }
+    if (next >= 0) return take(next)
     const { length } = cursor.bytes
-    if (length > maxStoredBytes) return { length, failure: oversizedRecord(source, place) }
+    if (length > maxStoredBytes)
+      return { block: await passLongBlock(cursor, source.maxRecordBytes), failure: undefined }
     searched = Math.max(searched, length - MAGIC.length)
     try {
-      if (!(await cursor.more())) return { length }
+      if (!(await cursor.more())) return take(length)
     } catch (failure) {
-      return { length, failure }
+      return take(length, failure)
     }
   }
 }
@@ -104,8 +113,12 @@ function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): B
   for (let at = 0; at < bytes.length; ) {
     try {
       const length = memory.view.getUint32(at, true)
-      if (length > source.maxRecordBytes) throw oversizedRecord(source, { offset: offset + at })
       const end = at + LENGTH_BYTES + length
+      if (length > source.maxRecordBytes) {
+        rejectOversized(source, { offset: offset + at }, '', 'To read it, raise --max-record')
+        at = end
+        continue
+      }
       const key = keys.read(bytes, at + LENGTH_BYTES)
       if (keys.end > end || end > bytes.length) throw new Error('its length is wrong')
       pairs.push([key, readValue(memory, keys.end, end)])

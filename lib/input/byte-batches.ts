@@ -5,33 +5,43 @@
 // byte, so they agree on the boundary, and every record has exactly one owner.
 
 import { UsageError } from '../base/errors.js'
-import { noteBlock } from '../base/pacing.js'
+import { noteBlock, noteGarbage } from '../base/pacing.js'
 import { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Lines, MAX_DELIMITER_BYTES, scanLines } from '../kernel/scan.js'
-import { oversizedRecord, type Place, type SplitSource } from './format.js'
+import { oversizedRecord, type SplitSource } from './format.js'
 
 /** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
 const BATCH_BYTES = 128 << 10
 /** The start of a line is scanned again with its rest, which tells whether all of it is ASCII, unless it is longer. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 
+/** Hears of the records that are longer than the source allows, each in its turn between the batches. */
+export interface LongRecords {
+  /** `head` is the record's first `maxRecordBytes`. Unless this throws, the record is passed over. */
+  begin(offset: number, head: Buffer): void
+  /** Is then given all of its bytes, in pieces. The last may include the terminator. */
+  pass?(piece: Buffer): void
+}
+
 /**
  * The records that a split owns. They end at `delimiter` or, with none, at LF, CRLF or CR.
- * `placeAt` describes the record after the last batch, should it be too long.
+ * One that is too long is in no batch: it goes to `long`, or else fails the file.
  */
 export async function* byteBatches(
   source: SplitSource,
   delimiter?: Buffer,
-  placeAt: (offset: number) => Place = (offset) => ({ offset }),
+  long: LongRecords = refusing(source),
 ): AsyncGenerator<ByteBatch> {
+  const { maxRecordBytes } = source
   const shortestBytes = delimiter?.length ?? 1
   /** How many bytes of a terminator can arrive before it is known to be one. */
   const overlapBytes = delimiter ? delimiter.length - 1 : 1
   /** What follows the last terminator, and where it starts in the file. */
   let held = new ByteWriter(0)
   let offset = source.start
-  let skipping = !source.atStart
+  /** Why the bytes up to the next terminator are not kept, if they are not. */
+  let skipping: 'not owned' | 'too long' | undefined = source.atStart ? undefined : 'not owned'
 
   for await (const chunk of source.bytes) {
     for (let taken = 0; taken < chunk.length; taken += BATCH_BYTES) {
@@ -42,25 +52,56 @@ export async function* byteBatches(
 
       if (lines.count > 0) {
         const last = firstEndingFrom(lines, source.end - offset + shortestBytes)
-        const batch = new ByteBatch(held, lines, offset).slice(
-          skipping ? 1 : 0,
-          Math.min(lines.count, last + 1),
-        )
-        skipping = false
+        const all = new ByteBatch(held, lines, offset)
+        if (skipping === 'too long') long.pass?.(all.bytesOf(0))
+        const owned = all.slice(skipping ? 1 : 0, Math.min(lines.count, last + 1))
+        skipping = undefined
         noteBlock(usedBytes)
-        if (batch.count > 0) yield batch
+        for (const batch of withoutLong(owned, maxRecordBytes, long)) yield batch
         if (last < lines.count) return
-      } else if (skipping) {
-        usedBytes = Math.max(0, held.at - overlapBytes)
-        if (offset + usedBytes >= source.end) return
+      }
+      if (!skipping && held.at - usedBytes > maxRecordBytes + overlapBytes) {
+        long.begin(offset + usedBytes, held.bytes.subarray(usedBytes, usedBytes + maxRecordBytes))
+        skipping = 'too long'
+      }
+      if (skipping) {
+        const passed = held.bytes.subarray(usedBytes, Math.max(usedBytes, held.at - overlapBytes))
+        usedBytes += passed.length
+        if (skipping === 'too long') long.pass?.(passed)
+        else if (offset + usedBytes >= source.end) return
+        noteGarbage(held.bytes.length)
       }
 
       if (usedBytes > 0) held = restOf(held, usedBytes)
       offset += usedBytes
-      if (held.at > source.maxRecordBytes + overlapBytes) throw oversizedRecord(source, placeAt(offset))
     }
   }
-  if (!skipping && held.at > 0) yield new ByteBatch(held, lastLine(held.written(), delimiter), offset)
+  if (skipping === 'too long') long.pass?.(held.written())
+  if (skipping || held.at === 0) return
+  yield* withoutLong(new ByteBatch(held, lastLine(held.written(), delimiter), offset), maxRecordBytes, long)
+}
+
+function refusing(source: SplitSource): LongRecords {
+  return {
+    begin(offset) {
+      throw oversizedRecord(source, { offset })
+    },
+  }
+}
+
+/** The stretches of a batch between its records that are too long. None is empty. */
+function* withoutLong(batch: ByteBatch, maxRecordBytes: number, long: LongRecords): Generator<ByteBatch> {
+  let first = 0
+  if (batch.offsetOf(batch.count) - batch.offsetOf(0) > maxRecordBytes) {
+    for (let index = 0; index < batch.count; index++) {
+      if (batch.lengthOf(index) <= maxRecordBytes) continue
+      if (index > first) yield batch.slice(first, index)
+      long.begin(batch.offsetOf(index), batch.bytesOf(index).subarray(0, maxRecordBytes))
+      long.pass?.(batch.bytesOf(index))
+      first = index + 1
+    }
+  }
+  if (first < batch.count) yield batch.slice(first, batch.count)
 }
 
 /** The first line whose terminator ends at `at` or later, or else the number of lines. */

@@ -1,6 +1,7 @@
 // A window on a stream of bytes, for the binary formats.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { noteGarbage } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 
 /** Holds only the bytes that have arrived and not been skipped, so a false length allocates nothing. */
@@ -38,6 +39,17 @@ export class ByteCursor {
   skip(count: number): void {
     this.bytes = this.bytes.subarray(count)
     this.offset += count
+  }
+
+  /** Passes over `count` bytes, or all that are left, without holding them. A piece lasts until the next. */
+  async *pieces(count: number): AsyncGenerator<Buffer> {
+    for (let left = count; left > 0 && (await this.fill(1)); ) {
+      const piece = this.bytes.subarray(0, left)
+      this.skip(piece.length)
+      left -= piece.length
+      noteGarbage(piece.length)
+      yield piece
+    }
   }
 
   /** Skips to the first mark that `find` locates. False if none starts before `limit()`. */

@@ -53,7 +53,7 @@ export interface SplitSource {
   readonly bytes: ByteStream
   /** The file from its beginning, so that a later split can read a header. */
   head(): ByteStream
-  /** A longer record must be refused, with `oversizedRecord`, before it is held in memory. */
+  /** A longer record must not be held in memory. Reject it or, if its end cannot be found, throw `oversizedRecord`. */
   readonly maxRecordBytes: number
   /** The job's own codecs. */
   readonly codecs: readonly Codec[]
@@ -117,6 +117,22 @@ export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, pla
       'Check the format and its delimiter, or raise --max-record.',
     place,
   )
+}
+
+/** How much of a record that is too long is kept, to show which it was. */
+export const OVERSIZED_SAMPLE_BYTES = 1024
+
+/** Rejects a record that is longer than the source allows. `head` is as much of its start as is at hand. */
+export function rejectOversized(
+  source: SplitSource,
+  place: Place,
+  head: string | Buffer,
+  advice = 'Check the format and its delimiter, or raise --max-record',
+): void {
+  const sampleBytes = Math.min(OVERSIZED_SAMPLE_BYTES, source.maxRecordBytes)
+  const start = typeof head === 'string' ? Buffer.from(head.slice(0, sampleBytes)) : head
+  const reason = `it is longer than the limit of ${source.maxRecordBytes} bytes. ${advice}`
+  source.reject({ place, text: start.toString('utf8', 0, sampleBytes), reason })
 }
 
 /** Why a record of text with invalid bytes is bad. */

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../base/errors.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from './byte-batches.js'
-import { type Batch, NOT_UTF8, oversizedRecord, type Place, type SplitSource } from './format.js'
+import { type Batch, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
 
 /** A batch whose records all have text. */
 export type TextBatch<R> = Required<Batch<R>>
@@ -34,21 +34,18 @@ export class LineBatch implements TextBatch<string> {
   }
 }
 
-/** The lines that a split owns, decoded a batch at a time. A line that is not UTF-8 is rejected. */
+/** The lines that a split owns, decoded a batch at a time. A line that is too long, or not UTF-8, is rejected. */
 export async function* readLines(source: SplitSource, delimiter?: Buffer): AsyncGenerator<TextBatch<string>> {
   const countsLines = !delimiter || /^\r?\n$/.test(delimiter.toString())
   let line = source.atStart ? 1 : 2
-  const placeAt = (offset: number): Place => (countsLines ? { offset, line } : { offset })
+  const begin = (offset: number, head: Buffer) =>
+    rejectOversized(source, countsLines ? { offset, line: line++ } : { offset }, head)
 
-  for await (const whole of byteBatches(source, delimiter, placeAt)) {
+  for await (const whole of byteBatches(source, delimiter, { begin })) {
     for (const { bytes, isValid } of validStretches(whole)) {
       const batch = new LineBatch(bytes, countsLines ? line : undefined)
-      if (isValid) {
-        refuseOversized(source, bytes, batch)
-        yield batch
-      } else {
-        source.reject({ place: batch.place(0), text: batch.records[0], reason: NOT_UTF8 })
-      }
+      if (isValid) yield batch
+      else source.reject({ place: batch.place(0), text: batch.records[0], reason: NOT_UTF8 })
       line += bytes.count
     }
   }
@@ -67,17 +64,6 @@ function validStretches(whole: ByteBatch): { bytes: ByteBatch; isValid: boolean 
   }
   if (first < whole.count) stretches.push({ bytes: whole.slice(first, whole.count), isValid: true })
   return stretches
-}
-
-/** Throws if a record is longer than the source allows. `places` knows where each is. */
-export function refuseOversized(
-  source: SplitSource,
-  bytes: ByteBatch,
-  places: Pick<Batch<unknown>, 'place'>,
-): void {
-  if (bytes.offsetOf(bytes.count) - bytes.offsetOf(0) <= source.maxRecordBytes) return
-  for (let index = 0; index < bytes.count; index++)
-    if (bytes.lengthOf(index) > source.maxRecordBytes) throw oversizedRecord(source, places.place(index))
 }
 
 /**

@@ -5,8 +5,7 @@ import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { ByteSpan } from '../bytes/byte-span.js'
 import { BulkBatch } from '../input/bulk-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
-import type { InputFormat, Place, SplitSource } from '../input/format.js'
-import { refuseOversized } from '../input/read-lines.js'
+import { type InputFormat, type Place, rejectOversized, type SplitSource } from '../input/format.js'
 import { PRINT_RAW } from '../kernel/constants.js'
 import { printRecords } from '../kernel/print.js'
 import type { OutputFormat } from '../output/format.js'
@@ -32,11 +31,11 @@ export class RawLines extends BulkBatch {
 }
 
 async function* readRawLines(source: SplitSource): AsyncGenerator<RawLines> {
-  for await (const lines of byteBatches(source, Buffer.of(LF))) {
-    const batch = new RawLines(lines)
-    refuseOversized(source, lines, batch)
+  const begin = (offset: number, head: Buffer) =>
+    rejectOversized(source, { offset }, head, 'To read it, raise --max-record')
+  for await (const lines of byteBatches(source, Buffer.of(LF), { begin })) {
     noteGarbage(lines.bytes.length)
-    yield batch
+    yield new RawLines(lines)
   }
 }
 

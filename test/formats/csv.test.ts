@@ -152,11 +152,11 @@ describe('long rows', () => {
 
   test('an open quote is refused at its own line, within the limit', async () => {
     const text = `a,b\n1,2\n3,"${long}`
-    const { error } = await attempt(csv(), text, { maxRecordBytes: 1000 })
-    expect(error).toMatchObject({
-      message: expect.stringContaining('still open after 1000'),
-      place: { line: 3 },
-    })
+    const { error, rejected } = await attempt(csv(), text, { maxRecordBytes: 1000 })
+    expect(rejected).toMatchObject([
+      { reason: expect.stringMatching(/1000 bytes.*Close the quote/), place: { line: 3 } },
+    ])
+    expect(error).toMatchObject({ message: expect.stringContaining('never closed'), place: { line: 3 } })
     const cut = await attempt(csv(), text)
     expect(cut.error).toBeInstanceOf(DamageError)
     expect(cut.records).toEqual([{ a: '1', b: '2' }])

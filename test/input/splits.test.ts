@@ -39,7 +39,7 @@ describe("Hadoop's LineRecordReader vectors", () => {
     const path = sandbox().write('input', input)
     const all = String(input).trimEnd().split(/\r?\n/)
     const longest = Math.max(...all.map((line) => line.length))
-    const place = `input:${all.findIndex((line) => line.length === longest) + 1}: this record is longer`
+    const place = `input:${all.findIndex((line) => line.length === longest) + 1}: bad record: it is longer`
     for (const splitBytes of upTo(input.length)) {
       await expect(readAll(path, lines(), { splitBytes, maxRecordBytes: longest - 1 })).rejects.toThrow(place)
       expect((await readAll(path, lines(), { splitBytes, maxRecordBytes: longest })).records).toEqual(all)

@@ -2,37 +2,71 @@
 
 import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../../base/errors.js'
+import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { byteBatches } from '../../input/byte-batches.js'
+import { byteBatches, type LongRecords } from '../../input/byte-batches.js'
 import {
   DamageError,
   FormatError,
   NOT_UTF8,
-  oversizedRecord,
+  OVERSIZED_SAMPLE_BYTES,
   type Place,
+  rejectOversized,
   type SplitSource,
 } from '../../input/format.js'
 import type { TextBatch } from '../../input/read-lines.js'
+import { scanLines } from '../../kernel/scan.js'
 import type { Layout } from './layout.js'
+import { LongRow } from './long-row.js'
 import type { RecordMaker } from './records.js'
 import { type Dialect, QuoteTracker, RowCursor } from './rows.js'
 
 const QUOTE_ADVICE = 'Close the quote, or pass { quotes: false } if quotes are ordinary characters here.'
+const LONG_QUOTE_ADVICE = `A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise --max-record`
 
 /** The records of the rows that a split owns. A later split must start outside quotes and below the header. */
 export async function* readRows(source: SplitSource, layout: Layout, makeRecord: RecordMaker) {
-  const { dialect } = layout
-  const dataAt = source.start + (source.atStart ? layout.dataAt : 0)
-  const quotes = new QuoteTracker(dialect)
-  const unfinished = new ByteWriter()
-  let unfinishedAt = 0
-  let line = source.atStart ? layout.dataLine + 1 : 2
+  const reader = new RowReader(source, layout, makeRecord)
+  for await (const lines of byteBatches(source, undefined, reader)) yield* reader.add(lines)
+  reader.end()
+}
 
-  for await (const lines of byteBatches(source, undefined, (offset) => ({ offset, line }))) {
-    const above = Math.max(0, dataAt - lines.offsetOf(0))
+/** Joins lines into rows, and passes over the rows that are too long. */
+class RowReader implements LongRecords {
+  private readonly dialect: Dialect
+  private readonly dataAt: number
+  private quotes: QuoteTracker
+  /** The lines so far of a row whose quote is open. */
+  private readonly unfinished = new ByteWriter()
+  /** Where that row starts, or else the next one. */
+  private offset = 0
+  private line: number
+  /** The last row that was too long. It goes on for as long as it is open. */
+  private long?: LongRow
+
+  constructor(
+    private readonly source: SplitSource,
+    layout: Layout,
+    private readonly makeRecord: RecordMaker,
+  ) {
+    this.dialect = layout.dialect
+    this.dataAt = source.start + (source.atStart ? layout.dataAt : 0)
+    this.quotes = new QuoteTracker(layout.dialect)
+    this.line = source.atStart ? layout.dataLine + 1 : 2
+  }
+
+  *add(all: ByteBatch): Generator<RowBatch> {
+    const { source, dialect, unfinished } = this
+    let passed = 0
+    for (; this.long?.isOpen && passed < all.count; passed++) {
+      this.line++
+      this.pass(all.bytesOf(passed))
+    }
+    const lines = all.slice(passed, all.count)
+    const above = Math.max(0, this.dataAt - lines.offsetOf(0))
     const bytes = lines.content.subarray(above)
-    if (unfinished.at === 0) unfinishedAt = lines.offsetOf(0) + above
-    const end = quotes.wholeRowsEnd(bytes)
+    if (unfinished.at === 0) this.offset = lines.offsetOf(0) + above
+    const end = this.quotes.wholeRowsEnd(bytes)
     if (end > 0) {
       let rows = bytes.subarray(0, end)
       if (unfinished.at > 0) {
@@ -40,25 +74,63 @@ export async function* readRows(source: SplitSource, layout: Layout, makeRecord:
         rows = unfinished.written()
       }
       for (const stretch of validStretches(rows, dialect)) {
-        const batch = new RowBatch(stretch, { offset: unfinishedAt, line }, dialect)
-        line += batch.parse(makeRecord, source)
-        unfinishedAt += stretch.length
+        const batch = new RowBatch(stretch, this.place, dialect)
+        this.line += batch.parse(this.makeRecord, source)
+        this.offset += stretch.length
         yield batch
       }
       unfinished.at = 0
     }
     unfinished.append(bytes.subarray(end))
-    if (unfinished.at > source.maxRecordBytes) {
-      const cause = `a quote in this row is still open after ${source.maxRecordBytes} bytes.`
-      const place = { offset: unfinishedAt, line }
-      throw new FormatError(`${cause} ${QUOTE_ADVICE} If the row is that long, raise --max-record.`, place)
+    if (unfinished.at > source.maxRecordBytes) this.dropUnfinished()
+  }
+
+  begin(offset: number, head: Buffer): void {
+    if (offset < this.dataAt) return
+    if (this.unfinished.at > 0) {
+      this.dropUnfinished(head)
+    } else if (!this.long?.isOpen) {
+      this.offset = offset
+      rejectOversized(this.source, this.place, head)
+      this.long = new LongRow(this.dialect, this.place)
+    }
+    this.line++
+  }
+
+  pass(piece: Buffer): void {
+    const { long } = this
+    long?.pass(piece)
+    if (long?.hasFault && this.line > long.place.line + 1) throw strayQuote(long.place)
+  }
+
+  end(): void {
+    if (this.long?.isOpen || this.unfinished.at > 0) {
+      const place = this.long?.isOpen ? this.long.place : this.place
+      throw new DamageError(`a quote in this row is never closed. ${QUOTE_ADVICE}`, place)
     }
   }
-  if (unfinished.at > 0)
-    throw new DamageError(`a quote in this row is never closed. ${QUOTE_ADVICE}`, {
-      offset: unfinishedAt,
-      line,
-    })
+
+  private get place(): Required<Place> {
+    return { offset: this.offset, line: this.line }
+  }
+
+  /** `next` is what follows the unfinished lines, if that is at hand. */
+  private dropUnfinished(next: Buffer = Buffer.alloc(0)): void {
+    const lines = this.unfinished.written()
+    const head = Buffer.concat([lines, next], Math.min(OVERSIZED_SAMPLE_BYTES, lines.length + next.length))
+    rejectOversized(this.source, this.place, head, LONG_QUOTE_ADVICE)
+    this.long = new LongRow(this.dialect, this.place)
+    this.pass(lines)
+    this.line += scanLines(lines).count
+    this.unfinished.at = 0
+    this.quotes = new QuoteTracker(this.dialect)
+  }
+}
+
+/** To skip such a row would be to lose any number of good ones, and to count them as one. */
+function strayQuote(place: Place): FormatError {
+  const cause = 'a stray quote in this row takes in the lines after it, so its end cannot be found.'
+  return new FormatError(`${cause} ${QUOTE_ADVICE}`, place)
 }
 
 /** Whole rows, cut so that each one that is not UTF-8 stands alone. */
@@ -100,8 +172,16 @@ class RowBatch implements TextBatch<unknown> {
     const text = () => this.whole.slice(row.start, row.end)
     const mayBeOversized = this.byteCount > source.maxRecordBytes
     while (row.step()) {
-      if (mayBeOversized && Buffer.byteLength(text()) > source.maxRecordBytes)
-        throw oversizedRecord(source, this.placeOf(row.start, row.line))
+      if (
+        mayBeOversized &&
+        row.nextLine > row.line + 1 &&
+        Buffer.byteLength(text()) > source.maxRecordBytes
+      ) {
+        const place = this.placeOf(row.start, row.line)
+        rejectOversized(source, place, text(), LONG_QUOTE_ADVICE)
+        if (row.fault) throw strayQuote(place)
+        continue
+      }
       if (row.isBlank()) continue
       try {
         if (!this.isValid) throw new Error(NOT_UTF8)

@@ -36,7 +36,10 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
       peeked = await peek(peeked?.bytes ?? file, size)
       const isWhole = peeked.head.length < size
       const sample = sampleFrom(peeked.head.subarray(0, size), isWhole, settings)
-      if (isWhole || sample.rows.length > 0)
+      // A first row that is too long need not be seen, if the options say all that it would.
+      const isKnown =
+        size === MAX_SAMPLE_BYTES && !settings.header && (settings.columns ?? settings.separator)
+      if (isWhole || sample.rows.length > 0 || isKnown)
         return { layout: layoutOf(sample, settings), bytes: peeked.bytes }
     }
     throw new FormatError(

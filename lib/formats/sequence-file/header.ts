@@ -1,6 +1,7 @@
 // A SequenceFile's header, and the pieces that its records are read in.
 
 import { gunzipSync, inflateSync } from 'node:zlib'
+import type { ByteStream } from '../../../codecs/codec.js'
 import { codecNamed } from '../../../codecs/registry.js'
 import { codeOf, messageOf } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
@@ -95,8 +96,13 @@ export async function readHeader(cursor: ByteCursor): Promise<SequenceHeader | u
   }
 }
 
-/** Decompresses one value or part, or gives undefined once it passes `maxBytes`. */
-export type Expander = (stored: Buffer, maxBytes: number, offset: number) => Promise<Buffer | undefined>
+/** Decompresses the values or parts of one file. `offset` is where damage is reported. */
+export interface Expander {
+  /** Gives undefined once it passes `maxBytes`. */
+  whole(stored: Buffer, maxBytes: number, offset: number): Promise<Buffer | undefined>
+  /** For what is too large to hold. A piece of `stored` need only last until the next. */
+  inPieces(stored: ByteStream | Iterable<Buffer>, offset: number): ByteStream
+}
 
 /** The expander for a codec class. `FooCodec` is looked up as `foo`, among the job's codecs too. */
 export function expanderFor(codecClass: string, { codecs }: SplitSource): Expander {
@@ -112,24 +118,36 @@ export function expanderFor(codecClass: string, { codecs }: SplitSource): Expand
   }
   const atOnce = codecs.includes(codec) ? undefined : AT_ONCE.get(codec.name)
 
-  return async (stored, maxBytes, offset) => {
+  const unreadable = (error: unknown, offset: number) =>
+    damageAt({ offset }, `what is here cannot be read as ${codec.name}: ${messageOf(error)}`)
+
+  const inPieces: Expander['inPieces'] = async function* (stored, offset) {
     try {
-      if (atOnce) return atOnce(stored, { maxOutputLength: maxBytes })
-      const chunks: Buffer[] = []
-      let length = 0
-      for await (const chunk of codec.decompress(once(Buffer.from(stored)))) {
-        length += chunk.length
-        if (length > maxBytes) return undefined
-        chunks.push(chunk)
-      }
-      return Buffer.concat(chunks)
+      yield* codec.decompress(copiesOf(stored))
     } catch (error) {
-      if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined
-      throw damageAt({ offset }, `what is here cannot be read as ${codec.name}: ${messageOf(error)}`)
+      throw unreadable(error, offset)
     }
   }
+
+  async function whole(stored: Buffer, maxBytes: number, offset: number) {
+    try {
+      if (atOnce) return atOnce(stored, { maxOutputLength: maxBytes })
+    } catch (error) {
+      if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined
+      throw unreadable(error, offset)
+    }
+    const chunks: Buffer[] = []
+    let length = 0
+    for await (const chunk of inPieces([stored], offset)) {
+      length += chunk.length
+      if (length > maxBytes) return undefined
+      chunks.push(chunk)
+    }
+    return Buffer.concat(chunks)
+  }
+  return { whole, inPieces }
 }
 
-async function* once(bytes: Buffer) {
-  yield bytes
+async function* copiesOf(pieces: ByteStream | Iterable<Buffer>): ByteStream {
+  for await (const piece of pieces) yield Buffer.from(piece)
 }

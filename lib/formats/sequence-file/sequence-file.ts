@@ -5,16 +5,27 @@ import { checkOptions } from '../../base/arguments.js'
 import { messageOf } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
-import { readVint, vintBytes, WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
+import { WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
 import { ByteCursor } from '../../input/byte-cursor.js'
 import {
   type Batch,
   FormatError,
   type InputFormat,
   oversizedRecord,
+  rejectOversized,
   type SplitSource,
 } from '../../input/format.js'
-import { damageAt, expanderFor, need, readHeader, type SequenceHeader, take, takeCount } from './header.js'
+import { BlockSide } from './block-side.js'
+import {
+  damageAt,
+  type Expander,
+  expanderFor,
+  need,
+  readHeader,
+  type SequenceHeader,
+  take,
+  takeCount,
+} from './header.js'
 
 const BATCH_BYTES = 64 << 10
 const RECORD_HEAD_BYTES = 8
@@ -115,17 +126,23 @@ class BodyReader {
       const keyEnd = RECORD_HEAD_BYTES + cursor.bytes.readUInt32BE(4)
       const end = RECORD_HEAD_BYTES + length
       if (keyEnd > end) throw damageAt(cursor, 'a key is longer than its record')
-      if (length > source.maxRecordBytes) throw oversizedRecord(source, { offset })
+      if (length > source.maxRecordBytes) {
+        this.rejectOversized(offset)
+        for await (const _ of cursor.pieces(end));
+        if (cursor.offset < offset + end) throw damageAt({ offset }, 'it ends within this record')
+        continue
+      }
       if (cursor.bytes.length < end) await need(cursor, end)
 
       const { bytes } = cursor
-      let value: Span = { bytes, start: keyEnd, end }
+      let value: Span | undefined = { bytes, start: keyEnd, end }
       if (expand) {
-        const plain = await expand(bytes.subarray(keyEnd, end), source.maxRecordBytes, offset)
-        if (!plain) throw oversizedRecord(source, { offset })
-        value = { bytes: plain, start: 0, end: plain.length }
+        const plain = await expand.whole(bytes.subarray(keyEnd, end), source.maxRecordBytes, offset)
+        value = plain && { bytes: plain, start: 0, end: plain.length }
       }
-      this.add({ bytes, start: RECORD_HEAD_BYTES, end: keyEnd }, value, offset)
+      if (!value || keyEnd - RECORD_HEAD_BYTES + value.end - value.start > source.maxRecordBytes)
+        this.rejectOversized(offset)
+      else this.add({ bytes, start: RECORD_HEAD_BYTES, end: keyEnd }, value, offset)
       cursor.skip(end)
       if (this.batchBytes >= BATCH_BYTES) yield this.takeBatch()
     }
@@ -134,26 +151,42 @@ class BodyReader {
   async *blocks() {
     const { cursor, source } = this
     const expand = expanderFor(this.header.codecClass, source)
-    const maxBytes = source.maxRecordBytes + BLOCK_ALLOWANCE_BYTES
     while (await cursor.fill(1)) {
       const { offset } = cursor
       if (!(await this.passSync())) return
       const count = await takeCount(cursor)
-      const parts: Buffer[] = []
-      while (parts.length < 4) {
-        const length = await takeCount(cursor)
-        const part = length <= maxBytes && (await expand(await take(cursor, length), maxBytes, offset))
-        if (!part) throw oversizedRecord(source, { offset })
-        parts.push(part)
-      }
-      const [keys, values] = [0, 2].map((at) => new BlockSide(parts[at], parts[at + 1]))
+      const keys = await this.takeSide(expand, offset)
+      const values = await this.takeSide(expand, offset)
       if (!keys.holds(count) || !values.holds(count))
         throw damageAt({ offset }, "a block's lengths do not match its contents")
       for (let index = 0; index < count; index++) {
-        this.add(keys.step(), values.step(), offset)
+        if (keys.step().length + values.step().length > source.maxRecordBytes) this.rejectOversized(offset)
+        else this.add(keys, values, offset)
         if (this.batchBytes >= BATCH_BYTES) yield this.takeBatch()
       }
     }
+  }
+
+  private async takeSide(expand: Expander, offset: number): Promise<BlockSide> {
+    const { cursor, source } = this
+    const maxBytes = source.maxRecordBytes + BLOCK_ALLOWANCE_BYTES
+    const lengthsBytes = await takeCount(cursor)
+    const lengths =
+      lengthsBytes <= maxBytes && (await expand.whole(await take(cursor, lengthsBytes), maxBytes, offset))
+    if (!lengths) throw oversizedRecord(source, { offset })
+
+    const storedBytes = await takeCount(cursor)
+    const stored = storedBytes <= BLOCK_ALLOWANCE_BYTES && (await take(cursor, storedBytes))
+    const plain = stored && (await expand.whole(stored, BLOCK_ALLOWANCE_BYTES, offset))
+    if (plain) return new BlockSide(lengths, plain)
+    const pieces = expand.inPieces(stored ? [stored] : cursor.pieces(storedBytes), offset)
+    const side = await BlockSide.sifted(lengths, pieces, source.maxRecordBytes, maxBytes)
+    if (!side) throw oversizedRecord(source, { offset })
+    return side
+  }
+
+  private rejectOversized(offset: number): void {
+    rejectOversized(this.source, { offset }, '', 'To read it, raise --max-record')
   }
 
   /** Checks the sync at the cursor, and passes it unless it starts the next split. */
@@ -171,7 +204,6 @@ class BodyReader {
 
   private add(key: Span, value: Span, offset: number): void {
     const length = key.end - key.start + value.end - value.start
-    if (length > this.source.maxRecordBytes) throw oversizedRecord(this.source, { offset })
     this.batchBytes += RECORD_HEAD_BYTES + length
     let side = 'key'
     try {
@@ -187,37 +219,5 @@ class BodyReader {
         reason: `its ${side} cannot be decoded: ${messageOf(error)}`,
       })
     }
-  }
-}
-
-/** Steps through a block's keys, or its values. */
-class BlockSide implements Span {
-  start = 0
-  end = 0
-  private lengthAt = 0
-
-  constructor(
-    private readonly lengths: Buffer,
-    readonly bytes: Buffer,
-  ) {}
-
-  /** Whether there are just `count` lengths, and they add up to the bytes. */
-  holds(count: number): boolean {
-    const { lengths } = this
-    let found = 0
-    let total = 0
-    for (let at = 0; at < lengths.length; at += vintBytes(lengths[at]), found++) {
-      const length = at + vintBytes(lengths[at]) <= lengths.length ? Number(readVint(lengths, at)) : -1
-      if (length < 0) return false
-      total += length
-    }
-    return found === count && total === this.bytes.length
-  }
-
-  step(): this {
-    this.start = this.end
-    this.end += Number(readVint(this.lengths, this.lengthAt))
-    this.lengthAt += vintBytes(this.lengths[this.lengthAt])
-    return this
   }
 }
