@@ -11,6 +11,7 @@ export interface Settings {
   readonly reducers?: number
   readonly maxMaps?: number
   readonly maxRecordBytes: number
+  readonly hideUnderscored: boolean
   readonly tmp: string
   readonly overwrite: boolean
   readonly compress?: string

@@ -19,13 +19,13 @@ export const MARKER_BYTES = MAGIC.length + 1
 export const BLOCK_BYTES = 64 << 10
 export const LENGTH_BYTES = 4
 
-const STUFFING = 0
-const FIRST = 1
-const LAST = 2
-const PREVIOUS_AT = 1
-const SIZE_AT = 5
-const PAIRS_AT = 9
-const CRC_BYTES = 4
+export const STUFFING = 0
+export const FIRST = 1
+export const LAST = 2
+export const PREVIOUS_AT = 1
+export const SIZE_AT = 5
+export const PAIRS_AT = 9
+export const CRC_BYTES = 4
 
 /** Gathers pairs and writes them out as the blocks of one file. */
 export class BlockWriter {

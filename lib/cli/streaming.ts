@@ -7,6 +7,7 @@ import { parseDuration } from '../base/units.js'
 import { type HadoopOptions, parseArguments } from '../hadoop/streaming/arguments.js'
 import { UnsupportedError } from '../hadoop/streaming/hadoop-settings.js'
 import { sourceOf, submissionOf } from '../hadoop/streaming/submission.js'
+import { isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
 import { absolute, storageFor } from '../storage/locate.js'
@@ -98,7 +99,7 @@ async function runHere(given: HadoopOptions, own: CommonOptions): Promise<void> 
   // A task times its own commands, since it can show their stderr. The engine's limit only backs that up.
   const taskTimeout = timeoutMs && `${2 * timeoutMs + 10_000}ms`
   const { counters } = await runToCompletion(
-    await commandLineJob(source, { ...options, ...own, taskTimeout }),
+    await commandLineJob(source, { ...options, ...own, taskTimeout, hideUnderscored: true }),
   )
   if (own.quiet) return
   for (const counter of Object.keys(counters).sort()) {
@@ -111,7 +112,7 @@ async function runHere(given: HadoopOptions, own: CommonOptions): Promise<void> 
 async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, number>> {
   const counts = new Map<string, number>()
   for (const input of inputs) {
-    const { files } = await listInputs([input]).catch((error) => {
+    const { files } = await listInputs([input], [], isHiddenFromHadoop).catch((error) => {
       if (!(error instanceof UsageError)) throw error
       const mayMeanHdfs = input.startsWith('/user/')
       throw new PathError(error.message + (mayMeanHdfs ? ` For HDFS, write hdfs://${printable(input)}` : ''))

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers'
 import { UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
+import { isHidden, isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
@@ -19,9 +20,10 @@ export async function listJobInputs(
   output: string | undefined,
 ): Promise<Record<string, InputFile[]>> {
   const own = await ownPaths(settings, output)
+  const hides = settings.hideUnderscored ? isHiddenFromHadoop : isHidden
   const lists: [string, InputFile[]][] = []
   for (const [name, inputs] of Object.entries(settings.input)) {
-    const { files, roots } = await listInputs(inputs, [...own.keys()])
+    const { files, roots } = await listInputs(inputs, [...own.keys()], hides)
     for (const root of roots) {
       if (own.has(root))
         throw new UsageError(`${printable(root)} is an input, so it cannot also be ${own.get(root)}.`)

@@ -30,6 +30,8 @@ export interface JobOptions {
   maxMaps?: number | string
   /** The longest record. By default, the smaller of 64m and a 32nd of `memory`. */
   maxRecord?: Size
+  /** Makes folders and globs pass over every name that starts with `_`, as Hadoop's do. */
+  hideUnderscored?: boolean
   /** Where temporary files go. */
   tmp?: string
   /** Replaces an earlier job's output. */
@@ -92,6 +94,7 @@ export const OPTION_NAMES: readonly (keyof JobOptions)[] = [
   'reducers',
   'maxMaps',
   'maxRecord',
+  'hideUnderscored',
   'tmp',
   'overwrite',
   'compress',

@@ -107,6 +107,7 @@ export function settingsOf(options: JobOptions): Settings {
       options.maxRecord ?? Math.min(64 * MIB, Math.floor(resources.memoryBytes / 32)),
       LARGEST_RECORD_BYTES,
     ),
+    hideUnderscored: options.hideUnderscored ?? false,
     tmp: pathOf('--tmp', options.tmp) ?? resolve(tmpdir()),
     overwrite: options.overwrite ?? false,
     compress: options.compress,

@@ -4,6 +4,7 @@ import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { AnyNode } from 'acorn'
 import type { Loader, transform } from 'esbuild'
+import { NEIGHBOUR_SUFFIX } from '../base/neighbour.js'
 
 const ASKS_WHERE_IT_IS = /\bimport\.meta\b|\b__(?:dir|file)name\b|\brequire\.resolve\b/
 const COMPUTED_LOAD = /(?<![\w$]|(?<!\.\.)\.)(?:require|import)\((?!\s*(?:(['"`])[^'"`$]*\1\s*[,)]|\)))/
@@ -60,7 +61,7 @@ function preludeFor(path: string): string {
 function $$beside() {
   if (!$$neighbour) {
     $$neighbour = new (__requireFrom(${json(path)})('node:module'))('');
-    $$neighbour._compile(${json(neighbour)}, ${json(`${path}.riffle.mjs`)}, 'module');
+    $$neighbour._compile(${json(neighbour)}, ${json(path + NEIGHBOUR_SUFFIX)}, 'module');
   }
   return $$neighbour.exports;
 }

@@ -29,7 +29,8 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
       encoding,
       spillCodec,
       skipsBad: skipBad > 0,
-      maxRecordBytes: Math.min(maxRecordBytes, LEAST_DEFAULT_RECORD_BYTES),
+      // Under --skip-bad the limit decides which records were passed over.
+      maxRecordBytes: skipBad > 0 ? maxRecordBytes : Math.min(maxRecordBytes, LEAST_DEFAULT_RECORD_BYTES),
       // Other runs serve any number of reducers.
       reducers: step.hasPartition || step.reducers === 0 ? step.reducers : null,
     }),

@@ -5,6 +5,7 @@ import fs from 'node:fs'
 import Module, { isBuiltin } from 'node:module'
 import { dirname, isAbsolute, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { NEIGHBOUR_SUFFIX } from '../base/neighbour.js'
 import { ENGINE_FOLDER, pathOfModule } from './callers.js'
 import type { ModuleRequest } from './facts.js'
 import type { Resolved } from './import-hooks.js'
@@ -62,7 +63,8 @@ export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): vo
 
   function noteImport({ specifier, parentURL = '', url }: Resolved): void {
     const importer = pathOfModule(parentURL)
-    if (!jobFiles.has(importer) || specifier.startsWith('data:')) return
+    const isJobs = jobFiles.has(importer) || importer.endsWith(NEIGHBOUR_SUFFIX)
+    if (!isJobs || specifier.startsWith('data:')) return
     const isUrl = /^(?:[./]|file:)/.test(specifier)
     const target = isUrl ? pathOfModule(new URL(specifier, parentURL).href) : specifier
     note([target, importer], url && pathOfModule(url))
