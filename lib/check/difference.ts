@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util'
 
-/** The last bits of a floating-point sum may depend on grouping. Whole numbers get no such leeway. */
+/** The last bits of the floats that a job folds itself may depend on grouping. Whole numbers get no such leeway. */
 const TOLERANCE = 1e-9
 const MAX_SHRINKING_TRIALS = 150
 
