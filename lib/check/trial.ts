@@ -89,7 +89,7 @@ export class Trials {
           for (const sample of split) {
             task.origin = sample.origin
             try {
-              await mapper.map({ records: [sample.record()] })
+              await lateEmitsOfThread.work.during(() => mapper.map({ records: [sample.record()] }))
             } catch (error) {
               throw jobError(error, await sample.describe())
             }
@@ -110,7 +110,11 @@ export class Trials {
     const step = await this.load()
     const snapshot = (key: unknown, value: unknown) =>
       [plainKey(key), value].map(step.reducers === 0 ? copyIfPlain : copyOf) as Pair
-    const emitter = new Emitter({ emit: (...pair) => void pairs.push(snapshot(...pair)) }, lateEmitsOfThread)
+    const emitter = new Emitter(
+      { emit: (...pair) => void pairs.push(snapshot(...pair)) },
+      lateEmitsOfThread,
+      step.cleanup !== undefined,
+    )
     const namedEmitter = new Emitter(
       { emit: (...pair) => void named.push(copyOf(pair) as Pair) },
       lateEmitsOfThread,
@@ -123,10 +127,9 @@ export class Trials {
     task.state = await step.setup?.(task as Task)
     await work(step, task, emitter)
     await step.cleanup?.(task, emitter.emit)
-    for (const one of [emitter, namedEmitter]) {
-      one.close()
-      lateEmitsOfThread.watch(one)
-    }
+    emitter.close()
+    namedEmitter.close()
+    lateEmitsOfThread.watch([emitter, namedEmitter])
     if (namedEmitter.pairs === 0) emitter.assertNothingReturned()
   }
 }

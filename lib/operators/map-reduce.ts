@@ -4,11 +4,11 @@ import { type Counters, Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
 import { asStrings } from '../base/units.js'
 import type { AnyDefinition, Chain, Emit, JobDefinition, Reduce, Unannotated } from '../task/definition.js'
+import { LateEmitsInHost } from '../task/late-emits.js'
 import { stepsOf } from '../task/step.js'
 import { Vitals } from '../task/vitals.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
 import { type DuplexOf, Operator, type Stage, type Take } from './operator.js'
-import { StartedWork } from './started-work.js'
 import { StepStage } from './step-stage.js'
 import { Workspace } from './workspace.js'
 
@@ -100,11 +100,11 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
         steps.flatMap((step) => step.codecs),
       ),
     }
-    const work = new StartedWork()
+    const late = new LateEmitsInHost()
     const stages: StepStage[] = []
     for (const step of steps.toReversed())
-      stages.unshift(new StepStage(step, { ...services, started: work }, stages.at(0)?.take ?? give))
-    return started(stages, work)
+      stages.unshift(new StepStage(step, { ...services, late }, stages.at(0)?.take ?? give))
+    return started(stages, late)
   }
 
   class Counting extends Operator {
@@ -116,9 +116,9 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
 }
 
 /** Steps in a row as one stage. */
-async function started(stages: readonly StepStage[], work: StartedWork): Promise<Stage> {
+async function started(stages: readonly StepStage[], late: LateEmitsInHost): Promise<Stage> {
   async function abandon() {
-    work.close()
+    late.work.forget()
     await Promise.allSettled(stages.map((stage) => stage.abandon()))
   }
   try {
@@ -131,8 +131,7 @@ async function started(stages: readonly StepStage[], work: StartedWork): Promise
     take: stages[0].take,
     async finish() {
       for (const stage of stages) await stage.finish()
-      await work.settle()
-      work.close()
+      await late.settle()
     },
     abandon,
   }

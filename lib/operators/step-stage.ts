@@ -18,19 +18,19 @@ import { TaskContext, type TaskServices } from '../task/context.js'
 import type { Emit, Task } from '../task/definition.js'
 import { Emitter } from '../task/emitter.js'
 import { assertKeysCanMeet, noteKeyType } from '../task/key-types.js'
+import type { LateEmitsInHost } from '../task/late-emits.js'
 import { type BatchMapper, mapperOf } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import type { Step } from '../task/step.js'
 import { arenaWithin } from './buffers.js'
 import { blameRecord, type Stage, type Take } from './operator.js'
-import type { StartedWork } from './started-work.js'
 
 const QUEUE_SHARE = 1 / 64
 
 /** What the steps of one `mapReduce` share. */
 export interface StepServices extends Omit<TaskServices, 'id' | 'phase' | 'index'> {
   readonly store: BlockStore
-  readonly started: StartedWork
+  readonly late: LateEmitsInHost
   /** For each step. */
   readonly budgetBytes: number
 }
@@ -69,7 +69,6 @@ export class StepStage implements Stage {
 
   async start(): Promise<void> {
     const { inputs, reducers } = this.step
-    const { started, vitals } = this.services
     const task = await this.setUp('map')
     for (const input of inputs) {
       const arena = arenaWithin(this.services.budgetBytes / inputs.length)
@@ -82,8 +81,7 @@ export class StepStage implements Stage {
           if (inputs.length > 1) noteKeyType(keyTypes, key)
         },
       })
-      const map = input.map && started.following(input.map)
-      const mapper = mapperOf({ ...input, map }, emitter, task, vitals)
+      const mapper = mapperOf(input, emitter, task, this.services.vitals)
       this.inlets.set(input.name, { mapper, emitter, collector, keyTypes })
     }
   }
@@ -98,7 +96,8 @@ export class StepStage implements Stage {
     try {
       const record = inlet ? item : (item as unknown[])[1]
       inlet ??= this.inletOf(item)
-      mapping = inlet.mapper.map({ records: [record] })
+      const { mapper } = inlet
+      mapping = this.services.late.work.during(() => mapper.map({ records: [record] }), true)
     } catch (error) {
       blame(error)
     }
@@ -140,12 +139,13 @@ export class StepStage implements Stage {
   }
 
   private async reduce(cursor: Cursor): Promise<void> {
-    const { metrics, vitals, signal, started } = this.services
+    const { metrics, vitals, signal, late } = this.services
     const { reduce } = this.step
     const task = await this.setUp('reduce')
     const emitter = this.emitterTo({ emit: (key, value) => this.enqueue(key, value) })
     const reducer = new Reducer(this.context, cursor, {
-      reduce: reduce && started.following(reduce),
+      reduce,
+      work: late.work,
       emitter,
       task,
       vitals,
@@ -202,12 +202,14 @@ export class StepStage implements Stage {
   }
 
   private emitterTo(sink: Pick<PairSink, 'emit'>): Emitter {
-    return this.emitters[this.emitters.push(new Emitter(sink, this.services.started)) - 1]
+    return this.emitters[
+      this.emitters.push(new Emitter(sink, this.services.late, this.step.cleanup !== undefined)) - 1
+    ]
   }
 
   /** Ends the current task, whose `cleanup` emits to `last`. */
   private async end(last: Emitter): Promise<void> {
-    await this.cleanUp(last.emit)
+    await this.services.late.work.during(() => this.cleanUp(last.emit))
     const emitters = this.emitters.splice(0)
     for (const emitter of emitters) emitter.close()
     if (!this.hasNamedOutputs && emitters.every(({ pairs }) => pairs === 0))
@@ -217,6 +219,6 @@ export class StepStage implements Stage {
   private async cleanUp(emit: Emit): Promise<void> {
     const { task } = this
     this.task = undefined
-    if (task && this.step.cleanup) await this.services.started.following(this.step.cleanup)(task, emit)
+    if (task) await this.step.cleanup?.(task, emit)
   }
 }

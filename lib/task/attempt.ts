@@ -82,7 +82,7 @@ export class Attempt {
 
   /** The emitter of the task's own pairs. */
   emitterTo(sink: Omit<PairSink, 'settle'>): Emitter {
-    this.emitter = new Emitter(sink, lateEmitsOfThread)
+    this.emitter = new Emitter(sink, lateEmitsOfThread, this.step.cleanup !== undefined)
     return this.emitter
   }
 
@@ -118,7 +118,9 @@ export class Attempt {
     this.environment.vitals.rest()
     this.task.origin = undefined
     this.cleanupIsDue = false
-    await this.callHook('cleanup', () => this.step.cleanup?.(this.task, emitter.emit))
+    await this.callHook('cleanup', () =>
+      lateEmitsOfThread.work.during(() => this.step.cleanup?.(this.task, emitter.emit)),
+    )
     this.isOpen = false
     emitter.close()
     this.named?.close()
@@ -126,9 +128,10 @@ export class Attempt {
     // From here on, whatever still holds one of these is job code.
     this.emitter = undefined
     this.interceptOutput = passThrough
-    lateEmitsOfThread.watch(emitter)
-    if (this.spec.destination.folder) lateEmitsOfThread.watch(this.task)
-    if (this.named) lateEmitsOfThread.watch(this.named)
+    lateEmitsOfThread.watch(
+      this.named ? [emitter, ...this.named.emitters] : [emitter],
+      this.spec.destination.folder ? this.task : undefined,
+    )
   }
 
   /** The writer of the task's own output. */

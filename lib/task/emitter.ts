@@ -6,7 +6,6 @@ import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { Block } from '../kernel/block.js'
 import type { PairSink } from '../shuffle/collector.js'
 import type { Emit } from './definition.js'
-import type { LateEmits } from './late-emits.js'
 
 type Role = 'map' | 'reduce'
 
@@ -19,7 +18,9 @@ export class Emitter {
 
   constructor(
     private readonly sink: Omit<PairSink, 'settle'>,
-    private readonly late: Pick<LateEmits, 'refuse'>,
+    private readonly late: { refuse(): Error },
+    /** If so, a call that emits nothing may only be gathering what `cleanup` will emit. */
+    private readonly hasCleanup = false,
   ) {}
 
   readonly emit: Emit = (key, value) => {
@@ -45,14 +46,14 @@ export class Emitter {
 
   /**
    * Hears what a call to `map` or `reduce` returned. An arrow function returns all sorts of things by the way, so
-   * only a pair in place of an emit is refused at once. Other data is, if nothing is emitted at all.
+   * only what is plainly a result is refused at once. Other data is, if nothing is emitted at all.
    */
-  hear(role: Role, takesEmit: boolean, result: unknown, pairsBefore: number): void {
+  hear(role: Role, result: unknown, pairsBefore: number): void {
     if (this.pairs > pairsBefore) return
-    if (Array.isArray(result) && result.length === 2 && result[0] !== undefined)
-      throw notEmitted(role, result)
+    const isResult = isPair(result) || (role === 'reduce' && (isScalar(result) || isList(result)))
+    if (isResult && !this.hasCleanup) throw notEmitted(role, result)
     if (this.pairs > 0 || this.returned) return
-    if (isList(result) || ((role === 'reduce' || !takesEmit) && isLoneValue(result)))
+    if (isList(result) || isScalar(result) || (result as object | null)?.constructor === Object)
       this.returned = notEmitted(role, result)
   }
 
@@ -76,9 +77,12 @@ function isList(result: unknown): boolean {
   return typeof (result as Partial<Iterator<unknown>> | null)?.next === 'function'
 }
 
-function isLoneValue(result: unknown): boolean {
-  if (typeof result !== 'object') return ['string', 'number', 'bigint'].includes(typeof result)
-  return result?.constructor === Object || result instanceof Date
+function isScalar(result: unknown): boolean {
+  return ['string', 'number', 'bigint'].includes(typeof result) || result instanceof Date
+}
+
+function isPair(result: unknown): boolean {
+  return Array.isArray(result) && result.length === 2 && result[0] !== undefined
 }
 
 function notEmitted(role: Role, result: unknown): RiffleError {

@@ -11,6 +11,7 @@ import type { Attempt } from './attempt.js'
 import type { Emitter } from './emitter.js'
 import { HeldEmits } from './held-emits.js'
 import { headlineOf } from './job-error.js'
+import { lateEmitsOfThread } from './late-emits.js'
 import { type BatchMapper, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
 import type { Vitals } from './vitals.js'
@@ -99,7 +100,8 @@ export class MapStage extends Transform {
     if (batch instanceof LineBatch)
       setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: vitals })
     try {
-      await this.mapper.map(batch)
+      const map = () => this.mapper.map(batch)
+      await (this.options.input.map ? lateEmitsOfThread.work.during(map) : map())
     } catch (error) {
       const where = await reader.describe(batch.place(vitals.index))
       const record = `The record: ${sampleOf(this.textOf(item))}`

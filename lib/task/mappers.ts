@@ -47,12 +47,16 @@ function functionMapper(
       const result = map(records[index], emit, task)
       if (result === undefined) continue
       if (isPromise(result)) return hearLater(result, pairsBefore)
-      emitter.hear('map', map.length > 1, result, pairsBefore)
+      hear(result, pairsBefore)
     }
     return undefined
   }
+  function hear(result: unknown, pairsBefore: number): void {
+    // A mapper that passes over a record may well count it.
+    if (typeof result !== 'number' || map.length < 2) emitter.hear('map', result, pairsBefore)
+  }
   const hearLater = (pending: PromiseLike<unknown>, pairsBefore: number) =>
-    Promise.resolve(pending).then((result) => emitter.hear('map', map.length > 1, result, pairsBefore))
+    Promise.resolve(pending).then((result) => hear(result, pairsBefore))
   async function mapAwaiting(records: readonly unknown[], first: PromiseLike<void>) {
     for (let pending: typeof first | undefined = first; pending; pending = mapFrom(records, vitals.index + 1))
       await pending

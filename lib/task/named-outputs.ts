@@ -47,12 +47,16 @@ export class NamedOutputs {
     return output.emitter.emit
   }
 
+  get emitters(): Emitter[] {
+    return Array.from(this.outputs.values(), ({ emitter }) => emitter)
+  }
+
   close(): void {
-    for (const { emitter } of this.outputs.values()) emitter.close()
+    for (const emitter of this.emitters) emitter.close()
   }
 
   abandon(): void {
-    for (const { emitter } of this.outputs.values()) emitter.abandon()
+    for (const emitter of this.emitters) emitter.abandon()
   }
 
   /** Writes each output that was given a pair. */

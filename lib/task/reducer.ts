@@ -13,6 +13,8 @@ import { isPromise } from './context.js'
 import type { Reduce, Task } from './definition.js'
 import type { Emitter } from './emitter.js'
 import { HeavyKeys } from './heavy-keys.js'
+import { lateEmitsOfThread } from './late-emits.js'
+import type { StartedWork } from './started-work.js'
 import { type ValueSource, Values } from './values.js'
 import type { Vitals } from './vitals.js'
 
@@ -27,6 +29,8 @@ export interface ReducerOptions {
   /** Whether, without it, the records may be emitted as they are. By default, unless they hold a combiner's states. */
   readonly isVerbatim?: boolean
   readonly task: Task
+  /** Follows what `reduce` starts, if that is not for this thread's own job. */
+  readonly work?: StartedWork
   readonly vitals: Vitals
 }
 
@@ -59,8 +63,8 @@ export class Reducer implements ValueSource {
 
   /** Does a little work. False once there is no more. */
   slice(): boolean | Promise<boolean> {
-    const { reduce } = this.options
-    return reduce ? this.reduceGroups(reduce) : this.copyRecords()
+    const { reduce, work = lateEmitsOfThread.work } = this.options
+    return reduce ? work.during(() => this.reduceGroups(reduce)) : this.copyRecords()
   }
 
   /** Emits the cursor's record, decoded. */
@@ -140,13 +144,13 @@ export class Reducer implements ValueSource {
       )
       if (result === undefined) continue
       if (isPromise(result)) return this.hearLater(result, pairsBefore)
-      emitter.hear('reduce', true, result, pairsBefore)
+      emitter.hear('reduce', result, pairsBefore)
     }
     return true
   }
 
   private async hearLater(pending: PromiseLike<unknown>, pairsBefore: number): Promise<boolean> {
-    this.options.emitter.hear('reduce', true, await pending, pairsBefore)
+    this.options.emitter.hear('reduce', await pending, pairsBefore)
     return true
   }
 

@@ -7,33 +7,41 @@ export interface ValueSource {
   nextValue(group: number): IteratorResult<unknown>
 }
 
-/** One key's values. */
+/** One key's values. Its fields are private in earnest, because job code may print it. */
 export class Values implements IterableIterator<unknown> {
-  private walked = false
+  readonly #source: ValueSource
+  readonly #group: number
+  #walked = false
 
-  constructor(
-    private readonly source: ValueSource,
-    private readonly group: number,
-  ) {}
+  constructor(source: ValueSource, group: number) {
+    this.#source = source
+    this.#group = group
+  }
 
   [Symbol.iterator](): IterableIterator<unknown> {
-    if (this.walked) {
+    if (this.#walked) {
       throw new RiffleError(
         'values can be walked only once. If they fit in memory, copy them first: [...values].',
       )
     }
-    this.walked = true
+    this.#walked = true
     return this
   }
 
   next(): IteratorResult<unknown> {
-    return this.source.nextValue(this.group)
+    return this.#source.nextValue(this.#group)
   }
 
   /** Defined only so that leaving a loop early need not go through the trap below. */
   return(): IteratorResult<unknown> {
     return { done: true, value: undefined }
   }
+}
+
+function notAnArray(consequence: string): RiffleError {
+  return new RiffleError(
+    `values is not an array, so it ${consequence}. Use for…of, or [...values] if they fit in memory.`,
+  )
 }
 
 // In a job with no types, `emit(key, values[0])` would otherwise emit nothing for every key.
@@ -49,7 +57,11 @@ const refusingArrayFields: ProxyHandler<object> = {
         `values is not an array, so there is no values[${name}]. Walk them, or take the first with: const [first] = values.`,
       )
     }
+    if (name === 'toJSON' || name === Symbol.toPrimitive) throw notAnArray('cannot be turned into text')
     return Reflect.get(inherited, name, values)
+  },
+  ownKeys() {
+    throw notAnArray('cannot be walked with for…in')
   },
 }
 Object.setPrototypeOf(Values.prototype, new Proxy({}, refusingArrayFields))

@@ -194,3 +194,11 @@ test.each(['027', 'u=rwx,g=rx,o='])('a name service with the umask %s', async (u
   await hdfs.makeFolder(`hdfs://prod${path}/d`)
   expect(await fs('-stat', '%a', `${path}/f`, `${path}/d`)).toBe('640\n750\n')
 })
+
+test("a folder takes another's permissions", async () => {
+  for (const name of ['old', 'new']) await hdfs.makeFolder(`${folder}/${name}`)
+  await fs('-chmod', '750', `${folder}/old`)
+  await fs('-chgrp', 'analysts', `${folder}/old`)
+  await hdfs.setAccess(`${folder}/new`, (await hdfs.stat(`${folder}/old`)).access)
+  expect((await fs('-stat', '%a %g', `${folder}/new`)).trim()).toBe('750 analysts')
+})

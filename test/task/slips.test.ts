@@ -36,6 +36,23 @@ describe.each(['run', 'check'])('riffle %s refuses', (command) => {
       'setup() { setInterval(() => waiting.pop()?.(), 500) }, map(line, emit) { waiting.push(() => emit(line)) }',
       /await/,
     ],
+    [
+      'a timer that is not referenced',
+      'map(line, emit) { setTimeout(() => emit(line), 600).unref() }',
+      /await/,
+    ],
+    ['a returned line', 'map: (line, emit) => line', /map returned 'a'/],
+    [
+      'a total returned for some keys',
+      `${BY_LINE}, reduce: (key, _, emit) => key === 'a' ? emit(key) : 0`,
+      /reduce returned 0/,
+    ],
+    [
+      'values as JSON',
+      `${BY_LINE}, reduce: (key, values, emit) => emit(key, JSON.stringify(values))`,
+      /into text/,
+    ],
+    ['for…in', `${BY_LINE}, reduce(key, values, emit) { for (const at in values) emit(key, at) }`, /for…in/],
     ['a returned pair', 'map: (line) => [line, 1]', /map returned \[ 'a', 1 \].*emit/],
     [
       'a pair in one branch',
@@ -93,6 +110,20 @@ test.each([
   expect(await riffle('run', `map: ${map}`)).toMatchObject({ status: 0, stdout: '' }),
 )
 
+test('an emit is waited for beyond the time that an idle timer gets', async () => {
+  const { status, stderr } = await riffle('run', 'map(line, emit) { setTimeout(() => emit(line), 12_000) }')
+  expect([status, stderr]).toEqual([1, expect.stringContaining('await')])
+})
+
+test('values can be logged, and a reducer can gather pairs for cleanup', async () => {
+  const reduce = 'reduce: (key, values, _, task) => (console.log(values), task.state = [key, 1])'
+  const cleanup = 'cleanup(task, emit) { if (task.state) emit(...task.state) }'
+  expect(await riffle('run', `${BY_LINE}, ${reduce}, ${cleanup}`)).toMatchObject({
+    status: 0,
+    stdout: 'b\t1\n',
+  })
+})
+
 describe('mapReduce', () => {
   const pairsOf = (job) => Readable.from(['a']).compose(mapReduce(job)).toArray()
   const quietly = (emit) => () => {
@@ -118,14 +149,16 @@ describe('mapReduce', () => {
     ))
 
   test('ends while an interval runs', async () => {
-    let [interval, ticks] = [undefined, 0]
+    let [interval, watchdog, ticks] = [undefined, undefined, 0]
     function map(line, emit) {
       interval = setInterval(() => ticks++, 5000)
+      watchdog = setTimeout(() => {}, 1e8)
       randomBytes(1)
       emit(line, 1)
     }
     expect([await pairsOf({ map, combine: sum }), ticks]).toEqual([[['a', 1]], 0])
     clearInterval(interval)
+    clearTimeout(watchdog)
   })
 })
 
