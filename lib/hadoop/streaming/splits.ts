@@ -2,6 +2,7 @@
 // reducers writes a part file for each, so the engine's own planner would give another result.
 
 import { detectCodec } from '../../../codecs/registry.js'
+import { countOf } from '../../input/bulk-batch.js'
 import { overlapsItself } from '../../input/byte-batches.js'
 import type { InputFormat } from '../../input/format.js'
 import { splitsOf } from '../../input/planner.js'
@@ -20,7 +21,7 @@ const MAX_LINE_BYTES = 64 << 20
 export async function planSplits(
   files: readonly InputFile[],
   input: InputSpec,
-  format: InputFormat<number>,
+  format: InputFormat<never>,
 ): Promise<Split[][]> {
   const totalBytes = files.reduce((total, file) => total + file.size, 0)
   const splits: Split[][] = []
@@ -53,13 +54,14 @@ function splitBytes(file: InputFile, totalBytes: number, input: InputSpec): numb
 }
 
 /** Each cut is a byte early, because a split passes over the line in which it starts. */
-async function lineSplits(file: InputFile, linesEach: number, format: InputFormat<number>): Promise<Split[]> {
+async function lineSplits(file: InputFile, linesEach: number, format: InputFormat<never>): Promise<Split[]> {
   const options = { encoding: 'utf-8', codecs: [], maxRecordBytes: MAX_LINE_BYTES, salvage: false }
   const reader = new SplitReader(wholeFile(file), format, { ...options, badRecords: skipUpTo(0) })
   const starts: number[] = []
   let lines = 0
-  for await (const { records } of reader.batches()) {
-    for (const offset of records) if (lines++ % linesEach === 0) starts.push(offset)
+  for await (const batch of reader.batches()) {
+    for (let index = 0; index < countOf(batch); index++)
+      if (lines++ % linesEach === 0) starts.push(batch.place(index).offset)
   }
   return starts.map((start, index) => ({
     file,

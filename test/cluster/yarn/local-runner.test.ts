@@ -18,7 +18,7 @@ test('a job reads a folder and a glob in splits, and replaces its output by a re
   const files = {
     'logs/a/big.log': accessLines(20_000),
     'logs/b c%.gz': gzipSync(accessLines(900)),
-    'logs/_hidden': 'x',
+    'logs/_SUCCESS': 'x',
   }
   for (let index = 0; index < 45; index++) files[`more/${index}.log`] = accessLines(index)
   const box = await clusterSandbox({ ...files, 'fails.ts': jobText(`map() { throw new Error('no') }`) })

@@ -172,3 +172,14 @@ test('a folder or glob passes over every name that starts with an underscore', a
   await box.riffle(streaming('-input in -input more/* -mapper cat'))
   expect(box.parts('out')).toEqual(['a\t\nd\t\n'])
 })
+
+test('NLineInputFormat gives each mapper its few lines', async () => {
+  const box = sandbox({ in: 'a\nb\nc\nd\ne\n' })
+  const format = '-inputformat org.apache.hadoop.mapred.lib.NLineInputFormat'
+  await box.riffle(
+    streaming(
+      `-D mapreduce.input.lineinputformat.linespermap=2 -input in ${format} -mapper cat -reducer NONE`,
+    ),
+  )
+  expect(box.parts('out').sort()).toEqual(['0\ta\n2\tb\n', '4\tc\n6\td\n', '8\te\n'])
+})
