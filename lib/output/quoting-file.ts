@@ -1,6 +1,6 @@
 // Reports and rejects quote a job's inputs, so nobody may read them who could not read every input.
 
-import { realpathSync, type Stats, statSync } from 'node:fs'
+import { lstatSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { dirname, isAbsolute } from 'node:path'
 import { breathe } from '../base/pacing.js'
@@ -38,11 +38,13 @@ async function allowedBy(sources: readonly string[], path: string, group: number
   let allowed = EVERYONE
   for (const source of sources) {
     // Who else may read standard input, a file on a cluster, or one that has gone is not known.
-    const stats = isAbsolute(source) ? statSync(source, { throwIfNoEntry: false }) : undefined
+    const own = isAbsolute(source) ? lstatSync(source, { throwIfNoEntry: false }) : undefined
+    const stats = own?.isSymbolicLink() ? statSync(source, { throwIfNoEntry: false }) : own
     if (!stats || !(stats.isFile() || stats.isDirectory())) return OWNER
     allowed &= granted(stats, READ, group)
     // A folder that holds both files guards both.
-    let folder = dirname(realpathSync.native(source))
+    const isBesideEarlier = stats === own && seen.has(dirname(source))
+    let folder = dirname(isBesideEarlier ? source : realpathSync.native(source))
     for (; !seen.has(folder) && !isWithin(path, folder); folder = dirname(folder)) {
       seen.add(folder)
       allowed &= granted(statSync(folder), ENTER, group)

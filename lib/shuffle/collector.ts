@@ -43,6 +43,11 @@ export abstract class Collector implements PairSink {
   /** How much of the budget is in use, from 0 to 1. */
   protected abstract fullness(): number
 
+  /** The same, or as it was a few pairs ago if that is cheaper to know. */
+  protected recentFullness(): number {
+    return this.fullness()
+  }
+
   /** Everything held, in key order. */
   protected abstract sorted(): Sliced<Blocks>
 
@@ -58,7 +63,9 @@ export abstract class Collector implements PairSink {
   }
 
   settle(): Promise<void> | undefined {
-    return this.fullness() < SPILL_BETWEEN_BATCHES_AT ? undefined : this.spillPaced()
+    const isNearlyFull =
+      this.recentFullness() >= SPILL_BETWEEN_BATCHES_AT && this.fullness() >= SPILL_BETWEEN_BATCHES_AT
+    return isNearlyFull ? this.spillPaced() : undefined
   }
 
   /** Makes a run of what is left, in memory if it fits `spareBytes`. Returns every run in the order of its pairs. */

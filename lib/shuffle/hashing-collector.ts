@@ -21,6 +21,7 @@ export class HashingCollector extends SortingCollector {
   private table: KeyTable | undefined
   /** How many pairs went into what was last sorted. */
   private sortedPairs = 0
+  private tableFullness = 0
 
   /** It goes on from the `kept` table of an earlier collector, or else empties the arena. */
   constructor(
@@ -52,12 +53,17 @@ export class HashingCollector extends SortingCollector {
   protected override fullness(): number {
     const { table } = this
     if (!table) return super.fullness()
-    const fullness = table.fullness()
+    this.tableFullness = table.fullness()
     const isHopeless = table.keys >= TRIAL_KEYS && table.pairs < HOPELESS_PAIRS_PER_KEY * table.keys
-    if (!isHopeless || table.hasBoxes) return fullness
+    if (!isHopeless || table.hasBoxes) return this.tableFullness
     table.dissolve()
     this.table = undefined
     return super.fullness()
+  }
+
+  /** An operator asks after every record, and the table's pairs would be folded one by one. */
+  protected override recentFullness(): number {
+    return this.table ? this.tableFullness : this.fullness()
   }
 
   protected override get runBytes(): number {
