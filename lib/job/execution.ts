@@ -2,7 +2,7 @@
 
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { UsageError } from '../base/errors.js'
+import { messageOf, UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import type { InputFile } from '../input/split.js'
@@ -66,13 +66,7 @@ export class Execution {
     const { id, name, code, scratchKey, stream, resultsCopy, stopping } = this.options
     let { settings } = this.options
     if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
-    if (typeof code === 'string' && (await localDisk.stat(code))?.kind !== 'file') {
-      throw new UsageError(`The job file ${printable(code)} does not exist.`)
-    }
-    if (typeof code === 'string' && !/\.[cm]?[jt]sx?$/.test(code))
-      throw new UsageError(
-        `${printable(code)} is not a .ts or .js file. Name the job first, and then its inputs.`,
-      )
+    if (typeof code === 'string') await assertIsJobFile(code)
     const files = await listJobInputs(settings, this.committer?.path)
     stopping.signal.throwIfAborted()
 
@@ -197,4 +191,14 @@ export class Execution {
       throw scratchFailure(error, folder)
     }
   }
+}
+
+async function assertIsJobFile(path: string): Promise<void> {
+  const name = printable(path)
+  const entry = await localDisk.stat(path).catch((cause) => {
+    throw new UsageError(`Cannot read the job file ${name}: ${printable(messageOf(cause))}.`, { cause })
+  })
+  if (entry?.kind !== 'file') throw new UsageError(`The job file ${name} does not exist.`)
+  if (!/\.[cm]?[jt]sx?$/.test(path))
+    throw new UsageError(`${name} is not a .ts or .js file. Name the job first, and then its inputs.`)
 }
