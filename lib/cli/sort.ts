@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url'
 import { type Command, Option } from 'commander'
+import { engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
 import { type Ordering, orderingOf, type SortOptions } from '../sort/ordering.js'
@@ -28,7 +28,7 @@ const ordering = () => [
 ]
 
 function sourceOf(order: Ordering): JobSource {
-  const builder = JSON.stringify(fileURLToPath(new URL('../sort/job.js', import.meta.url)))
+  const builder = JSON.stringify(engineFile('lib/sort/job.js'))
   const source = `import { sortJob } from ${builder}\nexport default sortJob(${JSON.stringify(order)})\n`
   return { name: 'sort', source }
 }

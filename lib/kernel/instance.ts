@@ -3,6 +3,7 @@
 // work that needs more moves to a larger instance. Pages that are never touched are not resident.
 
 import { readFileSync } from 'node:fs'
+import { engineFile } from '../base/engine-files.js'
 import { RiffleError } from '../base/errors.js'
 import { formatBytes } from '../base/text.js'
 import type { Block, Memory } from './block.js'
@@ -65,7 +66,7 @@ export class Kernel implements Memory {
   readonly exports: KernelExports
 
   constructor(bytes: number) {
-    compiled ??= new WebAssembly.Module(readFileSync(new URL('./kernel.wasm', import.meta.url)))
+    compiled ??= new WebAssembly.Module(readFileSync(engineFile('lib/kernel/kernel.wasm')))
     const memory = memoryOf(bytes)
     this.exports = new WebAssembly.Instance(compiled, { env: { memory } }).exports
     this.bytes = Buffer.from(memory.buffer)

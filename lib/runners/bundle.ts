@@ -5,9 +5,10 @@
 import { readFileSync, realpathSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
-import { basename, dirname, extname, join, resolve } from 'node:path'
+import { basename, dirname, extname, resolve } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import type { BuildFailure, BuildOptions, Loader, OnResolveArgs, Plugin } from 'esbuild'
+import { ENGINE_FOLDER, engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import { printable, printableLines } from '../base/text.js'
 import { scratchFailure } from '../scratch/scratch.js'
@@ -27,9 +28,7 @@ export interface JobSource {
 /** For a bundle that will run elsewhere: the specifier under which it is to find a file that stays outside. */
 export type Relocate = (file: string) => string
 
-/** The folder of the running engine's modules. */
-export const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
-const ENGINE_ENTRY = join(ENGINE_FOLDER, 'lib/index.js')
+const ENGINE_ENTRY = engineFile('lib/index.js')
 
 let bundlesUnderWay = 0
 

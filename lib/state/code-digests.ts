@@ -3,8 +3,8 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { join, resolve } from 'node:path'
+import { ENGINE_FOLDER } from '../base/engine-files.js'
 import { breathe } from '../base/pacing.js'
-import { ENGINE_FOLDER } from '../watch/callers.js'
 
 const BUILT_FILE = /\.(?:js|wasm)$/
 /** It names the temporary folder, and no code depends on it. */

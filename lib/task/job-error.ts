@@ -2,10 +2,10 @@
 
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
+import { ENGINE_FOLDER } from '../base/engine-files.js'
 import { messageOf, RiffleError } from '../base/errors.js'
 import { describe, printable, printableLines } from '../base/text.js'
 
-const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
 const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/gm
 const MAX_MESSAGE_CHARS = 4000
 const MAX_SOURCE_CHARS = 200

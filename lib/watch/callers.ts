@@ -2,14 +2,13 @@
 // a call belongs to the innermost frame that is either's. Node's frames, and those of packages that the job is not
 // known to have loaded, only pass a call on.
 
-import { join, sep } from 'node:path'
+import { sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { ENGINE_FOLDER, engineFile } from '../base/engine-files.js'
 
-/** The folder of the running engine's modules. */
-export const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
-const OWN_FOLDER = fileURLToPath(new URL('.', import.meta.url))
+const OWN_FOLDER = engineFile('lib/watch/')
 /** A task is given its files. So if this runs in a worker, the job has called `read()`. */
-const LISTING = join(ENGINE_FOLDER, 'lib/input/listing.js')
+const LISTING = engineFile('lib/input/listing.js')
 /** For their own ends, `console` and `fetch` look at the clock, and loading `node:process` reads all of it. */
 const NODES_OWN = /^node:internal\/(?:console|deps\/undici|bootstrap)\//
 const EVENT_LOOP = /^node:internal\/(?:process\/task_queues|timers)$/

@@ -3,6 +3,7 @@
 
 import { type ChildProcess, fork } from 'node:child_process'
 import { availableParallelism } from 'node:os'
+import { engineFile } from '../base/engine-files.js'
 import { kernelFlags } from './address-space.js'
 import type { MemoryPlan } from './memory-plan.js'
 import { HAS_PROCESS_GROUPS } from './process-group.js'
@@ -20,7 +21,7 @@ function start(): ChildProcess {
     GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
   }
   const added = Object.keys(tuning).filter((name) => process.env[name] === undefined)
-  return fork(new URL('./supervisor.js', import.meta.url), added, {
+  return fork(engineFile('lib/workers/supervisor.js'), added, {
     execArgv: kernelFlags(),
     env: { ...tuning, ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, '') },
     stdio: ['ignore', 2, 2, 'ipc'],

@@ -3,6 +3,7 @@
 
 import { setFlagsFromString } from 'node:v8'
 import { Worker } from 'node:worker_threads'
+import { engineFile } from '../base/engine-files.js'
 import { codeOf, messageOf } from '../base/errors.js'
 import { collectGarbage, noteGarbage, ownProcess } from '../base/pacing.js'
 import { bytesOf, type MemoryFiles, moveToDisk } from '../scratch/memory-files.js'
@@ -70,7 +71,7 @@ function send(message: FromSupervisor, sent: () => void = () => {}): void {
 function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
   const vitals = new Vitals()
   vitals.rest()
-  const thread = new Worker(new URL('./worker.js', import.meta.url), {
+  const thread = new Worker(engineFile('lib/workers/worker.js'), {
     workerData: vitals.shared,
     // A descriptor that is handed to a Socket would be closed again, under another owner, when the thread ends.
     trackUnmanagedFds: false,

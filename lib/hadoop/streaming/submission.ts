@@ -1,6 +1,6 @@
 // From Hadoop's options to a spec and the options of the Job that runs it. Whatever is refused, is refused here.
 
-import { fileURLToPath } from 'node:url'
+import { engineFile } from '../../base/engine-files.js'
 import { UsageError } from '../../base/errors.js'
 import { MAX_REDUCERS } from '../../base/limits.js'
 import { describe } from '../../base/text.js'
@@ -96,7 +96,7 @@ export function submissionOf(options: HadoopOptions): Submission {
 
 /** The job file for a spec. */
 export function sourceOf(name: string, spec: StreamingSpec): JobSource {
-  const builder = JSON.stringify(fileURLToPath(new URL('./job.js', import.meta.url)))
+  const builder = JSON.stringify(engineFile('lib/hadoop/streaming/job.js'))
   const json = JSON.stringify(JSON.stringify(spec))
   return {
     name,

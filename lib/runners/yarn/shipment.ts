@@ -3,8 +3,8 @@
 //   run.sh                finds Node, and starts container.js
 //   job.json              a ShippedJob
 //   job.mjs               the job, with a source map that names the submitter's files
-//   engine/lib/bundle/    the engine, in chunks that load when they are needed, and its kernel
-//   engine/node_modules/  its packages, among them native and WebAssembly ones, which cannot be bundled
+//   engine/               the engine's built files
+//   engine/node_modules/  its packages
 //   node_modules/         the job's packages that stay outside its bundle
 //   apart/N/              a second version of one of those, or a lone add-on
 //   side/N/               side files, and unpacked archives
@@ -13,22 +13,16 @@ import { cp, mkdir, realpath, writeFile } from 'node:fs/promises'
 import { userInfo } from 'node:os'
 import { basename, join, relative } from 'node:path'
 import { create as createTar } from 'tar'
+import { ENGINE_FOLDER } from '../../base/engine-files.js'
 import { TOKEN_VARIABLE } from '../../storage/webhdfs-errors.js'
-import { bundleJob, ENGINE_FOLDER, withEsbuild } from '../bundle.js'
+import { bundleJob } from '../bundle.js'
 import { dependenciesOf, packageRootOf } from '../installed.js'
 import type { SubmittedJob } from '../runner.js'
 import { copyPackage, copyPackages } from './packages.js'
 import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
 
-/** As deep as a module of the engine is, because some find the engine's folder from their own place. */
-const BUNDLE_FOLDER = 'engine/lib/bundle'
-
-/** The engine starts these by name, from beside itself. */
-const ENTRIES = {
-  container: 'lib/runners/yarn/container.js',
-  supervisor: 'lib/workers/supervisor.js',
-  worker: 'lib/workers/worker.js',
-}
+/** These build, pack and start a job, which a container never does. */
+const SUBMITTERS_PACKAGES = ['commander', 'esbuild', 'tar', 'yauzl']
 
 const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}/*/bin/node; do
   [ -x "$node" ] && PATH=\${node%/*}:$PATH && break
@@ -36,7 +30,7 @@ done
 version=$(node --version) || exit ${EXIT_CODES.noNode}
 echo "Node $version; Riffle needs 20.19 or later." >&2
 case $version in v?.* | v1?.* | v20.?.* | v20.1[0-8].*) exit ${EXIT_CODES.oldNode} ;; esac
-exec node ${LINKS.shipment}/${BUNDLE_FOLDER}/container.js "$@"
+exec node ${LINKS.shipment}/engine/lib/runners/yarn/container.js "$@"
 `
 
 type Cargo = Pick<SubmittedJob, 'code' | 'settings' | 'taskSettings' | 'stagingFolder'>
@@ -45,8 +39,8 @@ type Cargo = Pick<SubmittedJob, 'code' | 'settings' | 'taskSettings' | 'stagingF
 export async function packShipment(job: Cargo): Promise<string> {
   const root = join(job.stagingFolder, 'shipment')
   await mkdir(root)
-  const engineModules = await addJob(job, root)
-  await addEngine(engineModules, root)
+  await addJob(job, root)
+  await addEngine(join(root, 'engine'))
   const { memoryBytes, taskTimeoutMs, encryptSpills } = job.settings
   const shipped: ShippedJob = {
     settings: { ...job.taskSettings, sideFiles: await addSideFiles(job.taskSettings.sideFiles, root) },
@@ -64,9 +58,8 @@ export async function packShipment(job: Cargo): Promise<string> {
   return archive
 }
 
-/** Returns the modules of the engine that the job imports, by the names that it expects them to have. */
-async function addJob({ code }: Cargo, root: string): Promise<Record<string, string>> {
-  const places = new Map<string, { module?: string; source: string; target: string }>()
+async function addJob({ code }: Cargo, root: string): Promise<void> {
+  const places = new Map<string, { source: string; target: string }>()
   const named = new Map<string, string>()
   const apart: string[] = []
   /** Side by side where they can be, so that a package which two others need is loaded once. */
@@ -78,57 +71,30 @@ async function addJob({ code }: Cargo, root: string): Promise<Record<string, str
     return `apart/${apart.indexOf(source)}/${basename(source)}`
   }
   function relocate(file: string): string {
-    if (file.startsWith(ENGINE_FOLDER)) {
-      const module = relative(ENGINE_FOLDER, file).replace(/\.js$/, '').replace(/[\\/]/g, '-')
-      const specifier = `./${BUNDLE_FOLDER}/${module}.js`
-      places.set(specifier, { module, source: file, target: specifier })
-      return specifier
-    }
+    if (file.startsWith(ENGINE_FOLDER))
+      return `./engine/${relative(ENGINE_FOLDER, file).replaceAll('\\', '/')}`
     const source = packageRootOf(file) ?? file
     const specifier = `./${join(targetOf(source), relative(source, file))}`
     places.set(specifier, { source, target: targetOf(source) })
     return specifier
   }
 
-  const engineModules: Record<string, string> = {}
   const used = new Map<string, string>()
   for (const specifier of await bundleJob(code, join(root, 'job.mjs'), relocate)) {
     const place = places.get(specifier)
-    if (place?.module) engineModules[place.module] = place.source
-    else if (place) used.set(place.source, join(root, place.target))
+    if (place) used.set(place.source, join(root, place.target))
   }
   const visible = new Map([...named].filter(([, source]) => used.has(source)))
   for (const [source, target] of used)
     await (source.endsWith('.node') ? cp(source, target) : copyPackage(source, target, visible))
-  return engineModules
 }
 
-async function addEngine(imported: Record<string, string>, root: string): Promise<void> {
-  const entries = Object.entries(ENTRIES).map(([name, path]) => [name, join(ENGINE_FOLDER, path)])
-  const outdir = join(root, BUNDLE_FOLDER)
-  const { outputFiles } = await withEsbuild((esbuild) =>
-    esbuild.build({
-      entryPoints: { ...Object.fromEntries(entries), ...imported },
-      outdir,
-      write: false,
-      bundle: true,
-      splitting: true,
-      keepNames: true,
-      packages: 'external',
-      platform: 'node',
-      format: 'esm',
-      logLevel: 'silent',
-    }),
-  )
-  await mkdir(outdir, { recursive: true })
-  for (const { path, contents } of outputFiles) await writeFile(path, contents)
-  await cp(join(ENGINE_FOLDER, 'lib/kernel/kernel.wasm'), join(outdir, 'kernel.wasm'))
-  await writeFile(join(root, 'engine/package.json'), '{ "type": "module" }\n')
-  // Most are loaded through `createRequire`, which a bundler does not follow.
-  const isNamed = (name: string) =>
-    outputFiles.some(({ text }) => text.includes(`"${name}"`) || text.includes(`"${name}/`))
-  const packages = [...dependenciesOf(join(ENGINE_FOLDER, '..'))].filter(([name]) => isNamed(name))
-  await copyPackages(new Map(packages), join(root, 'engine'))
+async function addEngine(folder: string): Promise<void> {
+  await cp(ENGINE_FOLDER, folder, { recursive: true, filter: (path) => !path.endsWith('.d.ts') })
+  await writeFile(join(folder, 'package.json'), '{ "type": "module" }\n')
+  const packages = dependenciesOf(join(ENGINE_FOLDER, '..'))
+  for (const name of SUBMITTERS_PACKAGES) packages.delete(name)
+  await copyPackages(packages, folder)
 }
 
 async function addSideFiles(paths: Readonly<Record<string, string>>, root: string) {

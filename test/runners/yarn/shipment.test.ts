@@ -43,7 +43,7 @@ test('a shipment runs by itself, and names the cause when its add-ons are for an
   expect(readdirSync(box.path('riffle/engine/node_modules'))).not.toContain('esbuild')
   for (const name of [
     'job.mjs',
-    ...box.list('riffle/engine/lib/bundle').map((file) => `engine/lib/bundle/${file}`),
+    ...box.list('riffle/engine/lib/linked').map((file) => `engine/lib/linked/${file}`),
   ]) {
     expect(box.read(`riffle/${name}`).replace(/^\s*\/\/.*/gm, '')).not.toContain(ROOT)
   }
