@@ -1,14 +1,8 @@
 // Folds the neighbouring records of a sorted block that have one key, where their values are numbers.
 
-import {
-  FLOAT_VALUE,
-  FLOAT_VALUE_BYTES,
-  LONG_LENGTH,
-  NO_FOLD,
-  SHORT_HEADER_BYTES,
-} from '../lib/kernel/constants'
+import { FLOAT_VALUE_BYTES, LONG_LENGTH, NO_FOLD, SHORT_HEADER_BYTES } from '../lib/kernel/constants'
 import { copy } from './bytes'
-import { foldNumbers, numberIn } from './numbers'
+import { foldNumbers, numberIn, writeFloat } from './numbers'
 import { haveSameKey, keyLength, keyOf, recordLength, writeHeader } from './record'
 
 /** What `foldBlock` found. It starts them all afresh. */
@@ -55,7 +49,5 @@ function writeTotal(out: usize, record: usize, total: f64): usize {
   const value = out + SHORT_HEADER_BYTES + keyLength(record)
   writeHeader(out, keyLength(record), FLOAT_VALUE_BYTES)
   copy(out + SHORT_HEADER_BYTES, keyOf(record), keyLength(record))
-  store<u8>(value, FLOAT_VALUE)
-  store<f64>(value, total, 1)
-  return value + FLOAT_VALUE_BYTES
+  return writeFloat(value, total)
 }

@@ -21,3 +21,4 @@ export {
   setNumber,
   useTable,
 } from './table'
+export { appendTexts } from './texts'

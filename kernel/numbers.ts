@@ -2,7 +2,16 @@
 //
 //   number = SMALL+n | INT i32le | FLOAT f64le
 
-import { FLOAT_VALUE, INT_VALUE, MIN_FOLD, SMALL_VALUE, SUM_FOLD } from '../lib/kernel/constants'
+import {
+  EXACT_NUMBER,
+  FLOAT_VALUE,
+  FLOAT_VALUE_BYTES,
+  INT_VALUE,
+  MIN_FOLD,
+  NUMBER_KEY,
+  SMALL_VALUE,
+  SUM_FOLD,
+} from '../lib/kernel/constants'
 import { recordValue, valueLength } from './record'
 
 /** A record's value, or NaN if that is not a number. */
@@ -13,6 +22,35 @@ export function numberIn(record: usize): f64 {
   if (tag === FLOAT_VALUE) return load<f64>(value, 1)
   if (tag === INT_VALUE) return load<i32>(value, 1) as f64
   return tag >= SMALL_VALUE ? ((tag - SMALL_VALUE) as f64) : f64.NaN
+}
+
+/** Writes a value in its shortest form, and returns where it ends. */
+export function writeNumber(out: usize, number: f64): usize {
+  const whole = number as i32
+  // Bits are compared, so that -0 stays a float.
+  if (reinterpret<u64>(whole as f64) !== reinterpret<u64>(number)) return writeFloat(out, number)
+  if ((whole as u32) < (SMALL_VALUE as u32)) {
+    store<u8>(out, SMALL_VALUE + whole)
+    return out + 1
+  }
+  store<u8>(out, INT_VALUE)
+  store<i32>(out, whole, 1)
+  return out + 5
+}
+
+export function writeFloat(out: usize, number: f64): usize {
+  store<u8>(out, FLOAT_VALUE)
+  store<f64>(out, number, 1)
+  return out + FLOAT_VALUE_BYTES
+}
+
+/** Writes a number that is not NaN as a key, as lib/bytes/keys.ts draws it. Returns where it ends. */
+export function writeNumberKey(out: usize, number: f64): usize {
+  const bits = reinterpret<i64>(number === 0 ? 0 : number)
+  store<u8>(out, NUMBER_KEY)
+  store<i64>(out, bswap<i64>(bits ^ ((bits >> 63) | i64.MIN_VALUE)), 1)
+  store<u8>(out, EXACT_NUMBER, 9)
+  return out + 10
 }
 
 /** `a` is the earlier, and is kept if the two are equal. NaN if their sum would have to be rounded. */

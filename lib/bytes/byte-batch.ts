@@ -1,11 +1,13 @@
 // Records that are still the bytes which they were in their file.
 
+import { isUtf8, transcode } from 'node:buffer'
 import type { Memory } from '../kernel/block.js'
 import type { Lines } from '../kernel/scan.js'
 import type { ByteSpan } from './byte-span.js'
 
 /** A longer string would be given pages of its own, and a line that the job keeps would keep them all. */
 const TEXT_BYTES = 64 << 10
+const WORTH_TRANSCODING_RECORDS = 8
 
 /** Whole records, and where each lies. It owns its memory, which has its slack and never changes. */
 export class ByteBatch implements Memory, Lines {
@@ -69,9 +71,12 @@ export class ByteBatch implements Memory, Lines {
       const start = bounds[2 * first]
       const wide = listed < nonAscii.length ? nonAscii[listed] : count
       if (first === wide) {
-        texts[first] = bytes.toString('utf8', start, bounds[2 * first + 1])
-        first++
-        listed++
+        let next = first + 1
+        while (nonAscii[listed + next - first] === next && bounds[2 * next + 1] - start <= TEXT_BYTES / 2)
+          next++
+        this.decodeWide(first, next, texts)
+        listed += next - first
+        first = next
         continue
       }
       let next = first + 1
@@ -81,6 +86,33 @@ export class ByteBatch implements Memory, Lines {
         texts[first] = text.slice(bounds[2 * first] - start, bounds[2 * first + 1] - start)
     }
     return texts
+  }
+
+  /** Decodes records that are not ASCII. Node's `transcode` is four times as fast as its `toString`, on enough. */
+  private decodeWide(first: number, next: number, texts: string[]): void {
+    const { bytes, bounds } = this
+    const stretch = bytes.subarray(bounds[2 * first], bounds[2 * next - 1])
+    if (next - first < WORTH_TRANSCODING_RECORDS || !isUtf8(stretch)) {
+      for (let index = first; index < next; index++)
+        texts[index] = bytes.toString('utf8', bounds[2 * index], bounds[2 * index + 1])
+      return
+    }
+    const text = transcode(stretch, 'utf8', 'utf16le').toString('utf16le')
+    let start = 0
+    for (let index = first; index < next - 1; index++) {
+      const terminator = this.terminatorOf(index)
+      const end = text.indexOf(terminator, start)
+      texts[index] = text.slice(start, end)
+      start = end + terminator.length
+    }
+    texts[next - 1] = text.slice(start)
+  }
+
+  private terminatorOf(index: number): string {
+    const [start, end] = [this.bounds[2 * index + 1], this.bounds[2 * index + 2]]
+    return end - start === 1
+      ? String.fromCharCode(this.bytes[start])
+      : this.bytes.toString('utf8', start, end)
   }
 }
 

@@ -11,7 +11,14 @@
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { Memory } from '../kernel/block.js'
-import { BYTES_KEY as BYTES, KEY_END as END, KEY_ESCAPE as ESCAPE, STRING_KEY } from '../kernel/constants.js'
+import {
+  BYTES_KEY as BYTES,
+  KEY_END as END,
+  KEY_ESCAPE as ESCAPE,
+  EXACT_NUMBER as EXACT,
+  NUMBER_KEY as NUMBER,
+  STRING_KEY,
+} from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 import { sourceOf } from './source-line.js'
@@ -38,13 +45,11 @@ export class EncodedKey {
 const NULL = 0x10
 const FALSE = 0x18
 const TRUE = 0x19
-const NUMBER = 0x20
 const DATE = 0x38
 const ARRAY = 0x48
 
-const BELOW = 1
-const EXACT = 2
-const ABOVE = 3
+const BELOW = EXACT - 1
+const ABOVE = EXACT + 1
 
 const MAX_DEPTH = 100
 

@@ -69,6 +69,13 @@ export class ArenaMemory implements Memory {
     return exports.appendKeys(STAGED_AT - start, SPANS_AT, spans.length / 2, tag, recordsAt + at) - recordsAt
   }
 
+  /** Writes a record for each pair of a queue of texts, from `at` on. Returns where they end. */
+  appendTexts(queue: Uint8Array, count: number, form: number, at: number): number {
+    const { bytes, exports } = this.kernel
+    bytes.set(queue, STAGED_AT)
+    return exports.appendTexts(STAGED_AT, count, form, this.recordsAt + at) - this.recordsAt
+  }
+
   /** Gives the table this many slots, or takes it away. It holds the first `heldBytes` of the `usedBytes`. */
   setSlots(count: number, heldBytes: number, usedBytes: number): void {
     const { bytes, exports } = this.kernel

@@ -3,6 +3,9 @@
 // Keys: lib/bytes/keys.ts has the whole encoding.
 export const KEY_END = 0x00
 export const KEY_ESCAPE = 0x01
+export const NUMBER_KEY = 0x20
+/** Ends the key of a number that its float holds exactly. */
+export const EXACT_NUMBER = 2
 export const STRING_KEY = 0x30
 export const BYTES_KEY = 0x40
 
@@ -21,6 +24,18 @@ export const LONG_HEADER_BYTES = 12
 export const LONG_HEADER = -1
 /** A key or value of this length or more takes the long header. */
 export const LONG_LENGTH = 0xffff
+
+// A queue of texts: kernel/texts.ts draws it.
+export const MAX_TEXTS = 512
+export const TEXT_LENGTHS_AT = 8 * MAX_TEXTS
+export const TEXT_UNITS_AT = 9 * MAX_TEXTS
+
+// How the number of a queued text is written.
+export const VALUE_AS_USUAL = 0
+/** For a key table, which writes each total over its key's first value. */
+export const VALUE_AS_FLOAT = 1
+/** For values that are sorted by themselves. */
+export const VALUE_IN_KEY_TOO = 2
 
 // How two numbers are folded into one.
 export const NO_FOLD = 0

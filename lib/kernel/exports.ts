@@ -20,6 +20,7 @@ export interface KernelExports {
     nonAsciiAt: number,
   ): number
   appendKeys(inputAt: number, spansAt: number, count: number, tag: number, out: number): number
+  appendTexts(queueAt: number, count: number, form: number, out: number): number
 
   useTable(slotsAt: number, count: number, seedAt: number): void
   buildTable(from: number, to: number): void

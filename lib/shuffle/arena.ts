@@ -4,7 +4,7 @@
 import { collectGarbage, type Sliced } from '../base/pacing.js'
 import { ArenaMemory, INDEX_BYTES_PER_RECORD, INDEX_MARGIN_BYTES } from '../kernel/arena-memory.js'
 import type { Blocks } from '../kernel/block.js'
-import { SHORT_HEADER_BYTES, TABLE_SLOT_BYTES } from '../kernel/constants.js'
+import { SHORT_HEADER_BYTES, TABLE_SLOT_BYTES, TEXT_UNITS_AT } from '../kernel/constants.js'
 import { RecordWriter } from './record.js'
 
 /** Offsets are 32-bit, with room left for the record that crosses the budget. */
@@ -13,6 +13,9 @@ export const MAX_ARENA_BYTES = 1 << 30
 const FIRST_BYTES = 128 << 10
 const OVERSHOOT_BYTES = 64 << 20
 const WORTH_COLLECTING_BYTES = 4 << 20
+const MAX_BYTES_PER_UNIT = 3
+/** A header, the two ends of a key of text, and a number both as a key and as a value. */
+const MAX_BYTES_BESIDE_TEXT = SHORT_HEADER_BYTES + 2 + 10 + 9
 
 /** Records in the order in which they came, until they are sorted. */
 export class Arena extends RecordWriter {
@@ -46,6 +49,15 @@ export class Arena extends RecordWriter {
     this.at = this.finishedAt
     this.reserve(2 * (spans[spans.length - 1] - spans[0]) + count * (SHORT_HEADER_BYTES + 2))
     this.at = this.memory.appendKeys(input, spans, tag, this.at)
+    this.finishedAt = this.at
+    this.records += count
+  }
+
+  /** Appends a record for each pair of a queue of texts. */
+  appendTexts(queue: Uint8Array, count: number, form: number): void {
+    this.at = this.finishedAt
+    this.reserve(MAX_BYTES_PER_UNIT * ((queue.length - TEXT_UNITS_AT) / 2) + count * MAX_BYTES_BESIDE_TEXT)
+    this.at = this.memory.appendTexts(queue, count, form, this.at)
     this.finishedAt = this.at
     this.records += count
   }

@@ -43,10 +43,8 @@ export abstract class Collector implements PairSink {
   /** How much of the budget is in use, from 0 to 1. */
   protected abstract fullness(): number
 
-  /** The same, or as it was a few pairs ago if that is cheaper to know. */
-  protected recentFullness(): number {
-    return this.fullness()
-  }
+  /** The same, without the pairs that are queued. An operator asks after every record. */
+  protected abstract recentFullness(): number
 
   /** Everything held, in key order. */
   protected abstract sorted(): Sliced<Blocks>

@@ -61,9 +61,8 @@ export class HashingCollector extends SortingCollector {
     return super.fullness()
   }
 
-  /** An operator asks after every record, and the table's pairs would be folded one by one. */
   protected override recentFullness(): number {
-    return this.table ? this.tableFullness : this.fullness()
+    return this.table ? this.tableFullness : super.recentFullness()
   }
 
   protected override get runBytes(): number {

@@ -9,6 +9,9 @@ import { keyLength, keyStart } from './record.js'
 
 const PARTITION_BYTES = 4
 
+/** The `valueOrder` of values that are sorted by themselves. */
+export const byItself = (value: unknown) => value
+
 /** What a job adds to its keys. */
 export interface KeyLayoutOptions {
   partition?: (key: Key, reducers: number) => number
@@ -35,6 +38,11 @@ export class KeyLayout {
   /** Whether a sort key is the key and nothing more. */
   get isBare(): boolean {
     return !this.partition && !this.valueOrder
+  }
+
+  /** Whether a sort key is the key and then the value. */
+  get endsInValue(): boolean {
+    return !this.partition && this.valueOrder === byItself
   }
 
   write(out: ByteWriter, key: unknown, value: unknown): void {

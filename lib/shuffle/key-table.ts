@@ -12,20 +12,24 @@ import { BLOCK_BYTES, type Blocks } from '../kernel/block.js'
 import {
   BOXED_VALUE,
   FLOAT_VALUE_BYTES,
+  MAX_TEXTS,
   NO_FOLD,
   SHORT_HEADER_BYTES,
   SUM_FOLD,
   TABLE_SLOT_BYTES,
+  VALUE_AS_FLOAT,
 } from '../kernel/constants.js'
 import type { Arena } from './arena.js'
 import { type Combiner, mergeStates } from './combiner.js'
 import { Cursor } from './cursor.js'
 import type { KeyLayout } from './key-layout.js'
-import { PairQueue, QUEUE_BYTES } from './pair-queue.js'
 import { RecordWriter } from './record.js'
+import { TextQueue } from './text-queue.js'
 
-/** In the arena and in the queue together. */
-const MAX_QUEUED_PAIRS = 2 * (QUEUE_BYTES / (SHORT_HEADER_BYTES + 1 + FLOAT_VALUE_BYTES) + 1)
+/** Enough pairs to repay a call to the kernel, and few enough to stay in the first-level cache. */
+const QUEUE_BYTES = 8 << 10
+/** In the arena and in the queue of texts together. */
+const MAX_QUEUED_PAIRS = MAX_TEXTS + QUEUE_BYTES / (SHORT_HEADER_BYTES + 1 + FLOAT_VALUE_BYTES) + 1
 const FIRST_SLOTS = 4 << 10
 const MAX_LOAD = 0.6
 /** The heap needs room for garbage as well as for what is live. */
@@ -40,7 +44,7 @@ export class KeyTable {
   boxedBytes = 0
   private readonly boxes: unknown[] = []
   /** Other pairs wait in the arena. A key always takes the same way, so its values stay in order. */
-  private readonly shortTexts = new PairQueue()
+  private readonly shortTexts = new TextQueue(VALUE_AS_FLOAT)
   /** Where the keys' records end. */
   private heldEnd = 0
   private readonly foldsInBatches: boolean
@@ -73,7 +77,7 @@ export class KeyTable {
     }
     const { shortTexts } = this
     if (typeof key === 'string' && this.layout.prefixBytes === 0 && shortTexts.add(key, value))
-      return shortTexts.usedBytes >= QUEUE_BYTES
+      return shortTexts.isFull
     this.queue(key, value)
     return this.arena.finishedAt - this.heldEnd >= QUEUE_BYTES
   }

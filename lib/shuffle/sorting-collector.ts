@@ -5,27 +5,30 @@ import { linesAt } from '../bytes/source-line.js'
 import { writeValue } from '../bytes/values.js'
 import { MAX_STAGED_BYTES } from '../kernel/arena-memory.js'
 import type { Blocks } from '../kernel/block.js'
-import { BYTES_KEY } from '../kernel/constants.js'
+import { BYTES_KEY, NO_FOLD, VALUE_AS_USUAL, VALUE_IN_KEY_TOO } from '../kernel/constants.js'
 import { Collector } from './collector.js'
 import { CombinedBlocks } from './combined-blocks.js'
 import { LineQueue } from './line-queue.js'
+import { TextQueue } from './text-queue.js'
 
 /** Appends every pair to the arena. With a combiner, equal keys are folded only once they are sorted. */
 export class SortingCollector extends Collector {
   private readonly lines = new LineQueue()
-  /** Cleared by the first pair of another kind: among those, lines would reach the kernel one by one. */
+  private readonly texts = new TextQueue(this.context.layout.isBare ? VALUE_AS_USUAL : VALUE_IN_KEY_TOO)
+  /** Each is cleared by the first pair of another kind: among those, its own would reach the kernel one by one. */
   private queuesLines = !this.context.combiner && this.context.layout.isBare
+  private queuesTexts =
+    this.context.combiner?.fold !== NO_FOLD && (this.context.layout.isBare || this.context.layout.endsInValue)
+  private readonly queuesLoneKeys = this.queuesLines
 
   emit(key: unknown, value: unknown): void {
     if (this.spilling) this.spillAtOnce()
     if (this.queuesLines && this.queueLine(key, value)) return
+    const isQueued = this.queuesTexts && this.queueText(key, value)
+    if (isQueued && !this.texts.isFull) return
     const { arena } = this
-    const { layout, combiner } = this.context
-    arena.begin()
-    layout.write(arena, key, value)
-    const valueAt = arena.at
-    writeValue(arena, combiner ? combiner.start(value) : value)
-    arena.finish(valueAt)
+    this.texts.emptyInto(arena)
+    if (!isQueued) this.append(key, value)
     if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
   }
 
@@ -40,6 +43,7 @@ export class SortingCollector extends Collector {
         continue
       }
       if (this.spilling) this.spillAtOnce()
+      this.texts.emptyInto(arena)
       arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
       if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
     }
@@ -47,6 +51,11 @@ export class SortingCollector extends Collector {
 
   protected fullness(): number {
     this.lines.emptyInto(this.arena)
+    this.texts.emptyInto(this.arena)
+    return this.arena.neededBytes / this.arena.limitBytes
+  }
+
+  protected recentFullness(): number {
     return this.arena.neededBytes / this.arena.limitBytes
   }
 
@@ -55,6 +64,24 @@ export class SortingCollector extends Collector {
     context.metrics.count('MAP_OUTPUT_BYTES', arena.finishedAt)
     const blocks = yield* arena.sorted()
     return context.combiner ? new CombinedBlocks(context, blocks, context.combiner) : blocks
+  }
+
+  private append(key: unknown, value: unknown): void {
+    const { arena } = this
+    const { layout, combiner } = this.context
+    arena.begin()
+    layout.write(arena, key, value)
+    const valueAt = arena.at
+    writeValue(arena, combiner ? combiner.start(value) : value)
+    arena.finish(valueAt)
+  }
+
+  private queueText(key: unknown, value: unknown): boolean {
+    const isNumber = typeof value === 'number' && !Number.isNaN(value)
+    if (typeof key === 'string' && (isNumber || (value === undefined && this.queuesLoneKeys)))
+      return !this.queuesLines && this.texts.add(key, isNumber ? value : Number.NaN)
+    this.queuesTexts = false
+    return false
   }
 
   private queueLine(key: unknown, value: unknown): boolean {

@@ -12,7 +12,7 @@ import type { InputFormat } from '../input/format.js'
 import type { OutputFormat } from '../output/format.js'
 import { toTsv } from '../output/formats/text.js'
 import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
-import { KeyLayout } from '../shuffle/key-layout.js'
+import { byItself, KeyLayout } from '../shuffle/key-layout.js'
 import type { BulkMap, BulkReduce } from './bulk.js'
 import { type AnyDefinition, Chain, type Mapping } from './definition.js'
 
@@ -139,7 +139,7 @@ export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep
   const step = {
     inputs: inputsOf(definition, owner, isLaterStep),
     combiner: combine && combinerOf(combine as Combine),
-    valueOrder: sortValues === true ? (value: unknown) => value : sortValues || undefined,
+    valueOrder: sortValues === true ? byItself : sortValues || undefined,
     output: definition.output ?? toTsv(),
     codecs: definition.codecs ?? [],
     reduce,

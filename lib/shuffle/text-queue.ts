@@ -1,0 +1,85 @@
+// Pairs of a short text and a number, on their way to the kernel, which makes records of them: the hot path of
+// most jobs. kernel/texts.ts draws the queue.
+//
+// V8 compiles a store into a constant array to one instruction, so a thread has just one array. The queue that is
+// in use has its pairs there, and any other has set its own aside.
+
+import { MAX_TEXTS, TEXT_LENGTHS_AT, TEXT_UNITS_AT } from '../kernel/constants.js'
+import type { Arena } from './arena.js'
+
+const MAX_KEY_UNITS = 64
+/** Enough to repay a call to the kernel, and few enough to stay in the first-level cache. */
+const FULL_UNITS = 4 << 10
+/** From about here, to join the texts and write them in one call is faster than to copy each unit. */
+const JOINED_MEAN_UNITS = 10
+const FIRST_SURROGATE = 0xd800
+
+const bytes = Buffer.allocUnsafeSlow(TEXT_UNITS_AT + 2 * (FULL_UNITS + MAX_KEY_UNITS))
+const numbers = new Float64Array(bytes.buffer, 0, MAX_TEXTS)
+const lengths = new Uint8Array(bytes.buffer, TEXT_LENGTHS_AT, MAX_TEXTS)
+const units = new Uint16Array(bytes.buffer, TEXT_UNITS_AT)
+let inUse: TextQueue | undefined
+
+/** Returns all the bits that any of the units has. */
+function copyUnits(at: number, text: string): number {
+  const { length } = text
+  let seen = 0
+  for (let index = 0; index < length; index++) {
+    const unit = text.charCodeAt(index)
+    seen |= unit
+    units[at + index] = unit
+  }
+  return seen
+}
+
+/** It must be emptied as soon as it is full. */
+export class TextQueue {
+  private count = 0
+  private usedUnits = 0
+  /** The texts so far, if those before them were long. */
+  private joined: string | undefined = undefined
+  private setAside?: Buffer
+
+  /** `form` says how the kernel is to write the numbers. */
+  constructor(private readonly form: number) {}
+
+  get isFull(): boolean {
+    return this.count === MAX_TEXTS || this.usedUnits >= FULL_UNITS
+  }
+
+  /** NaN stands for no value. False if the key is long or has a lone surrogate, and nothing has been added. */
+  add(key: string, value: number): boolean {
+    const { count, usedUnits, joined } = this
+    if (key.length > MAX_KEY_UNITS) return false
+    if (inUse !== this) this.use()
+    const mayHaveSurrogates = joined !== undefined || copyUnits(usedUnits, key) >= FIRST_SURROGATE
+    if (mayHaveSurrogates && !key.isWellFormed()) return false
+    if (joined !== undefined) this.joined = joined + key
+    numbers[count] = value
+    lengths[count] = key.length
+    this.count = count + 1
+    this.usedUnits = usedUnits + key.length
+    return true
+  }
+
+  emptyInto(arena: Arena): void {
+    const { count, usedUnits, joined } = this
+    if (count === 0) return
+    if (inUse !== this) this.use()
+    if (joined) bytes.write(joined, TEXT_UNITS_AT, 'utf16le')
+    arena.appendTexts(this.used(), count, this.form)
+    this.joined = usedUnits >= JOINED_MEAN_UNITS * count ? '' : undefined
+    this.count = this.usedUnits = 0
+  }
+
+  private used(): Uint8Array {
+    return new Uint8Array(bytes.buffer, 0, TEXT_UNITS_AT + 2 * this.usedUnits)
+  }
+
+  private use(): void {
+    if (inUse?.count) inUse.setAside = Buffer.from(inUse.used())
+    this.setAside?.copy(bytes)
+    this.setAside = undefined
+    inUse = this
+  }
+}
