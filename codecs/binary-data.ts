@@ -23,7 +23,8 @@ const KNOWN_FORMATS: readonly (readonly [description: string, matches: (head: Bu
 ]
 
 // NUL, the bell, backspace, white space, shifts, escape, and the separators of Hive, FIX and ASCII.
-const TEXT_CONTROLS = new Set([0, 1, 2, 3, 7, 8, 9, 10, 11, 12, 13, 14, 15, 27, 28, 29, 30, 31])
+const TEXT_CONTROLS = [0, 1, 2, 3, 7, 8, 9, 10, 11, 12, 13, 14, 15, 27, 28, 29, 30, 31]
+const FOREIGN_CONTROLS = [...Array(32).keys()].filter((byte) => !TEXT_CONTROLS.includes(byte))
 
 // The other controls are 5.5% of random bytes. Text with a few stray bytes stays far below that.
 const BINARY_SHARE = 0.025
@@ -36,20 +37,12 @@ export const UNKNOWN_BINARY = 'binary data'
 export function describeBinary(head: Buffer): string | undefined {
   const known = KNOWN_FORMATS.find(([, matches]) => matches(head))
   if (known) return known[0]
-  let written = 0
-  let foreign = 0
-  const kinds = new Set<number>()
-  for (let at = 0; at < head.length; at++) {
-    const byte = head[at]
-    // NULs are left out because a crash or a rotation leaves long runs of them in good logs.
-    if (byte !== 0) written++
-    if (byte >= 32 || TEXT_CONTROLS.has(byte)) continue
-    foreign++
-    kinds.add(byte)
-  }
   // One or two controls, however frequent, are somebody's delimiters.
-  const binary = kinds.size > 2 && foreign > STRAY_BYTES_ALLOWED && foreign > written * BINARY_SHARE
-  return binary ? UNKNOWN_BINARY : undefined
+  if (FOREIGN_CONTROLS.filter((control) => head.includes(control)).length <= 2) return undefined
+  // NULs are left out because a crash or a rotation leaves long runs of them in good logs.
+  const written = head.filter((byte) => byte !== 0)
+  const foreign = written.filter((byte) => FOREIGN_CONTROLS.includes(byte)).length
+  return foreign > STRAY_BYTES_ALLOWED && foreign > written.length * BINARY_SHARE ? UNKNOWN_BINARY : undefined
 }
 
 /** Old tar headers have no signature, but all have a checksum, summed with its own field as spaces. */

@@ -35,9 +35,8 @@ export function headOf(at: usize, length: u32): v128 {
 
 /** The first 8 of `length` bytes, as a number that orders as they do. `length` may be negative. */
 export function prefixOf(at: usize, length: i32): u64 {
-  if (length <= 0) return 0
-  const word = bswap<u64>(load<u64>(at))
-  return length >= (PREFIX_BYTES as i32) ? word : word & ~(u64.MAX_VALUE >> ((8 * length) as u64))
+  const mask = load<u64>(HEAD_MASKS + VECTOR_BYTES - min<i32>(max<i32>(length, 0), PREFIX_BYTES))
+  return bswap<u64>(load<u64>(at) & mask)
 }
 
 /** How many bytes, up to `limit`, are the same at two places. */

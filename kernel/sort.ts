@@ -8,11 +8,13 @@
 //
 // Invariant: the keys of a pending range agree before its `depth`, and its entries hold the bytes from there.
 
+import { SHORT_HEADER_BYTES } from '../lib/kernel/constants'
 import { keepAlive, PREFIX_BYTES, sharedLength } from './bytes'
 import { cachePrefix, copyEntry, ENTRY_BYTES, prefixIn, recordIn } from './index-entry'
 import { compareKeys, keyLength, keyOf } from './record'
 
 const INSERTION_SORT_BYTES: u32 = 20 * ENTRY_BYTES
+const TOUCH_AHEAD_BYTES: u32 = 64 * ENTRY_BYTES
 const MAX_DIGIT_BITS: u32 = 11
 
 /** For each value of a digit: first the size of its bucket, then where the bucket starts, then where it ends. */
@@ -61,12 +63,21 @@ function sortRange(from: usize, to: usize, depth: u32): void {
     return
   }
 
+  if (to - from <= INSERTION_SORT_BYTES) {
+    insertionSort(from, to)
+    return
+  }
+
   const buckets = distribute(from, to, varying)
   let start = from
   for (let bucket = BUCKETS; bucket < BUCKETS + 4 * buckets; bucket += 4) {
     const end = load<u32>(bucket)
-    if (end - start > INSERTION_SORT_BYTES) push(start, end, depth)
-    else if (end - start > ENTRY_BYTES) insertionSort(start, end)
+    if (end - start > ENTRY_BYTES) {
+      // Inserting would compare whole keys, one cache miss after another.
+      const looksTied = end - start > 2 * ENTRY_BYTES && prefixIn(start) === prefixIn(end - ENTRY_BYTES)
+      if (looksTied || end - start > INSERTION_SORT_BYTES) push(start, end, depth)
+      else insertionSort(start, end)
+    }
     start = end
   }
 }
@@ -75,18 +86,23 @@ function sortRange(from: usize, to: usize, depth: u32): void {
 function descend(from: usize, to: usize, depth: u32): void {
   const first = recordIn(from)
   if (keyLength(first) <= depth) return
-  let touched: u32 = 0
-  for (let entry = from; entry < to; entry += ENTRY_BYTES) touched ^= load<u8>(recordIn(entry) + depth)
-  keepAlive(touched)
-
   const rest = keyLength(first) - depth
+  const worthSkipping = min(rest, PREFIX_BYTES / 2)
   let shared = rest
-  for (let entry = from + ENTRY_BYTES; entry < to && shared > 0; entry += ENTRY_BYTES)
+  for (let entry = from + ENTRY_BYTES; entry < to && shared >= worthSkipping; entry += ENTRY_BYTES)
     shared = sharedLength(keyOf(first) + depth, keyOf(recordIn(entry)) + depth, shared)
   // No key is a prefix of another, so keys that agree to the end of one are all equal.
   if (shared === rest) return
-  for (let entry = from; entry < to; entry += ENTRY_BYTES) cachePrefix(entry, depth + shared)
-  push(from, to, depth + shared)
+  if (shared >= worthSkipping) depth += shared
+  for (let batch = from; batch < to; batch += TOUCH_AHEAD_BYTES) {
+    const end = min(to, batch + TOUCH_AHEAD_BYTES)
+    let touched: u32 = 0
+    for (let entry = batch; entry < end; entry += ENTRY_BYTES)
+      touched ^= load<u8>(recordIn(entry)) ^ load<u8>(recordIn(entry) + depth, SHORT_HEADER_BYTES + 7)
+    keepAlive(touched)
+    for (let entry = batch; entry < end; entry += ENTRY_BYTES) cachePrefix(entry, depth)
+  }
+  push(from, to, depth)
 }
 
 /** Sorts by the highest of the `varying` bits. Returns how many buckets there are. */

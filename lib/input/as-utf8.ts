@@ -24,12 +24,14 @@ export interface Text {
   readonly encoding: string
 }
 
-/** A whole file as UTF-8. `encoding` is a canonical label, which a byte order mark overrules. */
-export async function asUtf8(plain: ByteStream, encoding: string, delimiter?: Buffer): Promise<Text> {
+/** A whole file as UTF-8. `assumed` is the canonical label of an encoding, which a byte order mark overrules. */
+export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buffer): Promise<Text> {
   let { head, bytes } = await peek(plain, HEAD_BYTES)
   let holeBytes = 0
   const startsWithHole =
-    head.length >= MIN_HOLE_BYTES && head.subarray(0, MIN_HOLE_BYTES).every((byte) => byte === 0)
+    head[0] === 0 &&
+    head.length >= MIN_HOLE_BYTES &&
+    head.subarray(0, MIN_HOLE_BYTES).every((byte) => byte === 0)
   if (startsWithHole && !delimiter?.includes(0)) {
     const rest = afterHole(bytes, (count) => {
       holeBytes += count
@@ -37,19 +39,25 @@ export async function asUtf8(plain: ByteStream, encoding: string, delimiter?: Bu
     ;({ head, bytes } = await peek(rest, HEAD_BYTES))
   }
 
-  const marked = BYTE_ORDER_MARKS.find(({ mark }) => head.subarray(0, mark.length).equals(mark))
-  const found = { holeBytes, markBytes: marked?.mark.length ?? 0, encoding: marked?.encoding ?? encoding }
-  const binary = found.encoding.startsWith('utf-16')
-    ? undefined
-    : describeBinary(head.subarray(0, HEAD_BYTES))
+  const marked = BYTE_ORDER_MARKS.find(
+    ({ mark }) => head[0] === mark[0] && head.subarray(0, mark.length).equals(mark),
+  )
+  const markBytes = marked?.mark.length ?? 0
+  const encoding = marked?.encoding ?? assumed
+  const binary = encoding.startsWith('utf-16') ? undefined : describeBinary(head.subarray(0, HEAD_BYTES))
   if (binary) {
     await bytes.return()
     throw new FormatError(
       `this is ${binary}, not text. Unpack it first, name its --encoding or format, or leave it out of the inputs.`,
     )
   }
-  const unmarked = marked ? skip(bytes, found.markBytes) : bytes
-  return { ...found, bytes: found.encoding === 'utf-8' ? unmarked : convert(unmarked, found.encoding) }
+  const unmarked = marked ? skip(bytes, markBytes) : bytes
+  return {
+    bytes: encoding === 'utf-8' ? unmarked : convert(unmarked, encoding),
+    holeBytes,
+    markBytes,
+    encoding,
+  }
 }
 
 async function* afterHole(bytes: ByteStream, skipped: (count: number) => void): ByteStream {

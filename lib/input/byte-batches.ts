@@ -15,6 +15,7 @@ import { oversizedRecord, type SplitSource } from './format.js'
 const BATCH_BYTES = 128 << 10
 /** The start of a line is scanned again with its rest, which tells whether all of it is ASCII, unless it is longer. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
+const NOTHING = new ByteWriter(0)
 
 /** Hears of the records that are longer than the source allows, each in its turn between the batches. */
 export interface LongRecords {
@@ -38,7 +39,7 @@ export async function* byteBatches(
   /** How many bytes of a terminator can arrive before it is known to be one. */
   const overlapBytes = delimiter ? delimiter.length - 1 : 1
   /** What follows the last terminator, and where it starts in the file. */
-  let held = new ByteWriter(0)
+  let held = NOTHING
   let offset = source.start
   /** Why the bytes up to the next terminator are not kept, if they are not. */
   let skipping: 'not owned' | 'too long' | undefined = source.atStart ? undefined : 'not owned'
@@ -46,7 +47,9 @@ export async function* byteBatches(
   for await (const chunk of source.bytes) {
     for (let taken = 0; taken < chunk.length; taken += BATCH_BYTES) {
       const searchedBytes = held.at <= RESCANNED_BYTES ? 0 : held.at - overlapBytes
-      held.append(chunk.subarray(taken, taken + BATCH_BYTES))
+      const added = chunk.subarray(taken, taken + BATCH_BYTES)
+      if (held === NOTHING) held = new ByteWriter(added.length)
+      held.append(added)
       const lines = scanLines(held.written(), { delimiter, from: searchedBytes, isOpen: true })
       let usedBytes = lines.bounds[2 * lines.count]
 
@@ -113,6 +116,7 @@ function firstEndingFrom({ count, bounds }: Lines, at: number): number {
 
 /** A batch keeps its memory, so what follows it moves on to a new buffer. */
 function restOf(held: ByteWriter, start: number): ByteWriter {
+  if (start === held.at) return NOTHING
   const rest = new ByteWriter(held.at - start + Math.min(BATCH_BYTES, held.at))
   rest.copy(held, start, held.at)
   return rest

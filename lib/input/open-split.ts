@@ -25,6 +25,8 @@ export interface OpenedSplit {
   readonly bytes: ByteStream
   readonly start: number
   end: number
+  /** Set if `end` will not change as the bytes are read. */
+  readonly isEndKnown?: boolean
   /** False in a later split of a compressed file, where offsets count from the split's own start. */
   readonly offsetsAreAbsolute: boolean
   readonly encoding: string
@@ -42,17 +44,20 @@ export async function openSplit(
   const { file, start } = split
   const isLast = split.end >= file.size
   const bounds = { end: Infinity }
-  const counted = (bytes: ByteStream) =>
-    counting(bytes, account, file.isStream ? Infinity : split.end - start)
+  const count = (bytes: number) => {
+    account.bytes = Math.min(file.isStream ? Infinity : split.end - start, account.bytes + bytes)
+  }
 
   const stream =
-    file.isStream && options.openStream ? await peek(counted(options.openStream(file)), HEAD_BYTES) : null
+    file.isStream && options.openStream
+      ? await peek(counting(options.openStream(file), count), HEAD_BYTES)
+      : null
   const head = stream?.head.subarray(0, HEAD_BYTES) ?? (file.isPlain ? undefined : await storedHead(file))
   const codec = head && detectCodec(file.name, head, options.codecs)
   account.codec = codec?.name ?? null
 
   const delimiter = format.text && !codec ? (format.delimiter ?? NEWLINE) : undefined
-  const stored = (from: number) => stream?.bytes ?? counted(storedBytes(file, from, delimiter))
+  const stored = (from: number) => stream?.bytes ?? storedBytes(file, from, delimiter, count)
   let plain: ByteStream
   if (!codec) {
     plain = stored(start)
@@ -72,6 +77,7 @@ export async function openSplit(
   return Object.assign(bounds, {
     bytes: text?.bytes ?? plain,
     start: text ? text.holeBytes + text.markBytes : codec ? 0 : start,
+    isEndKnown: !codec || (start === 0 && isLast),
     offsetsAreAbsolute: start === 0 || !codec,
     encoding: text?.encoding ?? options.encoding,
   })
@@ -82,9 +88,9 @@ export async function* plainBytes(file: InputFile, format: Traits, options: Open
   yield* (await openSplit(wholeFile(file), format, options)).bytes
 }
 
-async function* counting(bytes: ByteStream, account: FileAccount, limit: number): ByteStream {
+async function* counting(bytes: ByteStream, count: (bytes: number) => void): ByteStream {
   for await (const chunk of bytes) {
-    account.bytes = Math.min(limit, account.bytes + chunk.length)
+    count(chunk.length)
     yield chunk
   }
 }

@@ -19,21 +19,31 @@ export async function peek(stream: ByteStream, headBytes: number): Promise<Peeke
     if (!result || result.done) ending = next
     else length += seen[seen.push(result.value) - 1].length
   }
-  return {
-    head: seen.length === 1 ? seen[0] : Buffer.concat(seen),
-    bytes: {
-      [Symbol.asyncIterator]() {
-        return this
-      },
-      async next() {
-        const value = seen.shift()
-        return value ? { value } : (ending ?? rest.next())
-      },
-      async return() {
-        await rest.return?.()
-        return { done: true, value: undefined }
-      },
-    },
+  return { head: seen.length === 1 ? seen[0] : Buffer.concat(seen), bytes: new Resumed(seen, rest, ending) }
+}
+
+type Next = Promise<IteratorResult<Buffer>>
+
+/** The chunks that have been seen, and then the rest of their stream, or how it has ended. */
+class Resumed {
+  constructor(
+    private readonly seen: Buffer[],
+    private readonly rest: AsyncIterator<Buffer>,
+    private readonly ending?: Next,
+  ) {}
+
+  [Symbol.asyncIterator](): this {
+    return this
+  }
+
+  next(): Next {
+    const value = this.seen.shift()
+    return value ? Promise.resolve({ done: false, value }) : (this.ending ?? this.rest.next())
+  }
+
+  async return(): Next {
+    await this.rest.return?.()
+    return { done: true, value: undefined }
   }
 }
 

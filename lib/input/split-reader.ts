@@ -77,7 +77,7 @@ export class SplitReader<R> {
       for await (const batch of this.read(this.sourceOf(this.opened))) {
         this.account.records += countOf(batch)
         if (countOf(batch) > 0) yield batch
-        await this.reportRejected()
+        if (this.rejected.length > 0) await this.reportRejected()
       }
     } catch (error) {
       await this.salvageOrThrow(error)
@@ -142,22 +142,22 @@ export class SplitReader<R> {
     return plainBytes(this.split.file, this.format, this.options)
   }
 
-  private sourceOf(opened: OpenedSplit) {
+  private sourceOf(opened: OpenedSplit): SplitSource {
     const { split, options } = this
-    return {
+    const source = {
       file: split.file.name,
       changedMs: split.file.isStream ? undefined : split.file.changedMs,
       atStart: split.start === 0,
       start: opened.start,
-      get end() {
-        return opened.end
-      },
+      end: opened.end,
       bytes: opened.bytes,
       head: () => this.head(),
       maxRecordBytes: options.maxRecordBytes,
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),
     }
+    // A getter makes an object slow, which tells on many small files.
+    return opened.isEndKnown ? source : Object.defineProperty(source, 'end', { get: () => opened.end })
   }
 
   protected async lineOf({ line }: Place): Promise<number | undefined> {

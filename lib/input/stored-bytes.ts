@@ -5,7 +5,6 @@ import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
 import { InputError, messageOf } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
-import { headOf } from './peek.js'
 import type { InputFile } from './split.js'
 
 /** The store failed, or the file changed. Either way it says nothing about the file's content. */
@@ -21,18 +20,23 @@ function unreadable(file: InputFile, cause: unknown): ReadError {
   return new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
 }
 
-async function* readRange(file: InputFile, start: number, end: number): ByteStream {
+/** A read may have failed because the file has changed, which is then the thing to say. */
+async function failRead(file: InputFile, cause: unknown): Promise<never> {
+  await assertOnlyGrown({ ...file, headCrc: undefined })
+  throw unreadable(file, cause)
+}
+
+async function readRange(file: InputFile, start: number, end: number): Promise<Buffer> {
   try {
-    yield* (await storageFor(file.path)).read(file.path, start, end)
+    return await (await storageFor(file.path)).readRange(file.path, start, end)
   } catch (cause) {
-    await assertOnlyGrown({ ...file, headCrc: undefined })
-    throw unreadable(file, cause)
+    return failRead(file, cause)
   }
 }
 
 /** A file's first bytes, as stored. */
 export function storedHead(file: InputFile): Promise<Buffer> {
-  return headOf(readRange(file, 0, Math.min(file.size, HEAD_BYTES)), HEAD_BYTES)
+  return readRange(file, 0, Math.min(file.size, HEAD_BYTES))
 }
 
 /** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
@@ -52,19 +56,39 @@ export async function assertOnlyGrown(file: InputFile): Promise<number> {
  * From `start` to the file's planned end. If that falls inside a record which has been finished since,
  * reading goes on through the `delimiter` that ends it.
  */
-export async function* storedBytes(file: InputFile, start: number, delimiter?: Buffer): ByteStream {
+export async function* storedBytes(
+  file: InputFile,
+  start: number,
+  delimiter?: Buffer,
+  onRead?: (bytes: number) => void,
+): ByteStream {
+  const storage = await storageFor(file.path)
   let at = start
-  for await (const chunk of readRange(file, start, file.size)) {
-    at += chunk.length
-    yield chunk
+  let last: Buffer | undefined
+  try {
+    for await (last of storage.read(file.path, start, file.size)) {
+      at += last.length
+      onRead?.(last.length)
+      yield last
+    }
+  } catch (cause) {
+    await failRead(file, cause)
   }
   if (at < file.size) throw changed(file, 'truncated')
-  const size = delimiter && file.size > 0 ? await assertOnlyGrown(file) : file.size
-  if (!delimiter || size === file.size) return
+  if (delimiter && file.size > 0 && !(last && endsWith(last, delimiter)))
+    yield* restOfRecord(file, at, delimiter)
+}
 
-  let recent = await headOf(readRange(file, Math.max(0, at - delimiter.length), at), delimiter.length)
+function endsWith(bytes: Buffer, end: Buffer): boolean {
+  return bytes.length >= end.length && end.compare(bytes, bytes.length - end.length) === 0
+}
+
+async function* restOfRecord(file: InputFile, at: number, delimiter: Buffer): ByteStream {
+  const size = await assertOnlyGrown(file)
+  if (size === file.size) return
+  let recent = await readRange(file, Math.max(0, at - delimiter.length), at)
   if (recent.equals(delimiter)) return
-  for await (const chunk of readRange(file, at, size)) {
+  for await (const chunk of storedBytes({ ...file, size }, at)) {
     const window = Buffer.concat([recent, chunk])
     const found = window.indexOf(delimiter)
     yield window.subarray(recent.length, found < 0 ? undefined : found + delimiter.length)

@@ -9,6 +9,7 @@ const WINDOW_BYTES = INPUT_BYTES - MAX_DELIMITER_BYTES
 const DELIMITER_AT = INPUT_AT + WINDOW_BYTES
 const NON_ASCII_AT = OUTPUT_AT + 8 * INPUT_BYTES
 const CR = 0x0d
+const NO_LINES = new Int32Array()
 
 /** The lines of some bytes that have a terminator. */
 export interface Lines {
@@ -65,10 +66,12 @@ function scanWindow(
     OUTPUT_AT,
     NON_ASCII_AT,
   )
+  const nonAsciiCount = exports.secondResult.value
   return {
     count,
     bounds: new Int32Array(memory.buffer, OUTPUT_AT, 2 * count + 1).slice(),
-    nonAscii: new Int32Array(memory.buffer, NON_ASCII_AT, exports.secondResult.value).slice(),
+    nonAscii:
+      nonAsciiCount === 0 ? NO_LINES : new Int32Array(memory.buffer, NON_ASCII_AT, nonAsciiCount).slice(),
   }
 }
 

@@ -1,5 +1,6 @@
 // HDFS as a Storage, through WebHDFS. Nothing about files is cached.
 
+import { buffer } from 'node:stream/consumers'
 import type { ByteStream } from '../../codecs/codec.js'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
@@ -31,8 +32,10 @@ export const hdfs: Storage = {
   list: async (folder) => namesIn(locate(folder)),
 
   async *read(path, start, end) {
-    if (start < end) yield* readRange(locate(path), start, end)
+    if (start < end) yield* streamRange(locate(path), start, end)
   },
+
+  readRange: (path, start, end) => buffer(hdfs.read(path, start, end)),
 
   async create(path, content) {
     const at = locate(path)
@@ -88,7 +91,7 @@ export async function hdfsHome(path: string): Promise<string> {
 }
 
 /** The file's size says how many bytes are due, so a body that ends early is resumed like one that breaks. */
-async function* readRange(at: Location, start: number, end: number): ByteStream {
+async function* streamRange(at: Location, start: number, end: number): ByteStream {
   const file = await statusOf(at)
   if (file.type === 'DIRECTORY') throw new HdfsError(at, 'EISDIR', 'this is a folder, not a file.')
   const stop = Math.min(end, file.length)

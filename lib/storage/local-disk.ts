@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import { isMainThread } from 'node:worker_threads'
 import { codeOf } from '../base/errors.js'
 import type { Storage } from './storage.js'
@@ -8,20 +9,15 @@ const CHUNK_BYTES = 256 << 10
 /** Flushing as we go lets the disk work beside the job, instead of after it. */
 const FLUSH_EVERY_BYTES = 32 << 20
 
-/** A worker has nobody else to serve, and a trip to the thread pool costs more than a cached read. */
-function* readBlocking(path: string, start: number, end: number): Generator<Buffer> {
-  const fd = fs.openSync(path, 'r')
-  try {
-    for (let at = start; at < end; ) {
-      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - at))
-      const length = fs.readSync(fd, chunk, 0, chunk.length, at)
-      if (length === 0) return
-      at += length
-      yield chunk.subarray(0, length)
-    }
-  } finally {
-    fs.closeSync(fd)
+/** The bytes `[start, end)`, or fewer if the file ends first. */
+function readFrom(fd: number, start: number, end: number): Buffer {
+  const bytes = Buffer.allocUnsafe(end - start)
+  for (let at = 0; at < bytes.length; ) {
+    const length = fs.readSync(fd, bytes, at, bytes.length - at, start + at)
+    if (length === 0) return bytes.subarray(0, at)
+    at += length
   }
+  return bytes
 }
 
 function isAbsence(error: unknown): boolean {
@@ -59,10 +55,31 @@ export const localDisk: Storage = {
 
   list: (folder) => fs.promises.readdir(folder),
 
+  // A worker has nobody else to serve, and a trip to the thread pool costs more than a cached read. So it blocks.
   async *read(path, start, end) {
     if (start >= end) return
-    if (isMainThread) yield* fs.createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES })
-    else yield* readBlocking(path, start, end)
+    if (isMainThread)
+      return yield* fs.createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES })
+    const fd = fs.openSync(path, 'r')
+    try {
+      for (let at = start; at < end; at += CHUNK_BYTES) {
+        const chunk = readFrom(fd, at, Math.min(end, at + CHUNK_BYTES))
+        if (chunk.length > 0) yield chunk
+        if (chunk.length < CHUNK_BYTES) return
+      }
+    } finally {
+      fs.closeSync(fd)
+    }
+  },
+
+  async readRange(path, start, end) {
+    if (isMainThread || start >= end) return buffer(localDisk.read(path, start, end))
+    const fd = fs.openSync(path, 'r')
+    try {
+      return readFrom(fd, start, end)
+    } finally {
+      fs.closeSync(fd)
+    }
   },
 
   async create(path, content) {

@@ -31,6 +31,8 @@ export interface Storage {
   list(folder: string): Promise<string[]>
   /** The bytes `[start, end)`, or fewer if the file ends first. The reader may stop early. */
   read(path: string, start: number, end: number): ByteStream
+  /** The same in one piece, for a short range. */
+  readRange(path: string, start: number, end: number): Promise<Buffer>
   /** Makes a file that must not exist yet. Resolves once it is safely stored. */
   create(path: string, content: ByteStream | Iterable<Buffer>): Promise<void>
   /** Makes a folder and any missing parents. */
