@@ -51,6 +51,7 @@ function lossIn(value: unknown, depth: number, seen?: Set<object>): Loss | undef
   const isPlain = prototype === Object.prototype || prototype === Array.prototype || prototype === null
   if (isPlain ? hasSymbolField(value) : hidesContent(value, prototype)) return { value, path: [] }
   const parts = isPlain ? value : partsOf(value)
+  if (prototype === Object.prototype && holdsOnlyData(value)) return undefined
   const values = Object.values(parts)
   for (let at = 0; at < values.length; at++) {
     const loss = lossIn(values[at], depth + 1, visited)
@@ -58,6 +59,15 @@ function lossIn(value: unknown, depth: number, seen?: Set<object>): Loss | undef
     if (loss) return loss
   }
   return undefined
+}
+
+/** The commonest record, which is known for whole without a list of its values. */
+function holdsOnlyData(value: object): boolean {
+  for (const name in value) {
+    const field = (value as Record<string, unknown>)[name]
+    if (typeof field !== 'string' && typeof field !== 'number' && typeof field !== 'boolean') return false
+  }
+  return true
 }
 
 function hasSymbolField(value: object): boolean {

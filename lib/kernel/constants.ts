@@ -37,6 +37,11 @@ export const VALUE_AS_FLOAT = 1
 /** For values that are sorted by themselves. */
 export const VALUE_IN_KEY_TOO = 2
 
+// A cache of repeated pairs: kernel/repeats.ts draws it.
+export const REPEAT_SLOT_BYTES = 32
+export const REPEAT_HEAD_BYTES = 3
+export const MAX_REPEATS = 255
+
 // How two numbers are folded into one.
 export const NO_FOLD = 0
 export const SUM_FOLD = 1

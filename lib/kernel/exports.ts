@@ -50,5 +50,7 @@ export interface KernelExports {
   readonly foldedGroups: Global
   readonly repeatsLeft: Global
 
+  countRepeats(from: number, to: number, slotsAt: number, slotCount: number): number
+
   print(from: number, to: number, prefixBytes: number, style: number, out: number): number
 }
