@@ -5,6 +5,7 @@
 //
 // `toRecords()` stores these bytes, so a tag's meaning must never change.
 
+import { Buffer } from 'node:buffer' // the global is a getter
 import { createRequire } from 'node:module'
 import { deserialize, serialize } from 'node:v8'
 import type { Packr } from 'msgpackr'

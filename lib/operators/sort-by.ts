@@ -1,20 +1,21 @@
-import type { Packr } from 'msgpackr'
 import { checkKeyOf, checkOptions } from '../base/arguments.js'
 import { Metrics } from '../base/metrics.js'
 import { breathe } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
-import { Cloned, readValue, rememberingPackr } from '../bytes/values.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
 import { blameRecord, type DuplexOf, Operator, type Stage, type Take } from './operator.js'
+import { RecordPacker } from './record-packer.js'
 import { Workspace } from './workspace.js'
 
 const RECORDS_PER_LOOK_AT_CLOCK = 16
+/** In the shuffle, a value opens with a byte for its type. */
+const TAG_BYTES = 1
 
 /** Options of `sortBy`. */
 export interface SortByOptions extends SortingOptions {
@@ -36,21 +37,21 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
   async function open(give: Take): Promise<Stage> {
     const context = { store: await workspace.store(), layout: new KeyLayout(), metrics: new Metrics() }
     const collector = new SortingCollector(context, arenaWithin(budgetBytes))
-    const packr = rememberingPackr()
+    const packer = new RecordPacker()
     let records = 0
     return {
       take(record) {
         records++
         try {
           assertCopiesWhole(record)
-          collector.emit(keyOf(record as T), typeof record === 'object' ? new Cloned(record, packr) : record)
+          collector.emit(keyOf(record as T), packer.pack(record))
         } catch (error) {
           throw workspace.scratch.failure ?? blameRecord(error, records, record)
         }
         return collector.settle() ?? breatheAfter(records)
       },
       finish: async () =>
-        giveValues(new Cursor(await collector.drain(workspace.signal)), packr, unique, give),
+        giveValues(new Cursor(await collector.drain(workspace.signal)), packer, unique, give),
     }
   }
   return new Operator(workspace, open, signal)
@@ -60,7 +61,7 @@ function breatheAfter(records: number): Promise<void> | undefined {
   return records % RECORDS_PER_LOOK_AT_CLOCK === 0 ? breathe() : undefined
 }
 
-async function giveValues(cursor: Cursor, packr: Packr, unique: boolean, give: Take): Promise<void> {
+async function giveValues(cursor: Cursor, packer: RecordPacker, unique: boolean, give: Take): Promise<void> {
   const lastKey = new ByteWriter()
   for (let records = 1; cursor.step(); records++) {
     const isRepeat = lastKey.at > 0 && cursor.startsWith(lastKey)
@@ -69,7 +70,7 @@ async function giveValues(cursor: Cursor, packr: Packr, unique: boolean, give: T
       lastKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     }
     const pause =
-      (isRepeat ? undefined : give(readValue(cursor, cursor.valueAt, cursor.end, packr))) ??
+      (isRepeat ? undefined : give(packer.unpack(cursor, cursor.valueAt + TAG_BYTES, cursor.end))) ??
       breatheAfter(records)
     if (pause) await pause
   }

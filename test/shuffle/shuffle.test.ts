@@ -14,7 +14,7 @@ import { Arena } from '../../dist/lib/shuffle/arena.js'
 import { combinerOf } from '../../dist/lib/shuffle/combiner.js'
 import { Cursor } from '../../dist/lib/shuffle/cursor.js'
 import { collectorFor } from '../../dist/lib/shuffle/hashing-collector.js'
-import { KeyLayout } from '../../dist/lib/shuffle/key-layout.js'
+import { byItself, KeyLayout } from '../../dist/lib/shuffle/key-layout.js'
 import { mergeRuns } from '../../dist/lib/shuffle/merge.js'
 import { balancedRanges, partitionRanges } from '../../dist/lib/shuffle/ranges.js'
 import { compare, groupsOf, key, SEEDED, value } from '../support/arbitraries.js'
@@ -231,4 +231,17 @@ test('tables that take turns on one thread keep their pairs apart', async () => 
     ['odd', 500, 'évén', 500],
     ['odd', 2000, 'évén', 2000],
   ])
+})
+
+test.for([
+  ['in input order', undefined],
+  ['by themselves', byItself],
+])('queued pairs keep their place among those of other kinds, with values %s', async ([, valueOrder]) => {
+  const { folder } = sandbox()
+  const keyAt = (index) => (index % 700 === 699 ? 'k'.repeat(65) : `k${index % 3}`)
+  const numbers = Array.from({ length: 5000 }, (_, index) => [keyAt(index), (index * 7919) % 1000])
+  const pairs = [...numbers, ['k1', 'text'], ...numbers]
+  const order = ([a, x], [b, y]) => compare(a, b) || (valueOrder ? compare(x, y) : 0)
+  for (const budgetBytes of [40_000, 1 << 20])
+    deepStrictEqual(await shuffle(folder, pairs, { valueOrder, budgetBytes }), [pairs.toSorted(order)])
 })
