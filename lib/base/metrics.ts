@@ -1,5 +1,7 @@
 // What a task counts and times as it goes.
 
+import { clockMs } from './clock.js'
+
 /** Counts by name: Hadoop's, such as `MAP_INPUT_RECORDS`, and the job's own. */
 export type Counters = Record<string, number>
 
@@ -29,7 +31,7 @@ export class Metrics {
   readonly counters = new Map<string, number>()
   readonly timings = noTimings()
   private activity: Activity = 'reading'
-  private since = performance.now()
+  private since = clockMs()
 
   count(name: string, by = 1): void {
     this.counters.set(name, (this.counters.get(name) ?? 0) + by)
@@ -37,7 +39,7 @@ export class Metrics {
 
   /** Charges the time from now on to `activity`. Returns the one before, to go back to. */
   start(activity: Activity): Activity {
-    const now = performance.now()
+    const now = clockMs()
     const before = this.activity
     this.timings[before] += now - this.since
     this.activity = activity

@@ -5,6 +5,7 @@ import { setImmediate } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { isMainThread } from 'node:worker_threads'
+import { clockMs } from './clock.js'
 
 /** Work that can be paused wherever it yields. */
 export type Sliced<T = void> = Generator<void, T, void>
@@ -18,9 +19,9 @@ let lastTurnAt = 0
 
 /** Lets the event loop turn if it has not for a while. */
 export function breathe(): Promise<void> | undefined {
-  if (performance.now() - lastTurnAt < TURN_EVERY_MS) return undefined
+  if (clockMs() - lastTurnAt < TURN_EVERY_MS) return undefined
   return setImmediate().then(() => {
-    lastTurnAt = performance.now()
+    lastTurnAt = clockMs()
   })
 }
 

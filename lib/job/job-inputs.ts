@@ -12,7 +12,9 @@ import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
 import { inside, isWithin, storageFor } from '../storage/locate.js'
 
-const REJECTS_OPENING = '{"file":"'
+/** How a list of rejects opens. Data may well begin with a field called `file` too. */
+const REJECTS_OPENING = /^\{"file":"(?:[^"\\]|\\.)*"(?:,"line":\d+)?(?:,"offset":\d+)?,"reason":"/
+const OPENING_BYTES = 32 << 10
 
 /** The files of each input. `output` is the canonical output folder, if there is one. */
 export async function listJobInputs(
@@ -77,8 +79,8 @@ async function assertCanHoldFile(option: string, path: string): Promise<void> {
 /** The file is emptied, so one slip would destroy the job's source, or a log in a folder that is to be read. */
 async function assertHoldsOnlyRejects(path: string): Promise<void> {
   if ((await localDisk.stat(path))?.kind !== 'file') return
-  const opening = await text(localDisk.read(path, 0, REJECTS_OPENING.length))
-  if (REJECTS_OPENING.startsWith(opening)) return
+  const opening = await text(localDisk.read(path, 0, OPENING_BYTES))
+  if (opening === '' || REJECTS_OPENING.test(opening)) return
   throw new UsageError(
     `--rejects replaces only an earlier list of rejects, which ${printable(path)} is not. Name a new file.`,
   )

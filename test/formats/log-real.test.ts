@@ -5,7 +5,7 @@ import { accessLog } from '../../dist/lib/formats/access-log/access-log.js'
 import { multiline } from '../../dist/lib/formats/multiline.js'
 import { readLog } from './log-support.js'
 
-const REAL = join(import.meta.dirname, '../../../../shared/real')
+const REAL = join(import.meta.dirname, '../../../shared/real')
 
 async function recordsIn(folder, format) {
   const records = []
