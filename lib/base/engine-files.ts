@@ -1,4 +1,4 @@
-// Where the engine's own files are. The build joins modules, so none but this may go by its own place.
+// Where the engine's own files are. The build joins modules, so another's `import.meta.url` may not be its own path.
 
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'

@@ -13,8 +13,9 @@ import { localDisk } from '../storage/local-disk.js'
 import { inside, isWithin, storageFor } from '../storage/locate.js'
 
 /** How a list of rejects opens. Data may well begin with a field called `file` too. */
-const REJECTS_OPENING = /^\{"file":"(?:[^"\\]|\\.)*"(?:,"line":\d+)?(?:,"offset":\d+)?,"reason":"/
-const OPENING_BYTES = 32 << 10
+const REJECTS_OPENING =
+  /^\{"file":"(?:[^"\\]|\\.)*"(?:,"line":\d+)?(?:,"offset":\d+)?,"reason":"(?:[^"\\]|\\.)*","text":"/
+const OPENING_BYTES = 64 << 10
 
 /** The files of each input. `output` is the canonical output folder, if there is one. */
 export async function listJobInputs(

@@ -41,6 +41,11 @@ export class HashingCollector extends SortingCollector {
     else if (table.add(key, value) && this.fullness() >= 1) this.spillAtOnce()
   }
 
+  override settle(): Promise<void> | undefined {
+    this.table?.releaseKeys()
+    return super.settle()
+  }
+
   /** In place of `finish`: its table, if that holds all its pairs and later ones could join them in any order. */
   keepTable(): KeyTable | undefined {
     const { table } = this

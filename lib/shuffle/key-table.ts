@@ -82,6 +82,11 @@ export class KeyTable {
     return this.arena.finishedAt - this.heldEnd >= QUEUE_BYTES
   }
 
+  /** Lets go of the job's strings, which is cheaper than to fold their pairs. */
+  releaseKeys(): void {
+    this.shortTexts.releaseKeys()
+  }
+
   /** Folds the pairs that are waiting. */
   flush(): void {
     const { arena, heldEnd } = this

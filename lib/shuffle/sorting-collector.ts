@@ -13,13 +13,15 @@ import { TextQueue } from './text-queue.js'
 
 /** Appends every pair to the arena. With a combiner, equal keys are folded only once they are sorted. */
 export class SortingCollector extends Collector {
+  /** Whether a record is its key and its value, with nothing added or folded. */
+  private readonly hasPlainRecords = !this.context.combiner && this.context.layout.isBare
   private readonly lines = new LineQueue()
   private readonly texts = new TextQueue(this.context.layout.isBare ? VALUE_AS_USUAL : VALUE_IN_KEY_TOO)
-  /** Each is cleared by the first pair of another kind: among those, its own would reach the kernel one by one. */
-  private queuesLines = !this.context.combiner && this.context.layout.isBare
+  // To keep pairs in order, a queue is emptied before any pair that passes it by. Where kinds of pair are mixed, that
+  // would cost a call to the kernel for each, so a queue is given up at the first pair that is not of its kind.
+  private queuesLines = this.hasPlainRecords
   private queuesTexts =
     this.context.combiner?.fold !== NO_FOLD && (this.context.layout.isBare || this.context.layout.endsInValue)
-  private readonly queuesLoneKeys = this.queuesLines
 
   emit(key: unknown, value: unknown): void {
     if (this.spilling) this.spillAtOnce()
@@ -47,6 +49,11 @@ export class SortingCollector extends Collector {
       arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
       if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
     }
+  }
+
+  override settle(): Promise<void> | undefined {
+    this.texts.releaseKeys()
+    return super.settle()
   }
 
   protected fullness(): number {
@@ -77,9 +84,10 @@ export class SortingCollector extends Collector {
   }
 
   private queueText(key: unknown, value: unknown): boolean {
+    if (this.queuesLines) return false // only one queue may hold pairs at a time
     const isNumber = typeof value === 'number' && !Number.isNaN(value)
-    if (typeof key === 'string' && (isNumber || (value === undefined && this.queuesLoneKeys)))
-      return !this.queuesLines && this.texts.add(key, isNumber ? value : Number.NaN)
+    if (typeof key === 'string' && (isNumber || (value === undefined && this.hasPlainRecords)))
+      return this.texts.add(key, isNumber ? value : Number.NaN)
     this.queuesTexts = false
     return false
   }

@@ -12,6 +12,8 @@ const MAX_KEY_UNITS = 64
 const FULL_UNITS = 4 << 10
 /** From about here, to join the texts and write them in one call is faster than to copy each unit. */
 const JOINED_MEAN_UNITS = 10
+/** A text may be a slice of a long one, and keep all of that alive for as long as it is joined. */
+const MAX_JOINED_TEXTS = 16
 const FIRST_SURROGATE = 0xd800
 
 const bytes = Buffer.allocUnsafeSlow(TEXT_UNITS_AT + 2 * (FULL_UNITS + MAX_KEY_UNITS))
@@ -36,7 +38,7 @@ function copyUnits(at: number, text: string): number {
 export class TextQueue {
   private count = 0
   private usedUnits = 0
-  /** The texts so far, if those before them were long. */
+  /** The last texts, which are yet to be written. Undefined unless the mean text was long when it was last emptied. */
   private joined: string | undefined = undefined
   private setAside?: Buffer
 
@@ -59,14 +61,23 @@ export class TextQueue {
     lengths[count] = key.length
     this.count = count + 1
     this.usedUnits = usedUnits + key.length
+    if (joined !== undefined && this.count % MAX_JOINED_TEXTS === 0) this.releaseKeys()
     return true
   }
 
+  /** Lets go of the strings that it was given. Their pairs stay queued. */
+  releaseKeys(): void {
+    const { joined } = this
+    if (!joined) return
+    bytes.write(joined, TEXT_UNITS_AT + 2 * (this.usedUnits - joined.length), 'utf16le')
+    this.joined = ''
+  }
+
   emptyInto(arena: Arena): void {
-    const { count, usedUnits, joined } = this
+    const { count, usedUnits } = this
     if (count === 0) return
     if (inUse !== this) this.use()
-    if (joined) bytes.write(joined, TEXT_UNITS_AT, 'utf16le')
+    this.releaseKeys()
     arena.appendTexts(this.used(), count, this.form)
     this.joined = usedUnits >= JOINED_MEAN_UNITS * count ? '' : undefined
     this.count = this.usedUnits = 0
@@ -77,6 +88,7 @@ export class TextQueue {
   }
 
   private use(): void {
+    inUse?.releaseKeys()
     if (inUse?.count) inUse.setAside = Buffer.from(inUse.used())
     this.setAside?.copy(bytes)
     this.setAside = undefined

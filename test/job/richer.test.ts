@@ -136,13 +136,13 @@ test('rejects replaces an earlier list, and never a log in the input folder', as
     'logs/a.log': 'bad\n',
     'job.ts': jobText('input: r.ndjson(), map() {}'),
     'logs/earlier': '{"file":"a \\"gone\\" log","line":3,"offset":9,"reason":"bad","text":"x"}\n',
-    'downloads.ndjson': '{"file":"a.pdf","bytes":12}\n',
+    'findings.ndjson': '{"file":"a.js","line":3,"reason":"unused","severity":2}\n',
   })
   const run = (rejects) =>
     new Job(box.path('job.ts'), { input: box.path('logs'), skipBad: 1, rejects: box.path(rejects) })
       .results()
       .toArray()
-  for (const data of ['logs/a.log', 'downloads.ndjson'])
+  for (const data of ['logs/a.log', 'findings.ndjson'])
     await expect(run(data)).rejects.toThrow('replaces only an earlier list of rejects')
   await run('logs/earlier')
   expect(box.json('logs/earlier')).toMatchObject({ line: 1, text: 'bad' })

@@ -84,3 +84,24 @@ test.for(['a', 'a long key, after which keys are joined'])(
     expect(shown(pairsIn(arena.asBlock()))).toBe(shown(model(kept, VALUE_AS_USUAL)))
   },
 )
+
+test('queues of long keys that take turns, and let go of their strings at any time, keep their pairs apart', () => {
+  const sides = ['left', 'right'].map((name) => ({
+    pairs: Array.from({ length: 900 }, (_, index) => [`${name} side, key ${index}`, index]),
+    queue: new TextQueue(VALUE_AS_USUAL),
+    arena: new Arena(1 << 20),
+  }))
+  for (let start = 0; start < 900; start += 25) {
+    for (const { pairs, queue, arena } of sides) {
+      for (const [key, value] of pairs.slice(start, start + 25)) {
+        queue.add(key, value)
+        if (queue.isFull) queue.emptyInto(arena)
+        if (value % 11 === 0) for (const side of sides) side.queue.releaseKeys()
+      }
+    }
+  }
+  for (const { pairs, queue, arena } of sides) {
+    queue.emptyInto(arena)
+    expect(shown(pairsIn(arena.asBlock()))).toBe(shown(model(pairs, VALUE_AS_USUAL)))
+  }
+})

@@ -62,6 +62,15 @@ const CASES = [
     lines: scaled(1500),
   },
   {
+    name: 'long texts whose short keys wait in a queue',
+    job: `map(line, emit) {
+      const text = "a-key-of-some-length-" + line + " " + (line > 400 ? noise : "")
+      emit(text.slice(0, text.indexOf(" ")), 1)
+    }, combine: r.sum`,
+    input: (box) => box.write('input', upTo(1000).join('\n')),
+    lines: 1000,
+  },
+  {
     name: 'records as long as the default limit allows',
     input: longestRecords,
     job: 'map: (line, emit) => emit(line)',

@@ -3,6 +3,7 @@
 
 import type { Metrics } from '../../base/metrics.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
+import { REPEAT_SLOT_BYTES } from '../../kernel/constants.js'
 import { type Leave, REPEAT_PAIR_BYTES, RepeatCache } from '../../kernel/repeat-cache.js'
 import type { Stage } from './stage.js'
 
@@ -12,7 +13,7 @@ const DRAIN_STEP_BYTES = 128 << 10
 
 /** A task with fewer pairs is done before the cache could be cleared. */
 const FIRST_PAIRS = 5000
-/** The cache is given up if too small a share of this many pairs are repeats. */
+/** The cache is given up if it holds back too small a share of this many pairs. */
 const TRIAL_PAIRS = 100_000
 const WORTHWHILE_SHARE = 0.25
 
@@ -21,9 +22,11 @@ export interface RepeatTaker extends Stage {
   take(key: ByteSpan, value: ByteSpan, times?: number): void
 }
 
-/** How much of a task's buffer its cache takes: a power of two. */
+/** How much of a task's buffer its cache takes: whole slots. */
 export function cacheBytesFor(budgetBytes: number): number {
-  return 2 ** Math.floor(Math.log2(Math.min(MAX_CACHE_BYTES, BUFFER_SHARE * budgetBytes)))
+  return (
+    REPEAT_SLOT_BYTES * Math.ceil(Math.min(MAX_CACHE_BYTES, BUFFER_SHARE * budgetBytes) / REPEAT_SLOT_BYTES)
+  )
 }
 
 /** One for each thread, as the collector's arena is. */
@@ -90,7 +93,8 @@ export class RepeatCounter implements Stage {
   }
 
   private endTrial(): void {
-    this.metrics.count('MAP_OUTPUT_RECORDS', this.pairs - this.passed) // the engine counts only what reaches it
+    // The engine counts only what reaches it. A drain takes back what earlier trials counted for the pairs in it.
+    this.metrics.count('MAP_OUTPUT_RECORDS', this.pairs - this.passed)
     this.pairs = this.passed = 0
   }
 
