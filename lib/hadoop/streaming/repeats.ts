@@ -3,7 +3,6 @@
 
 import type { Metrics } from '../../base/metrics.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
-import { REPEAT_SLOT_BYTES } from '../../kernel/constants.js'
 import { type Leave, REPEAT_PAIR_BYTES, RepeatCache } from '../../kernel/repeat-cache.js'
 import type { Stage } from './stage.js'
 
@@ -22,11 +21,9 @@ export interface RepeatTaker extends Stage {
   take(key: ByteSpan, value: ByteSpan, times?: number): void
 }
 
-/** How much of a task's buffer its cache takes: whole slots. */
+/** How much of a task's buffer its cache takes: a power of two, so that a thread's tasks can mostly share one. */
 export function cacheBytesFor(budgetBytes: number): number {
-  return (
-    REPEAT_SLOT_BYTES * Math.ceil(Math.min(MAX_CACHE_BYTES, BUFFER_SHARE * budgetBytes) / REPEAT_SLOT_BYTES)
-  )
+  return 2 ** Math.floor(Math.log2(Math.min(MAX_CACHE_BYTES, BUFFER_SHARE * budgetBytes)))
 }
 
 /** One for each thread, as the collector's arena is. */
