@@ -50,8 +50,8 @@ function lossIn(value: unknown, depth: number, seen?: Set<object>): Loss | undef
   const prototype = Object.getPrototypeOf(value)
   const isPlain = prototype === Object.prototype || prototype === Array.prototype || prototype === null
   if (isPlain ? hasSymbolField(value) : hidesContent(value, prototype)) return { value, path: [] }
-  const parts = isPlain ? value : partsOf(value)
   if (prototype === Object.prototype && holdsOnlyData(value)) return undefined
+  const parts = isPlain ? value : partsOf(value)
   const values = Object.values(parts)
   for (let at = 0; at < values.length; at++) {
     const loss = lossIn(values[at], depth + 1, visited)

@@ -5,7 +5,6 @@ import { join, resolve } from 'node:path'
 import { UnpackSync } from 'tar'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
-import { headOf } from '../input/peek.js'
 import { localDisk } from '../storage/local-disk.js'
 import { isWithin } from '../storage/locate.js'
 import { unzip } from './unzip.js'
@@ -16,7 +15,7 @@ const ZIP_OPENINGS = ['PK\x03\x04', 'PK\x05\x06']
 /** Unpacks a zip, jar, tar or gzipped tar into an empty folder. */
 export async function unpack(archive: string, folder: string): Promise<void> {
   try {
-    const magic = await headOf(localDisk.read(archive, 0, 4), 4)
+    const magic = await localDisk.readRange(archive, 0, 4)
     if (ZIP_OPENINGS.includes(magic.toString('latin1'))) await unzip(archive, folder)
     else await untar(archive, folder)
     await assertLinksStayInside(await realpath(folder))

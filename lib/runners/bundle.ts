@@ -114,7 +114,7 @@ function addWithDependencies(packages: Set<string>, root: string): void {
 type Esbuild = typeof import('esbuild')
 
 /** Lends esbuild, and afterwards stops its helper process, which would count against the job's memory. */
-export async function withEsbuild<T>(work: (esbuild: Esbuild) => Promise<T>): Promise<T> {
+async function withEsbuild<T>(work: (esbuild: Esbuild) => Promise<T>): Promise<T> {
   const esbuild: Esbuild = createRequire(import.meta.url)('esbuild')
   bundlesUnderWay++
   try {

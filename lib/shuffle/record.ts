@@ -6,10 +6,7 @@ import { ByteWriter } from '../bytes/byte-writer.js'
 import { writeKey } from '../bytes/keys.js'
 import { writeValue } from '../bytes/values.js'
 import type { Block, Memory } from '../kernel/block.js'
-import * as constants from '../kernel/constants.js'
-
-// V8 would load an import each time that it is used.
-const { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } = constants
+import { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } from '../kernel/constants.js'
 
 /** Where the key of the record at `at` starts. */
 export function keyStart(view: DataView, at: number): number {

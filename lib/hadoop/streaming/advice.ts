@@ -2,7 +2,6 @@
 
 import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
-import { buffer } from 'node:stream/consumers'
 import { printable } from '../../base/text.js'
 import { localDisk } from '../../storage/local-disk.js'
 
@@ -20,7 +19,7 @@ export async function adviceOn(words: readonly string[], program: string): Promi
 
 async function adviceOnScript(program: string): Promise<string | undefined> {
   if (!isAbsolute(program)) return undefined
-  const head = await buffer(localDisk.read(program, 0, HEAD_BYTES)).catch(() => undefined)
+  const head = await localDisk.readRange(program, 0, HEAD_BYTES).catch(() => undefined)
   if (!head || head.includes(0)) return undefined
   const [line] = head.toString().split('\n')
   const interpreter = /^#!\s*(\S+)/.exec(line)?.[1]
