@@ -1,4 +1,4 @@
-// Each way of reading, in a process of its own. test/state/reads.test.ts follows some of them through a whole job.
+// Each way of reading, in a process of its own. test/state/dependencies.test.ts follows some of them through a whole job.
 
 import { execFile } from 'node:child_process'
 import fs from 'node:fs'
