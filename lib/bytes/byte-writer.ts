@@ -113,7 +113,8 @@ export class ByteWriter implements Memory {
   }
 
   protected grow(neededBytes: number): void {
-    const capacityBytes = Math.max(neededBytes, 2 * this.room)
+    // With no room to spare, the terminator that follows a huge record would have it copied again.
+    const capacityBytes = Math.max(neededBytes + Math.floor(neededBytes / 8), 2 * this.room)
     const larger = Buffer.allocUnsafeSlow(capacityBytes + SLACK_BYTES)
     larger.set(this.written())
     this.bytes = larger

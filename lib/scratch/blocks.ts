@@ -139,16 +139,23 @@ export class BlockReader {
     const plain = this.unpack(stored.bytes.subarray(HEADER_BYTES, end))
     this.headerAt = lookahead ? end : -1
     this.position += end
+    // A merge copies each block, and would otherwise hold every run's huge record twice.
+    if (end > LARGE_BLOCK_BYTES) this.dropBuffer()
     return plain
   }
 
   /** The next block, which is the caller's to keep. */
   nextToKeep(): Buffer {
     const block = this.next()
-    if (block.buffer !== this.stored.bytes.buffer) return Buffer.from(block)
+    if (block.buffer === this.plain.bytes.buffer) return Buffer.from(block)
+    this.dropBuffer()
+    return block
+  }
+
+  /** Leaves the buffer to the block that lies in it. */
+  private dropBuffer(): void {
     this.stored = new ByteWriter(HEADER_BYTES)
     this.headerAt = -1
-    return block
   }
 
   private unpack(body: Buffer): Buffer {

@@ -20,6 +20,8 @@ const WATCHES_PER_PULSE = 10
 const SHRINKING_MS = 5000
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
+/** Several workers are stopped this far below the limit: fewer can go on, and memory grows between two looks. */
+const SHRINK_MARGIN_BYTES = 16 * MIB
 const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
 /** The methods that are given the runs in memory. */
 const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
@@ -167,8 +169,8 @@ function watchMemory(): void {
   const timer = setInterval(() => {
     const residentBytes = process.memoryUsage.rss()
     if (performance.now() < shrinkingUntil) return
-    if (residentBytes > failAboveBytes) {
-      const isLastChance = job.workers === 1
+    const isLastChance = job.workers === 1
+    if (residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)) {
       send({ type: 'over memory', residentBytes, filesBytes: madeBytes, pulses: pulses() }, () => {
         if (isLastChance) killGroup(process.pid)
       })
