@@ -1,14 +1,10 @@
-// Compiles kernel/ to one WebAssembly module, beside the code that loads it.
+// Compiles kernel/ to one WebAssembly module. usage: node scripts/build-kernel.js OUTPUT
 
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { writeFileSync } from 'node:fs'
+import asc from 'assemblyscript/asc'
+import binaryen from 'assemblyscript/binaryen'
 
-const OUTPUT = 'dist/lib/kernel/kernel.wasm'
-const SOURCES = [
-  'scripts/build-kernel.js',
-  'lib/kernel/constants.ts',
-  ...readdirSync('kernel').map((name) => `kernel/${name}`),
-]
+const OUTPUT = process.argv[2]
 const OPTIONS = [
   '-O3 --debug --noAssert --runtime stub --enable simd --importMemory --noExportMemory --use abort=',
   // These warn of 64-bit memories, and of vectors passed to JavaScript. The kernel has neither.
@@ -18,10 +14,7 @@ const OPTIONS = [
 /** In Binaryen's units, of about one instruction. Every helper of a hot loop is smaller. */
 const INLINE_SIZE = 250
 
-const changedMs = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
-
 async function compile() {
-  const { default: asc } = await import('assemblyscript/asc')
   let binary
   const { error } = await asc.main(['kernel/index.ts', '--outFile', OUTPUT, ...OPTIONS], {
     stderr: process.stderr,
@@ -34,8 +27,7 @@ async function compile() {
 }
 
 /** Node 20 inlines nothing in WebAssembly, and AssemblyScript's own `@inline` is not valid TypeScript. */
-async function inlined(binary) {
-  const { default: binaryen } = await import('assemblyscript/binaryen')
+function inlined(binary) {
   const { SIMD128, BulkMemory, BulkMemoryOpt, SignExt, MutableGlobals, NontrappingFPToInt } =
     binaryen.Features
   const module = binaryen.readBinary(binary)
@@ -46,7 +38,4 @@ async function inlined(binary) {
   return module.emitBinary()
 }
 
-if (SOURCES.some((path) => changedMs(path) >= changedMs(OUTPUT))) {
-  mkdirSync(dirname(OUTPUT), { recursive: true })
-  writeFileSync(OUTPUT, await inlined(await compile()))
-}
+writeFileSync(OUTPUT, inlined(await compile()))

@@ -21,9 +21,9 @@ const failing = (label, traits = {}) => printing(label, '', { command: () => ['f
 const peer = (text, traits = {}) => printing('Peer', text, { isPeer: true, ...traits })
 const unsorted = { sorts: () => false }
 
-function race(entrants, witness = printing('Witness', 'a\nb\n', { isPeer: true })) {
+function race(entrants, oracle = printing('Oracle', 'a\nb\n', { isPeer: true })) {
   const context = { folder: join(home, 'trial'), log() {} }
-  return runRace({ name: 'w', entrants, witness }, { runs: 2, slowRuns: 1 }, context)
+  return runRace({ name: 'w', entrants, oracle }, { runs: 2, slowRuns: 1 }, context)
 }
 
 test('equal outputs are no problem, and a slow peer runs less often', async () => {
@@ -43,14 +43,14 @@ test.each(['b\n', 'b\nc\n', 'b\na\na\na\n', 'b\na'])('in any order, %j is not a 
   expect(problems).toEqual([expect.stringContaining('differs')])
 })
 
-test('with no peer, or only one that does not sort, the witness checks the output', async () => {
-  const expected = [expect.stringMatching(/Riffle.*differs.*Witness/)]
+test('with no peer, or only one that does not sort, the oracle checks the output', async () => {
+  const expected = [expect.stringMatching(/Riffle.*differs.*Oracle/)]
   expect((await race([printing('Riffle', 'a\n')])).problems).toEqual(expected)
   expect((await race([printing('Riffle', 'b\na\n'), peer('a\nb\n', unsorted)])).problems).toEqual(expected)
 })
 
 test('an output that nothing could check is a problem', async () => {
-  const { problems } = await race([printing('Riffle', 'a\n')], failing('Witness', { isPeer: true }))
+  const { problems } = await race([printing('Riffle', 'a\n')], failing('Oracle', { isPeer: true }))
   expect(problems).toEqual([expect.stringContaining('no peer')])
 })
 

@@ -1,0 +1,29 @@
+// What the benchmarks' command lines share: parsers for commander, and exit status 2 for wrong usage.
+import { Argument, Command, InvalidArgumentError } from 'commander'
+
+/** The command line of one of package.json's scripts. */
+export function npmScript(name: string, description: string): Command {
+  return new Command(`npm run ${name} --`)
+    .description(description)
+    .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+}
+
+/** Optional arguments that choose among `names`. */
+export const someOf = (label: string, names: string[]) => new Argument(`[${label}...]`).choices(names)
+
+export function valid<T>(value: T, isValid: unknown, expectation: string): T {
+  if (!isValid) throw new InvalidArgumentError(`Expected ${expectation}.`)
+  return value
+}
+
+export const count = (text: string) => valid(Number(text), /^[1-9]\d*$/.test(text), 'a whole number above 0')
+
+export const positive = (text: string) => valid(Number(text), Number(text) > 0, 'a number above 0')
+
+export function listOf<T>(parse: (text: string) => T) {
+  return (text: string) => text.split(',').map((item) => parse(item.trim()))
+}
+
+export function oneOf(names: readonly string[]) {
+  return (text: string) => valid(text, names.includes(text), `any of ${names.join(', ')}`)
+}

@@ -1,6 +1,0 @@
-// Takes the place of `riffle-mr` in a job bundled for floor.js, where an input format is a line parser
-// and nothing after `map` runs.
-export const defineJob = (job) => job
-export const ndjson = () => JSON.parse
-export const toLines = () => undefined
-export const sum = undefined
