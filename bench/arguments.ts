@@ -27,3 +27,15 @@ export function listOf<T>(parse: (text: string) => T) {
 export function oneOf(names: readonly string[]) {
   return (text: string) => valid(text, names.includes(text), `any of ${names.join(', ')}`)
 }
+
+/** Parses the command line of a benchmark that has named cases. It runs them all unless some are named. */
+export function parseCaseOptions(script: Command, cases: string[], defaultRuns: number) {
+  const options = script
+    .addArgument(someOf('cases', cases))
+    .option('--mb <size>', 'megabytes of input', positive, 64)
+    .option('--runs <count>', 'samples of each speed', count, defaultRuns)
+    .option('--json', 'print every sample')
+    .parse()
+    .opts<{ mb: number; runs: number; json?: boolean }>()
+  return { ...options, names: script.args.length > 0 ? script.args : cases }
+}

@@ -8,7 +8,7 @@ import { crc32 } from 'node:zlib'
 import type { ByteStream } from 'riffle-mr'
 // The public API does not give the built-in codecs themselves.
 import { codecNamed } from '../dist/codecs/registry.js'
-import { count, npmScript, positive, someOf } from './arguments.js'
+import { npmScript, parseCaseOptions } from './arguments.js'
 import { LINE_KINDS, seededRandom } from './data/lines.js'
 import { summarize, timeAfterWarmUp } from './measure.js'
 import { makeWorkFolder } from './paths.js'
@@ -51,13 +51,8 @@ interface CodecResult {
   ratio?: number
 }
 
-const commandLine = npmScript('bench:codecs', 'Times each codec beside its own command.')
-  .addArgument(someOf('cases', Object.keys(CASES)))
-  .option('--mb <size>', 'megabytes of access log', positive, 64)
-  .option('--runs <count>', 'samples of each speed', count, 3)
-  .option('--json', 'print every sample')
-  .parse()
-const { mb, runs, json } = commandLine.opts<{ mb: number; runs: number; json?: boolean }>()
+const script = npmScript('bench:codecs', 'Times each codec beside its own command.')
+const { names, mb, runs, json } = parseCaseOptions(script, Object.keys(CASES), 3)
 
 function accessLog(length: number): Buffer {
   const log = Buffer.alloc(length)
@@ -136,7 +131,5 @@ function toTable(results: CodecResult[]): string {
 const folder = makeWorkFolder(join(tmpdir(), 'riffle-codecs-'))
 const log = accessLog(mb * 1e6)
 const results: CodecResult[] = []
-for (const name of commandLine.args.length > 0 ? commandLine.args : Object.keys(CASES)) {
-  results.push(await runCase(name, log, folder))
-}
+for (const name of names) results.push(await runCase(name, log, folder))
 console.log(json ? JSON.stringify(results, null, 2) : toTable(results))

@@ -26,7 +26,7 @@ import {
   tsv,
   write,
 } from 'riffle-mr'
-import { count, npmScript, positive, someOf } from './arguments.js'
+import { npmScript, parseCaseOptions } from './arguments.js'
 import { LINE_KINDS, seededRandom } from './data/lines.js'
 import { REQUEST } from './jobs/request.js'
 import { summarize, timeAfterWarmUp } from './measure.js'
@@ -214,17 +214,12 @@ function rowOf({ name, bytes, records, seconds }: FormatResult): string[] {
 }
 
 async function main(): Promise<void> {
-  const command = npmScript('bench:formats', 'Times reading each input format on one thread.')
-    .addArgument(someOf('cases', Object.keys(CASES)))
-    .option('--mb <size>', 'megabytes of each file', positive, 64)
-    .option('--runs <count>', 'reads of each file', count, 5)
-    .option('--json', 'print every sample')
-    .parse()
-  const { mb, runs, json } = command.opts<{ mb: number; runs: number; json?: boolean }>()
+  const script = npmScript('bench:formats', 'Times reading each input format on one thread.')
+  const { names, mb, runs, json } = parseCaseOptions(script, Object.keys(CASES), 5)
 
   const path = join(makeWorkFolder(join(tmpdir(), 'riffle-formats-')), 'input')
   const results: FormatResult[] = []
-  for (const name of command.args.length > 0 ? command.args : Object.keys(CASES)) {
+  for (const name of names) {
     const task: FormatTask = { name, path, runs, expected: await generate(name, path, 1e6 * mb) }
     // A thread of its own, as in a job, so that V8 has not optimised the code for an earlier format.
     const [result] = await once(new Worker(new URL(import.meta.url), { workerData: task }), 'message')
