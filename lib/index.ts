@@ -11,23 +11,7 @@ export { approxDistinct } from './combiners/approx-distinct.js'
 export { mean } from './combiners/mean.js'
 export { quantiles } from './combiners/quantiles.js'
 export { topK } from './combiners/top-k.js'
-export {
-  type AccessLogOptions,
-  type AccessRecord,
-  accessLog,
-  type CustomAccessRecord,
-} from './formats/access-log/access-log.js'
-export type { AccessValue } from './formats/access-log/variables.js'
-export { csv, tsv } from './formats/csv/csv.js'
-export type { ColumnType, CsvOptions, CsvRecord } from './formats/csv/options.js'
-export { fixedLength } from './formats/fixed-length.js'
-export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './formats/lines.js'
-export { type LogfmtRecord, logfmt } from './formats/logfmt.js'
-export { type MultilineOptions, multiline } from './formats/multiline.js'
-export { ndjson } from './formats/ndjson.js'
-export { records } from './formats/records.js'
-export { type SequenceFileOptions, sequenceFile } from './formats/sequence-file/sequence-file.js'
-export { type SyslogOptions, type SyslogRecord, syslog } from './formats/syslog.js'
+export * from './formats/built-in.js'
 export {
   type BadRecord,
   type Batch,

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises'
 import type { Command } from 'commander'
 import type { ByteStream } from '../../codecs/codec.js'
 import { codeOf, RiffleError } from '../base/errors.js'
-import type { InputFormat } from '../input/format.js'
+import { chunks } from '../formats/chunks.js'
 import { listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { type ReadOptions, SplitReader, skipUpTo } from '../input/split-reader.js'
@@ -16,15 +16,6 @@ const EXAMPLES = `Examples:
   riffle cat out/ | head
   riffle cat cut-short.gz --salvage --compress zst > rescued.zst
 `
-
-const chunks: InputFormat<Uint8Array> = {
-  name: 'chunks',
-  text: false,
-  splittable: false,
-  async *read({ bytes }) {
-    for await (const chunk of bytes) yield { records: [chunk], place: () => ({ offset: 0 }) }
-  },
-}
 
 async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): ByteStream {
   const options: ReadOptions = {
@@ -37,7 +28,7 @@ async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): Byt
   }
   for (const file of files) {
     const reader = new SplitReader(wholeFile(file), chunks, options)
-    for await (const { records } of reader.batches()) yield records[0] as Buffer
+    for await (const { records } of reader.batches()) yield records[0]
     const { damage } = reader.account
     if (damage) process.stderr.write(`${damage} The rest of the file is lost.\n`)
   }

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
+import { FORMATS, formatsWithFlag } from '../formats/registry.js'
 import { settingsOf } from '../job/settings-of.js'
 import { stopsEarly } from '../query/code/job-source.js'
 import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
-import { FORMAT_NAMES } from '../query/formats.js'
 import type { Query, QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
 import { LineView, TableView } from '../query/view/table.js'
@@ -19,12 +19,16 @@ const EXAMPLES = `Examples:
   riffle query orders.csv --since 7d --select 'id, price * quantity as total' --sort 'total desc' --limit 10
 `
 
+const FORMAT_LIST = `
+Formats:
+${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n')}`
+
 const EXPRESSIONS = `
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
 
-/** The job has no file in which to look such a place up. */
+/** A stack frame in the generated job. It is left out of errors, since there is no file to look it up in. */
 const FRAME_IN_JOB = /\n {2}at .*query:\d+:\d+$/m
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
@@ -32,8 +36,17 @@ type Options = QueryOptions & CommonOptions & { explain?: boolean }
 const repeatable = (flags: string, help: string) =>
   new Option(flags, help).argParser((text, earlier: string[] = []) => [...earlier, text])
 
-const GROUPS: Record<string, () => Option[]> = {
-  'Query:': () => [
+/** The formats' own flags. One that several formats declare appears once. */
+const FORMAT_FLAGS = [
+  ...new Map(FORMATS.flatMap(({ flags = [] }) => flags.map((flag) => [flag.name, flag]))).values(),
+].map(({ name, value, choices, help }) => {
+  const owners = formatsWithFlag(name).map((format) => format.name)
+  const option = new Option(value ? `${name} ${value}` : name, `${owners.join(', ')}: ${help}`)
+  return choices ? option.choices(choices) : option
+})
+
+const GROUPS: Record<string, Option[]> = {
+  'Query:': [
     repeatable('--where <condition>', 'keep the records for which this is true'),
     repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
     repeatable('--by <list>', 'group by these'),
@@ -53,24 +66,16 @@ const GROUPS: Record<string, () => Option[]> = {
     ]),
     new Option('--explain', 'print the job file instead of running it'),
   ],
-  'Format:': () => [
-    new Option('--format <name>', 'default: judged from the first records').choices(FORMAT_NAMES),
-    new Option('--log-format <string>', 'an nginx log_format or an Apache LogFormat').conflicts('format'),
-    new Option(
-      '--regex <pattern>',
-      'its named groups are the fields of each line or multiline record',
-    ).conflicts('logFormat'),
-    new Option('--record-start <pattern>', 'multiline: a line that starts a record (default: a timestamp)'),
-    new Option('--year <year>', "syslog: the year of its lines (default: by the file's date)"),
-    new Option('--separator <char>', 'tables: between fields (default: found for each file)'),
-    new Option('--columns <names>', 'tables: the names of the columns, if there is no header'),
-    new Option('--skip-lines <n>', 'tables: how many lines stand above the header'),
-    new Option('--decimal <mark>', 'tables: the decimal mark').choices(['.', ',']),
-    new Option('--date-order <order>', 'tables: what 01/02/2024 means').choices(['dmy', 'mdy']),
-    new Option('--pad-rows', 'tables: give a short row empty fields'),
-    new Option('--no-quotes', 'tables: " is an ordinary character'),
+  'Format:': [
+    new Option('--format <name>', 'default: judged from the first records').choices(
+      FORMATS.map(({ name }) => name),
+    ),
+    new Option('--regex <pattern>', 'its named groups are the fields of each line or multiline record'),
+    ...FORMAT_FLAGS,
   ],
 }
+
+const QUERY_OPTIONS = Object.values(GROUPS).flat()
 
 /** How the job's output is shown, unless it goes out as it is. */
 function viewFor({ columns, keys, aggregates, to }: Query, options: Options): LineView | undefined {
@@ -109,25 +114,28 @@ function adviseFlags(message: string): string {
   })
 }
 
-/** The query's own options alone: the others may hold secrets, and say nothing about the question. */
-function asTyped(options: Options, ownOptions: readonly Option[]): string {
-  return commandLineOf(
-    ownOptions.flatMap((option) => {
-      const value = options[option.attributeName() as keyof Options]
-      const isGiven = option.negate ? value === false : value !== undefined
-      return isGiven ? [[`--${option.name()}`, value] as const] : []
-    }),
-  )
+/** Those of `declared` that were given, with their values. */
+function givenFlags(options: Options, declared: readonly Option[]) {
+  return declared.flatMap((option) => {
+    const value = options[option.attributeName() as keyof Options]
+    const isGiven = option.negate ? value === false : value !== undefined
+    return isGiven ? [[`--${option.name()}`, value] as const] : []
+  })
 }
 
-async function query(input: string[], options: Options, ownOptions: readonly Option[]): Promise<void> {
+function formatFlagsIn(options: Options): Record<string, string> {
+  const given = givenFlags(options, FORMAT_FLAGS)
+  return Object.fromEntries(given.map(([flag, value]) => [flag, typeof value === 'string' ? value : '']))
+}
+
+async function query(input: string[], options: Options): Promise<void> {
   if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
     throw new UsageError(
       '--to table is for reading on a screen. With --output or --compress, choose tsv, csv or ndjson.',
     )
   if (input.length === 0 && process.stdin.isTTY)
     throw new UsageError('Name a file, a folder or a glob to query.')
-  const isOwn = (name: string) => ownOptions.some((option) => option.attributeName() === name)
+  const isOwn = (name: string) => QUERY_OPTIONS.some((option) => option.attributeName() === name)
   const common = {
     ...Object.fromEntries(Object.entries(options).filter(([name]) => !isOwn(name))),
     input: input.length > 0 ? input : ['-'],
@@ -135,10 +143,12 @@ async function query(input: string[], options: Options, ownOptions: readonly Opt
   const preview = await Preview.of(settingsOf(common))
   try {
     const tell = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
-    const compiled = await compileQuery(options, preview, tell)
+    const compiled = await compileQuery({ ...options, flags: formatFlagsIn(options) }, preview, tell)
     if (options.explain) return void process.stdout.write(compiled.job.source)
     preview.handBackPipes()
-    await run(compiled.query, { ...compiled.job, query: asTyped(options, ownOptions) }, options, common)
+    // The report quotes only the query's own options, since the common ones may hold secrets.
+    const commandLine = commandLineOf(givenFlags(options, QUERY_OPTIONS))
+    await run(compiled.query, { ...compiled.job, query: commandLine }, options, common)
   } catch (error) {
     if (error instanceof RiffleError) error.message = adviseFlags(error.message).replace(FRAME_IN_JOB, '')
     throw error
@@ -150,12 +160,12 @@ async function query(input: string[], options: Options, ownOptions: readonly Opt
 /** Defines `riffle query`. */
 export function define(command: Command): void {
   for (const [heading, options] of Object.entries(GROUPS)) {
-    for (const option of options()) command.addOption(option.helpGroup(heading))
+    for (const option of options) command.addOption(option.helpGroup(heading))
   }
-  const ownOptions = [...command.options]
   withCommonOptions(command)
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
     .addHelpText('before', EXAMPLES)
+    .addHelpText('after', FORMAT_LIST)
     .addHelpText('after', EXPRESSIONS)
-    .action((input: string[], options: Options) => query(input, options, ownOptions))
+    .action(query)
 }

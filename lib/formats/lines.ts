@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.js'
 import { delimiterOf, overlapsItself } from '../input/byte-batches.js'
 import type { InputFormat } from '../input/format.js'
 import { parseLines, readLines } from '../input/read-lines.js'
+import { describeFormat } from './descriptor.js'
 
 /** Options of `lines()`. */
 export interface LinesOptions {
@@ -28,6 +29,16 @@ export function lines(options: LinesOptions = {}): InputFormat<string> {
   const traits = framing(options)
   return { name: 'lines', ...traits, read: (source) => readLines(source, traits.delimiter) }
 }
+
+describeFormat(lines, {
+  name: 'lines',
+  summary: 'any text, a record on each line',
+  example: 'Call me\nIshmael\n',
+  shape: 'line',
+  args: () => [],
+  // Any text fits, so this makes every other weak match ambiguous.
+  recognise: () => 'weak',
+})
 
 /** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */
 export function keyValues(options: KeyValuesOptions = {}): InputFormat<[key: string, value: string]> {

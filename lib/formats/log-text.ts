@@ -1,4 +1,7 @@
-// What the log formats share in taking fields from text.
+// Text helpers that the log formats share.
+
+import { messageOf, UsageError } from '../base/errors.js'
+import { printable } from '../base/text.js'
 
 const BACKSLASH = 0x5c
 const JSON_ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }
@@ -29,4 +32,13 @@ export function unescapeJson(text: string): string {
   return text.replace(/\\(?:u([\da-fA-F]{4})|(["\\/bfnrt]))/g, (_, code, char) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (JSON_ESCAPES[char] ?? char),
   )
+}
+
+/** The regular expression that a flag gives. Python's `(?P<name>…)` is accepted too. */
+export function parsePattern(flag: string, source: string, modifiers?: string): RegExp {
+  try {
+    return new RegExp(source.replaceAll('(?P<', '(?<'), modifiers)
+  } catch (cause) {
+    throw new UsageError(`${flag}: ${printable(messageOf(cause))}.`, { cause })
+  }
 }

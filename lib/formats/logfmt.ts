@@ -1,6 +1,7 @@
 import { sampleOf } from '../base/text.js'
 import type { InputFormat } from '../input/format.js'
 import { parseLines } from '../input/read-lines.js'
+import { describeFormat } from './descriptor.js'
 import { closingQuote, setField, unescapeJson } from './log-text.js'
 
 const SPACE = 0x20
@@ -80,3 +81,15 @@ export function logfmt(): InputFormat<LogfmtRecord> {
     read: (source) => parseLines(source, logfmtParser()),
   }
 }
+
+describeFormat(logfmt, {
+  name: 'logfmt',
+  summary: 'lines of key=value',
+  example: 'level=info msg="cache warm"\nlevel=warn ms=120\n',
+  shape: 'text',
+  args: () => [],
+  recognise(head) {
+    const parse = logfmtParser()
+    return head.tryLines((line) => /^\s*[\w.@/-]+=/.test(line) && parse(line))
+  },
+})

@@ -12,10 +12,13 @@ import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
 import { type InputFormat, NOT_UTF8, type Place, rejectOversized, type SplitSource } from '../input/format.js'
 import type { TextBatch } from '../input/read-lines.js'
+import { describeFormat } from './descriptor.js'
+import { parsePattern } from './log-text.js'
 import { OPENS_WITH_TIMESTAMP } from './time/opening.js'
 
 /** So much of a line that is too long to hold is asked whether it starts a record. */
 const LONG_LINE_HEAD_BYTES = 64 << 10
+const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
 
 /** Options of `multiline()`. */
 export interface MultilineOptions {
@@ -158,3 +161,29 @@ export function multiline(options: MultilineOptions = {}): InputFormat<string> {
   const isStart = recordStartTest(options)
   return { name: 'multiline', text: true, splittable: true, read: (source) => readRecords(source, isStart) }
 }
+
+describeFormat(multiline, {
+  name: 'multiline',
+  summary: 'records of several lines, such as a message and its stack trace',
+  example: '2024-01-31 09:00:00 ERROR failed\n\tat a.b(C.java:1)\n2024-01-31 09:00:01 INFO done\n',
+  shape: 'line',
+  flags: [
+    {
+      name: '--record-start',
+      value: '<pattern>',
+      help: 'a line that starts a record (default: a timestamp)',
+      selectsFormat: true,
+    },
+  ],
+  args: ({ flags: { '--record-start': start } }) => [
+    { start: start === undefined ? undefined : parsePattern('--record-start', start) },
+  ],
+  refines: ['lines'],
+  recognise({ lines, tryLines }) {
+    // Rotation can cut a log in the middle of a stack trace.
+    if (STACK_FRAME.test(lines[0])) return 'signature'
+    const isTimed = recordStartTest()
+    // Weak, because most other log formats open with a timestamp too.
+    return isTimed(lines[0]) || tryLines(isTimed) === 'most lines' ? 'weak' : undefined
+  },
+})

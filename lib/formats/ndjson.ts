@@ -1,11 +1,13 @@
 import { messageOf } from '../base/errors.js'
 import type { InputFormat } from '../input/format.js'
 import { parseLines } from '../input/read-lines.js'
+import { describeFormat } from './descriptor.js'
 import { closingQuote } from './log-text.js'
 
 /** 2^53 has 16 digits. Spelled out, they let the regex engine skip most of a line. */
 const LONG_DIGITS = new RegExp(String.raw`\d`.repeat(16))
 const LONG_INTEGER = /(?<=^|[\s:,[])-?\d{16,}(?![\d.eE])/g
+const INDENTED_JSON = /^[[{]$|^\[\s*\{\s*(?:"|$)/
 
 type Container = Record<string, unknown>
 
@@ -51,7 +53,8 @@ function notJson(line: string, cause: unknown): Error {
   return new Error(`it is not JSON (${messageOf(cause)})${advice}`, { cause })
 }
 
-function parseJsonLine(line: string): unknown {
+/** A line's value, or undefined if it is blank. Throws if it is not JSON. */
+export function parseJsonLine(line: string): unknown {
   if (line[0] !== '{' && line.trim() === '') return undefined
   let value: unknown
   try {
@@ -64,17 +67,25 @@ function parseJsonLine(line: string): unknown {
   return LONG_DIGITS.test(line) ? withExactIntegers(line, value) : value
 }
 
-/** What `ndjson()` does with a line: returns its value, or undefined if it is blank, or throws. */
-export function ndjsonParser(): (line: string) => unknown {
-  return parseJsonLine
-}
-
 /**
  * One JSON value on each line. Integers too large for a number to hold exactly arrive as bigints.
  * `R` says what the lines hold, and is not checked.
  */
 // biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller knows the type.
 export function ndjson<R = any>(): InputFormat<R> {
-  const parse = ndjsonParser() as (line: string) => R | undefined
+  const parse = parseJsonLine as (line: string) => R | undefined
   return { name: 'ndjson', text: true, splittable: true, read: (source) => parseLines(source, parse) }
 }
+
+describeFormat(ndjson, {
+  name: 'ndjson',
+  summary: 'a JSON value on each line',
+  example: '{"user":{"id":1},"ms":12}\n{"user":{"id":2},"ms":7}\n',
+  shape: 'object',
+  args: () => [],
+  recognise(head) {
+    // Indented JSON is claimed so that the reader's error can say how to convert it.
+    if (INDENTED_JSON.test(head.lines[0].trim())) return 'most lines'
+    return head.tryLines((line) => /^\s*[{[]/.test(line) && parseJsonLine(line))
+  },
+})

@@ -6,8 +6,10 @@
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { describe, sampleOf } from '../base/text.js'
+import { parseCount } from '../base/units.js'
 import type { InputFormat, SplitSource } from '../input/format.js'
 import { parseLines } from '../input/read-lines.js'
+import { describeFormat, type FieldType } from './descriptor.js'
 import { closingQuote, setField } from './log-text.js'
 import { DAY_MS, midnightMs, monthNumber, zoneNamed } from './time/calendar.js'
 import { ORDINARY_ISO, ordinaryIsoMs } from './time/ordinary.js'
@@ -32,17 +34,17 @@ export interface SyslogRecord {
 }
 
 /** The fields of every syslog record, in order. */
-export const SYSLOG_FIELDS: readonly (keyof SyslogRecord)[] = [
-  'time',
-  'host',
-  'app',
-  'pid',
-  'message',
-  'facility',
-  'severity',
-  'msgid',
-  'data',
-]
+export const SYSLOG_FIELDS: Record<keyof SyslogRecord, FieldType> = {
+  time: 'any',
+  host: 'string',
+  app: 'string',
+  pid: 'any',
+  message: 'string',
+  facility: 'any',
+  severity: 'any',
+  msgid: 'string',
+  data: 'any',
+}
 
 /** Options of `syslog()`, for what an RFC 3164 time leaves out. */
 export interface SyslogOptions {
@@ -67,6 +69,7 @@ const FULL_TIME = new RegExp(String.raw`${TIMESTAMP}(?=\s|$)`, 'y')
 /** A host is left out by local senders, and a tag by the daemon's own notes. */
 const HOST_AND_TAG = /\s*(?:(\S*(?:[^\s:]|::))(?:\s+|$))?(?:([^\s[:]+)(?:\[([^\s\]]*)\]:?|:)(?: |$))?/y
 const JOURNAL_NOTE = /^-- (?:Logs begin|Journal begins|Boot|Reboot|No entries).*--$/
+const LEVEL = /^\[?(?:trace|debug|info|notice|warn|warning|error|fatal|severe|critical)\b/i
 
 function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at
@@ -196,7 +199,7 @@ class SyslogReader {
       const midnight = midnightMs(this.latestYear - back, month, day)
       if (!(midnight <= this.latestMs)) continue
       // The same day comes round again in 365 days at the soonest.
-      this.sameWithin?.(midnight - CLOCK_LEAD_MS, midnight + 365 * 86_400_000 - CLOCK_LEAD_MS)
+      this.sameWithin?.(midnight - CLOCK_LEAD_MS, midnight + 365 * DAY_MS - CLOCK_LEAD_MS)
       return midnight
     }
     return Number.NaN
@@ -230,3 +233,24 @@ export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
       parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
   }
 }
+
+describeFormat(syslog, {
+  name: 'syslog',
+  summary: 'RFC 5424, RFC 3164 and the files of rsyslog',
+  example: 'Oct 11 22:14:15 web sshd[42]: Accepted key\nOct 11 22:15:01 web cron[7]: Started\n',
+  shape: 'object',
+  fields: SYSLOG_FIELDS,
+  flags: [{ name: '--year', value: '<year>', help: "the year of its lines (default: by the file's date)" }],
+  args: ({ flags: { '--year': year }, timeZone }) => [
+    { year: year === undefined ? undefined : parseCount('--year', year, 1970, 9999), timeZone },
+  ],
+  recognise(head) {
+    const parse = syslogParser()
+    return head.tryLines((line) => {
+      const record = parse(line)
+      if (!record) return false
+      // An application's `TIME INFO Started: …` would parse as a message from the host INFO.
+      return record.facility !== null || (record.app !== '' && record.host !== '' && !LEVEL.test(record.host))
+    })
+  },
+})

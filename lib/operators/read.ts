@@ -37,7 +37,7 @@ export interface ReadOptions {
   /** 64m by default. */
   maxRecord?: Size
   skipBad?: number
-  /** Hears of each record that `skipBad` passes over. A promise that it returns is awaited. */
+  /** Called for each record that `skipBad` skips. A promise that it returns is awaited. */
   onReject?: (rejection: Rejection) => unknown
   salvage?: boolean
   signal?: AbortSignal
@@ -51,10 +51,13 @@ export interface RecordStream<R> extends ReadableOf<R> {
   readonly files: readonly FileAccount[]
 }
 
-/** Reads records from files or streams, in order, decompressing them. The format is `lines()` by default. */
+/**
+ * Reads records from files or streams, in order, decompressing them. The format is `lines()` by default, except
+ * for a file whose extension a format has registered.
+ */
 export function read<R = string>(
   inputs: ReadInput | readonly ReadInput[],
-  format: InputFormat<R> = lines() as InputFormat<R>,
+  format?: InputFormat<R>,
   options: ReadOptions = {},
 ): RecordStream<R> {
   const { encoding, codecs = [], maxRecord = '64m', skipBad = 0, onReject, salvage = false, signal } = options
@@ -67,15 +70,13 @@ export function read<R = string>(
     'salvage',
     'signal',
   ])
-  if (typeof format?.read !== 'function')
+  if (format !== undefined && typeof format?.read !== 'function')
     throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
   const sources = new Sources([inputs].flat(), format, {
-    ...{
-      codecs,
-      salvage,
-      encoding: namingOptions(() => parseEncoding(encoding)),
-      maxRecordBytes: parseSize('maxRecord', maxRecord),
-    },
+    codecs,
+    salvage,
+    encoding: namingOptions(() => parseEncoding(encoding)),
+    maxRecordBytes: parseSize('maxRecord', maxRecord),
     badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
       for (const rejection of rejections) await onReject?.(rejection)
     }),
@@ -108,7 +109,7 @@ class Records<R> extends PulledStream<R> implements RecordStream<R> {
   }
 }
 
-/** A failure of the caller's own stream, which must not pass for damage that `salvage` may forgive. */
+/** A failure of the caller's own stream, wrapped so that `salvage` does not take it for a damaged file. */
 class SourceFailure extends RiffleError {}
 
 class Sources<R> {
@@ -120,7 +121,7 @@ class Sources<R> {
 
   constructor(
     inputs: readonly ReadInput[],
-    private readonly format: InputFormat<R>,
+    private readonly format: InputFormat<R> | undefined,
     options: Reading,
   ) {
     this.options = { ...options, openStream: (file) => this.bytesOf(file) }
@@ -145,13 +146,20 @@ class Sources<R> {
   async *batches(): AsyncGenerator<readonly R[]> {
     try {
       for (const split of await this.splits()) {
-        const reader = new SplitReader(split, this.format, this.options)
+        const reader = new SplitReader(split, await this.formatOf(split.file), this.options)
         this.accounts.push(reader.account)
         for await (const { records } of reader.batches()) yield records
       }
     } catch (error) {
       throw error instanceof SourceFailure ? error.cause : error
     }
+  }
+
+  private async formatOf({ name }: InputFile): Promise<InputFormat<R>> {
+    if (this.format) return this.format
+    // Imported here so that a job which calls `read()` with a format does not load all the others.
+    const { formatForExtension } = await import('../formats/registry.js')
+    return (formatForExtension(name, this.options.codecs)?.open({ flags: {} }) ?? lines()) as InputFormat<R>
   }
 
   private adopt(bytes: AsyncIterable<Uint8Array>): InputFile {
@@ -162,7 +170,7 @@ class Sources<R> {
     return file
   }
 
-  /** All before any is read, so that a missing input fails at once. */
+  /** Lists every input before reading any, so that a missing input fails at once. */
   private async splits(): Promise<Split[]> {
     const splits: Split[] = []
     const listed = new Set<string>()
@@ -185,7 +193,7 @@ class Sources<R> {
     if (!file || file.isStream || others.length > 0)
       throw new UsageError(`${printable(path)} is not one file, so it has no range of bytes.`)
     if (start >= Math.min(end, file.size)) return []
-    if (await isSplittable(file, this.format, this.options))
+    if (await isSplittable(file, await this.formatOf(file), this.options))
       return [{ file, start, end: Math.min(end, file.size) }]
     return start === 0 ? [wholeFile(file)] : []
   }

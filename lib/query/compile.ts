@@ -5,17 +5,17 @@ import { zoneNamed } from '../formats/time/calendar.js'
 import type { JobSource } from '../runners/bundle.js'
 import { jobSource } from './code/job-source.js'
 import { assertFieldsExist, fieldsFound } from './field-search.js'
-import { assertOptionsApply, type Format, formatOf } from './formats.js'
+import { formatOf, queryFormat } from './formats.js'
 import { type Query, type QueryOptions, queryOf } from './plan/query.js'
 import type { Preview } from './preview.js'
 
 async function recognisedFormat(options: QueryOptions, preview: Preview, tell: (note: string) => void) {
-  const isTable = options.columns ?? options.separator ?? options.skipLines
-  const name = isTable === undefined ? await (await import('./recognise.js')).recognise(preview) : 'csv'
+  const name = await (await import('./recognise.js')).recognise(preview)
   if (!name && preview.fault) throw preview.fault
-  if (!name) return undefined
+  // With no text to go by, take a format that allows any field.
+  if (!name) return queryFormat('ndjson', { flags: {} })
   tell(`Format: ${name}, judged from the first records.`)
-  return formatOf({ ...options, format: name })
+  return queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
 }
 
 /** Compiles a query. `tell` is given notes for stderr. */
@@ -25,10 +25,7 @@ export async function compileQuery(
   tell: (note: string) => void,
 ): Promise<{ query: Query; job: JobSource }> {
   zoneNamed(options.tz) // refuses one that does not exist
-  const known = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
-  if (known) assertOptionsApply(options, known)
-  // With no text to go by, a format that allows any field.
-  const format = known ?? (formatOf({ format: 'ndjson' }) as Format)
+  const format = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
   const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
   const query = queryOf(options, format, found)
   await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>

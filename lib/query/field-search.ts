@@ -3,7 +3,7 @@
 
 import { breathe } from '../base/pacing.js'
 import type { InputFormat } from '../input/format.js'
-import type { Format } from './formats.js'
+import type { QueryFormat } from './formats.js'
 import { noSuchField } from './plan/fields.js'
 import type { Preview } from './preview.js'
 import { columnNamed } from './runtime/columns.js'
@@ -24,7 +24,7 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
   const names = new Set<string>()
-  for (const file of preview.sample) {
+  for (const file of preview.sampledFiles) {
     for (const record of (await preview.first(file, reader, 1)).slice(0, RECORDS_LISTED))
       addNames(names, record)
   }
@@ -34,7 +34,7 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
 /** Reads on until it has met every one of `paths`. `onSearch` hears of a field that the first records lack. */
 export async function assertFieldsExist(
   preview: Preview,
-  { reader, shape }: Format,
+  { reader, shape }: QueryFormat,
   paths: ReadonlyMap<string, readonly string[]>,
   found: readonly string[],
   onSearch: (name: string) => void,

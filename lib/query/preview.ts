@@ -75,16 +75,19 @@ export class Preview {
   }
 
   /** A few of the files, spread over the list. */
-  get sample(): InputFile[] {
+  get sampledFiles(): InputFile[] {
     const step = Math.ceil(this.files.length / SAMPLED_FILES)
     return this.files.filter((_, at) => at % step === 0)
   }
 
   /** A file's good records, a batch at a time. */
   async *batches<R>(file: InputFile, format: InputFormat<R>): AsyncGenerator<readonly R[]> {
-    const { encoding, maxRecordBytes } = this.settings
+    const { encoding, maxRecordBytes, salvage } = this.settings
     const reader = new SplitReader(wholeFile(file), format, {
-      ...{ encoding, maxRecordBytes, codecs: [], salvage: this.settings.salvage },
+      encoding,
+      maxRecordBytes,
+      codecs: [],
+      salvage,
       badRecords: skipUpTo(Infinity),
       openStream: () => this.readPipe(file),
     })

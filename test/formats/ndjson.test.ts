@@ -1,9 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ndjson, ndjsonParser } from '../../dist/lib/formats/ndjson.js'
+import { ndjson, parseJsonLine as parse } from '../../dist/lib/formats/ndjson.js'
 import { edited, logFile, outcome, readLog } from './log-support.js'
-
-const parse = ndjsonParser()
 
 test('every value is a record and blank lines pass, at every split size', async () => {
   const path = logFile('\ufeff{"é":[1]}\r\n\n \t\nnull\n{oops\n0\n"x"')

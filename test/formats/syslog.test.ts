@@ -42,7 +42,7 @@ const LINES = [
 
 test.each(LINES)('%s', (line, expected) => {
   expect(parse(line)).toStrictEqual({ ...empty, ...expected })
-  expect(Object.keys(parse(line))).toEqual(SYSLOG_FIELDS)
+  expect(Object.keys(parse(line))).toEqual(Object.keys(SYSLOG_FIELDS))
 })
 
 test('__proto__ and constructor are data', () => {

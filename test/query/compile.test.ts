@@ -1,12 +1,12 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
+import { formatsFitting } from '../../dist/lib/formats/registry.js'
 import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { jobSource } from '../../dist/lib/query/code/job-source.js'
 import { compileQuery } from '../../dist/lib/query/compile.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
 import { queryOf } from '../../dist/lib/query/plan/query.js'
 import { Preview } from '../../dist/lib/query/preview.js'
-import { formatsFitting } from '../../dist/lib/query/recognise.js'
 import { sandbox } from '../support/sandbox.js'
 
 const REQUEST = '10.0.0.1 - - [17/May/2015:10:05:03 +0000] "GET /a HTTP/1.1" 200 5 "-" "curl, 8"'
@@ -32,12 +32,17 @@ test.each([
     ['a,1', 'b,2'],
   ],
   [
-    ['ndjson', 'logfmt'],
+    ['logfmt', 'ndjson'],
     ['{"a":1}', 'a=1'],
+  ],
+  [['ndjson'], ['[', '  {', '    "a": 1']],
+  [
+    ['lines', 'logfmt'],
+    ['a=1', 'one', 'two', 'three'],
   ],
   [[], ['', ' ']],
 ])('%j is recognised in %j', (formats, lines) => {
-  expect(formatsFitting('file', lines)).toEqual(formats)
+  expect(formatsFitting('file', lines).map(({ name }) => name)).toEqual(formats)
 })
 
 test('files in different formats are ambiguous', async () => {
@@ -92,8 +97,11 @@ test.each([
   [{ to: 'csv' }, 'needs --select'],
   [{ regex: '(a)' }, 'needs named groups'],
   [{ regex: '(?<a>a)', format: 'csv' }, 'lines or multiline, not csv'],
-  [{ decimal: ',' }, '--decimal is for --format csv or tsv, but the format here is logfmt'],
-  [{ format: 'lines', recordStart: '^a' }, '--record-start is for --format multiline'],
+  [{ flags: { '--decimal': ',' } }, '--decimal is for --format csv or tsv, but the format here is logfmt'],
+  [{ format: 'lines', flags: { '--record-start': '^a' } }, '--record-start is for --format multiline'],
+  [{ format: 'combined', flags: { '--log-format': '$a' } }, '--log-format is for --format custom'],
+  [{ format: 'custom' }, 'needs --log-format'],
+  [{ regex: '(?<a>a)', flags: { '--log-format': '$a' } }, 'lines or multiline, not custom'],
   [{ by: ['a'], tz: 'Mars' }, 'no time zone'],
 ])('%j is refused', async (options, message) => {
   await expect(compile({ a: 'a=1 b=2\n' }, options)).rejects.toThrow(message)

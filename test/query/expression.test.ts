@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest'
 import { queryKit } from '../../dist/lib/index.js'
 import { compileExpression } from '../../dist/lib/query/code/expression.js'
+import { quote } from '../../dist/lib/query/code/literals.js'
 import { codeOf } from '../../dist/lib/query/code/terms.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
 import { Fields } from '../../dist/lib/query/plan/fields.js'
-import { listItems, quote } from '../../dist/lib/query/plan/syntax.js'
+import { listItems } from '../../dist/lib/query/plan/syntax.js'
 
 function evaluate(format, text, record, timeZone = undefined) {
   const fields = new Fields(formatOf({ format }))

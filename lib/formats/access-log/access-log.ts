@@ -3,6 +3,7 @@ import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
 import type { InputFormat } from '../../input/format.js'
 import { parseLines } from '../../input/read-lines.js'
+import { describeFormat, type FieldType, type FormatDescriptor, type FormatRequest } from '../descriptor.js'
 import { zoneNamed } from '../time/calendar.js'
 import { fastPath } from './fast-path.js'
 import { layoutOf } from './layout.js'
@@ -92,3 +93,51 @@ export function accessLog(
   const parse = accessLogParser(format, given)
   return { name: 'accessLog', text: true, splittable: true, read: (source) => parseLines(source, parse) }
 }
+
+const EXAMPLE = '192.0.2.1 - - [17/May/2015:10:05:03 +0000] "GET /docs HTTP/1.1" 200 512'
+
+/** The descriptor of a standard format, or of the one that `--log-format` gives. */
+function variant(name: string, summary: string): FormatDescriptor<[string, AccessLogOptions]> {
+  const isCustom = name === 'custom'
+  function formatIn({ flags }: FormatRequest): string {
+    const format = isCustom ? flags['--log-format'] : name
+    if (format === undefined) throw new UsageError('--format custom needs --log-format.')
+    return format
+  }
+  function fields(request: FormatRequest) {
+    const standard = accessLogFields()
+    const typeOf = (field: string): FieldType => {
+      if (field === 'status' || field === 'bytes') return isCustom ? 'any' : 'number'
+      return field === 'time' ? 'date' : standard.includes(field) ? 'string' : 'any'
+    }
+    return new Map(accessLogFields(formatIn(request)).map((field) => [field, typeOf(field)]))
+  }
+  return {
+    name,
+    summary,
+    shape: 'object',
+    fields,
+    args: (request) => [formatIn(request), { fields: request.wanted, timeZone: request.timeZone }],
+  }
+}
+
+describeFormat(
+  accessLog,
+  {
+    ...variant('combined', "a web server's access log, with or without the referrer and agent"),
+    example: `${EXAMPLE} "-" "curl/8.5"\n`,
+    recognise: (head) => head.tryLines(accessLogParser()),
+  },
+  { ...variant('common', 'an access log, up to its bytes'), example: `${EXAMPLE}\n` },
+  {
+    ...variant('custom', 'an access log in the format that --log-format gives'),
+    flags: [
+      {
+        name: '--log-format',
+        value: '<string>',
+        help: 'an nginx log_format or an Apache LogFormat',
+        selectsFormat: true,
+      },
+    ],
+  },
+)

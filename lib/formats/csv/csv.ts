@@ -4,7 +4,9 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { byteBatches } from '../../input/byte-batches.js'
 import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
+import { describeFormat } from '../descriptor.js'
 import { readRows } from './batches.js'
+import { tableDescriptor } from './descriptor.js'
 import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
@@ -25,6 +27,9 @@ export function csv<const O extends CsvOptions = NoOptions>(options?: O): InputF
 export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputFormat<CsvRecord<O>> {
   return table('tsv', csvSettings(options ?? {}, '\t')) as InputFormat<CsvRecord<O>>
 }
+
+describeFormat(csv, tableDescriptor('csv'))
+describeFormat(tsv, tableDescriptor('tsv'))
 
 /** A table whose rows become records by what `makerFor` gives for each file. */
 export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {

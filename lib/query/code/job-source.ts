@@ -7,11 +7,11 @@
 // rows arrive: that of the input, or of the groups' keys.
 
 import type { Ordering, Query } from '../plan/query.js'
-import { quote } from '../plan/syntax.js'
 import { queryKit } from '../runtime/kit.js'
+import { quote } from './literals.js'
 
-const PUBLIC_NAMES =
-  'accessLog approxDistinct chain defineJob desc lines logfmt max mean min multiline ndjson quantiles queryKit sum syslog'
+/** The public names that a job may use, besides its format's. */
+const PUBLIC_NAMES = 'approxDistinct chain defineJob desc max mean min quantiles queryKit sum'.split(' ')
 
 /** A step's name, and the lines between its braces. */
 interface Step {
@@ -29,7 +29,7 @@ const method = (head: string, body: readonly string[]) => [
 const rowOf = ({ columns }: Query) => tuple(columns.map(({ code }) => code))
 
 function reading({ format, fields, conditions }: Query, body: readonly string[], quota?: string): string[] {
-  const input = format.code(fields)
+  const input = format.code([...fields.paths.keys()], fields.usesWhole)
   const statements = [
     ...(quota ? [`if (${quota}.left === 0) return`] : []),
     ...conditions.map((condition) => `if (!(${condition})) return`),
@@ -132,5 +132,6 @@ export function jobSource(query: Query): string {
   const usedIn = (code: string, names: string[]) =>
     names.filter((name) => new RegExp(String.raw`(?<![\w'"]|[^.]\.)${name}[(),]`).test(code)).join(', ')
   const kit = `const { ${usedIn(body, Object.keys(queryKit()).sort())} } = queryKit(${timeZone ? quote(timeZone) : ''})`
-  return `import { ${usedIn(kit + body, PUBLIC_NAMES.split(' '))} } from 'riffle-mr'\n\n${kit}\n\n${body}\n`
+  const imports = usedIn(kit + body, [...PUBLIC_NAMES, query.format.factoryName].sort())
+  return `import { ${imports} } from 'riffle-mr'\n\n${kit}\n\n${body}\n`
 }

@@ -1,7 +1,7 @@
 // JavaScript's binary operators, given operands that may be numbers or times in text.
 
-import { quote } from '../plan/syntax.js'
 import { OPERATIONS } from '../runtime/arithmetic.js'
+import { quote } from './literals.js'
 import {
   arithmetic,
   asDate,

@@ -1,6 +1,6 @@
 // A piece of a job's code, what is known of its value, and the conversions between such pieces.
 
-import { quote } from '../plan/syntax.js'
+import { quote } from './literals.js'
 
 /** `numeric` is a number that may be absent, and `date` may be too. `any` may be a number or a time in text. */
 export type Type = 'number' | 'numeric' | 'string' | 'boolean' | 'date' | 'nothing' | 'any'

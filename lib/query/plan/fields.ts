@@ -2,9 +2,9 @@
 
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
+import { IDENTIFIER, quote } from '../code/literals.js'
 import type { Term } from '../code/terms.js'
-import type { Format } from '../formats.js'
-import { quote } from './syntax.js'
+import type { QueryFormat } from '../formats.js'
 
 const NAMES_SHOWN = 60
 
@@ -19,7 +19,7 @@ export function noSuchField(name: string, found: readonly string[]): UsageError 
 
 function access(object: string, name: string, mayBeNull: boolean): string {
   if (name in Object.prototype) return `own(${object}, ${quote(name)})`
-  if (/^[A-Za-z_$][\w$]*$/.test(name)) return `${object}${mayBeNull ? '?.' : '.'}${name}`
+  if (IDENTIFIER.test(name)) return `${object}${mayBeNull ? '?.' : '.'}${name}`
   return `${object}${mayBeNull ? '?.' : ''}[${quote(name)}]`
 }
 
@@ -31,7 +31,7 @@ export class Fields {
   usesWhole = false
   readonly isText: boolean
 
-  constructor(private readonly format: Format) {
+  constructor(private readonly format: QueryFormat) {
     this.isText = format.shape === 'text' || format.shape === 'table'
   }
 
@@ -58,7 +58,7 @@ export class Fields {
       return { code: nested(access('record', path[0], false), path.slice(1)), type, name }
     }
     this.paths.set(name, path)
-    if (shape !== 'json')
+    if (this.isText)
       return {
         code: access('record', name, false),
         type: 'any',

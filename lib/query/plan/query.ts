@@ -5,6 +5,7 @@ import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
 import { type Aggregate, AggregateCalls } from '../code/aggregate-calls.js'
 import { compileExpression, type Scope } from '../code/expression.js'
+import { quote } from '../code/literals.js'
 import {
   asCondition,
   asDate,
@@ -15,10 +16,10 @@ import {
   isPlain,
   type Term,
 } from '../code/terms.js'
-import type { Format, FormatOptions } from '../formats.js'
+import type { FormatOptions, QueryFormat } from '../formats.js'
 import type { RowFormat } from '../runtime/to-rows.js'
 import { Fields } from './fields.js'
-import { listItems, quote } from './syntax.js'
+import { listItems } from './syntax.js'
 import { boundOf } from './times.js'
 
 const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
@@ -46,7 +47,7 @@ export interface Ordering {
 
 /** A query as pieces of code. */
 export interface Query {
-  readonly format: Format
+  readonly format: QueryFormat
   readonly fields: Fields
   readonly timeZone?: string
   readonly conditions: readonly string[]
@@ -62,7 +63,7 @@ export interface Query {
 /** `found` are the fields of the first records, where the format does not fix them. */
 export function queryOf(
   options: QueryOptions,
-  format: Format,
+  format: QueryFormat,
   found: readonly string[],
   nowMs = Date.now(),
 ): Query {
@@ -183,7 +184,7 @@ function groupsOf(options: QueryOptions, scope: Scope, limit?: number) {
 
 function listingOf(
   options: QueryOptions,
-  format: Format,
+  format: QueryFormat,
   scope: Scope,
   names: readonly string[],
   limit?: number,

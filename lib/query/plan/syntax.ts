@@ -112,8 +112,3 @@ export function declaredIn(node: Node): string[] {
   const patterns: Node[] = node.params ?? (node.type === 'VariableDeclarator' ? [node.id] : [])
   return [...patterns.flatMap(namesIn), ...childrenOf(node).flatMap(declaredIn)]
 }
-
-/** Text as a string literal. Whatever comes from a file or an option enters a job's code only through this. */
-export function quote(text: string): string {
-  return `'${printable(text.toWellFormed().replace(/['\\]/g, '\\$&'))}'`
-}

@@ -55,7 +55,7 @@ export interface ColumnsOptions extends CsvOptions {
 
 /** A CSV or TSV table. */
 export function columns(
-  format: 'csv' | 'tsv',
+  format: string,
   { fields = [], whole = false, ...options }: ColumnsOptions = {},
 ): InputFormat {
   function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker {

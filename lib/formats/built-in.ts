@@ -1,0 +1,20 @@
+// The built-in input formats, in any order. lib/index.ts makes these names public, and registry.ts finds their
+// descriptors. Keep to named re-exports: they are what lets a job's bundle load only the formats that it uses.
+
+export {
+  type AccessLogOptions,
+  type AccessRecord,
+  accessLog,
+  type CustomAccessRecord,
+} from './access-log/access-log.js'
+export type { AccessValue } from './access-log/variables.js'
+export { csv, tsv } from './csv/csv.js'
+export type { ColumnType, CsvOptions, CsvRecord } from './csv/options.js'
+export { fixedLength } from './fixed-length.js'
+export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './lines.js'
+export { type LogfmtRecord, logfmt } from './logfmt.js'
+export { type MultilineOptions, multiline } from './multiline.js'
+export { ndjson } from './ndjson.js'
+export { records } from './records.js'
+export { type SequenceFileOptions, sequenceFile } from './sequence-file/sequence-file.js'
+export { type SyslogOptions, type SyslogRecord, syslog } from './syslog.js'

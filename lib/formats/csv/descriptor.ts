@@ -1,0 +1,83 @@
+// The flags of tables, and how a table is recognised.
+
+import { parseCount } from '../../base/units.js'
+import type { Evidence, FileHead, FormatDescriptor, FormatFlag, FormatRequest } from '../descriptor.js'
+import { OPENS_WITH_TIMESTAMP } from '../time/opening.js'
+import { headerIndex } from './header.js'
+import { type CsvOptions, csvSettings } from './options.js'
+import { sampleFrom } from './sample.js'
+
+const DECIMAL_MARKS = ['.', ','] as const
+const DATE_ORDERS = ['dmy', 'mdy'] as const
+/** Not the descriptor's `extensions`, since `read('a.csv')` must go on giving lines. */
+const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
+
+const tableFlags = (selectsFormat: boolean): FormatFlag[] => [
+  {
+    name: '--separator',
+    value: '<char>',
+    help: 'between fields (default: found for each file)',
+    selectsFormat,
+  },
+  {
+    name: '--columns',
+    value: '<names>',
+    help: 'the names of the columns, if there is no header',
+    selectsFormat,
+  },
+  { name: '--skip-lines', value: '<n>', help: 'how many lines stand above the header', selectsFormat },
+  { name: '--decimal', value: '<mark>', help: 'the decimal mark', choices: DECIMAL_MARKS },
+  { name: '--date-order', value: '<order>', help: 'what 01/02/2024 means', choices: DATE_ORDERS },
+  { name: '--pad-rows', help: 'give a short row empty fields' },
+  { name: '--no-quotes', help: '" is an ordinary character' },
+]
+
+function optionsFrom({ flags }: FormatRequest): CsvOptions {
+  const skipLines = flags['--skip-lines']
+  return {
+    separator: flags['--separator']?.replace('\\t', '\t'),
+    decimal: DECIMAL_MARKS.find((mark) => mark === flags['--decimal']),
+    dateOrder: DATE_ORDERS.find((order) => order === flags['--date-order']),
+    padRows: '--pad-rows' in flags ? true : undefined,
+    quotes: '--no-quotes' in flags ? false : undefined,
+    skipLines: skipLines === undefined ? undefined : parseCount('--skip-lines', skipLines),
+    columns: flags['--columns']?.split(',').map((column) => column.trim()),
+  }
+}
+
+/** Which kind of table a file is, if any. The evidence is weak if its first row may be data, not a header. */
+function recogniseTable({ name, text, lines }: FileHead): [format: string, evidence: Evidence] | [] {
+  const extension = TABLE_FILE.exec(name)?.[1].toLowerCase()
+  if (extension) return [extension, 'extension']
+  if (OPENS_WITH_TIMESTAMP.test(lines[0])) return []
+  try {
+    const sample = sampleFrom(Buffer.from(text), true, csvSettings({}, ','))
+    const { rows, width, agreeing, dialect } = sample
+    const header = headerIndex(sample, [])
+    if (width < 2 || agreeing < 0.75 * (rows.length - header) || rows[header].cells.length !== width)
+      return []
+    const isName = (cell: string) => cell.length <= 64 && !/^\s*[-+]?[\d.,]+\s*$/.test(cell)
+    const hasHeader = rows.length > 1 && rows[header].cells.every(isName)
+    return [dialect.separator === '\t' ? 'tsv' : 'csv', hasHeader ? 'structure' : 'weak']
+  } catch {
+    // Its separator or its header is ambiguous.
+    return ['csv', 'weak']
+  }
+}
+
+/** The descriptor of `csv()` or `tsv()`. */
+export function tableDescriptor(name: 'csv' | 'tsv'): FormatDescriptor<[CsvOptions]> {
+  const isCsv = name === 'csv'
+  return {
+    name,
+    summary: `a table with a header, separated by ${isCsv ? 'commas, semicolons or bars' : 'tabs'}`,
+    example: 'item,price\ntea,1.50\nrice,2.25\n'.replaceAll(',', isCsv ? ',' : '\t'),
+    shape: 'table',
+    flags: tableFlags(isCsv),
+    args: (request) => [optionsFrom(request)],
+    recognise(head) {
+      const [format, evidence] = recogniseTable(head)
+      return format === name ? evidence : undefined
+    },
+  }
+}

@@ -1,0 +1,69 @@
+// Finds a built-in format by its name, a file's name or a file's first lines.
+
+import type { Codec } from '../../codecs/codec.js'
+import { codecForExtension } from '../../codecs/registry.js'
+import * as builtIn from './built-in.js'
+import { type DescribedFormat, descriptors, EVIDENCE, type FileHead } from './descriptor.js'
+
+/** A format, and the public name of its factory. */
+export interface RegisteredFormat extends DescribedFormat {
+  readonly factoryName: string
+}
+
+/** Every format that has a descriptor. They are sorted for messages, and nothing else depends on the order. */
+export const FORMATS: readonly RegisteredFormat[] = Object.entries(builtIn)
+  .flatMap(([factoryName, factory]) =>
+    (descriptors.get(factory) ?? []).map((format) => ({ ...format, factoryName })),
+  )
+  .sort((a, b) => (a.name < b.name ? -1 : 1))
+
+/** The formats that declare a flag. */
+export function formatsWithFlag(flag: string): RegisteredFormat[] {
+  return FORMATS.filter(({ flags }) => flags?.some(({ name }) => name === flag))
+}
+
+/** The format that a path's extension names. A codec's extension may follow it. */
+export function formatForExtension(
+  path: string,
+  codecs: readonly Codec[] = [],
+): RegisteredFormat | undefined {
+  const name = (codecForExtension(path, codecs) ? path.replace(/\.\w+$/, '') : path).toLowerCase()
+  return FORMATS.find(({ extensions }) => extensions?.some((extension) => name.endsWith(extension)))
+}
+
+/** The formats that best fit a file's first lines: one, several if that is ambiguous, or none if they are blank. */
+export function formatsFitting(fileName: string, firstLines: readonly string[]): RegisteredFormat[] {
+  const head = fileHead(fileName, firstLines)
+  if (head.lines.length === 0) return []
+  const byExtension = formatForExtension(fileName)
+  const verdicts = FORMATS.map((format) => format.recognise?.(head))
+  for (const evidence of EVIDENCE) {
+    const tied = FORMATS.filter(
+      (format, at) => verdicts[at] === evidence || (evidence === 'extension' && format === byExtension),
+    )
+    if (tied.length > 0)
+      return tied.filter(({ name }) => !tied.some(({ refines }) => refines?.includes(name)))
+  }
+  return []
+}
+
+function fileHead(name: string, firstLines: readonly string[]): FileHead {
+  const lines = firstLines.filter((line) => line.trim() !== '')
+  return {
+    name,
+    text: firstLines.join('\n'),
+    lines,
+    tryLines(parse) {
+      const accepted = lines.filter((line) => {
+        try {
+          return parse(line)
+        } catch {
+          return false
+        }
+      })
+      // Half is enough: the job will report the other lines as bad records.
+      const share = accepted.length / lines.length
+      return share >= 0.5 ? 'most lines' : share >= 0.2 ? 'weak' : undefined
+    },
+  }
+}
