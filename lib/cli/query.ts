@@ -7,7 +7,7 @@ import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
 import type { Query, QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
-import { LineView, TableView } from '../query/view/table.js'
+import { LineView } from '../query/view/lines.js'
 import type { JobSource } from '../runners/bundle.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
@@ -78,16 +78,17 @@ const GROUPS: Record<string, Option[]> = {
 const QUERY_OPTIONS = Object.values(GROUPS).flat()
 
 /** How the job's output is shown, unless it goes out as it is. */
-function viewFor({ columns, keys, aggregates, to }: Query, options: Options): LineView | undefined {
-  const { stdout, env } = process
+async function viewFor({ columns, keys, aggregates, to }: Query, options: Options) {
+  const { stdout } = process
   const isForPeople = stdout.isTTY && options.output === undefined && options.compress === undefined
   if (options.to !== 'table' && !isForPeople) return undefined
   if (options.to !== 'table' && (options.to !== undefined || to === 'text')) return new LineView(stdout)
+  // Imported only for a table, since string-width is slow to load.
+  const { TableView } = await import('../query/view/table.js')
   return new TableView(stdout, {
     columns: columns.map(({ name }) => name),
     firstAggregate: aggregates.length > 0 ? keys.length : undefined,
     width: stdout.columns || 100,
-    colour: stdout.isTTY && !env.NO_COLOR && env.TERM !== 'dumb',
   })
 }
 
@@ -97,7 +98,7 @@ async function run(
   options: Options,
   common: CommonOptions & { input: string[] },
 ) {
-  const view = viewFor(query, options)
+  const view = await viewFor(query, options)
   // A job that stops early has mapped no file whole, so it has nothing to keep.
   const state = stopsEarly(query) ? undefined : common.state
   const job = await commandLineJob(code, { ...common, state, output: view ?? common.output })

@@ -9,7 +9,7 @@ import { formatElapsed } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20
 
-/** From the working folder, if it lies there. */
+/** A path relative to the working folder, if it is inside it. */
 export function shortPath(path: string): string {
   const here = process.cwd() + sep
   return printable(path.startsWith(here) ? path.slice(here.length) : path)
@@ -39,13 +39,13 @@ export function placeOf({ file, line, offset }: Rejection): string {
   return printable(file) + (line !== undefined ? `:${line}` : offset !== undefined ? `, byte ${offset}` : '')
 }
 
-/** Where to find every skipped record. The list is whole only once the job has succeeded. */
+/** Where to find every skipped record. The list is complete only once the job has succeeded. */
 export function whereRejectsAre({ settings: { rejects }, state }: JobStatus): string {
   if (!rejects) return 'To list them all, use --rejects FILE'
   return `All are listed in ${shortPath(rejects)}${state === 'succeeded' ? '' : ' if the job succeeds'}`
 }
 
-/** What becomes of a live page when its job ends. */
+/** Says that the live page ends with its job, and how to keep it. */
 export function pageLifeOf({ settings: { report } }: JobStatus): string {
   const kept =
     report === undefined || /\.json$/i.test(report)
@@ -54,7 +54,7 @@ export function pageLifeOf({ settings: { report } }: JobStatus): string {
   return `The page ends with the job. ${kept}.`
 }
 
-/** A line for each thing that a job passed over. These are shown even with `--quiet`. */
+/** Lines about skipped records and salvaged files. These are shown even with `--quiet`. */
 export function lossesOf(status: JobStatus): string[] {
   const { counters, rejections, files } = status
   const lines: string[] = []

@@ -2,6 +2,7 @@
 
 import { fstatSync } from 'node:fs'
 import { isatty } from 'node:tty'
+import { styleText } from 'node:util'
 import type { JobStatus, Progress } from '../task/status.js'
 import { formatElapsed } from './figures.js'
 import { lossesOf, pageLifeOf, summaryOf } from './summary.js'
@@ -12,21 +13,21 @@ const LINE_EVERY_MS = 2000
 const CLEAR_LINE = '\r\x1b[K'
 const MAX_BAR_COLUMNS = 22
 const PHASES = ['map', 'reduce'] as const
-const COLOURS = { map: 34, reduce: 33, faint: 2 }
+const COLOURS = { map: 'blue', reduce: 'yellow' } as const
 
 /** What the report needs of a job. */
-export interface Followed {
+export interface ReportedJob {
   readonly progress: Progress
   readonly trackingUrl?: string
   readonly status: JobStatus
 }
 
-/** Follows a job until `finish` is called. */
+/** Shows a job's progress until `finish` is called. */
 export class TerminalReport {
   private readonly timer: NodeJS.Timeout
   private readonly startedAt = Date.now()
   private readonly stopWatching?: () => void
-  private manner: 'bars' | 'lines' | 'silent'
+  private mode: 'bars' | 'lines' | 'silent'
   private lineAt = this.startedAt
   private lastLine = ''
   private showsBars = false
@@ -34,20 +35,20 @@ export class TerminalReport {
 
   /** `results` is where the job's output may go, if that can reach the same screen. */
   constructor(
-    private readonly job: Followed,
+    private readonly job: ReportedJob,
     private readonly stream: NodeJS.WriteStream,
     results = fstatSync(1).isFile() ? undefined : process.stdout,
   ) {
     const { quiet, input } = job.status.settings
     const isBeingTyped = isatty(0) && Object.values(input).flat().includes('-')
     const canDraw = stream.isTTY && process.env.TERM !== 'dumb'
-    this.manner = quiet || isBeingTyped ? 'silent' : canDraw ? 'bars' : 'lines'
+    this.mode = quiet || isBeingTyped ? 'silent' : canDraw ? 'bars' : 'lines'
     this.timer = setInterval(() => this.update(), BAR_EVERY_MS)
-    if (this.manner !== 'bars' || !results) return
-    // Even through a pipe, as with `| head`, results may land on the bars' line. So the bars make way.
+    if (this.mode !== 'bars' || !results) return
+    // Even through a pipe, as with `| head`, results may land on the bars' line. So the bars stop.
     this.stopWatching = beforeFirstWrite(results, () => {
       this.clearBars()
-      this.manner = 'silent'
+      this.mode = 'silent'
     })
   }
 
@@ -71,12 +72,12 @@ export class TerminalReport {
       if (status.settings.ui && !status.settings.quiet) this.stream.write(`${pageLifeOf(status)}\n`)
       this.url = trackingUrl
     }
-    if (this.manner === 'bars') this.drawBars(progress)
-    else if (this.manner === 'lines') this.writeLine(progress)
+    if (this.mode === 'bars') this.drawBars(progress)
+    else if (this.mode === 'lines') this.writeLine(progress)
   }
 
   private writeLine(progress: Progress): void {
-    const line = wordsFor(progress)
+    const line = progressText(progress)
     if (Date.now() - this.lineAt < LINE_EVERY_MS || line === this.lastLine) return
     this.lastLine = line
     this.lineAt = Date.now()
@@ -89,14 +90,21 @@ export class TerminalReport {
     const elapsed = formatElapsed(Date.now() - this.startedAt)
     const wordColumns = `${stepOf(progress)}map  100%  reduce  100%  59 min 59 s`.length
     const columns = Math.min(MAX_BAR_COLUMNS, Math.floor((room - wordColumns) / 2))
-    const bars = () => PHASES.map((phase) => barOf(phase, progress[phase], columns)).join('  ')
+    const bars = () => PHASES.map((phase) => this.barOf(phase, progress[phase], columns)).join('  ')
     const line =
       columns < 4
-        ? wordsFor(progress).slice(0, room)
-        : `${stepOf(progress)}${bars()}  ${paint('faint', elapsed)}`
+        ? progressText(progress).slice(0, room)
+        : `${stepOf(progress)}${bars()}  ${styleText('dim', elapsed, { stream: this.stream })}`
     // The cursor goes back to the start, so that whatever the job prints overwrites the bars.
     this.stream.write(`${CLEAR_LINE}${line}\r`)
     this.showsBars = true
+  }
+
+  private barOf(phase: (typeof PHASES)[number], fraction: number, columns: number): string {
+    const filled = Math.floor(columns * fraction)
+    const done = styleText(COLOURS[phase], '━'.repeat(filled), { stream: this.stream })
+    const left = styleText('dim', '─'.repeat(columns - filled), { stream: this.stream })
+    return `${phase} ${done}${left} ${percentOf(fraction).padStart(4)}`
   }
 
   private clearBars(): void {
@@ -105,7 +113,7 @@ export class TerminalReport {
   }
 }
 
-/** A stream has no event for a write, so this stands in front of the method. Returns what undoes that. */
+/** A stream has no event for a write, so this wraps the method. Returns a function that unwraps it. */
 function beforeFirstWrite(stream: NodeJS.WriteStream, action: () => void): () => void {
   const { write } = stream
   const restore = () => {
@@ -120,19 +128,9 @@ function beforeFirstWrite(stream: NodeJS.WriteStream, action: () => void): () =>
   return restore
 }
 
-function paint(colour: keyof typeof COLOURS, text: string): string {
-  return process.env.NO_COLOR ? text : `\x1b[${COLOURS[colour]}m${text}\x1b[0m`
-}
-
 const percentOf = (fraction: number) => `${Math.floor(100 * fraction)}%`
 const stepOf = ({ step, steps }: Progress) => (steps > 1 ? `step ${step}/${steps} ` : '')
 
-function barOf(phase: (typeof PHASES)[number], fraction: number, columns: number): string {
-  const filled = Math.floor(columns * fraction)
-  const bar = paint(phase, '━'.repeat(filled)) + paint('faint', '─'.repeat(columns - filled))
-  return `${phase} ${bar} ${percentOf(fraction).padStart(4)}`
-}
-
-function wordsFor(progress: Progress): string {
+function progressText(progress: Progress): string {
   return `${stepOf(progress)}map ${percentOf(progress.map)} reduce ${percentOf(progress.reduce)}`
 }

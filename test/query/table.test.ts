@@ -2,9 +2,9 @@ import { PassThrough } from 'node:stream'
 import { expect, test } from 'vitest'
 import { TableView } from '../../dist/lib/query/view/table.js'
 
-function shown(tsv, options) {
-  const screen = new PassThrough({ highWaterMark: 1 << 24 })
-  const table = new TableView(screen, { width: 40, colour: false, firstAggregate: 1, ...options })
+function shown(tsv, options, terminal = {}) {
+  const screen = Object.assign(new PassThrough({ highWaterMark: 1 << 24 }), terminal)
+  const table = new TableView(screen, { width: 40, firstAggregate: 1, ...options })
   const bytes = Buffer.from(tsv)
   table.write(bytes.subarray(0, 1))
   table.write(bytes.subarray(1))
@@ -43,4 +43,15 @@ test('rows past those that set the layout are all shown', async () => {
 test("a long name gives way to its group's figures", async () => {
   const lines = await shown(`/${'a'.repeat(50)}.png\t1\n`, { columns: ['path', 'n'] })
   expect(lines[1]).toBe('/aaaaaaaaaaa…aaaaaaa.png  1  ██████████')
+})
+
+test('an emoji sequence is two columns wide, and a combining mark none', async () => {
+  const lines = await shown('👨‍👩‍👧\tx\n🇳🇿\tx\ne\u0301\tx\n', { columns: ['key', 'v'] })
+  expect(lines).toEqual(['key  v', '👨‍👩‍👧   x', '🇳🇿   x', 'e\u0301    x'])
+})
+
+test('a terminal gets a bold header and coloured bars', async () => {
+  const [header, row] = await shown('a\t1\n', { columns: ['k', 'n'] }, { isTTY: true })
+  expect(header).toContain('\x1b[1mk  n')
+  expect(row).toContain('\x1b[36m█')
 })

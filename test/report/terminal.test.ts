@@ -1,3 +1,5 @@
+import { Writable } from 'node:stream'
+import { WriteStream } from 'node:tty'
 import { stripVTControlCharacters } from 'node:util'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { TerminalReport } from '../../dist/lib/report/terminal.js'
@@ -8,7 +10,7 @@ const SUMMARY = 'Read 10 records from 1 file (1 KiB), wrote 0, in 1.5 s.\n'
 
 beforeEach(() => {
   vi.useFakeTimers()
-  vi.stubEnv('TERM', 'xterm').stubEnv('NO_COLOR', '')
+  vi.stubEnv('TERM', 'xterm').stubEnv('NO_COLOR', undefined).stubEnv('CI', undefined)
 })
 afterEach(() => {
   vi.useRealTimers()
@@ -22,7 +24,9 @@ function follow(terminal, changes = {}) {
   const status = statusOf(packed(2, 1500), { files: [account('a.log')], ...changes })
   const job = { status, progress: { map: 0.5, reduce: 0, step: 1, steps: 1 } }
   const stdout = { write }
-  return { job, screen, stdout, report: new TerminalReport(job, { write, ...terminal }, stdout) }
+  const { getColorDepth } = WriteStream.prototype
+  const stderr = Object.assign(new Writable(), { write, getColorDepth }, terminal)
+  return { job, screen, stdout, report: new TerminalReport(job, stderr, stdout) }
 }
 
 test('away from a terminal, a plain line is written now and then, if it is news', () => {

@@ -1,26 +1,24 @@
 // How a table shows the cells of one column, judged from the first of them.
 
+import stringWidth from 'string-width'
+
 const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/
 const TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:\d\d)(\.\d{3})(?:Z|[-+]\d\d:\d\d)$/
-const WIDE =
-  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]/u
-const ZERO_WIDTH = /[\p{M}\p{Cf}]/u
 
 /** One column's layout. */
-export interface Column {
+export interface ColumnLayout {
   show: (cell: string) => string
   readonly isNumeric: boolean
   width: number
 }
 
-/** How many cells of a terminal text takes. */
+/** Text's width on a terminal. It is measured in pieces, because Node 20 segments text in quadratic time. */
 export function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length
-  return [...text].reduce((width, char) => width + (ZERO_WIDTH.test(char) ? 0 : WIDE.test(char) ? 2 : 1), 0)
+  return (text.match(/.{1,256}/gsu) ?? []).reduce((width, piece) => width + stringWidth(piece), 0)
 }
 
-/** Figures with their thousands marked, and as many decimals as show four digits of the largest. */
-function figures(cells: readonly string[]): Column['show'] {
+/** Numbers with thousands separators, and enough decimals to show four digits of the largest. */
+function numberFormat(cells: readonly string[]): ColumnLayout['show'] {
   const largest = Math.max(0, ...cells.map((cell) => Math.abs(+cell)))
   const needed = Math.max(
     0,
@@ -35,7 +33,7 @@ function figures(cells: readonly string[]): Column['show'] {
 }
 
 /** Times without the parts that are zero in all of them. */
-function times(cells: readonly string[]): Column['show'] {
+function timeFormat(cells: readonly string[]): ColumnLayout['show'] {
   const partsNeeded = (cell: string) =>
     TIME.exec(cell)?.findLastIndex((part, at) => at > 0 && /[1-9]/.test(part)) ?? 1
   const parts = Math.max(1, ...cells.map(partsNeeded))
@@ -46,12 +44,12 @@ function times(cells: readonly string[]): Column['show'] {
 }
 
 /** The layout that suits a column's cells. */
-export function columnOf(name: string, all: readonly string[], isAggregate: boolean): Column {
+export function columnLayout(name: string, all: readonly string[], isAggregate: boolean): ColumnLayout {
   const cells = all.filter(Boolean)
   const isNumeric = cells.length > 0 && cells.every((cell) => NUMBER.test(cell))
-  let show: Column['show'] = (cell) => cell
-  if (isNumeric && isAggregate) show = figures(cells)
-  else if (cells.every((cell) => TIME.test(cell))) show = times(cells)
+  let show: ColumnLayout['show'] = (cell) => cell
+  if (isNumeric && isAggregate) show = numberFormat(cells)
+  else if (cells.every((cell) => TIME.test(cell))) show = timeFormat(cells)
   return { show, isNumeric, width: Math.max(widthOf(name), ...cells.map((cell) => widthOf(show(cell)))) }
 }
 
