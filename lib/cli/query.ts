@@ -33,17 +33,19 @@ const FRAME_IN_JOB = /\n {2}at .*query:\d+:\d+$/m
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
+const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
+
 const repeatable = (flags: string, help: string) =>
   new Option(flags, help).argParser((text, earlier: string[] = []) => [...earlier, text])
 
 /** The formats' own flags. One that several formats declare appears once. */
-const FORMAT_FLAGS = [
-  ...new Map(FORMATS.flatMap(({ flags = [] }) => flags.map((flag) => [flag.name, flag]))).values(),
-].map(({ name, value, choices, help }) => {
-  const owners = formatsWithFlag(name).map((format) => format.name)
-  const option = new Option(value ? `${name} ${value}` : name, `${owners.join(', ')}: ${help}`)
-  return choices ? option.choices(choices) : option
-})
+const FORMAT_FLAGS = [...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entries(flags)))].map(
+  ([flag, { value, choices, help }]) => {
+    const owners = formatsWithFlag(flag).map(({ name }) => name)
+    const option = new Option(value ? `${flag} ${value}` : flag, `${owners.join(', ')}: ${help}`)
+    return choices ? option.choices(choices) : option
+  },
+)
 
 const GROUPS: Record<string, Option[]> = {
   'Query:': [
@@ -58,12 +60,7 @@ const GROUPS: Record<string, Option[]> = {
     new Option('--until <time>', 'before this time'),
     new Option('--time <field>', 'the time that those test (default: time, timestamp, ts, date…)'),
     new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
-    new Option('--to <format>', 'default: a table on a terminal, else tsv').choices([
-      'table',
-      'tsv',
-      'csv',
-      'ndjson',
-    ]),
+    new Option('--to <format>', 'default: a table on a terminal, else tsv').choices(OUTPUTS),
     new Option('--explain', 'print the job file instead of running it'),
   ],
   'Format:': [
@@ -80,8 +77,8 @@ const QUERY_OPTIONS = Object.values(GROUPS).flat()
 /** How the job's output is shown, unless it goes out as it is. */
 async function viewFor({ columns, keys, aggregates, to }: Query, options: Options) {
   const { stdout } = process
-  const isForPeople = stdout.isTTY && options.output === undefined && options.compress === undefined
-  if (options.to !== 'table' && !isForPeople) return undefined
+  const isOnScreen = stdout.isTTY && options.output === undefined && options.compress === undefined
+  if (options.to !== 'table' && !isOnScreen) return undefined
   if (options.to !== 'table' && (options.to !== undefined || to === 'text')) return new LineView(stdout)
   // Imported only for a table, since string-width is slow to load.
   const { TableView } = await import('../query/view/table.js')
@@ -143,8 +140,8 @@ async function query(input: string[], options: Options): Promise<void> {
   }
   const preview = await Preview.of(settingsOf(common))
   try {
-    const tell = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
-    const compiled = await compileQuery({ ...options, flags: formatFlagsIn(options) }, preview, tell)
+    const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
+    const compiled = await compileQuery({ ...options, flags: formatFlagsIn(options) }, preview, notify)
     if (options.explain) return void process.stdout.write(compiled.job.source)
     preview.handBackPipes()
     // The report quotes only the query's own options, since the common ones may hold secrets.

@@ -31,14 +31,12 @@ export interface FileHead {
 
 /** An option of `riffle query`. Several formats may declare the same one. */
 export interface FormatFlag {
-  /** As in `--skip-lines`. */
-  readonly name: string
   /** As in `<n>`. Absent for a switch. */
   readonly value?: string
   readonly choices?: readonly string[]
   readonly help: string
   /** Whether giving it selects this format, when there is no `--format`. */
-  readonly selectsFormat?: boolean
+  readonly selects?: boolean
 }
 
 /** What a query asks of a format. `read()` asks nothing. */
@@ -63,7 +61,8 @@ export interface FormatDescriptor<Args extends unknown[] = unknown[]> {
   readonly fields?:
     | Readonly<Record<string, FieldType>>
     | ((request: FormatRequest) => ReadonlyMap<string, FieldType>)
-  readonly flags?: readonly FormatFlag[]
+  /** By name, as in `--skip-lines`. */
+  readonly flags?: Readonly<Record<string, FormatFlag>>
   /** The factory's arguments. They are printed in a query's job, so they must be plain data or RegExps. */
   args(request: FormatRequest): [...Args]
 

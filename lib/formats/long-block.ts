@@ -1,5 +1,5 @@
-// A block of a record file that is too long to hold. Only its last pair can have made it so, so it is checked as it
-// goes by, and the pairs before that one are kept.
+// A block of a record file that is too long to hold. Only its last pair can be oversized, so the block is
+// checksummed as it streams past, and the pairs before that one are kept.
 
 import { crc32 } from 'node:zlib'
 import {
@@ -19,7 +19,7 @@ import {
 import { ByteCursor } from '../input/byte-cursor.js'
 
 /** As `parseBlock`, but moves the cursor past the block. `pairs` ends after the length of the last pair. */
-export async function passLongBlock(
+export async function skipLongBlock(
   file: ByteCursor,
   maxPairBytes: number,
 ): Promise<ReturnType<typeof parseBlock>> {

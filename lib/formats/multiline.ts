@@ -1,6 +1,6 @@
 // Records of several lines, such as a message and its stack trace.
 //
-// Ownership: a split owns the records whose first line it owns. So it passes over the lines before its first
+// Ownership: a split owns the records whose first line it owns. So it skips the lines before its first
 // start, and reads beyond its end up to the next. Lines before a file's first start are a record too.
 
 import { isUtf8 } from 'node:buffer'
@@ -16,7 +16,7 @@ import { describeFormat } from './descriptor.js'
 import { parsePattern } from './log-text.js'
 import { OPENS_WITH_TIMESTAMP } from './time/opening.js'
 
-/** So much of a line that is too long to hold is asked whether it starts a record. */
+/** Of a line that is too long to hold, this much is tested for the start of a record. */
 const LONG_LINE_HEAD_BYTES = 64 << 10
 const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
 
@@ -34,7 +34,7 @@ interface OpenRecord extends Required<Place> {
 }
 
 /** Joins one split's lines into records. */
-class Gatherer {
+class RecordAssembler {
   /** Whether the split's last record is whole. */
   done = false
   private line: number
@@ -104,7 +104,7 @@ class Gatherer {
     if (this.open && offset + lengthBytes - this.open.offset > source.maxRecordBytes) {
       const advice = 'If it is many records, give multiline() their start. If not, raise --max-record'
       rejectOversized(source, placeOf(this.open), this.open.text, advice)
-      // With no record open, the rest of its lines are passed over, as those before a split's first start are.
+      // With no record open, the rest of its lines are skipped, as those before a split's first start are.
       this.open = undefined
     }
   }
@@ -113,8 +113,8 @@ class Gatherer {
 const placeOf = ({ offset, line }: Place): Place => ({ offset, line })
 const isLineBreak = (byte: number) => byte === 0x0a || byte === 0x0d
 
-/** A split's bytes, cut short if it lies within one line or is done, so that it reads no long line of another's. */
-async function* neededBytes(source: SplitSource, gatherer: Gatherer): ByteStream {
+/** A split's bytes, ending early if it is done or lies within one line, so as not to read another split's long line. */
+async function* neededBytes(source: SplitSource, assembler: RecordAssembler): ByteStream {
   let offset = source.start
   let ownsLine = source.atStart
   for await (const chunk of source.bytes) {
@@ -122,24 +122,26 @@ async function* neededBytes(source: SplitSource, gatherer: Gatherer): ByteStream
     ownsLine ||= chunk.some(isLineBreak)
     if (!ownsLine && offset >= source.end) return
     yield chunk
-    if (gatherer.done) return
+    if (assembler.done) return
   }
 }
 
 async function* readRecords(source: SplitSource, isStart: (line: string) => boolean) {
-  const gatherer = new Gatherer(source, isStart)
+  const assembler = new RecordAssembler(source, isStart)
   // Not a copy: under --state, to read a source's name or time is to depend on it.
   const toEndOfFile = Object.create(source, {
     end: { value: Infinity },
-    bytes: { value: neededBytes(source, gatherer) },
+    bytes: { value: neededBytes(source, assembler) },
   })
-  for await (const lines of byteBatches(toEndOfFile, undefined, { begin: gatherer.addLong.bind(gatherer) })) {
-    gatherer.add(lines)
-    yield gatherer.takeBatch()
-    if (gatherer.done) return
+  for await (const lines of byteBatches(toEndOfFile, undefined, {
+    begin: assembler.addLong.bind(assembler),
+  })) {
+    assembler.add(lines)
+    yield assembler.takeBatch()
+    if (assembler.done) return
   }
-  gatherer.close()
-  yield gatherer.takeBatch()
+  assembler.close()
+  yield assembler.takeBatch()
 }
 
 /** How `multiline()` tells a line that starts a record. */
@@ -167,14 +169,13 @@ describeFormat(multiline, {
   summary: 'records of several lines, such as a message and its stack trace',
   example: '2024-01-31 09:00:00 ERROR failed\n\tat a.b(C.java:1)\n2024-01-31 09:00:01 INFO done\n',
   shape: 'line',
-  flags: [
-    {
-      name: '--record-start',
+  flags: {
+    '--record-start': {
       value: '<pattern>',
-      help: 'a line that starts a record (default: a timestamp)',
-      selectsFormat: true,
+      help: "a record's first line (default: a timestamp)",
+      selects: true,
     },
-  ],
+  },
   args: ({ flags: { '--record-start': start } }) => [
     { start: start === undefined ? undefined : parsePattern('--record-start', start) },
   ],

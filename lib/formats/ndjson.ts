@@ -36,10 +36,10 @@ function withExactIntegers(json: string, rounded: unknown): unknown {
   if (quoted.length === json.length) return rounded
   const root = { value: rounded }
   const pending: [Container, Container][] = [[root, { value: JSON.parse(quoted) }]]
-  for (const [target, twin] of pending) {
+  for (const [target, quotedCopy] of pending) {
     for (const name of Object.keys(target)) {
       const value = target[name]
-      const other = twin[name]
+      const other = quotedCopy[name]
       if (typeof value === 'number' && typeof other === 'string') target[name] = BigInt(other)
       else if (typeof value === 'object' && value) pending.push([value as Container, other as Container])
     }

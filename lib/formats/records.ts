@@ -1,5 +1,5 @@
 // Reads what toRecords() writes. A split owns the blocks whose markers start in it, and also checks the
-// block after them, so that every link between two blocks is checked by someone.
+// block after them, so that every link between two blocks is checked by some split.
 
 import { messageOf } from '../base/errors.js'
 import { viewOf } from '../bytes/byte-writer.js'
@@ -24,11 +24,11 @@ import {
   rejectOversized,
   type SplitSource,
 } from '../input/format.js'
-import { passLongBlock } from './long-block.js'
+import { skipLongBlock } from './long-block.js'
 
 type Pair = [key: Key, value: unknown]
 
-/** Each pair that `toRecords()` wrote, as `[key, value]`. `K` and `V` are taken on trust. */
+/** Each pair that `toRecords()` wrote, as `[key, value]`. `K` and `V` are not checked. */
 export function records<K = Key, V = unknown>(): InputFormat<[key: K, value: V]> {
   return { name: 'records', text: false, splittable: true, read: readPairs } as InputFormat<[K, V]>
 }
@@ -76,7 +76,7 @@ function follows(block: Block, before: Block | undefined): boolean {
   return before && !before.isLast ? !block.isFirst && block.previous === before.crc : block.isFirst
 }
 
-/** Reads on to the next marker. A failure on the way is handed back, as the block may be whole already. */
+/** Reads on to the next marker. A read error is returned, not thrown, as the block may already be complete. */
 async function takeBlock(cursor: ByteCursor, source: SplitSource) {
   const place = { offset: cursor.offset }
   const version = cursor.bytes[MAGIC.length]
@@ -95,7 +95,7 @@ async function takeBlock(cursor: ByteCursor, source: SplitSource) {
     if (next >= 0) return take(next)
     const { length } = cursor.bytes
     if (length > maxStoredBytes)
-      return { block: await passLongBlock(cursor, source.maxRecordBytes), failure: undefined }
+      return { block: await skipLongBlock(cursor, source.maxRecordBytes), failure: undefined }
     searched = Math.max(searched, length - MAGIC.length)
     try {
       if (!(await cursor.more())) return take(length)

@@ -19,7 +19,7 @@ export const FORMATS: readonly RegisteredFormat[] = Object.entries(builtIn)
 
 /** The formats that declare a flag. */
 export function formatsWithFlag(flag: string): RegisteredFormat[] {
-  return FORMATS.filter(({ flags }) => flags?.some(({ name }) => name === flag))
+  return FORMATS.filter(({ flags }) => flags?.[flag])
 }
 
 /** The format that a path's extension names. A codec's extension may follow it. */

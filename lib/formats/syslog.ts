@@ -240,7 +240,7 @@ describeFormat(syslog, {
   example: 'Oct 11 22:14:15 web sshd[42]: Accepted key\nOct 11 22:15:01 web cron[7]: Started\n',
   shape: 'object',
   fields: SYSLOG_FIELDS,
-  flags: [{ name: '--year', value: '<year>', help: "the year of its lines (default: by the file's date)" }],
+  flags: { '--year': { value: '<year>', help: "the year of its lines (default: by the file's date)" } },
   args: ({ flags: { '--year': year }, timeZone }) => [
     { year: year === undefined ? undefined : parseCount('--year', year, 1970, 9999), timeZone },
   ],

@@ -10,7 +10,7 @@ import { toNdjson } from '../output/formats/ndjson.js'
 import { toLines, toTsv } from '../output/formats/text.js'
 import type { Compressor } from '../output/part-files.js'
 
-const FORMATS: Record<string, () => OutputFormat> = {
+const OUTPUT_FORMATS: Record<string, () => OutputFormat> = {
   csv: toCsv,
   tsv: toTsvFile,
   ndjson: toNdjson,
@@ -18,9 +18,9 @@ const FORMATS: Record<string, () => OutputFormat> = {
 }
 
 /** The last extension that names a format, with at most one, such as `.gz` or `.tmp`, after it. */
-const NAMES_FORMAT = /^.*\.(csv|tsv|ndjson|jsonl)(?:\.\w+)?$/is
-/** Any other extension, such as `.log`, `.out` or a date, promises no more than text. */
-const NOT_WRITTEN = new RegExp(
+const FORMAT_EXTENSION = /^.*\.(csv|tsv|ndjson|jsonl)(?:\.\w+)?$/is
+/** Formats that Riffle cannot write. Any other extension, such as `.log` or a date, gets plain text. */
+const UNSUPPORTED = new RegExp(
   `\\.(?:${[
     'json[5c]?|geojson|jsonlines|ldjson|xml|html?|ya?ml|toml|psv',
     'xls[xmb]?|ods|numbers|docx?|odt|rtf|pdf',
@@ -39,17 +39,17 @@ export function compressorFor(path: string, codecs: readonly Codec[]): Compresso
   throw new UsageError(`${printable(path)}: Riffle reads ${codec.name} but cannot write it. Try .gz or .zst.`)
 }
 
-/** The format that a path's extension names. One that promises what Riffle cannot write is refused. */
+/** The format that a path's extension names. The extension of a format that Riffle cannot write is refused. */
 export function formatFor(path: string, codecs: readonly Codec[]): OutputFormat {
   const plainName = codecForExtension(path, codecs) ? path.replace(/\.\w+$/, '') : path
-  const refused = NOT_WRITTEN.exec(plainName)?.[0]
+  const refused = UNSUPPORTED.exec(plainName)?.[0]
   if (refused) {
     throw new UsageError(
       `${printable(path)}: Riffle has no format for ${refused}. Try .ndjson, .csv or .tsv, or pass a format.`,
     )
   }
-  const kind = NAMES_FORMAT.exec(path)?.[1]
-  return kind ? FORMATS[kind.toLowerCase()]() : toPlainText()
+  const kind = FORMAT_EXTENSION.exec(path)?.[1]
+  return kind ? OUTPUT_FORMATS[kind.toLowerCase()]() : toPlainText()
 }
 
 /** TSV, except that a lone string is a line as it is, so that what `read` gave is written back unchanged. */

@@ -9,27 +9,27 @@ import { formatOf, queryFormat } from './formats.js'
 import { type Query, type QueryOptions, queryOf } from './plan/query.js'
 import type { Preview } from './preview.js'
 
-async function recognisedFormat(options: QueryOptions, preview: Preview, tell: (note: string) => void) {
+async function recognisedFormat(options: QueryOptions, preview: Preview, notify: (note: string) => void) {
   const name = await (await import('./recognise.js')).recognise(preview)
-  if (!name && preview.fault) throw preview.fault
+  if (!name && preview.error) throw preview.error
   // With no text to go by, take a format that allows any field.
   if (!name) return queryFormat('ndjson', { flags: {} })
-  tell(`Format: ${name}, judged from the first records.`)
+  notify(`Format: ${name}, judged from the first records.`)
   return queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
 }
 
-/** Compiles a query. `tell` is given notes for stderr. */
+/** Compiles a query. `notify` is given notes for stderr. */
 export async function compileQuery(
   options: QueryOptions,
   preview: Preview,
-  tell: (note: string) => void,
+  notify: (note: string) => void,
 ): Promise<{ query: Query; job: JobSource }> {
   zoneNamed(options.tz) // refuses one that does not exist
-  const format = formatOf(options) ?? (await recognisedFormat(options, preview, tell))
+  const format = formatOf(options) ?? (await recognisedFormat(options, preview, notify))
   const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
   const query = queryOf(options, format, found)
   await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>
-    tell(
+    notify(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     ),
   )

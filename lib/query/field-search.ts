@@ -2,11 +2,11 @@
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
 import { breathe } from '../base/pacing.js'
+import { columnNamed } from '../formats/csv/header.js'
 import type { InputFormat } from '../input/format.js'
 import type { QueryFormat } from './formats.js'
 import { noSuchField } from './plan/fields.js'
 import type { Preview } from './preview.js'
-import { columnNamed } from './runtime/columns.js'
 import { own } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
@@ -31,7 +31,7 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
   return [...names]
 }
 
-/** Reads on until it has met every one of `paths`. `onSearch` hears of a field that the first records lack. */
+/** Reads on until it has seen every one of `paths`. Calls `onSearch` if that takes over a second. */
 export async function assertFieldsExist(
   preview: Preview,
   { reader, shape }: QueryFormat,
@@ -68,6 +68,6 @@ export async function assertFieldsExist(
     clearTimeout(notice)
   }
   // The field may be in the part that could not be read.
-  if (preview.fault) throw preview.fault
+  if (preview.error) throw preview.error
   if (hasRecords) throw noSuchField(missing[0][0], [...names])
 }

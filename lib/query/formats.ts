@@ -35,9 +35,7 @@ export interface QueryFormat {
 /** The format that the options name or select, if they do. */
 export function formatOf(options: FormatOptions): QueryFormat | undefined {
   const { regex, flags = {}, tz: timeZone } = options
-  const selected = FORMATS.find((format) =>
-    format.flags?.some((flag) => flag.selectsFormat && flag.name in flags),
-  )
+  const selected = FORMATS.find((format) => Object.keys(flags).some((flag) => format.flags?.[flag]?.selects))
   const name = options.format ?? selected?.name ?? (regex === undefined ? undefined : 'lines')
   if (name === undefined) return undefined
   const format = queryFormat(name, { flags, timeZone })

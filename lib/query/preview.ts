@@ -24,7 +24,7 @@ class Replay {
     this.unread = bytes[Symbol.asyncIterator]()
   }
 
-  /** Ends the reading before. What this one takes goes to `taken`; the last reading needs none. */
+  /** Reads from the start, ending any earlier read. The bytes are saved in `taken`, unless this is the last read. */
   read(taken?: Spool): AsyncGenerator<Buffer> {
     const { last, unread } = this
     async function* again() {
@@ -55,8 +55,8 @@ function leftOpen(iterator: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
 /** The files that a job with these settings will read. */
 export class Preview {
   private readonly pipes = new Map<InputFile, { replay: Replay; close(): void }>()
-  /** The first fault that ended the reading of a file. */
-  fault?: InputError
+  /** The first error that ended the reading of a file. */
+  error?: InputError
 
   private constructor(
     readonly files: readonly InputFile[],
@@ -95,7 +95,7 @@ export class Preview {
       for await (const { records } of reader.batches()) yield records
     } catch (error) {
       if (!(error instanceof InputError)) throw error
-      this.fault ??= error
+      this.error ??= error
     }
   }
 

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { accessLog, accessLogFields, accessLogParser } from '../../dist/lib/formats/access-log/access-log.js'
 import { fastPath } from '../../dist/lib/formats/access-log/fast-path.js'
-import { layoutOf } from '../../dist/lib/formats/access-log/layout.js'
+import { logLayoutOf } from '../../dist/lib/formats/access-log/layout.js'
 import { plainPath } from '../../dist/lib/formats/access-log/plain-path.js'
 import { zoneNamed } from '../../dist/lib/formats/time/calendar.js'
 import { edited, logFile, outcome, readLog } from './log-support.js'
@@ -196,7 +196,7 @@ describe('the fast path', () => {
   const utc = zoneNamed()
 
   test('reads ordinary lines by itself', () => {
-    const parse = fastPath(layoutOf('combined'), new Set(accessLogFields()), () => 'plain')
+    const parse = fastPath(logLayoutOf('combined'), new Set(accessLogFields()), () => 'plain')
     expect([COMBINED, COMBINED.replace('Oct', 'OCT')].map(parse)).toEqual([combined, 'plain'])
   })
 
@@ -210,7 +210,7 @@ describe('the fast path', () => {
     ['$a $b', 'a b'],
     ...CUSTOM,
   ])('agrees with the plain path on damaged lines of %s', (format, line) => {
-    const layout = layoutOf(format)
+    const layout = logLayoutOf(format)
     const all = accessLogFields(format)
     const plain = plainPath(layout, new Set(all), utc)
     const parsers = [all, [], ...all.map((field) => [field])].map((fields) => ({

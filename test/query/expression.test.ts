@@ -2,14 +2,14 @@ import { expect, test } from 'vitest'
 import { queryKit } from '../../dist/lib/index.js'
 import { compileExpression } from '../../dist/lib/query/code/expression.js'
 import { quote } from '../../dist/lib/query/code/literals.js'
-import { codeOf } from '../../dist/lib/query/code/terms.js'
+import { valueCode } from '../../dist/lib/query/code/terms.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
 import { Fields } from '../../dist/lib/query/plan/fields.js'
 import { listItems } from '../../dist/lib/query/plan/syntax.js'
 
 function evaluate(format, text, record, timeZone = undefined) {
   const fields = new Fields(formatOf({ format }))
-  const code = codeOf(compileExpression('--where', text, { fields, timeZone }))
+  const code = valueCode(compileExpression('--where', text, { fields, timeZone }))
   const kit = queryKit(timeZone)
   const run = new Function('record', 'task', ...Object.keys(kit), `return ${code}`)
   return run(record, { text: 'the line' }, ...Object.values(kit))

@@ -6,7 +6,7 @@ import { parseLines } from '../../input/read-lines.js'
 import { describeFormat, type FieldType, type FormatDescriptor, type FormatRequest } from '../descriptor.js'
 import { zoneNamed } from '../time/calendar.js'
 import { fastPath } from './fast-path.js'
-import { layoutOf } from './layout.js'
+import { logLayoutOf } from './layout.js'
 import { type LineParser, plainPath } from './plain-path.js'
 import type { AccessValue } from './variables.js'
 
@@ -45,7 +45,7 @@ type CommonField = Exclude<keyof AccessRecord, 'referrer' | 'agent'>
 
 /** The fields of a format's records, in order. */
 export function accessLogFields(format = 'combined'): string[] {
-  return layoutOf(format).columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
+  return logLayoutOf(format).columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
 }
 
 /** What `accessLog()` does with a line: returns its record, or undefined if it is blank, or throws. */
@@ -55,7 +55,7 @@ export function accessLogParser(format = 'combined', options: AccessLogOptions =
   const unknown = fields.find((field) => !known.includes(field))
   if (unknown !== undefined)
     throw new UsageError(`The log format has no field "${sampleOf(unknown)}". It has ${known.join(', ')}.`)
-  const layout = layoutOf(format)
+  const layout = logLayoutOf(format)
   const wanted = new Set(fields)
   return fastPath(layout, wanted, plainPath(layout, wanted, zoneNamed(timeZone)))
 }
@@ -69,7 +69,7 @@ export function accessLog<Field extends keyof AccessRecord = keyof AccessRecord>
   format: 'combined' | undefined,
   options?: AccessLogOptions<Field>,
 ): InputFormat<Pick<AccessRecord, Field>>
-/** An access log in the common format. Whatever follows `bytes` is passed over. */
+/** An access log in the common format. Whatever follows `bytes` is ignored. */
 export function accessLog<Field extends CommonField = CommonField>(
   format: 'common',
   options?: AccessLogOptions<Field>,
@@ -131,13 +131,12 @@ describeFormat(
   { ...variant('common', 'an access log, up to its bytes'), example: `${EXAMPLE}\n` },
   {
     ...variant('custom', 'an access log in the format that --log-format gives'),
-    flags: [
-      {
-        name: '--log-format',
+    flags: {
+      '--log-format': {
         value: '<string>',
         help: 'an nginx log_format or an Apache LogFormat',
-        selectsFormat: true,
+        selects: true,
       },
-    ],
+    },
   },
 )

@@ -4,18 +4,18 @@
 // goes to the plain path. Each part of the pattern stops at the character that must follow it, so a match
 // has one way to proceed, and fails in linear time.
 
-import type { Column, Layout } from './layout.js'
+import type { LogColumn, LogLayout } from './layout.js'
 import type { LineParser } from './plain-path.js'
-import { literally } from './template.js'
-import type { Kind } from './variables.js'
+import { escapeRegExp } from './template.js'
+import type { ValueKind } from './variables.js'
 
 interface Capture {
   readonly field: string
-  readonly convert: Kind['convert']
+  readonly convert: ValueKind['convert']
 }
 
 /** The columns up to the last that is wanted or could refuse a line. The rest need not be looked at. */
-function columnsToMatch(columns: readonly Column[], wanted: ReadonlySet<string>): readonly Column[] {
+function columnsToMatch(columns: readonly LogColumn[], wanted: ReadonlySet<string>): readonly LogColumn[] {
   const last = columns.findLastIndex(({ kind, fields }, at) => {
     const mustEnd = at + 1 < columns.length && !columns[at + 1].isOptional
     return mustEnd || kind.expected || fields.some((field) => field !== undefined && wanted.has(field))
@@ -24,11 +24,11 @@ function columnsToMatch(columns: readonly Column[], wanted: ReadonlySet<string>)
 }
 
 /** Whether its ordinary pattern could run past the place where the plain path ends the value. */
-function mayOverrun({ kind, stop, shape }: Column): boolean {
+function mayOverrun({ kind, stop, shape }: LogColumn): boolean {
   return shape !== kind.shape || /[\w.?\\-]/.test(stop) || (stop === '/' && !kind.convert)
 }
 
-function patternOf(columns: readonly Column[], wanted: ReadonlySet<string>, captures: Capture[]): string {
+function patternOf(columns: readonly LogColumn[], wanted: ReadonlySet<string>, captures: Capture[]): string {
   const matched = columnsToMatch(columns, wanted)
   const parts = matched.map(({ kind, fields, before, stop, end, endsAtNext }, at) => {
     function group(index: number, pattern: string): string {
@@ -37,16 +37,16 @@ function patternOf(columns: readonly Column[], wanted: ReadonlySet<string>, capt
       captures.push({ field, convert: kind.convert })
       return `(${pattern})`
     }
-    const value = kind.ordinary(group, `${literally(stop)}\\\\`)
-    if (endsAtNext && at + 1 < matched.length) return literally(before) + value
+    const value = kind.ordinary(group, `${escapeRegExp(stop)}\\\\`)
+    if (endsAtNext && at + 1 < matched.length) return escapeRegExp(before) + value
     const mayEndLine = at + 1 === columns.length || columns[at + 1].isOptional
-    return `${literally(before)}${value}(?=${end}${mayEndLine ? '|$' : ''})`
+    return `${escapeRegExp(before)}${value}(?=${end}${mayEndLine ? '|$' : ''})`
   })
   return `^${parts.join('')}`
 }
 
 /** A parser with the same results as `plain`, to which it leaves the lines that are not ordinary. */
-export function fastPath({ columns }: Layout, wanted: ReadonlySet<string>, plain: LineParser): LineParser {
+export function fastPath({ columns }: LogLayout, wanted: ReadonlySet<string>, plain: LineParser): LineParser {
   if (columns.some(mayOverrun)) return plain
   const captures: Capture[] = []
   const pattern = new RegExp(patternOf(columns, wanted, captures))

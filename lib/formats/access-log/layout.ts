@@ -2,11 +2,11 @@
 // A value ends at the first place where its `end` matches, so a line is read once, with no going back.
 
 import { UsageError } from '../../base/errors.js'
-import { literally, parseTemplate, type Template } from './template.js'
-import { type Meaning, meaningsOf } from './variables.js'
+import { escapeRegExp, parseTemplate, type Template } from './template.js'
+import { type Binding, bindingsOf } from './variables.js'
 
 /** One variable's place in a line. */
-export interface Column extends Meaning {
+export interface LogColumn extends Binding {
   /** What messages call it. */
   readonly name: string
   /** The fixed text in front of it. */
@@ -24,13 +24,13 @@ export interface Column extends Meaning {
 }
 
 /** A log format, ready for reading lines. */
-export interface Layout {
-  readonly columns: readonly Column[]
+export interface LogLayout {
+  readonly columns: readonly LogColumn[]
   readonly escaping: Template['escaping']
   /** What a line may have in front of its first column. */
   readonly prefix?: RegExp
   /** What to tell a user whose line does not fit. */
-  readonly misfit: string
+  readonly mismatch: string
 }
 
 const COMMON = '$remote_addr $remote_ident $remote_user [$time_local] "$request" $status $body_bytes_sent'
@@ -40,37 +40,37 @@ const COMMON_COLUMNS = 7
 /** Debian's Apache puts `host:port` in front of the lines of other_vhosts_access.log. */
 const VIRTUAL_HOST = /^[\w.-]+:\d+ (?=[^\s-]\S* - [^[])/
 
-type Ending = Pick<Column, 'stop' | 'end' | 'endsAtNext'>
+type Ending = Pick<LogColumn, 'stop' | 'end' | 'endsAtNext'>
 
 /** The end of a value that may be the line's last, or have fields after it that the format does not know. */
-function lastEnding(before: string, after: string, { kind }: Meaning): Ending {
-  if (after) return { stop: after[0], end: `${literally(after)}(?![^\\0- ,;|])`, endsAtNext: false }
+function lastEnding(before: string, after: string, { kind }: Binding): Ending {
+  if (after) return { stop: after[0], end: `${escapeRegExp(after)}(?![^\\0- ,;|])`, endsAtNext: false }
   const stop = /^[\t|;]$/.test(before) ? before : kind.opening || kind.isList ? ' ' : ''
-  return { stop, end: stop ? literally(stop) : '$', endsAtNext: false }
+  return { stop, end: stop ? escapeRegExp(stop) : '$', endsAtNext: false }
 }
 
 /** Free text may hold a space or a bracket like the one after it, so it ends only where the next value can begin. */
-function endingBefore(text: string, { kind }: Meaning, next: Meaning): Ending {
+function endingBefore(text: string, { kind }: Binding, next: Binding): Ending {
   const opening = kind.opening || /\t|"$/.test(text) ? undefined : next.kind.opening
-  return { stop: text[0], end: literally(text) + (opening ? `(?=${opening})` : ''), endsAtNext: true }
+  return { stop: text[0], end: escapeRegExp(text) + (opening ? `(?=${opening})` : ''), endsAtNext: true }
 }
 
-function columnsOf({ slots, after }: Template, requiredColumns: number): Column[] {
-  const meanings = meaningsOf(slots.map((slot) => slot.variable))
+function columnsOf({ placeholders, after }: Template, requiredColumns: number): LogColumn[] {
+  const bindings = bindingsOf(placeholders.map((placeholder) => placeholder.variable))
   function endingAt(at: number): Ending {
-    const { before, variable } = slots[at]
-    const next = slots[at + 1]
-    if (!next) return lastEnding(before, after, meanings[at])
-    if (at + 1 >= requiredColumns) return lastEnding(before, before.endsWith('"') ? '"' : '', meanings[at])
-    if (next.before) return endingBefore(next.before, meanings[at], meanings[at + 1])
+    const { before, variable } = placeholders[at]
+    const next = placeholders[at + 1]
+    if (!next) return lastEnding(before, after, bindings[at])
+    if (at + 1 >= requiredColumns) return lastEnding(before, before.endsWith('"') ? '"' : '', bindings[at])
+    if (next.before) return endingBefore(next.before, bindings[at], bindings[at + 1])
     if (next.variable.endsWith('uri')) return { stop: '/', end: '/', endsAtNext: false }
     throw new UsageError(
       `The log format has nothing between ${variable} and ${next.variable}, so they cannot be told apart. ` +
         'Write one variable in place of both, such as $both.',
     )
   }
-  return slots.map(({ before, variable, shape }, at) => {
-    const { kind, fields } = meanings[at]
+  return placeholders.map(({ before, variable, shape }, at) => {
+    const { kind, fields } = bindings[at]
     const ending = endingAt(at)
     const inList = kind.isList && ending.stop === ' '
     const inCommaList = kind.isList && ending.stop === ',' && !ending.end.startsWith(', ')
@@ -89,18 +89,18 @@ function columnsOf({ slots, after }: Template, requiredColumns: number): Column[
 }
 
 /** The layout of `combined`, `common`, or a server's own format. */
-export function layoutOf(format: string): Layout {
+export function logLayoutOf(format: string): LogLayout {
   const name = format.trim().toLowerCase()
   if (name !== 'combined' && name !== 'common') {
     const template = parseTemplate(format)
-    const misfit = 'it does not fit the log format'
-    return { columns: columnsOf(template, Infinity), escaping: template.escaping, misfit }
+    const mismatch = 'it does not fit the log format'
+    return { columns: columnsOf(template, Infinity), escaping: template.escaping, mismatch }
   }
   const columns = columnsOf(parseTemplate(name === 'common' ? COMMON : COMBINED), COMMON_COLUMNS)
   return {
     columns: columns.map((column) => (column.name === 'remote_ident' ? { ...column, fields: [] } : column)),
     escaping: 'default',
     prefix: VIRTUAL_HOST,
-    misfit: 'it is not in the common or combined log format',
+    mismatch: 'it is not in the common or combined log format',
   }
 }

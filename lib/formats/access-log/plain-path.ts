@@ -3,7 +3,7 @@
 import { isUtf8 } from 'node:buffer'
 import { isEscaped, setField, unescapeJson } from '../log-text.js'
 import type { Zone } from '../time/calendar.js'
-import type { Column, Layout } from './layout.js'
+import type { LogColumn, LogLayout } from './layout.js'
 import { type AccessValue, wrongValue } from './variables.js'
 
 /** Returns a line's record, or undefined if the line is blank, or throws. */
@@ -22,7 +22,7 @@ function unescapeBytes(text: string): string {
 const UNESCAPE = { default: unescapeBytes, json: unescapeJson, none: (text: string) => text }
 
 /** Finds where a column's value ends. If nothing ends it, the line was cut short, and it takes what is left. */
-function endFinder(column: Column, { escaping }: Layout): (line: string, from: number) => number {
+function endFinder(column: LogColumn, { escaping }: LogLayout): (line: string, from: number) => number {
   const shape = column.shape ? new RegExp(column.shape, 'y') : undefined
   const end = new RegExp(column.end, 'g')
   const skipsEscaped = column.stop === '"' && escaping !== 'none'
@@ -38,8 +38,8 @@ function endFinder(column: Column, { escaping }: Layout): (line: string, from: n
 }
 
 /** A parser that checks every column, and keeps the `wanted` fields. */
-export function plainPath(layout: Layout, wanted: ReadonlySet<string>, zone: Zone): LineParser {
-  const { columns, prefix, misfit } = layout
+export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: Zone): LineParser {
+  const { columns, prefix, mismatch } = layout
   const endFinders = columns.map((column) => endFinder(column, layout))
   const unescaped = UNESCAPE[layout.escaping]
 
@@ -56,7 +56,7 @@ export function plainPath(layout: Layout, wanted: ReadonlySet<string>, zone: Zon
       } else if (isOptional) {
         at = line.length
       } else {
-        throw new Error(`${misfit}: found no ${name}${before.trim() && ` after '${before}'`}`)
+        throw new Error(`${mismatch}: found no ${name}${before.trim() && ` after '${before}'`}`)
       }
       // A value that ran on to the end of the line is not at fault itself: the next column is missing.
       const next = columns[index + 1]

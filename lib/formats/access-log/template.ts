@@ -6,7 +6,7 @@ import { zoneNamed } from '../time/calendar.js'
 import { timestampMs } from '../time/parse.js'
 
 /** A variable and the fixed text in front of it. */
-export interface Slot {
+interface Placeholder {
   readonly before: string
   readonly variable: string
   /** A pattern for a value that may hold the text which follows it. */
@@ -15,13 +15,13 @@ export interface Slot {
 
 /** A log format. */
 export interface Template {
-  readonly slots: readonly Slot[]
+  readonly placeholders: readonly Placeholder[]
   /** The fixed text after the last variable. */
   readonly after: string
   readonly escaping: 'default' | 'json' | 'none'
 }
 
-type Piece = string | Omit<Slot, 'before'>
+type Piece = string | Omit<Placeholder, 'before'>
 
 const NGINX_VARIABLE = /\$(?:\{(\w+)\}|(\w+))/
 const APACHE_DIRECTIVE = /%[<>]?!?[\d,]*(?:\{([^}]*)\})?([<>]?(?:\^\w\w|[A-Za-z%]))/
@@ -84,7 +84,7 @@ const APACHE_SPECIAL_CASES: Record<string, string> = {
   '{usec}t': 'time_us',
 }
 
-/** One moment as strftime spells it. If a format's spelling of it can be read, so can its log's times. */
+/** A known time, by strftime's conversions. If it parses back from a format, so will the log's times. */
 const SAMPLE_TIME = new Map(
   `%Y=2001 %y=01 %m=11 %d=23 %e=23 %b=Nov %h=Nov %B=November %a=Fri %A=Friday %H=14 %I=02 %p=PM %M=35 %S=46
    %T=14:35:46 %R=14:35 %F=2001-11-23 %D=11/23/01 %z=+0000 %Z=CST msec_frac=000 usec_frac=000000`
@@ -94,7 +94,7 @@ const SAMPLE_TIME = new Map(
 const SAMPLE_MS = Date.UTC(2001, 10, 23, 14, 35, 46)
 
 /** Text as a pattern that matches only itself. */
-export function literally(text: string): string {
+export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/-]/g, '\\$&')
 }
 
@@ -103,7 +103,7 @@ function strftimePieces(format: string): Piece[] {
   const [, open, time, close] = /^([["]?)(.*?)([\]"]?)$/s.exec(sample) as RegExpExecArray
   if (timestampMs(time, zoneNamed()) === SAMPLE_MS) return [open, { variable: 'time_local' }, close]
   const shape = time.replace(/\w+|[^\w]/g, (part) => {
-    return /\w/.test(part) ? String.raw` ?\w{1,24}` : part === '+' ? '[+-]' : literally(part)
+    return /\w/.test(part) ? String.raw` ?\w{1,24}` : part === '+' ? '[+-]' : escapeRegExp(part)
   })
   return [open, { variable: 'time_text', shape }, close]
 }
@@ -181,25 +181,25 @@ export function parseTemplate(pasted: string): Template {
   if (escaping !== 'default' && escaping !== 'json' && escaping !== 'none')
     throw new UsageError(`The log format has escape=${sampleOf(escaping)}. Use default, json or none.`)
 
-  const slots: Slot[] = []
+  const placeholders: Placeholder[] = []
   let text = ''
   for (const piece of NGINX_VARIABLE.test(format) ? nginxPieces(format) : apachePieces(format)) {
     if (typeof piece === 'string') {
       text += piece
       continue
     }
-    const previous = text === '' ? slots.at(-1) : undefined
+    const previous = text === '' ? placeholders.at(-1) : undefined
     const continuesPath = /^(?:document_|request_)?uri$/.test(previous?.variable ?? '')
     if (previous && continuesPath && /^(?:is_args|args|query_string)$/.test(piece.variable))
-      slots[slots.length - 1] = { ...previous, variable: 'request_uri' }
-    else slots.push({ before: text, ...piece })
+      placeholders[placeholders.length - 1] = { ...previous, variable: 'request_uri' }
+    else placeholders.push({ before: text, ...piece })
     text = ''
   }
-  if (slots.length === 0) {
+  if (placeholders.length === 0) {
     throw new UsageError(
       `"${sampleOf(pasted)}" is not a log format. Give "combined", "common", ` +
         'or the log_format or LogFormat from your server, with its $variables or %directives.',
     )
   }
-  return { slots, after: text, escaping }
+  return { placeholders, after: text, escaping }
 }

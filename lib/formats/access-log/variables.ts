@@ -9,7 +9,7 @@ import { TIMESTAMP, timestampMs } from '../time/parse.js'
 export type AccessValue = string | number | Date | null
 
 /** A type of value. Most values fill one field, but a request fills four. */
-export interface Kind {
+export interface ValueKind {
   /** The plain path: the values in unescaped text. Returns undefined if it is not of this kind. */
   read(text: string, zone: Zone): AccessValue[] | undefined
   /** What a value should be, for messages. A kind without it accepts any text. */
@@ -31,16 +31,16 @@ export interface Kind {
 
 const unlessDash = (text: string) => (text === '-' ? '' : text)
 
-const text: Kind = {
+const text: ValueKind = {
   read: (value) => [unlessDash(value)],
   ordinary: (group, stop) => group(0, `[^${stop}]*`),
   convert: unlessDash,
 }
 
-const textList: Kind = { ...text, isList: true }
+const textList: ValueKind = { ...text, isList: true }
 
-/** If it has a dash among its words, then something before the address has pushed the fields along. */
-const user: Kind = {
+/** A dash among its words means that an extra field before the address has shifted the others. */
+const user: ValueKind = {
   ...text,
   expected: 'a user name; if something stands before the address, give your log format',
   read: (value) => (/(?:^| )- /.test(value) ? undefined : [unlessDash(value)]),
@@ -48,19 +48,19 @@ const user: Kind = {
 }
 
 const bareQuery = (value: string) => (value[0] === '?' ? value.slice(1) : unlessDash(value))
-const query: Kind = { ...text, read: (value) => [bareQuery(value)], convert: bareQuery }
+const query: ValueKind = { ...text, read: (value) => [bareQuery(value)], convert: bareQuery }
 
 function cutTarget(value: string): string[] {
   const mark = value.indexOf('?')
   return mark < 0 ? [value, ''] : [value.slice(0, mark), value.slice(mark + 1)]
 }
 
-const target: Kind = {
+const target: ValueKind = {
   read: (value) => cutTarget(unlessDash(value)),
   ordinary: (group, stop) => String.raw`${group(0, `/[^?${stop}]*`)}(?:\?${group(1, `[^${stop}]*`)})?`,
 }
 
-const request: Kind = {
+const request: ValueKind = {
   shape: String.raw`[A-Z]+ [^ ]+ HTTP/\d(?:\.\d)?`,
   read(value) {
     const method = /^[A-Za-z][\w-]*(?= )/.exec(value)?.[0]
@@ -81,7 +81,7 @@ function wholeNumber(digits: string): number {
   return value
 }
 
-function numeric(pattern: string, convert: (text: string) => AccessValue, absent: AccessValue): Kind {
+function numeric(pattern: string, convert: (text: string) => AccessValue, absent: AccessValue): ValueKind {
   const whole = new RegExp(`^(?:${pattern}|-|)$`)
   const orAbsent = (value: string) => (value === '-' || value === '' ? absent : convert(value))
   return {
@@ -98,7 +98,7 @@ const count = numeric(String.raw`\d{1,15}`, wholeNumber, 0)
 const number = numeric(DECIMAL, Number, null)
 
 /** nginx writes a number for each upstream server that it tried. */
-function upstream(fold: (earlier: number, later: number) => number): Kind {
+function upstream(fold: (earlier: number, later: number) => number): ValueKind {
   function read(value: string, zone: Zone) {
     const items = value.split(/, | : /).map((item) => number.read(item, zone)?.[0])
     if (items.includes(undefined)) return undefined
@@ -110,7 +110,7 @@ function upstream(fold: (earlier: number, later: number) => number): Kind {
 const upstreamTotal = upstream((earlier, later) => Math.round(1e6 * (earlier + later)) / 1e6)
 const upstreamLast = upstream((_, later) => later)
 
-function timestamp(pattern: string, ordinaryMs: (text: string) => number): Kind {
+function timestamp(pattern: string, ordinaryMs: (text: string) => number): ValueKind {
   return {
     expected: 'a time',
     opening: TIMESTAMP,
@@ -124,7 +124,7 @@ function timestamp(pattern: string, ordinaryMs: (text: string) => number): Kind 
   }
 }
 
-function sinceEpoch(pattern: string, toMs: (count: number) => number): Kind {
+function sinceEpoch(pattern: string, toMs: (count: number) => number): ValueKind {
   const whole = new RegExp(`^${pattern}$`)
   const convert = (value: string) => new Date(toMs(Number(value)))
   return {
@@ -137,7 +137,7 @@ function sinceEpoch(pattern: string, toMs: (count: number) => number): Kind {
 }
 
 /** A variable that gives standard fields. If others have given them all, it keeps its name, as `otherwise`. */
-type Standard = [variable: string, fields: string[], kind: Kind, otherwise?: Kind]
+type Standard = [variable: string, fields: string[], kind: ValueKind, otherwise?: ValueKind]
 
 /** In order of preference. */
 const STANDARD: Standard[] = [
@@ -165,7 +165,7 @@ const STANDARD: Standard[] = [
   ['http_user_agent', ['agent'], text],
 ]
 
-const OTHER_KINDS: [RegExp, Kind][] = [
+const OTHER_KINDS: [RegExp, ValueKind][] = [
   [/^request_(?:length|time(?:_[mu]s)?)$|^(?:server|remote|local|proxy_protocol)_port$/, number],
   [/^(?:connection(?:_requests|_time)?|keepalive_requests|pid|gzip_ratio)$/, number],
   [/^(?:original_status|bytes_(?:received|transferred)|session_time)$/, number],
@@ -178,31 +178,31 @@ const OTHER_KINDS: [RegExp, Kind][] = [
 ]
 
 /** How one variable is read, and the field for each of its values: undefined where another gives that field. */
-export interface Meaning {
-  readonly kind: Kind
+export interface Binding {
+  readonly kind: ValueKind
   readonly fields: readonly (string | undefined)[]
 }
 
 /** The meaning of each of a format's variables. No two give the same field. */
-export function meaningsOf(variables: readonly string[]): Meaning[] {
+export function bindingsOf(variables: readonly string[]): Binding[] {
   const taken = new Set<string>()
   const claim = (field: string) => (taken.has(field) ? undefined : taken.add(field) && field)
-  const meanings = new Map<number, Meaning>()
+  const bindings = new Map<number, Binding>()
   for (const [variable, standardFields, kind] of STANDARD) {
     const at = variables.indexOf(variable)
     const fields = at < 0 ? [] : standardFields.map(claim)
-    if (fields.some(Boolean)) meanings.set(at, { kind, fields })
+    if (fields.some(Boolean)) bindings.set(at, { kind, fields })
   }
   return variables.map((variable, at) => {
     const standard = STANDARD.find(([name]) => name === variable)
     const other = OTHER_KINDS.find(([names]) => names.test(variable))
     const kind = standard?.[3] ?? standard?.[2] ?? other?.[1] ?? text
     const isRepeat = variables.indexOf(variable) < at
-    return meanings.get(at) ?? { kind, fields: isRepeat ? [] : [claim(variable) ?? claim(`$${variable}`)] }
+    return bindings.get(at) ?? { kind, fields: isRepeat ? [] : [claim(variable) ?? claim(`$${variable}`)] }
   })
 }
 
-/** The refusal of a value that is not of its kind. */
-export function wrongValue(name: string, kind: Kind, value: string): Error {
+/** The error for a value that is not of its kind. */
+export function wrongValue(name: string, kind: ValueKind, value: string): Error {
   return new Error(`its ${name}, "${sampleOf(value)}", is not ${kind.expected}`)
 }

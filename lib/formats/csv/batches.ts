@@ -16,7 +16,7 @@ import {
 } from '../../input/format.js'
 import type { TextBatch } from '../../input/read-lines.js'
 import { scanLines } from '../../kernel/scan.js'
-import type { Layout } from './layout.js'
+import type { TableLayout } from './layout.js'
 import { LongRow } from './long-row.js'
 import type { RecordMaker } from './records.js'
 import { type Dialect, QuoteTracker, RowCursor } from './rows.js'
@@ -25,13 +25,13 @@ const QUOTE_ADVICE = 'Close the quote, or pass { quotes: false } if quotes are o
 const LONG_QUOTE_ADVICE = `A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise --max-record`
 
 /** The records of the rows that a split owns. A later split must start outside quotes and below the header. */
-export async function* readRows(source: SplitSource, layout: Layout, makeRecord: RecordMaker) {
+export async function* readRows(source: SplitSource, layout: TableLayout, makeRecord: RecordMaker) {
   const reader = new RowReader(source, layout, makeRecord)
   for await (const lines of byteBatches(source, undefined, reader)) yield* reader.add(lines)
   reader.end()
 }
 
-/** Joins lines into rows, and passes over the rows that are too long. */
+/** Joins lines into rows, and skips the rows that are too long. */
 class RowReader implements LongRecords {
   private readonly dialect: Dialect
   private readonly dataAt: number
@@ -41,12 +41,12 @@ class RowReader implements LongRecords {
   /** Where that row starts, or else the next one. */
   private offset = 0
   private line: number
-  /** The last row that was too long. It goes on for as long as it is open. */
+  /** The last row that was too long. It continues until its quote closes. */
   private long?: LongRow
 
   constructor(
     private readonly source: SplitSource,
-    layout: Layout,
+    layout: TableLayout,
     private readonly makeRecord: RecordMaker,
   ) {
     this.dialect = layout.dialect
@@ -73,10 +73,10 @@ class RowReader implements LongRecords {
         unfinished.append(rows)
         rows = unfinished.written()
       }
-      for (const stretch of validStretches(rows, dialect)) {
-        const batch = new RowBatch(stretch, this.place, dialect)
+      for (const part of splitAtInvalidRows(rows, dialect)) {
+        const batch = new RowBatch(part, this.place, dialect)
         this.line += batch.parse(this.makeRecord, source)
-        this.offset += stretch.length
+        this.offset += part.length
         yield batch
       }
       unfinished.at = 0
@@ -127,14 +127,14 @@ class RowReader implements LongRecords {
   }
 }
 
-/** To skip such a row would be to lose any number of good ones, and to count them as one. */
+/** Such a row cannot be skipped: it may hold any number of good rows, which would be counted as one. */
 function strayQuote(place: Place): FormatError {
   const cause = 'a stray quote in this row takes in the lines after it, so its end cannot be found.'
   return new FormatError(`${cause} ${QUOTE_ADVICE}`, place)
 }
 
 /** Whole rows, cut so that each one that is not UTF-8 stands alone. */
-function* validStretches(rows: Buffer, dialect: Dialect): Generator<Buffer> {
+function* splitAtInvalidRows(rows: Buffer, dialect: Dialect): Generator<Buffer> {
   let start = 0
   if (!isUtf8(rows)) {
     for (const row = new RowCursor(rows.toString('latin1'), dialect); row.step(); ) {

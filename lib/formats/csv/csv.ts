@@ -56,7 +56,7 @@ async function* readTable(source: SplitSource, settings: CsvSettings, makerFor: 
 
 async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promise<boolean> {
   const needsScan = settings.quotes !== false && settings.multiline !== false
-  // To scan it would be to decompress it all on one core, which is what splitting is meant to avoid.
+  // A scan would decompress the whole file on one core, which defeats splitting.
   if (needsScan && file.compressed) return false
   const { layout, bytes } = await findLayout(file.bytes(), settings)
   try {
@@ -77,7 +77,7 @@ function wholeSource(bytes: ByteStream, file: SplitCandidate): SplitSource {
   return { ...bounds, file: '', bytes, head: () => file.bytes(), codecs: [], reject() {} }
 }
 
-/** The task that reads the whole file will meet the same fault, and can say where it is. */
+/** The task that reads the whole file will hit the same error, and can say where it is. */
 function leaveToTask(error: unknown): false {
   if (error instanceof FormatError) return false
   throw error

@@ -12,25 +12,15 @@ const DATE_ORDERS = ['dmy', 'mdy'] as const
 /** Not the descriptor's `extensions`, since `read('a.csv')` must go on giving lines. */
 const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
 
-const tableFlags = (selectsFormat: boolean): FormatFlag[] => [
-  {
-    name: '--separator',
-    value: '<char>',
-    help: 'between fields (default: found for each file)',
-    selectsFormat,
-  },
-  {
-    name: '--columns',
-    value: '<names>',
-    help: 'the names of the columns, if there is no header',
-    selectsFormat,
-  },
-  { name: '--skip-lines', value: '<n>', help: 'how many lines stand above the header', selectsFormat },
-  { name: '--decimal', value: '<mark>', help: 'the decimal mark', choices: DECIMAL_MARKS },
-  { name: '--date-order', value: '<order>', help: 'what 01/02/2024 means', choices: DATE_ORDERS },
-  { name: '--pad-rows', help: 'give a short row empty fields' },
-  { name: '--no-quotes', help: '" is an ordinary character' },
-]
+const tableFlags = (selects: boolean): Record<string, FormatFlag> => ({
+  '--separator': { value: '<char>', help: 'between fields (default: found for each file)', selects },
+  '--columns': { value: '<names>', help: 'the names of the columns, if there is no header', selects },
+  '--skip-lines': { value: '<n>', help: 'how many lines stand above the header', selects },
+  '--decimal': { value: '<mark>', help: 'the decimal mark', choices: DECIMAL_MARKS },
+  '--date-order': { value: '<order>', help: 'what 01/02/2024 means', choices: DATE_ORDERS },
+  '--pad-rows': { help: 'give a short row empty fields' },
+  '--no-quotes': { help: '" is an ordinary character' },
+})
 
 function optionsFrom({ flags }: FormatRequest): CsvOptions {
   const skipLines = flags['--skip-lines']
@@ -52,9 +42,9 @@ function recogniseTable({ name, text, lines }: FileHead): [format: string, evide
   if (OPENS_WITH_TIMESTAMP.test(lines[0])) return []
   try {
     const sample = sampleFrom(Buffer.from(text), true, csvSettings({}, ','))
-    const { rows, width, agreeing, dialect } = sample
+    const { rows, width, rowsOfWidth, dialect } = sample
     const header = headerIndex(sample, [])
-    if (width < 2 || agreeing < 0.75 * (rows.length - header) || rows[header].cells.length !== width)
+    if (width < 2 || rowsOfWidth < 0.75 * (rows.length - header) || rows[header].cells.length !== width)
       return []
     const isName = (cell: string) => cell.length <= 64 && !/^\s*[-+]?[\d.,]+\s*$/.test(cell)
     const hasHeader = rows.length > 1 && rows[header].cells.every(isName)

@@ -9,13 +9,13 @@ import { type Peeked, peek } from '../../input/peek.js'
 import { headerIndex, usedWidth } from './header.js'
 import type { CsvSettings } from './options.js'
 import type { Dialect } from './rows.js'
-import { faultAt, type Sample, type SampleRow, sampleFrom } from './sample.js'
+import { errorAt, type SampleRow, sampleFrom, type TableSample } from './sample.js'
 
 export const SAMPLE_BYTES = 64 << 10
 const MAX_SAMPLE_BYTES = 16 << 20
 
 /** How to read one file. */
-export interface Layout {
+export interface TableLayout {
   readonly dialect: Dialect
   /** Absent if records are arrays, or if the file has no rows. */
   readonly names?: readonly string[]
@@ -36,7 +36,7 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
       peeked = await peek(peeked?.bytes ?? file, size)
       const isWhole = peeked.head.length < size
       const sample = sampleFrom(peeked.head.subarray(0, size), isWhole, settings)
-      // A first row that is too long need not be seen, if the options say all that it would.
+      // A first row that is too long need not be seen, if the options give the columns or the separator.
       const isKnown =
         size === MAX_SAMPLE_BYTES && !settings.header && (settings.columns ?? settings.separator)
       if (isWhole || sample.rows.length > 0 || isKnown)
@@ -51,7 +51,7 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
   }
 }
 
-function layoutOf(sample: Sample, settings: CsvSettings): Layout {
+function layoutOf(sample: TableSample, settings: CsvSettings): TableLayout {
   const { dialect, rows } = sample
   const declared = settings.columns ? [] : Object.keys(settings.types ?? {})
   const hasHeader = settings.header && rows.length > 0
@@ -62,18 +62,18 @@ function layoutOf(sample: Sample, settings: CsvSettings): Layout {
   const names = settings.columns ?? (header && namesIn(header, examples))
   if (header?.fault) {
     const advice = 'If quotes are ordinary characters here, pass { quotes: false }.'
-    throw faultAt(header, `the header has a fault: ${header.fault}. ${advice}`)
+    throw errorAt(header, `the header has a fault: ${header.fault}. ${advice}`)
   }
-  // One row with a field too many may have a separator in its text. Many such rows are a habit.
-  const habit = examples.every((cells) => cells.length > (names?.length ?? 0)) ? examples[0]?.length : 0
-  const maxWidth = Math.max(header?.cells.length ?? 0, sample.width, habit ?? 0)
+  // One row with an extra field may have a separator in its text. If all have it, it is a trailing separator.
+  const usualWidth = examples.every((cells) => cells.length > (names?.length ?? 0)) ? examples[0]?.length : 0
+  const maxWidth = Math.max(header?.cells.length ?? 0, sample.width, usualWidth ?? 0)
   return { dialect, names, maxWidth, dataAt, dataLine, examples }
 }
 
 /** An empty name becomes `column3`, a second `id` becomes `id_2`, and empty columns at the end are dropped. */
 function namesIn(header: SampleRow, examples: string[][]): string[] {
   if (!isUtf8(header.bytes))
-    throw faultAt(header, 'the header is not valid UTF-8. Name the encoding of the file with --encoding.')
+    throw errorAt(header, 'the header is not valid UTF-8. Name the encoding of the file with --encoding.')
   const used = Math.max(1, usedWidth(header.cells), ...examples.map(usedWidth))
   const given = header.cells.slice(0, used).map((cell) => cell.trim())
   const taken = new Set(given)
@@ -81,10 +81,10 @@ function namesIn(header: SampleRow, examples: string[][]): string[] {
   return given.map((cell, index) => {
     const base = cell || `column${index + 1}`
     let copy = (copies.get(base) ?? 0) + 1
-    const spelled = () => (copy === 1 ? base : `${base}_${copy}`)
-    while (spelled() !== cell && taken.has(spelled())) copy++
+    const name = () => (copy === 1 ? base : `${base}_${copy}`)
+    while (name() !== cell && taken.has(name())) copy++
     copies.set(base, copy)
-    taken.add(spelled())
-    return spelled()
+    taken.add(name())
+    return name()
   })
 }

@@ -24,7 +24,7 @@ export interface CsvOptions {
   header?: boolean
   /** Names for the columns, in order. */
   columns?: readonly string[]
-  /** How many lines stand above the table. By default, a title is passed over where it is plainly one. */
+  /** How many lines stand above the table. By default, a line that is clearly a title is skipped. */
   skipLines?: number
   /** Columns that must exist, and their types. Letter case, spaces, `_` and `-` in a name do not matter. */
   types?: Readonly<Record<string, ColumnType>>

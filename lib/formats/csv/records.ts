@@ -3,17 +3,21 @@
 import { messageOf } from '../../base/errors.js'
 import { describe, plural } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
-import { looseName } from './header.js'
-import type { Layout } from './layout.js'
+import { columnNamed, looseName } from './header.js'
+import type { TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
 import type { RowCursor } from './rows.js'
 import { type Converter, converterFor } from './types.js'
+
+/** Why a row that equals the header is bad. */
+export const REPEATED_HEADER =
+  'it repeats the header. If several files were joined, give them as separate inputs'
 
 /** Makes a record of the cursor's row, or throws the reason why it is a bad one. */
 export type RecordMaker = (row: RowCursor) => unknown
 
 /** The record maker of one file. Throws if the file lacks a declared column. */
-export function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker {
+export function recordMaker(layout: TableLayout, settings: CsvSettings): RecordMaker {
   const make = layout.names ? objectMaker(layout.names, layout, settings) : arrayOf
   return (row) => {
     checkRow(row, layout, settings)
@@ -22,7 +26,7 @@ export function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker 
 }
 
 /** Leaves the cursor's row with a field for each column, or throws the reason why it is a bad one. */
-export function checkRow(row: RowCursor, layout: Layout, settings: CsvSettings): void {
+export function checkRow(row: RowCursor, layout: TableLayout, settings: CsvSettings): void {
   if (row.fault) throw new Error(quoteFault(row))
   if (settings.trim) for (let at = 0; at < row.width; at++) row.fields[at] = row.fields[at].trim()
   const { names } = layout
@@ -40,15 +44,15 @@ function quoteFault({ fault, line, nextLine }: RowCursor): string {
   return `${cause}${lines}. Double any quote inside a quoted field, or pass { quotes: false }`
 }
 
-function objectMaker(given: readonly string[], layout: Layout, settings: CsvSettings): RecordMaker {
+function objectMaker(given: readonly string[], layout: TableLayout, settings: CsvSettings): RecordMaker {
   const names = [...given]
   const typed: { column: number; convert: Converter }[] = []
   for (const [name, type] of Object.entries(settings.types ?? {})) {
-    const column = columnNamed(name, given, layout)
+    const column = requiredColumn(name, given, layout)
     const examples = layout.examples.map((cells) => cells[column] ?? '')
-    const clues = { ...settings, separator: layout.dialect.separator, examples }
+    const hints = { ...settings, separator: layout.dialect.separator, examples }
     names[column] = name
-    typed.push({ column, convert: converterFor(type, clues) })
+    typed.push({ column, convert: converterFor(type, hints) })
   }
   // Copies of one object share its shape, and in them __proto__ is a field like any other.
   const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, '']))
@@ -61,8 +65,7 @@ function objectMaker(given: readonly string[], layout: Layout, settings: CsvSett
       try {
         record[names[column]] = convert(fields[column])
       } catch (error) {
-        if (given.every((name, at) => name === fields[at].trim()))
-          throw new Error('it repeats the header. If several files were joined, give them as separate inputs')
+        if (given.every((name, at) => name === fields[at].trim())) throw new Error(REPEATED_HEADER)
         throw new Error(
           `${describe(fields[column])} in column ${describe(given[column])} ${messageOf(error)}`,
         )
@@ -72,10 +75,10 @@ function objectMaker(given: readonly string[], layout: Layout, settings: CsvSett
   }
 }
 
-function columnNamed(name: string, names: readonly string[], { dataLine }: Layout): number {
-  if (names.includes(name)) return names.indexOf(name)
+function requiredColumn(name: string, names: readonly string[], { dataLine }: TableLayout): number {
+  const column = columnNamed(name, names)
+  if (column >= 0) return column
   const alike = names.filter((other) => looseName(other) === looseName(name))
-  if (alike.length === 1) return names.indexOf(alike[0])
   throw new FormatError(
     alike.length > 1
       ? `the column ${describe(name)} could be any of ${describe(alike)}. Spell it as the file does.`
@@ -87,15 +90,15 @@ function columnNamed(name: string, names: readonly string[], { dataLine }: Layou
 function fitWidth(
   { fields, width }: RowCursor,
   columns: number,
-  layout: Layout,
+  layout: TableLayout,
   settings: CsvSettings,
 ): void {
   if (width < columns && settings.padRows) {
     for (let column = width; column < columns; column++) fields[column] = ''
     return
   }
-  const isSpare = (field: string) => field.trim() === ''
-  if (width > columns && width <= layout.maxWidth && fields.slice(columns, width).every(isSpare)) return
+  const isEmpty = (field: string) => field.trim() === ''
+  if (width > columns && width <= layout.maxWidth && fields.slice(columns, width).every(isEmpty)) return
 
   const expected = settings.columns ? 'the option columns names' : 'the header has'
   const separator = describe(layout.dialect.separator)

@@ -1,11 +1,11 @@
 // Where a table that is read from its start can be cut: at the last byte of a row below the header.
-// A split that starts there passes over that byte as the end of a line, and is then outside any quotes.
+// A split that starts there skips that byte as the end of a line, and is then outside any quotes.
 
 import type { ByteStream } from '../../../codecs/codec.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { type Cuts, FormatError } from '../../input/format.js'
 import { peek } from '../../input/peek.js'
-import { findLayout, type Layout, SAMPLE_BYTES } from './layout.js'
+import { findLayout, SAMPLE_BYTES, type TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
 import { QuoteTracker } from './rows.js'
 
@@ -13,7 +13,7 @@ const LF = 0x0a
 /** After a longer line than this, the rest of the file is left whole. */
 const MAX_LINE_BYTES = 4 << 20
 
-/** A file whose layout is not plain from its first bytes is left whole, to the task that can say what is wrong. */
+/** If the first bytes do not show the layout, the file is not cut, and its task reports any error. */
 export async function findRowEnds(file: ByteStream, settings: CsvSettings): Promise<Cuts> {
   const { head, bytes } = await peek(file, SAMPLE_BYTES)
   async function* headOnly() {
@@ -29,25 +29,25 @@ export async function findRowEnds(file: ByteStream, settings: CsvSettings): Prom
   }
 }
 
-function rowEndFinder({ dialect, dataAt }: Layout): Cuts['lastCutIn'] {
+function rowEndFinder({ dialect, dataAt }: TableLayout): Cuts['lastCutIn'] {
   const quotes = new QuoteTracker(dialect)
   /** What follows the last LF. */
-  const held = new ByteWriter()
+  const partialLine = new ByteWriter()
   let aboveBytes = dataAt
   return (chunk) => {
-    if (held.at > MAX_LINE_BYTES) return -1
+    if (partialLine.at > MAX_LINE_BYTES) return -1
     const start = Math.min(aboveBytes, chunk.length)
     aboveBytes -= start
     const linesEnd = Math.max(start, chunk.lastIndexOf(LF) + 1)
     let cut = -1
     if (linesEnd > start) {
-      const earlierBytes = held.at
-      held.append(chunk.subarray(start, linesEnd))
-      const rowsEnd = quotes.wholeRowsEnd(held.written())
+      const earlierBytes = partialLine.at
+      partialLine.append(chunk.subarray(start, linesEnd))
+      const rowsEnd = quotes.wholeRowsEnd(partialLine.written())
       if (rowsEnd > earlierBytes) cut = start + rowsEnd - earlierBytes - 1
-      held.at = 0
+      partialLine.at = 0
     }
-    held.append(chunk.subarray(linesEnd))
+    partialLine.append(chunk.subarray(linesEnd))
     return cut
   }
 }

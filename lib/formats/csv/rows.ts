@@ -1,4 +1,4 @@
-// The grammar of CSV, twice over: in bytes, to find where rows end, and in text, to cut them into fields.
+// The grammar of CSV, implemented twice: in bytes, to find where rows end, and in text, to cut them into fields.
 // Both follow one rule. A quote opens only at the start of a field, and elsewhere is an ordinary character.
 // Within quotes, "" is a quote and a lone quote closes.
 
@@ -174,7 +174,7 @@ export class RowCursor {
     return true
   }
 
-  /** Whether the row has nothing but separators and white space. `""` is something. */
+  /** Whether the row has nothing but separators and white space. `""` is not blank. */
   isBlank(): boolean {
     for (let at = this.start; at < this.end; at++) {
       const char = this.text[at]

@@ -22,19 +22,19 @@ export interface SampleRow {
 }
 
 /** The start of a file, cut into rows. */
-export interface Sample {
+export interface TableSample {
   readonly dialect: Dialect
   readonly rows: SampleRow[]
   /** The commonest number of fields. */
   readonly width: number
   /** How many rows have that width. */
-  readonly agreeing: number
+  readonly rowsOfWidth: number
   /** Where the lines that were skipped outright end. */
   readonly start: { readonly next: number; readonly nextLine: number }
 }
 
 /** Reads the first bytes of a file. Unless they are the whole of it, their last row is left out. */
-export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings): Sample {
+export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings): TableSample {
   // One character a byte, so that places in the text are places in the file.
   const text = head.toString('latin1')
   const hint = EXCEL_HINT.exec(text)
@@ -44,10 +44,10 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
   for (; start.nextLine < skipLines && start.next < head.length; start.nextLine++)
     start.next = lineStarts[2 * start.nextLine + 2] ?? head.length
 
-  function read(separator: string, padded: boolean): Sample {
+  function read(separator: string, padded: boolean): TableSample {
     const { quotes = true, multiline = true, unescapeFormulas: guarded = true } = settings
     const dialect = { separator, quotes, multiline, guarded, padded: padded && separator !== ' ' }
-    // A guard can be told only once the cell has been decoded.
+    // A formula guard can be detected only in the decoded cell.
     const cursor = Object.assign(new RowCursor(text, { ...dialect, guarded: false }), start)
     const rows: SampleRow[] = []
     while (rows.length < SAMPLE_ROWS && cursor.step() && (isWhole || cursor.next < text.length)) {
@@ -61,7 +61,7 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
     return { dialect, rows, start, ...commonestWidth(rows) }
   }
 
-  function readWith(separator: string): Sample {
+  function readWith(separator: string): TableSample {
     const sample = read(separator, true)
     return settings.trim || isPadded(sample) ? sample : read(separator, false)
   }
@@ -70,11 +70,11 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
   if (separator) return readWith(separator)
   const usual = readWith(settings.usualSeparator)
   const others = SEPARATORS.filter((other) => other !== settings.usualSeparator && text.includes(other))
-  return likeliest(usual, others.map(readWith))
+  return bestSeparator(usual, others.map(readWith))
 }
 
-/** The refusal of a whole file because of one row. */
-export function faultAt({ line }: SampleRow, message: string): FormatError {
+/** An error at one row that fails the whole file. */
+export function errorAt({ line }: SampleRow, message: string): FormatError {
   return new FormatError(message, { offset: 0, line: line + 1 })
 }
 
@@ -88,12 +88,12 @@ function commonestWidth(rows: SampleRow[]) {
   for (const { cells, fault } of rows) {
     if (!fault) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1)
   }
-  const [width, agreeing] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [1, 0]
-  return { width, agreeing }
+  const [width, rowsOfWidth] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [1, 0]
+  return { width, rowsOfWidth }
 }
 
 /** Whether the table's first row has a space after every separator, as in `name, age`. */
-function isPadded({ rows, width, dialect }: Sample): boolean {
+function isPadded({ rows, width, dialect }: TableSample): boolean {
   const first = rows.find(({ cells }) => cells.length === width)
   if (!first || width === 1) return false
   const unquoted = first.bytes.toString('latin1').replace(/"[^"]*"/g, '"')
@@ -102,15 +102,16 @@ function isPadded({ rows, width, dialect }: Sample): boolean {
 }
 
 /** The separator that cuts the most rows into the same number of fields. */
-function likeliest(usual: Sample, others: Sample[]): Sample {
-  const cutsFirstRow = ({ rows }: Sample) => rows.length > 0 && rows[0].cells.length > 1 && !rows[0].fault
-  const score = (sample: Sample) =>
-    sample.width > 1 ? 2 * sample.agreeing + Number(cutsFirstRow(sample)) : Number(cutsFirstRow(sample))
+function bestSeparator(usual: TableSample, others: TableSample[]): TableSample {
+  const cutsFirstRow = ({ rows }: TableSample) =>
+    rows.length > 0 && rows[0].cells.length > 1 && !rows[0].fault
+  const score = (sample: TableSample) =>
+    sample.width > 1 ? 2 * sample.rowsOfWidth + Number(cutsFirstRow(sample)) : Number(cutsFirstRow(sample))
   // Commas are common in the text of a TSV file, and tabs are not common in anything else.
   const wantsTabs = usual.dialect.separator === '\t'
   if (wantsTabs && score(usual) > 0) return usual
-  const rivals = others.filter((other) => other.width > 1 && (!wantsTabs || cutsFirstRow(other)))
-  const [best, second] = [usual, ...rivals].sort((a, b) => score(b) - score(a))
+  const candidates = others.filter((other) => other.width > 1 && (!wantsTabs || cutsFirstRow(other)))
+  const [best, second] = [usual, ...candidates].sort((a, b) => score(b) - score(a))
   if (second && score(second) === score(best) && best.width > 1) {
     const [one, other] = [best, second].map(({ dialect }) => describe(dialect.separator))
     throw new FormatError(

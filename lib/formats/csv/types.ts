@@ -1,14 +1,14 @@
-// Fields into the types that a job declares. Where a spelling has two meanings, the job's option decides,
+// Fields into the types that a job declares. Where a value is ambiguous, the job's option decides,
 // or else the column's first values do, or else the field is refused.
 
+import { dateFrom, plainNumber } from './numbers-and-dates.js'
 import type { ColumnType, CsvOptions } from './options.js'
-import { dateFrom, plainNumber } from './spellings.js'
 
-/** Converts one field, or throws the end of a sentence that begins with the field. */
+/** Converts one field, or throws an error such as "is not a number". */
 export type Converter = (field: string) => unknown
 
-/** What is known of a column's spelling before its fields are read. */
-interface Clues extends Pick<CsvOptions, 'decimal' | 'dateOrder'> {
+/** What is known of a column's notation before its fields are read. */
+interface ColumnHints extends Pick<CsvOptions, 'decimal' | 'dateOrder'> {
   readonly separator: string
   readonly examples: string[]
 }
@@ -21,11 +21,11 @@ const BOOLEANS = new Map<string, boolean>([
 ])
 
 /** The converter of one column of one file. */
-export function converterFor(type: ColumnType, clues: Clues): Converter {
+export function converterFor(type: ColumnType, hints: ColumnHints): Converter {
   if (type === 'string') return (field) => field
   if (type === 'string?') return (field) => field || null
   const optional = type.endsWith('?')
-  const convert = filledConverter(optional ? type.slice(0, -1) : type, clues)
+  const convert = filledConverter(optional ? type.slice(0, -1) : type, hints)
   return (field) => {
     const text = field.trim()
     if (text !== '') return convert(text)
@@ -37,14 +37,14 @@ function refuse(reason: string): never {
   throw new Error(reason)
 }
 
-function filledConverter(type: string, clues: Clues): Converter {
+function filledConverter(type: string, hints: ColumnHints): Converter {
   if (type === 'boolean') return (text) => BOOLEANS.get(text.toLowerCase()) ?? refuse('is not true or false')
-  if (type === 'date') return dateConverter(clues)
+  if (type === 'date') return dateConverter(hints)
 
-  const mark = clues.decimal ?? shownBy(clues.examples, ['.', ','], plainNumber)
-  // Semicolons are the sign of a country where 1.234 may be over a thousand.
-  const pointIsDecimal = mark ? mark === '.' : clues.separator !== ';'
-  function spell(text: string): string {
+  const mark = hints.decimal ?? conventionIn(hints.examples, ['.', ','], plainNumber)
+  // Semicolons suggest a locale in which the point separates thousands.
+  const pointIsDecimal = mark ? mark === '.' : hints.separator !== ';'
+  function normalise(text: string): string {
     if (SHORT_INTEGER.test(text) || (pointIsDecimal && SHORT_DECIMAL.test(text))) return text
     if (mark) return plainNumber(text, mark) ?? refuse(`is not a number with '${mark}' as its decimal mark`)
     const [point, comma] = [plainNumber(text, '.'), plainNumber(text, ',')]
@@ -54,7 +54,7 @@ function filledConverter(type: string, clues: Clues): Converter {
   }
 
   return (text) => {
-    const plain = spell(text)
+    const plain = normalise(text)
     if (type === 'bigint') return /^-?\d+$/.test(plain) ? BigInt(plain) : refuse('is not a whole number')
     const value = Number(plain)
     if (Math.abs(value) > Number.MAX_SAFE_INTEGER && (type === 'integer' || !/[.e]/i.test(plain)))
@@ -64,8 +64,8 @@ function filledConverter(type: string, clues: Clues): Converter {
   }
 }
 
-function dateConverter({ dateOrder, examples }: Clues): Converter {
-  const order = dateOrder ?? shownBy(examples, ['dmy', 'mdy'], dateFrom)
+function dateConverter({ dateOrder, examples }: ColumnHints): Converter {
+  const order = dateOrder ?? conventionIn(examples, ['dmy', 'mdy'], dateFrom)
   const unreadable = 'is not a date such as 2024-01-31, 31 Jan 2024 or 2024-01-31T09:30:00+01:00'
   return (text) => {
     if (order) return dateFrom(text, order) ?? refuse(`${unreadable}, or one in the order ${order}`)
@@ -80,13 +80,13 @@ function dateConverter({ dateOrder, examples }: Clues): Converter {
 }
 
 /** The one of two conventions that some example needs, if no example needs the other. */
-function shownBy<const C>(
+function conventionIn<const C>(
   examples: string[],
   [one, other]: [C, C],
   read: (text: string, convention: C) => unknown,
 ): C | undefined {
-  const needs = (convention: C, rival: C) =>
-    examples.some((text) => read(text.trim(), convention) && !read(text.trim(), rival))
+  const needs = (convention: C, alternative: C) =>
+    examples.some((text) => read(text.trim(), convention) && !read(text.trim(), alternative))
   const needsOne = needs(one, other)
   if (needsOne === needs(other, one)) return undefined
   return needsOne ? one : other

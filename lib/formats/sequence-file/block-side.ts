@@ -21,7 +21,7 @@ export class BlockSide {
   ) {}
 
   /** A side that is too large to hold, less those in it that are too long. Undefined if it is still too large. */
-  static async sifted(lengths: Buffer, plain: ByteStream, longestKept: number, maxBytes: number) {
+  static async withoutOversized(lengths: Buffer, plain: ByteStream, longestKept: number, maxBytes: number) {
     const cursor = new ByteCursor(plain)
     const kept = new ByteWriter()
     try {

@@ -25,7 +25,7 @@ const CODEC_NAMES = new Map([
 ])
 
 /** A stream costs far more to set up than one record's value does to inflate. */
-const AT_ONCE = new Map([
+const SYNC_INFLATERS = new Map([
   ['deflate', inflateSync],
   ['gzip', gunzipSync],
 ])
@@ -40,19 +40,19 @@ export interface SequenceHeader {
   readonly sync: Buffer
 }
 
-/** The damage that is found at a cursor. */
+/** The error for damage at a cursor. */
 export function damageAt({ offset }: Pick<ByteCursor, 'offset'>, problem: string): DamageError {
   return new DamageError(`this SequenceFile is damaged: ${problem}.`, { offset })
 }
 
-/** Holds the next `count` bytes, or throws. */
-export async function need(cursor: ByteCursor, count: number): Promise<void> {
+/** Buffers the next `count` bytes, or throws. */
+export async function fillOrThrow(cursor: ByteCursor, count: number): Promise<void> {
   if (!(await cursor.fill(count))) throw damageAt(cursor, 'it is cut short, or a length in it is wrong')
 }
 
 /** The next `count` bytes. They last until the cursor is next used. */
 export async function take(cursor: ByteCursor, count: number): Promise<Buffer> {
-  await need(cursor, count)
+  await fillOrThrow(cursor, count)
   const bytes = cursor.bytes.subarray(0, count)
   cursor.skip(count)
   return bytes
@@ -60,7 +60,7 @@ export async function take(cursor: ByteCursor, count: number): Promise<Buffer> {
 
 /** The next vint, which is a length or a count. */
 export async function takeCount(cursor: ByteCursor): Promise<number> {
-  await need(cursor, 1)
+  await fillOrThrow(cursor, 1)
   const count = Number(readVint(await take(cursor, vintBytes(cursor.bytes[0])), 0))
   if (count < 0) throw damageAt(cursor, 'a length is negative')
   return count
@@ -97,7 +97,7 @@ export async function readHeader(cursor: ByteCursor): Promise<SequenceHeader | u
 }
 
 /** Decompresses the values or parts of one file. `offset` is where damage is reported. */
-export interface Expander {
+export interface Decompressor {
   /** Gives undefined once it passes `maxBytes`. */
   whole(stored: Buffer, maxBytes: number, offset: number): Promise<Buffer | undefined>
   /** For what is too large to hold. A piece of `stored` need only last until the next. */
@@ -105,7 +105,7 @@ export interface Expander {
 }
 
 /** The expander for a codec class. `FooCodec` is looked up as `foo`, among the job's codecs too. */
-export function expanderFor(codecClass: string, { codecs }: SplitSource): Expander {
+export function decompressorFor(codecClass: string, { codecs }: SplitSource): Decompressor {
   const short = codecClass
     .slice(codecClass.lastIndexOf('.') + 1)
     .replace(/Codec$/, '')
@@ -116,12 +116,12 @@ export function expanderFor(codecClass: string, { codecs }: SplitSource): Expand
     const advice = `Add a codec named ${describe(name)} to the job's codecs.`
     throw new FormatError(`this SequenceFile is compressed with ${describe(codecClass)}. ${advice}`)
   }
-  const atOnce = codecs.includes(codec) ? undefined : AT_ONCE.get(codec.name)
+  const inflate = codecs.includes(codec) ? undefined : SYNC_INFLATERS.get(codec.name)
 
   const unreadable = (error: unknown, offset: number) =>
     damageAt({ offset }, `what is here cannot be read as ${codec.name}: ${messageOf(error)}`)
 
-  const inPieces: Expander['inPieces'] = async function* (stored, offset) {
+  const inPieces: Decompressor['inPieces'] = async function* (stored, offset) {
     try {
       yield* codec.decompress(copiesOf(stored))
     } catch (error) {
@@ -131,7 +131,7 @@ export function expanderFor(codecClass: string, { codecs }: SplitSource): Expand
 
   async function whole(stored: Buffer, maxBytes: number, offset: number) {
     try {
-      if (atOnce) return atOnce(stored, { maxOutputLength: maxBytes })
+      if (inflate) return inflate(stored, { maxOutputLength: maxBytes })
     } catch (error) {
       if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined
       throw unreadable(error, offset)

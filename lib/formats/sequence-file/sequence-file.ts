@@ -17,10 +17,10 @@ import {
 } from '../../input/format.js'
 import { BlockSide } from './block-side.js'
 import {
+  type Decompressor,
   damageAt,
-  type Expander,
-  expanderFor,
-  need,
+  decompressorFor,
+  fillOrThrow,
   readHeader,
   type SequenceHeader,
   take,
@@ -39,7 +39,7 @@ export interface SequenceFileOptions {
   raw?: boolean
 }
 
-/** Each record as `[key, value]`. `K` and `V` are taken on trust. */
+/** Each record as `[key, value]`. `K` and `V` are not checked. */
 export function sequenceFile<K = unknown, V = unknown>(
   options: SequenceFileOptions = {},
 ): InputFormat<[key: K, value: V]> {
@@ -80,7 +80,7 @@ function decoderFor(className: string, raw: boolean): Writable['read'] {
 }
 
 /** The serialised keys or values of some records. The current one is `[start, end)`. */
-interface Span {
+interface Serialised {
   bytes: Buffer
   start: number
   end: number
@@ -113,10 +113,11 @@ class BodyReader {
 
   async *records() {
     const { cursor, source, header } = this
-    const expand = header.compression === 'record' ? expanderFor(header.codecClass, source) : undefined
+    const decompressor =
+      header.compression === 'record' ? decompressorFor(header.codecClass, source) : undefined
     // Each await is skipped where the bytes are already held, as it would cost more than the record.
     while (cursor.bytes.length > 0 || (await cursor.fill(1))) {
-      if (cursor.bytes.length < RECORD_HEAD_BYTES) await need(cursor, RECORD_HEAD_BYTES)
+      if (cursor.bytes.length < RECORD_HEAD_BYTES) await fillOrThrow(cursor, RECORD_HEAD_BYTES)
       const { offset } = cursor
       const length = cursor.bytes.readInt32BE(0)
       if (length < 0 || length === SEQUENCE_MAGIC.readInt32BE()) {
@@ -132,12 +133,12 @@ class BodyReader {
         if (cursor.offset < offset + end) throw damageAt({ offset }, 'it ends within this record')
         continue
       }
-      if (cursor.bytes.length < end) await need(cursor, end)
+      if (cursor.bytes.length < end) await fillOrThrow(cursor, end)
 
       const { bytes } = cursor
-      let value: Span | undefined = { bytes, start: keyEnd, end }
-      if (expand) {
-        const plain = await expand.whole(bytes.subarray(keyEnd, end), source.maxRecordBytes, offset)
+      let value: Serialised | undefined = { bytes, start: keyEnd, end }
+      if (decompressor) {
+        const plain = await decompressor.whole(bytes.subarray(keyEnd, end), source.maxRecordBytes, offset)
         value = plain && { bytes: plain, start: 0, end: plain.length }
       }
       if (!value || keyEnd - RECORD_HEAD_BYTES + value.end - value.start > source.maxRecordBytes)
@@ -150,13 +151,13 @@ class BodyReader {
 
   async *blocks() {
     const { cursor, source } = this
-    const expand = expanderFor(this.header.codecClass, source)
+    const decompressor = decompressorFor(this.header.codecClass, source)
     while (await cursor.fill(1)) {
       const { offset } = cursor
       if (!(await this.passSync())) return
       const count = await takeCount(cursor)
-      const keys = await this.takeSide(expand, offset)
-      const values = await this.takeSide(expand, offset)
+      const keys = await this.takeSide(decompressor, offset)
+      const values = await this.takeSide(decompressor, offset)
       if (!keys.holds(count) || !values.holds(count))
         throw damageAt({ offset }, "a block's lengths do not match its contents")
       for (let index = 0; index < count; index++) {
@@ -167,20 +168,21 @@ class BodyReader {
     }
   }
 
-  private async takeSide(expand: Expander, offset: number): Promise<BlockSide> {
+  private async takeSide(decompressor: Decompressor, offset: number): Promise<BlockSide> {
     const { cursor, source } = this
     const maxBytes = source.maxRecordBytes + BLOCK_ALLOWANCE_BYTES
     const lengthsBytes = await takeCount(cursor)
     const lengths =
-      lengthsBytes <= maxBytes && (await expand.whole(await take(cursor, lengthsBytes), maxBytes, offset))
+      lengthsBytes <= maxBytes &&
+      (await decompressor.whole(await take(cursor, lengthsBytes), maxBytes, offset))
     if (!lengths) throw oversizedRecord(source, { offset })
 
     const storedBytes = await takeCount(cursor)
     const stored = storedBytes <= BLOCK_ALLOWANCE_BYTES && (await take(cursor, storedBytes))
-    const plain = stored && (await expand.whole(stored, BLOCK_ALLOWANCE_BYTES, offset))
+    const plain = stored && (await decompressor.whole(stored, BLOCK_ALLOWANCE_BYTES, offset))
     if (plain) return new BlockSide(lengths, plain)
-    const pieces = expand.inPieces(stored ? [stored] : cursor.pieces(storedBytes), offset)
-    const side = await BlockSide.sifted(lengths, pieces, source.maxRecordBytes, maxBytes)
+    const pieces = decompressor.inPieces(stored ? [stored] : cursor.pieces(storedBytes), offset)
+    const side = await BlockSide.withoutOversized(lengths, pieces, source.maxRecordBytes, maxBytes)
     if (!side) throw oversizedRecord(source, { offset })
     return side
   }
@@ -193,7 +195,7 @@ class BodyReader {
   private async passSync(): Promise<boolean> {
     const { cursor } = this
     const { sync } = this.header
-    await need(cursor, sync.length)
+    await fillOrThrow(cursor, sync.length)
     if (cursor.bytes.subarray(0, SEQUENCE_MAGIC.length).equals(SEQUENCE_MAGIC))
       throw damageAt(cursor, 'another one starts here, and SequenceFiles cannot be joined end to end')
     if (!cursor.bytes.subarray(0, sync.length).equals(sync)) throw damageAt(cursor, 'a sync marker is wrong')
@@ -202,7 +204,7 @@ class BodyReader {
     return true
   }
 
-  private add(key: Span, value: Span, offset: number): void {
+  private add(key: Serialised, value: Serialised, offset: number): void {
     const length = key.end - key.start + value.end - value.start
     this.batchBytes += RECORD_HEAD_BYTES + length
     let side = 'key'

@@ -51,43 +51,40 @@ export function offsetMs(text: string): number {
   return (sign === '-' ? -MINUTE_MS : MINUTE_MS) * (60 * Number(hours) + Number(minutes))
 }
 
-/** Turns what a clock showed, counted as if it were UTC, into the instant. */
+/** Turns a local time, given as if it were UTC, into the instant. */
 export type Zone = (clockMs: number) => number
 
-/** The zone of an IANA name or a fixed offset. An hour that comes twice is taken as its first coming. */
+/** The zone of an IANA name or a fixed offset. A local time that occurs twice is taken as the earlier. */
 export function zoneNamed(name = 'UTC'): Zone {
   const fixed = offsetMs(name)
   if (!Number.isNaN(fixed)) return (clockMs) => clockMs - fixed
 
   const offsetAt = offsetsOf(name)
-  const offsets = new Map<number, number>()
-  return (clockMs) => {
-    if (Number.isNaN(clockMs)) return clockMs
-    const step = Math.floor(clockMs / ZONE_STEP_MS)
-    let offset = offsets.get(step)
-    if (offset === undefined) {
-      const before = offsetAt(clockMs - DAY_MS)
-      const after = offsetAt(clockMs + DAY_MS)
-      offset = offsetAt(clockMs - before) !== before && offsetAt(clockMs - after) === after ? after : before
-      if (offsets.size === MAX_CACHED_STEPS) offsets.clear()
-      offsets.set(step, offset)
-    }
-    return clockMs - offset
-  }
+  const offsetOfClock = cachedByStep((clockMs) => {
+    const before = offsetAt(clockMs - DAY_MS)
+    const after = offsetAt(clockMs + DAY_MS)
+    return offsetAt(clockMs - before) !== before && offsetAt(clockMs - after) === after ? after : before
+  })
+  return (clockMs) => (Number.isNaN(clockMs) ? clockMs : clockMs - offsetOfClock(clockMs))
 }
 
 /** How far a zone's clocks are ahead of UTC at an instant. */
 export function zoneOffsets(name = 'UTC'): (instantMs: number) => number {
   const fixed = offsetMs(name)
-  if (!Number.isNaN(fixed)) return () => fixed
+  return Number.isNaN(fixed) ? cachedByStep(offsetsOf(name)) : () => fixed
+}
 
-  const offsetAt = offsetsOf(name)
+function cachedByStep(offsetAt: (ms: number) => number): (ms: number) => number {
   const offsets = new Map<number, number>()
-  return (instantMs) => {
-    const step = Math.floor(instantMs / ZONE_STEP_MS)
-    if (offsets.size === MAX_CACHED_STEPS) offsets.clear()
-    if (!offsets.has(step)) offsets.set(step, offsetAt(instantMs))
-    return offsets.get(step) as number
+  return (ms) => {
+    const step = Math.floor(ms / ZONE_STEP_MS)
+    let offset = offsets.get(step)
+    if (offset === undefined) {
+      if (offsets.size === MAX_CACHED_STEPS) offsets.clear()
+      offset = offsetAt(ms)
+      offsets.set(step, offset)
+    }
+    return offset
   }
 }
 

@@ -1,13 +1,13 @@
-// Recognises a line that opens with a timestamp. It need not be one that can be read without doubt.
+// Recognises a line that opens with a timestamp. It may be too ambiguous to parse.
 
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}'
 const WEEKDAY = '(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?'
 const THEN_CLOCK = String.raw`(?:[T:_-]|,? {1,2}| - )\d\d?[:.]\d\d`
 
 /** A terminal colour, a syslog priority, a bracket or quote. */
-const LEAD = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?`
+const PREFIX = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?`
 
-const SPELLINGS = [
+const PATTERNS = [
   // 2016-12-20 00:00, 16/12/20 00:00, 20.12.2016 00:00
   String.raw`\d{1,4}[-/.]\d\d?[-/.]\d{1,4}${THEN_CLOCK}`,
   // 20/Dec/2016:00:00, 2016-Dec-20 00:00, Tue, 20 Dec 2016 00:00
@@ -23,4 +23,4 @@ const SPELLINGS = [
 ]
 
 /** Matches a line that opens with a timestamp. */
-export const OPENS_WITH_TIMESTAMP = new RegExp(`^${LEAD}(?:${SPELLINGS.join('|')})`, 'i')
+export const OPENS_WITH_TIMESTAMP = new RegExp(`^${PREFIX}(?:${PATTERNS.join('|')})`, 'i')

@@ -9,7 +9,7 @@ const OFFSET = String.raw`(?: ?([Zz]|UTC|GMT|[+-]\d\d(?::?\d\d)?)(?![A-Za-z\d]))
 const PARTS = `(?:${YEAR_FIRST}|${DAY_FIRST})[Tt :_]${CLOCK}${OFFSET}`
 const WHOLE = new RegExp(`^${PARTS}$`)
 
-/** A pattern, without groups, for a date and time whose order of day and month is beyond doubt. */
+/** A pattern, without groups, for a date and time whose order of day and month is unambiguous. */
 export const TIMESTAMP = PARTS.replace(/\((?!\?)/g, '(?:')
 
 /** Milliseconds since midnight, or NaN. A leap second runs into the next minute. */

@@ -1,4 +1,4 @@
-// The aggregate calls in `--agg`: for each, what a record gives it and what folds those values.
+// The aggregate calls in `--agg`: for each, the value that each record contributes, and the combiner.
 
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
@@ -6,12 +6,12 @@ import { asCondition, asKey, converted, isPlain, type Term } from './terms.js'
 
 /** One aggregate of a group. */
 export interface Aggregate {
-  /** Code for what a record gives. Undefined is nothing. */
+  /** Code for a record's value. Undefined is skipped. */
   readonly value: string
   /** Code for the combiner. Absent for `distinct`, which the shuffle counts. */
   readonly combiner?: string
-  /** Whether it is sure to give a number, as the collector's own `sum` needs. */
-  readonly isSure?: boolean
+  /** Whether the value is always a number, as the collector's own `sum` needs. */
+  readonly isAlwaysNumber?: boolean
 }
 
 /** Collects a query's aggregates. Their results are `totals[0]`, `totals[1]`… */
@@ -35,25 +35,29 @@ export class AggregateCalls {
     })
     const measured = (code: string): Term => ({ code, type: 'numeric', name })
 
-    if (callee === 'count' && !term) return counted({ value: '1', combiner: 'sum', isSure: true })
+    if (callee === 'count' && !term) return counted({ value: '1', combiner: 'sum', isAlwaysNumber: true })
     const share = callee === 'percentile' ? Number(args[1]?.code) : (percent ?? 0)
     if (args.length !== (callee === 'percentile' ? 2 : 1) || !(share >= 0 && share <= 100)) {
       const example = callee === 'percentile' ? 'percentile(ms, 99.9)' : `${callee}(bytes)`
       throw new UsageError(`--agg: ${printable(name)} should be like ${example}.`)
     }
-    const isSure = term.type === 'number' && isPlain(term)
-    const number = isSure ? term.code : converted('number', term)
+    const isAlwaysNumber = term.type === 'number' && isPlain(term)
+    const number = isAlwaysNumber ? term.code : converted('number', term)
     switch (callee) {
       case 'count':
-        return counted({ value: `counts(${asCondition(term, this.isText)})`, combiner: 'sum', isSure: true })
+        return counted({
+          value: `counts(${asCondition(term, this.isText)})`,
+          combiner: 'sum',
+          isAlwaysNumber: true,
+        })
       case 'sum':
-        return counted({ value: number, combiner: 'sum', isSure })
+        return counted({ value: number, combiner: 'sum', isAlwaysNumber })
       case 'mean':
       case 'avg':
         return measured(total({ value: number, combiner: 'mean' }))
       case 'min':
       case 'max': {
-        const value = isSure || term.type === 'string' ? term.code : converted('measure', term)
+        const value = isAlwaysNumber || term.type === 'string' ? term.code : converted('measure', term)
         const type = term.type === 'date' || term.type === 'string' ? term.type : 'any'
         return { code: total({ value, combiner: callee }), type, name }
       }

@@ -4,8 +4,8 @@
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import type { Fields } from '../plan/fields.js'
-import { childrenOf, declaredIn, type Node, parseExpression } from '../plan/syntax.js'
-import { instantOf } from '../plan/times.js'
+import { childrenOf, declaredIn, parseExpression, type SyntaxNode } from '../plan/syntax.js'
+import { parseTime } from '../plan/times.js'
 import { functionCall, GLOBALS } from './functions.js'
 import { binary } from './operators.js'
 import {
@@ -14,13 +14,13 @@ import {
   asDate,
   asNumber,
   asOperand,
-  codeOf,
-  oneOf,
+  choiceTerm,
   type Term,
-  type Type,
+  type TermType,
+  valueCode,
 } from './terms.js'
 
-const CONSTANTS: Record<string, Type> = { undefined: 'nothing', NaN: 'number', Infinity: 'number' }
+const CONSTANTS: Record<string, TermType> = { undefined: 'nothing', NaN: 'number', Infinity: 'number' }
 const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
 const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
 
@@ -46,14 +46,14 @@ class Compiler {
     private readonly declared: ReadonlySet<string>,
   ) {}
 
-  term(node: Node): Term {
+  term(node: SyntaxNode): Term {
     const name = this.textOf(node)
     const path = this.pathOf(node)
     if (path) {
       if (this.scope.aggregate) this.refuse(`${name} must be inside an aggregate, as in sum(${name})`)
       return this.scope.fields.read(path)
     }
-    const typed = (type: Type, code = this.spliced(node)): Term => ({ code, type, name })
+    const typed = (type: TermType, code = this.spliced(node)): Term => ({ code, type, name })
     switch (node.type) {
       case 'Identifier':
         // The suffix keeps the user's own variables from hiding the job's.
@@ -78,10 +78,10 @@ class Compiler {
         return this.call(node) ?? typed('any')
       case 'NewExpression': {
         if (!GLOBALS.has(node.callee.name)) this.refuse(`there is no class ${this.textOf(node.callee)}`)
-        const args = node.arguments.map((argument: Node) => this.term(argument))
+        const args = node.arguments.map((argument: SyntaxNode) => this.term(argument))
         if (node.callee.name === 'Date' && args.length === 1 && !args[0].type.startsWith('num'))
           return typed('date', asDate(args[0]))
-        return typed('any', `new ${node.callee.name}(${args.map(codeOf).join(', ')})`)
+        return typed('any', `new ${node.callee.name}(${args.map(valueCode).join(', ')})`)
       }
       case 'BinaryExpression': {
         const [left, right] = this.withTimes(this.term(node.left), this.term(node.right), node)
@@ -89,12 +89,12 @@ class Compiler {
       }
       case 'LogicalExpression': {
         const [left, right] = [this.term(node.left), this.term(node.right)]
-        const first = node.operator === '??' ? `present(${codeOf(left)})` : this.condition(left)
-        return oneOf(`${first} ${node.operator} ${codeOf(right)}`, name, [left, right])
+        const first = node.operator === '??' ? `present(${valueCode(left)})` : this.condition(left)
+        return choiceTerm(`${first} ${node.operator} ${valueCode(right)}`, name, [left, right])
       }
       case 'ConditionalExpression': {
         const [test, yes, no] = childrenOf(node).map((child) => this.term(child))
-        return oneOf(`${this.condition(test)} ? ${codeOf(yes)} : ${codeOf(no)}`, name, [yes, no])
+        return choiceTerm(`${this.condition(test)} ? ${valueCode(yes)} : ${valueCode(no)}`, name, [yes, no])
       }
       case 'UnaryExpression': {
         if (node.operator === '!') return typed('boolean', `!${this.condition(this.term(node.argument))}`)
@@ -108,15 +108,15 @@ class Compiler {
     return typed('any')
   }
 
-  private code(node: Node): string {
-    return codeOf(this.term(node))
+  private code(node: SyntaxNode): string {
+    return valueCode(this.term(node))
   }
 
   private condition(term: Term): string {
     return asCondition(term, this.scope.fields.isText)
   }
 
-  private textOf({ start, end }: Node): string {
+  private textOf({ start, end }: SyntaxNode): string {
     return this.text.slice(start, end)
   }
 
@@ -125,7 +125,7 @@ class Compiler {
   }
 
   /** A node's own text, around the code of its children. */
-  private spliced(node: Node): string {
+  private spliced(node: SyntaxNode): string {
     let code = ''
     let at = node.start
     for (const child of childrenOf(node)) {
@@ -136,7 +136,7 @@ class Compiler {
   }
 
   /** The names in `user.id` or `r["a b"]`, if a node is nothing more. */
-  private pathOf(node: Node): string[] | undefined {
+  private pathOf(node: SyntaxNode): string[] | undefined {
     if (node.type === 'Identifier') {
       return this.declared.has(node.name) || Object.hasOwn(CONSTANTS, node.name) ? undefined : [node.name]
     }
@@ -147,24 +147,24 @@ class Compiler {
   }
 
   /** `Date.parse` is JavaScript's, but `Date.slice` is a method of a column named Date. */
-  private isGlobalMember({ object, property }: Node): boolean {
+  private isGlobalMember({ object, property }: SyntaxNode): boolean {
     return GLOBALS.has(object.name) && property.name in Reflect.get(globalThis, object.name)
   }
 
-  /** What a record lacks has no members, and is no error. */
-  private member(node: Node): string {
+  /** Uses `?.`, so that a member of an absent field is absent, not an error. */
+  private member(node: SyntaxNode): string {
     if (this.isGlobalMember(node)) return this.textOf(node)
     const object = this.term(node.object)
-    const isSure = object.type === 'string' || /Literal|ArrayExpression/.test(node.object.type)
-    if (node.computed) return `${codeOf(object)}${isSure ? '' : '?.'}[${this.code(node.property)}]`
-    return `${codeOf(object)}${isSure ? '.' : '?.'}${node.property.name}`
+    const isNeverAbsent = object.type === 'string' || /Literal|ArrayExpression/.test(node.object.type)
+    if (node.computed) return `${valueCode(object)}${isNeverAbsent ? '' : '?.'}[${this.code(node.property)}]`
+    return `${valueCode(object)}${isNeverAbsent ? '.' : '?.'}${node.property.name}`
   }
 
-  private call(node: Node): Term | undefined {
+  private call(node: SyntaxNode): Term | undefined {
     const name = this.textOf(node)
     const { callee } = node
     const terms = (compiler: Compiler = this): Term[] =>
-      node.arguments.map((item: Node) => compiler.term(item))
+      node.arguments.map((item: SyntaxNode) => compiler.term(item))
     if (callee.type === 'Identifier' && !this.declared.has(callee.name)) {
       const inside = new Compiler(
         this.flag,
@@ -179,7 +179,7 @@ class Compiler {
     }
     if (callee.type !== 'MemberExpression') return undefined
     const { object, property } = callee
-    if (object.name === 'Math' && node.arguments.every(({ type }: Node) => type !== 'SpreadElement')) {
+    if (object.name === 'Math' && node.arguments.every(({ type }: SyntaxNode) => type !== 'SpreadElement')) {
       const operands = terms().map(asOperand)
       return arithmetic(
         `${this.textOf(callee)}(${operands.map(({ code }) => code).join(', ')})`,
@@ -192,34 +192,36 @@ class Compiler {
       return { code, type: 'numeric', name }
     }
     if (NUMBER_METHOD.test(property.name)) {
-      const code = `(${asNumber(this.term(object))})?.${property.name}(${terms().map(codeOf).join(', ')})`
+      const code = `(${asNumber(this.term(object))})?.${property.name}(${terms().map(valueCode).join(', ')})`
       return { code, type: 'any', name }
     }
-    const amongNumbers = object.elements?.every((element: Node | null) => typeof element?.value === 'number')
-    const args = node.arguments.map((argument: Node) => {
+    const isNumberList = object.elements?.every(
+      (element: SyntaxNode | null) => typeof element?.value === 'number',
+    )
+    const args = node.arguments.map((argument: SyntaxNode) => {
       if (GLOBALS.has(argument.name) && /^(?:map|flatMap|filter|find|some|every)$/.test(property.name))
         return argument.name
-      return amongNumbers && property.name === 'includes'
+      return isNumberList && property.name === 'includes'
         ? asNumber(this.term(argument))
         : this.code(argument)
     })
     return { code: `${this.member(callee)}(${args.join(', ')})`, type: 'any', name }
   }
 
-  /** Text that is ordered against a field, and spells a time, is read as that time once and for all. */
-  private withTimes(left: Term, right: Term, node: Node): Term[] {
-    const read = (term: Term, { value }: Node, other: Term): Term => {
+  /** A string literal that is compared as a time is parsed here, not for each record. */
+  private withTimes(left: Term, right: Term, node: SyntaxNode): Term[] {
+    const read = (term: Term, { value }: SyntaxNode, other: Term): Term => {
       const isOrdered =
         other.type === 'any' && /^[<>]=?$/.test(node.operator) && /^\d{4}-\d\d-\d\d/.test(value)
       if (typeof value !== 'string' || !(isOrdered || (other.type === 'date' && node.operator !== '+')))
         return term
-      return { ...term, type: 'date', code: String(instantOf(this.flag, value, this.scope.timeZone)) }
+      return { ...term, type: 'date', code: String(parseTime(this.flag, value, this.scope.timeZone)) }
     }
     return [read(left, node.left, right), read(right, node.right, left)]
   }
 }
 
-function literalType({ value, raw }: Node): Type {
+function literalType({ value, raw }: SyntaxNode): TermType {
   if (raw === 'null') return 'nothing'
   const type = typeof value
   if (type === 'bigint') return 'number'

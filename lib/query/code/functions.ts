@@ -1,8 +1,8 @@
 // The functions that an expression can call by name: JavaScript's own, and bucket, date and number.
 
-import type { Node } from '../plan/syntax.js'
-import { bucketSpan } from '../runtime/clock.js'
-import { asDate, asNumber, codeOf, converted, type Term, type Type } from './terms.js'
+import type { SyntaxNode } from '../plan/syntax.js'
+import { bucketInterval } from '../runtime/clock.js'
+import { asDate, asNumber, converted, type Term, type TermType, valueCode } from './terms.js'
 
 /** The names of JavaScript's own that an expression can use. */
 export const GLOBALS = new Set(
@@ -11,7 +11,7 @@ export const GLOBALS = new Set(
     'decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN parseFloat parseInt'
   ).split(' '),
 )
-const RESULTS: Record<string, Type> = {
+const RESULTS: Record<string, TermType> = {
   String: 'string',
   Number: 'number',
   parseFloat: 'number',
@@ -20,17 +20,17 @@ const RESULTS: Record<string, Type> = {
 
 /** A call of a function by its bare name. `name` is the text of the call. */
 export function functionCall(
-  node: Node,
+  node: SyntaxNode,
   name: string,
   args: Term[],
   refuse: (problem: string) => never,
 ): Term {
   const callee: string = node.callee.name
   if (GLOBALS.has(callee)) {
-    const code = `${callee}(${args.map(codeOf).join(', ')})`
+    const code = `${callee}(${args.map(valueCode).join(', ')})`
     const type = RESULTS[callee] ?? 'any'
     if (type !== 'number' || args[0]?.type !== 'any') return { code, type, name }
-    return { code, type: 'numeric', name, needs: [args[0].code] }
+    return { code, type: 'numeric', name, operands: [args[0].code] }
   }
   if (callee === 'number' && args.length === 1)
     return { code: converted('number', args[0]), type: 'numeric', name }
@@ -46,6 +46,6 @@ export function functionCall(
     return { code: `bucket(${asNumber(args[0])}, ${width})`, type: 'numeric', name }
   if (typeof width !== 'string')
     refuse('bucket takes a value and a width, as in bucket(time, "1h") or bucket(ms, 100)')
-  bucketSpan(width)
+  bucketInterval(width)
   return { code: `bucket(${asDate(args[0])}, ${args[1].code})`, type: 'date', name }
 }

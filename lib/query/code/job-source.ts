@@ -6,7 +6,7 @@
 // No step holds more than one group, so the shuffle's memory limit is the query's. Ties keep the order in which
 // rows arrive: that of the input, or of the groups' keys.
 
-import type { Ordering, Query } from '../plan/query.js'
+import type { Query, SortStep } from '../plan/query.js'
 import { queryKit } from '../runtime/kit.js'
 import { quote } from './literals.js'
 
@@ -53,7 +53,7 @@ function keepingFirst(limit: number | undefined): string[] {
 }
 
 function listing(query: Query): Step {
-  const [{ keys, limit } = { keys: [] } as Ordering] = query.orderings
+  const [{ keys, limit } = { keys: [] } as SortStep] = query.sortSteps
   const emit = `emit(${keyOf(keys)}, ${rowOf(query)})`
   if (keys.length > 0) return { name: 'sorted', lines: [...reading(query, [emit]), ...keepingFirst(limit)] }
   if (limit === undefined) return { name: 'rows', lines: [...reading(query, [emit]), 'reducers: 0,'] }
@@ -68,9 +68,9 @@ function grouping(query: Query): Step[] {
     ...(keys.length === 0 ? ['reducers: 1,'] : []),
   ]
   // The collector adds lone numbers without making an object for them.
-  const [{ value, combiner, isSure }] = aggregates
+  const [{ value, combiner, isAlwaysNumber }] = aggregates
   if (aggregates.length === 1 && combiner === 'sum') {
-    const emit = `emit(${keyOf(keys)}, ${value}${isSure ? '' : ' ?? 0'})`
+    const emit = `emit(${keyOf(keys)}, ${value}${isAlwaysNumber ? '' : ' ?? 0'})`
     const row = rowOf(query).replaceAll('(totals[0] ?? 0)', 'total')
     return [
       { name: 'groups', lines: [...reading(query, [emit]), 'combine: sum,', ...finishing('total', row)] },
@@ -101,20 +101,20 @@ function grouping(query: Query): Step[] {
   ]
 }
 
-function ordering({ keys, limit }: Ordering, at: number): Step {
+function sorting({ keys, limit }: SortStep, at: number): Step {
   const map = method('map([, row], emit)', [`emit(${keyOf(keys)}, row)`])
   return { name: at === 0 ? 'ranked' : 'sorted', lines: [...map, ...keepingFirst(limit)] }
 }
 
 /** Whether the job is one task that stops once it has enough rows. */
-export function stopsEarly({ aggregates, orderings: [first] }: Query): boolean {
+export function stopsEarly({ aggregates, sortSteps: [first] }: Query): boolean {
   return aggregates.length === 0 && first?.keys.length === 0
 }
 
-/** The job file of a query. It depends on nothing but the query, so `--state` knows it again. */
+/** The job file of a query. It depends on nothing but the query, so `--state` can reuse an earlier run. */
 export function jobSource(query: Query): string {
-  const { aggregates, keys, orderings, columns, timeZone, to } = query
-  const steps = aggregates.length > 0 ? [...grouping(query), ...orderings.map(ordering)] : [listing(query)]
+  const { aggregates, keys, sortSteps, columns, timeZone, to } = query
+  const steps = aggregates.length > 0 ? [...grouping(query), ...sortSteps.map(sorting)] : [listing(query)]
   const ifNone = aggregates.length > 0 && keys.length === 0 ? `, ((totals) => ${rowOf(query)})([])` : ''
   steps
     .at(-1)
@@ -124,7 +124,7 @@ export function jobSource(query: Query): string {
     ({ lines }) => `defineJob({\n${lines.map((line) => `  ${line}\n`).join('')}})`,
   )
   const body = [
-    ...(stopsEarly(query) ? [`const quota = new Quota(${orderings[0].limit})`] : []),
+    ...(stopsEarly(query) ? [`const quota = new Quota(${sortSteps[0].limit})`] : []),
     ...(steps.length > 1 ? steps.map(({ name }, at) => `const ${name} = ${definitions[at]}`) : []),
     `export default ${steps.length > 1 ? `chain(${steps.map(({ name }) => name).join(', ')})` : definitions[0]}`,
   ].join('\n\n')

@@ -8,10 +8,10 @@ import {
   asNatural,
   asNumber,
   asOperand,
-  codeOf,
   isNumeric,
   isPlain,
   type Term,
+  valueCode,
 } from './terms.js'
 
 const ORDER = ['<', '<=', '>', '>=']
@@ -21,7 +21,7 @@ const EQUALITY = ['==', '===', '!=', '!==']
 export function binary(operator: string, left: Term, right: Term, name: string, isText: boolean): Term {
   const either = (type: Term['type']) => left.type === type || right.type === type
   const hasNumber = isNumeric(left) || isNumeric(right)
-  const asWritten = `${codeOf(left)} ${operator} ${codeOf(right)}`
+  const asWritten = `${valueCode(left)} ${operator} ${valueCode(right)}`
 
   if (operator === '+' ? hasNumber && !either('string') : operator in OPERATIONS) {
     const [a, b] = [left, right].map(asOperand)
@@ -44,13 +44,13 @@ export function binary(operator: string, left: Term, right: Term, name: string, 
   const loose = operator.slice(0, 2)
   if (either('nothing')) {
     const other = left.type === 'nothing' ? right : left
-    return test(isEquality && isText ? `${loose === '==' ? '' : '!'}absent(${codeOf(other)})` : asWritten)
+    return test(isEquality && isText ? `${loose === '==' ? '' : '!'}absent(${valueCode(other)})` : asWritten)
   }
   if (either('date')) return test(`${asDate(left)} - ${asDate(right)} ${operator} 0`)
   if (hasNumber && (isText || !isEquality || !either('any')))
     return test(`${exact(asNumber(left))} ${loose} ${exact(asNumber(right))}`)
   if (isEquality && (!isText || either('string')))
-    return test(`${exact(codeOf(left))} ${operator} ${exact(codeOf(right))}`)
+    return test(`${exact(valueCode(left))} ${operator} ${exact(valueCode(right))}`)
   if (left.type === right.type && left.type !== 'any') return test(asWritten)
   const names = `${quote(left.name)}, ${quote(right.name)}`
   return test(`compare(${asNatural(left)}, ${asNatural(right)}, ${names}) ${operator} 0`)

@@ -8,7 +8,7 @@ import type { QueryFormat } from '../formats.js'
 
 const NAMES_SHOWN = 60
 
-/** The refusal of a name that no record has. */
+/** The error for a name that no record has. */
 export function noSuchField(name: string, found: readonly string[]): UsageError {
   const shown =
     found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')

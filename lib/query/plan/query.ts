@@ -11,16 +11,16 @@ import {
   asDate,
   asKey,
   asNatural,
-  codeOf,
   isNumeric,
   isPlain,
   type Term,
+  valueCode,
 } from '../code/terms.js'
 import type { FormatOptions, QueryFormat } from '../formats.js'
 import type { RowFormat } from '../runtime/to-rows.js'
 import { Fields } from './fields.js'
 import { listItems } from './syntax.js'
-import { boundOf } from './times.js'
+import { parseTimeBound } from './times.js'
 
 const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
 
@@ -36,11 +36,11 @@ export interface QueryOptions extends FormatOptions {
   since?: string
   until?: string
   time?: string
-  to?: string
+  to?: 'table' | 'tsv' | 'csv' | 'ndjson'
 }
 
 /** One sort of the rows, and how many are kept. With no keys, they keep their order. */
-export interface Ordering {
+export interface SortStep {
   readonly keys: readonly string[]
   readonly limit?: number
 }
@@ -56,7 +56,7 @@ export interface Query {
   readonly aggregates: readonly Aggregate[]
   /** The output's columns. Their code reads `record`, or in a query with aggregates `group` and `totals`. */
   readonly columns: readonly { readonly name: string; readonly code: string }[]
-  readonly orderings: readonly Ordering[]
+  readonly sortSteps: readonly SortStep[]
   readonly to: RowFormat
 }
 
@@ -71,7 +71,7 @@ export function queryOf(
   const scope: Scope = { fields, timeZone: options.tz }
   const names = format.types ? [...format.types.keys()] : found
   const conditions = [
-    ...periodOf(options, scope, names, nowMs),
+    ...timeConditions(options, scope, names, nowMs),
     ...(options.where ?? []).map((text) =>
       asCondition(compileExpression('--where', text, scope), fields.isText),
     ),
@@ -84,17 +84,20 @@ export function queryOf(
   if (options.top !== undefined && !options.by)
     throw new UsageError("--top needs --by. For the largest records, use --sort 'FIELD desc' --limit N.")
   const limit = options.limit === undefined ? undefined : parseCount('--limit', options.limit)
-  const shape = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, format, scope, names, limit)
-  const repeated = shape.columns.find(
-    ({ name }, at) => shape.columns.findIndex((other) => other.name === name) < at,
+  const output = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, format, scope, names, limit)
+  const repeated = output.columns.find(
+    ({ name }, at) => output.columns.findIndex((other) => other.name === name) < at,
   )
   if (repeated)
     throw new UsageError(`Two columns are called ${printable(repeated.name)}. Rename one, as in "x as y".`)
-  return { format, fields, timeZone: options.tz, conditions, ...shape }
+  return { format, fields, timeZone: options.tz, conditions, ...output }
 }
 
+/** The table view is drawn from TSV. */
+const rowFormatOf = ({ to = 'tsv' }: QueryOptions): RowFormat => (to === 'table' ? 'tsv' : to)
+
 /** A relative time is made absolute here, so that every task, and `--state`, sees the same one. */
-function periodOf(
+function timeConditions(
   { since, until, time, tz }: QueryOptions,
   scope: Scope,
   names: readonly string[],
@@ -108,8 +111,8 @@ function periodOf(
     )
   const term = time ? compileExpression('--time', time, scope) : scope.fields.read(['r', field ?? 'time'])
   const [from, to] = [
-    since === undefined ? -Infinity : boundOf('--since', since, nowMs, tz),
-    until === undefined ? Infinity : boundOf('--until', until, nowMs, tz),
+    since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, tz),
+    until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, tz),
   ]
   if (from >= to) throw new UsageError('--since must be earlier than --until.')
   const code = (ms: number) => (Number.isFinite(ms) ? `${ms} /* ${new Date(ms).toISOString()} */` : ms)
@@ -164,22 +167,22 @@ function groupsOf(options: QueryOptions, scope: Scope, limit?: number) {
     )
   })
 
-  const orderings: Ordering[] = []
+  const sortSteps: SortStep[] = []
   if (options.top !== undefined) {
     const top = parseCount('--top', options.top)
-    orderings.push({
+    sortSteps.push({
       keys: [`desc(${cell(by.length)})`],
       limit: keys.length > 0 ? top : Math.min(top, limit ?? top),
     })
   }
-  if (by.length > 0 && (keys.length > 0 || (limit !== undefined && orderings.length === 0)))
-    orderings.push({ keys, limit })
+  if (by.length > 0 && (keys.length > 0 || (limit !== undefined && sortSteps.length === 0)))
+    sortSteps.push({ keys, limit })
   const columns = all.map(({ name, term }, at) => ({
     name,
-    code: at >= by.length ? codeOf(term) : by.length > 1 ? `group[${at}]` : 'group',
+    code: at >= by.length ? valueCode(term) : by.length > 1 ? `group[${at}]` : 'group',
   }))
-  const to = (options.to ?? 'tsv').replace('table', 'tsv') as RowFormat
-  return { keys: by.map(({ term }) => asKey(term, isText)), aggregates: calls.list, columns, orderings, to }
+  const to = rowFormatOf(options)
+  return { keys: by.map(({ term }) => asKey(term, isText)), aggregates: calls.list, columns, sortSteps, to }
 }
 
 function listingOf(
@@ -193,7 +196,7 @@ function listingOf(
     const term = scope.fields.read(path)
     return { name: term.name, text: term.name, term }
   }
-  let to = (options.to ?? 'tsv').replace('table', 'tsv') as RowFormat
+  let to = rowFormatOf(options)
   let selected = columnsOf('--select', options.select, scope)
   if (selected.length === 0) {
     if (options.to === undefined || format.shape === 'line') {
@@ -216,8 +219,8 @@ function listingOf(
   })
   const columns = selected.map(({ name, term }) => ({
     name,
-    code: isNumeric(term) && !isPlain(term) ? `number(${codeOf(term)}, ${quote(name)})` : codeOf(term),
+    code: isNumeric(term) && !isPlain(term) ? `number(${valueCode(term)}, ${quote(name)})` : valueCode(term),
   }))
-  const orderings = keys.length > 0 || limit !== undefined ? [{ keys, limit }] : []
-  return { keys: [], aggregates: [], columns, orderings, to }
+  const sortSteps = keys.length > 0 || limit !== undefined ? [{ keys, limit }] : []
+  return { keys: [], aggregates: [], columns, sortSteps, to }
 }

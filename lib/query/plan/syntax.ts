@@ -5,7 +5,7 @@ import { messageOf, UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 
 /** An ESTree node. */
-export interface Node {
+export interface SyntaxNode {
   readonly type: string
   readonly start: number
   readonly end: number
@@ -14,7 +14,7 @@ export interface Node {
 }
 
 interface Parser {
-  parseExpressionAt(text: string, at: number, options: object): Node
+  parseExpressionAt(text: string, at: number, options: object): SyntaxNode
   tokenizer(text: string, options: object): Iterable<{ type: { label: string }; start: number; end: number }>
 }
 
@@ -52,12 +52,12 @@ function parsing<T>(flag: string, text: string, parse: () => T): T {
 }
 
 /** Parses `text` with its reserved words taken for names. */
-function parseWithReserved(text: string): Node {
+function parseWithReserved(text: string): SyntaxNode {
   let masked = text
   for (const { start, end } of acorn.tokenizer(text, OPTIONS)) {
     if (RESERVED.has(text.slice(start, end))) masked = `${masked.slice(0, start)}_${masked.slice(start + 1)}`
   }
-  function unmask(node: Node): Node {
+  function unmask(node: SyntaxNode): SyntaxNode {
     if (node.type === 'Identifier' && masked[node.start] !== text[node.start])
       Object.assign(node, { name: text.slice(node.start, node.end) })
     childrenOf(node).forEach(unmask)
@@ -67,7 +67,7 @@ function parseWithReserved(text: string): Node {
 }
 
 /** The one expression that `text` is. */
-export function parseExpression(flag: string, text: string): Node {
+export function parseExpression(flag: string, text: string): SyntaxNode {
   const node = parsing(flag, text, () => {
     try {
       return acorn.parseExpressionAt(text, 0, OPTIONS)
@@ -97,18 +97,18 @@ export function listItems(flag: string, lists: readonly string[] = []): string[]
 }
 
 /** A node's children, in the order of the text. */
-export function childrenOf(node: Node): Node[] {
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
   const children = Object.values(node).flatMap((value) => [value].flat().filter((child) => child?.type))
   return children.sort((a, b) => a.start - b.start)
 }
 
 /** The names that functions inside an expression declare. */
-export function declaredIn(node: Node): string[] {
-  const namesIn = (pattern: Node): string[] => {
+export function declaredIn(node: SyntaxNode): string[] {
+  const namesIn = (pattern: SyntaxNode): string[] => {
     if (pattern.type === 'Identifier') return [pattern.name]
     const target = pattern.value ?? pattern.left
     return (target ? [target] : childrenOf(pattern)).flatMap(namesIn)
   }
-  const patterns: Node[] = node.params ?? (node.type === 'VariableDeclarator' ? [node.id] : [])
+  const patterns: SyntaxNode[] = node.params ?? (node.type === 'VariableDeclarator' ? [node.id] : [])
   return [...patterns.flatMap(namesIn), ...childrenOf(node).flatMap(declaredIn)]
 }

@@ -1,11 +1,11 @@
-// The times that a query's own text spells. Each enters the job as a fixed number of milliseconds.
+// The times written in a query. Each enters the job as a fixed number of milliseconds.
 
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
-import { clock, spanOf } from '../runtime/clock.js'
+import { clock, intervalOf } from '../runtime/clock.js'
 
-/** The milliseconds since 1970 of a time that an option spells. */
-export function instantOf(flag: string, text: string, timeZone?: string, orElse = ''): number {
+/** The milliseconds since 1970 of a time given in an option. */
+export function parseTime(flag: string, text: string, timeZone?: string, orElse = ''): number {
   const { date } = clock(timeZone)
   try {
     return (date(text, flag) as Date).getTime()
@@ -17,11 +17,12 @@ export function instantOf(flag: string, text: string, timeZone?: string, orElse 
   }
 }
 
-/** As `instantOf`, but it also takes `now`, or a span before now. */
-export function boundOf(flag: string, text: string, nowMs: number, timeZone?: string): number {
-  const span = spanOf(text.replace(/^-| ago$/, ''))
-  if (!span) return text === 'now' ? nowMs : instantOf(flag, text, timeZone, ', or a span such as 90m or 7d')
-  return span.months === undefined
-    ? nowMs - span.ms
-    : new Date(nowMs).setUTCMonth(new Date(nowMs).getUTCMonth() - span.months)
+/** As `parseTime`, but it also takes `now`, or an interval before now. */
+export function parseTimeBound(flag: string, text: string, nowMs: number, timeZone?: string): number {
+  const interval = intervalOf(text.replace(/^-| ago$/, ''))
+  if (!interval)
+    return text === 'now' ? nowMs : parseTime(flag, text, timeZone, ', or a span such as 90m or 7d')
+  return interval.months === undefined
+    ? nowMs - interval.ms
+    : new Date(nowMs).setUTCMonth(new Date(nowMs).getUTCMonth() - interval.months)
 }

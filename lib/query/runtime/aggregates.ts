@@ -39,7 +39,7 @@ export function each(...parts: Part[]): Aggregator<Row | number, Row | number, R
   }
 }
 
-/** Joins a group's results with a 1 for each of its distinct values. Only those ever meet another. */
+/** Merges a group's results with a 1 for each of its distinct values. Only those counts ever need adding. */
 export function addUp(a: Row, b: Row): Row {
   for (let at = 0; at < b.length; at++) {
     if (b[at] !== undefined) a[at] = a[at] === undefined ? b[at] : sum(a[at] as number, b[at] as number)

@@ -5,8 +5,8 @@ import { describe } from '../../base/text.js'
 import { converterFor } from '../../formats/csv/types.js'
 import { DAY_MS, MINUTE_MS, zoneNamed, zoneOffsets } from '../../formats/time/calendar.js'
 import { TIMESTAMP, timestampMs } from '../../formats/time/parse.js'
-import { spellingOf } from './columns.js'
-import { absent, misfit, number } from './values.js'
+import { parsersOf } from './columns.js'
+import { absent, badValue, number } from './values.js'
 
 const UNIT_MS = { ms: 1, s: 1000, m: MINUTE_MS, h: 60 * MINUTE_MS, d: DAY_MS, w: 7 * DAY_MS }
 const UNIT_MONTHS = { mo: 1, y: 12 }
@@ -18,19 +18,19 @@ const ENDS_IN_OFFSET = /:\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:z|utc|gmt|(?:utc|gmt
 export const FIRST_TIMESTAMP = new RegExp(`^.{0,80}?(${TIMESTAMP})`)
 
 /** A length of time: months have no fixed one. */
-export type Span = { readonly ms: number; readonly months?: never } | { readonly months: number }
+type Interval = { readonly ms: number; readonly months?: never } | { readonly months: number }
 
-/** The span that text such as `15m`, `1d` or `3mo` names, if it names one. */
-export function spanOf(text: string): Span | undefined {
+/** Parses an interval such as `15m`, `1d` or `3mo`. */
+export function intervalOf(text: string): Interval | undefined {
   const [, amount, unit] = /^([1-9]\d{0,8})(ms|mo|[smhdwy])$/.exec(text) ?? []
   if (unit === 'mo' || unit === 'y') return { months: +amount * UNIT_MONTHS[unit] }
   return unit ? { ms: +amount * UNIT_MS[unit as keyof typeof UNIT_MS] } : undefined
 }
 
-/** The span of a bucket. */
-export function bucketSpan(text: string): Span {
-  const span = spanOf(text)
-  if (span) return span
+/** The interval of a bucket. */
+export function bucketInterval(text: string): Interval {
+  const interval = intervalOf(text)
+  if (interval) return interval
   throw new UsageError(
     `bucket takes a number, or a time such as "5m", "1h", "1d", "1w" or "1mo", not ${describe(text)}.`,
   )
@@ -49,16 +49,16 @@ export function clock(timeZone?: string) {
   const instantOf = zoneNamed(timeZone)
   const offsetAt = zoneOffsets(timeZone)
   const anyDate = converterFor('date', { separator: '', examples: [] })
-  const spans = new Map<string, Span>()
+  const intervals = new Map<string, Interval>()
 
   function textMs(text: string, name: string, record?: object): number {
     const ms = EPOCH.test(text) ? epochMs(+text) : timestampMs(text, instantOf)
     if (!Number.isNaN(ms)) return ms
     try {
-      const asUtc = Number(spellingOf(record)?.read('date', name, text) ?? anyDate(text))
+      const asUtc = Number(parsersOf(record)?.read('date', name, text) ?? anyDate(text))
       return ENDS_IN_OFFSET.test(text) ? asUtc : instantOf(asUtc)
     } catch (error) {
-      throw misfit(text, name, messageOf(error))
+      throw badValue(text, name, messageOf(error))
     }
   }
 
@@ -69,25 +69,25 @@ export function clock(timeZone?: string) {
     if (typeof value === 'string') time = new Date(textMs(value.trim(), name, record))
     else if (typeof value === 'number' || typeof value === 'bigint') time = new Date(epochMs(Number(value)))
     if (time instanceof Date && !Number.isNaN(time.getTime())) return time
-    throw misfit(value, name, 'is not a time')
+    throw badValue(value, name, 'is not a time')
   }
 
-  function bucketStart(ms: number, span: Span): number {
+  function bucketStart(ms: number, interval: Interval): number {
     const offset = offsetAt(ms)
-    if (span.months !== undefined) {
+    if (interval.months !== undefined) {
       const wall = new Date(ms + offset)
-      const months = floorTo(12 * wall.getUTCFullYear() + wall.getUTCMonth(), span.months)
+      const months = floorTo(12 * wall.getUTCFullYear() + wall.getUTCMonth(), interval.months)
       return instantOf(Date.UTC(Math.floor(months / 12), months % 12))
     }
-    const origin = span.ms % UNIT_MS.w === 0 ? FIRST_MONDAY_MS : 0
-    const wallStart = floorTo(ms + offset - origin, span.ms) + origin
-    // An hour that comes twice is two buckets, but its day is one.
-    return span.ms <= UNIT_MS.h ? wallStart - offset : instantOf(wallStart)
+    const origin = interval.ms % UNIT_MS.w === 0 ? FIRST_MONDAY_MS : 0
+    const wallStart = floorTo(ms + offset - origin, interval.ms) + origin
+    // An hour that repeats when the clocks go back is two buckets, but its day is one.
+    return interval.ms <= UNIT_MS.h ? wallStart - offset : instantOf(wallStart)
   }
 
   return {
     date,
-    /** The start of the span of time, or of the range of numbers, that a value falls in. */
+    /** The start of the interval of time, or of the range of numbers, that a value falls in. */
     bucket(value: unknown, width: string | number): Date | number | undefined {
       if (value === undefined) return undefined
       if (typeof width === 'number') {
@@ -95,13 +95,14 @@ export function clock(timeZone?: string) {
         const steps = Math.floor(Number((Number(value) / width).toPrecision(15)))
         return Number((steps * width).toPrecision(15))
       }
-      const span = spans.get(width) ?? (spans.set(width, bucketSpan(width)).get(width) as Span)
-      return new Date(bucketStart((value as Date).getTime(), span))
+      const interval =
+        intervals.get(width) ?? (intervals.set(width, bucketInterval(width)).get(width) as Interval)
+      return new Date(bucketStart((value as Date).getTime(), interval))
     },
     /** Whether a time is in `[fromMs, toMs)`. */
     within: (time: Date | undefined, fromMs: number, toMs: number) =>
       time !== undefined && time.getTime() >= fromMs && time.getTime() < toMs,
-    /** A Date whose UTC methods give what the zone's clocks showed. */
+    /** A Date whose UTC methods give the local time in the zone. */
     wall: (time?: Date) => time && new Date(time.getTime() + offsetAt(time.getTime())),
     /** The first timestamp near the start of a line. */
     timeIn: (line: string) => date(FIRST_TIMESTAMP.exec(line)?.[1], 'time'),
@@ -111,7 +112,7 @@ export function clock(timeZone?: string) {
       const isTime = typeof value === 'string' && /\d[-/:]\d|^\d+\.\d+\.\d{4}\b|[a-z]{3}.*\d{4}/i.test(value)
       return isTime ? date(value, name, record) : number(value, name, record)
     },
-    /** Negative, zero or positive, or NaN if either is absent. Beside a time, a number or a truth value, text is read as one. */
+    /** Negative, zero or positive, or NaN if either is absent. Text is converted to the other's type. */
     compare(a: unknown, b: unknown, nameOfA: string, nameOfB: string): number {
       if (absent(a) || absent(b)) return absent(a) && absent(b) ? 0 : Number.NaN
       const either = (type: string) => typeof a === type || typeof b === type

@@ -1,22 +1,22 @@
 // Tables as a query reads them: only the columns that it names, and all of them as text. A field is converted
-// only if an expression gets as far as using it, so each record carries the way its file spells numbers and dates.
+// only if an expression gets as far as using it, so each record carries the parsers for its file's numbers and dates.
 
 import { table } from '../../formats/csv/csv.js'
-import { looseName } from '../../formats/csv/header.js'
-import type { Layout } from '../../formats/csv/layout.js'
+import { columnNamed } from '../../formats/csv/header.js'
+import type { TableLayout } from '../../formats/csv/layout.js'
 import { type CsvOptions, type CsvSettings, csvSettings } from '../../formats/csv/options.js'
-import { checkRow, type RecordMaker } from '../../formats/csv/records.js'
+import { checkRow, REPEATED_HEADER, type RecordMaker } from '../../formats/csv/records.js'
 import { type Converter, converterFor } from '../../formats/csv/types.js'
 import type { InputFormat } from '../../input/format.js'
 
-const SPELLING = Symbol('spelling')
+const PARSERS = Symbol('parsers')
 
-/** Reads the fields of one file by what their column's first values show. */
-class Spelling {
+/** Parses one file's numbers and dates, in the notation that each column's first values use. */
+class ColumnParsers {
   private readonly converters = { number: new Map<string, Converter>(), date: new Map<string, Converter>() }
 
   constructor(
-    private readonly layout: Layout,
+    private readonly layout: TableLayout,
     private readonly settings: CsvSettings,
   ) {}
 
@@ -33,16 +33,9 @@ class Spelling {
   }
 }
 
-/** How the file of a table's record spells its values. */
-export function spellingOf(record?: object): Spelling | undefined {
-  return (record as { [SPELLING]?: Spelling } | undefined)?.[SPELLING]
-}
-
-/** The column of this name, or else the only one that differs just in case, spaces, `_` and `-`; or -1. */
-export function columnNamed(name: string, names: readonly string[]): number {
-  if (names.includes(name)) return names.indexOf(name)
-  const alike = names.filter((other) => looseName(other) === looseName(name))
-  return alike.length === 1 ? names.indexOf(alike[0]) : -1
+/** The parsers of a record's file, if the record is a table's row. */
+export function parsersOf(record?: object): ColumnParsers | undefined {
+  return (record as { [PARSERS]?: ColumnParsers } | undefined)?.[PARSERS]
 }
 
 /** Options of `columns()`. */
@@ -58,7 +51,7 @@ export function columns(
   format: string,
   { fields = [], whole = false, ...options }: ColumnsOptions = {},
 ): InputFormat {
-  function recordMaker(layout: Layout, settings: CsvSettings): RecordMaker {
+  function recordMaker(layout: TableLayout, settings: CsvSettings): RecordMaker {
     const { names = [] } = layout
     const named = fields.filter((field) => columnNamed(field, names) >= 0)
     const kept = whole ? names : named
@@ -66,12 +59,11 @@ export function columns(
     const [keptAt, aliasAt] = [kept, aliases].map((list) => list.map((name) => columnNamed(name, names)))
     const blank = Object.fromEntries([
       ...kept.map((name) => [name, '']),
-      [SPELLING, new Spelling(layout, settings)],
+      [PARSERS, new ColumnParsers(layout, settings)],
     ])
     return (row) => {
       checkRow(row, layout, settings)
-      if (names.every((name, at) => name === row.fields[at]))
-        throw new Error('it repeats the header. If several files were joined, give them as separate inputs')
+      if (names.every((name, at) => name === row.fields[at])) throw new Error(REPEATED_HEADER)
       const record = { ...blank }
       for (let at = 0; at < kept.length; at++) record[kept[at]] = row.fields[keptAt[at]]
       for (let at = 0; at < aliases.length; at++)

@@ -32,7 +32,7 @@ export class Quota {
 
   constructor(private readonly rows: number) {}
 
-  /** For `setup`: an attempt that is tried again starts afresh. */
+  /** For `setup`: a retry starts with the full quota. */
   reset(): void {
     this.left = this.rows
   }

@@ -1,32 +1,25 @@
 // All that a compiled query calls besides the ordinary public names.
 
-import { addUp, each, oneAt, SEEN } from './aggregates.js'
+import * as aggregates from './aggregates.js'
 import { compute, plus } from './arithmetic.js'
 import { clock } from './clock.js'
 import { columns } from './columns.js'
-import { matching, Quota } from './inputs.js'
+import * as inputs from './inputs.js'
 import { toRows } from './to-rows.js'
 import { absent, counts, finite, key, natural, number, own, present, textKey, truth } from './values.js'
 
 /** The functions used by the job files that `riffle query --explain` prints, for one time zone. UTC by default. */
 export function queryKit(timeZone?: string) {
   const { iso, ...times } = clock(timeZone)
+  const values = { absent, counts, finite, key, natural, number, own, present, textKey, truth }
   return {
-    ...{
-      absent,
-      compute,
-      counts,
-      finite,
-      key,
-      natural,
-      number,
-      own,
-      plus,
-      present,
-      textKey,
-      truth,
-      ...times,
-    },
-    ...{ addUp, each, oneAt, SEEN, columns, matching, Quota, toRows: toRows.bind(null, iso) },
+    ...values,
+    ...times,
+    ...aggregates,
+    ...inputs,
+    columns,
+    compute,
+    plus,
+    toRows: toRows.bind(null, iso),
   }
 }

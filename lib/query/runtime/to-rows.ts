@@ -1,4 +1,4 @@
-// A query's output. Each pair's value is one row, as an array; its key only put it in order.
+// A query's output. Each pair's value is one row, as an array; its key only sets the order.
 
 import { jsonText, writeText } from '../../output/cells.js'
 import type { OutputBuffer, OutputFormat } from '../../output/format.js'

@@ -1,15 +1,15 @@
-// Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so;
-// any other that is not what the query takes it for throws, which makes its record a bad one.
+// Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so.
+// Any other value of the wrong type throws, which makes its record a bad one.
 
 import { messageOf, RiffleError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
 import { jsonText } from '../../output/cells.js'
-import { spellingOf } from './columns.js'
+import { parsersOf } from './columns.js'
 
 const INTEGER = /^[-+]?\d+$/
 const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
-const HAS_ONLY_FIGURES = /^[^a-df-z]*\d[^a-df-z]*$/i
+const LOOKS_NUMERIC = /^[^a-df-z]*\d[^a-df-z]*$/i
 
 type Numeric = number | bigint
 
@@ -18,18 +18,18 @@ export function absent(value: unknown): boolean {
   return value === undefined || value === null || value === ''
 }
 
-/** The refusal of a value. `name` is the field or expression that gave it. */
-export function misfit(value: unknown, name: string, problem: string): RiffleError {
+/** The error for a value of the wrong type. `name` is the field or expression that gave it. */
+export function badValue(value: unknown, name: string, problem: string): RiffleError {
   return new RiffleError(`${name} is ${describe(value)}, which ${problem}.`)
 }
 
-/** The number that text spells, or else the reason why it spells none. */
+/** Text as a number, or else the reason why it is not one. */
 function numberIn(text: string, name: string, record?: object): Numeric | string {
   if (INTEGER.test(text)) return Number.isSafeInteger(+text) ? +text : BigInt(text)
-  const spelling = spellingOf(record)
-  if (!spelling) return DECIMAL.test(text) && Number.isFinite(+text) ? +text : 'is not a number'
+  const parsers = parsersOf(record)
+  if (!parsers) return DECIMAL.test(text) && Number.isFinite(+text) ? +text : 'is not a number'
   try {
-    return HAS_ONLY_FIGURES.test(text) ? (spelling.read('number', name, text) as number) : 'is not a number'
+    return LOOKS_NUMERIC.test(text) ? (parsers.read('number', name, text) as number) : 'is not a number'
   } catch (error) {
     return messageOf(error)
   }
@@ -41,12 +41,12 @@ export function number(value: unknown, name: string, record?: object): Numeric |
   if (typeof value === 'string') {
     const text = value.trim()
     const found = text === '' ? undefined : numberIn(text, name, record)
-    if (typeof found === 'string') throw misfit(value, name, found)
+    if (typeof found === 'string') throw badValue(value, name, found)
     return found
   }
   if (typeof value === 'boolean' || value instanceof Date) return Number(value)
   if (absent(value)) return undefined
-  throw misfit(value, name, 'is not a number')
+  throw badValue(value, name, 'is not a number')
 }
 
 /** Text that holds a number as that number, and anything else as it is. */
@@ -60,7 +60,7 @@ export function natural(value: unknown, name: string, record?: object): unknown 
 export function key(value: unknown, name: string): Key {
   if (absent(value)) return null
   if (typeof value === 'string') return value
-  if (Number.isNaN(value)) throw misfit(value, name, 'is not a number')
+  if (Number.isNaN(value)) throw badValue(value, name, 'is not a number')
   return typeof value === 'object' && !(value instanceof Date) ? jsonText(value) : (value as Key)
 }
 
@@ -81,7 +81,7 @@ export function present(value: unknown): unknown {
   return absent(value) ? undefined : value
 }
 
-/** A field of text as a condition: `false` and `0` are what they spell. */
+/** A field of text as a condition: the texts `false` and `0` are falsy. */
 export function truth(value: unknown): unknown {
   if (typeof value !== 'string') return value
   return /^false$/i.test(value) ? false : /^0(?:\.0+)?$/.test(value) ? 0 : value
@@ -92,7 +92,7 @@ export function counts(value: unknown): number {
   return absent(value) || value === false ? 0 : 1
 }
 
-/** A result, or null where it has none, as 0 / 0 has not. */
+/** A result, with null in place of NaN and the infinities. */
 export function finite(value: unknown): unknown {
   return typeof value === 'number' && !Number.isFinite(value) ? null : value
 }

@@ -17,7 +17,7 @@ const MIN_TEXT = 24
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉']
 
 /** What a table shows, and on what. */
-export interface TableOptions {
+interface TableOptions {
   readonly columns: readonly string[]
   /** The first column that is an aggregate, if there is one. */
   readonly firstAggregate?: number

@@ -1,11 +1,13 @@
-// Numbers and dates as people spell them. Each function returns undefined for text that it cannot read.
+// Numbers and dates in local notations. Each function returns undefined for text that it cannot read.
+
+import { MONTHS } from '../time/calendar.js'
 
 const GROUPED = {
   '.': /^(\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?(e[-+]?\d+)?$/i,
   ',': /^(\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(\d*))?(e[-+]?\d+)?$/i,
 }
 
-/** A number rewritten as JavaScript spells it: `(1.234,50)` is `-1234.5`. */
+/** A number rewritten in JavaScript's notation: `(1.234,50)` is `-1234.5`. */
 export function plainNumber(text: string, decimal: '.' | ','): string | undefined {
   const negative = /^[-−](.*)$|^\((.*)\)$|^(.*)-$/.exec(text)
   const unsigned = negative ? (negative[1] ?? negative[2] ?? negative[3]) : text.replace(/^\+/, '')
@@ -15,9 +17,6 @@ export function plainNumber(text: string, decimal: '.' | ','): string | undefine
   return `${negative ? '-' : ''}${whole.replace(/\D/g, '') || '0'}${point}${exponent}`
 }
 
-const MONTHS = 'january february march april may june july august september october november december'.split(
-  ' ',
-)
 const MAX_DATE_CHARS = 64
 const ISO_IN_UTC = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d{3})?Z)?$/
 const TIME =
@@ -54,7 +53,7 @@ function dayParts(text: string, order: 'dmy' | 'mdy'): (string | number)[] | und
 }
 
 function monthNamed(name: string): number {
-  return MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1
+  return MONTHS.findIndex((month) => month.toLowerCase().startsWith(name.toLowerCase())) + 1
 }
 
 function millisecondsOf(time: RegExpExecArray): number | undefined {
