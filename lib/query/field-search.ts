@@ -2,11 +2,11 @@
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
 import { breathe } from '../base/pacing.js'
+import { columnNamed } from '../formats/csv/header.js'
 import type { InputFormat } from '../input/format.js'
-import type { Format } from './formats.js'
+import type { QueryFormat } from './formats.js'
 import { noSuchField } from './plan/fields.js'
 import type { Preview } from './preview.js'
-import { columnNamed } from './runtime/columns.js'
 import { own } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
@@ -24,17 +24,17 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
   const names = new Set<string>()
-  for (const file of preview.sample) {
+  for (const file of preview.sampledFiles) {
     for (const record of (await preview.first(file, reader, 1)).slice(0, RECORDS_LISTED))
       addNames(names, record)
   }
   return [...names]
 }
 
-/** Reads on until it has met every one of `paths`. `onSearch` hears of a field that the first records lack. */
+/** Reads on until it has seen every one of `paths`. Calls `onSearch` if that takes over a second. */
 export async function assertFieldsExist(
   preview: Preview,
-  { reader, shape }: Format,
+  { reader, shape }: QueryFormat,
   paths: ReadonlyMap<string, readonly string[]>,
   found: readonly string[],
   onSearch: (name: string) => void,
@@ -68,6 +68,6 @@ export async function assertFieldsExist(
     clearTimeout(notice)
   }
   // The field may be in the part that could not be read.
-  if (preview.fault) throw preview.fault
+  if (preview.error) throw preview.error
   if (hasRecords) throw noSuchField(missing[0][0], [...names])
 }

@@ -4,7 +4,9 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { byteBatches } from '../../input/byte-batches.js'
 import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
+import { describeFormat } from '../descriptor.js'
 import { readRows } from './batches.js'
+import { tableDescriptor } from './descriptor.js'
 import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
@@ -25,6 +27,9 @@ export function csv<const O extends CsvOptions = NoOptions>(options?: O): InputF
 export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputFormat<CsvRecord<O>> {
   return table('tsv', csvSettings(options ?? {}, '\t')) as InputFormat<CsvRecord<O>>
 }
+
+describeFormat(csv, tableDescriptor('csv'))
+describeFormat(tsv, tableDescriptor('tsv'))
 
 /** A table whose rows become records by what `makerFor` gives for each file. */
 export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {
@@ -51,7 +56,7 @@ async function* readTable(source: SplitSource, settings: CsvSettings, makerFor: 
 
 async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promise<boolean> {
   const needsScan = settings.quotes !== false && settings.multiline !== false
-  // To scan it would be to decompress it all on one core, which is what splitting is meant to avoid.
+  // A scan would decompress the whole file on one core, which defeats splitting.
   if (needsScan && file.compressed) return false
   const { layout, bytes } = await findLayout(file.bytes(), settings)
   try {
@@ -72,7 +77,7 @@ function wholeSource(bytes: ByteStream, file: SplitCandidate): SplitSource {
   return { ...bounds, file: '', bytes, head: () => file.bytes(), codecs: [], reject() {} }
 }
 
-/** The task that reads the whole file will meet the same fault, and can say where it is. */
+/** The task that reads the whole file will hit the same error, and can say where it is. */
 function leaveToTask(error: unknown): false {
   if (error instanceof FormatError) return false
   throw error
