@@ -1,4 +1,4 @@
-// Looks for the two ways in which a job's own code can break the promise of one answer.
+// Looks for job code whose output depends on how the work is divided: a combiner that is not associative, or hidden state.
 
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -13,12 +13,12 @@ import { lateEmitsOfThread } from '../task/late-emits.js'
 import { type Step, stepsOf } from '../task/step.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
 import { checkCombiner } from './check-combiner.js'
-import { checkSharing } from './check-sharing.js'
+import { checkDeterminism } from './check-determinism.js'
 import { readSamples, samplesFrom } from './samples.js'
-import { Trials, UNSHARED } from './trial.js'
+import { BASELINE, Trials } from './trial.js'
 
 /** What a check found. */
-export interface Verdict {
+export interface CheckResult {
   /** How many input records it ran on. */
   readonly records: number
   /** The smallest difference, in words. */
@@ -26,7 +26,7 @@ export interface Verdict {
 }
 
 /** Runs a job file's code, in this thread, on about `count` records of each input. */
-export async function checkJob(path: string, settings: Settings, count: number): Promise<Verdict> {
+export async function checkJob(path: string, settings: Settings, count: number): Promise<CheckResult> {
   const folder = makePrivateFolder(settings.tmp)
   const pipes = new StreamInputs()
   let loads = 0
@@ -50,16 +50,16 @@ export async function checkJob(path: string, settings: Settings, count: number):
 
     for (const [index, step] of steps.entries()) {
       const trials = new Trials(async () => (await load())[index], { params: settings.params, sideFiles })
-      // A run that is quietly short would pass for one that depends on its splits.
-      await trials.outputOf(samples, UNSHARED)
-      await lateEmitsOfThread.settle()
+      // Late emits come first, because the pairs that they lose would look like a dependence on splits.
+      await trials.outputOf(samples, BASELINE)
+      await lateEmitsOfThread.wait()
       const difference =
         (step.combiner && (await checkCombiner(step.combiner, await trials.groupsOf(samples)))) ??
-        (await checkSharing(trials, step, samples))
+        (await checkDeterminism(trials, step, samples))
       if (difference)
         return { records, difference: steps.length > 1 ? `Step ${index + 1}: ${difference}` : difference }
       if (index < steps.length - 1)
-        samples = samplesFrom((await trials.outputOf(samples, UNSHARED)).pairs.slice(0, count))
+        samples = samplesFrom((await trials.outputOf(samples, BASELINE)).pairs.slice(0, count))
     }
     return { records }
   } catch (error) {

@@ -1,12 +1,12 @@
-// Telling two results apart, and making the input that parts them small.
+// Comparing two results, and shrinking the input on which they differ.
 
 import { isDeepStrictEqual } from 'node:util'
 
-/** The last bits of the floats that a job folds itself may depend on grouping. Whole numbers get no such leeway. */
+/** The last bits of the floats that a job folds itself may depend on grouping. Whole numbers must be equal. */
 const TOLERANCE = 1e-9
 const MAX_SHRINKING_TRIALS = 150
 
-/** Deep equality, but for the last bits of fractions. */
+/** Deep equality, with a tolerance for floats. */
 export function isSame(a: unknown, b: unknown): boolean {
   if (isDeepStrictEqual(a, b)) return true
   if (typeof a === 'number' && typeof b === 'number') {
@@ -23,7 +23,7 @@ function partsOf(value: unknown): [unknown, unknown][] | undefined {
   return value instanceof Map ? [...value] : Object.entries(value)
 }
 
-/** Drops ever smaller stretches of `items`, for as long as what is left still `fails`. */
+/** Drops ever smaller ranges of `items`, for as long as what is left still `fails`. */
 export async function shrink<T>(
   items: readonly T[],
   fails: (fewer: readonly T[]) => boolean | Promise<boolean>,

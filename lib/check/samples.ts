@@ -10,7 +10,7 @@ import { wholeFile } from '../input/split.js'
 import { type ReadOptions, SplitReader } from '../input/split-reader.js'
 import { assertInputsMatch } from '../task/plan.js'
 import type { Step } from '../task/step.js'
-import { copyIfPlain, type Pair, type Sample } from './trial.js'
+import { copyIfPlain, type Pair, type SampledRecord } from './trial.js'
 
 const MAX_FILES = 8
 
@@ -20,12 +20,12 @@ export async function readSamples(
   globs: Settings['input'],
   count: number,
   options: ReadOptions,
-): Promise<Sample[]> {
+): Promise<SampledRecord[]> {
   assertInputsMatch(
     inputs.map(({ name = '' }) => name),
     Object.keys(globs),
   )
-  const samples: Sample[] = []
+  const samples: SampledRecord[] = []
   for (const [input, { name = '', format }] of inputs.entries()) {
     const files = (await listInputs(globs[name])).files.filter((file) => file.isStream || file.size > 0)
     const chosen = files.filter((_, index) => index % Math.ceil(files.length / MAX_FILES) === 0)
@@ -43,7 +43,12 @@ export async function readSamples(
   return samples
 }
 
-function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: number, input: number): Sample {
+function sampleAt(
+  reader: SplitReader<unknown>,
+  batch: Batch<unknown>,
+  index: number,
+  input: number,
+): SampledRecord {
   const record = batch.records[index]
   const place = batch.place(index)
   const text = batch.text?.(index)
@@ -61,6 +66,6 @@ function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: nu
 }
 
 /** One step's output as the next one's records. */
-export function samplesFrom(pairs: readonly Pair[]): Sample[] {
+export function samplesFrom(pairs: readonly Pair[]): SampledRecord[] {
   return pairs.map((pair) => ({ input: 0, record: () => copyOf(pair), describe: async () => describe(pair) }))
 }

@@ -75,7 +75,7 @@ function finish(sketch: Sketch): number {
   return Math.max(EXACT_UP_TO + 1, Math.round(estimate))
 }
 
-/** What the empty registers stand for: x + x² + 2x⁴ + 4x⁸ + …, where x is their share. */
+/** Ertl's correction for empty registers: x + x² + 2x⁴ + 4x⁸ + …, where x is their share. */
 function sigma(share: number): number {
   let total = share
   for (let power = share ** 2, weight = 1; total + power * weight > total; power **= 2, weight *= 2) {

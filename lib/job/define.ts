@@ -1,4 +1,4 @@
-// The typed front of a job definition. At run time these only pass their arguments through.
+// Type inference for job definitions. At run time these only pass their arguments through.
 
 import { UsageError } from '../base/errors.js'
 import {

@@ -4,12 +4,11 @@ import { type Counters, Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
 import { asStrings } from '../base/units.js'
 import type { AnyDefinition, Chain, Emit, JobDefinition, Reduce, Unannotated } from '../task/definition.js'
-import { LateEmitsInHost } from '../task/late-emits.js'
+import { LateEmitsOfStream } from '../task/late-emits.js'
 import { stepsOf } from '../task/step.js'
-import { Vitals } from '../task/vitals.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
-import { type DuplexOf, Operator, type Stage, type Take } from './operator.js'
-import { StepStage } from './step-stage.js'
+import { type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
+import { StepTransformer } from './step-transformer.js'
 import { Workspace } from './workspace.js'
 
 /** Options of `mapReduce`. */
@@ -23,6 +22,8 @@ export interface MapReduceOptions extends SortingOptions {
   /** The codec for runs, or `none`. `lz4` by default. */
   spillCodec?: string
 }
+
+const OPTION_NAMES = ['memory', 'tmp', 'signal', 'params', 'sideFiles', 'output', 'spillCodec'] as const
 
 /** Records in, `[key, value]` out. */
 export interface MapReduceStream<K, V> extends DuplexOf<[key: K, value: V]> {
@@ -69,42 +70,42 @@ export function mapReduce(
 ): MapReduceStream<Unannotated, Unannotated>
 export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceOptions = {}) {
   const { memory, tmp, signal, params = {}, sideFiles = {}, output = noOutput, spillCodec } = options
-  checkOptions('mapReduce', options, [
-    'memory',
-    'tmp',
-    'signal',
-    'params',
-    'sideFiles',
-    'output',
-    'spillCodec',
-  ])
+  checkOptions('mapReduce', options, OPTION_NAMES)
   const steps = stepsOf(definition ?? null)
   const budgetBytes = budgetOf(memory) / steps.length
   const workspace = new Workspace(tmp)
   const metrics = new Metrics()
 
-  async function open(give: Take): Promise<Stage> {
+  async function open(push: Consumer): Promise<Transformer> {
+    const codecs = steps.flatMap((step) => step.codecs)
     const services = {
-      ...{
-        budgetBytes,
-        metrics,
-        sideFiles,
-        output,
-        signal: workspace.signal,
-        vitals: new Vitals(),
-        status() {},
-      },
       params: asStrings(params),
-      store: await workspace.store(
-        spillCodec,
-        steps.flatMap((step) => step.codecs),
-      ),
+      store: await workspace.store(spillCodec, codecs),
+      signal: workspace.signal,
+      lateEmits: new LateEmitsOfStream(),
+      budgetBytes,
+      metrics,
+      sideFiles,
+      openOutput: (name: string) => ({ emit: output(name) }),
+      blame: (error: unknown) => error, // the caller's errors reach `pipeline` unchanged
     }
-    const late = new LateEmitsInHost()
-    const stages: StepStage[] = []
+    const chained: StepTransformer[] = []
     for (const step of steps.toReversed())
-      stages.unshift(new StepStage(step, { ...services, late }, stages.at(0)?.take ?? give))
-    return started(stages, late)
+      chained.unshift(new StepTransformer(step, services, chained.at(0)?.transform ?? push))
+    return {
+      async start() {
+        for (const step of chained) await step.start()
+      },
+      transform: chained[0].transform,
+      async flush() {
+        for (const step of chained) await step.flush()
+        await services.lateEmits.wait()
+      },
+      async cancel(reason) {
+        services.lateEmits.tracker.reset()
+        await Promise.all(chained.map((step) => step.cancel(reason)))
+      },
+    }
   }
 
   class Counting extends Operator {
@@ -113,26 +114,4 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
     }
   }
   return new Counting(workspace, open, signal)
-}
-
-/** Steps in a row as one stage. */
-async function started(stages: readonly StepStage[], late: LateEmitsInHost): Promise<Stage> {
-  async function abandon() {
-    late.work.forget()
-    await Promise.allSettled(stages.map((stage) => stage.abandon()))
-  }
-  try {
-    for (const stage of stages) await stage.start()
-  } catch (error) {
-    await abandon()
-    throw error
-  }
-  return {
-    take: stages[0].take,
-    async finish() {
-      for (const stage of stages) await stage.finish()
-      await late.settle()
-    },
-    abandon,
-  }
 }

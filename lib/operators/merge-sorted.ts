@@ -16,8 +16,8 @@ import { PulledStream } from './pulled-stream.js'
 /** Room in the merge for a key. A longer one gets more. */
 const KEY_BYTES = 256
 
-/** The record at the front of one stream. */
-class Front<T> {
+/** One stream, and its current record. */
+class MergeInput<T> {
   record?: T
   private readonly records: AsyncIterator<T>
   /** Its key as a record with no value, and the key before it. */
@@ -48,12 +48,12 @@ class Front<T> {
     key.finish(key.at)
     const [keyAt, beforeAt] = [keyStart(key.view, 0), keyStart(before.view, 0)]
     if (this.count > 1 && compareBytes(key.view, keyAt, key.at, before.view, beforeAt, before.at) < 0)
-      throw this.disorder(key, before)
+      throw this.outOfOrder(key, before)
     this.record = value
     return key.asBlock()
   }
 
-  private disorder(...keys: RecordWriter[]): RiffleError {
+  private outOfOrder(...keys: RecordWriter[]): RiffleError {
     const [key, before] = keys.map(({ bytes, view }) =>
       describe(new KeyReader().read(bytes, keyStart(view, 0))),
     )
@@ -64,16 +64,16 @@ class Front<T> {
   }
 }
 
-async function* merged<T>(fronts: readonly Front<T>[]): AsyncGenerator<T[]> {
-  if (fronts.length === 0) return
-  const tournament = new Tournament(fronts.map(() => KEY_BYTES))
-  await Promise.all(fronts.map(async (front, input) => tournament.feed(input, await front.load())))
+async function* merged<T>(inputs: readonly MergeInput<T>[]): AsyncGenerator<T[]> {
+  if (inputs.length === 0) return
+  const tournament = new Tournament(inputs.map(() => KEY_BYTES))
+  await Promise.all(inputs.map(async (input, index) => tournament.feed(index, await input.load())))
   // Each block is one record, so the input that runs empty is the one that has won.
   for (let stop = tournament.advance(); stop !== MERGE_HAS_ENDED; stop = tournament.advance()) {
     tournament.takeOutput(stop === MERGE_IS_FULL)
     if (stop === MERGE_IS_FULL) continue
-    yield [fronts[stop].record as T]
-    tournament.feed(stop, await fronts[stop].load())
+    yield [inputs[stop].record as T]
+    tournament.feed(stop, await inputs[stop].load())
   }
 }
 
@@ -88,8 +88,8 @@ export function mergeSorted<T = Unannotated>(
   const sources = Array.from(streams, (stream) =>
     stream instanceof Readable ? stream : Readable.from(stream),
   )
-  const fronts = sources.map(
-    (source, index) => new Front(source, `Stream ${index + 1} of ${sources.length}`, keyOf),
+  const inputs = sources.map(
+    (source, index) => new MergeInput(source, `Stream ${index + 1} of ${sources.length}`, keyOf),
   )
-  return new PulledStream(merged(fronts), sources, options.signal)
+  return new PulledStream(merged(inputs), sources, options.signal)
 }

@@ -20,42 +20,44 @@ export interface DuplexOf<T> extends Duplex {
 }
 
 /** Takes one record. Returns a promise if the next must wait for it. */
-export type Take = (record: unknown) => Promise<void> | undefined
+export type Consumer = (record: unknown) => Promise<void> | undefined
 
 /** An operator's work. */
-export interface Stage {
-  readonly take: Take
-  /** The input has ended. Resolves once all the output has been given. */
-  finish(): Promise<void>
-  /** The stream was destroyed before that. */
-  abandon?(): Promise<void>
+export interface Transformer {
+  start?(): Promise<void>
+  readonly transform: Consumer
+  /** The input has ended. Resolves once all the output has been pushed. */
+  flush(): Promise<void>
+  /** The stream was destroyed, whether or not it had ended. */
+  cancel?(reason: unknown): Promise<void>
 }
 
-/** Says which record one of Riffle's refusals is about. An error of the user's own passes unchanged. */
+/** Adds the record to one of Riffle's own errors. An error of the user's own passes unchanged. */
 export function blameRecord(error: unknown, number: number, record: unknown): unknown {
   if (!(error instanceof RiffleError)) return error
   return new RiffleError(`Record ${number}, ${describe(record)}: ${error.message}`, { cause: error })
 }
 
-/** Runs a Stage as a stream. */
+/** Runs a Transformer as a stream. */
 export class Operator extends Duplex {
-  private stage!: Stage
-  private wanted?: { resolve(): void; reject(reason: unknown): void }
+  private transformer!: Transformer
+  private blockedPush?: { resolve(): void; reject(reason: unknown): void }
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly open: (give: Take) => Promise<Stage>,
+    private readonly open: (push: Consumer) => Promise<Transformer>,
     signal?: AbortSignal,
   ) {
     super({ objectMode: true, signal })
   }
 
   override _construct(done: (error?: Error) => void): void {
-    this.open((record) => this.give(record)).then(
-      (stage) => {
-        this.stage = stage
-        done()
-      },
+    const start = async () => {
+      this.transformer = await this.open((record) => this.pushOrWait(record))
+      await this.transformer.start?.()
+    }
+    start().then(
+      () => done(),
       (error) => done(withOptionNames(error)),
     )
   }
@@ -63,7 +65,7 @@ export class Operator extends Duplex {
   override _write(record: unknown, _encoding: string, done: (error?: Error) => void): void {
     let pause: Promise<void> | undefined
     try {
-      pause = this.stage.take(record)
+      pause = this.transformer.transform(record)
     } catch (error) {
       pause = Promise.reject(error)
     }
@@ -72,8 +74,8 @@ export class Operator extends Duplex {
   }
 
   /**
-   * With no reader waiting, the writer is let go first, so that it can be awaited before anything is read.
-   * Otherwise it finishes last, as a Transform's does: `compose` hears no error that comes after 'finish'.
+   * With no reader yet, the writable side finishes first, so that it can be awaited before anything is read.
+   * Otherwise it finishes last, as a Transform's does: `compose` misses any error that comes after 'finish'.
    */
   override _final(done: () => void): void {
     const isBeingRead = this.listenerCount('readable') + this.listenerCount('data') > 0
@@ -82,38 +84,37 @@ export class Operator extends Duplex {
   }
 
   override _read(): void {
-    this.wanted?.resolve()
-    this.wanted = undefined
+    this.blockedPush?.resolve()
+    this.blockedPush = undefined
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.workspace.destroy(error ?? undefined)
-    this.wanted?.reject(this.workspace.signal.reason)
-    // `stage` is missing if it could not be opened.
-    Promise.resolve(this.stage?.abandon?.()).then(
-      () => done(error),
-      () => done(error),
+    this.blockedPush?.reject(this.workspace.signal.reason)
+    // `transformer` is missing if it could not be opened.
+    void Promise.allSettled([this.transformer?.cancel?.(this.workspace.signal.reason)]).then(() =>
+      done(error),
     )
   }
 
   private async produce(): Promise<void> {
-    await this.stage.finish()
+    await this.transformer.flush()
     const { failure } = this.workspace.scratch
     if (failure) throw failure
     await this.workspace.release()
     this.push(null)
   }
 
-  private give(record: unknown): Promise<void> | undefined {
+  private pushOrWait(record: unknown): Promise<void> | undefined {
     if (this.destroyed) throw this.workspace.signal.reason
     if (this.push(record)) return undefined
     if (this.destroyed) throw this.workspace.signal.reason
     return new Promise((resolve, reject) => {
-      this.wanted = { resolve, reject }
+      this.blockedPush = { resolve, reject }
     })
   }
 
-  /** A stream takes a falsy error for none, and would end as if it were whole. */
+  /** A stream treats a falsy error as none, and would end as if it had succeeded. */
   private readonly fail = (error: unknown) => {
     this.destroy(withOptionNames(error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
   }

@@ -4,7 +4,7 @@ import { withOptionNames } from './option-names.js'
 
 /**
  * The records of a generator of batches. It owns the streams that the generator reads, because a generator
- * that is waiting on a silent one cannot be stopped any other way.
+ * that is waiting on an idle one cannot be stopped any other way.
  */
 export class PulledStream<T> extends Readable {
   constructor(

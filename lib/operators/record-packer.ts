@@ -1,5 +1,5 @@
-// The records of one `sortBy` as bytes. Most are rows: plain objects with a few scalar fields, named as those of
-// many others are. A row is stored as its values alone, in a third of the time that a general serialiser takes.
+// The records of one `sortBy` as bytes. Most are rows: plain objects with a few scalar fields, and the same field
+// names as many others. A row is stored as its values alone, in a third of the time that a general serialiser takes.
 //
 //   record = 00 value  |  shape:u8  (valueBytes:u16le value)*
 
@@ -57,7 +57,7 @@ export class RecordPacker {
     return row
   }
 
-  /** False if it is no row, or there is no room for its shape. */
+  /** False if it is not a row, or the table of shapes is full. */
   private packRow(row: Row): boolean {
     const { out } = this
     const lastNames = this.shapes[this.lastShape]
@@ -81,12 +81,12 @@ export class RecordPacker {
   }
 
   private shapeOf(names: string[]): number {
-    const spelt = JSON.stringify(names)
-    const known = this.shapeByNames.get(spelt)
+    const json = JSON.stringify(names)
+    const known = this.shapeByNames.get(json)
     if (known) return known
-    if (this.shapes.length > MAX_SHAPES || spelt.length > MAX_SHAPE_CHARS || names.includes('__proto__'))
+    if (this.shapes.length > MAX_SHAPES || json.length > MAX_SHAPE_CHARS || names.includes('__proto__'))
       return NO_SHAPE
-    this.shapeByNames.set(spelt, this.shapes.length)
+    this.shapeByNames.set(json, this.shapes.length)
     return this.shapes.push(names) - 1
   }
 }

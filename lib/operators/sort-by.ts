@@ -9,11 +9,11 @@ import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
-import { blameRecord, type DuplexOf, Operator, type Stage, type Take } from './operator.js'
+import { blameRecord, type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
 import { RecordPacker } from './record-packer.js'
 import { Workspace } from './workspace.js'
 
-const RECORDS_PER_LOOK_AT_CLOCK = 16
+const RECORDS_PER_CLOCK_CHECK = 16
 /** In the shuffle, a value opens with a byte for its type. */
 const TAG_BYTES = 1
 
@@ -34,13 +34,13 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
   const budgetBytes = budgetOf(memory)
   const workspace = new Workspace(tmp)
 
-  async function open(give: Take): Promise<Stage> {
+  async function open(push: Consumer): Promise<Transformer> {
     const context = { store: await workspace.store(), layout: new KeyLayout(), metrics: new Metrics() }
     const collector = new SortingCollector(context, arenaWithin(budgetBytes))
     const packer = new RecordPacker()
     let records = 0
     return {
-      take(record) {
+      transform(record) {
         records++
         try {
           assertCopiesWhole(record)
@@ -50,18 +50,18 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
         }
         return collector.settle() ?? breatheAfter(records)
       },
-      finish: async () =>
-        giveValues(new Cursor(await collector.drain(workspace.signal)), packer, unique, give),
+      flush: async () =>
+        pushValues(new Cursor(await collector.drain(workspace.signal)), packer, unique, push),
     }
   }
   return new Operator(workspace, open, signal)
 }
 
 function breatheAfter(records: number): Promise<void> | undefined {
-  return records % RECORDS_PER_LOOK_AT_CLOCK === 0 ? breathe() : undefined
+  return records % RECORDS_PER_CLOCK_CHECK === 0 ? breathe() : undefined
 }
 
-async function giveValues(cursor: Cursor, packer: RecordPacker, unique: boolean, give: Take): Promise<void> {
+async function pushValues(cursor: Cursor, packer: RecordPacker, unique: boolean, push: Consumer) {
   const lastKey = new ByteWriter()
   for (let records = 1; cursor.step(); records++) {
     const isRepeat = lastKey.at > 0 && cursor.startsWith(lastKey)
@@ -70,7 +70,7 @@ async function giveValues(cursor: Cursor, packer: RecordPacker, unique: boolean,
       lastKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     }
     const pause =
-      (isRepeat ? undefined : give(packer.unpack(cursor, cursor.valueAt + TAG_BYTES, cursor.end))) ??
+      (isRepeat ? undefined : push(packer.unpack(cursor, cursor.valueAt + TAG_BYTES, cursor.end))) ??
       breatheAfter(records)
     if (pause) await pause
   }

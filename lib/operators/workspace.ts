@@ -38,13 +38,13 @@ export class Workspace {
     return { scratch: this.scratch, codec: await spillCodecNamed(spillCodec, codecs) }
   }
 
-  /** Removes the files of work that has finished, without holding up the thread. */
+  /** Removes the files of work that has finished, without blocking the thread. */
   async release(): Promise<void> {
     this.scratch.close()
     if (this.folder) await removePrivateFolder(this.folder)
   }
 
-  /** Removes them at once, because neither `pipeline` nor `break` waits for a stream to close. */
+  /** Removes them synchronously, because neither `pipeline` nor `break` waits for a stream to close. */
   destroy(reason?: unknown): void {
     this.ending.abort(reason)
     this.scratch.close()

@@ -1,7 +1,7 @@
 // Finds a sort key in a line. A position that the line does not reach is the line's end.
 
 import type { ByteSpan } from '../bytes/byte-span.js'
-import type { Position, SortKey } from './ordering.js'
+import type { KeyPosition, SortKey } from './ordering.js'
 
 const isBlank = (byte: number) => byte === 0x20 || byte === 0x09
 
@@ -27,11 +27,11 @@ function afterFields(line: ByteSpan, from: number, count: number, separator: num
   return Math.min(at, line.end)
 }
 
-function within(line: ByteSpan, fieldAt: number, { skipsBlanks, bytes }: Position): number {
+function within(line: ByteSpan, fieldAt: number, { skipsBlanks, bytes }: KeyPosition): number {
   return Math.min(line.end, (skipsBlanks ? afterBlanks(line, fieldAt) : fieldAt) + bytes)
 }
 
-/** Moves `found` over a key's bytes. A key that would end before it starts is empty. */
+/** Points `found` at a key's bytes. A key that would end before it starts is empty. */
 export function findKey(
   line: ByteSpan,
   { from, to }: SortKey,

@@ -28,8 +28,6 @@ export function lineMapper(ordering: Ordering, emitter: Pick<Emitter, 'emit' | '
       }
       return undefined
     },
-    end: () => undefined,
-    destroy() {},
   }
 }
 
@@ -41,12 +39,12 @@ class LineReducer extends Reducer {
   constructor(
     private readonly ordering: Ordering,
     private readonly pairs: LinePairs,
-    { shuffle, task, environment }: Attempt,
+    attempt: Attempt,
     emitter: Emitter,
     cursor: Cursor,
   ) {
     const isVerbatim = pairs.lineIsKey && !ordering.unique
-    super(shuffle, cursor, { emitter, isVerbatim, task, vitals: environment.vitals })
+    super(attempt.shuffle, cursor, { ...attempt.callContext(emitter), isVerbatim })
   }
 
   /** A key's bytes mean nothing to a reader, so a heavy one is shown by one of its lines. */

@@ -15,13 +15,13 @@ import type { Ordering } from './ordering.js'
 
 const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
 
-/** Makes pairs of lines, and lines of pairs. `key` and `value` are made once, of spans that move. */
+/** Makes pairs of lines, and lines of pairs. `key` and `value` are made once, from spans that are reused for each line. */
 export class LinePairs {
   readonly line = new ByteSpan()
   readonly key: unknown
   readonly value?: ByteSpan
   private readonly parts: readonly ByteSpan[]
-  private readonly scratch = new ByteWriter()
+  private readonly buffer = new ByteWriter()
 
   constructor(private readonly ordering: Ordering) {
     const { keys, ties } = ordering
@@ -37,29 +37,29 @@ export class LinePairs {
     return this.key === this.line
   }
 
-  /** Makes `key` that of `line`. */
+  /** Updates `key` for the current `line`. */
   findKeys(): void {
     const { keys, separator } = this.ordering
-    const { line, parts, scratch } = this
-    scratch.at = 0
+    const { line, parts, buffer } = this
+    buffer.at = 0
     for (let index = 0; index < keys.length; index++) {
       const part = findKey(line, keys[index], separator, parts[index])
       if (!keys[index].numeric) continue
-      const start = scratch.at
-      writeNumber(scratch, part)
-      part.over(scratch, start, scratch.at)
+      const start = buffer.at
+      writeNumber(buffer, part)
+      part.over(buffer, start, buffer.at)
     }
   }
 
-  /** Moves `line` over the line in a cursor's record. Arrays and values each open with a byte for their type. */
+  /** Points `line` at the line in a cursor's record. Arrays and values each open with a byte for their type. */
   lineIn(cursor: Cursor): ByteSpan {
-    const { line, parts, scratch } = this
+    const { line, parts, buffer } = this
     if (this.value) return line.over(cursor, cursor.valueAt + 1, cursor.end)
     const bracket = parts.length > 0 ? 1 : 0
     let lineAt = cursor.keyAt + bracket
     for (let left = parts.length; left > 0; left--) lineAt = bytesKeyEnd(cursor, lineAt)
-    scratch.at = 0
-    copyBytesKey(scratch, cursor, lineAt, cursor.valueAt - bracket)
-    return line.over(scratch, 0, scratch.at)
+    buffer.at = 0
+    copyBytesKey(buffer, cursor, lineAt, cursor.valueAt - bracket)
+    return line.over(buffer, 0, buffer.at)
   }
 }

@@ -15,7 +15,7 @@ export interface SortOptions {
 }
 
 /** A place in a line: past so many fields, then perhaps past blanks, then past so many bytes. */
-export interface Position {
+export interface KeyPosition {
   readonly fields: number
   readonly skipsBlanks: boolean
   readonly bytes: number
@@ -23,9 +23,9 @@ export interface Position {
 
 /** A part of each line to compare. */
 export interface SortKey {
-  readonly from: Position
+  readonly from: KeyPosition
   /** Absent for the end of the line. With no `bytes`, it is the end of the field that it has reached. */
-  readonly to?: Position
+  readonly to?: KeyPosition
   readonly numeric: boolean
   readonly reverse: boolean
 }
@@ -43,9 +43,9 @@ export interface Ordering {
 
 const KEY = /^(\d+)(?:\.(\d+))?([a-zA-Z]*)(?:,(\d+)(?:\.(\d+))?([a-zA-Z]*))?$/
 /** Further than any line is long. */
-const FAR = 2 ** 29
+const MAX_POSITION = 2 ** 29
 
-const countOf = (digits: string) => Math.min(FAR, Number(digits))
+const positionOf = (digits: string) => Math.min(MAX_POSITION, Number(digits))
 
 function keyOf(text: string, options: SortOptions): SortKey {
   const refuse = (why: string) => new UsageError(`-k cannot be ${describe(text)}. ${why}`)
@@ -53,21 +53,21 @@ function keyOf(text: string, options: SortOptions): SortKey {
   if (!match) throw refuse('It takes FIELD[.BYTE][bnr][,FIELD[.BYTE][bnr]], such as 2,2 or 3,3nr.')
   const [, field, byte = '1', letters, lastField, lastByte = '0', lastLetters = ''] = match
   const own = letters + lastLetters
-  const lacking = /[^bnr]/.exec(own)
-  if (lacking) throw refuse(`riffle sort lacks the ordering "${lacking[0]}"; it has b, n and r.`)
+  const unsupported = /[^bnr]/.exec(own)
+  if (unsupported) throw refuse(`riffle sort lacks the ordering "${unsupported[0]}"; it has b, n and r.`)
   if ([field, byte, lastField].some((digits) => Number(digits) === 0))
     throw refuse('Fields and bytes are counted from 1.')
 
   // A key with a letter of its own takes none from the options.
   const has = (letter: string, among: string, option = false) => (own ? among.includes(letter) : option)
   const position = (digits: string, bytes: number, among: string) => ({
-    fields: countOf(digits) - 1,
+    fields: positionOf(digits) - 1,
     skipsBlanks: has('b', among, options.ignoreLeadingBlanks),
     bytes,
   })
   return {
-    from: position(field, countOf(byte) - 1, letters),
-    to: lastField === undefined ? undefined : position(lastField, countOf(lastByte), lastLetters),
+    from: position(field, positionOf(byte) - 1, letters),
+    to: lastField === undefined ? undefined : position(lastField, positionOf(lastByte), lastLetters),
     numeric: has('n', own, options.numericSort),
     reverse: has('r', own, options.reverse),
   }

@@ -1,137 +1,103 @@
-// What an attempt of either phase does around its own work: setup, cleanup, scratch and output files.
+// One attempt at a task in a worker: the task lifecycle, with scratch files and the files that commit with it.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { UsageError } from '../base/errors.js'
 import type { OutputFormat } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
-import type { PairSink } from '../shuffle/collector.js'
+import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { inside } from '../storage/locate.js'
 import { BulkError } from './bulk.js'
-import { TaskContext } from './context.js'
-import type { Emit, Task } from './definition.js'
-import { Emitter } from './emitter.js'
+import type { Task } from './definition.js'
+import type { Emitter, EmitterSink } from './emitter.js'
 import type { TaskEnvironment } from './environment.js'
 import { jobError } from './job-error.js'
 import { lateEmitsOfThread } from './late-emits.js'
+import { TaskLifecycle } from './lifecycle.js'
 import { NamedOutputs } from './named-outputs.js'
-import { ResultsCopy } from './results-copy.js'
+import type { RecordEncoding, Reduction } from './reducer.js'
+import { ResultsCopyWriter } from './results-copy.js'
 import { shuffleContextFor } from './shuffle-context.js'
 import type { AttemptResult, AttemptSpec, HeldPart } from './spec.js'
-import type { Step } from './step.js'
 
-const passThrough = (emit: Emit) => emit
-
-/** It stands outside the attempt, which must be garbage by the time that this looks for what holds it. */
-async function unlessEmitsAreLate<T>(attempt: Promise<T>, { vitals }: TaskEnvironment): Promise<T> {
+/** Not a method, because late emits are found by garbage collection, so no frame may refer to the attempt. */
+async function failOnLateEmits<T>(attempt: Promise<T>, { vitals }: TaskEnvironment): Promise<T> {
   const result = await attempt
-  await lateEmitsOfThread.settle(() => vitals.beat())
+  await lateEmitsOfThread.wait(() => vitals.beat())
   return result
 }
 
 /** One attempt at a task. */
-export class Attempt {
-  readonly step: Step
+export class Attempt extends TaskLifecycle {
   readonly shuffle: ShuffleContext
-  readonly task: TaskContext
-  /** Lets the map task stand in front of each named output. */
-  interceptOutput: (emit: Emit, name: string) => Emit = passThrough
-  private readonly failing = new AbortController()
-  private readonly ended = new AbortController()
   private readonly parts = new Set<PartWriter>()
   private readonly files: string[] = []
   private readonly headers: FileHeader[] = []
-  private emitter?: Emitter
   private named?: NamedOutputs
-  private held?: HeldPart
-  private copy?: ResultsCopy
-  private cleanupIsDue = true
-  private isOpen = true
+  private staged?: HeldPart
+  private copy?: ResultsCopyWriter
 
   constructor(
     readonly environment: TaskEnvironment,
     readonly spec: AttemptSpec,
-    private readonly phase: Task['phase'],
+    phase: Task['phase'],
   ) {
-    const { settings, vitals, signal, status } = environment
-    this.step = environment.steps[spec.step]
-    this.shuffle = shuffleContextFor(environment, spec)
-    const stop = () => this.failing.abort(signal.reason)
-    signal.addEventListener('abort', stop, { signal: this.ended.signal })
-    this.task = new TaskContext({
+    const { steps, settings, vitals, status } = environment
+    const shuffle = shuffleContextFor(environment, spec)
+    super(steps[spec.step], {
       id: spec.id,
       phase,
       index: spec.index,
       params: settings.params,
       sideFiles: settings.sideFiles,
-      signal: this.failing.signal,
-      metrics: this.shuffle.metrics,
-      output: (name, format) => this.emitTo(name, format ?? this.step.output),
+      metrics: shuffle.metrics,
       vitals,
       status,
+      lateEmits: lateEmitsOfThread,
+      openOutput: spec.destination.folder ? (name, format) => this.openOutput(name, format) : undefined,
+      blame: (error, where) => this.blame(error, where),
     })
+    this.shuffle = shuffle
   }
 
-  /** Runs `setup` and then `work`, which calls `cleanUp` once it has emitted everything else. */
+  /** Runs `setup` and then `work`, which must end the task with `cleanUp` or `reduce`. */
   run<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
-    return unlessEmitsAreLate(this.runToEnd(work), this.environment)
-  }
-
-  /** The emitter of the task's own pairs. */
-  emitterTo(sink: Omit<PairSink, 'settle'>): Emitter {
-    this.emitter = new Emitter(sink, lateEmitsOfThread, this.step.cleanup !== undefined)
-    return this.emitter
+    return failOnLateEmits(this.runToEnd(work), this.environment)
   }
 
   private async runToEnd<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
-    const { metrics, store } = this.shuffle
-    this.environment.vitals.rest()
-    this.environment.vitals.progress = 0
+    const { store } = this.shuffle
+    const { vitals, signal } = this.environment
+    const onKill = () => this.controller.abort(signal.reason)
+    signal.addEventListener('abort', onKill)
+    vitals.rest()
+    vitals.progress = 0
     try {
-      this.task.state = await this.callHook('setup', () => this.step.setup?.(this.task as Task))
-      const result = await work()
-      metrics.start('writing')
-      await this.named?.write((name, format) => this.openNamedOutput(name, format))
-      metrics.start('writing')
-      const copy = this.copy?.close()
-      if (store.scratch.failure) throw store.scratch.failure
-      const counters = Object.fromEntries(metrics.counters)
-      const { files, headers, held } = this
-      return { ...result, counters, timings: metrics.timings, files, headers, held, copy }
+      return await this.execute(async () => ({ ...(await work()), ...(await this.finishOutput()) }))
     } catch (error) {
-      this.emitter?.abandon()
-      this.named?.abandon()
-      this.failing.abort(error)
-      await this.cleanUpAfterFailure()
       throw store.scratch.failure ?? error
     } finally {
-      this.ended.abort()
+      signal.removeEventListener('abort', onKill)
       store.scratch.close()
     }
   }
 
-  /** Runs the job's `cleanup`, which is the last that may emit. */
-  async cleanUp(emitter: Emitter): Promise<void> {
-    this.environment.vitals.rest()
-    this.task.origin = undefined
-    this.cleanupIsDue = false
-    await this.callHook('cleanup', () =>
-      lateEmitsOfThread.work.during(() => this.step.cleanup?.(this.task, emitter.emit)),
-    )
-    this.isOpen = false
-    emitter.close()
-    this.named?.close()
-    if (!this.named) emitter.assertNothingReturned()
-    // From here on, whatever still holds one of these is job code.
-    this.emitter = undefined
-    this.interceptOutput = passThrough
-    lateEmitsOfThread.watch(
-      this.named ? [emitter, ...this.named.emitters] : [emitter],
-      this.spec.destination.folder ? this.task : undefined,
-    )
+  private async finishOutput(): Promise<AttemptResult> {
+    const { metrics, store } = this.shuffle
+    metrics.start('writing')
+    await this.named?.write((name, format) => this.openNamedPart(name, format))
+    metrics.start('writing')
+    const copy = this.copy?.close()
+    if (store.scratch.failure) throw store.scratch.failure
+    const counters = Object.fromEntries(metrics.counters)
+    const { files, headers, staged } = this
+    return { counters, timings: metrics.timings, files, headers, held: staged, copy }
+  }
+
+  override async abort(reason: unknown): Promise<void> {
+    await Promise.all([...Array.from(this.parts, (part) => part.abort()), super.abort(reason)])
   }
 
   /** The writer of the task's own output. */
@@ -139,20 +105,20 @@ export class Attempt {
     const { destination, index } = this.spec
     const format = destination.typed ? toRecords() : this.step.output
     if (destination.kind === 'live') return this.open(format, this.environment.deliverLive)
-    if (destination.kind === 'held') return this.open(format, (body, header) => this.hold(body, header))
-    if (destination.copyBytes) this.copy = new ResultsCopy(this.shuffle.store, destination.copyBytes)
-    const name = format.partName?.(this.phase, index) ?? taskFileName('part', this.phase, index)
-    return this.openFile('part', name, this.copy?.beside(format) ?? format)
+    if (destination.kind === 'held') return this.open(format, (body, header) => this.stage(body, header))
+    if (destination.copyBytes) this.copy = new ResultsCopyWriter(this.shuffle.store, destination.copyBytes)
+    const name = format.partName?.(this.task.phase, index) ?? taskFileName('part', this.task.phase, index)
+    return this.openFile('part', name, this.copy?.tee(format) ?? format)
   }
 
-  /** Writes a file that commits with the task. Its name may lead through folders. */
+  /** Writes a file that commits with the task. Its name may include folders. */
   async addFile(name: string, content: ByteStream): Promise<void> {
     const path = inside(this.spec.destination.folder ?? '', name)
     this.shuffle.metrics.count('BYTES_WRITTEN', await createOutputFile(path, content))
     this.files.push(name)
   }
 
-  /** What to throw for an error that came out of job code, which may only have been passing through it. */
+  /** An error of the engine's own, which only passed through job code, is left as it is. */
   blame(error: unknown, where: string, advice?: string): unknown {
     const isOurs =
       error instanceof BulkError ||
@@ -161,42 +127,25 @@ export class Attempt {
     return isOurs || this.task.signal.aborted ? error : jobError(error, where, advice)
   }
 
+  protected override startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {
+    return this.step.bulkReduce?.(this, emitter, cursor) ?? super.startReduction(encoding, cursor, emitter)
+  }
+
+  private openOutput(name: string, format?: OutputFormat): EmitterSink {
+    this.named ??= new NamedOutputs(this.shuffle.store)
+    return this.named.open(name, format ?? this.step.output)
+  }
+
   private get isLastStep(): boolean {
     return this.spec.step === this.environment.steps.length - 1
   }
 
-  private async callHook(name: string, hook: () => unknown): Promise<unknown> {
-    try {
-      return await hook()
-    } catch (error) {
-      throw this.blame(error, `In ${name}`)
-    }
-  }
-
-  private async cleanUpAfterFailure(): Promise<void> {
-    await Promise.all([...this.parts].map((part) => part.abort()))
-    try {
-      if (this.cleanupIsDue) await this.step.cleanup?.(this.task, () => {})
-    } catch {
-      // The first failure is the one to report.
-    }
-  }
-
-  private emitTo(name: string, format: OutputFormat): Emit {
-    if (!this.spec.destination.folder)
-      throw new UsageError('task.output() writes files, so the job needs -o DIR.')
-    if (this.task.signal.aborted) return () => {}
-    if (!this.isOpen) throw lateEmitsOfThread.refuse()
-    this.named ??= new NamedOutputs(this.shuffle.store)
-    return this.interceptOutput(this.named.emitTo(name, format), name)
-  }
-
-  private openNamedOutput(name: string, format: OutputFormat): PartWriter {
+  private openNamedPart(name: string, format: OutputFormat): PartWriter {
     const { step, index } = this.spec
-    // Two steps of a chain may use one name. No name has a "~" of its own, because that is escaped.
+    // Two steps of a chain may use one name. The suffix cannot clash, because "~" in a name is escaped.
     const suffix = this.isLastStep ? '' : `~step${step + 1}`
     this.parts.clear()
-    return this.openFile(name + suffix, taskFileName(name + suffix, this.phase, index), format)
+    return this.openFile(name + suffix, taskFileName(name + suffix, this.task.phase, index), format)
   }
 
   private openFile(output: string, baseName: string, format: OutputFormat): PartWriter {
@@ -206,17 +155,18 @@ export class Attempt {
     const part = this.open(format, async (body, header) => {
       const plain = withHeader(body, header)
       await this.addFile(name, codec ? codec.compress(plain) : plain)
-      const series = `${output}-${this.phase[0]}`
+      const series = `${output}-${this.task.phase[0]}`
       if (part.headerInUse) this.headers.push({ series, header: part.headerInUse.toString('latin1') })
     })
     return part
   }
 
-  private async hold(body: ByteStream, header: Buffer | undefined): Promise<void> {
+  /** Writes the part to scratch, where it waits for its turn or for the next step. */
+  private async stage(body: ByteStream, header: Buffer | undefined): Promise<void> {
     const { store } = this.shuffle
     const file = new BlockWriter(this.isLastStep ? forRunner(store) : store)
     for await (const chunk of body) file.write(chunk)
-    this.held = { ...file.close(), header }
+    this.staged = { ...file.close(), header }
   }
 
   private open(format: OutputFormat, deliver: Deliver): PartWriter {

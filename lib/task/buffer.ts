@@ -21,9 +21,9 @@ export class TaskBuffer {
   /** Used by one task after another, because fresh pages are slow to touch and slower to give back. */
   readonly arena: Arena
   kept?: KeptTable
-  /** What this thread's runs take that have stayed in memory. */
+  /** The size of this thread's runs that have stayed in memory. */
   runsBytes = 0
-  /** What the job's own code is keeping, such as a lookup table. */
+  /** The heap that the job's own code retains, such as a lookup table. */
   private jobBytes = 0
 
   constructor(private readonly settings: Pick<TaskSettings, 'bufferBytes' | 'bufferAndRunsBytes'>) {
@@ -42,13 +42,13 @@ export class TaskBuffer {
     return Math.max(Math.min(MIN_BUFFER_BYTES, bufferBytes), shareBytes - 2 * this.jobBytes - reservedBytes)
   }
 
-  /** How large a run may stay in memory, beside the arena as it has been and `reservedBytes`. */
+  /** How large a run may stay in memory, beside the arena's resident pages and `reservedBytes`. */
   spareBytes(reservedBytes: number): number {
     const usedBytes = this.arena.residentBytes + this.runsBytes + 2 * this.jobBytes + reservedBytes
     return (this.settings.bufferAndRunsBytes ?? 0) - usedBytes
   }
 
-  /** Takes the kept table away, so that it is gone if the attempt that has it fails. */
+  /** Hands the kept table over, so that it is dropped if the attempt fails. */
   takeKept(): KeptTable | undefined {
     const { kept } = this
     this.kept = undefined

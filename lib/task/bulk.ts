@@ -1,5 +1,5 @@
-// The seam for work that is done on many records at once, as another process does it. Nobody can say which
-// record such work has reached, so its errors say for themselves where they happened.
+// Mappers and reducers that work on whole batches, such as a Streaming command or `riffle sort`. The engine
+// cannot tell which record they have reached, so their errors must say where they happened.
 
 import type { PairSink } from '../shuffle/collector.js'
 import type { Cursor } from '../shuffle/cursor.js'
@@ -7,13 +7,12 @@ import type { Attempt } from './attempt.js'
 import type { Emitter } from './emitter.js'
 import { JobError } from './job-error.js'
 import type { BatchMapper } from './mappers.js'
-import type { Reducer } from './reducer.js'
+import type { Reduction } from './reducer.js'
 
 /** Makes an attempt's mapper. It may emit at any time until its `end` has resolved. */
 export type BulkMap = (attempt: Attempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
 
-/** A reduce task's work, done a slice at a time. */
-export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heavyKeys'>
+export type { Reduction }
 
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */
 export type BulkReduce = (attempt: Attempt, emitter: Emitter, cursor: Cursor) => Reduction

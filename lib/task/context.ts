@@ -5,18 +5,28 @@ import type { Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
 import type { Batch, Place } from '../input/format.js'
 import type { OutputFormat } from '../output/format.js'
+import type { AsyncTracker } from './async-tracker.js'
 import type { Emit, Task } from './definition.js'
+import type { Emitter } from './emitter.js'
 import type { Vitals } from './vitals.js'
 
 /** Counters are a summary for people. Counting by key is what `emit` is for. */
 const MAX_COUNTERS = 10_000
 
-/** What lies behind a `task`. */
+/** What a `task` is built from. */
 export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'params' | 'signal' | 'status'> {
   readonly metrics: Metrics
   readonly vitals: Vitals
   readonly sideFiles: Readonly<Record<string, string>>
   output(name: string, format?: OutputFormat): Emit
+}
+
+/** What the calls to one `map` or `reduce` function share. */
+export interface CallContext {
+  readonly emitter: Emitter
+  readonly task: Task
+  readonly vitals: Vitals
+  readonly tracker: AsyncTracker
 }
 
 /** A batch and the file that it came from. */

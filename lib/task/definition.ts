@@ -88,7 +88,7 @@ export type Reduce<K = any, V = any, K2 = any, V2 = any, State = any> = (
   task: Task<State>,
 ) => unknown
 
-/** A job whose types no longer matter. */
+/** A job with its type parameters erased. */
 export type AnyDefinition = JobDefinition & { reduce?: Reduce }
 
 /** Jobs in a row, each reading the pairs of the one before. Made by `chain`. */

@@ -1,4 +1,4 @@
-// The `emit` that job code is given, and the slips around it that would lose pairs without a word.
+// The `emit` that job code is given, and checks for the mistakes that would lose pairs silently.
 
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
@@ -9,16 +9,19 @@ import type { Emit } from './definition.js'
 
 type Role = 'map' | 'reduce'
 
-/** An `emit` that counts its pairs, and that refuses to lose one which comes too late. */
+/** Where an emitter's pairs go. */
+export type EmitterSink = Omit<PairSink, 'settle'>
+
+/** An `emit` that counts its pairs, and throws for one that comes after its task has ended. */
 export class Emitter {
   pairs = 0
   private state: 'open' | 'closed' | 'abandoned' = 'open'
-  /** The refusal of the first data that the job's function returned. */
+  /** The error for the first data that `map` or `reduce` returned. It is thrown only if nothing is ever emitted. */
   private returned?: RiffleError
 
   constructor(
-    private readonly sink: Omit<PairSink, 'settle'>,
-    private readonly late: { refuse(): Error },
+    private readonly sink: EmitterSink,
+    private readonly lateEmits: { refuse(): Error },
     /** If so, a call that emits nothing may only be gathering what `cleanup` will emit. */
     private readonly hasCleanup = false,
   ) {}
@@ -28,7 +31,7 @@ export class Emitter {
       this.sink.emit(key, value)
       this.pairs++
     } else if (this.state === 'closed') {
-      throw this.late.refuse()
+      throw this.lateEmits.refuse()
     }
   }
 
@@ -45,16 +48,23 @@ export class Emitter {
   }
 
   /**
-   * Hears what a call to `map` or `reduce` returned. An arrow function returns all sorts of things by the way, so
-   * only what is plainly a result is refused at once. Other data is, if nothing is emitted at all.
+   * Checks what a call to `map` or `reduce` returned. Arrow functions return all sorts of things by accident, so
+   * only what is clearly a result fails at once. Other data fails if the task emits nothing at all.
+   * A number is harmless from a `map` that takes `emit`, as in `ok ? emit(key) : skipped++`.
    */
-  hear(role: Role, result: unknown, pairsBefore: number): void {
-    if (this.pairs > pairsBefore) return
+  checkReturned(role: Role, result: unknown, pairsBefore: number, allowsNumber = false): void {
+    if (this.pairs > pairsBefore || (allowsNumber && typeof result === 'number')) return
     const isResult = isPair(result) || (role === 'reduce' && (isScalar(result) || isList(result)))
     if (isResult && !this.hasCleanup) throw notEmitted(role, result)
     if (this.pairs > 0 || this.returned) return
     if (isList(result) || isScalar(result) || (result as object | null)?.constructor === Object)
       this.returned = notEmitted(role, result)
+  }
+
+  /** The same for a call that returned a promise. Resolves to true. */
+  async checkResolved(role: Role, pending: PromiseLike<unknown>, pairsBefore: number, allowsNumber = false) {
+    this.checkReturned(role, await pending, pairsBefore, allowsNumber)
+    return true
   }
 
   /** Throws if the job's function has only returned what it meant to emit. */
@@ -66,7 +76,7 @@ export class Emitter {
     if (this.state === 'open') this.state = 'closed'
   }
 
-  /** After a failure, callbacks may still be under way. What they emit counts for nothing. */
+  /** After a failure, callbacks may still be under way. What they emit is dropped. */
   abandon(): void {
     this.state = 'abandoned'
   }

@@ -26,7 +26,7 @@ export interface LoadedJob {
   readonly readLog?: ReadLog
 }
 
-/** One thread's lasting state, and its line to the runner. */
+/** The state that a thread keeps between tasks, and its calls to the runner. */
 export interface TaskEnvironment extends LoadedJob {
   readonly settings: TaskSettings
   readonly scratchFolder: string
@@ -63,6 +63,6 @@ export async function spillCodecNamed(name: string, own: readonly Codec[]): Prom
   if (name === 'none') return undefined
   const codec = codecNamed(name, own)
   if (codec?.blocks) return codec.blocks()
-  const able = codecNames(own).filter((known) => codecNamed(known, own)?.blocks)
-  throw new UsageError(`--spill-codec cannot be ${describe(name)}. It takes none, ${able.join(', ')}.`)
+  const usable = codecNames(own).filter((known) => codecNamed(known, own)?.blocks)
+  throw new UsageError(`--spill-codec cannot be ${describe(name)}. It takes none, ${usable.join(', ')}.`)
 }

@@ -13,7 +13,7 @@ export const SHOWN_KEY_CHARS = 400
 export class HeavyKeys {
   /** Heaviest first. */
   readonly list: KeyCount[] = []
-  /** A key with no more values than this is not worth decoding. */
+  /** A key needs more values than this to get into the list, so no other need be decoded. */
   above = 1
 
   add(key: unknown, records: number): void {

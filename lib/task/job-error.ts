@@ -1,4 +1,4 @@
-// An error from a job's own code, told with the record that caused it and the line that threw it.
+// An error from a job's own code, reported with the record that caused it and the line that threw it.
 
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
@@ -22,7 +22,7 @@ export function headlineOf(thrown: unknown): string {
   return thrown instanceof RiffleError ? message : `${thrown.name}: ${message}`
 }
 
-/** An error that no caller heard. */
+/** An uncaught exception or unhandled rejection. */
 export function strayError(thrown: unknown): JobError {
   return jobError(thrown, 'In a callback or promise that nothing awaited')
 }
@@ -36,14 +36,10 @@ export function jobError(thrown: unknown, where: string, advice?: string): JobEr
 /** The innermost frame that is the job's own, or else one in a package that it uses. */
 function sourceOf(thrown: unknown): string[] {
   if (!(thrown instanceof Error) || !thrown.stack) return []
-  // The message may quote the input, and text from there must not pass for a frame.
+  // The message may quote the input, and text from there must not be taken for a frame.
   const trace = thrown.stack.slice(thrown.stack.indexOf(thrown.message) + thrown.message.length)
   const frames = [...trace.matchAll(FRAME)]
-    .map(([, file, line, column]) => ({
-      file: file.startsWith('file:') ? fileURLToPath(file) : file,
-      line,
-      column,
-    }))
+    .map(([, at, line, column]) => ({ file: at.startsWith('file:') ? fileURLToPath(at) : at, line, column }))
     .filter(({ file }) => !file.startsWith(ENGINE_FOLDER))
   const frame = frames.find(({ file }) => !file.includes('node_modules')) ?? frames.at(0)
   if (!frame) return []

@@ -1,8 +1,9 @@
-// Inputs whose keys have no type in common can never meet in a reducer: CSV's "5" is not JSON's 5.
+// Inputs whose keys have no type in common can never be joined: CSV's "5" is not JSON's 5.
 
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import { plainKey } from '../bytes/keys.js'
+import type { EmitterSink } from './emitter.js'
 
 /** Enough for any real job. Past it, a task stops looking. */
 const MAX_TYPES = 64
@@ -15,7 +16,7 @@ function typeOf(key: unknown): string {
   return key instanceof Date ? 'Date' : 'bytes'
 }
 
-/** Notes the type of a key. A null says nothing about the keys beside it. */
+/** Notes the type of a key. A null is ignored, because any input may have some. */
 export function noteKeyType(types: Set<string>, key: unknown): void {
   if (key === null || types.size >= MAX_TYPES) return
   const plain = plainKey(key)
@@ -23,7 +24,17 @@ export function noteKeyType(types: Set<string>, key: unknown): void {
   if (typeof plain === 'bigint' && Number.isSafeInteger(Number(plain))) types.add(SMALL_BIGINT)
 }
 
-/** `ndjson()` makes only a large integer a bigint, so two inputs can share that type and still miss on 5 and 5n. */
+/** A sink that passes pairs on, and adds the types of their keys to `types`. */
+export function notingKeyTypes(sink: EmitterSink, types: Set<string>): EmitterSink {
+  return {
+    emit(key, value) {
+      sink.emit(key, value)
+      noteKeyType(types, key)
+    },
+  }
+}
+
+/** `ndjson()` makes only a large integer a bigint, so two inputs can share that type and still fail to join 5 with 5n. */
 function mixesIntegers(all: readonly ReadonlySet<string>[]): boolean {
   const hasOnly = (one: string, other: string) => all.some((types) => types.has(one) && !types.has(other))
   return hasOnly('number', SMALL_BIGINT) && hasOnly(SMALL_BIGINT, 'number')
@@ -40,13 +51,10 @@ export function assertKeysCanMeet(typesByInput: ReadonlyMap<string, ReadonlySet<
   const problem = allMeet
     ? "The inputs' small integer keys would not be joined, because 5 is not 5n"
     : "The inputs' keys have no type in common, so nothing would be joined"
-  const summary = emitting.map(
-    ([name, types]) =>
-      `${describe(name)} emits ${[...types]
-        .filter((type) => type !== SMALL_BIGINT)
-        .slice(0, 4)
-        .join(' or ')}`,
-  )
+  const summary = emitting.map(([name, types]) => {
+    const shown = [...types].filter((type) => type !== SMALL_BIGINT).slice(0, 4)
+    return `${describe(name)} emits ${shown.join(' or ')}`
+  })
   throw new RiffleError(
     `${problem}: ${summary.join(', ')}. ` +
       'Convert the key in one of the map functions, with Number(), BigInt() or String().',

@@ -1,24 +1,24 @@
-// A forgotten `await` lets `emit` be called after its task has ended. That fails the job, so work that has ended
-// must not be called a success while such a call can still come. This is how long it waits, and for what.
+// A forgotten `await` lets `emit` be called after its task has ended. That fails the job, so success must
+// not be reported while such a call can still come. This file decides what to wait for, and for how long.
 
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import { RiffleError } from '../base/errors.js'
 import { collectGarbage } from '../base/pacing.js'
-import { LONGEST_WAIT_MS, StartedWork } from './started-work.js'
+import { AsyncTracker, LONGEST_WAIT_MS } from './async-tracker.js'
 
-/** In all, for one job on one thread. What outlasts this is taken to be idle, unless a call has started it. */
-const PATIENCE_MS = 10_000
+/** The total wait, for one job on one thread, for emits that are only possible. After it they are assumed not to come. */
+const GRACE_MS = 10_000
 const FIRST_PAUSE_MS = 5
 const LONGEST_PAUSE_MS = 500
 
 /** Whether an emit is `likely` to come, only `possible`, or neither. */
-type Outlook = 'likely' | 'possible' | undefined
+type Likelihood = 'likely' | 'possible' | undefined
 
 /** Remembers a late emit, because job code may swallow the error. */
-abstract class LateEmits {
-  readonly work = new StartedWork()
+export abstract class LateEmits {
+  readonly tracker = new AsyncTracker()
   private failure?: RiffleError
-  private patienceMs = PATIENCE_MS
+  private graceLeftMs = GRACE_MS
 
   /** Returns the error to throw. */
   refuse(): RiffleError {
@@ -29,65 +29,67 @@ abstract class LateEmits {
   }
 
   /** Resolves once no late emit is to be expected. Rejects if there has been one. */
-  async settle(onPause: () => void = () => {}): Promise<void> {
+  async wait(onPause: () => void = () => {}): Promise<void> {
     const start = performance.now()
-    let outlook: Outlook = this.patienceMs > 0 ? 'possible' : undefined
-    for (let pauseMs = FIRST_PAUSE_MS; outlook && !this.failure; pauseMs *= 2) {
-      outlook = await this.outlookAfter(Math.min(pauseMs, LONGEST_PAUSE_MS))
+    let likelihood: Likelihood = this.graceLeftMs > 0 ? 'possible' : undefined
+    for (let pauseMs = FIRST_PAUSE_MS; likelihood && !this.failure; pauseMs *= 2) {
+      likelihood = await this.likelihoodAfter(Math.min(pauseMs, LONGEST_PAUSE_MS))
       onPause()
-      if (performance.now() - start > (outlook === 'likely' ? LONGEST_WAIT_MS : this.patienceMs)) break
+      if (performance.now() - start > (likelihood === 'likely' ? LONGEST_WAIT_MS : this.graceLeftMs)) break
     }
-    this.work.forget()
+    this.tracker.reset()
     const waitedMs = performance.now() - start
-    if (waitedMs > LONGEST_PAUSE_MS) this.patienceMs -= waitedMs
+    if (waitedMs > LONGEST_PAUSE_MS) this.graceLeftMs -= waitedMs
     if (this.failure) throw this.failure
-    if (outlook === 'likely') this.giveUp()
+    if (likelihood === 'likely') this.onTimeout()
   }
 
-  /** After a pause of at most this long. */
-  protected abstract outlookAfter(pauseMs: number): Promise<Outlook>
+  /** Is given the emitters of a task that has ended, and the task itself if it can open named outputs. */
+  watch(_emitters: readonly object[], _task?: object): void {}
 
-  protected giveUp(): void {}
+  /** Pauses for at most this long, and then says whether an emit may still come. */
+  protected abstract likelihoodAfter(pauseMs: number): Promise<Likelihood>
+
+  protected onTimeout(): void {}
 }
 
-/** In somebody else's program the event loop is never idle, and the heap is not ours to collect. */
-export class LateEmitsInHost extends LateEmits {
-  protected async outlookAfter(pauseMs: number): Promise<Outlook> {
+/** For a user's own program, where the event loop is never idle and we must not force garbage collection. */
+export class LateEmitsOfStream extends LateEmits {
+  protected async likelihoodAfter(pauseMs: number): Promise<Likelihood> {
     await nextTurn() // for chains of promises
-    const { pending } = this.work
+    const { pending } = this.tracker
     if (!pending.has('request') && !pending.has('connection')) return undefined
     return delay(pauseMs, pending.has('request') ? 'likely' : 'possible')
   }
 }
 
-/** In a thread of our own, no emit can come if the event loop has nothing to do, or if nothing holds an `emit`. */
+/** In a thread of our own, no emit can come if the event loop has nothing to do, or if no `emit` is reachable. */
 class LateEmitsOfThread extends LateEmits {
-  /** Whether it is this that the event loop has run out of work under. */
+  /** Whether an idle event loop is expected now, and so is no sign that job code is stuck. */
   isWaiting = false
   private emitters: WeakRef<object>[] = []
   private tasks: WeakRef<object>[] = []
 
-  /** Names the emitters of a task that has ended, and the task itself if a named output could be opened through it. */
-  watch(emitters: readonly object[], task?: object): void {
+  override watch(emitters: readonly object[], task?: object): void {
     for (const emitter of emitters) this.emitters.push(new WeakRef(emitter))
     if (task) this.tasks.push(new WeakRef(task))
   }
 
-  protected async outlookAfter(pauseMs: number): Promise<Outlook> {
-    const isBusy = this.work.pending.has('background')
+  protected async likelihoodAfter(pauseMs: number): Promise<Likelihood> {
+    const isBusy = this.tracker.pending.has('unref timer')
       ? await delay(pauseMs, true)
       : await this.isLoopBusyAfter(pauseMs)
     if (isBusy) collectGarbage('all')
-    const stillHeld = (all: WeakRef<object>[]) => all.filter((one) => isBusy && one.deref())
-    this.emitters = stillHeld(this.emitters)
-    this.tasks = stillHeld(this.tasks)
+    const reachable = (all: WeakRef<object>[]) => all.filter((one) => isBusy && one.deref())
+    this.emitters = reachable(this.emitters)
+    this.tasks = reachable(this.tasks)
     if (this.emitters.length + this.tasks.length === 0) return undefined
-    const { pending } = this.work
-    const isHeldUp = this.emitters.length > 0 && (pending.has('connection') || pending.has('distant'))
-    return isHeldUp || pending.has('request') ? 'likely' : 'possible'
+    const { pending } = this.tracker
+    const isWaitedOn = this.emitters.length > 0 && (pending.has('connection') || pending.has('long timer'))
+    return isWaitedOn || pending.has('request') ? 'likely' : 'possible'
   }
 
-  protected override giveUp(): void {
+  protected override onTimeout(): void {
     if (this.emitters.length === 0) return
     throw new RiffleError(
       `A timer or request that the job started could still call emit, ${LONGEST_WAIT_MS / 1000} s after its task ` +

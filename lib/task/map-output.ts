@@ -1,5 +1,5 @@
-// How a map task's pairs leave its collector: as runs on disk, as a last run in memory, or not yet at all,
-// in a table that the worker's next task goes on with.
+// How a map task's pairs leave its collector: as runs on disk, as a last run in memory, or later,
+// from a hash table that the worker's next task adds to.
 
 import { bytesOf } from '../scratch/memory-files.js'
 import { collectorFor, HashingCollector } from '../shuffle/hashing-collector.js'
@@ -13,7 +13,7 @@ import type { AttemptResult, MapRuns, MapSpec } from './spec.js'
 /** All of a table's tasks must be run again if an attempt fails while it has the table. */
 const MAX_TASKS_IN_TABLE = 32
 
-type Keeping = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBytes'>
+type KeepOptions = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBytes'>
 
 /** One attempt's collector. */
 export class MapOutput {
@@ -24,21 +24,21 @@ export class MapOutput {
   constructor(
     private readonly environment: TaskEnvironment,
     private readonly shuffle: ShuffleContext,
-    private readonly keeping: Keeping,
+    private readonly options: KeepOptions,
   ) {
     const { buffer } = environment
     const kept = buffer.takeKept()
-    this.earlier = keeping.keepsTable ? kept : undefined
-    this.budgetBytes = buffer.budgetBytes(keeping.reservedBytes)
+    this.earlier = options.keepsTable ? kept : undefined
+    this.budgetBytes = buffer.budgetBytes(options.reservedBytes)
     buffer.arena.budgetBytes = this.budgetBytes
     this.collector = collectorFor(shuffle, buffer.arena, this.earlier?.table)
   }
 
   /** Ends the output of a task. If it stays in the table, the result has neither runs nor tasks. */
   async finish(task: number): Promise<MapRuns> {
-    const { collector, keeping } = this
+    const { collector, options } = this
     const tasks = [...(this.earlier?.tasks ?? []), task]
-    const mayKeep = keeping.keepsTable && tasks.length < MAX_TASKS_IN_TABLE
+    const mayKeep = options.keepsTable && tasks.length < MAX_TASKS_IN_TABLE
     const table = mayKeep && collector instanceof HashingCollector ? collector.keepTable() : undefined
     if (!table) return { runs: await this.makeRuns(), tasks }
     this.environment.buffer.kept = { table, tasks }
@@ -52,7 +52,7 @@ export class MapOutput {
 
   private async makeRuns() {
     const { buffer, memoryFiles } = this.environment
-    const { keepsRunInMemory, reservedBytes = 0 } = this.keeping
+    const { keepsRunInMemory, reservedBytes = 0 } = this.options
     const { metrics, store } = this.shuffle
     // Streaming lowers the arena's budget, for buffers of its own.
     const lentBytes = this.budgetBytes - buffer.arena.budgetBytes
@@ -66,7 +66,7 @@ export class MapOutput {
   }
 }
 
-/** Makes runs of the table that this worker has kept, if it has one. No code of the job's runs. */
+/** Makes runs of the table that this worker has kept, if it has one. No job code runs. */
 export async function drainTable(
   environment: TaskEnvironment,
   spec: Pick<MapSpec, 'id' | 'step' | 'reducers' | 'keepsRunInMemory' | 'reservedBytes'>,

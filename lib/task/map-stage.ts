@@ -8,10 +8,9 @@ import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
 import type { Attempt } from './attempt.js'
+import { BufferedEmits } from './buffered-emits.js'
 import type { Emitter } from './emitter.js'
-import { HeldEmits } from './held-emits.js'
 import { headlineOf } from './job-error.js'
-import { lateEmitsOfThread } from './late-emits.js'
 import { type BatchMapper, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
 import type { Vitals } from './vitals.js'
@@ -35,8 +34,8 @@ export interface MapStageOptions {
 }
 
 /**
- * The mapper as a stream. Its pairs go straight into the sink, because a call to `emit` cannot wait for a
- * hop; what it passes on is each batch that it has finished.
+ * The mapper as a stream. Its pairs go straight into the sink, because `emit` is synchronous and
+ * cannot wait for a stream. What it passes on is each batch that it has finished.
  */
 export class MapStage extends Transform {
   private readonly mapper: BatchMapper
@@ -48,28 +47,12 @@ export class MapStage extends Transform {
     private readonly options: MapStageOptions,
   ) {
     super({ objectMode: true, highWaterMark: 1 })
-    let { input } = options
-    if (options.skipsBad && input.map) {
-      const { typed, folder } = attempt.spec.destination
-      const held = new HeldEmits(
-        attempt.shuffle,
-        options.sink instanceof PartWriter && !typed ? options.sink : undefined,
-      )
-      attempt.interceptOutput = (target, name) => held.inFrontOf(target, name)
-      input = {
-        ...input,
-        map: held.guard(input.map, (error) => this.skipCurrent(error), folder !== undefined),
-      }
-    } else if (input.map) {
-      this.advice = skipAdvice(0)
-    }
-    try {
-      this.mapper =
-        input.bulkMap?.(attempt, options.emitter, options.sink) ??
-        mapperOf(input, options.emitter, attempt.task, options.vitals)
-    } catch (error) {
-      throw attempt.blame(error, 'In mapper')
-    }
+    const { input, emitter, sink } = options
+    this.advice = input.map && !options.skipsBad ? skipAdvice(0) : undefined
+    this.mapper = attempt.startMapper(
+      emitter,
+      (context) => input.bulkMap?.(attempt, emitter, sink) ?? mapperOf(this.skippingBad(input), context),
+    )
   }
 
   override _transform(item: SplitBatch, _encoding: string, done: TransformCallback): void {
@@ -78,15 +61,18 @@ export class MapStage extends Transform {
 
   override _flush(done: TransformCallback): void {
     this.options.vitals.rest()
-    Promise.resolve(this.mapper.end()).then(
-      () => done(),
-      (error) => done(this.attempt.blame(error, "At the end of the mapper's input") as Error),
-    )
+    this.attempt.endMappers().then(() => done(), done)
   }
 
-  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    this.mapper.destroy()
-    done(error)
+  /** Under `--skip-bad`, wraps the input's `map` so that a record for which it throws is skipped. */
+  private skippingBad(input: StepInput): StepInput {
+    if (!input.map || !this.options.skipsBad) return input
+    const { attempt } = this
+    const { sink } = this.options
+    const { typed, folder } = attempt.spec.destination
+    const emits = new BufferedEmits(attempt.shuffle, sink instanceof PartWriter && !typed ? sink : undefined)
+    attempt.interceptOutput = (target, name) => emits.intercept(target, name)
+    return { ...input, map: emits.guard(input.map, (error) => this.skipCurrent(error), folder !== undefined) }
   }
 
   private async mapBatch(item: SplitBatch): Promise<void> {
@@ -100,8 +86,7 @@ export class MapStage extends Transform {
     if (batch instanceof LineBatch)
       setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: vitals })
     try {
-      const map = () => this.mapper.map(batch)
-      await (this.options.input.map ? lateEmitsOfThread.work.during(map) : map())
+      await this.mapper.map(batch)
     } catch (error) {
       const where = await reader.describe(batch.place(vitals.index))
       const record = `The record: ${sampleOf(this.textOf(item))}`

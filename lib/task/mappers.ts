@@ -6,76 +6,61 @@ import { finished } from 'node:stream/promises'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { Batch } from '../input/format.js'
-import { isPromise } from './context.js'
-import type { Emit, Mapping, Task } from './definition.js'
-import type { Emitter } from './emitter.js'
+import { type CallContext, isPromise } from './context.js'
+import type { Emit, Mapping } from './definition.js'
 import type { Vitals } from './vitals.js'
+
+export type MapFunction = NonNullable<Mapping['map']>
 
 /** Runs a job's mapper over records. */
 export interface BatchMapper {
   /** Returns a promise only if the job's code made it wait. */
   map(batch: Pick<Batch<unknown>, 'records'>): Promise<void> | undefined
-  /** Lets the mapper emit whatever it has held back. */
-  end(): Promise<void> | undefined
-  destroy(): void
+  /** Lets the mapper emit whatever it has buffered. */
+  end?(): Promise<void>
+  destroy?(): void
 }
 
-/** The mapper of a `map` or a `mapper`. */
-export function mapperOf(
-  { map, mapper }: Mapping,
-  emitter: Emitter,
-  task: Task,
-  vitals: Vitals,
-): BatchMapper {
-  return map
-    ? functionMapper(map, emitter, task, vitals)
-    : new LockstepMapper(mapper?.(task), emitter.emit, vitals)
+/** The mapper of a `map` or a `mapper`. With `oneByOne`, each batch is a single record. */
+export function mapperOf({ map, mapper }: Mapping, context: CallContext, oneByOne = false): BatchMapper {
+  if (map) return functionMapper(map, context, oneByOne)
+  return new TransformMapper(mapper?.(context.task), context.emitter.emit, context.vitals)
 }
 
-function functionMapper(
-  map: NonNullable<Mapping['map']>,
-  emitter: Emitter,
-  task: Task,
-  vitals: Vitals,
-): BatchMapper {
+function functionMapper(map: MapFunction, context: CallContext, oneByOne: boolean): BatchMapper {
+  const { emitter, task, vitals, tracker } = context
   const { emit } = emitter
-  /** Maps up to the first record whose call returns a promise, and gives that. */
-  function mapFrom(records: readonly unknown[], from: number): PromiseLike<void> | undefined {
+  const takesEmit = map.length >= 2
+  /** Maps up to the first record whose call returns a promise, and returns that. */
+  function mapFrom(records: readonly unknown[], from: number): Promise<unknown> | undefined {
     for (let index = from; index < records.length; index++) {
       vitals.index = index
       const pairsBefore = emitter.pairs
       const result = map(records[index], emit, task)
       if (result === undefined) continue
-      if (isPromise(result)) return hearLater(result, pairsBefore)
-      hear(result, pairsBefore)
+      if (isPromise(result)) return emitter.checkResolved('map', result, pairsBefore, takesEmit)
+      emitter.checkReturned('map', result, pairsBefore, takesEmit)
     }
     return undefined
   }
-  function hear(result: unknown, pairsBefore: number): void {
-    // A mapper that passes over a record may well count it.
-    if (typeof result !== 'number' || map.length < 2) emitter.hear('map', result, pairsBefore)
-  }
-  const hearLater = (pending: PromiseLike<unknown>, pairsBefore: number) =>
-    Promise.resolve(pending).then((result) => hear(result, pairsBefore))
-  async function mapAwaiting(records: readonly unknown[], first: PromiseLike<void>) {
+  async function mapAwaiting(records: readonly unknown[], first: Promise<unknown>) {
     for (let pending: typeof first | undefined = first; pending; pending = mapFrom(records, vitals.index + 1))
       await pending
   }
   return {
-    map({ records }) {
-      const pending = mapFrom(records, 0)
-      return pending && mapAwaiting(records, pending)
-    },
-    end: () => undefined,
-    destroy() {},
+    map: ({ records }) =>
+      tracker.track(() => {
+        const pending = mapFrom(records, 0)
+        return pending && mapAwaiting(records, pending)
+      }, oneByOne),
   }
 }
 
-/** Feeds a Transform one record at a time. Fed any faster, nobody would know which record an error belongs to. */
-class LockstepMapper implements BatchMapper {
+/** Feeds a Transform one record at a time. With more in flight, an error could not be traced to its record. */
+class TransformMapper implements BatchMapper {
   private readonly stream: Transform
   private readonly ended: Promise<void>
-  private unanswered = 0
+  private pendingWrites = 0
   private wake = () => {}
 
   constructor(
@@ -106,10 +91,10 @@ class LockstepMapper implements BatchMapper {
     const { stream } = this
     for (let index = 0; index < records.length; index++) {
       this.vitals.index = index
-      this.unanswered++
-      stream.write(records[index], this.answered)
+      this.pendingWrites++
+      stream.write(records[index], this.onWritten)
       // Most calls finish at once, although Node reports that only on the next tick.
-      if (stream.writableLength > 0 && !stream.destroyed) await this.answers()
+      if (stream.writableLength > 0 && !stream.destroyed) await this.allWritten()
       while (stream.readableLength > 0 && !stream.destroyed) stream.read()
       if (stream.errored || stream.destroyed) await this.failure()
     }
@@ -124,11 +109,11 @@ class LockstepMapper implements BatchMapper {
     this.stream.destroy()
   }
 
-  private readonly answered = () => {
-    if (--this.unanswered === 0) this.wake()
+  private readonly onWritten = () => {
+    if (--this.pendingWrites === 0) this.wake()
   }
 
-  private answers(): Promise<void> {
+  private allWritten(): Promise<void> {
     return new Promise((resolve) => {
       this.wake = resolve
     })

@@ -13,9 +13,7 @@ import { Arena } from '../shuffle/arena.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { SortingCollector } from '../shuffle/sorting-collector.js'
-import type { Emit } from './definition.js'
-import { Emitter } from './emitter.js'
-import { lateEmitsOfThread } from './late-emits.js'
+import type { EmitterSink } from './emitter.js'
 
 const BUFFER_BYTES = 8 << 20
 const PAIRS_PER_SLICE = 256
@@ -24,39 +22,23 @@ const PAIRS_PER_SLICE = 256
 export class NamedOutputs {
   private readonly layout = new KeyLayout()
   private readonly collector: SortingCollector
-  private readonly outputs = new Map<string, { fileName: string; format: OutputFormat; emitter: Emitter }>()
+  private readonly outputs = new Map<string, { fileName: string; format: OutputFormat; pairs: number }>()
 
   constructor(store: BlockStore) {
     const context = { store, layout: this.layout, metrics: new Metrics() }
     this.collector = new SortingCollector(context, new Arena(BUFFER_BYTES))
   }
 
-  /** The `emit` for a name. Its first use fixes its format. */
-  emitTo(name: string, format: OutputFormat): Emit {
-    let output = this.outputs.get(name)
-    if (!output) {
-      const fileName = safeOutputName(name)
-      const kept = Buffer.from(name).toString() // a substring would pin its whole chunk
-      const emitter = new Emitter(
-        { emit: (key, value) => this.collector.emit(kept, [plainKey(key), value]) },
-        lateEmitsOfThread,
-      )
-      output = { fileName, format, emitter }
-      this.outputs.set(kept, output)
+  /** Starts the output of a name that is new. */
+  open(name: string, format: OutputFormat): EmitterSink {
+    const output = { fileName: safeOutputName(name), format, pairs: 0 }
+    this.outputs.set(name, output)
+    return {
+      emit: (key, value) => {
+        this.collector.emit(name, [plainKey(key), value])
+        output.pairs++
+      },
     }
-    return output.emitter.emit
-  }
-
-  get emitters(): Emitter[] {
-    return Array.from(this.outputs.values(), ({ emitter }) => emitter)
-  }
-
-  close(): void {
-    for (const emitter of this.emitters) emitter.close()
-  }
-
-  abandon(): void {
-    for (const emitter of this.emitters) emitter.abandon()
   }
 
   /** Writes each output that was given a pair. */
@@ -66,7 +48,7 @@ export class NamedOutputs {
       const output = this.outputs.get(this.layout.keyIn(cursor.bytes, cursor.keyAt) as string)
       if (!output) throw new Error('a pair was collected for no output')
       const part = open(output.fileName, output.format)
-      for (let left = output.emitter.pairs; left > 0; left--, hasRecord = cursor.step()) {
+      for (let left = output.pairs; left > 0; left--, hasRecord = cursor.step()) {
         part.emit(...(readValue(cursor, cursor.valueAt, cursor.end) as [unknown, unknown]))
         if (left % PAIRS_PER_SLICE === 0) await (part.settle() ?? breathe())
       }

@@ -47,7 +47,7 @@ export interface JobPlan {
   readonly maps: readonly PlannedMap[]
   /** Whether a format plans its own tasks, and so must see all its files together. */
   readonly hasOwnPlanner: boolean
-  /** If so, `maps` only lists whole files, in batches. They are cut once it is known what `--state` holds. */
+  /** If so, `maps` only lists whole files, in batches. They are split once it is known what `--state` holds. */
   readonly keepsState?: boolean
 }
 
@@ -66,14 +66,12 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
   const keepsState = request.keepsState && !hasOwnPlanner
   const maps: PlannedMap[] = []
   for (const [input, { name = '', format }] of steps[0].inputs.entries()) {
-    const tasks = keepsState
-      ? planTasks(
-          request.files[name],
-          { ...format, splittable: false },
-          { ...options, splitBytes: undefined },
-        )
-      : planTasks(request.files[name], format, options)
-    for (const task of await tasks) maps.push({ ...task, input })
+    const tasks = await planTasks(
+      request.files[name],
+      keepsState ? { ...format, splittable: false } : format,
+      keepsState ? { ...options, splitBytes: undefined } : options,
+    )
+    for (const task of tasks) maps.push({ ...task, input })
   }
   if (maps.length > request.maxMaps && !keepsState) throw tooManyMaps(maps.length, request.maxMaps)
   return { steps: shapes, maps, hasOwnPlanner, keepsState }
@@ -95,14 +93,14 @@ function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {
 
 /** Throws unless the inputs that were given are those that the job names. */
 export function assertInputsMatch(declared: readonly string[], given: readonly string[]): void {
-  const stray = given.find((name) => !declared.includes(name))
+  const unknown = given.find((name) => !declared.includes(name))
   const missing = declared.find((name) => !given.includes(name))
-  if (stray === undefined && missing === undefined) return
+  if (unknown === undefined && missing === undefined) return
   if (declared.includes(''))
-    throw new UsageError(`The job has no named inputs, so it cannot take --input ${stray}=….`)
-  const problem = stray
-    ? `has no input ${describe(stray)}`
-    : stray === ''
+    throw new UsageError(`The job has no named inputs, so it cannot take --input ${unknown}=….`)
+  const problem = unknown
+    ? `has no input ${describe(unknown)}`
+    : unknown === ''
       ? 'has named inputs'
       : `needs its input ${describe(missing)}`
   throw new UsageError(

@@ -9,30 +9,28 @@ import { FLOAT_VALUE, INT_VALUE, SMALL_VALUE } from '../kernel/constants.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { keyLength, keyStart, recordEnd, sharedLength } from '../shuffle/record.js'
-import { isPromise } from './context.js'
-import type { Reduce, Task } from './definition.js'
-import type { Emitter } from './emitter.js'
+import { type CallContext, isPromise } from './context.js'
+import type { Reduce } from './definition.js'
 import { HeavyKeys } from './heavy-keys.js'
 import { lateEmitsOfThread } from './late-emits.js'
-import type { StartedWork } from './started-work.js'
 import { type ValueSource, Values } from './values.js'
-import type { Vitals } from './vitals.js'
 
 const SLICE_BYTES = 128 << 10
 const SLICE_KEYS = 256
 
+/** How keys and values are stored in the records that are reduced. */
+export type RecordEncoding = Pick<ShuffleContext, 'layout' | 'combiner'>
+
 /** What a Reducer calls. */
-export interface ReducerOptions {
+export interface ReducerOptions extends Omit<CallContext, 'tracker'>, Partial<Pick<CallContext, 'tracker'>> {
   /** Without it, every value is emitted under its key. */
   readonly reduce?: Reduce
-  readonly emitter: Emitter
-  /** Whether, without it, the records may be emitted as they are. By default, unless they hold a combiner's states. */
+  /** With no `reduce`: whether records may be emitted undecoded. By default they may, unless they hold a combiner's states. */
   readonly isVerbatim?: boolean
-  readonly task: Task
-  /** Follows what `reduce` starts, if that is not for this thread's own job. */
-  readonly work?: StartedWork
-  readonly vitals: Vitals
 }
+
+/** A reduce task's work, done a slice at a time. */
+export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heavyKeys'>
 
 /** Reduces a cursor, a slice at a time. */
 export class Reducer implements ValueSource {
@@ -40,16 +38,16 @@ export class Reducer implements ValueSource {
   records = 0
   bytes = 0
   readonly heavyKeys = new HeavyKeys()
-  /** The bytes with which each sort key of the current group begins. */
+  /** The prefix that the sort keys of the current group share. */
   private readonly group = new ByteWriter()
   private groupStart = 0
   private hasRecord: boolean
   private inGroup = false
-  /** The last stretch of records that was found to have numbers for values. */
+  /** The last range of records that was found to have numbers for values. */
   private numbers?: Block & { readonly within: Block }
 
   constructor(
-    private readonly context: Pick<ShuffleContext, 'layout' | 'combiner'>,
+    private readonly encoding: RecordEncoding,
     protected readonly cursor: Cursor,
     protected readonly options: ReducerOptions,
   ) {
@@ -58,24 +56,24 @@ export class Reducer implements ValueSource {
 
   /** The key being reduced, for a message about it. */
   get key(): Key | undefined {
-    return this.group.at > 0 ? this.context.layout.keyIn(this.group.bytes, 0) : undefined
+    return this.group.at > 0 ? this.encoding.layout.keyIn(this.group.bytes, 0) : undefined
   }
 
   /** Does a little work. False once there is no more. */
   slice(): boolean | Promise<boolean> {
-    const { reduce, work = lateEmitsOfThread.work } = this.options
-    return reduce ? work.during(() => this.reduceGroups(reduce)) : this.copyRecords()
+    const { reduce, tracker = lateEmitsOfThread.tracker } = this.options
+    return reduce ? tracker.track(() => this.reduceGroups(reduce)) : this.copyRecords()
   }
 
   /** Emits the cursor's record, decoded. */
   protected emitRecord(): void {
     const { cursor } = this
-    this.options.emitter.emit(this.context.layout.keyIn(cursor.bytes, cursor.keyAt), this.value())
+    this.options.emitter.emit(this.encoding.layout.keyIn(cursor.bytes, cursor.keyAt), this.value())
   }
 
   private copyRecords(): boolean {
     const { cursor } = this
-    const { layout } = this.context
+    const { layout } = this.encoding
     const { emitter } = this.options
     for (const limit = this.bytes + SLICE_BYTES; this.hasRecord && this.bytes < limit; this.advance()) {
       if (!this.inGroup) this.startGroup()
@@ -90,7 +88,7 @@ export class Reducer implements ValueSource {
   /** A block of records that can be emitted as they are, if the cursor's is one of them. */
   private verbatimBlock(): Block | undefined {
     const { block, bytes, view, start } = this.cursor
-    const finished = this.options.isVerbatim === false ? 'none' : (this.context.combiner?.finished ?? 'all')
+    const finished = this.options.isVerbatim === false ? 'none' : (this.encoding.combiner?.finished ?? 'all')
     if (finished !== 'numbers') return finished === 'all' ? block : undefined
     const { numbers } = this
     if (numbers?.within === block && start < numbers.end) return numbers
@@ -104,7 +102,7 @@ export class Reducer implements ValueSource {
   /** Moves on within the block, counting groups as `advance` does, but copying no key. Returns how many records it saw. */
   private skipToLastBefore(end: number): number {
     const { cursor } = this
-    const { layout } = this.context
+    const { layout } = this.encoding
     const { block, view } = cursor
     const recordsBefore = this.records
     let at = cursor.start
@@ -129,7 +127,7 @@ export class Reducer implements ValueSource {
   private reduceGroups(reduce: Reduce): boolean | Promise<boolean> {
     const { cursor, group } = this
     const { emitter, task, vitals } = this.options
-    const { layout } = this.context
+    const { layout } = this.encoding
     for (let keys = 0, limit = this.bytes + SLICE_BYTES; keys < SLICE_KEYS && this.bytes < limit; keys++) {
       while (this.inGroup) this.advance()
       if (!this.hasRecord) return false
@@ -143,14 +141,9 @@ export class Reducer implements ValueSource {
         task,
       )
       if (result === undefined) continue
-      if (isPromise(result)) return this.hearLater(result, pairsBefore)
-      emitter.hear('reduce', result, pairsBefore)
+      if (isPromise(result)) return emitter.checkResolved('reduce', result, pairsBefore)
+      emitter.checkReturned('reduce', result, pairsBefore)
     }
-    return true
-  }
-
-  private async hearLater(pending: PromiseLike<unknown>, pairsBefore: number): Promise<boolean> {
-    this.options.emitter.hear('reduce', await pending, pairsBefore)
     return true
   }
 
@@ -169,7 +162,7 @@ export class Reducer implements ValueSource {
 
   private value(): unknown {
     const { cursor } = this
-    const { combiner } = this.context
+    const { combiner } = this.encoding
     const stored = readValue(cursor, cursor.valueAt, cursor.end)
     return combiner ? combiner.finish(stored) : stored
   }
@@ -184,7 +177,7 @@ export class Reducer implements ValueSource {
   private copyGroupKey(recordAt: number): void {
     const { cursor, group } = this
     group.at = 0
-    group.copy(cursor, keyStart(cursor.view, recordAt), this.context.layout.groupEnd(cursor, recordAt))
+    group.copy(cursor, keyStart(cursor.view, recordAt), this.encoding.layout.groupEnd(cursor, recordAt))
   }
 
   private advance(): void {

@@ -3,7 +3,7 @@ import { sampleOf } from '../base/text.js'
 import { type BadRecordPolicy, type Rejection, skipAdvice } from '../input/split-reader.js'
 import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
 
-/** The bad records that one attempt passes over, kept in scratch until it is known to have succeeded. */
+/** The bad records that one attempt skips, kept in scratch until it is known to have succeeded. */
 export class Rejects implements BadRecordPolicy {
   readonly first: Rejection[] = []
   private file?: BlockWriter

@@ -4,8 +4,8 @@ import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scra
 
 const CHUNK_BYTES = 256 << 10
 
-/** Text forgets types, so `Job.results()` reads a second copy of a part's pairs, while that stays small. */
-export class ResultsCopy {
+/** Text loses types, so `Job.results()` reads a second, typed copy of a part's pairs, if that stays small. */
+export class ResultsCopyWriter {
   private readonly out = new OutputBuffer()
   private readonly file: BlockWriter
   private writer: PairWriter | undefined = toRecords().open(this.out)
@@ -18,7 +18,7 @@ export class ResultsCopy {
   }
 
   /** A format that writes as `format` does, and also into this copy. */
-  beside(format: OutputFormat): OutputFormat {
+  tee(format: OutputFormat): OutputFormat {
     const open = (out: OutputBuffer): PairWriter => {
       const main = format.open(out)
       return {
@@ -37,7 +37,7 @@ export class ResultsCopy {
     return { ...format, open }
   }
 
-  /** The copy, unless it was given up. */
+  /** The copy, unless it grew too large or a value could not be stored. */
   close(): BlockFile | undefined {
     this.writer?.end?.()
     if (this.writer) this.file.write(this.out.written())

@@ -35,12 +35,12 @@ export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'redu
   readonly codecs: readonly Codec[]
 }
 
-/** What a job that Riffle itself builds may export, to use those parts of a step that no definition has. */
+/** What a built-in job, such as `riffle sort`, exports in order to use `bulkMap` and `bulkReduce`. */
 export class BuiltStep {
   constructor(readonly step: Step) {}
 }
 
-type Rule = readonly [holds: (value: unknown) => boolean, expected: string]
+type Rule = readonly [isValid: (value: unknown) => boolean, expected: string]
 
 const isFunction = (value: unknown) => typeof value === 'function'
 const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -101,8 +101,9 @@ function checkFields(fields: unknown, rules: Record<string, Rule>, owner: string
         `${owner} has no field ${describe(name)}. Its fields are ${Object.keys(rules).join(', ')}.`,
       )
     }
-    const [holds, expected] = rules[name]
-    if (value !== undefined && !holds(value)) throw new UsageError(`${owner}'s ${name} must be ${expected}.`)
+    const [isValid, expected] = rules[name]
+    if (value !== undefined && !isValid(value))
+      throw new UsageError(`${owner}'s ${name} must be ${expected}.`)
   }
 }
 
@@ -154,13 +155,8 @@ export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep
 
 /** Throws if a step has anything that needs reducers. */
 export function assertCanSkipShuffle({ combiner, reduce, valueOrder, partition }: Step, owner: string): void {
-  const needsShuffle = combiner
-    ? 'combine'
-    : reduce
-      ? 'reduce'
-      : valueOrder
-        ? 'sortValues'
-        : partition && 'partition'
+  const fields = { combine: combiner, reduce, sortValues: valueOrder, partition }
+  const [needsShuffle] = Object.entries(fields).find(([, value]) => value) ?? []
   if (needsShuffle)
     throw new UsageError(`${owner} has ${needsShuffle}, which would never run with 0 reducers.`)
 }

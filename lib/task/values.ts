@@ -1,4 +1,4 @@
-// The `values` that `reduce` is given. They stream past, so they refuse to be taken for an array.
+// The `values` that `reduce` is given. They are streamed, so using them as an array throws.
 
 import { RiffleError } from '../base/errors.js'
 
@@ -7,7 +7,7 @@ export interface ValueSource {
   nextValue(group: number): IteratorResult<unknown>
 }
 
-/** One key's values. Its fields are private in earnest, because job code may print it. */
+/** One key's values. Its fields are `#private`, so that they do not show when job code logs it. */
 export class Values implements IterableIterator<unknown> {
   readonly #source: ValueSource
   readonly #group: number

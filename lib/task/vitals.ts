@@ -21,7 +21,7 @@ const NONE = -1
 
 /** What a worker was doing at one moment. */
 export interface Pulse {
-  /** Differs from one pulse to the next unless the worker is silent. */
+  /** Changes whenever the worker makes progress. */
   readonly signOfLife: number
   /** From 0 to 1. */
   readonly progress: number
@@ -94,7 +94,7 @@ export class Vitals {
     this.records[0] += count
   }
 
-  /** Forgets how far a call came, so that the next is not credited with it. */
+  /** Resets the progress, so that the next call starts from zero. */
   endCall(): void {
     this.rest()
     this.words[PROGRESS] = this.records[0] = 0

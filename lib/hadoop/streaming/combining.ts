@@ -38,7 +38,7 @@ export class CombiningStage implements RepeatTaker {
     this.arena.clear()
     this.arena.budgetBytes = Math.floor(BUFFER_SHARE * collecting.budgetBytes)
     collecting.budgetBytes -= this.arena.budgetBytes
-    this.take = packer(spec, (key, value) => this.hold(key, value))
+    this.take = packer(spec, (key, value) => this.buffer(key, value))
   }
 
   settle(): Promise<void> | undefined {
@@ -50,7 +50,7 @@ export class CombiningStage implements RepeatTaker {
     await this.next.end()
   }
 
-  private hold(key: RoutedKey, value: ByteSpan): void {
+  private buffer(key: RoutedKey, value: ByteSpan): void {
     const { arena } = this
     arena.begin()
     writeInt(arena, key.partition)

@@ -42,7 +42,7 @@ export class CommandStage implements Stage {
       unwritten.copy(unwritten, start, Math.min(unwritten.at, start + end - unwritten.at))
   }
 
-  /** Takes pairs that are already as the command reads them. */
+  /** Takes pairs that are already in the command's input format. */
   takeEncoded(bytes: Buffer): void {
     this.unwritten.append(bytes)
   }
@@ -66,30 +66,30 @@ export class CommandStage implements Stage {
     const { wiring, next } = this
     const { vitals, settings } = this.command.workspace.attempt.environment
     const decoder = PROTOCOLS[wiring.output].decoder(next, wiring)
-    const held = new ByteWriter()
+    const undecoded = new ByteWriter()
     let unfinishedBytes = 0
 
     function decode(isLast: boolean): void {
       try {
-        held.discard(decoder(held, isLast))
+        undecoded.discard(decoder(undecoded, isLast))
       } catch (error) {
         if (!(error instanceof ProtocolError)) throw error
         throw new CommandFault(`wrote something that is not ${wiring.output}: ${error.message}`)
       }
-      unfinishedBytes = held.at
-      if (held.at <= settings.maxRecordBytes) return
+      unfinishedBytes = undecoded.at
+      if (undecoded.at <= settings.maxRecordBytes) return
       const advice = `Check that it writes ${wiring.output}, or raise --max-record`
       throw new CommandFault(
-        `wrote a pair of more than ${settings.maxRecordBytes} bytes, which starts ${sampleOf(held.written())} ${advice}`,
+        `wrote a pair of more than ${settings.maxRecordBytes} bytes, which starts ${sampleOf(undecoded.written())} ${advice}`,
       )
     }
 
     for await (const chunk of stdout) {
-      held.append(chunk)
+      undecoded.append(chunk)
       noteGarbage(chunk.length)
       vitals.beat()
-      // Looking at a long pair again after each chunk would take time by the square of its length.
-      if (held.at >= 1.125 * unfinishedBytes) decode(false)
+      // Scanning a long pair again after each chunk would take quadratic time.
+      if (undecoded.at >= 1.125 * unfinishedBytes) decode(false)
       await next.settle()
     }
     decode(true)

@@ -1,4 +1,4 @@
-// A pair as the engine's shuffle carries it. Both of its sides are bytes there, and it may stand for several copies.
+// A pair as the engine's shuffle carries it. Its key and value are bytes there, and it may stand for several copies.
 //
 //   with no comparator:   key = key               value = times:u8 value
 //   with one:             key = sortable fields   value = times:u8 keyBytes:u32be key value
@@ -20,7 +20,7 @@ export class RoutedKey extends ByteSpan {
   partition = 0
 }
 
-/** Takes a pair, how often it came, and its partition if that is already settled. */
+/** Takes a pair, how often it came, and its partition if that is already known. */
 export type Pack = (key: ByteSpan, value: ByteSpan, times?: number, partition?: number) => void
 
 /** Turns the mapper's pairs into what the shuffle is to carry, and gives that to `emit`. */
@@ -130,7 +130,7 @@ export class Unpacker {
     sortKey.at = keyBytes.at = 0
     sortKey.copy(cursor, cursor.keyAt, cursor.valueAt)
     if (keyIsInValue) return
-    // Between its tag and its end, a key is as it was given unless it has had bytes escaped.
+    // Between its tag and its end, an encoded key has its original bytes, unless some were escaped.
     const key = this.key.over(sortKey, this.prefixBytes + 1, sortKey.at - 1)
     if (!hasByteBelow(sortKey, key.start, key.end, 2)) return
     copyBytesKey(keyBytes, sortKey, this.prefixBytes, sortKey.at)

@@ -1,39 +1,33 @@
 // Under --skip-bad, a record's pairs wait until `map` has returned, so that one which throws adds nothing.
 // Each call has an `emit` of its own, because the callbacks of an earlier call may emit while this one waits.
-//
-//   held record = outputName(null for the task's own) key | value        or, if it is printed:  null | its bytes
 
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { RiffleError } from '../base/errors.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
-import { EncodedKey, KeyReader, writeKey } from '../bytes/keys.js'
-import { readValue, writeValue } from '../bytes/values.js'
-import { STRING_KEY } from '../kernel/constants.js'
 import { type PartWriter, Printed } from '../output/part-writer.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import { RecordQueue } from '../shuffle/record-queue.js'
 import { isPromise } from './context.js'
-import type { Emit, Mapping } from './definition.js'
+import type { Emit } from './definition.js'
 import { headlineOf } from './job-error.js'
+import type { MapFunction } from './mappers.js'
+import { PairQueue } from './pair-queue.js'
 
 const MEMORY_BYTES = 1 << 20
 
-type MapFunction = NonNullable<Mapping['map']>
-
-/** One call to `map`. It is `unguarded` once it has had to let a pair through before its end. */
+/** One call to `map`. It is `unguarded` once one of its pairs has had to be written before its end. */
 interface Call {
   state: 'running' | 'waiting' | 'unguarded' | 'succeeded' | 'failed'
 }
 
-/** A named output's `emit` is not made for one call, so it must be told which is calling. */
+/** A named output's `emit` is shared by all calls, so it looks up here which one is using it. */
 const calling = new AsyncLocalStorage<Call>()
 
-/** Holds what one call to `map` emits, to any output. */
-export class HeldEmits {
-  private readonly queue: RecordQueue
-  private readonly targets = new Map<string | null, Emit>()
-  private readonly keys = new KeyReader()
-  private readonly trial = new ByteWriter()
+/** Buffers what one call to `map` emits, to any output. */
+export class BufferedEmits {
+  private readonly queue: PairQueue
+  /** By output name. The task's own has none. */
+  private readonly targets = new Map<string | undefined, Emit>()
+  private readonly discarded = new ByteWriter()
   private current: Call = { state: 'succeeded' }
 
   /** `part` is where the pairs of a map-only task go, if that is the job's own format. */
@@ -41,15 +35,15 @@ export class HeldEmits {
     private readonly context: ShuffleContext,
     private readonly part?: PartWriter,
   ) {
-    this.queue = new RecordQueue(context.store, MEMORY_BYTES)
+    this.queue = new PairQueue(context.store, MEMORY_BYTES)
   }
 
-  /** An `emit` that stands in front of a named output's. */
-  inFrontOf(target: Emit, name: string): Emit {
+  /** Wraps a named output's `emit`. */
+  intercept(target: Emit, name: string): Emit {
     this.targets.set(name, target)
     return (key, value) => {
       const isCurrent = this.current.state === 'running' || calling.getStore() === this.current
-      if (isCurrent && this.isHolding) this.hold(name, key, value)
+      if (isCurrent && this.isBuffering) this.queue.emit(key, value, name)
       else target(key, value)
     }
   }
@@ -59,9 +53,9 @@ export class HeldEmits {
     const guarded: MapFunction = (record, target, task) => {
       const call: Call = { state: 'running' }
       this.current = call
-      this.targets.set(null, target)
+      this.targets.set(undefined, target)
       const emit: Emit = (key, value) => {
-        if (this.current.state === 'running' || call.state === 'waiting') this.hold(null, key, value)
+        if (this.current.state === 'running' || call.state === 'waiting') this.buffer(key, value)
         else if (call.state !== 'failed') target(key, value)
       }
       let result: unknown
@@ -80,13 +74,13 @@ export class HeldEmits {
     return Object.defineProperty(guarded, 'length', { value: map.length })
   }
 
-  private get isHolding(): boolean {
+  private get isBuffering(): boolean {
     return this.current.state === 'running' || this.current.state === 'waiting'
   }
 
   private succeed(result: unknown): unknown {
     this.current.state = 'succeeded'
-    this.release()
+    this.flush()
     return result
   }
 
@@ -104,58 +98,42 @@ export class HeldEmits {
     skip(error)
   }
 
-  /** Whatever the pair's target would refuse must be refused now, while the record can still be skipped. */
-  private hold(name: string | null, key: unknown, value: unknown): void {
-    const { part, context } = this
-    if (name !== null) {
-      this.enqueue(name, key, value)
-    } else if (!part) {
-      this.trial.at = 0
-      context.layout.write(this.trial, key, value)
+  /** Throws now whatever the pair's target would throw later, while the record can still be skipped. */
+  private buffer(key: unknown, value: unknown): void {
+    const { part, context, queue } = this
+    if (!part) {
+      this.discarded.at = 0
+      context.layout.write(this.discarded, key, value)
       context.combiner?.start(value)
-      this.enqueue(null, key, value)
+      queue.emit(key, value)
     } else if (part.canPrint) {
-      this.enqueue(null, null, part.print(key, value))
+      queue.emit(null, part.print(key, value))
     } else {
-      this.enqueueOrLetThrough(key, value)
+      this.bufferOrWrite(key, value)
     }
   }
 
-  /** A format of the job's own may take what no queue can hold. */
-  private enqueueOrLetThrough(key: unknown, value: unknown): void {
+  /** The job's own format may take values that the queue cannot store. Those are written at once. */
+  private bufferOrWrite(key: unknown, value: unknown): void {
     try {
-      this.enqueue(null, key, value)
+      this.queue.emit(key, value)
     } catch {
-      const hadPairs = this.release()
+      const hadPairs = this.flush()
       if (hadPairs) this.current.state = 'unguarded'
-      this.targets.get(null)?.(key, value)
+      this.targets.get(undefined)?.(key, value)
       this.current.state = 'unguarded'
     }
   }
 
-  private enqueue(name: string | null, key: unknown, value: unknown): void {
-    const { tail } = this.queue
-    tail.begin()
-    writeKey(tail, name)
-    writeKey(tail, key)
-    const valueAt = tail.at
-    writeValue(tail, value)
-    tail.finish(valueAt)
-    this.queue.added()
-  }
-
-  /** Returns whether there were any pairs. */
-  private release(): boolean {
-    const { keys } = this
-    const { cursor } = this.queue
+  /** Passes the buffered pairs on. Returns whether there were any. */
+  private flush(): boolean {
+    const { queue } = this
     let hadPairs = false
-    for (; cursor.step(); hadPairs = true) {
-      const name = keys.read(cursor.bytes, cursor.keyAt) as string | null
-      const target = this.targets.get(name) as Emit
-      const value = readValue(cursor, cursor.valueAt, cursor.end)
-      if (name === null && this.part?.canPrint) target(new Printed(value as Buffer))
-      else if (cursor.bytes[keys.end] === STRING_KEY) target(keys.read(cursor.bytes, keys.end), value)
-      else target(new EncodedKey(cursor.bytes.subarray(keys.end, cursor.valueAt)), value)
+    for (; queue.step(); hadPairs = true) {
+      const { output, value } = queue
+      const target = this.targets.get(output) as Emit
+      if (output === undefined && this.part?.canPrint) target(new Printed(value as Buffer))
+      else target(queue.emittableKey, value)
     }
     return hadPairs
   }

@@ -1,29 +1,29 @@
-// A job's output must not depend on how its work is shared among tasks, or on when it runs.
+// A job's output must not depend on how its work is divided among tasks, or on when it runs.
 
 import { describe, plural } from '../base/text.js'
 import { compareKeys } from '../shuffle/combiner.js'
 import type { Step } from '../task/step.js'
 import { isSame, shrink } from './difference.js'
-import { type Pair, type Sample, type Sharing, type Trials, UNSHARED } from './trial.js'
+import { BASELINE, type Pair, type SampledRecord, type TaskCounts, type Trials } from './trial.js'
 
 const MAX_SHOWN_RECORDS = 10
 
 interface Variation {
-  readonly sharing: Sharing
+  readonly counts: TaskCounts
   readonly problem: string
   readonly labels: readonly [string, string]
   readonly advice: string
 }
 
 const AGAIN: Variation = {
-  sharing: UNSHARED,
+  counts: BASELINE,
   problem: 'The same input gave two different outputs.',
   labels: ['the first time', 'the second time'],
   advice: 'The job reads the clock, random numbers or something outside. Pass such values in with --param.',
 }
 
 const inSplits = (splits: number): Variation => ({
-  sharing: { ...UNSHARED, splits },
+  counts: { ...BASELINE, splits },
   problem: 'The output depends on how the input is split.',
   labels: ['in one split', 'in several splits'],
   advice:
@@ -31,25 +31,25 @@ const inSplits = (splits: number): Variation => ({
 })
 
 const IN_RANGES: Variation = {
-  sharing: { ...UNSHARED, reducers: 3 },
+  counts: { ...BASELINE, reducers: 3 },
   problem: 'The output depends on the number of reducers.',
   labels: ['with one reducer', 'with several'],
   advice: 'The reducer carries state from key to key. Set `reducers: 1`, or emit under one key.',
 }
 
-/** Says how a step's output changes with its sharing, if it does. */
-export async function checkSharing(
+/** Says how a step's output changes between runs or with the number of tasks, if it does. */
+export async function checkDeterminism(
   trials: Trials,
   step: Step,
-  samples: readonly Sample[],
+  samples: readonly SampledRecord[],
 ): Promise<string | undefined> {
-  async function outputOf(some: readonly Sample[], sharing: Sharing): Promise<Pair[]> {
-    const { pairs, named } = await trials.outputOf(some, sharing)
+  async function outputOf(some: readonly SampledRecord[], counts: TaskCounts): Promise<Pair[]> {
+    const { pairs, named } = await trials.outputOf(some, counts)
     // Named outputs come from both phases, so only their order within a key is fixed.
     return [...pairs, ...named.sort(([a], [b]) => compareKeys(a, b))]
   }
-  async function firstDifference(some: readonly Sample[], sharing: Sharing) {
-    const [usual, other] = [await outputOf(some, UNSHARED), await outputOf(some, sharing)]
+  async function firstDifference(some: readonly SampledRecord[], counts: TaskCounts) {
+    const [usual, other] = [await outputOf(some, BASELINE), await outputOf(some, counts)]
     const at = (usual.length > other.length ? usual : other).findIndex(
       (_, index) => !isSame(usual[index], other[index]),
     )
@@ -57,15 +57,15 @@ export async function checkSharing(
   }
 
   const choosesReducers = step.reducers === undefined && !step.partition
-  for (const { sharing, problem, labels, advice } of [
+  for (const { counts, problem, labels, advice } of [
     AGAIN,
     ...[2, 7, 61].map(inSplits),
     ...(choosesReducers ? [IN_RANGES] : []),
   ]) {
-    let difference = await firstDifference(samples, sharing)
+    let difference = await firstDifference(samples, counts)
     if (!difference) continue
     const fewest = await shrink(samples, async (fewer) => {
-      const smaller = await firstDifference(fewer, sharing)
+      const smaller = await firstDifference(fewer, counts)
       difference = smaller ?? difference
       return smaller !== undefined
     })

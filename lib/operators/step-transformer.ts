@@ -1,0 +1,154 @@
+// One step of a job, run in the caller's thread: mapper → collector → merge → reducer.
+// `emit` cannot wait for a slow reader, so the step's output passes through a queue that overflows to scratch.
+
+import { RiffleError } from '../base/errors.js'
+import { breathe } from '../base/pacing.js'
+import { describe } from '../base/text.js'
+import type { Blocks } from '../kernel/block.js'
+import type { BlockStore } from '../scratch/blocks.js'
+import type { Collector } from '../shuffle/collector.js'
+import { collectorFor } from '../shuffle/hashing-collector.js'
+import { KeyLayout } from '../shuffle/key-layout.js'
+import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
+import type { Task } from '../task/definition.js'
+import type { Emitter } from '../task/emitter.js'
+import { assertKeysCanMeet, notingKeyTypes } from '../task/key-types.js'
+import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/lifecycle.js'
+import { type BatchMapper, mapperOf } from '../task/mappers.js'
+import { PairQueue } from '../task/pair-queue.js'
+import type { Step } from '../task/step.js'
+import { arenaWithin } from './buffers.js'
+import { blameRecord, type Consumer, type Transformer } from './operator.js'
+
+const QUEUE_SHARE = 1 / 64
+
+/** What the steps of one `mapReduce` share. */
+export interface StepServices extends InProcessHost {
+  readonly store: BlockStore
+  readonly signal: AbortSignal
+  /** For each step. */
+  readonly budgetBytes: number
+}
+
+/** Each input has a collector of its own, because a key's values must arrive input by input. */
+interface MapInput {
+  readonly mapper: BatchMapper
+  readonly emitter: Emitter
+  readonly collector?: Collector
+  readonly keyTypes: Set<string>
+}
+
+/** A step as the work of a stream. */
+export class StepTransformer implements Transformer {
+  private readonly context: ShuffleContext
+  private readonly queue: PairQueue
+  private readonly inputs = new Map<string | undefined, MapInput>()
+  /** The map task and then the reduce task, once each has started. */
+  private readonly tasks: TaskLifecycle[] = []
+  private records = 0
+
+  constructor(
+    private readonly step: Step,
+    private readonly services: StepServices,
+    private readonly push: Consumer,
+  ) {
+    const { store, metrics, budgetBytes } = services
+    const { valueOrder, combiner } = step
+    this.context = { store, metrics, combiner, layout: new KeyLayout({ valueOrder }) }
+    this.queue = new PairQueue(store, QUEUE_SHARE * budgetBytes)
+  }
+
+  async start(): Promise<void> {
+    const { inputs, reducers } = this.step
+    const task = await this.startTask('map')
+    for (const input of inputs) {
+      const arena = arenaWithin(this.services.budgetBytes / inputs.length)
+      const collector = reducers === 0 ? undefined : collectorFor(this.context, arena)
+      const keyTypes = new Set<string>()
+      const emitter = task.emitterTo(
+        collector && inputs.length > 1 ? notingKeyTypes(collector, keyTypes) : (collector ?? this.queue),
+      )
+      const mapper = task.startMapper(emitter, (context) => mapperOf(input, context, true))
+      this.inputs.set(input.name, { mapper, emitter, collector, keyTypes })
+    }
+  }
+
+  readonly transform: Consumer = (item) => {
+    const number = ++this.records
+    const blame = (error: unknown) => {
+      throw this.context.store.scratch.failure ?? blameRecord(error, number, item)
+    }
+    let input = this.inputs.get(undefined)
+    let mapping: Promise<void> | undefined
+    try {
+      const record = input ? item : (item as unknown[])[1]
+      input ??= this.inputOf(item)
+      mapping = input.mapper.map({ records: [record] })
+    } catch (error) {
+      return blame(error)
+    }
+    const { collector } = input
+    return mapping ? mapping.then(() => this.settle(collector), blame) : this.settle(collector)
+  }
+
+  async flush(): Promise<void> {
+    const { context, queue } = this
+    const inputs = [...this.inputs.values()]
+    const [mapTask] = this.tasks
+    await mapTask.endMappers()
+    await mapTask.cleanUp(inputs[inputs.length - 1].emitter)
+    context.metrics.count('MAP_INPUT_RECORDS', this.records)
+    for (const { emitter } of inputs) context.metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
+    assertKeysCanMeet(new Map([...this.inputs].map(([name = '', { keyTypes }]) => [name, keyTypes])))
+
+    const sorted: Blocks[] = []
+    for (const { collector } of inputs)
+      if (collector) sorted.push(await collector.drain(this.services.signal))
+    if (sorted.length > 0) {
+      const reduceTask = await this.startTask('reduce')
+      await reduceTask.reduce(context, mergeBlocks(context, sorted), queue, () => this.settle())
+    }
+    await this.pushQueued()
+  }
+
+  async cancel(reason: unknown): Promise<void> {
+    await Promise.all(this.tasks.map((task) => task.abort(reason)))
+  }
+
+  private async startTask(phase: Task['phase']): Promise<TaskLifecycle> {
+    this.services.signal.throwIfAborted()
+    const task = inProcessTask('stream', this.step, phase, this.services)
+    this.tasks.push(task)
+    await task.setUp()
+    return task
+  }
+
+  private inputOf(item: unknown): MapInput {
+    const input = Array.isArray(item) && this.inputs.get(item[0])
+    if (input) return input
+    const names = [...this.inputs.keys()].map(describe).join(' or ')
+    throw new RiffleError(`a job with inputs takes [name, record], where the name is ${names}.`)
+  }
+
+  private settle(collector?: Collector): Promise<void> | undefined {
+    return (collector ? collector.settle() : this.pushQueued()) ?? breathe()
+  }
+
+  private pushQueued(): Promise<void> | undefined {
+    const pause = this.pushUntilPause()
+    return pause && this.pushRest(pause)
+  }
+
+  private async pushRest(first: Promise<void>): Promise<void> {
+    for (let pause: Promise<void> | undefined = first; pause; pause = this.pushUntilPause()) await pause
+  }
+
+  private pushUntilPause(): Promise<void> | undefined {
+    const { queue } = this
+    while (queue.step()) {
+      const pause = this.push([queue.key, queue.value]) ?? breathe()
+      if (pause) return pause
+    }
+    return undefined
+  }
+}

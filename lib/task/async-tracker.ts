@@ -1,0 +1,97 @@
+// Tracks the timers, requests and connections that job code starts, and whatever those start in turn.
+// An async hook slows every promise, so it is on only track a call, or once a call has started something.
+
+import { createHook, executionAsyncResource } from 'node:async_hooks'
+
+/** The types of resource that call back once, and are then done. */
+const REQUEST = /^(?:FSREQ|GET\w+REQWRAP|QUERYWRAP|\w+CONNECTWRAP)/
+const FIRST_SWEEP_AT = 1024
+
+export const LONGEST_WAIT_MS = 60_000
+
+/**
+ * What may yet call back. A `request` ends by itself, as does a `long timer`, but not within `LONGEST_WAIT_MS`.
+ * A `connection` may never end. An `unref timer` does not keep the event loop alive.
+ */
+type Pending = 'request' | 'long timer' | 'connection' | 'unref timer'
+
+interface Resource {
+  hasRef?(): boolean | undefined
+}
+
+type PrivateFields = {
+  _destroyed?: boolean
+  _repeat?: number | null
+  _idleTimeout?: number
+  ondone?: unknown
+}
+
+/**
+ * Reads private fields of Node's, because no public API gives a timer's delay, says whether it repeats, or tells
+ * an async crypto job from a sync one. A `destroy` hook would report cleared timers, but slows every promise further.
+ */
+function privateStateOf(resource: object) {
+  const { _destroyed, _repeat, _idleTimeout = 0, ondone }: PrivateFields = resource
+  return { isDone: _destroyed, intervalMs: _repeat, delayMs: _idleTimeout, callback: ondone }
+}
+
+function pendingAs(type: string, resource: Resource): Pending | undefined {
+  const { isDone, intervalMs, delayMs, callback } = privateStateOf(resource)
+  if (!resource.hasRef) return REQUEST.test(type) || callback !== undefined ? 'request' : undefined
+  if (isDone || intervalMs) return undefined
+  if (delayMs > LONGEST_WAIT_MS) return resource.hasRef() ? 'long timer' : undefined
+  if (type === 'Timeout' || type === 'Immediate') return resource.hasRef() ? 'request' : 'unref timer'
+  return resource.hasRef() ? 'connection' : undefined
+}
+
+/** What one job's calls have started. Call `reset` in the end, or the hook may stay on. */
+export class AsyncTracker {
+  private isOn = false
+  private isInCall = false
+  private hasSeenAny = false
+  private readonly tracked = new WeakSet<object>()
+  private readonly started = new Map<number, [type: string, resource: Resource]>()
+  private sweepAt = FIRST_SWEEP_AT
+  private readonly hook = createHook({
+    init: (id, type, _trigger, resource) => this.note(id, type, resource),
+    after: (id) => {
+      if (!this.started.get(id)?.[1].hasRef) this.started.delete(id)
+    },
+  })
+
+  /** The kinds of work that have not finished. */
+  get pending(): Set<Pending | undefined> {
+    return new Set(Array.from(this.started.values(), (work) => pendingAs(...work)))
+  }
+
+  /** Tracks what `call` starts. `staysOn` leaves the hook on, for calls too frequent to switch it for each. */
+  track<T>(call: () => T, staysOn = false): T {
+    if (!this.isOn) this.hook.enable()
+    this.isOn = true
+    this.isInCall = true
+    try {
+      return call()
+    } finally {
+      this.isInCall = false
+      if (!staysOn && !this.hasSeenAny) this.reset()
+    }
+  }
+
+  reset(): void {
+    this.hook.disable()
+    this.isOn = this.hasSeenAny = false
+    this.started.clear()
+  }
+
+  private note(id: number, type: string, resource: Resource): void {
+    if (!this.isInCall && !this.tracked.has(executionAsyncResource())) return
+    this.tracked.add(resource)
+    this.hasSeenAny = true
+    if (type === 'PROMISE') return
+    if (this.started.size >= this.sweepAt) {
+      for (const [earlier, work] of this.started) if (!pendingAs(...work)) this.started.delete(earlier)
+      this.sweepAt = Math.max(FIRST_SWEEP_AT, 2 * this.started.size)
+    }
+    this.started.set(id, [type, resource])
+  }
+}
