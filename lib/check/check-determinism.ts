@@ -57,11 +57,8 @@ export async function checkDeterminism(
   }
 
   const choosesReducers = step.reducers === undefined && !step.partition
-  for (const { counts, problem, labels, advice } of [
-    AGAIN,
-    ...[2, 7, 61].map(inSplits),
-    ...(choosesReducers ? [IN_RANGES] : []),
-  ]) {
+  const variations = [AGAIN, ...[2, 7, 61].map(inSplits), ...(choosesReducers ? [IN_RANGES] : [])]
+  for (const { counts, problem, labels, advice } of variations) {
     let difference = await firstDifference(samples, counts)
     if (!difference) continue
     const fewest = await shrink(samples, async (fewer) => {

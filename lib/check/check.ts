@@ -1,4 +1,4 @@
-// Looks for job code whose output depends on how the work is divided: a combiner that is not associative, or hidden state.
+// Looks for what makes a job's output vary: a combiner that is not associative, or state in its code.
 
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'

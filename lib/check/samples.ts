@@ -43,12 +43,7 @@ export async function readSamples(
   return samples
 }
 
-function sampleAt(
-  reader: SplitReader<unknown>,
-  batch: Batch<unknown>,
-  index: number,
-  input: number,
-): SampledRecord {
+function sampleAt(reader: SplitReader<unknown>, batch: Batch<unknown>, index: number, input: number) {
   const record = batch.records[index]
   const place = batch.place(index)
   const text = batch.text?.(index)

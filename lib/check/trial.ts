@@ -58,10 +58,7 @@ export class Trials {
   ) {}
 
   /** The step's pairs, and those of its named outputs with each name in front of its key. */
-  async outputOf(
-    samples: readonly SampledRecord[],
-    counts: TaskCounts,
-  ): Promise<{ pairs: Pair[]; named: Pair[] }> {
+  async outputOf(samples: readonly SampledRecord[], counts: TaskCounts) {
     const named: Pair[] = []
     const mapped = await this.map(samples, counts.splits, named)
     const step = await this.load()
@@ -69,9 +66,7 @@ export class Trials {
     const pairs: Pair[] = []
     for (const range of partsOf(await shuffle(mapped, step), counts.reducers)) {
       const task = await this.newTask('reduce', named)
-      await task.execute(() =>
-        task.reduce({ layout: new KeyLayout() }, blocksOf(range), sinkTo(pairs, copyOf)),
-      )
+      await task.execute(() => task.reduce({ layout: new KeyLayout() }, blocksOf(range), sinkTo(pairs)))
     }
     return { pairs, named }
   }
@@ -94,7 +89,7 @@ export class Trials {
   }
 
   private async newTask(phase: Task['phase'], named: Pair[]): Promise<TaskLifecycle> {
-    const { emit } = sinkTo(named, copyOf)
+    const { emit } = sinkTo(named)
     return inProcessTask('check', await this.load(), phase, {
       ...this.settings,
       metrics: new Metrics(),
@@ -105,15 +100,11 @@ export class Trials {
   }
 }
 
-function sinkTo(pairs: Pair[], copy: (value: unknown) => unknown): EmitterSink {
+function sinkTo(pairs: Pair[], copy: (value: unknown) => unknown = copyOf): EmitterSink {
   return { emit: (key, value) => pairs.push([plainKey(key), value].map(copy) as Pair) }
 }
 
-async function mapSplit(
-  lifecycle: TaskLifecycle,
-  samples: readonly SampledRecord[],
-  pairs: Pair[],
-): Promise<void> {
+async function mapSplit(lifecycle: TaskLifecycle, samples: readonly SampledRecord[], pairs: Pair[]) {
   const { step, task } = lifecycle
   const emitter = lifecycle.emitterTo(sinkTo(pairs, step.reducers === 0 ? copyIfPlain : copyOf))
   const mapper = lifecycle.startMapper(emitter, (context) => mapperOf(step.inputs[samples[0].input], context))

@@ -108,10 +108,10 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
     }
   }
 
-  class Counting extends Operator {
+  class MapReduceOperator extends Operator {
     get counters(): Counters {
       return Object.fromEntries(metrics.counters)
     }
   }
-  return new Counting(workspace, open, signal)
+  return new MapReduceOperator(workspace, open, signal)
 }

@@ -92,9 +92,8 @@ export class Operator extends Duplex {
     this.workspace.destroy(error ?? undefined)
     this.blockedPush?.reject(this.workspace.signal.reason)
     // `transformer` is missing if it could not be opened.
-    void Promise.allSettled([this.transformer?.cancel?.(this.workspace.signal.reason)]).then(() =>
-      done(error),
-    )
+    const cancelling = this.transformer?.cancel?.(this.workspace.signal.reason)
+    void Promise.allSettled([cancelling]).then(() => done(error))
   }
 
   private async produce(): Promise<void> {

@@ -1,5 +1,5 @@
 // The records of one `sortBy` as bytes. Most are rows: plain objects with a few scalar fields, and the same field
-// names as many others. A row is stored as its values alone, in a third of the time that a general serialiser takes.
+// names as many others. A row is stored as its values alone, in a third of a general serialiser's time.
 //
 //   record = 00 value  |  shape:u8  (valueBytes:u16le value)*
 

@@ -15,7 +15,7 @@ import type { Ordering } from './ordering.js'
 
 const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
 
-/** Makes pairs of lines, and lines of pairs. `key` and `value` are made once, from spans that are reused for each line. */
+/** Turns lines into pairs and back. `key` and `value` are made once, from spans that each line reuses. */
 export class LinePairs {
   readonly line = new ByteSpan()
   readonly key: unknown

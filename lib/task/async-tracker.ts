@@ -15,23 +15,14 @@ export const LONGEST_WAIT_MS = 60_000
  */
 type Pending = 'request' | 'long timer' | 'connection' | 'unref timer'
 
-interface Resource {
-  hasRef?(): boolean | undefined
-}
-
-type PrivateFields = {
-  _destroyed?: boolean
-  _repeat?: number | null
-  _idleTimeout?: number
-  ondone?: unknown
-}
+type Resource = { hasRef?(): boolean | undefined }
+type PrivateFields = { _destroyed?: boolean; _repeat?: number; _idleTimeout?: number; ondone?: unknown }
 
 /**
- * Reads private fields of Node's, because no public API gives a timer's delay, says whether it repeats, or tells
- * an async crypto job from a sync one. A `destroy` hook would report cleared timers, but slows every promise further.
+ * Reads Node's private fields, because no public API gives a timer's delay, says whether it repeats, or tells
+ * an async crypto job from a sync one. A `destroy` hook would report cleared timers, but slows every promise.
  */
-function privateStateOf(resource: object) {
-  const { _destroyed, _repeat, _idleTimeout = 0, ondone }: PrivateFields = resource
+function privateStateOf({ _destroyed, _repeat, _idleTimeout = 0, ondone }: Resource & PrivateFields) {
   return { isDone: _destroyed, intervalMs: _repeat, delayMs: _idleTimeout, callback: ondone }
 }
 

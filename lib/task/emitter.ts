@@ -16,7 +16,7 @@ export type EmitterSink = Omit<PairSink, 'settle'>
 export class Emitter {
   pairs = 0
   private state: 'open' | 'closed' | 'abandoned' = 'open'
-  /** The error for the first data that `map` or `reduce` returned. It is thrown only if nothing is ever emitted. */
+  /** The error for the first data that `map` or `reduce` returned. Thrown only if nothing is emitted. */
   private returned?: RiffleError
 
   constructor(

@@ -34,7 +34,7 @@ export function notingKeyTypes(sink: EmitterSink, types: Set<string>): EmitterSi
   }
 }
 
-/** `ndjson()` makes only a large integer a bigint, so two inputs can share that type and still fail to join 5 with 5n. */
+/** `ndjson()` makes only a large integer a bigint, so inputs can share that type and still not join 5 with 5n. */
 function mixesIntegers(all: readonly ReadonlySet<string>[]): boolean {
   const hasOnly = (one: string, other: string) => all.some((types) => types.has(one) && !types.has(other))
   return hasOnly('number', SMALL_BIGINT) && hasOnly(SMALL_BIGINT, 'number')

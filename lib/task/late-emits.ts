@@ -6,7 +6,7 @@ import { RiffleError } from '../base/errors.js'
 import { collectGarbage } from '../base/pacing.js'
 import { AsyncTracker, LONGEST_WAIT_MS } from './async-tracker.js'
 
-/** The total wait, for one job on one thread, for emits that are only possible. After it they are assumed not to come. */
+/** The total wait, for one job on one thread, for emits that are only `possible`. */
 const GRACE_MS = 10_000
 const FIRST_PAUSE_MS = 5
 const LONGEST_PAUSE_MS = 500

@@ -96,7 +96,7 @@ export class TaskLifecycle {
       await this.call("At the end of the mapper's input", () => mapper.end?.())
   }
 
-  /** Reduces sorted blocks into a sink, and ends the task. `afterSlice` returns a promise if the next must wait. */
+  /** Reduces sorted blocks into a sink, and ends the task. `afterSlice` may make the next slice wait. */
   async reduce(
     encoding: RecordEncoding,
     blocks: Blocks,
@@ -174,7 +174,7 @@ export class TaskLifecycle {
     return new Reducer(encoding, cursor, { ...this.callContext(emitter), reduce: this.step.reduce })
   }
 
-  /** Drops every reference to the task's own emitters, so that only job code can keep them from being collected. */
+  /** Drops all references to the task's own emitters, so that only job code can keep them reachable. */
   private release(state: 'ended' | 'aborted'): void {
     this.state = state
     for (const mapper of this.mappers.splice(0)) mapper.destroy?.()

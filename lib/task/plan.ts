@@ -98,11 +98,8 @@ export function assertInputsMatch(declared: readonly string[], given: readonly s
   if (unknown === undefined && missing === undefined) return
   if (declared.includes(''))
     throw new UsageError(`The job has no named inputs, so it cannot take --input ${unknown}=….`)
-  const problem = unknown
-    ? `has no input ${describe(unknown)}`
-    : unknown === ''
-      ? 'has named inputs'
-      : `needs its input ${describe(missing)}`
+  let problem = `needs its input ${describe(missing)}`
+  if (unknown !== undefined) problem = unknown ? `has no input ${describe(unknown)}` : 'has named inputs'
   throw new UsageError(
     `The job ${problem}. Give ${declared.map((name) => `--input ${name}=GLOB`).join(' ')}.`,
   )

@@ -49,6 +49,8 @@ const hasMethods =
   (...names: string[]) =>
   (value: unknown) =>
     isObject(value) && names.every((name) => isFunction(value[name]))
+const isCodec = (value: Partial<Codec>) =>
+  hasMethods('decompress')(value) && typeof value.name === 'string' && Array.isArray(value.extensions)
 
 // A generator's body would never run, and the job would succeed with no output.
 const CALLBACK: Rule = [
@@ -78,14 +80,7 @@ const JOB_RULES: Record<string, Rule> = {
   ],
   output: [hasMethods('open'), 'an OutputFormat, such as toTsv() with its brackets'],
   codecs: [
-    (value) =>
-      Array.isArray(value) &&
-      value.every(
-        (codec) =>
-          hasMethods('decompress')(codec) &&
-          typeof codec.name === 'string' &&
-          Array.isArray(codec.extensions),
-      ),
+    (value) => Array.isArray(value) && value.every(isCodec),
     'a list of codecs, each with a name, extensions and decompress',
   ],
   setup: CALLBACK,

@@ -1,4 +1,4 @@
-// A pair as the engine's shuffle carries it. Its key and value are bytes there, and it may stand for several copies.
+// A pair in the engine's shuffle. Its key and value are bytes, and it may stand for several copies.
 //
 //   with no comparator:   key = key               value = times:u8 value
 //   with one:             key = sortable fields   value = times:u8 keyBytes:u32be key value
