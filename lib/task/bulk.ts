@@ -12,8 +12,6 @@ import type { Reduction } from './reducer.js'
 /** Makes an attempt's mapper. It may emit at any time until its `end` has resolved. */
 export type BulkMap = (attempt: Attempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
 
-export type { Reduction }
-
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */
 export type BulkReduce = (attempt: Attempt, emitter: Emitter, cursor: Cursor) => Reduction
 

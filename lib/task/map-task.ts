@@ -9,10 +9,9 @@ import { type ReadOptions, SplitReader } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { readBlocks } from '../scratch/blocks.js'
-import type { PairSink } from '../shuffle/collector.js'
 import { Attempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
-import { noteKeyType } from './key-types.js'
+import { notingKeyTypes } from './key-types.js'
 import { MapOutput } from './map-output.js'
 import { MapStage, type SplitBatch } from './map-stage.js'
 import { Rejects } from './rejects.js'
@@ -51,7 +50,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()
     const emitter = attempt.emitterTo(
-      step.inputs.length > 1 && spec.reducers !== 0 ? notingTypes(sink, keyTypes) : sink,
+      step.inputs.length > 1 && spec.reducers !== 0 ? notingKeyTypes(sink, keyTypes) : sink,
     )
 
     await pipeline(
@@ -139,13 +138,4 @@ function progressMeter(
       done()
     },
   })
-}
-
-function notingTypes(sink: PairSink, types: Set<string>): Pick<PairSink, 'emit'> {
-  return {
-    emit(key, value) {
-      sink.emit(key, value)
-      noteKeyType(types, key)
-    },
-  }
 }

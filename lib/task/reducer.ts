@@ -12,7 +12,6 @@ import { keyLength, keyStart, recordEnd, sharedLength } from '../shuffle/record.
 import { type CallContext, isPromise } from './context.js'
 import type { Reduce } from './definition.js'
 import { HeavyKeys } from './heavy-keys.js'
-import { lateEmitsOfThread } from './late-emits.js'
 import { type ValueSource, Values } from './values.js'
 
 const SLICE_BYTES = 128 << 10
@@ -22,10 +21,10 @@ const SLICE_KEYS = 256
 export type RecordEncoding = Pick<ShuffleContext, 'layout' | 'combiner'>
 
 /** What a Reducer calls. */
-export interface ReducerOptions extends Omit<CallContext, 'tracker'>, Partial<Pick<CallContext, 'tracker'>> {
+export interface ReducerOptions extends CallContext {
   /** Without it, every value is emitted under its key. */
   readonly reduce?: Reduce
-  /** With no `reduce`: whether records may be emitted undecoded. By default they may, unless they hold a combiner's states. */
+  /** With no `reduce`: whether records may be emitted undecoded. By default, all but a combiner's states. */
   readonly isVerbatim?: boolean
 }
 
@@ -61,7 +60,7 @@ export class Reducer implements ValueSource {
 
   /** Does a little work. False once there is no more. */
   slice(): boolean | Promise<boolean> {
-    const { reduce, tracker = lateEmitsOfThread.tracker } = this.options
+    const { reduce, tracker } = this.options
     return reduce ? tracker.track(() => this.reduceGroups(reduce)) : this.copyRecords()
   }
 
