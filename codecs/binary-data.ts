@@ -1,25 +1,28 @@
 // Tells data that must not be read as lines from text, however untidy the text is.
 
-function holds(head: Buffer, latin1: string): boolean {
+function startsWith(head: Buffer, latin1: string): boolean {
   return head[0] === latin1.charCodeAt(0) && head.toString('latin1', 0, latin1.length) === latin1
 }
 
 // Every signature has a byte that no text has in that place, so that a line cannot be taken for one.
 const KNOWN_FORMATS: readonly (readonly [description: string, matches: (head: Buffer) => boolean])[] = [
   ['a tar archive', isTar],
-  ['a zip archive', (head) => ['PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08'].some((magic) => holds(head, magic))],
-  ['a 7-Zip archive', (head) => holds(head, '7z\xbc\xaf\x27\x1c')],
-  ['a RAR archive', (head) => holds(head, 'Rar!\x1a\x07')],
-  ['a Parquet file', (head) => holds(head, 'PAR1\x15')],
-  ['an Avro file', (head) => holds(head, 'Obj\x01')],
-  ['a SequenceFile', (head) => holds(head, 'SEQ') && head[3] >= 1 && head[3] <= 6],
-  ['a SQLite database', (head) => holds(head, 'SQLite format 3\0')],
-  ['a systemd journal', (head) => holds(head, 'LPKSHHRH') && head[11] === 0],
+  [
+    'a zip archive',
+    (head) => ['PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08'].some((magic) => startsWith(head, magic)),
+  ],
+  ['a 7-Zip archive', (head) => startsWith(head, '7z\xbc\xaf\x27\x1c')],
+  ['a RAR archive', (head) => startsWith(head, 'Rar!\x1a\x07')],
+  ['a Parquet file', (head) => startsWith(head, 'PAR1\x15')],
+  ['an Avro file', (head) => startsWith(head, 'Obj\x01')],
+  ['a SequenceFile', (head) => startsWith(head, 'SEQ') && head[3] >= 1 && head[3] <= 6],
+  ['a SQLite database', (head) => startsWith(head, 'SQLite format 3\0')],
+  ['a systemd journal', (head) => startsWith(head, 'LPKSHHRH') && head[11] === 0],
   ['a PDF document', (head) => /^%PDF-\d\.\d\s+%[\x80-\xff]/.test(head.toString('latin1', 0, 16))],
-  ['a program', (head) => holds(head, '\x7fELF')],
-  ['an image', (head) => holds(head, '\x89PNG\r\n') || holds(head, '\xff\xd8\xff')],
-  ['gzip data', (head) => holds(head, '\x1f\x8b\x08')],
-  ['data from the compress command', (head) => holds(head, '\x1f\x9d')],
+  ['a program', (head) => startsWith(head, '\x7fELF')],
+  ['an image', (head) => startsWith(head, '\x89PNG\r\n') || startsWith(head, '\xff\xd8\xff')],
+  ['gzip data', (head) => startsWith(head, '\x1f\x8b\x08')],
+  ['data from the compress command', (head) => startsWith(head, '\x1f\x9d')],
 ]
 
 // NUL, the bell, backspace, white space, shifts, escape, and the separators of Hive, FIX and ASCII.
@@ -37,7 +40,7 @@ export const UNKNOWN_BINARY = 'binary data'
 export function describeBinary(head: Buffer): string | undefined {
   const known = KNOWN_FORMATS.find(([, matches]) => matches(head))
   if (known) return known[0]
-  // One or two controls, however frequent, are somebody's delimiters.
+  // One or two distinct control bytes, however frequent, are taken for delimiters.
   if (FOREIGN_CONTROLS.filter((control) => head.includes(control)).length <= 2) return undefined
   // NULs are left out because a crash or a rotation leaves long runs of them in good logs.
   const written = head.filter((byte) => byte !== 0)

@@ -22,7 +22,7 @@ export class ByteReader {
     this.chunks = readAhead(source, STORED_AHEAD_BYTES)
   }
 
-  /** All the bytes at hand, without passing them: at least `count`, unless the file ends first. */
+  /** All the buffered bytes, without consuming them: at least `count`, unless the file ends first. */
   async peek(count = 1): Promise<Buffer> {
     if (this.buffered.length >= count) return this.buffered
     const parts = this.buffered.length > 0 ? [this.buffered] : []
@@ -44,7 +44,7 @@ export class ByteReader {
     return bytes
   }
 
-  /** Passes bytes that are at hand. */
+  /** Consumes buffered bytes. */
   advance(count: number): void {
     this.buffered = this.buffered.subarray(count)
     this.position += count
@@ -56,7 +56,7 @@ export class ByteReader {
     return bytes.subarray(0, count)
   }
 
-  /** Passes any number of bytes without holding them. */
+  /** Skips any number of bytes without buffering them. */
   async skip(count: number): Promise<void> {
     const target = this.position + count
     while (this.position < target) this.advance(Math.min((await this.need()).length, target - this.position))
@@ -70,7 +70,7 @@ export class ByteReader {
     }
   }
 
-  /** Checks, without passing it, that `magic` comes next. */
+  /** Checks, without consuming it, that `magic` comes next. */
   async expect(magic: Buffer): Promise<void> {
     if (!startsLike(await this.peek(magic.length), magic)) throw garbage(this.format, this.position)
     await this.need(magic.length)

@@ -2,7 +2,7 @@
 // the file's first block to the first split.
 //
 // A split starts at the first marker whose block passes its CRC, so a marker that data holds by chance is
-// passed over. So is a damaged block, but the split before it decodes one block past its own, and throws.
+// skipped. So is a damaged block, but the split before it decodes one block past its own, and throws.
 // A missing block shows only in its stream's CRC, which the split that meets the stream's end checks.
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
@@ -82,13 +82,13 @@ async function recomputeCrc(
   return undefined
 }
 
-/** Reads from the first sound block that begins before `end`, if there is one, to the end of the file. */
+/** Reads from the first valid block that begins before `end`, if there is one, to the end of the file. */
 async function* readFromFirstBlock(
   file: StoredFile,
   reader: ByteReader,
   end: number,
 ): AsyncGenerator<BlockChunk> {
-  // A false marker spoils the quick answer, so a mismatch is confirmed by decoding.
+  // A false marker makes the CRC from the headers wrong, so a mismatch is confirmed by decoding.
   const checkStream = async (endBit: number, storedCrc: number) =>
     (await recomputeCrc(file, endBit, false)) === storedCrc ||
     (await recomputeCrc(file, endBit, true)) === storedCrc

@@ -31,7 +31,7 @@ export interface BlockChunk {
   readonly blockAt: number
 }
 
-/** What a reader brings that joins a stream midway. */
+/** The state of a reader that starts in the middle of a stream. */
 interface Joined {
   /** The block that it starts on, which it decoded to be sure of it. */
   readonly block: DecodedBlock

@@ -21,7 +21,7 @@ export function garbage(format: string, at: number): Error {
   return new Error(`trailing garbage at stored byte ${at}, after the end of the ${format} data`)
 }
 
-/** The file is sound, but uses a feature that cannot be read. */
+/** The file is valid, but uses a feature that cannot be read. */
 export function unsupported(format: string, feature: string, remedy: string): Error {
   return new Error(`the ${format} data uses ${feature}, which is not supported; ${remedy}`)
 }

@@ -8,14 +8,14 @@ export const CHUNK_BYTES = 256 << 10
 
 const PLAIN_AHEAD_BYTES = 1 << 20
 
-// A read that is under way cannot be called off, and one from an idle pipe may never end.
+// A read that is under way cannot be cancelled, and one from an idle pipe may never end.
 const RELEASE_WAIT_MS = 500
 
-/** Whether work that is handed to the thread pool would find a core. A runner that knows replaces this. */
+/** Whether a core is idle, and so could run work from the thread pool. A worker thread replaces this. */
 export const cores = { hasSpare: () => true }
 
-/** Lets one side sleep until the other has changed something. */
-export class Signal {
+/** A condition variable, for one waiter. */
+export class Condition {
   private wake: (() => void) | undefined
 
   wait(): Promise<void> {
@@ -32,8 +32,8 @@ export class Signal {
 /** Pulls from `source` until `limitBytes` are waiting. Its error comes after the chunks before it. */
 export async function* readAhead(source: ByteStream, limitBytes: number): AsyncGenerator<Buffer> {
   const waiting: Buffer[] = []
-  const added = new Signal()
-  const removed = new Signal()
+  const added = new Condition()
+  const removed = new Condition()
   let waitingBytes = 0
   let wanted = true
   let ended = false
@@ -91,7 +91,7 @@ export async function* inBackground(plain: ByteStream): AsyncGenerator<Buffer> {
   }
 }
 
-/** Converts up to `width` blocks at once, and yields the results in order. */
+/** Converts up to `width` blocks concurrently, and yields the results in order. */
 export async function* mapInOrder(
   blocks: ByteStream,
   width: number,

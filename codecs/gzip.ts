@@ -1,7 +1,7 @@
 // Reads gzip members (RFC 1952), with any zero padding between them.
 //   member = 1f 8b 08 flags:u8 time:u32 :u8 :u8 extra? name? comment? headerCrc? deflate crc32:u32le size:u32le
 //
-// The header and trailer are read here and not by node:zlib, which stops without a word at padding, and
+// The header and trailer are read here and not by node:zlib, which stops silently at padding, and
 // withholds good output when it meets a bad checksum or trailing garbage.
 
 import { crc32, createGunzip, createInflateRaw } from 'node:zlib'
@@ -41,24 +41,24 @@ async function skipString(reader: ByteReader): Promise<void> {
 async function* readMember(reader: ByteReader): AsyncGenerator<Buffer, number> {
   const blockBytes = bgzfBlockBytes(await reader.peek(BGZF_HEADER_BYTES))
   const isBgzf = blockBytes !== undefined
-  // A BGZF block is small enough to hold until its checksum vouches for it. A cut one has no checksum.
-  const holding = isBgzf && (await reader.peek(blockBytes)).length >= blockBytes
-  const held: Buffer[] = []
+  // A BGZF block is small enough to buffer until its checksum has been checked. A truncated one has no checksum.
+  const isBuffering = isBgzf && (await reader.peek(blockBytes)).length >= blockBytes
+  const buffered: Buffer[] = []
   await skipHeader(reader)
   let checksum = 0
   let plainBytes = 0
   for await (const chunk of decodeStream(reader, createInflateRaw)) {
     checksum = crc32(chunk, checksum)
     plainBytes += chunk.length
-    held.push(chunk)
-    if (!holding || plainBytes > SMALL_MEMBER_BYTES) yield* held.splice(0)
+    buffered.push(chunk)
+    if (!isBuffering || plainBytes > SMALL_MEMBER_BYTES) yield* buffered.splice(0)
   }
   const trailerAt = reader.position
   const trailer = await reader.take(8)
   if (trailer.readUInt32LE(0) !== checksum) throw badChecksum(reader.format, trailerAt)
   if (trailer.readUInt32LE(4) !== plainBytes >>> 0)
     throw damaged(reader.format, trailerAt + 4, 'wrong length')
-  yield* held
+  yield* buffered
   await reader.skipZeros()
   // A writer that is killed stops between blocks, and only the missing empty block shows it.
   if (isBgzf && plainBytes > 0 && (await reader.atEnd())) {
@@ -67,7 +67,7 @@ async function* readMember(reader: ByteReader): AsyncGenerator<Buffer, number> {
   return plainBytes
 }
 
-/** Inflates `stored` in one trip to the thread pool, if it is nothing but whole, sound, small members. */
+/** Inflates `stored` in one trip to the thread pool, if it is nothing but whole, valid, small members. */
 function inflateBatch(stored: Buffer): Promise<Buffer[] | undefined> {
   return new Promise((resolve) => {
     const engine = createGunzip({ chunkSize: 1.5 * BATCH_PLAIN_BYTES })

@@ -1,7 +1,7 @@
 // LZ4 blocks for spills, from lz4-napi: the plain size as u32le, then raw LZ4.
 //
 // lz4-napi frees no result until its thread's event loop turns, and one call to `reduce` can read
-// gigabytes without a turn. So once a stretch has used its allowance, its blocks go to a sidecar
+// gigabytes without a turn. So after a few megabytes without one, blocks go to a sidecar
 // thread, whose loop turns after every one.
 
 import { createRequire } from 'node:module'
@@ -10,7 +10,7 @@ import type { BlockCodec } from './codec.js'
 
 type Operation = 'compressSync' | 'uncompressSync'
 
-const STRETCH_ALLOWANCE_BYTES = 6 << 20
+const MAX_UNFREED_BYTES = 6 << 20
 const SIDECAR_TIMEOUT_MS = 120_000
 const WAITING = -1
 const FAILED = -2
@@ -66,13 +66,13 @@ class Sidecar {
 let sidecar: Sidecar | undefined
 let unfreedBytes = 0
 
-/** Loads lz4-napi and returns its block calls, safe to use in a synchronous stretch of any length. */
+/** Loads lz4-napi and returns its block calls, which may be called any number of times without a turn of the event loop. */
 export function lz4Blocks(): BlockCodec {
   const require = createRequire(import.meta.url)
   const lz4: typeof import('lz4-napi') = require('lz4-napi')
 
   function call(operation: Operation, input: Buffer, resultBytes: number): Buffer {
-    if (unfreedBytes > STRETCH_ALLOWANCE_BYTES) {
+    if (unfreedBytes > MAX_UNFREED_BYTES) {
       sidecar ??= new Sidecar(require.resolve('lz4-napi'))
       return sidecar.call(operation, input, resultBytes)
     }

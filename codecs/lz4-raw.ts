@@ -1,4 +1,4 @@
-// Raw LZ4 blocks for files. lz4-napi wants the plain size in front of a block, and allocates it on trust.
+// Raw LZ4 blocks for files. lz4-napi wants the plain size in front of a block, and allocates that much unchecked.
 // Its asynchronous decoder is not used, because its results pile up until a full collection.
 
 import { createRequire } from 'node:module'
@@ -22,7 +22,7 @@ export async function decompressRaw(
 ): Promise<Buffer> {
   const limit = Math.min(maxPlainBytes, stored.length * MAX_EXPANSION)
   const prefixed = Buffer.concat([Buffer.alloc(SIZE_PREFIX_BYTES), stored])
-  // The limit may be far above the real size, so it is not allocated until less has failed.
+  // The limit may be far above the real size, so smaller buffers are tried first.
   for (let room = Math.max(USUAL_BLOCK_BYTES, 16 * stored.length); ; room *= 16) {
     prefixed.writeUInt32LE(Math.min(room, limit))
     try {

@@ -5,8 +5,8 @@ import { describeBinary, UNKNOWN_BINARY } from './binary-data.js'
 import { BUILT_IN } from './built-in.js'
 import type { Codec } from './codec.js'
 
-// So little of a magic number that it is also text. Only the file's name says that it was cut there.
-const PRINTABLE_STUMPS = new Map([
+// The start of a magic number can also be text. Then only the file's name says that it is a truncated file.
+const PRINTABLE_PREFIXES = new Map([
   ['bzip2', /^BZ?$/],
   ['zstd', /^(\(|[P-_](\*M?)?)$/],
 ])
@@ -49,7 +49,7 @@ export function detectCodec(path: string, head: Buffer, own: readonly Codec[] = 
   // With its magic number cut or damaged, it is still best described by the codec that it is named for.
   return byName.find(
     (codec) =>
-      PRINTABLE_STUMPS.get(codec.name)?.test(head.toString('latin1')) ||
+      PRINTABLE_PREFIXES.get(codec.name)?.test(head.toString('latin1')) ||
       describeBinary(head) === UNKNOWN_BINARY,
   )
 }

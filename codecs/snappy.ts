@@ -19,7 +19,7 @@ const COPIED = { copyOutputData: true }
 
 const snappy: typeof import('snappy') = createRequire(import.meta.url)('snappy')
 
-/** The plain size that opens a raw buffer. The library allocates it on trust. */
+/** The plain size that opens a raw buffer. The library allocates that much unchecked. */
 function claimedBytes(stored: Buffer): number {
   let size = 0
   for (const [index, byte] of stored.subarray(0, 5).entries()) {

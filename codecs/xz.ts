@@ -1,28 +1,13 @@
 // xz, by XZ Embedded as xz-decompress compiles it to WebAssembly.
-//
-// The package's own stream holds a lock for the whole thread, so that a second file would wait for the
-// first, and it drops the output before an error. We give each open file an instance, and call it ourselves.
+// Each open file has an instance of its own, which is called directly: see private-apis.ts.
 
 import { createRequire } from 'node:module'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { type ByteReader, decoding } from './byte-reader.js'
 import type { ByteStream } from './codec.js'
 import { cutShort, damaged, garbage, unsupported } from './damage.js'
+import { XZ_EXPORTS, XZ_LOADER, type XzExports } from './private-apis.js'
 import { MAGIC } from './signatures.js'
-
-interface Library {
-  readonly memory: { readonly buffer: ArrayBuffer }
-  create_context(): number
-  destroy_context(context: number): void
-  /** No bytes at all means that the file has ended. */
-  supply_input(context: number, bytes: number): void
-  get_next_output(context: number): number
-}
-
-interface Loader {
-  _getModuleInstance(): Promise<void>
-  _moduleInstance?: { exports: Library }
-}
 
 const STREAM_HEADER_BYTES = 12
 const REMEDY = 'pipe it through xz -dc'
@@ -33,20 +18,26 @@ const STATUS = { ok: 0, ended: 1, dictionaryTooLarge: 4, notXz: 5, unknownOption
 const FIELD = { bufferBytes: 0, input: 1, inputUsed: 2, inputBytes: 3, output: 4, outputBytes: 5 }
 
 // An instance never gives memory back, so the last one used is kept only until the next full collection.
-let idle: WeakRef<Library> | undefined
+let idle: WeakRef<XzExports> | undefined
+let lastLoad = Promise.resolve()
 
-async function borrowInstance(): Promise<Library> {
+async function borrowInstance(): Promise<XzExports> {
   const reused = idle?.deref()
   idle = undefined
   if (reused) return reused
-  const loader: Loader = createRequire(import.meta.url)('xz-decompress').XzReadableStream
-  // Each call leaves its instance in one shared field. Two that finish together must not take the same one.
-  for (;;) {
+  const loader = XZ_LOADER.assertIn(createRequire(import.meta.url)('xz-decompress').XzReadableStream)
+  // Each call leaves its instance in one shared field, so calls take turns.
+  const loaded = lastLoad.then(async () => {
     await loader._getModuleInstance()
     const instance = loader._moduleInstance
     loader._moduleInstance = undefined
-    if (instance) return instance.exports
-  }
+    return XZ_EXPORTS.assertIn(instance?.exports)
+  })
+  lastLoad = loaded.then(
+    () => {},
+    () => {},
+  )
+  return loaded
 }
 
 function failure(status: number, at: number): Error {
@@ -64,7 +55,7 @@ function failure(status: number, at: number): Error {
   }
 }
 
-async function* decode(reader: ByteReader, library: Library, context: number): AsyncGenerator<Buffer> {
+async function* decode(reader: ByteReader, library: XzExports, context: number): AsyncGenerator<Buffer> {
   // The view is made afresh, because the memory moves when it grows.
   const fields = () => new Uint32Array(library.memory.buffer, context, 6)
   const bufferBytes = fields()[FIELD.bufferBytes]

@@ -5,17 +5,17 @@ import type { Zlib } from 'node:zlib'
 import { type ByteReader, decoding } from './byte-reader.js'
 import type { ByteStream } from './codec.js'
 import { cutShort, damaged } from './damage.js'
-import { CHUNK_BYTES, cores, inBackground, Signal } from './flow.js'
-import { inflateInPlace } from './zlib-in-place.js'
+import { CHUNK_BYTES, Condition, cores, inBackground } from './flow.js'
+import { canInflateInPlace, inflateInPlace } from './zlib-in-place.js'
 
 type Engine = Transform & Zlib
 type CreateEngine = (options: typeof ENGINE_OPTIONS) => Engine
 
-// With so low a mark, the engine never works while output waits inside it, where an error would drop it.
+// With so low a high-water mark, the engine never works while output waits inside it, where an error would drop it.
 const ENGINE_OPTIONS = { chunkSize: CHUNK_BYTES, highWaterMark: 1 }
 
 // node:zlib withholds the output of the call that meets damage. While a stream is short enough to keep,
-// that output is recovered by decoding it again, and creeping up on the damage in ever smaller steps.
+// that output is recovered by decoding it again, approaching the damage in ever smaller steps.
 const REPLAY_LIMIT_BYTES = 1 << 20
 const REPLAY_STEPS = [512, 1]
 
@@ -29,10 +29,10 @@ class EngineFailure extends Error {
 /** Yields the engine's output until its stream ends. It gets its next input only once it wants more. */
 async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGenerator<Buffer> {
   const output: Buffer[] = []
-  const changed = new Signal()
-  let state: 'hungry' | 'working' | 'ended' | EngineFailure = 'hungry'
+  const changed = new Condition()
+  let state: 'needsInput' | 'working' | 'ended' | EngineFailure = 'needsInput'
   let fedBytes = 0
-  const become = (next: typeof state) => {
+  const setState = (next: typeof state) => {
     state = next
     changed.notify()
   }
@@ -40,15 +40,18 @@ async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGene
     if (output.push(chunk) > 1) engine.pause()
     changed.notify()
   })
-  engine.on('end', () => become('ended'))
-  engine.on('error', (error) => become(new EngineFailure(error)))
+  engine.on('end', () => setState('ended'))
+  engine.on('error', (error) => setState(new EngineFailure(error)))
 
   function feed(input: Buffer): void {
     state = 'working'
     fedBytes += input.length
     if (input.length === 0) return void engine.end()
     // Input left over means that the stream has ended, and the engine is about to say so.
-    engine.write(input, () => state === 'working' && engine.bytesWritten === fedBytes && become('hungry'))
+    engine.write(
+      input,
+      () => state === 'working' && engine.bytesWritten === fedBytes && setState('needsInput'),
+    )
   }
 
   function* feedInPlace(input: Buffer): Generator<Buffer> {
@@ -62,10 +65,12 @@ async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGene
       const chunk = output.shift()
       if (chunk) yield chunk
       else if (typeof state === 'object') throw state
-      else if (state === 'hungry') {
+      else if (state === 'needsInput') {
         const input = await nextInput()
-        if (cores.hasSpare() || input.length === 0 || output.length + engine.readableLength > 0) feed(input)
-        else yield* feedInPlace(input)
+        const isDrained = output.length + engine.readableLength === 0
+        if (!cores.hasSpare() && input.length > 0 && isDrained && canInflateInPlace())
+          yield* feedInPlace(input)
+        else feed(input)
       } else if (state === 'ended') return
       else {
         engine.resume()
@@ -77,12 +82,12 @@ async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGene
   }
 }
 
-/** The plain bytes from `yieldedBytes` up to the damage, which lies beyond the first `soundBytes` of `stored`. */
-async function* replay(create: CreateEngine, stored: Buffer, soundBytes: number, yieldedBytes: number) {
+/** The plain bytes from `yieldedBytes` up to the damage, which lies beyond the first `validBytes` of `stored`. */
+async function* replay(create: CreateEngine, stored: Buffer, validBytes: number, yieldedBytes: number) {
   for (const step of REPLAY_STEPS) {
     const engine = create(ENGINE_OPTIONS)
     const nextInput = async () =>
-      stored.subarray(engine.bytesWritten, Math.max(soundBytes, engine.bytesWritten + step))
+      stored.subarray(engine.bytesWritten, Math.max(validBytes, engine.bytesWritten + step))
     let plainBytes = 0
     try {
       for await (const chunk of run(engine, nextInput)) {
@@ -94,7 +99,7 @@ async function* replay(create: CreateEngine, stored: Buffer, soundBytes: number,
       if (!(error instanceof EngineFailure)) throw error
     }
     yieldedBytes = Math.max(yieldedBytes, plainBytes)
-    soundBytes = engine.bytesWritten
+    validBytes = engine.bytesWritten
   }
 }
 

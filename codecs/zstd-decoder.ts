@@ -1,16 +1,7 @@
 // libzstd's streaming decoder, as zstddec compiles it to WebAssembly.
-//
-// zstddec's own wrapper ignores error codes, so that it spins on damaged data, and frees nothing when it
-// is abandoned. We take the instance as it loads, and make the few calls ourselves.
+// The instance is called directly: see private-apis.ts.
 
-interface Library {
-  readonly memory: { readonly buffer: ArrayBuffer }
-  malloc(bytes: number): number
-  free(pointer: number): void
-  ZSTD_createDCtx(): number
-  ZSTD_freeDCtx(context: number): void
-  ZSTD_decompressStream(context: number, output: number, input: number): number
-}
+import { ZSTD_EXPORTS, ZSTD_LOADER, type ZstdExports } from './private-apis.js'
 
 /** The format's largest block, stored or plain. */
 export const MAX_BLOCK_BYTES = 128 << 10
@@ -20,19 +11,20 @@ const STRUCT_BYTES = 12
 const INPUT_AT = 2 * STRUCT_BYTES
 const OUTPUT_AT = INPUT_AT + MAX_BLOCK_BYTES
 
-let loading: Promise<Library> | undefined
+let loading: Promise<ZstdExports> | undefined
 
-async function load(): Promise<Library> {
+async function load(): Promise<ZstdExports> {
   const { ZSTDDecoder } = await import('zstddec/stream')
+  const { _init } = ZSTD_LOADER.assertIn(ZSTDDecoder.prototype)
   const loader = new ZSTDDecoder()
-  let library: Library | undefined
+  let library: unknown
   loader._init = (result) => {
-    ZSTDDecoder.prototype._init(result)
+    _init.call(loader, result)
     library = result.instance.exports
   }
   await loader.init()
   if (!library) throw new Error('zstd cannot be read in a thread where other code has started zstddec/stream')
-  return library
+  return ZSTD_EXPORTS.assertIn(library)
 }
 
 /** One decoding context. Whoever opens it closes it. */
@@ -45,7 +37,7 @@ export class ZstdDecoder {
     return new ZstdDecoder(await loading)
   }
 
-  private constructor(private readonly library: Library) {
+  private constructor(private readonly library: ZstdExports) {
     this.context = library.ZSTD_createDCtx()
     this.area = library.malloc(OUTPUT_AT + MAX_BLOCK_BYTES) >>> 0
   }
