@@ -10,7 +10,7 @@ export interface GlobPart {
 }
 
 /** A glob whose braces have been expanded. */
-export interface Glob {
+interface Glob {
   /** The folder before the first wildcard, with its final slash. Empty for the working folder. */
   readonly base: string
   /** A slash at the end leaves an empty part. */

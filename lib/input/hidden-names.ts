@@ -1,4 +1,4 @@
-// The names that a folder or a wildcard passes over.
+// The names that a folder or a wildcard skips.
 
 import { OWNER_TAG } from '../storage/owner.js'
 
@@ -18,7 +18,7 @@ const MARKERS = [
 ]
 const MARKER = new RegExp(`^_(?:${MARKERS.join('|')})$`)
 
-/** Whether a name is passed over. `glob` is the part of a glob that matched it, if one did. */
+/** Whether a name is skipped. `glob` is the part of a glob that matched it, if one did. */
 export type HidingRule = (name: string, glob?: string) => boolean
 
 /** Hides dot files and the markers of job outputs, unless a glob spells out the `.` or `_` that they start with. */

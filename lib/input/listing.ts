@@ -3,9 +3,10 @@
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { breathe } from '../base/pacing.js'
 import { printable } from '../base/text.js'
-import { absolute, inside, storageFor } from '../storage/locate.js'
+import { storageFor } from '../storage/locate.js'
+import { absolute, compareNames, inside } from '../storage/paths.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
-import type { Entry, Storage } from '../storage/storage.js'
+import type { FileInfo, FolderEntry, Storage } from '../storage/storage.js'
 import { expandBraces } from './braces.js'
 import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
 import { type HidingRule, isHidden } from './hidden-names.js'
@@ -14,7 +15,8 @@ import type { InputFile } from './split.js'
 /** The path of the file that stands for standard input. */
 export const STDIN_PATH = '-'
 
-const NOT_DECODED = '\ufffd'
+const REPLACEMENT_CHARACTER = '\ufffd'
+const SURROGATE = /[\ud800-\udfff]/
 
 const STDIN: InputFile = {
   name: 'stdin',
@@ -28,21 +30,21 @@ const STDIN: InputFile = {
 /** What a listing found. */
 export interface Listing {
   readonly files: InputFile[]
-  /** The canonical paths of the files and folders that the inputs named or matched outright. */
+  /** The canonical paths of the files and folders that the inputs named or matched directly. */
   readonly roots: string[]
 }
 
 /** A path as the user would write it, and as a Storage takes it. */
-interface Spot {
+interface NamedPath {
   readonly name: string
   readonly path: string
 }
 
-type Found = Spot & { readonly entry: Entry }
+type Found = NamedPath & { readonly info: FileInfo }
 
 /**
  * Lists inputs in the order given, the words of a glob's braces in their order, and the files under each in byte
- * order of path. A file that is found twice is listed once. Folders and globs pass over what `hides` says, and over
+ * order of path. A file that is found twice is listed once. Folders and globs skip what `hides` says, and
  * the canonical paths in `excluded`.
  */
 export async function listInputs(
@@ -74,9 +76,9 @@ export async function listInputs(
 class Lister {
   private readonly files: InputFile[] = []
   private readonly walked = new Set<string>()
-  /** Braces can lead thousands of words to one folder, which is looked up and listed once. */
+  /** Braces can expand to thousands of patterns in one folder, which is looked up and listed only once. */
   private readonly bases = new Map<string, Found | undefined>()
-  private readonly listings = new Map<string, Set<string>>()
+  private readonly listings = new Map<string, Map<string, FolderEntry>>()
 
   constructor(
     private readonly storage: Storage,
@@ -89,18 +91,17 @@ class Lister {
       throw new UsageError('An input is an empty string. Give a file, a folder, a glob or "-".')
     // A name that exists is taken as it is, even if it looks like a glob. But a stray file called `*.log`, which a
     // script leaves where its glob matched nothing, is only one of the matches.
-    const outright = await this.resolve(input)
-    const matched = outright && !input.includes('*') ? [] : await this.expand(input)
-    const isLiteral =
-      outright && !matched.flat().some(({ entry }) => entry.identity === outright.entry.identity)
-    if (!outright && matched.length === 0) {
+    const literal = await this.resolve(input)
+    const matched = literal && !input.includes('*') ? [] : await this.expand(input)
+    const isLiteral = literal && !matched.flat().some(({ info }) => info.identity === literal.info.identity)
+    if (!literal && matched.length === 0) {
       const problem = /[*?[{]/.test(input) ? 'matches no file' : 'does not exist'
       throw new UsageError(`The input ${printable(input)} ${problem}.`)
     }
     const listed: InputFile[][] = []
-    for (const matches of isLiteral ? [[outright]] : matched) {
+    for (const matches of isLiteral ? [[literal]] : matched) {
       for (const found of matches) {
-        if (found.entry.kind === 'stream' && !isLiteral) continue
+        if (found.info.kind === 'stream' && !isLiteral) continue
         roots.push(found.path)
         await this.add(found)
       }
@@ -111,33 +112,49 @@ class Lister {
 
   private async resolve(name: string): Promise<Found | undefined> {
     const path = absolute(name)
-    const entry = await this.storage.stat(path)
-    return entry && { name, entry, path: entry.kind === 'stream' ? path : await this.storage.canonical(path) }
+    const info = await this.storage.stat(path)
+    return info && { name, info, path: info.kind === 'stream' ? path : await this.storage.canonical(path) }
   }
 
-  private async add({ name, path, entry }: Found): Promise<void> {
-    const { kind, size, identity, changedMs } = entry
+  private async add({ name, path, info }: Found): Promise<void> {
+    const { kind, size, identity, changedMs } = info
     if (kind !== 'folder') {
       this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs })
     } else if (!this.walked.has(identity)) {
       this.walked.add(identity) // a link may lead back up
-      for await (const { entry, ...child } of this.children({ name, path })) {
-        if (!entry) throw missing(child)
-        if (entry.kind !== 'stream') await this.add({ ...child, entry })
-      }
+      for await (const child of this.children({ name, path }))
+        if (child.info.kind !== 'stream') await this.add(child)
     }
   }
 
-  /** What a folder holds, or as much of that as a part of a glob matches. */
-  private async *children(folder: Spot, part?: GlobPart) {
-    const names = this.listings.get(folder.path) ?? new Set((await this.storage.list(folder.path)).sort())
-    if (part) this.listings.set(folder.path, names)
-    for (const base of part ? matching(names, part) : names) {
-      const path = inside(folder.path, base)
-      if (this.hides(base, part?.text) || this.excluded.has(path) || isPrivateFolder(base)) continue
-      yield { name: inside(folder.name, base), path, entry: await this.storage.stat(path) }
+  /** A folder's children, or those that match a part of a glob. A broken link is an error only if it `isInput`. */
+  private async *children(folder: NamedPath, part?: GlobPart, isInput = true): AsyncGenerator<Found> {
+    for (const entry of await (part ? this.matching(folder.path, part) : this.entriesOf(folder.path))) {
+      const path = inside(folder.path, entry.name)
+      if (this.hides(entry.name, part?.text) || this.excluded.has(path) || isPrivateFolder(entry.name))
+        continue
+      const name = inside(folder.name, entry.name)
+      const info = await entry.info()
+      if (info) yield { name, path, info }
+      else if (isInput || name.includes(REPLACEMENT_CHARACTER)) throw missing(name)
       await breathe()
     }
+  }
+
+  private async entriesOf(folder: string): Promise<Iterable<FolderEntry>> {
+    return this.listings.get(folder)?.values() ?? (await this.storage.list(folder)).sort(compareNames)
+  }
+
+  private async matching(folder: string, { text, pattern }: GlobPart): Promise<FolderEntry[]> {
+    let entries = this.listings.get(folder)
+    if (!entries) {
+      entries = new Map()
+      for (const entry of await this.entriesOf(folder)) entries.set(entry.name, entry)
+      this.listings.set(folder, entries)
+    }
+    if (pattern) return [...entries.values()].filter(({ name }) => pattern.test(name))
+    const entry = entries.get(text)
+    return entry ? [entry] : []
   }
 
   /** The matches of each word that a glob's braces stand for. */
@@ -162,7 +179,7 @@ class Lister {
   ): AsyncGenerator<Found> {
     const [part, ...rest] = parts
     if (!part) return yield at
-    if (at.entry.kind !== 'folder' || above.includes(at.entry.identity)) return
+    if (at.info.kind !== 'folder' || above.includes(at.info.identity)) return
     if (['', '.', '..'].includes(part.text)) {
       const next = at.name + part.text !== '' && (await this.resolve(inside(at.name, part.text)))
       if (next) yield* this.search(next, rest)
@@ -171,31 +188,22 @@ class Lister {
     // At the end `**` does what `*` does, because a folder that matches is read to any depth.
     const goesDeeper = part === ANY_FOLDERS && rest.length > 0
     if (goesDeeper) yield* this.search(at, rest)
-    for await (const { entry, ...child } of this.children(at, part)) {
-      if (!entry) {
-        if (rest.length === 0 || child.name.includes(NOT_DECODED)) throw missing(child)
-      } else if (goesDeeper) {
-        yield* this.search({ ...child, entry }, parts, [...above, at.entry.identity])
-      } else {
-        yield* this.search({ ...child, entry }, rest)
-      }
+    for await (const child of this.children(at, part, rest.length === 0)) {
+      if (goesDeeper) yield* this.search(child, parts, [...above, at.info.identity])
+      else yield* this.search(child, rest)
     }
   }
 }
 
-function matching(names: ReadonlySet<string>, { text, pattern }: GlobPart): string[] {
-  if (pattern) return [...names].filter((name) => pattern.test(name))
-  return names.has(text) ? [text] : []
+/** Strings compare in the order of their UTF-8 bytes, unless they have surrogates. */
+function inByteOrder(files: InputFile[]): InputFile[] {
+  if (!files.some(({ name }) => SURROGATE.test(name))) return files.sort(compareNames)
+  return files.sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)))
 }
 
-function inByteOrder(files: readonly InputFile[]): InputFile[] {
-  const keyed = files.map((file) => ({ file, order: Buffer.from(file.name).toString('latin1') }))
-  return keyed.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ file }) => file)
-}
-
-/** A name that its folder lists, but that leads nowhere. To pass over it would lose its records unseen. */
-function missing({ name }: Spot): UsageError {
-  const problem = name.includes(NOT_DECODED)
+/** The error for a listed name that cannot be opened. Skipping it would silently lose its records. */
+function missing(name: string): UsageError {
+  const problem = name.includes(REPLACEMENT_CHARACTER)
     ? 'the name is not UTF-8. Rename it'
     : 'it is a broken link, or has just been moved. Mend it, or leave it out of the inputs'
   return new UsageError(`${printable(name)}: ${problem}.`)

@@ -7,6 +7,9 @@ import { printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
 import type { InputFile } from './split.js'
 
+/** How far past its likely end a read goes at first: enough to finish nearly any record. */
+const OVERRUN_BYTES = 64 << 10
+
 /** The store failed, or the file changed. Either way it says nothing about the file's content. */
 class ReadError extends InputError {}
 
@@ -20,15 +23,16 @@ function unreadable(file: InputFile, cause: unknown): ReadError {
   return new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
 }
 
-/** A read may have failed because the file has changed, which is then the thing to say. */
+/** If the read failed because the file has changed, reports that instead. */
 async function failRead(file: InputFile, cause: unknown): Promise<never> {
   await assertOnlyGrown({ ...file, headCrc: undefined })
   throw unreadable(file, cause)
 }
 
-async function readRange(file: InputFile, start: number, end: number): Promise<Buffer> {
+/** A short range, which must lie within the file's planned size. */
+async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
   try {
-    return await (await storageFor(file.path)).readRange(file.path, start, end)
+    return await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
   } catch (cause) {
     return failRead(file, cause)
   }
@@ -36,7 +40,7 @@ async function readRange(file: InputFile, start: number, end: number): Promise<B
 
 /** A file's first bytes, as stored. */
 export function storedHead(file: InputFile): Promise<Buffer> {
-  return readRange(file, 0, Math.min(file.size, HEAD_BYTES))
+  return storedRange(file, 0, Math.min(file.size, HEAD_BYTES))
 }
 
 /** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
@@ -55,26 +59,32 @@ export async function assertOnlyGrown(file: InputFile): Promise<number> {
 /**
  * From `start` to the file's planned end. If that falls inside a record which has been finished since,
  * reading goes on through the `delimiter` that ends it.
+ *
+ * The store is asked for little more than `[start, likelyEnd)`, and then for growing ranges if the caller reads on.
  */
 export async function* storedBytes(
   file: InputFile,
   start: number,
   delimiter?: Buffer,
   onRead?: (bytes: number) => void,
+  likelyEnd = file.size,
 ): ByteStream {
   const storage = await storageFor(file.path)
   let at = start
   let last: Buffer | undefined
-  try {
-    for await (last of storage.read(file.path, start, file.size)) {
-      at += last.length
-      onRead?.(last.length)
-      yield last
+  for (let overrun = OVERRUN_BYTES; at < file.size; overrun *= 8) {
+    const end = Math.min(file.size, Math.max(at, likelyEnd) + overrun)
+    try {
+      for await (last of storage.read(file.path, at, end, file.identity)) {
+        at += last.length
+        onRead?.(last.length)
+        yield last
+      }
+    } catch (cause) {
+      await failRead(file, cause)
     }
-  } catch (cause) {
-    await failRead(file, cause)
+    if (at < end) throw changed(file, 'truncated')
   }
-  if (at < file.size) throw changed(file, 'truncated')
   if (delimiter && file.size > 0 && !(last && endsWith(last, delimiter)))
     yield* restOfRecord(file, at, delimiter)
 }
@@ -86,7 +96,7 @@ function endsWith(bytes: Buffer, end: Buffer): boolean {
 async function* restOfRecord(file: InputFile, at: number, delimiter: Buffer): ByteStream {
   const size = await assertOnlyGrown(file)
   if (size === file.size) return
-  let recent = await readRange(file, Math.max(0, at - delimiter.length), at)
+  let recent = await storedRange(file, Math.max(0, at - delimiter.length), at)
   if (recent.equals(delimiter)) return
   for await (const chunk of storedBytes({ ...file, size }, at)) {
     const window = Buffer.concat([recent, chunk])

@@ -6,7 +6,7 @@ import { UnpackSync } from 'tar'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { localDisk } from '../storage/local-disk.js'
-import { isWithin } from '../storage/locate.js'
+import { isWithin } from '../storage/paths.js'
 import { unzip } from './unzip.js'
 
 /** An entry, or the end of an empty archive. "PK" alone may start the first name in a tar. */

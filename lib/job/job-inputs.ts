@@ -10,9 +10,10 @@ import { listInputs } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
-import { inside, isWithin, storageFor } from '../storage/locate.js'
+import { storageFor } from '../storage/locate.js'
+import { isWithin } from '../storage/paths.js'
 
-/** How a list of rejects opens. Data may well begin with a field called `file` too. */
+/** The start of a rejects file. It matches several fields, since other data may begin with `file` too. */
 const REJECTS_OPENING =
   /^\{"file":"(?:[^"\\]|\\.)*"(?:,"line":\d+)?(?:,"offset":\d+)?,"reason":"(?:[^"\\]|\\.)*","text":"/
 const OPENING_BYTES = 64 << 10
@@ -77,7 +78,7 @@ async function assertCanHoldFile(option: string, path: string): Promise<void> {
     throw new UsageError(`${option}: ${printable(path)} is a folder.`)
 }
 
-/** The file is emptied, so one slip would destroy the job's source, or a log in a folder that is to be read. */
+/** The file is emptied, so a mistyped path would destroy the job's source, or a log in a folder that is to be read. */
 async function assertHoldsOnlyRejects(path: string): Promise<void> {
   if ((await localDisk.stat(path))?.kind !== 'file') return
   const opening = await text(localDisk.read(path, 0, OPENING_BYTES))
@@ -91,11 +92,10 @@ async function assertHoldsOnlyRejects(path: string): Promise<void> {
 async function assertNoLinkInto(output: string, files: readonly InputFile[]): Promise<void> {
   const storage = await storageFor(output)
   if (!(await storage.stat(output))) return
-  const doomed = new Set<string | undefined>()
-  for (const name of await storage.list(output))
-    doomed.add((await storage.stat(inside(output, name)))?.identity)
+  const replaced = new Set<string | undefined>()
+  for (const entry of await storage.list(output)) replaced.add((await entry.info())?.identity)
   for (const file of files) {
-    if (doomed.has(file.identity) && isWithin(await storage.canonical(file.path), output))
+    if (replaced.has(file.identity) && isWithin(await storage.canonical(file.path), output))
       throw overlap(output, file.name)
   }
 }

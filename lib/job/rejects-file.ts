@@ -1,6 +1,6 @@
 // The file that `--rejects` names. It is opened once, because a pipe's reader ends when it is closed.
 
-import type { FileHandle } from 'node:fs/promises'
+import { type FileHandle, writeFile } from 'node:fs/promises'
 import type { ByteStream } from '../../codecs/codec.js'
 import { outputFailure } from '../output/part-files.js'
 import { empty, openQuotingFile } from '../output/quoting-file.js'
@@ -12,27 +12,20 @@ export class RejectsFile {
   constructor(private readonly path: string) {}
 
   /** Starts an empty list of records from `sources`. */
-  open(sources: readonly string[]): Promise<void> {
-    return this.guard(async () => {
-      this.file = await openQuotingFile(this.path, sources)
-      await empty(this.file)
-    })
+  async open(sources: readonly string[]): Promise<void> {
+    this.file = await openQuotingFile(this.path, sources).catch(this.fail)
+    await empty(this.file).catch(this.fail)
   }
 
-  add(ndjson: string | ByteStream): Promise<void> {
-    return this.guard(async () => {
-      for await (const chunk of typeof ndjson === 'string' ? [ndjson] : ndjson)
-        await this.file?.appendFile(chunk)
-    })
+  async add(ndjson: ByteStream): Promise<void> {
+    if (this.file) await writeFile(this.file, ndjson).catch(this.fail)
   }
 
-  close(): Promise<void> {
-    return this.guard(async () => this.file?.close())
+  async close(): Promise<void> {
+    await this.file?.close().catch(this.fail)
   }
 
-  private guard(operation: () => Promise<void>): Promise<void> {
-    return operation().catch((error) => {
-      throw outputFailure(error, this.path)
-    })
+  private readonly fail = (error: unknown): never => {
+    throw outputFailure(error, this.path)
   }
 }

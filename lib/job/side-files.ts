@@ -6,7 +6,9 @@ import { UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { describe, printable } from '../base/text.js'
 import { localDisk } from '../storage/local-disk.js'
-import { absolute, inside, storageFor } from '../storage/locate.js'
+import { storageFor } from '../storage/locate.js'
+import { absolute, inside } from '../storage/paths.js'
+import type { FileInfo, Storage } from '../storage/storage.js'
 
 /** A file as `path` or `path#alias` gives it, and where job code will find it. */
 export interface SideFile {
@@ -16,7 +18,7 @@ export interface SideFile {
   readonly isArchive: boolean
 }
 
-/** Checks a job's side files. Archives and files in HDFS are given a place under `stagingFolder`, but not yet put there. */
+/** Checks a job's side files. Archives and remote files are given a place under `stagingFolder`, but not yet put there. */
 export async function findSideFiles(
   { files, archives }: Settings,
   stagingFolder: string,
@@ -36,12 +38,7 @@ export async function findSideFiles(
       if (found.has(name))
         throw new UsageError(`Two side files are called ${describe(name)}. Rename one: path#alias.`)
       const staged = join(stagingFolder, `side-${found.size}`, basename(source))
-      found.set(name, {
-        name,
-        source,
-        isArchive,
-        path: isArchive || storage !== localDisk ? staged : source,
-      })
+      found.set(name, { name, source, isArchive, path: isArchive || !storage.isLocal ? staged : source })
     }
   }
   return [...found.values()]
@@ -52,20 +49,24 @@ export async function unpackSideFiles(sideFiles: readonly SideFile[]): Promise<v
   for (const { source, path, isArchive } of sideFiles) {
     if (path === source) continue
     await mkdir(isArchive ? path : dirname(path), { recursive: true })
-    if (!isArchive) await copy(source, path)
-    else {
-      const isHere = (await storageFor(source)) === localDisk
-      const archive = isHere ? source : join(dirname(path), `packed-${basename(source)}`)
-      if (!isHere) await copy(source, archive)
-      await (await import('./archives.js')).unpack(archive, path)
+    const storage = await storageFor(source)
+    let local = source
+    if (!storage.isLocal) {
+      local = isArchive ? join(dirname(path), `packed-${basename(source)}`) : path
+      await download(storage, source, await storage.stat(source), local)
     }
+    if (isArchive) await (await import('./archives.js')).unpack(local, path)
   }
 }
 
-async function copy(source: string, target: string): Promise<void> {
-  const storage = await storageFor(source)
-  if ((await storage.stat(source))?.kind !== 'folder')
-    return localDisk.create(target, storage.read(source, 0, Infinity))
+async function download(
+  storage: Storage,
+  source: string,
+  info: FileInfo | undefined,
+  target: string,
+): Promise<void> {
+  if (info?.kind !== 'folder') return localDisk.create(target, storage.read(source, 0, Infinity))
   await mkdir(target)
-  for (const name of await storage.list(source)) await copy(inside(source, name), join(target, name))
+  for (const entry of await storage.list(source))
+    await download(storage, inside(source, entry.name), await entry.info(), join(target, entry.name))
 }

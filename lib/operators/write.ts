@@ -9,10 +9,10 @@ import { assertCopiesWhole } from '../bytes/lost-content.js'
 import type { OutputFormat } from '../output/format.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
-import { type Destination, fileDestination, streamDestination } from './destinations.js'
 import { compressorFor, formatFor } from './file-formats.js'
 import { blameRecord } from './operator.js'
 import { namingOptions, withOptionNames } from './option-names.js'
+import { fileSink, type Sink, streamSink } from './sinks.js'
 import { type ScratchOptions, Workspace } from './workspace.js'
 
 /** A path, `-` for stdout, or a stream of bytes. */
@@ -43,8 +43,7 @@ export function write(target: WriteTarget, format?: OutputFormat, options: Write
     compress === undefined
       ? compressorFor(path, codecs)
       : namingOptions(() => compressorNamed(compress, codecs))
-  const open = async () =>
-    typeof place === 'string' ? fileDestination(place, overwrite) : streamDestination(place)
+  const open = async () => (typeof place === 'string' ? fileSink(place, overwrite) : streamSink(place))
   const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new Workspace(tmp), signal)
   if (typeof place !== 'string') place.on('error', (error) => writer.destroy(error))
   return writer
@@ -60,12 +59,12 @@ function placeOf(target: WriteTarget): string | Writable {
 }
 
 class Writer extends Writable {
-  private destination?: Destination
+  private sink?: Sink
   private part!: PartWriter
   private records = 0
 
   constructor(
-    private readonly open: () => Promise<Destination>,
+    private readonly open: () => Promise<Sink>,
     private readonly format: OutputFormat,
     private readonly codec: Compressor | undefined,
     private readonly workspace: Workspace,
@@ -95,24 +94,24 @@ class Writer extends Writable {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    const { destination } = this
-    const aborting = destination?.abort(error)
+    const { sink } = this
+    const aborting = sink?.abort(error)
     this.workspace.destroy()
-    // Again once the writing has stopped, because that may have made its file since.
+    // Abort again once writing has stopped, since a write in flight may have made the file again.
     Promise.allSettled([aborting, this.part?.abort()])
-      .then(() => destination?.abort(error))
+      .then(() => sink?.abort(error))
       .finally(() => done(withOptionNames(error)))
       .catch(() => {})
   }
 
   private async start(): Promise<void> {
     const { codec } = this
-    const destination = await this.open()
-    this.destination = destination
+    const sink = await this.open()
+    this.sink = sink
     const format = { ...this.format, open: this.format.open.bind(this.format), lazy: false }
     this.part = new PartWriter(format, { scratch: this.workspace.scratch }, (body, header) => {
       const plain = withHeader(body, header)
-      return destination.receive(codec ? codec.compress(plain) : plain)
+      return sink.receive(codec ? codec.compress(plain) : plain)
     })
   }
 
@@ -135,7 +134,7 @@ class Writer extends Writable {
   private async commit(): Promise<void> {
     await this.part.close()
     this.workspace.signal.throwIfAborted()
-    await this.destination?.commit()
-    this.destination = undefined
+    await this.sink?.commit()
+    this.sink = undefined
   }
 }

@@ -5,7 +5,7 @@ import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
 
-/** The refusal of something that a format has no way to write. */
+/** The error for a value that a format cannot write. */
 export function cannotHold(
   format: string,
   value: unknown,

@@ -19,7 +19,7 @@ export class OutputBuffer extends ByteWriter {
   }
 }
 
-/** Writes one file. A call that throws must leave the writer usable; the engine takes back its bytes. */
+/** Writes one file. A call that throws must leave the writer usable; the engine discards its bytes. */
 export interface PairWriter {
   /** Throws, saying what to do instead, if the format cannot hold the pair. */
   write(key: Key, value: unknown): void
@@ -28,11 +28,11 @@ export interface PairWriter {
   /** Writes what is neither a pair nor an object, for `write()`. If absent, that is a key with no value. */
   writeLone?(value: Key): void
   /**
-   * Writes a block's records from `start` on, straight from the shuffle's bytes. Their keys stand after `prefixBytes`.
+   * Writes a block's records from `start` on, straight from the shuffle's bytes. Their keys start after `prefixBytes`.
    * Returns where it stopped: at the block's end, or at a record that it must be given decoded.
    */
   writeEncoded?(block: Block, start: number, prefixBytes: number): number
-  /** Writes whatever has been held back. Called once, even if nothing was written. */
+  /** Writes whatever is still buffered. Called once, even if nothing was written. */
   end?(): void
 }
 

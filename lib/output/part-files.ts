@@ -5,10 +5,8 @@ import { codecNamed, codecNames } from '../../codecs/registry.js'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { describe, printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
-import { splitPath, storageFor } from '../storage/locate.js'
-
-/** The empty file that says an output is whole. */
-export const SUCCESS_FILE = '_SUCCESS'
+import { storageFor } from '../storage/locate.js'
+import { splitPath } from '../storage/paths.js'
 
 /** Matches a part file or a named output. Its group is the extension, if there is one. */
 export const TASK_FILE = /^(?:part|.+-[mr])-\d{5,}((?:\.\w+)*)$/s
@@ -25,7 +23,7 @@ export function renumbered(name: string, index: number): string {
   return name.replace(/(?<=-)\d{5,}(?=(?:\.\w+)*$)/, String(index).padStart(5, '0'))
 }
 
-/** A named output's name as part of a file name. Whatever could leave the folder, or hide in it, is escaped. */
+/** A named output's name as part of a file name. Escaped so that it cannot leave the folder, or be a hidden name. */
 export function safeOutputName(name: unknown): string {
   if (typeof name !== 'string' || name === '' || !name.isWellFormed()) {
     throw new RiffleError(`${describe(name)} cannot name an output. Give a string that is not empty.`)
@@ -39,13 +37,13 @@ export function safeOutputName(name: unknown): string {
   )
 }
 
-/** A file's header, a character for each byte. The files of a series, such as `part-r`, must all have the same. */
+/** A file's header, in Latin-1. The files of a series, such as `part-r`, must all have the same. */
 export interface FileHeader {
   readonly series: string
   readonly header: string
 }
 
-/** The refusal of two files, or parts of one stream, whose pairs stand under different headers. */
+/** The error for two files, or parts of one stream, that have different headers. */
 export function differentHeaders(...headers: [Buffer, Buffer]): RiffleError {
   const [one, other] = headers.map((header) => describe(header.toString().trimEnd()))
   return new RiffleError(

@@ -46,7 +46,7 @@ export class PartWriter {
     this.spool = new Spool(store, SPOOL_BYTES)
   }
 
-  /** The header that its pairs stand under. That of a part with no pairs binds nothing. */
+  /** The header, once a pair has been written. An empty part's header need not match the other parts'. */
   get headerInUse(): Buffer | undefined {
     return this.isEmpty ? undefined : this.out.header
   }
@@ -65,7 +65,7 @@ export class PartWriter {
     this.wrote()
   }
 
-  /** Whether the format holds nothing back, so that each pair has bytes of its own. */
+  /** Whether the format buffers nothing, so that each pair has bytes of its own. */
   get canPrint(): boolean {
     return !this.writer.end
   }
@@ -82,7 +82,7 @@ export class PartWriter {
     }
   }
 
-  /** Writes an object whose fields are columns. After a refusal, the file must be aborted. */
+  /** Writes an object whose fields are columns. If it throws, the file must be aborted. */
   emitRow(row: Record<string, unknown>): void {
     if (!this.writer.writeRow)
       throw new RiffleError(`the ${this.format.name} format has no columns. Give it [key, value] pairs.`)
@@ -90,7 +90,7 @@ export class PartWriter {
     this.wrote()
   }
 
-  /** Writes what is neither a pair nor an object. After a refusal, the file must be aborted. */
+  /** Writes what is neither a pair nor an object. If it throws, the file must be aborted. */
   emitLone(value: unknown): void {
     if (this.writer.writeLone) this.writer.writeLone(plainKey(value))
     else this.writer.write(plainKey(value), undefined)
@@ -121,7 +121,7 @@ export class PartWriter {
     if (this.failure) throw this.failure.error
   }
 
-  /** Gives up. Resolves once the delivery has let go of its files. */
+  /** Gives up. Resolves once the delivery has closed its files. */
   async abort(): Promise<void> {
     clearTimeout(this.timer)
     this.spool.destroy()

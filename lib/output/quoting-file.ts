@@ -1,10 +1,10 @@
-// Reports and rejects quote a job's inputs, so nobody may read them who could not read every input.
+// Reports and rejects quote a job's inputs, so only those who can read every input may read them.
 
 import { lstatSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { dirname, isAbsolute } from 'node:path'
 import { breathe } from '../base/pacing.js'
-import { isWithin } from '../storage/locate.js'
+import { isWithin } from '../storage/paths.js'
 
 const OWNER = 0o700
 const GROUP = 0o070
@@ -12,7 +12,7 @@ const EVERYONE = 0o777
 const READ = 0o4
 const ENTER = 0o1
 
-/** Opens a file to add to it, and takes from it the permissions that one of `sources` does not give. */
+/** Opens a file for appending, and removes each permission that any of `sources` lacks. */
 export async function openQuotingFile(path: string, sources: readonly string[]): Promise<FileHandle> {
   const file = await open(path, 'a')
   try {
@@ -42,7 +42,7 @@ async function allowedBy(sources: readonly string[], path: string, group: number
     const stats = own?.isSymbolicLink() ? statSync(source, { throwIfNoEntry: false }) : own
     if (!stats || !(stats.isFile() || stats.isDirectory())) return OWNER
     allowed &= granted(stats, READ, group)
-    // A folder that holds both files guards both.
+    // Folders that hold both the source and `path` restrict both, so they need no check.
     const isBesideEarlier = stats === own && seen.has(dirname(source))
     let folder = dirname(isBesideEarlier ? source : realpathSync.native(source))
     for (; !seen.has(folder) && !isWithin(path, folder); folder = dirname(folder)) {

@@ -1,4 +1,5 @@
-// What Node's own stdout leaves undone: it drops the rest of a short write to a file, and its errors name no stream.
+// Works around two faults of Node's stdout: it drops the rest of a short write to a file, and its errors do not
+// say which stream they came from.
 
 import { writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
@@ -6,7 +7,7 @@ import type { Writable } from 'node:stream'
 import { isMainThread } from 'node:worker_threads'
 import { codeOf } from '../base/errors.js'
 
-const closures = new WeakSet<Error>()
+const brokenPipes = new WeakSet<Error>()
 
 /** Makes stdout or stderr, if it is a file, write each chunk whole or fail. Other streams already do. */
 export function finishShortWrites(stream: Writable): void {
@@ -22,12 +23,12 @@ export function finishShortWrites(stream: Writable): void {
   }
 }
 
-/** For a command, whose stdout is its own. Returns what tells whether a write has failed while it had a reader. */
+/** For the command line, which owns stdout. Returns a function that gives the first write error other than EPIPE. */
 export function watchStdout(): () => Error | undefined {
   const { stdout } = process
   let failure: Error | undefined
   function note(error: Error): void {
-    if (codeOf(error) === 'EPIPE') closures.add(error)
+    if (codeOf(error) === 'EPIPE') brokenPipes.add(error)
     else failure ??= error
   }
   finishShortWrites(stdout)
@@ -40,5 +41,5 @@ export function watchStdout(): () => Error | undefined {
 
 /** Whether the cause of a failure is that the reader of a watched stdout has gone, as `head` does. */
 export function isClosedStdout(thrown: unknown): boolean {
-  return thrown instanceof Error && (closures.has(thrown) || isClosedStdout(thrown.cause))
+  return thrown instanceof Error && (brokenPipes.has(thrown) || isClosedStdout(thrown.cause))
 }

@@ -36,7 +36,7 @@ interface Service {
 const namespaces = new Map<string, Namespace>()
 
 /** Finds a path's file system. The configuration is read once for each. */
-export function locate(url: string): Location {
+export function locationOf(url: string): Location {
   const [, scheme, authority, path] = HDFS_URL.exec(url) ?? []
   if (scheme === undefined) throw new UsageError(`${printable(url)} is not an hdfs:// or webhdfs:// path.`)
   if (authority.includes('@')) {

@@ -1,10 +1,11 @@
 // rename(2) on HDFS. A NameNode acts so when it is given the option OVERWRITE, and answers with nothing.
 // HttpFS ignores the option and answers with a boolean. It replaces nothing, and if a folder is in the way it moves
-// the source into that folder and says true. So its answer is checked, and such a move is taken back.
+// the source into that folder and says true. So its answer is checked, and such a move is undone.
 
 import { posix } from 'node:path'
 import type { Location } from './hdfs-location.js'
-import { type FileStatus, ignoreAbsence, namesIn, statusOf } from './hdfs-status.js'
+import { childrenOf, type FileStatus, statusOf } from './hdfs-status.js'
+import { ignoreAbsence } from './storage.js'
 import { ask } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
 import { Retries } from './webhdfs-retries.js'
@@ -37,13 +38,13 @@ async function replaceableAt(to: Location, source: FileStatus): Promise<FileStat
     throw new HdfsError(to, 'ENOTDIR', 'a folder cannot replace this file.')
   if (target?.type !== 'DIRECTORY') return target
   if (source.type === 'FILE') throw new HdfsError(to, 'EISDIR', 'a file cannot replace this folder.')
-  if ((await namesIn(to)).length > 0) throw new HdfsError(to, 'ENOTEMPTY', 'this folder is not empty.')
+  if ((await childrenOf(to)).length > 0) throw new HdfsError(to, 'ENOTEMPTY', 'this folder is not empty.')
   return target
 }
 
 /** The old file is set aside, not removed, until the new one is in its place. */
 async function replaceFile(from: Location, to: Location, source: FileStatus, old: FileStatus): Promise<void> {
-  const aside = extended(from, '.replaced')
+  const aside = withSuffix(from, '.replaced')
   if (!(await tryMove(to, aside, old))) throw refusal(from, to)
   try {
     if (!(await tryMove(from, to, source))) throw refusal(from, to)
@@ -57,12 +58,12 @@ async function replaceFile(from: Location, to: Location, source: FileStatus, old
 /** Whether the source is now at `to`. If not, it is where it was. */
 async function tryMove(from: Location, to: Location, source: FileStatus): Promise<boolean> {
   const name = `/${posix.basename(from.path)}`
-  const holdsNamesake = source.type === 'DIRECTORY' && (await find(extended(from, name)))
+  const childOfSameName = source.type === 'DIRECTORY' && (await find(withSuffix(from, name)))
   const outcome = await askToMove(from, to)
   if (outcome !== 'moved somewhere') return outcome === 'moved'
-  const inner = extended(to, name)
+  const inner = withSuffix(to, name)
   const entered = await find(inner)
-  if (!entered || (holdsNamesake && entered.fileId === holdsNamesake.fileId))
+  if (!entered || (childOfSameName && entered.fileId === childOfSameName.fileId))
     return (await find(to)) !== undefined
   if ((await askToMove(inner, from)) !== 'refused') return false
   throw new HdfsError(
@@ -87,7 +88,7 @@ async function askToMove(from: Location, to: Location): Promise<'moved' | 'moved
   }
 }
 
-function extended(at: Location, suffix: string): Location {
+function withSuffix(at: Location, suffix: string): Location {
   return { ...at, url: at.url + suffix, path: at.path + suffix }
 }
 

@@ -1,13 +1,14 @@
-// What a NameNode says about a path, and about the names in a folder.
+// What a NameNode says about a path, and about the children of a folder.
 
 import { codeOf } from '../base/errors.js'
 import type { Location, Namespace } from './hdfs-location.js'
+import type { FileInfo } from './storage.js'
 import { ask } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
 
 /** WebHDFS's description of a file or folder. */
 export interface FileStatus {
-  readonly type: 'FILE' | 'DIRECTORY'
+  readonly type: 'FILE' | 'DIRECTORY' | 'SYMLINK'
   /** In a listing, the name. Empty if what was listed is a file. */
   readonly pathSuffix: string
   readonly length: number
@@ -19,15 +20,15 @@ export interface FileStatus {
   readonly group: string
 }
 
-interface Listing {
+interface StatusList {
   readonly FileStatuses: { readonly FileStatus: FileStatus[] }
 }
 
 interface Page {
-  readonly DirectoryListing: { readonly partialListing: Listing; readonly remainingEntries: number }
+  readonly DirectoryListing: { readonly partialListing: StatusList; readonly remainingEntries: number }
 }
 
-/** Those that list a folder only whole, as a Router does. */
+/** The file systems that cannot list a folder in pages, such as a Router. */
 const unpaged = new WeakSet<Namespace>()
 
 /** Throws ENOENT if nothing is there. */
@@ -37,38 +38,44 @@ export async function statusOf(at: Location): Promise<FileStatus> {
   throw new HdfsError(at, 'EIO', 'the server did not answer as WebHDFS does. Check the host and port.')
 }
 
-/** For `catch`: gives undefined if nothing is at the path, and throws any other error again. */
-export function ignoreAbsence(error: unknown): undefined {
-  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
-  throw error
+/** A status as a Storage gives it. */
+export function infoOf({ namespace, path }: Location, status: FileStatus): FileInfo {
+  const { type, length, fileId, modificationTime, permission, group } = status
+  return {
+    kind: type === 'DIRECTORY' ? 'folder' : 'file',
+    size: length,
+    identity: `${namespace.root}:${fileId || `${path}:${modificationTime}`}`,
+    changedMs: modificationTime,
+    ...(permission && { access: { mode: Number.parseInt(permission, 8), group } }),
+  }
 }
 
-/** The names in a folder. */
-export async function namesIn(folder: Location): Promise<string[]> {
-  const names = unpaged.has(folder.namespace)
+/** The status of each child of a folder. */
+export async function childrenOf(folder: Location): Promise<FileStatus[]> {
+  const children = unpaged.has(folder.namespace)
     ? await listWhole(folder)
     : await listInPages(folder).catch((error) => {
         // Each kind of server has its own exception for an operation that it does not know.
         if (codeOf(error) === 'EIO' || codeOf(error) === 'EINVAL') return listWhole(folder)
         throw error
       })
-  if (names[0] === '') throw new HdfsError(folder, 'ENOTDIR', 'this is a file, not a folder.')
-  return names
+  if (children[0]?.pathSuffix === '') throw new HdfsError(folder, 'ENOTDIR', 'this is a file, not a folder.')
+  return children
 }
 
-async function listInPages(folder: Location): Promise<string[]> {
-  const names: string[] = []
+async function listInPages(folder: Location): Promise<FileStatus[]> {
+  const children: FileStatus[] = []
   for (;;) {
-    const last = names.at(-1)
+    const last = children.at(-1)?.pathSuffix
     const page = await ask<Page>(folder, 'GET', { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last }) })
     const { partialListing, remainingEntries } = page.DirectoryListing
-    for (const { pathSuffix } of partialListing.FileStatuses.FileStatus) names.push(pathSuffix)
-    if (remainingEntries === 0) return names
+    for (const child of partialListing.FileStatuses.FileStatus) children.push(child)
+    if (remainingEntries === 0) return children
   }
 }
 
-async function listWhole(folder: Location): Promise<string[]> {
-  const { FileStatuses } = await ask<Listing>(folder, 'GET', { op: 'LISTSTATUS' })
+async function listWhole(folder: Location): Promise<FileStatus[]> {
+  const { FileStatuses } = await ask<StatusList>(folder, 'GET', { op: 'LISTSTATUS' })
   unpaged.add(folder.namespace)
-  return FileStatuses.FileStatus.map(({ pathSuffix }) => pathSuffix)
+  return FileStatuses.FileStatus
 }

@@ -4,51 +4,74 @@ import { buffer } from 'node:stream/consumers'
 import type { ByteStream } from '../../codecs/codec.js'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
-import { type Location, locate } from './hdfs-location.js'
+import { type Location, locationOf } from './hdfs-location.js'
 import { rename } from './hdfs-rename.js'
-import { ignoreAbsence, namesIn, statusOf } from './hdfs-status.js'
-import type { Storage } from './storage.js'
+import { childrenOf, infoOf, statusOf } from './hdfs-status.js'
+import { ownerTag } from './owner.js'
+import { inside } from './paths.js'
+import { RenameCommit } from './rename-commit.js'
+import { type FileSystem, ignoreAbsence, modeForOtherGroup } from './storage.js'
 import { ask, download, upload } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
 import { Retries } from './webhdfs-retries.js'
 
 /** The store behind `hdfs://`, `webhdfs://` and `swebhdfs://` paths. */
-export const hdfs: Storage = {
+export const hdfs: FileSystem = {
+  isLocal: false,
+  hadoopCanWrite: true,
+  get commitStrategy() {
+    return new RenameCommit(hdfs)
+  },
+
   async stat(path) {
-    const at = locate(path)
+    const at = locationOf(path)
     const status = await statusOf(at).catch(ignoreAbsence)
-    if (!status) return undefined
-    return {
-      kind: status.type === 'DIRECTORY' ? 'folder' : 'file',
-      size: status.length,
-      identity: `${at.namespace.root}:${status.fileId || `${at.path}:${status.modificationTime}`}`,
-      changedMs: status.modificationTime,
-      ...(status.permission && {
-        access: { mode: Number.parseInt(status.permission, 8), group: status.group },
-      }),
-    }
+    return status && infoOf(at, status)
   },
 
-  list: async (folder) => namesIn(locate(folder)),
-
-  async *read(path, start, end) {
-    if (start < end) yield* streamRange(locate(path), start, end)
+  async list(folder) {
+    return (await childrenOf(locationOf(folder))).map((status) => ({
+      name: status.pathSuffix,
+      async info() {
+        const path = inside(folder, status.pathSuffix)
+        // A listing describes a link itself, and not what it leads to.
+        return status.type === 'SYMLINK' ? hdfs.stat(path) : infoOf(locationOf(path), status)
+      },
+    }))
   },
 
-  readRange: (path, start, end) => buffer(hdfs.read(path, start, end)),
+  async *read(path, start, end, identity) {
+    if (start >= end) return
+    const at = locationOf(path)
+    if (identity !== undefined) return yield* streamRange(at, start, end, identity)
+    const file = infoOf(at, await statusOf(at))
+    if (file.kind === 'folder') throw new HdfsError(at, 'EISDIR', 'this is a folder, not a file.')
+    yield* streamRange(at, start, Math.min(end, file.size), file.identity)
+  },
+
+  readRange: (...range) => buffer(hdfs.read(...range)),
 
   async create(path, content) {
-    const at = locate(path)
+    const at = locationOf(path)
     const flags = { overwrite: false, createparent: false, createflag: 'create,sync_block' }
     await upload(at, { op: 'CREATE', ...flags, ...permissions(at, 0o666) }, content)
   },
 
-  makeFolder: (path) => makeHdfsFolder(path, 0o777),
+  async makeFolder(path, mode = 0o777) {
+    const at = locationOf(path)
+    const made = await ask<{ boolean: boolean }>(at, 'PUT', { op: 'MKDIRS', ...permissions(at, mode) })
+    if (!made.boolean) throw new HdfsError(at, 'EIO', 'HDFS would not make this folder.')
+  },
 
-  rename: async (from, to) => rename(locate(from), locate(to)),
+  temporaryFolder(parent) {
+    const path = inside(parent, `_riffle-${ownerTag()}`)
+    return { path, remove: () => hdfs.remove(path).catch(() => {}) }
+  },
+
+  rename: async (from, to) => rename(locationOf(from), locationOf(to)),
 
   async remove(path) {
-    const at = locate(path)
+    const at = locationOf(path)
     const query = { op: 'DELETE', recursive: true }
     const removed = await ask<{ boolean: boolean }>(at, 'DELETE', query).catch(ignoreAbsence)
     if (!removed?.boolean && (await hdfs.stat(path)))
@@ -56,15 +79,14 @@ export const hdfs: Storage = {
   },
 
   async setAccess(path, { mode, group }) {
-    const at = locate(path)
+    const at = locationOf(path)
     const hasGroup =
       (await statusOf(at)).group === group ||
       (await ask(at, 'PUT', { op: 'SETOWNER', group }).then(
         () => true,
         () => false,
       ))
-    // Another group gets no more than everyone does.
-    const wanted = hasGroup ? mode : mode & (~0o070 | (mode << 3))
+    const wanted = hasGroup ? mode : modeForOtherGroup(mode)
     await ask(at, 'PUT', { op: 'SETPERMISSION', permission: wanted.toString(8) })
   },
 
@@ -72,46 +94,36 @@ export const hdfs: Storage = {
   async syncFolder() {},
 
   async canonical(path) {
-    const at = locate(path)
+    const at = locationOf(path)
     return at.namespace.root + at.path
   },
 }
 
-/** Makes a folder with this mode, less the umask, and any missing parents. */
-export async function makeHdfsFolder(path: string, mode: number): Promise<void> {
-  const at = locate(path)
-  const made = await ask<{ boolean: boolean }>(at, 'PUT', { op: 'MKDIRS', ...permissions(at, mode) })
-  if (!made.boolean) throw new HdfsError(at, 'EIO', 'HDFS would not make this folder.')
-}
-
 /** The user's home folder in the file system that holds `path`. */
 export async function hdfsHome(path: string): Promise<string> {
-  const root = { ...locate(path), path: '/' }
+  const root = { ...locationOf(path), path: '/' }
   return root.namespace.root + (await ask<{ Path: string }>(root, 'GET', { op: 'GETHOMEDIRECTORY' })).Path
 }
 
-/** The file's size says how many bytes are due, so a body that ends early is resumed like one that breaks. */
-async function* streamRange(at: Location, start: number, end: number): ByteStream {
-  const file = await statusOf(at)
-  if (file.type === 'DIRECTORY') throw new HdfsError(at, 'EISDIR', 'this is a folder, not a file.')
-  const stop = Math.min(end, file.length)
+/** Reads a range that the file is known to hold, so a body that ends early is resumed like one that breaks. */
+async function* streamRange(at: Location, start: number, end: number, identity: string): ByteStream {
   const retries = new Retries(at)
-  for (let offset = start; offset < stop; ) {
-    const { body, dataNode } = await download(at, offset, stop - offset, retries)
+  async function assertUnchanged(): Promise<void> {
+    const now = infoOf(at, await statusOf(at))
+    if (now.identity === identity && now.size >= end) return
+    const how = now.identity === identity ? 'truncated' : 'replaced'
+    throw new HdfsError(at, 'ESTALE', `the file was ${how} while it was being read. Run the job again.`)
+  }
+  for (let offset = start; offset < end; ) {
+    const { body, dataNode } = await download(at, offset, end - offset, retries)
     const resumedAt = offset > start ? offset : undefined
     let reason = 'the data ended early'
     try {
       for await (const chunk of body as ByteStream) {
-        // Checked with the first bytes in hand, so that they cannot be from a later file.
-        if (offset === resumedAt && (await statusOf(at)).fileId !== file.fileId) {
-          throw new HdfsError(
-            at,
-            'ESTALE',
-            'the file was replaced while it was being read. Run the job again.',
-          )
-        }
+        // Checked after the first bytes have arrived, so that they cannot be from a later file.
+        if (offset === resumedAt) await assertUnchanged()
         offset += chunk.length
-        if (offset > stop)
+        if (offset > end)
           throw new HdfsError(at, 'EIO', 'the server sent more than the range it was asked for.')
         retries.failures = 0
         yield chunk
@@ -122,9 +134,10 @@ async function* streamRange(at: Location, start: number, end: number): ByteStrea
     } finally {
       body.destroy()
     }
-    if (offset === stop) return
+    if (offset === end) return
+    await assertUnchanged() // or a healthy DataNode would be blamed for a file that has shrunk
     if (dataNode) await retries.blame(dataNode)
-    const problem = `reading stopped at byte ${offset} of ${file.length} (${reason}). Check it with hdfs fsck.`
+    const problem = `reading stopped at byte ${offset} of ${end} (${reason}). Check it with hdfs fsck.`
     await retries.pauseOrThrow(new HdfsError(at, 'EIO', problem))
   }
 }

@@ -3,7 +3,16 @@ import { basename, dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { isMainThread } from 'node:worker_threads'
 import { codeOf } from '../base/errors.js'
-import type { Storage } from './storage.js'
+import { inside } from './paths.js'
+import { makePrivateFolder, removePrivateFolderSync, sweepPrivateFolders } from './private-folder.js'
+import { RenameCommit } from './rename-commit.js'
+import {
+  type FileInfo,
+  type FileSystem,
+  type FolderEntry,
+  ignoreAbsence,
+  modeForOtherGroup,
+} from './storage.js'
 
 const CHUNK_BYTES = 256 << 10
 /** Flushing as we go lets the disk work beside the job, instead of after it. */
@@ -20,12 +29,8 @@ function readFrom(fd: number, start: number, end: number): Buffer {
   return bytes
 }
 
-function isAbsence(error: unknown): boolean {
-  return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
-}
-
-/** Only root may give a file away, and anyone else only to a group of their own. */
-function tryToGive(path: string, owner: number, group: number): boolean {
+/** Only root may change a file's owner, and anyone else may choose only among their own groups. */
+function tryChown(path: string, owner: number, group: number): boolean {
   try {
     fs.chownSync(path, owner, group)
     return true
@@ -35,8 +40,25 @@ function tryToGive(path: string, owner: number, group: number): boolean {
   }
 }
 
+class LocalEntry implements FolderEntry {
+  constructor(
+    private readonly folder: string,
+    readonly name: string,
+  ) {}
+
+  info(): Promise<FileInfo | undefined> {
+    return localDisk.stat(inside(this.folder, this.name))
+  }
+}
+
 /** This machine's file system. */
-export const localDisk: Storage = {
+export const localDisk: FileSystem = {
+  isLocal: true,
+  hadoopCanWrite: false,
+  get commitStrategy() {
+    return new RenameCommit(localDisk)
+  },
+
   async stat(path) {
     try {
       const stats = fs.statSync(path, { bigint: true })
@@ -48,14 +70,13 @@ export const localDisk: Storage = {
         access: { mode: Number(stats.mode) & 0o7777, owner: Number(stats.uid), group: Number(stats.gid) },
       }
     } catch (error) {
-      if (isAbsence(error)) return undefined
-      throw error
+      return ignoreAbsence(error)
     }
   },
 
-  list: (folder) => fs.promises.readdir(folder),
+  list: async (folder) => (await fs.promises.readdir(folder)).map((name) => new LocalEntry(folder, name)),
 
-  // A worker has nobody else to serve, and a trip to the thread pool costs more than a cached read. So it blocks.
+  // A worker reads synchronously: it has nothing else to do, and the thread pool costs more than a cached read.
   async *read(path, start, end) {
     if (start >= end) return
     if (isMainThread)
@@ -104,8 +125,15 @@ export const localDisk: Storage = {
     }
   },
 
-  async makeFolder(path) {
-    await fs.promises.mkdir(path, { recursive: true })
+  async makeFolder(path, mode) {
+    await fs.promises.mkdir(path, { recursive: true, mode })
+  },
+
+  // Removed synchronously, since a failed `pipeline` does not wait for its streams to clean up.
+  temporaryFolder(parent) {
+    const path = makePrivateFolder(parent, (error) => error)
+    void sweepPrivateFolders(parent)
+    return { path, remove: async () => removePrivateFolderSync(path) }
   },
 
   rename: (from, to) => fs.promises.rename(from, to),
@@ -114,11 +142,10 @@ export const localDisk: Storage = {
 
   async setAccess(path, { mode, owner, group }) {
     const now = fs.statSync(path)
-    const hasGroup = now.gid === group || tryToGive(path, -1, Number(group))
-    // Another group gets no more than everyone does.
-    const wanted = hasGroup ? mode : mode & (~0o070 | (mode << 3))
+    const hasGroup = now.gid === group || tryChown(path, -1, Number(group))
+    const wanted = hasGroup ? mode : modeForOtherGroup(mode)
     if (wanted !== (now.mode & 0o7777)) fs.chmodSync(path, wanted)
-    if (owner !== undefined && owner !== now.uid) tryToGive(path, Number(owner), -1)
+    if (owner !== undefined && owner !== now.uid) tryChown(path, Number(owner), -1)
   },
 
   async syncFolder(path) {
@@ -135,7 +162,7 @@ export const localDisk: Storage = {
     try {
       return fs.realpathSync.native(path)
     } catch (error) {
-      if (!isAbsence(error)) throw error
+      ignoreAbsence(error)
       return join(await localDisk.canonical(dirname(path)), basename(path))
     }
   },

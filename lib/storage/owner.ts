@@ -1,4 +1,4 @@
-// Temporary names say which process made them, so that a later run can tell litter from work in progress.
+// Temporary names say which process made them, so that a later run can tell leftovers from work in progress.
 
 import { createHash, randomBytes } from 'node:crypto'
 import { readFileSync, readlinkSync } from 'node:fs'
@@ -14,13 +14,13 @@ let machine: string | undefined
 /** A process id means something only on one host and, in containers, in one namespace. */
 function thisMachine(): string {
   machine ??= createHash('sha256')
-    .update(hostname() + (onLinux ? attempt(() => readlinkSync('/proc/self/ns/pid')) : ''))
+    .update(hostname() + (onLinux ? orEmpty(() => readlinkSync('/proc/self/ns/pid')) : ''))
     .digest('hex')
     .slice(0, 8)
   return machine
 }
 
-function attempt(read: () => string): string {
+function orEmpty(read: () => string): string {
   try {
     return read()
   } catch {
@@ -42,6 +42,6 @@ export function ownerHasEnded(tag: string): boolean {
   } catch (error) {
     return codeOf(error) === 'ESRCH'
   }
-  // A killed process that nobody has waited for still answers.
-  return onLinux && /\) Z [^)]*$/.test(attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1')))
+  // A zombie process still accepts signals.
+  return onLinux && /\) Z [^)]*$/.test(orEmpty(() => readFileSync(`/proc/${pid}/stat`, 'latin1')))
 }

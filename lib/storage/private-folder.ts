@@ -3,10 +3,10 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { scratchFailure } from '../scratch/scratch.js'
-import { localDisk } from './local-disk.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from './owner.js'
 
 const NAME = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
+const REMOVE_ALL = { recursive: true, force: true, maxRetries: 3 }
 const live = new Set<string>()
 
 function removeLive(): void {
@@ -23,14 +23,23 @@ export function isPrivateFolder(name: string): boolean {
   return NAME.test(name)
 }
 
-/** Makes a private folder inside `tmp`, and returns its path. */
-export function makePrivateFolder(tmp: string): string {
-  const path = join(tmp, `riffle-${ownerTag()}`)
+/** Whether a name is that of a private folder whose process has ended. */
+export function isAbandonedFolder(name: string): boolean {
+  const tag = NAME.exec(name)?.[1]
+  return tag !== undefined && ownerHasEnded(tag)
+}
+
+/** Makes a private folder inside `parent`, and returns its path. `explain` words a failure. */
+export function makePrivateFolder(
+  parent: string,
+  explain: (error: unknown, parent: string) => unknown = scratchFailure,
+): string {
+  const path = join(parent, `riffle-${ownerTag()}`)
   try {
-    fs.mkdirSync(tmp, { recursive: true })
+    fs.mkdirSync(parent, { recursive: true })
     fs.mkdirSync(path, { mode: 0o700 })
   } catch (error) {
-    throw scratchFailure(error, tmp)
+    throw explain(error, parent)
   }
   if (live.size === 0) process.on('exit', removeLive)
   live.add(path)
@@ -39,27 +48,26 @@ export function makePrivateFolder(tmp: string): string {
 
 /** Removes a private folder and all that it holds. */
 export async function removePrivateFolder(path: string): Promise<void> {
-  await localDisk.remove(path)
+  await fs.promises.rm(path, REMOVE_ALL)
   forget(path)
 }
 
 /** The same, for a caller that cannot wait. Never fails: a later sweep removes what this cannot. */
 export function removePrivateFolderSync(path: string): void {
   try {
-    fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 })
+    fs.rmSync(path, REMOVE_ALL)
     forget(path)
   } catch {}
 }
 
 /** Removes the private folders that this user's killed processes left in `tmp`. Never fails. */
 export async function sweepPrivateFolders(tmp: string): Promise<void> {
-  for (const name of await localDisk.list(tmp).catch(() => [])) {
-    const tag = NAME.exec(name)?.[1]
-    if (!tag || !ownerHasEnded(tag)) continue
+  for (const name of await fs.promises.readdir(tmp).catch(() => [])) {
+    if (!isAbandonedFolder(name)) continue
     const path = join(tmp, name)
     const stats = await fs.promises.lstat(path).catch(() => undefined)
     if (stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid)) {
-      await localDisk.remove(path).catch(() => {})
+      await fs.promises.rm(path, REMOVE_ALL).catch(() => {})
     }
   }
 }

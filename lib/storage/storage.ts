@@ -2,6 +2,8 @@
 // Errors carry Node's codes (ENOENT, EEXIST, ENOTEMPTY, EACCES, ENOSPC…), whatever the store.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { codeOf } from '../base/errors.js'
+import type { CommitStrategy } from './commit.js'
 
 /** Who may use a file or folder. A store knows users and groups by number or by name. */
 export interface Access {
@@ -12,7 +14,7 @@ export interface Access {
 }
 
 /** What a store knows about a path. Links are followed. */
-export interface Entry {
+export interface FileInfo {
   /** `stream` is a pipe, socket or device: it can be read once, from the start. */
   readonly kind: 'file' | 'folder' | 'stream'
   readonly size: number
@@ -23,28 +25,70 @@ export interface Entry {
   readonly access?: Access
 }
 
+/** One child of a folder. */
+export interface FolderEntry {
+  readonly name: string
+  /**
+   * A remote store answers from the listing, with no request. The local disk lists only names, so it calls `stat`,
+   * and only for the entries that are wanted. Undefined for a broken link, or a file that has gone since.
+   */
+  info(): Promise<FileInfo | undefined>
+}
+
 /** A store of files. Paths are absolute, or URLs, with `/` between their parts. */
 export interface Storage {
+  /** Whether any program on this machine can open its paths, and no other machine can. */
+  readonly isLocal: boolean
+  /** Whether a YARN job can have Hadoop write in a staged folder, so that its output needs no copying. */
+  readonly hadoopCanWrite: boolean
+  readonly commitStrategy: CommitStrategy
+
   /** Undefined if nothing is there. */
-  stat(path: string): Promise<Entry | undefined>
-  /** The names in a folder, in any order. */
-  list(folder: string): Promise<string[]>
-  /** The bytes `[start, end)`, or fewer if the file ends first. The reader may stop early. */
-  read(path: string, start: number, end: number): ByteStream
+  stat(path: string): Promise<FileInfo | undefined>
+  /** A folder's children, in any order. */
+  list(folder: string): Promise<FolderEntry[]>
+  /**
+   * The bytes `[start, end)`, or fewer if the file ends first. The reader may stop early.
+   * A caller that has seen the file hold this range gives its `identity`, and the store need not look it up again.
+   */
+  read(path: string, start: number, end: number, identity?: string): ByteStream
   /** The same in one piece, for a short range. */
-  readRange(path: string, start: number, end: number): Promise<Buffer>
+  readRange(path: string, start: number, end: number, identity?: string): Promise<Buffer>
   /** Makes a file that must not exist yet. Resolves once it is safely stored. */
   create(path: string, content: ByteStream | Iterable<Buffer>): Promise<void>
-  /** Makes a folder and any missing parents. */
-  makeFolder(path: string): Promise<void>
+  /** Makes a folder and any missing parents. `mode` is as `mkdir` takes it. */
+  makeFolder(path: string, mode?: number): Promise<void>
+  /** The one spelling of a path, links resolved, even if its last parts do not exist yet. */
+  canonical(path: string): Promise<string>
+}
+
+/** A store with real folders and an atomic rename, which can therefore commit by renaming. */
+export interface FileSystem extends Storage {
   /** Moves a file or folder in one step. Never replaces, or moves into, a folder that holds anything. */
   rename(from: string, to: string): Promise<void>
   /** Removes a file, or a folder and all that it holds, if it is there. */
   remove(path: string): Promise<void>
-  /** For a store whose entries have `access`. Sets as much of it as this user may, and never gives more. */
-  setAccess?(path: string, access: Access): Promise<void>
+  /** Sets as much of `access` as this user may, and never gives more. */
+  setAccess(path: string, access: Access): Promise<void>
   /** Makes the names in a folder survive a power cut. */
   syncFolder(path: string): Promise<void>
-  /** The one spelling of a path, links resolved, even if its last parts do not exist yet. */
-  canonical(path: string): Promise<string>
+  /** A new folder in `parent` that listings of inputs skip. It may not exist until `makeFolder`. */
+  temporaryFolder(parent: string): TemporaryFolder
+}
+
+export interface TemporaryFolder {
+  readonly path: string
+  /** Never fails. */
+  remove(): Promise<void>
+}
+
+/** For `catch`: gives undefined if nothing is at the path, and throws any other error again. */
+export function ignoreAbsence(error: unknown): undefined {
+  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
+  throw error
+}
+
+/** The mode for a file that could not be given its group: the group that it has gets no more than everyone does. */
+export function modeForOtherGroup(mode: number): number {
+  return mode & (~0o070 | (mode << 3))
 }

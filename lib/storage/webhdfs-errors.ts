@@ -22,7 +22,7 @@ const CODES: [RegExp, string][] = [
   [/^SafeModeException/, 'EROFS'],
   [/^(InvalidPath|IllegalArgument)Exception|^IOException: Rename destination .* under source/, 'EINVAL'],
 ]
-const PASSING_EXCEPTIONS =
+const TRANSIENT_EXCEPTIONS =
   /^(Standby|Retriable|SafeMode|ObserverRetryOnActive)Exception|^(SecurityException|InvalidToken).*StandbyException/
 
 /** A failed operation on HDFS. */
@@ -69,7 +69,7 @@ export async function responseError(
     return new HdfsError(at, status === 401 || status === 403 ? 'EACCES' : 'EIO', problem, status >= 500)
   }
   const code = CODES.find(([pattern]) => pattern.test(exception))?.[1]
-  const transient = PASSING_EXCEPTIONS.test(exception) || (code === undefined && status >= 500)
+  const transient = TRANSIENT_EXCEPTIONS.test(exception) || (code === undefined && status >= 500)
   return new HdfsError(at, code ?? 'EIO', exception, transient)
 }
 

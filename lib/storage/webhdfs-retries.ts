@@ -27,9 +27,9 @@ export class Retries {
 
   /**
    * Calls `attempt` with a NameNode's origin until it succeeds, or fails for good. One that needs a DataNode adds
-   * `avoiding()` to its query.
+   * `exclusions()` to its query.
    */
-  async run<T>(attempt: (origin: string, avoiding: () => object) => Promise<T>): Promise<T> {
+  async run<T>(attempt: (origin: string, exclusions: () => object) => Promise<T>): Promise<T> {
     const { origins } = this.#at.namespace
     for (;;) {
       const [origin] = origins
@@ -42,7 +42,7 @@ export class Retries {
       } catch (error) {
         if (!(error instanceof HdfsError)) throw error
         if (this.#culprit === 'NameNode') {
-          // It may refuse only because it has no other DataNode, so those get another chance.
+          // The NameNode may have refused because every DataNode is excluded, so they get another chance.
           for (const address of excluded) this.#bad.delete(address)
           if (!error.transient && excluded.length > 0) continue
           if (!error.transient) throw error
@@ -64,7 +64,7 @@ export class Retries {
   async pauseOrThrow(error: HdfsError): Promise<void> {
     const culprit = this.#culprit
     this.#culprit = 'NameNode'
-    // To find a bad DataNode is progress, so the next is tried at once, however many there are.
+    // Excluding a bad DataNode is progress, so the next is tried with no pause, and no attempt is counted.
     if (culprit === 'another DataNode') return
     const { config, origins } = this.#at.namespace
     const setting = (name: string) => Number(config.get(`dfs.http.client.failover.${name}`))

@@ -8,6 +8,7 @@ import { userInfo } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import type { ByteStream } from '../../codecs/codec.js'
+import { SOCKET_WRITES } from '../../codecs/private-apis.js'
 import type { Location } from './hdfs-location.js'
 import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './webhdfs-errors.js'
 import { Retries } from './webhdfs-retries.js'
@@ -47,8 +48,8 @@ export function download(
   length: number,
   retries: Retries,
 ): Promise<{ body: IncomingMessage; dataNode?: URL }> {
-  return retries.run(async (origin, avoiding) => {
-    const url = urlOf(at, origin, { op: 'OPEN', offset, length, ...avoiding() })
+  return retries.run(async (origin, exclusions) => {
+    const url = urlOf(at, origin, { op: 'OPEN', offset, length, ...exclusions() })
     const response = await exchange(at, 'GET', url)
     const dataNode = redirectOf(at, url, response)
     if (!dataNode) return { body: response }
@@ -69,8 +70,8 @@ export async function upload(
   content: ByteStream | Iterable<Buffer>,
 ): Promise<void> {
   const retries = new Retries(at)
-  const { request, dataNode } = await retries.run(async (origin, avoiding) => {
-    const url = urlOf(at, origin, { ...query, ...avoiding() })
+  const { request, dataNode } = await retries.run(async (origin, exclusions) => {
+    const url = urlOf(at, origin, { ...query, ...exclusions() })
     const dataNode = redirectOf(at, url, await exchange(at, 'PUT', url))
     if (!dataNode) throw new HdfsError(at, 'EIO', `${url.host} named no DataNode to write to.`)
     const request = await connect(dataNode).catch(async (error) => {
@@ -167,15 +168,16 @@ async function connect(url: URL): Promise<ClientRequest> {
 
 /**
  * A DataNode that refuses a file answers and hangs up. Node would close the socket at the next write,
- * with that answer unread. So a failed write is left pending, and reading finds the answer or the break.
+ * with that answer unread. So a failed write is left pending, and the read side reports the answer or the broken connection.
  */
 function readOnAfterFailedWrite(socket: Socket): void {
+  if (!SOCKET_WRITES.isIn(socket)) return
   const ifWritten = (done: () => void) => (error?: Error | null) => {
     if (!error) done()
   }
   const { _write, _writev } = socket
   socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, ifWritten(done))
-  socket._writev = (chunks, done) => _writev?.call(socket, chunks, ifWritten(done))
+  socket._writev = (chunks, done) => _writev.call(socket, chunks, ifWritten(done))
 }
 
 function start(url: URL, options: http.RequestOptions): ClientRequest {

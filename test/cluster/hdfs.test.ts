@@ -1,7 +1,10 @@
 import { randomBytes, randomUUID } from 'node:crypto'
 import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
+import { pipeline } from 'node:stream/promises'
 import { afterEach, beforeEach, expect, inject, test, vi } from 'vitest'
+import { toLines, write as writeRecords } from '../../dist/lib/index.js'
+import { Committer } from '../../dist/lib/output/committer.js'
 import { readHadoopConfig } from '../../dist/lib/storage/hadoop-config.js'
 import { hdfs } from '../../dist/lib/storage/hdfs.js'
 import { configFolder } from '../storage/hadoop-folder.js'
@@ -29,6 +32,7 @@ afterEach(async () => {
 const write = (name, text = name) => hdfs.create(`${folder}/${name}`, [Buffer.from(text)])
 const read = async (name, start = 0, end = Infinity) => buffer(hdfs.read(`${folder}/${name}`, start, end))
 const rename = (from, to) => hdfs.rename(`${folder}/${from}`, `${folder}/${to}`)
+const namesIn = async (url) => (await hdfs.list(url)).map(({ name }) => name)
 const failsWith = (promise, code) => expect(promise).rejects.toMatchObject({ code })
 
 async function fs(...args) {
@@ -88,13 +92,13 @@ test('odd names are literal in every operation, and in every page of a listing',
     await rename(`${name}/${name}`, `${name}/m${name}`)
     const others = [...Array.from({ length: 19 }, (_, n) => `a${n}`), `m${name} `, `z${i}`]
     await Promise.all(others.map((other) => hdfs.makeFolder(`${folder}/${name}/${other}`)))
-    expect((await hdfs.list(`${folder}/${name}`)).sort()).toEqual([...others, `m${name}`].sort())
+    expect((await namesIn(`${folder}/${name}`)).sort()).toEqual([...others, `m${name}`].sort())
     expect(String(await read(`${name}/m${name}`))).toBe(name)
   }
   const seenByHadoop = (await fs('-ls', '-C', path)).trimEnd().split('\n')
   expect(seenByHadoop.sort()).toEqual(odd.map((name) => `${path}/${name}`).sort())
   for (const name of odd) await hdfs.remove(`${folder}/${name}`)
-  expect(await hdfs.list(folder)).toEqual([])
+  expect(await namesIn(folder)).toEqual([])
 })
 
 test('every spelling of a path has one canonical form and one identity, until the file is replaced', async () => {
@@ -119,13 +123,13 @@ test('rename replaces a file or an empty folder, and never enters or replaces a 
   await failsWith(rename('new', 'new/inner'), 'EINVAL')
   await failsWith(rename('new', 'missing/inner'), 'ENOENT')
   await failsWith(rename('missing', 'c'), 'ENOENT')
-  expect(await hdfs.list(`${folder}/full`)).toEqual(['old'])
+  expect(await namesIn(`${folder}/full`)).toEqual(['old'])
   await rename('new', 'new')
   await rename('new', 'empty')
   await rename('a', 'b')
-  expect(await hdfs.list(`${folder}/empty`)).toEqual(['part'])
+  expect(await namesIn(`${folder}/empty`)).toEqual(['part'])
   expect(String(await read('b'))).toBe('a')
-  expect((await hdfs.list(folder)).sort()).toEqual(['b', 'empty', 'full'])
+  expect((await namesIn(folder)).sort()).toEqual(['b', 'empty', 'full'])
 })
 
 test("failures have Node's codes", async () => {
@@ -201,4 +205,32 @@ test("a folder takes another's permissions", async () => {
   await fs('-chgrp', 'analysts', `${folder}/old`)
   await hdfs.setAccess(`${folder}/new`, (await hdfs.stat(`${folder}/old`)).access)
   expect((await fs('-stat', '%a %g', `${folder}/new`)).trim()).toBe('750 analysts')
+})
+
+test('a listing says of each child what stat does', async () => {
+  await write('file')
+  await hdfs.makeFolder(`${folder}/folder`)
+  const entries = await hdfs.list(folder)
+  expect(entries).toHaveLength(2)
+  for (const entry of entries) expect(await entry.info()).toEqual(await hdfs.stat(`${folder}/${entry.name}`))
+})
+
+test('a file and a folder are each replaced by a commit, and keep their permissions', async () => {
+  await write('file')
+  await hdfs.makeFolder(`${folder}/out`)
+  await write('out/part-r-00000')
+  await fs('-chmod', '750', `${path}/file`, `${path}/out`)
+
+  await pipeline(['new'], writeRecords(`${folder}/file`, toLines(), { overwrite: true }))
+  const committer = await Committer.check(`${folder}/out`, true)
+  await committer.begin()
+  await hdfs.makeFolder(committer.folderOf('a'))
+  await hdfs.create(`${committer.folderOf('a')}/part-r-00001`, [])
+  await committer.commitTask('a', ['part-r-00001'])
+  await committer.commit()
+
+  expect(String(await read('file'))).toBe('new\n')
+  expect(await namesIn(folder)).toEqual(['file', 'out'])
+  expect(await namesIn(`${folder}/out`)).toEqual(['_SUCCESS', 'part-r-00001'])
+  expect(await fs('-stat', '%a', `${path}/file`, `${path}/out`)).toBe('750\n750\n')
 })

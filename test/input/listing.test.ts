@@ -51,6 +51,21 @@ test('a broken link is refused, unless the glob leaves it out', async () => {
   expect(await list('logs/**/*.log')).toEqual(before)
 })
 
+test('a name that is hidden, or that the glob leaves out, is never looked up', async () => {
+  const { path, list } = tree()
+  for (const name of ['logs/.loop', 'logs/loop']) symlinkSync(path(name), path(name))
+  expect(await list('logs/*.gz')).toEqual(['logs/a.gz'])
+  await expect(list('logs')).rejects.toThrow(/ELOOP.*logs\/loop/)
+})
+
+test('files are in the order of their UTF-8 bytes, not of UTF-16', async () => {
+  const names = ['a.log', 'a/b', 'é', '\uff21', '😀']
+  for (const some of [names, names.slice(0, -1)]) {
+    const { path } = sandbox(Object.fromEntries(some.map((name) => [`in/${name}`, ''])))
+    expect((await listInputs([path('in')])).files.map(({ name }) => relative(path('in'), name))).toEqual(some)
+  }
+})
+
 test('a link that leads back up is walked once', async () => {
   const { path, list } = tree()
   symlinkSync(path('logs'), path('logs/deep/up'))

@@ -23,6 +23,20 @@ test("a second job leaves a running job's files alone, and loses cleanly", async
   expect([box.parts('out'), box.list()]).toEqual([['first'], ['out']])
 })
 
+test('a job also loses if the other output appears after its last check', async () => {
+  const box = sandbox()
+  const committer = await staged(box, 'ours')
+  const { rename } = localDisk
+  const spy = vi.spyOn(localDisk, 'rename').mockImplementation((from, to) => {
+    box.write('out/part-r-00000', 'theirs')
+    return rename(from, to)
+  })
+  onTestFinished(() => spy.mockRestore())
+  await expect(committer.commit()).rejects.toThrow('written by something else')
+  await committer.abort()
+  expect([box.parts('out'), box.list()]).toEqual([['theirs'], ['out']])
+})
+
 test('the names in the output are flushed before it is renamed, and its own name after', async () => {
   const box = sandbox()
   const committer = await staged(box, 'text')

@@ -3,7 +3,7 @@
 import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { hdfs } from '../../dist/lib/storage/hdfs.js'
-import { locate } from '../../dist/lib/storage/hdfs-location.js'
+import { locationOf } from '../../dist/lib/storage/hdfs-location.js'
 import { HdfsError } from '../../dist/lib/storage/webhdfs-errors.js'
 import { Retries } from '../../dist/lib/storage/webhdfs-retries.js'
 import { configure, redirect, refuse, serve } from './hdfs-mocks.js'
@@ -43,7 +43,7 @@ async function gateway(files, beforeRename = (_to) => true) {
 
 test('a folder is listed whole where it cannot be listed in pages', async () => {
   const { root } = await gateway({ '/in': null, '/in/a': '', '/in/b': '' })
-  for (const _ of [1, 2]) expect(await hdfs.list(`${root}/in`)).toEqual(['a', 'b'])
+  for (const _ of [1, 2]) expect(await hdfs.list(`${root}/in`)).toMatchObject([{ name: 'a' }, { name: 'b' }])
   await expect(hdfs.list(`${root}/none`)).rejects.toMatchObject({ code: 'ENOENT' })
 })
 
@@ -105,7 +105,7 @@ test('the only DataNode is tried again', async () => {
 })
 
 test('every DataNode that has failed is excluded, however many they are', async () => {
-  const at = locate('webhdfs://127.0.0.1:1/f')
+  const at = locationOf('webhdfs://127.0.0.1:1/f')
   const addresses = Array.from({ length: 9 }, (_, index) => `127.0.0.${index + 1}`)
   const left = [...addresses]
   const retries = new Retries(at)

@@ -5,7 +5,7 @@ import { buffer, text } from 'node:stream/consumers'
 import { inspect } from 'node:util'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { hdfs } from '../../dist/lib/storage/hdfs.js'
-import { locate } from '../../dist/lib/storage/hdfs-location.js'
+import { locationOf } from '../../dist/lib/storage/hdfs-location.js'
 import { configure, redirect, refuse, serve } from './hdfs-mocks.js'
 
 const CONTENT = 'abcdefghijklmnopqrstuvwxyz'
@@ -173,7 +173,7 @@ test('Kerberos is refused by name', async () => {
 })
 
 test('addresses come from the configuration, and are not guessed', () => {
-  const origins = (url) => locate(url).namespace.origins
+  const origins = (url) => locationOf(url).namespace.origins
   expect(() => origins('hdfs:///x')).toThrow('fs.defaultFS does not name an HDFS')
   configure({ 'fs.defaultFS': 'hdfs://nn.invalid' })
   expect(origins('hdfs://NN.invalid:8020/x')).toEqual(['http://nn.invalid:9870'])

@@ -9,6 +9,7 @@ import { splitsOf } from '../../input/planner.js'
 import { type InputFile, type Split, wholeFile } from '../../input/split.js'
 import { SplitReader, skipUpTo } from '../../input/split-reader.js'
 import { storedHead } from '../../input/stored-bytes.js'
+import { storageFor } from '../../storage/locate.js'
 import type { InputSpec } from './spec.js'
 
 /** The defaults of Hadoop's local runner, and of a cluster. */
@@ -28,7 +29,7 @@ export async function planSplits(
   for (const file of files) {
     if (!(await canSplit(file, input))) splits.push([wholeFile(file)])
     else if (input.kind === 'nLines') splits.push(await lineSplits(file, input.lines, format))
-    else splits.push(splitsOf(file, splitBytes(file, totalBytes, input)))
+    else splits.push(splitsOf(file, await splitBytes(file, totalBytes, input)))
   }
   const sizeOf = ({ start, end }: Split) => end - start
   return splits
@@ -44,8 +45,8 @@ async function canSplit(file: InputFile, input: InputSpec): Promise<boolean> {
   return !codec || (codec.name === 'bzip2' && (input.kind === 'text' || input.kind === 'keyValue'))
 }
 
-function splitBytes(file: InputFile, totalBytes: number, input: InputSpec): number {
-  const isLocal = !file.path.includes('://')
+async function splitBytes(file: InputFile, totalBytes: number, input: InputSpec): Promise<number> {
+  const { isLocal } = await storageFor(file.path)
   const defaults = isLocal ? LOCAL : CLUSTER
   const goalBytes = Math.floor(totalBytes / ((input.maps ?? defaults.maps) || 1))
   const blockBytes = (isLocal ? input.localBlockBytes : input.hdfsBlockBytes) ?? defaults.blockBytes
@@ -53,7 +54,7 @@ function splitBytes(file: InputFile, totalBytes: number, input: InputSpec): numb
   return Math.max(floorBytes, input.minBytes, Math.min(goalBytes, blockBytes))
 }
 
-/** Each cut is a byte early, because a split passes over the line in which it starts. */
+/** Each cut is a byte early, because a split skips the line in which it starts. */
 async function lineSplits(file: InputFile, linesEach: number, format: InputFormat<never>): Promise<Split[]> {
   const options = { encoding: 'utf-8', codecs: [], maxRecordBytes: MAX_LINE_BYTES, salvage: false }
   const reader = new SplitReader(wholeFile(file), format, { ...options, badRecords: skipUpTo(0) })

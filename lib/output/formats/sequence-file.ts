@@ -134,7 +134,7 @@ class SequenceWriter implements PairWriter {
   private readonly codec: (typeof CODECS)[keyof typeof CODECS]
   /** Absent until the header is written. */
   private sync?: Buffer
-  private heldRecords = 0
+  private bufferedRecords = 0
   private bytesSinceSync = 0
 
   constructor(
@@ -159,13 +159,13 @@ class SequenceWriter implements PairWriter {
       this.writeRecord(this.sync)
       return
     }
-    this.heldRecords++
-    if (keys.data.at + values.data.at + this.heldRecords >= BLOCK_BYTES) this.writeBlock(this.sync)
+    this.bufferedRecords++
+    if (keys.data.at + values.data.at + this.bufferedRecords >= BLOCK_BYTES) this.writeBlock(this.sync)
   }
 
   end(): void {
     this.sync ??= this.writeHeader()
-    if (this.heldRecords > 0) this.writeBlock(this.sync)
+    if (this.bufferedRecords > 0) this.writeBlock(this.sync)
   }
 
   /** Returns the sync. Its marker is a hash of the header, so that output is the same from run to run. */
@@ -210,17 +210,17 @@ class SequenceWriter implements PairWriter {
     const parts = [this.keys, this.values].flatMap(({ lengths, data }) =>
       [lengths, data].map((part) => this.codec.compress(part.written())),
     )
-    // Should this throw, the records stay held, so that `end` fails too and none is lost unnoticed.
+    // Should this throw, the records stay buffered, so that `end` fails too and none is lost unnoticed.
     refuseSyncIn(parts, sync)
     out.append(sync)
-    writeVint(out, this.heldRecords)
+    writeVint(out, this.bufferedRecords)
     for (const part of parts) {
       writeVint(out, part.length)
       out.append(part)
     }
     this.keys.take()
     this.values.take()
-    this.heldRecords = 0
+    this.bufferedRecords = 0
   }
 }
 

@@ -1,16 +1,19 @@
-// Inputs as containers can read them: every one is a file in HDFS.
+// Inputs as containers can read them: local files and pipes are copied to HDFS.
 
 import type { ByteStream } from '../../../codecs/codec.js'
+import { mapConcurrent } from '../../base/concurrency.js'
 import { RiffleError } from '../../base/errors.js'
 import type { InputFile } from '../../input/split.js'
 import { assertOnlyGrown } from '../../input/stored-bytes.js'
 import { hdfs } from '../../storage/hdfs.js'
-import { localDisk } from '../../storage/local-disk.js'
 import { storageFor } from '../../storage/locate.js'
+import type { Storage } from '../../storage/storage.js'
 import type { PlannedMap } from '../../task/plan.js'
 import { StreamInputs } from '../../workers/stream-inputs.js'
-import { mapAtOnce } from './at-once.js'
 import type { Staging } from './staging.js'
+
+/** Enough to hide the round trips to a NameNode. */
+const CONCURRENT_UPLOADS = 8
 
 /** The same tasks, reading copies of the files that only this machine has. The copies keep their names. */
 export async function withInputsShared(
@@ -24,9 +27,10 @@ export async function withInputsShared(
   const close = () => streams.close()
   signal.addEventListener('abort', close)
   try {
-    await mapAtOnce([...files.values()], async (file, index) => {
-      if ((await storageFor(file.path)) !== localDisk) return
-      const content = file.isStream ? streams.bytes(file) : wholeOf(file)
+    await mapConcurrent(files.values(), CONCURRENT_UPLOADS, async (file, index) => {
+      const storage = await storageFor(file.path)
+      if (!storage.isLocal) return
+      const content = file.isStream ? streams.bytes(file) : contentOf(storage, file)
       const copy = await fileAt(await staging.write(`input-${index}`, until(signal, content)), file.name)
       const { path, identity, changedMs } = copy
       // A log that has grown keeps its planned size, so that tasks stop where they would on this machine.
@@ -47,14 +51,14 @@ export async function withInputsShared(
 
 /** A file in HDFS as an input, under a name of the caller's choice. */
 export async function fileAt(path: string, name: string): Promise<InputFile> {
-  const entry = await hdfs.stat(path)
-  if (!entry) throw new RiffleError(`${path} was removed while the job ran.`)
-  const { size, identity, changedMs } = entry
+  const info = await hdfs.stat(path)
+  if (!info) throw new RiffleError(`${path} was removed while the job ran.`)
+  const { size, identity, changedMs } = info
   return { name, path, isStream: false, size, identity, changedMs }
 }
 
-async function* wholeOf(file: InputFile): ByteStream {
-  yield* localDisk.read(file.path, 0, await assertOnlyGrown(file))
+async function* contentOf(storage: Storage, file: InputFile): ByteStream {
+  yield* storage.read(file.path, 0, await assertOnlyGrown(file))
   await assertOnlyGrown(file)
 }
 

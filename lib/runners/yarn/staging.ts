@@ -5,20 +5,19 @@ import type { ByteStream } from '../../../codecs/codec.js'
 import { RiffleError, UsageError } from '../../base/errors.js'
 import type { Settings } from '../../base/settings.js'
 import { readHadoopConfig } from '../../storage/hadoop-config.js'
-import { hdfs, hdfsHome, makeHdfsFolder } from '../../storage/hdfs.js'
-import { absolute, inside } from '../../storage/locate.js'
-import { OWNER_TAG, ownerHasEnded, ownerTag } from '../../storage/owner.js'
+import { hdfs, hdfsHome } from '../../storage/hdfs.js'
+import { ownerTag } from '../../storage/owner.js'
+import { absolute, inside } from '../../storage/paths.js'
+import { isAbandonedFolder } from '../../storage/private-folder.js'
 
 /** The setting that says where staging folders go. */
 const STAGING_SETTING = 'riffle.staging.dir'
-
-const STAGING_FOLDER = new RegExp(`^riffle-(${OWNER_TAG.source})$`)
 
 /** It must be removed. */
 export class Staging {
   private constructor(readonly folder: string) {}
 
-  /** Makes the folder, and sweeps up after submitters on this machine that were killed. */
+  /** Makes the folder, and removes those that killed submitters on this machine left. */
   static async create(define: Settings['define']): Promise<Staging> {
     try {
       const given = define[STAGING_SETTING] ?? readHadoopConfig().get(STAGING_SETTING)
@@ -27,11 +26,9 @@ export class Staging {
         : inside(await hdfsHome('hdfs:///'), '.riffle')
       const folder = inside(parent, `riffle-${ownerTag()}`)
       await hdfs.makeFolder(parent)
-      await makeHdfsFolder(folder, 0o700)
-      for (const name of await hdfs.list(parent)) {
-        const tag = STAGING_FOLDER.exec(name)?.[1]
-        if (tag && ownerHasEnded(tag)) await hdfs.remove(inside(parent, name)).catch(() => {})
-      }
+      await hdfs.makeFolder(folder, 0o700)
+      for (const { name } of await hdfs.list(parent))
+        if (isAbandonedFolder(name)) await hdfs.remove(inside(parent, name)).catch(() => {})
       return new Staging(folder)
     } catch (cause) {
       if (!(cause instanceof RiffleError)) throw cause

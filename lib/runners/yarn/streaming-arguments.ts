@@ -6,10 +6,11 @@ import { pathToFileURL } from 'node:url'
 import { UsageError } from '../../base/errors.js'
 import type { Settings } from '../../base/settings.js'
 import { describe, printable } from '../../base/text.js'
+import { schemeOf } from '../../storage/paths.js'
 import { LINKS } from './protocol.js'
 
 const MIB = 1 << 20
-/** Hadoop's half of a container, beside `--memory`: the heap that holds its sort buffer, and the rest of a JVM. */
+/** What Hadoop's JVM needs in a container, on top of `--memory`: a heap with its sort buffer, and overhead. */
 const SORT_BUFFER_MIB = 100
 const BASE_HEAP_MIB = 256
 const JVM_OVERHEAD_MIB = 192
@@ -73,7 +74,7 @@ export function checkYarnSettings({ define, state, nodeArchive }: Settings): voi
       `--node-archive takes a .tar.gz, .tgz or .tar for YARN to unpack, not ${describe(nodeArchive)}.`,
     )
   }
-  if (!isUrl(nodeArchive) && !existsSync(nodeArchive)) {
+  if (!schemeOf(nodeArchive) && !existsSync(nodeArchive)) {
     throw new UsageError(`--node-archive: ${printable(nodeArchive)} does not exist.`)
   }
 }
@@ -114,11 +115,7 @@ function containerSettings({ memoryBytes, maxRecordBytes, maxAttempts }: Setting
   return settings
 }
 
-/** Whether an archive is one that the cluster can fetch for itself. */
-export function isUrl(path: string): boolean {
-  return path.includes('://')
-}
-
+/** Hadoop fetches a URL itself, so its scheme need not be one that Riffle reads. */
 function cacheEntry(path: string, link: string): string {
-  return `${isUrl(path) ? encodeURI(path) : pathToFileURL(path).href}#${link}`
+  return `${schemeOf(path) ? encodeURI(path) : pathToFileURL(path).href}#${link}`
 }

@@ -3,8 +3,8 @@
 
 import { symlink, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { hdfs, makeHdfsFolder } from '../../storage/hdfs.js'
-import { inside, storageFor } from '../../storage/locate.js'
+import { storageFor } from '../../storage/locate.js'
+import { inside, schemeOf } from '../../storage/paths.js'
 import type { PlannedMap } from '../../task/plan.js'
 import type { Runner, SubmittedJob } from '../runner.js'
 import { Application, type YarnJob } from './application.js'
@@ -15,7 +15,7 @@ import { packShipment } from './shipment.js'
 import { Staging } from './staging.js'
 import { mapsReading, rangesFor } from './step-plan.js'
 import { StepResults } from './step-results.js'
-import { checkYarnSettings, isUrl, type StepFiles, streamingArguments } from './streaming-arguments.js'
+import { checkYarnSettings, type StepFiles, streamingArguments } from './streaming-arguments.js'
 
 /** Tasks cannot see each other's copies for `results()`, so each may take a few times its share. */
 const COPY_SHARES = 4
@@ -47,7 +47,7 @@ async function archivesOf(job: SubmittedJob): Promise<StepFiles['archives']> {
   const { nodeArchive } = job.settings
   const archives = { [LINKS.shipment]: await packShipment(job) }
   if (nodeArchive === undefined) return archives
-  if (isUrl(nodeArchive)) return { ...archives, [LINKS.node]: nodeArchive }
+  if (schemeOf(nodeArchive)) return { ...archives, [LINKS.node]: nodeArchive }
   // Under a plain name, because Hadoop cuts a path at its commas however they are escaped.
   const link = join(job.stagingFolder, nodeArchive.endsWith('.tar') ? 'node.tar' : 'node.tgz')
   await symlink(resolve(nodeArchive), link)
@@ -110,10 +110,10 @@ function* manifestOf(maps: readonly PlannedMap[]): Generator<Buffer> {
   }
 }
 
-/** Beside an output that is in HDFS, so that a rename commits it, whatever the quotas and encryption zones. */
+/** Where Hadoop writes: in the staged output if it can, since a rename cannot cross encryption zones. */
 async function outputOf({ job: { committer }, staging }: YarnJob, name: string) {
-  if (!committer || (await storageFor(committer.path)) !== hdfs)
-    return { id: name, folder: inside(staging.folder, name) }
-  await makeHdfsFolder(committer.folderOf('yarn'), 0o700)
+  const storage = committer && (await storageFor(committer.path))
+  if (!committer || !storage?.hadoopCanWrite) return { id: name, folder: inside(staging.folder, name) }
+  await storage.makeFolder(committer.folderOf('yarn'), 0o700)
   return { id: `yarn/${name}`, folder: committer.folderOf(`yarn/${name}`) }
 }
