@@ -88,7 +88,7 @@ export class Application {
   private async failedAttempts(log: ClientLog): Promise<FailureReport[]> {
     await this.inquests
     const reported = log.outcome === 'failed' ? await hdfs.list(this.failuresFolder).catch(() => []) : []
-    for (const id of reported) if (!this.reports.has(id)) await this.holdInquest(id)
+    for (const { name: id } of reported) if (!this.reports.has(id)) await this.holdInquest(id)
     const lost = log.failedAttempts.filter(({ id }) => !this.reports.has(id)).map(reportFor)
     return [...lost, ...this.reports.values()]
   }

@@ -21,7 +21,8 @@ export async function clusterSandbox(files = {}) {
   const remote = `hdfs:///tmp/${randomUUID()}`
   await hdfs.makeFolder(remote)
   onTestFinished(() => hdfs.remove(remote))
-  const remoteNames = async (name = '') => (await hdfs.list(`${remote}/${name}`)).sort()
+  const remoteNames = async (name = '') =>
+    (await hdfs.list(`${remote}/${name}`)).map((entry) => entry.name).sort()
   const get = (name) => buffer(hdfs.read(`${remote}/${name}`, 0, Infinity))
   return {
     ...box,
@@ -61,7 +62,7 @@ export async function stagingLitter() {
   const lists = await Promise.all(
     folders.map(async (folder) => ((await hdfs.stat(folder)) ? hdfs.list(folder) : [])),
   )
-  return lists.flat()
+  return lists.flat().map(({ name }) => name)
 }
 
 /** What the ResourceManager says of an application. */
