@@ -1,14 +1,16 @@
-// Fails if a folder imports from one that comes after it. docs/architecture.md says what each holds.
+// Fails if a folder imports from one that comes after it, or from the local runner.
+// docs/architecture.md says what each holds.
 
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
 
 const LAYERS =
-  `codecs base kernel bytes scratch storage input formats shuffle output combiners watch task workers state
-  runners report job operators query hadoop sort check cli index.ts`.split(/\s+/)
+  `codecs base kernel bytes scratch storage input formats shuffle output combiners watch task workers
+  scheduler state runners report job operators query hadoop sort check cli index.ts`.split(/\s+/)
 
-/** It lists all that a worker can be asked to do, and that includes the tasks of --state. */
-const EXEMPT = join('lib', 'workers', 'methods.ts')
+/** Only the registry may name it. What other code needs of it belongs in `workers` or `scheduler`. */
+const LOCAL_RUNNER = join('lib', 'runners', 'local', sep)
+const REGISTRY = join('lib', 'runners', 'registry.ts')
 
 const RELATIVE_IMPORT = /(?:from |import\()'(\.[^']*)'/g
 
@@ -21,12 +23,21 @@ function layerOf(path) {
 
 const sources = ['codecs', 'lib']
   .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name)))
-  .filter((path) => path.endsWith('.ts') && path !== EXEMPT)
+  .filter((path) => path.endsWith('.ts'))
+
+function problemWith(path, imported) {
+  if (layerOf(imported) > layerOf(path)) return 'is in a later layer'
+  const mayUseLocalRunner = path.startsWith(LOCAL_RUNNER) || path === REGISTRY
+  return imported.startsWith(LOCAL_RUNNER) && !mayUseLocalRunner
+    ? 'is private to the local runner'
+    : undefined
+}
 
 for (const path of sources) {
   for (const [, specifier] of readFileSync(path, 'utf8').matchAll(RELATIVE_IMPORT)) {
-    if (layerOf(join(dirname(path), specifier)) <= layerOf(path)) continue
-    console.error(`${path} imports ${specifier}, which is in a later layer.`)
+    const problem = problemWith(path, join(dirname(path), specifier))
+    if (!problem) continue
+    console.error(`${path} imports ${specifier}, which ${problem}.`)
     process.exitCode = 1
   }
 }

@@ -29,11 +29,19 @@ export interface BadRecord {
   readonly reason: string
 }
 
+/** A file read at any offset, as one with a footer must be. Both members fail for a pipe or a compressed file. */
+export interface RandomAccess {
+  /** The file's length when the job listed it. */
+  size(): number
+  /** `length` bytes as they are stored, or fewer if the file ends first. */
+  readAt(offset: number, length: number): Promise<Buffer>
+}
+
 /**
  * One split, decompressed. A format reads the records that the split owns, by a rule of its own that
  * gives each record to exactly one of the splits that tile a file.
  */
-export interface SplitSource {
+export interface SplitSource extends Partial<RandomAccess> {
   /** The file's name, for messages. */
   readonly file: string
   /** When the file last changed, in milliseconds since 1970. Absent for a pipe. */

@@ -20,7 +20,7 @@ export interface OpenOptions {
   openStream?(file: InputFile): ByteStream
 }
 
-/** A split's plain bytes and their bounds, as `SplitSource` describes them. */
+/** A split's decompressed bytes and their bounds, as `SplitSource` describes them. */
 export interface OpenedSplit {
   readonly bytes: ByteStream
   readonly start: number
@@ -29,7 +29,8 @@ export interface OpenedSplit {
   readonly isEndKnown?: boolean
   /** False in a later split of a compressed file, where offsets count from the split's own start. */
   readonly offsetsAreAbsolute: boolean
-  readonly encoding: string
+  /** Known only at the start of a file of text. */
+  readonly encoding?: string
 }
 
 type Traits = Pick<InputFormat, 'text' | 'delimiter'>
@@ -40,6 +41,16 @@ export async function openSplit(
   format: Traits,
   options: OpenOptions,
   account: FileAccount = newAccount(split),
+): Promise<OpenedSplit> {
+  return decodeSplit(await decompressSplit(split, format, options, account), format, options, account)
+}
+
+/** The first half of `openSplit`: finds the codec, and undoes it. */
+export async function decompressSplit(
+  split: Split,
+  format: Traits,
+  options: OpenOptions,
+  account: FileAccount,
 ): Promise<OpenedSplit> {
   const { file, start } = split
   const isLast = split.end >= file.size
@@ -52,7 +63,7 @@ export async function openSplit(
     file.isStream && options.openStream
       ? await peek(counting(options.openStream(file), count), HEAD_BYTES)
       : null
-  const head = stream?.head.subarray(0, HEAD_BYTES) ?? (file.isPlain ? undefined : await storedHead(file))
+  const head = file.isPlain ? undefined : (stream?.head.subarray(0, HEAD_BYTES) ?? (await storedHead(file)))
   const codec = head && detectCodec(file.name, head, options.codecs)
   account.codec = codec?.name ?? null
 
@@ -63,27 +74,41 @@ export async function openSplit(
     plain = stored(start)
     if (!isLast) bounds.end = split.end
   } else if (start === 0 && isLast) {
-    plain = blamingData(codec, codec.decompress(stored(0)))
+    plain = reportingDamage(codec, codec.decompress(stored(0)))
   } else if (codec.splitting) {
     const chunks = codec.splitting.read({ size: file.size, read: stored }, start, split.end)
-    plain = blamingData(codec, markingEnd(chunks, bounds))
+    plain = reportingDamage(codec, markingEnd(chunks, bounds))
   } else {
     throw new FormatError(`a ${codec.name} file can only be read whole, not in splits.`)
   }
 
-  const text =
-    format.text && start === 0 ? await asUtf8(plain, options.encoding, format.delimiter) : undefined
-  account.holeBytes = text?.holeBytes ?? 0
   return Object.assign(bounds, {
-    bytes: text?.bytes ?? plain,
-    start: text ? text.holeBytes + text.markBytes : codec ? 0 : start,
+    bytes: plain,
+    start: codec ? 0 : start,
     isEndKnown: !codec || (start === 0 && isLast),
     offsetsAreAbsolute: start === 0 || !codec,
-    encoding: text?.encoding ?? options.encoding,
   })
 }
 
-/** A whole file's plain bytes, as a format with these traits is given them. */
+/** The second half: if the split begins a file of text, drops a leading hole and a BOM, and converts it to UTF-8. */
+export async function decodeSplit(
+  plain: OpenedSplit,
+  format: Traits,
+  options: OpenOptions,
+  account?: FileAccount,
+): Promise<OpenedSplit> {
+  if (!format.text || !plain.offsetsAreAbsolute || plain.start > 0) return plain
+  const { bytes, holeBytes, markBytes, encoding } = await asUtf8(
+    plain.bytes,
+    options.encoding,
+    format.delimiter,
+  )
+  if (account) account.holeBytes = holeBytes
+  // Not a copy, because `end` may still be set.
+  return Object.assign(plain, { bytes, start: holeBytes + markBytes, encoding })
+}
+
+/** A whole file's decompressed bytes, as a format with these traits is given them. */
 export async function* plainBytes(file: InputFile, format: Traits, options: OpenOptions): ByteStream {
   yield* (await openSplit(wholeFile(file), format, options)).bytes
 }
@@ -104,8 +129,8 @@ async function* markingEnd(chunks: AsyncIterable<SplitChunk>, bounds: { end: num
   }
 }
 
-/** A codec's complaint is about the file's content. The store's own failures pass through it unchanged. */
-async function* blamingData(codec: Codec, plain: ByteStream): ByteStream {
+/** Reports a codec's error as damage to the file. The store's own errors pass through unchanged. */
+async function* reportingDamage(codec: Codec, plain: ByteStream): ByteStream {
   try {
     yield* plain
   } catch (cause) {

@@ -3,6 +3,7 @@
 import { crc32 } from 'node:zlib'
 import { HEAD_BYTES } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
+import { mapConcurrent } from '../base/concurrency.js'
 import { tooManyMaps } from '../base/limits.js'
 import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
@@ -11,16 +12,18 @@ import { type InputFile, type Split, wholeFile } from './split.js'
 import { storedHead } from './stored-bytes.js'
 
 /** Enough that no worker waits long for the last. */
-export const TASKS_PER_WORKER = 4
+const TASKS_PER_WORKER = 4
 const MIN_TASK_BYTES = 1 << 20
 const MAX_TASK_BYTES = 512 << 20
 /** Opening a file costs about as much as mapping this much of it. */
-export const FILE_COST_BYTES = 32 << 10
+const FILE_COST_BYTES = 32 << 10
 /** A guess, which only balances the tasks. */
-export const COMPRESSION_RATIO = 6
+const COMPRESSION_RATIO = 6
 /** Hadoop's rule: a last split may be a tenth too large, rather than leave a sliver. */
 const SLOP = 1.1
-const HEADS_AT_ONCE = 16
+const CONCURRENT_HEADS = 16
+/** Each task costs a few kilobytes of the submitter's memory. */
+export const DEFAULT_MAX_MAPS = 100_000
 
 /** What decides how files are cut. */
 export interface PlanOptions extends OpenOptions {
@@ -33,13 +36,44 @@ export interface PlanOptions extends OpenOptions {
   readonly salvage: boolean
 }
 
-/** One map task. */
-export interface PlannedTask {
-  readonly splits: Split[]
+/** One task. */
+export interface PlannedTask<S = Split> {
+  readonly splits: S[]
   /** About how much work it is, in plain bytes. */
-  readonly weight: number
+  weight: number
   /** Set if it is one large input that cannot be split, but that one reader could share out in segments. */
-  readonly canShare?: boolean
+  canShare?: boolean
+}
+
+/** About how much work it is to map some stored bytes, in plain bytes. */
+export function weightOf(bytes: number, compressed = false, files = 1): number {
+  return files * FILE_COST_BYTES + bytes * (compressed ? COMPRESSION_RATIO : 1)
+}
+
+/** The weight of a task that keeps this many workers evenly busy. */
+export function evenTaskBytes(totalWeight: number, workers: number): number {
+  return Math.max(MIN_TASK_BYTES, Math.min(MAX_TASK_BYTES, totalWeight / (TASKS_PER_WORKER * workers)))
+}
+
+/** Packs neighbouring splits into tasks of about one weight. */
+export class TaskPacker<S> {
+  readonly tasks: PlannedTask<S>[] = []
+  private open?: PlannedTask<S>
+
+  constructor(private readonly taskWeight: number) {}
+
+  /** Returns the task that the split went into. */
+  add(split: S, weight: number, isAlone = false): PlannedTask<S> {
+    let task = this.open
+    if (!task || isAlone || task.weight + weight / 2 > this.taskWeight) {
+      task = { splits: [], weight: 0 }
+      this.tasks.push(task)
+    }
+    task.splits.push(split)
+    task.weight += weight
+    this.open = isAlone ? undefined : task
+    return task
+  }
 }
 
 type InspectOptions = OpenOptions & Pick<PlanOptions, 'salvage'>
@@ -57,12 +91,7 @@ export async function planTasks(
   format: InputFormat,
   options: PlanOptions,
 ): Promise<PlannedTask[]> {
-  const inspected: Inspected[] = []
-  for (let at = 0; at < files.length; at += HEADS_AT_ONCE) {
-    inspected.push(
-      ...(await Promise.all(files.slice(at, at + HEADS_AT_ONCE).map((file) => inspect(file, options)))),
-    )
-  }
+  const inspected = await mapConcurrent(files, CONCURRENT_HEADS, (file) => inspect(file, options))
   if (format.plan) {
     const tasks = await format.plan(inspected.map(({ file }) => file))
     return tasks.map((splits) => ({
@@ -71,37 +100,27 @@ export async function planTasks(
     }))
   }
 
-  const weightOf = ({ compressed }: Inspected, bytes: number) =>
-    FILE_COST_BYTES + bytes * (compressed ? COMPRESSION_RATIO : 1)
-  const total = inspected.reduce((sum, one) => sum + weightOf(one, one.file.size), 0)
-  const target =
-    options.taskBytes ??
-    Math.max(MIN_TASK_BYTES, Math.min(MAX_TASK_BYTES, total / (TASKS_PER_WORKER * options.workers)))
-
-  const tasks: { splits: Split[]; weight: number; canShare?: boolean }[] = []
+  const total = inspected.reduce((sum, { file, compressed }) => sum + weightOf(file.size, compressed), 0)
+  const target = options.taskBytes ?? evenTaskBytes(total, options.workers)
+  const packer = new TaskPacker<Split>(target)
   const hasSegments = (format.splittable === true || !!format.findCuts) && (format.text || !options.salvage)
-  let open: (typeof tasks)[number] | undefined
   for (const one of inspected) {
-    const { file } = one
-    const splitBytes =
-      options.splitBytes ?? Math.ceil(file.size / Math.max(1, Math.round(weightOf(one, file.size) / target)))
+    const { file, compressed } = one
+    const splitCount = Math.max(1, Math.round(weightOf(file.size, compressed) / target))
+    const splitBytes = options.splitBytes ?? Math.ceil(file.size / splitCount)
     const cut = file.size > SLOP * splitBytes && (await canSplit(one, format, options))
     // Refused before they are made: a small --split-size can ask for billions.
-    const atLeast = tasks.length + Math.floor(file.size / splitBytes)
+    const atLeast = packer.tasks.length + Math.floor(file.size / splitBytes)
     if (cut && atLeast > 2 * options.maxMaps + 1000) throw tooManyMaps(atLeast, options.maxMaps)
+    // A stream cannot be read twice, so its task has only one attempt, and takes nothing else.
+    const isAlone = options.splitBytes !== undefined || file.isStream
     for (const split of cut ? splitsOf(file, splitBytes) : [wholeFile(file)]) {
-      // A stream cannot be read twice, so it shares its one attempt with nothing else.
-      const alone = options.splitBytes !== undefined || file.isStream
-      const weight = file.isStream ? Infinity : weightOf(one, split.end - split.start)
-      const canShare = !cut && hasSegments && weight - FILE_COST_BYTES > (options.splitBytes ?? 2 * target)
-      if (!open || alone || open.weight + weight / 2 > target)
-        open = tasks[tasks.push({ splits: [], weight: 0 }) - 1]
-      open.splits.push(split)
-      open.weight += weight
-      if (canShare) open.canShare = true
+      const weight = file.isStream ? Infinity : weightOf(split.end - split.start, compressed)
+      const task = packer.add(split, weight, isAlone)
+      if (!cut && hasSegments && weight > weightOf(options.splitBytes ?? 2 * target)) task.canShare = true
     }
   }
-  return tasks
+  return packer.tasks
 }
 
 /** Whether a format can start in the middle of a file. */

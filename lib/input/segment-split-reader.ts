@@ -11,7 +11,7 @@ import { type ReadOptions, SplitReader } from './split-reader.js'
 
 const CHUNK_BYTES = 128 << 10
 
-/** The file's stored bytes are its reader's to count, so this one's split is empty. */
+/** Its split is empty, because the input's one reader has already counted the stored bytes. */
 export class SegmentSplitReader<R> extends SplitReader<R> {
   constructor(
     file: InputFile,
@@ -34,7 +34,6 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
       start,
       end,
       offsetsAreAbsolute: true,
-      encoding: 'utf-8',
     }
     return opened
   }

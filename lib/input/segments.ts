@@ -1,4 +1,4 @@
-// An input that cannot be split is shared out all the same. One reader decompresses it into segments, and each
+// An input that cannot be split is still mapped in parallel. One reader decompresses it into segments, and each
 // segment is mapped as the split with the same span of a plain file would be: it passes over a partial first
 // record, and reads on into the next segment to finish its last.
 //
@@ -59,26 +59,14 @@ export interface SharingResult {
   readonly fault?: InputFault
 }
 
-/** The reader's report of a piece. It waits for the answer to the first report of each segment. */
-export interface PieceReport {
-  readonly ask: 'report'
-  readonly piece: Piece
-  /** How much of the file has been read, as it is stored. */
-  readonly storedBytes: number
-}
-
-/** A map task's request for the piece that holds a byte. */
-export interface PieceRequest {
-  readonly ask: 'piece'
-  readonly at: number
-}
-
-/** The reader's request for a place for its next piece. */
-export interface SlotRequest {
-  readonly ask: 'slot'
-}
-
-export type SharingQuestion = PieceReport | PieceRequest | SlotRequest
+/** What the reader and the map tasks ask the runner. */
+export type SharingQuestion =
+  /** The reader has written a piece, from `storedBytes` of the file. It waits only at the start of a segment. */
+  | { readonly ask: 'report'; readonly piece: Piece; readonly storedBytes: number }
+  /** The reader needs a place for its next piece. */
+  | { readonly ask: 'slot' }
+  /** A map task needs the piece that holds a byte. */
+  | { readonly ask: 'piece'; readonly at: number }
 
 /** What the runner says to any of them. */
 export interface SharingAnswer {

@@ -1,4 +1,4 @@
-// Reads one split with a format, and answers for what goes wrong: where it was, and whether to carry on.
+// Reads one split with a format, and handles its faults: says where each was, and decides whether to carry on.
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
@@ -11,11 +11,13 @@ import {
   FormatError,
   type InputFormat,
   type Place,
+  type RandomAccess,
   type SplitSource,
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
-import { type FileAccount, newAccount, type Split } from './split.js'
+import { assertSeekable, readAt } from './random-access.js'
+import { type FileAccount, type InputFile, newAccount, type Split, scratchSplit } from './split.js'
 import { assertOnlyGrown } from './stored-bytes.js'
 
 /** A record that was passed over, as `--rejects` lists it. */
@@ -53,6 +55,18 @@ export interface ReadOptions extends OpenOptions {
   readonly maxRecordBytes: number
   readonly salvage: boolean
   readonly badRecords: BadRecordPolicy
+}
+
+/** A reader of bytes that the engine wrote itself, to which no limit or option of the job applies. */
+export function scratchReader<R>(name: string, bytes: ByteStream, format: InputFormat<R>): SplitReader<R> {
+  return new SplitReader(scratchSplit(name), format, {
+    encoding: 'utf-8',
+    codecs: [],
+    maxRecordBytes: Infinity,
+    salvage: false,
+    badRecords: skipUpTo(0),
+    openStream: () => bytes,
+  })
 }
 
 /** One reading of one split. */
@@ -130,11 +144,21 @@ export class SplitReader<R> {
     return `${name}, byte ${place.offset}${origin}`
   }
 
+  /** Reads up to the record with this number, counted from 0, and describes its place. */
+  async locate(ordinal: number): Promise<string> {
+    let index = ordinal
+    for await (const batch of this.batches()) {
+      if (index < countOf(batch)) return this.describe(batch.place(index))
+      index -= countOf(batch)
+    }
+    return this.describe()
+  }
+
   protected open(): Promise<OpenedSplit> {
     return openSplit(this.split, this.format, this.options, this.account)
   }
 
-  protected read(source: SplitSource): AsyncIterable<Batch<R>> {
+  protected read(source: SplitSource & RandomAccess): AsyncIterable<Batch<R>> {
     return this.format.read(source)
   }
 
@@ -142,7 +166,7 @@ export class SplitReader<R> {
     return plainBytes(this.split.file, this.format, this.options)
   }
 
-  private sourceOf(opened: OpenedSplit): SplitSource {
+  private sourceOf(opened: OpenedSplit): SplitSource & RandomAccess {
     const { split, options } = this
     const source = {
       file: split.file.name,
@@ -152,12 +176,20 @@ export class SplitReader<R> {
       end: opened.end,
       bytes: opened.bytes,
       head: () => this.head(),
+      size: () => this.seekableFile().size,
+      readAt: async (offset: number, length: number) => readAt(this.seekableFile(), offset, length),
       maxRecordBytes: options.maxRecordBytes,
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),
     }
-    // A getter makes an object slow, which tells on many small files.
+    // A getter makes an object slow to create, which matters with many small files.
     return opened.isEndKnown ? source : Object.defineProperty(source, 'end', { get: () => opened.end })
+  }
+
+  private seekableFile(): InputFile {
+    const { file } = this.split
+    assertSeekable(file, !(file.isPlain ?? this.account.codec === null), this.format.name)
+    return file
   }
 
   protected async lineOf({ line }: Place): Promise<number | undefined> {
@@ -178,7 +210,7 @@ export class SplitReader<R> {
 
   private async salvageOrThrow(error: unknown): Promise<void> {
     if (!(error instanceof FormatError)) throw error
-    // A file that changed under us only looks bad.
+    // If the file changed while it was read, that is the fault to report.
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
     const problem = `${await this.describe(error.place)}: ${error.message}`
     if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })

@@ -1,5 +1,7 @@
 // The plain JSON that tells a task what to read.
 
+import { plural, printable } from '../base/text.js'
+
 /** A file as it was when the job listed it. */
 export interface InputFile {
   /** As the user would write it. */
@@ -13,7 +15,7 @@ export interface InputFile {
   readonly changedMs: number
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
   readonly headCrc?: number
-  /** Set if those bytes showed no codec, which saves opening it once more. */
+  /** Whether it is known to have no codec, which saves opening it once more. Planning sets it for every file. */
   readonly isPlain?: boolean
 }
 
@@ -27,6 +29,20 @@ export interface Split {
 /** The split that is a whole file. */
 export function wholeFile(file: InputFile): Split {
   return { file, start: 0, end: file.size }
+}
+
+/** A split that stands for bytes in scratch, which its reader must be given through `openStream`. */
+export function scratchSplit(name: string): Split {
+  return wholeFile({ name, path: name, isStream: true, isPlain: true, size: 0, identity: name, changedMs: 0 })
+}
+
+/** What a map task reads, in words. */
+export function describeSplits([first, ...others]: readonly Split[]): string {
+  const name = printable(first.file.name)
+  if (others.length > 0) return `${name} and ${plural(others.length, 'more split')}`
+  return first.start > 0 || first.end < first.file.size
+    ? `${name}, bytes ${first.start} to ${first.end}`
+    : name
 }
 
 /** What was read from one file, or from one split of it. */

@@ -1,26 +1,20 @@
-// One job from submission to clean-up, in Hadoop's order: check the output, stage, plan, run, commit.
+// One job from submission to clean-up, in Hadoop's order: check the output, bundle, plan, run, commit.
 
-import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { engineFile } from '../base/engine-files.js'
 import { messageOf, UsageError } from '../base/errors.js'
-import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
 import { checkReport } from '../report/report-file.js'
-import { bundleJob, type JobSource } from '../runners/bundle.js'
+import { bundleJob } from '../runners/bundle.js'
 import { RUNNERS } from '../runners/registry.js'
-import {
-  CLUSTER_TASK_BYTES,
-  type OutputStream,
-  type ResultsCopy,
-  type SubmittedJob,
-} from '../runners/runner.js'
-import type { Tracker } from '../runners/tracker.js'
-import { Scratch, scratchFailure } from '../scratch/scratch.js'
+import type { SubmittedJob } from '../scheduler/submitted-job.js'
+import type { Tracker } from '../scheduler/tracker.js'
+import { Scratch } from '../scratch/scratch.js'
 import { localDisk } from '../storage/local-disk.js'
 import { makePrivateFolder, removePrivateFolder, sweepPrivateFolders } from '../storage/private-folder.js'
-import type { JobPlan } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
 import { planMemory, workersFitting } from '../workers/memory-plan.js'
 import { WorkerPool } from '../workers/pool.js'
@@ -29,22 +23,14 @@ import { planInSlices } from './planning.js'
 import { RejectsFile } from './rejects-file.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
 
-/** Each task costs a few kilobytes of the submitter's memory. */
-const MAX_MAPS = 100_000
 /** A smaller input is done before a second worker could start. */
 const WORTH_ALL_WORKERS_BYTES = 256 << 10
 
 /** What a `Job` gives its execution. */
-export interface ExecutionOptions {
-  readonly id: string
-  readonly name: string
-  /** An absolute path, or source. */
-  readonly code: string | JobSource
-  readonly settings: Settings
+export interface ExecutionOptions
+  extends Pick<SubmittedJob, 'id' | 'name' | 'code' | 'settings' | 'stream' | 'resultsCopy'> {
   readonly tracker: Tracker
   readonly scratchKey?: Uint8Array
-  readonly stream?: OutputStream
-  readonly resultsCopy?: ResultsCopy
   readonly stopping: AbortController
 }
 
@@ -63,8 +49,9 @@ export class Execution {
 
   /** Does everything that can refuse a job. */
   async submit(): Promise<SubmittedJob> {
-    const { id, name, code, scratchKey, stream, resultsCopy, stopping } = this.options
-    let { settings } = this.options
+    const { tracker, scratchKey, stopping, ...given } = this.options
+    const { code } = given
+    let { settings } = given
     if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
     if (typeof code === 'string') await assertIsJobFile(code)
     const files = await listJobInputs(settings, this.committer?.path)
@@ -86,15 +73,20 @@ export class Execution {
       sweepPrivateFolders(settings.tmp),
       RUNNERS[settings.runner](),
     ])
-    const plan = await this.plan(pool, files, settings)
-    await this.stage(stagingFolder, plan)
+    const plan = await planInSlices(pool, files, settings)
 
     await this.committer?.begin()
     if (settings.rejects) this.rejects = new RejectsFile(settings.rejects)
     await this.rejects?.open(this.sources)
     stopping.signal.throwIfAborted()
     return {
-      ...{ id, name, code, settings, taskSettings, plan, stagingFolder, bundle, pool, stream, resultsCopy },
+      ...given,
+      settings,
+      taskSettings,
+      plan,
+      stagingFolder,
+      bundle,
+      pool,
       store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
       committer: this.committer,
       writeRejects: async (ndjson) => this.rejects?.add(ndjson),
@@ -144,15 +136,23 @@ export class Execution {
     )
     const memory = planMemory(settings.memoryBytes, workers, files.length)
     const taskSettings: TaskSettings = {
-      ...{ maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params },
+      maxRecordBytes,
+      encoding,
+      salvage,
+      skipBad,
+      spillCodec,
+      mergeWidth,
+      compress,
+      params,
       bufferBytes: memory.bufferBytes,
       bufferAndRunsBytes: memory.bufferAndRunsBytes,
       slots: memory.slots,
       watchesReads: settings.state !== undefined,
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
     }
+    const extraMethods = settings.state && pathToFileURL(engineFile('lib/state/methods.js')).href
     this.pool = new WorkerPool({
-      config: { bundle, scratchFolder, scratchKey, settings: taskSettings },
+      config: { bundle, scratchFolder, scratchKey, settings: taskSettings, extraMethods },
       memory,
       workers,
       timeoutMs: settings.taskTimeoutMs,
@@ -162,34 +162,6 @@ export class Execution {
     const inputBytes = files.reduce((total, file) => total + file.size, 0)
     this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES)))
     return { pool: this.pool, taskSettings, workers }
-  }
-
-  private plan(pool: WorkerPool, files: Record<string, InputFile[]>, settings: Settings): Promise<JobPlan> {
-    const { workers, splitBytes, reducers, state, maxMaps = MAX_MAPS } = settings
-    const taskBytes = this.isLocal ? undefined : CLUSTER_TASK_BYTES
-    return planInSlices(pool, files, {
-      workers,
-      splitBytes,
-      taskBytes,
-      reducers,
-      maxMaps,
-      keepsState: !!state,
-    })
-  }
-
-  private async stage(folder: string, { steps, maps }: JobPlan): Promise<void> {
-    const { id, settings } = this.options
-    function* splitLines() {
-      for (const { input, splits } of maps) {
-        yield `${JSON.stringify({ input, splits: splits.map(({ file, start, end }) => [file.path, start, end]) })}\n`
-      }
-    }
-    try {
-      await writeFile(join(folder, 'job.json'), JSON.stringify({ id, settings, steps }), { mode: 0o600 })
-      await writeFile(join(folder, 'splits.ndjson'), splitLines(), { mode: 0o600 })
-    } catch (error) {
-      throw scratchFailure(error, folder)
-    }
   }
 }
 

@@ -11,7 +11,7 @@ import { isClosedStdout } from '../output/stdout.js'
 import { TerminalReport } from '../report/terminal.js'
 import { startTracking, type Tracking } from '../report/tracking.js'
 import type { JobSource } from '../runners/bundle.js'
-import { Tracker } from '../runners/tracker.js'
+import { Tracker } from '../scheduler/tracker.js'
 import type { JobState, JobStatus, Progress } from '../task/status.js'
 import { Execution } from './execution.js'
 import type { JobOptions } from './options.js'
@@ -98,15 +98,28 @@ export class Job extends EventEmitter<JobEvents> {
 
   /** All that is known about the job at this moment. */
   get status(): JobStatus {
-    const { progress, counters, outputRecords, timings, memory, attempts, files, heaviestKeys, rejections } =
-      this.tracker
-    const { query, steps } = this.tracker
-    const { id, name, trackingUrl, outputClosed } = this
-    const settings = withoutSecrets(this.settings)
+    const { tracker } = this
     return {
-      ...{ id, name, ...this.life, outputClosed, user: userName(), host: hostname(), trackingUrl, settings },
-      ...{ progress, counters, outputRecords, timings, memory, heaviestKeys, rejections, files, attempts },
-      ...{ query, steps, failedFile: this.tracker.fileNamedBy(this.life.error) },
+      id: this.id,
+      name: this.name,
+      ...this.life,
+      outputClosed: this.outputClosed,
+      user: userName(),
+      host: hostname(),
+      trackingUrl: this.trackingUrl,
+      settings: withoutSecrets(this.settings),
+      progress: tracker.progress,
+      counters: tracker.counters,
+      outputRecords: tracker.outputRecords,
+      timings: tracker.timings,
+      memory: tracker.memory,
+      heaviestKeys: tracker.heaviestKeys,
+      rejections: tracker.rejections,
+      files: tracker.files,
+      attempts: tracker.attempts,
+      query: tracker.query,
+      steps: tracker.steps,
+      failedFile: tracker.fileNamedBy(this.life.error),
     }
   }
 

@@ -2,11 +2,13 @@
 // A long list of files goes a slice at a time: every message is copied several times on its way.
 
 import { tooManyMaps } from '../base/limits.js'
-import { FILE_COST_BYTES } from '../input/planner.js'
+import type { Settings } from '../base/settings.js'
+import { DEFAULT_MAX_MAPS, weightOf } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
+import { CLUSTER_TASK_BYTES } from '../runners/runner.js'
 import type { JobPlan, PlannedMap, PlanRequest } from '../task/plan.js'
-import { errorOf, WorkerFailure } from '../workers/failure.js'
 import type { WorkerPool } from '../workers/pool.js'
+import { tryOnce } from '../workers/retry.js'
 
 const FILES_PER_SLICE = 2000
 
@@ -14,18 +16,18 @@ const FILES_PER_SLICE = 2000
 export async function planInSlices(
   pool: WorkerPool,
   files: Record<string, InputFile[]>,
-  request: Omit<PlanRequest, 'files'>,
+  { workers, splitBytes, reducers, state, runner, maxMaps = DEFAULT_MAX_MAPS }: Settings,
 ): Promise<JobPlan> {
+  const taskBytes = runner === 'local' ? undefined : CLUSTER_TASK_BYTES
+  const request = { splitBytes, taskBytes, reducers, maxMaps, keepsState: !!state }
   const plan = (some: PlanRequest['files'], share = 1) =>
-    pool.call('planJob', { ...request, files: some, workers: share * request.workers }).catch((error) => {
-      throw error instanceof WorkerFailure ? errorOf(error.failure) : error
-    })
+    tryOnce(pool, () => pool.call('planJob', { ...request, files: some, workers: share * workers }))
   if (Object.values(files).flat().length <= FILES_PER_SLICE) return plan(files)
 
   const none = Object.fromEntries(Object.keys(files).map((name) => [name, []]))
   const shape = await plan(none)
   if (shape.hasOwnPlanner) return plan(files)
-  const totalWeight = weightOf(Object.values(files).flat())
+  const totalWeight = totalWeightOf(Object.values(files).flat())
   const maps: PlannedMap[] = []
   for (const name of shape.steps[0].inputNames) {
     while (files[name].length > 0) {
@@ -33,15 +35,15 @@ export async function planInSlices(
       // A slice is cut into tasks as if for its own share of the workers.
       const plans = slices
         .filter((slice) => slice.length > 0)
-        .map((slice) => plan({ ...none, [name]: slice }, weightOf(slice) / totalWeight))
+        .map((slice) => plan({ ...none, [name]: slice }, totalWeightOf(slice) / totalWeight))
       await Promise.allSettled(plans) // so that a failure is always that of the earliest slice
       for (const planned of plans) for (const task of (await planned).maps) maps.push(task)
-      if (maps.length > request.maxMaps && !shape.keepsState) throw tooManyMaps(maps.length, request.maxMaps)
+      if (maps.length > maxMaps && !shape.keepsState) throw tooManyMaps(maps.length, maxMaps)
     }
   }
   return { ...shape, maps }
 }
 
-function weightOf(files: readonly InputFile[]): number {
-  return files.reduce((total, { size }) => total + FILE_COST_BYTES + size, 0)
+function totalWeightOf(files: readonly InputFile[]): number {
+  return files.reduce((total, { size }) => total + weightOf(size), 0)
 }

@@ -3,21 +3,19 @@
 import type { ByteStream } from '../../codecs/codec.js'
 import { UsageError } from '../base/errors.js'
 import { formatBytes } from '../base/text.js'
-import { wholeFile } from '../input/split.js'
-import type { OutputStream, ResultsCopy } from '../runners/runner.js'
+import type { OutputStream, ResultsSink } from '../scheduler/submitted-job.js'
 import { Scratch } from '../scratch/scratch.js'
 import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
 
 const MEMORY_BYTES = 4 << 20
 const COPY_LIMIT_BYTES = 64 << 20
-const FILE = { name: 'results', path: '', isStream: true, size: 0, identity: '', changedMs: 0 }
 
 /** Results that nobody reads must not keep their file open for ever. */
 const unread = new FinalizationRegistry<Spool>((spool) => spool.destroy())
 
 /** Takes a job's pairs from its runner, and gives them to one reader. */
-export class Results implements OutputStream, ResultsCopy {
+export class Results implements OutputStream, ResultsSink {
   readonly typed = true
   readonly limitBytes = COPY_LIMIT_BYTES
   private readonly spool: Spool
@@ -55,15 +53,8 @@ export class Results implements OutputStream, ResultsCopy {
   async *pairs(): AsyncGenerator<unknown> {
     // Loaded late, because the command line starts sooner without them.
     const { records } = await import('../formats/records.js')
-    const { SplitReader, skipUpTo } = await import('../input/split-reader.js')
-    const reader = new SplitReader(wholeFile(FILE), records(), {
-      encoding: 'utf-8',
-      codecs: [],
-      maxRecordBytes: Infinity,
-      salvage: false,
-      badRecords: skipUpTo(0),
-      openStream: () => this.spool,
-    })
+    const { scratchReader } = await import('../input/split-reader.js')
+    const reader = scratchReader('results', this.spool, records())
     for await (const batch of reader.batches()) yield* batch.records
     unread.unregister(this) // also keeps this object, and so the spool, alive until here
   }

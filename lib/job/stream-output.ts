@@ -4,7 +4,7 @@ import { PassThrough, type Writable } from 'node:stream'
 import { noteGarbage } from '../base/pacing.js'
 import { compressorNamed, streamFailure } from '../output/part-files.js'
 import { finishShortWrites } from '../output/stdout.js'
-import type { OutputStream } from '../runners/runner.js'
+import type { OutputStream } from '../scheduler/submitted-job.js'
 
 function writeTo(target: Writable, chunk: Buffer): Promise<void> {
   return new Promise((resolve, reject) => {

@@ -11,19 +11,12 @@ import type { BuildFailure, BuildOptions, Loader, OnResolveArgs, Plugin } from '
 import { ENGINE_FOLDER, engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import { printable, printableLines } from '../base/text.js'
+import type { JobSource } from '../scheduler/submitted-job.js'
 import { scratchFailure } from '../scratch/scratch.js'
 import { dependenciesOf, isNativePackage, packageRootOf } from './installed.js'
 import { asksWhereItIs, computesImports, keepOwnPlace } from './own-place.js'
 
-/** A job that has no file. Its imports are resolved from the working folder. */
-export interface JobSource {
-  /** What the status calls it. */
-  readonly name: string
-  /** The text of a job file, in TypeScript or JavaScript. */
-  readonly source: string
-  /** Set by `riffle query`: the command that the source was made from, for the job's reports. */
-  readonly query?: string
-}
+export type { JobSource }
 
 /** For a bundle that will run elsewhere: the specifier under which it is to find a file that stays outside. */
 export type Relocate = (file: string) => string

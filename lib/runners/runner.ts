@@ -1,58 +1,8 @@
-// What submission hands to whatever runs a job.
-
-import type { Settings } from '../base/settings.js'
-import type { Committer } from '../output/committer.js'
-import type { BlockStore } from '../scratch/blocks.js'
-import type { JobPlan } from '../task/plan.js'
-import type { TaskSettings } from '../task/spec.js'
-import type { WorkerPool } from '../workers/pool.js'
-import type { JobSource } from './bundle.js'
-import type { Tracker } from './tracker.js'
+import type { SubmittedJob } from '../scheduler/submitted-job.js'
+import type { Tracker } from '../scheduler/tracker.js'
 
 /** The input of one map task on a cluster, where starting a container takes a second or two. */
 export const CLUSTER_TASK_BYTES = 256 << 20
-
-/** Takes a job's output as one stream, in order. */
-export interface OutputStream {
-  /** Whether it wants `toRecords()` in place of the job's format. */
-  readonly typed: boolean
-  /** Resolves when it is ready for more. */
-  write(chunk: Buffer): Promise<void>
-}
-
-/** Takes a typed copy of the pairs that went into an output folder, in order. */
-export interface ResultsCopy {
-  readonly limitBytes: number
-  /** Called only if all of them fitted the limit. */
-  keep(records: AsyncIterable<Buffer>): Promise<void>
-}
-
-/** A job that has been checked, staged and planned. */
-export interface SubmittedJob {
-  readonly id: string
-  readonly name: string
-  /** An absolute path, or source. */
-  readonly code: string | JobSource
-  readonly settings: Settings
-  readonly taskSettings: TaskSettings
-  readonly plan: JobPlan
-  /** Private to the user, and removed when the job ends. It holds the bundle, and is also the scratch folder. */
-  readonly stagingFolder: string
-  /** The job's code as one ES module, which imports the engine and native packages by their URLs. */
-  readonly bundle: string
-  /** Workers on this machine that have loaded the job. */
-  readonly pool: WorkerPool
-  /** Reads the scratch files that those workers leave for the runner. */
-  readonly store: BlockStore
-  /** Exactly one of these two is present. The runner commits tasks; the job itself is committed for it. */
-  readonly committer?: Committer
-  readonly stream?: OutputStream
-  readonly resultsCopy?: ResultsCopy
-  /** Appends to the `--rejects` file. */
-  writeRejects(ndjson: AsyncIterable<Buffer>): Promise<void>
-  /** Aborted when the job is killed. */
-  readonly signal: AbortSignal
-}
 
 /**
  * Runs every task of a job, telling the tracker as it goes. When it settles, none is left running.

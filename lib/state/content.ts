@@ -1,48 +1,55 @@
-// A file's decompressed bytes, from any offset. A compressed file can only be read forwards, so its segments
-// share one pass: what a segment reads past its end is held for the next, which starts there.
+// A file's decompressed bytes, from any offset. A compressed file can only be read forwards, so its extents
+// share one pass: what an extent reads past its end is buffered for the next, which starts there.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { type OpenOptions, openSplit } from '../input/open-split.js'
-import { type FileAccount, type InputFile, newAccount, wholeFile } from '../input/split.js'
-import { storedBytes } from '../input/stored-bytes.js'
+import { decompressSplit } from '../input/open-split.js'
+import { type FileAccount, newAccount, wholeFile } from '../input/split.js'
+import type { TaskEnvironment } from '../task/environment.js'
+import type { InputRef } from './entry.js'
 
-/** After a longer overrun than this, the file is decompressed again from its start. */
-const MAX_HELD_BYTES = 8 << 20
-
-/** A file, and how to read it. */
-export interface ContentSource {
-  readonly file: InputFile
-  readonly codec: string | null
-  /** What ends a record, so that one which was being written when the job began can be finished. */
-  readonly delimiter?: Buffer
-  readonly options: OpenOptions
-  /** Called for every chunk: a sign that the work is alive. */
-  beat(): void
-}
+/** If an extent reads further than this past its end, the file is decompressed again from its start. */
+const MAX_BUFFERED_BYTES = 8 << 20
 
 /** One pass over a file. Only its latest `read` may be used, and it must be closed. */
-export class Content {
-  private account: FileAccount
+export class FileContent {
+  /** The file's codec, and how many stored bytes have been read. */
+  account: FileAccount
   private chunks?: AsyncIterator<Buffer>
-  private held: Buffer[] = []
-  private heldAt = 0
-  private heldEnd = 0
+  private buffered: Buffer[] = []
+  private bufferStart = 0
+  private bufferEnd = 0
 
-  constructor(readonly source: ContentSource) {
-    this.account = newAccount(wholeFile(source.file))
+  constructor(
+    readonly environment: TaskEnvironment,
+    readonly ref: InputRef,
+  ) {
+    this.account = newAccount(wholeFile(ref.file))
   }
 
-  /** How far into the stored file a compressed one has been read. */
-  get storedAt(): number {
-    return this.account.bytes
+  get format() {
+    return this.environment.steps[0].inputs[this.ref.input].format
   }
 
   /** From `start` to the end of the file. `nextStart` is where the next read, if any, will begin. */
   async *read(start: number, nextStart = Infinity): ByteStream {
-    const { file, codec, delimiter, beat } = this.source
-    for await (const chunk of codec ? this.unpack(start, nextStart) : storedBytes(file, start, delimiter)) {
-      beat()
-      if (chunk.length > 0) yield chunk
+    const chunks = this.chunks && start >= this.bufferStart ? this.chunks : await this.open(start)
+    const earlier = [...this.buffered]
+    for (let at = this.bufferStart; ; ) {
+      const chunk = earlier.shift() ?? this.buffer((await chunks.next()).value, nextStart)
+      if (!chunk) return
+      this.environment.vitals.beat()
+      const wanted = chunk.subarray(Math.max(0, start - at))
+      at += chunk.length
+      if (wanted.length > 0) yield wanted
+    }
+  }
+
+  /** The whole file, in a pass that ends when its reader stops. */
+  async *readAndClose(): ByteStream {
+    try {
+      yield* this.read(0)
+    } finally {
+      await this.close()
     }
   }
 
@@ -51,49 +58,34 @@ export class Content {
     this.chunks = undefined
   }
 
-  private async *unpack(start: number, nextStart: number): ByteStream {
-    if (!this.chunks || start < this.heldAt) await this.rewind()
-    let at = this.heldAt
-    for (const chunk of [...this.held]) {
-      yield chunk.subarray(Math.max(0, start - at))
-      at += chunk.length
+  private buffer(chunk: Buffer | undefined, from: number): Buffer | undefined {
+    if (!chunk) return undefined
+    const { buffered } = this
+    buffered.push(chunk)
+    this.bufferEnd += chunk.length
+    const wantedFrom = Math.max(from, this.bufferEnd - MAX_BUFFERED_BYTES)
+    while (buffered.length > 1 && this.bufferStart + buffered[0].length <= wantedFrom) {
+      this.bufferStart += buffered[0].length
+      buffered.shift()
     }
-    for (let next = await this.chunks?.next(); next && !next.done; next = await this.chunks?.next()) {
-      this.hold(next.value, nextStart)
-      yield next.value.subarray(Math.max(0, start - at))
-      at += next.value.length
-    }
+    return chunk
   }
 
-  private hold(chunk: Buffer, from: number): void {
-    const { held } = this
-    held.push(chunk)
-    this.heldEnd += chunk.length
-    const wantedFrom = Math.max(from, this.heldEnd - MAX_HELD_BYTES)
-    while (held.length > 1 && this.heldAt + held[0].length <= wantedFrom) {
-      this.heldAt += held[0].length
-      held.shift()
-    }
-  }
-
-  private async rewind(): Promise<void> {
+  private async open(start: number): Promise<AsyncIterator<Buffer>> {
     await this.close()
-    const split = wholeFile(this.source.file)
+    const { file } = this.ref
+    const { settings, codecs } = this.environment
+    const split = { ...wholeFile(file), start: file.isPlain ? start : 0 }
     this.account = newAccount(split)
-    const { bytes } = await openSplit(split, { text: false }, this.source.options, this.account)
+    const { bytes } = await decompressSplit(
+      split,
+      this.format,
+      { encoding: settings.encoding, codecs },
+      this.account,
+    )
+    this.buffered = []
+    this.bufferStart = this.bufferEnd = split.start
     this.chunks = bytes[Symbol.asyncIterator]()
-    this.held = []
-    this.heldAt = 0
-    this.heldEnd = 0
-  }
-}
-
-/** One reading of a file, from its start. */
-export async function* contentOf(source: ContentSource): ByteStream {
-  const content = new Content(source)
-  try {
-    yield* content.read(0)
-  } finally {
-    await content.close()
+    return this.chunks
   }
 }

@@ -1,6 +1,6 @@
 // What a state folder knows, as plain JSON.
 //
-// Invariant: an entry names everything that its output was made from, apart from the job itself. So it holds
+// Invariant: an entry names everything that its output was made from, apart from the job itself. So it is valid
 // for any file in which those things are the same, whatever that file is called and however it is stored.
 
 import type { Counters } from '../base/metrics.js'
@@ -9,7 +9,7 @@ import type { Rejection } from '../input/split-reader.js'
 import type { BlockFile } from '../scratch/blocks.js'
 import type { Run } from '../shuffle/run.js'
 
-/** The `end` of a segment that runs to the end of its file, however long that is. */
+/** The `end` of an extent that runs to the end of its file, however long that is. */
 export const OPEN_END = Number.MAX_SAFE_INTEGER
 
 /** One job's view of a state folder. */
@@ -21,14 +21,22 @@ export interface StateAccess {
   readonly secret: string
 }
 
+/** A file of one of the first step's inputs. */
+export interface InputRef {
+  readonly input: number
+  readonly file: InputFile
+  /** Present if `file` only stands for a group of these. */
+  readonly members?: readonly InputFile[]
+}
+
 /** The decompressed bytes `[start, end)` of a file. */
-export interface Span {
+export interface Extent {
   readonly start: number
   readonly end: number
 }
 
 /** Bytes that a format was given. */
-export interface Evidence extends Span {
+export interface ReadRange extends Extent {
   readonly digest: string
   /** Whether it asked for more, and was told that the file ends here. */
   readonly sawEnd: boolean
@@ -41,25 +49,27 @@ export interface KeptFile {
   readonly crc: number
 }
 
-/** What the job looked at beside the bytes. */
-export interface Circumstances {
+/** All that an extent's records depend on, apart from the job. */
+export interface Dependencies {
+  /** Empty if the output came from a pipe, a damaged file or a group, or from code that used a hazard. */
+  readonly evidence: readonly ReadRange[]
   readonly fileName?: string
   /** The file's time of change must be at least the first, and less than the second. */
   readonly changedMs?: readonly [number, number]
+  /** Set if the format asked for random access, which only a file that is not compressed gives. */
+  readonly isPlain?: boolean
 }
 
-/** The map output of one segment: the records that a split of this span would own. */
-export interface Entry extends Span, Circumstances {
+/** The map output of one extent: the records that a split with the same bounds would own. */
+export interface StateEntry extends Extent, Dependencies {
   readonly id: string
   readonly input: number
   /** These two only say where to look for a match: the file's first bytes, and what it was called. */
   readonly fingerprint: string
   readonly lastName: string
-  /** Empty if the output came from a pipe, a damaged file or a bundle, or from code that used a hazard. */
-  readonly evidence: readonly Evidence[]
-  /** What job code had read by the end of the segment: the first `count` facts of a worker's log. */
+  /** What job code had read by the end of the extent: the first `count` facts of a worker's log. */
   readonly reads?: { readonly log: string; readonly count: number }
-  /** For a bundle with no damage: what each member held. Its `fingerprint` is the digest of their stamps. */
+  /** For a group with no damage: what each member held. Its `fingerprint` is the digest of their stamps. */
   readonly members?: readonly [codec: string | null, records: number, rejected: number, holeBytes: number][]
 
   readonly runs: readonly (Run & KeptFile)[]
@@ -68,23 +78,23 @@ export interface Entry extends Span, Circumstances {
   /** Named outputs, as they are to be written, with the `--compress` that they were written under. */
   readonly outputs: readonly (KeptFile & { readonly name: string })[]
   readonly compress?: string
-  /** Their lines are counted from the segment's start. */
+  /** Their lines are counted from the extent's start. */
   readonly rejects?: BlockFile & KeptFile
   readonly firstRejections: readonly Rejection[]
-  /** How many lines end within the span. Counted only under `--skip-bad`. */
+  /** How many lines end within the extent. Counted only under `--skip-bad`. */
   readonly lines?: number
   readonly counters: Counters
   readonly keyTypes: readonly string[]
 }
 
-/** What a file's first bytes say. */
-export interface Identity {
+/** A file's codec, and the digest of its first decompressed bytes. */
+export interface FileSignature {
   readonly codec: string | null
   readonly fingerprint: string
 }
 
 /** The entries that made up a file when it last had this stamp. */
-export interface Sighting extends Identity {
+export interface FileStamp extends FileSignature {
   readonly stamp: string
   readonly entries: readonly string[]
 }
@@ -94,18 +104,19 @@ export function stampOf(input: number, { name, identity, size, changedMs }: Inpu
   return `${input} ${identity} ${size} ${changedMs} ${name}`
 }
 
-/** Whether a later run could tell that an entry still holds. */
-export function isReusable({ evidence, members }: Entry): boolean {
+/** Whether a later run could tell that an entry is still valid. */
+export function isReusable({ evidence, members }: StateEntry): boolean {
   return evidence.length > 0 || members !== undefined
 }
 
 /** The files that hold an entry's output. */
-export function filesOf({ runs, pairs, outputs, rejects }: Entry): KeptFile[] {
+export function filesOf({ runs, pairs, outputs, rejects }: StateEntry): KeptFile[] {
   return [runs, pairs ?? [], outputs, rejects ?? []].flat()
 }
 
-/** Whether a file's name and time are as an entry needs them. */
-export function suits({ fileName, changedMs }: Circumstances, file: InputFile): boolean {
+/** Whether a file's name, time and compression are as an entry needs them. */
+export function metadataMatches({ fileName, changedMs, isPlain }: Dependencies, file: InputFile): boolean {
   if (fileName !== undefined && fileName !== file.name) return false
+  if (isPlain !== undefined && isPlain !== file.isPlain) return false
   return !changedMs || (changedMs[0] <= file.changedMs && file.changedMs < changedMs[1])
 }

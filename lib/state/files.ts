@@ -1,7 +1,7 @@
 // The files of a state folder. Riffle touches only those whose names have this form:
 //
 //   riffle-data-HEX     a run, or another part of one entry's output
-//   riffle-index-HEX    entries and sightings
+//   riffle-index-HEX    entries and stamps
 //   riffle-lock-TAG     the job that is using the folder
 //
 // Nothing is flushed to disk. Whatever a power cut spoils fails its checksum, and is computed again.

@@ -6,7 +6,7 @@ import { breathe } from '../base/pacing.js'
 import type { InputFile } from '../input/split.js'
 import type { Fact } from '../watch/facts.js'
 import { newSecret } from './digest.js'
-import { type Entry, filesOf, type Sighting, type StateAccess, stampOf } from './entry.js'
+import { type FileStamp, filesOf, type StateAccess, type StateEntry, stampOf } from './entry.js'
 import { OWN_FILE, stateFailure } from './files.js'
 import { IndexWriter, readIndex } from './index-file.js'
 import { lockFolder } from './lock.js'
@@ -19,10 +19,10 @@ const MAX_CANDIDATES_AT_ONE_OFFSET = 8
 export class StateFolder {
   readonly readLogs = new ReadLogs()
   private secret?: string
-  private readonly entries = new Map<string, Entry>()
-  private readonly sightings = new Map<string, Sighting>()
-  /** By input and fingerprint, and by input and name; and then by offset. */
-  private readonly leads = new Map<string, Map<number, Entry[]>>()
+  private readonly entries = new Map<string, StateEntry>()
+  private readonly stamps = new Map<string, FileStamp>()
+  /** The entries by input and fingerprint, and by input and name; and then by offset. */
+  private readonly byKey = new Map<string, Map<number, StateEntry[]>>()
 
   private constructor(
     private readonly folder: string,
@@ -56,35 +56,35 @@ export class StateFolder {
   async verifyReads(check: (facts: Fact[]) => Promise<boolean[]>): Promise<void> {
     const holds = await this.readLogs.verify(check)
     for (const entry of this.entries.values()) {
-      if (holds(entry)) this.addLeads(entry)
+      if (holds(entry)) this.addToIndex(entry)
       else this.entries.delete(entry.id)
     }
-    for (const { stamp, entries } of this.sightings.values()) {
-      if (!entries.every((id) => this.entries.has(id))) this.sightings.delete(stamp)
+    for (const { stamp, entries } of this.stamps.values()) {
+      if (!entries.every((id) => this.entries.has(id))) this.stamps.delete(stamp)
     }
   }
 
   /** What a file was found to hold, if nothing about it has changed since. */
   recall(input: number, file: InputFile) {
-    const sighting = this.sightings.get(stampOf(input, file))
-    return sighting && { ...sighting, entries: sighting.entries.flatMap((id) => this.entries.get(id) ?? []) }
+    const known = this.stamps.get(stampOf(input, file))
+    return known && { ...known, entries: known.entries.flatMap((id) => this.entries.get(id) ?? []) }
   }
 
   /** The entries that may match a file: those made under its name, and those of files that begin as it does. */
-  candidates(input: number, name: string, fingerprint: string): Entry[] {
-    const found = leadsTo({ input, fingerprint, lastName: name }).flatMap((lead) =>
-      [...(this.leads.get(lead)?.values() ?? [])].flat(),
+  candidates(input: number, name: string, fingerprint: string): StateEntry[] {
+    const found = indexKeysOf({ input, fingerprint, lastName: name }).flatMap((key) =>
+      [...(this.byKey.get(key)?.values() ?? [])].flat(),
     )
     return [...new Set(found)]
   }
 
   /** Frees the memory that `recall` and `candidates` need. */
   forget(): void {
-    for (const known of [this.entries, this.sightings, this.leads]) known.clear()
+    for (const known of [this.entries, this.stamps, this.byKey]) known.clear()
   }
 
   /** Replaces the index, and then removes whatever it does not mention. */
-  async keepOnly(entries: readonly Entry[], sightings: Iterable<Sighting>): Promise<void> {
+  async keepOnly(entries: readonly StateEntry[], stamps: Iterable<FileStamp>): Promise<void> {
     const index = new IndexWriter(this.access)
     const wanted = new Set([index.name])
     try {
@@ -94,7 +94,7 @@ export class StateFolder {
         for (const { path } of filesOf(entry)) wanted.add(path)
         await breathe()
       }
-      for (const sighting of sightings) index.add({ sighting })
+      for (const stamp of stamps) index.add({ sighting: stamp })
       for (const name of await fs.promises.readdir(this.folder)) {
         if (OWN_FILE.test(name) && !wanted.has(name)) fs.rmSync(join(this.folder, name), { force: true })
         await breathe()
@@ -111,21 +111,25 @@ export class StateFolder {
       this.secret ??= secret
       if (secret && secret !== this.secret) return
       if (reads) this.readLogs.add(reads)
-      if (sighting) this.sightings.set(sighting.stamp, sighting)
+      if (sighting) this.stamps.set(sighting.stamp, sighting)
       if (entry && !this.entries.has(entry.id)) this.entries.set(entry.id, entry)
     }
   }
 
-  private addLeads(entry: Entry): void {
-    for (const lead of leadsTo(entry)) {
-      const byOffset = this.leads.get(lead) ?? new Map<number, Entry[]>()
-      const rivals = byOffset.get(entry.start) ?? []
-      if (rivals.length < MAX_CANDIDATES_AT_ONE_OFFSET) byOffset.set(entry.start, [...rivals, entry])
-      this.leads.set(lead, byOffset)
+  private addToIndex(entry: StateEntry): void {
+    for (const key of indexKeysOf(entry)) {
+      const byOffset = this.byKey.get(key) ?? new Map<number, StateEntry[]>()
+      const others = byOffset.get(entry.start) ?? []
+      if (others.length < MAX_CANDIDATES_AT_ONE_OFFSET) byOffset.set(entry.start, [...others, entry])
+      this.byKey.set(key, byOffset)
     }
   }
 }
 
-function leadsTo({ input, fingerprint, lastName }: Pick<Entry, 'input' | 'fingerprint' | 'lastName'>) {
+function indexKeysOf({
+  input,
+  fingerprint,
+  lastName,
+}: Pick<StateEntry, 'input' | 'fingerprint' | 'lastName'>) {
   return [`${input}/${lastName}`, `${input}#${fingerprint}`]
 }

@@ -1,94 +1,74 @@
-// What no entry covers is cut into segments, at multiples of a power of two. Any tiling of a file gives the
-// same records, so segments that were cut for other workers, or when the file was shorter, are as good as new.
+// A gap is a part of a file that no entry covers. Gaps are cut into extents at multiples of a power of two, so that
+// the cuts stay where they are as a file grows, and the planner's packer makes tasks of them. Any cuts give the
+// same records, so extents that were cut for another number of workers are reused too.
 //
-//   | cell | cell | settled | tail |      a file that is not compressed; an append spoils only the tail
+//   | cell | cell | settled | tail |      a file that is not compressed; an append invalidates only the tail
 
-import { COMPRESSION_RATIO, FILE_COST_BYTES, TASKS_PER_WORKER } from '../input/planner.js'
-import { type Identity, OPEN_END, type Span } from './entry.js'
-import type { Subject } from './survey.js'
+import { tooManyMaps } from '../base/limits.js'
+import type { Settings } from '../base/settings.js'
+import { DEFAULT_MAX_MAPS, evenTaskBytes, TaskPacker, weightOf } from '../input/planner.js'
+import { type Extent, type FileSignature, type InputRef, OPEN_END } from './entry.js'
 
-const MIN_CELL_BYTES = 1 << 20
 const MAX_CELL_BYTES = 64 << 20
-/** The tail is between one and two of these: room for the segment before it to finish its last record. */
+/** The tail is between one and two of these: room for the extent before it to finish its last record. */
 const TAIL_BYTES = 4 << 10
 /** Less than this is quicker to map again than to keep apart from the tail. */
 export const MIN_SETTLED_BYTES = 16 << 10
-/** Every run over a growing file leaves a small segment. This many are mapped again, to join them. */
+/** Every run over a growing file leaves an extent smaller than this. So many are mapped again, to join them. */
+const SLIVER_BYTES = 1 << 20
 const MAX_SLIVERS = 32
 
-/** A stretch of a file that is to be mapped, in one pass. */
-export interface Gap extends Subject, Identity, Span {
+/** A part of a file that is to be mapped, in one pass. */
+export interface Gap extends InputRef, FileSignature, Extent {
   /** It is cut at the multiples of this, as it is read. */
   readonly cellBytes: number
 }
 
-/** A file, and the segments of it that are kept, in order. */
-export interface Coverage extends Subject, Identity {
-  readonly kept: readonly Span[]
+/** A file, and the extents of it that are kept, in order. */
+export interface Coverage<E extends Extent = Extent> extends InputRef, FileSignature {
+  readonly kept: readonly E[]
   readonly canCut: boolean
 }
 
-/** One map task. */
-export interface GapTask {
-  readonly gaps: Gap[]
-  weight: number
-}
-
-/** The kept segments, less the slivers at the end of a file that has grown again, if there are too many. */
-export function withoutSlivers<S extends Span>(kept: readonly S[]): S[] {
-  const large = kept.findLastIndex(({ start, end }) => end - start >= MIN_CELL_BYTES)
+/** The kept extents, less the slivers at the end of a file that has grown again, if there are too many. */
+export function withoutSlivers<E extends Extent>(kept: readonly E[]): E[] {
+  const large = kept.findLastIndex(({ start, end }) => end - start >= SLIVER_BYTES)
   return kept.length - large > MAX_SLIVERS ? kept.slice(0, large + 1) : [...kept]
 }
 
-/** The tasks that map what is not covered. `splitBytes` sets the size of a cell, and gives each its own task. */
-export function* planGaps(
-  files: readonly Coverage[],
-  workers: number,
-  splitBytes?: number,
-): Generator<GapTask> {
-  const gaps = files.flatMap((file) => uncovered(file).map((gap) => ({ gap, canCut: file.canCut })))
-  const share = gaps.reduce((sum, { gap }) => sum + weightOf(gap), 0) / (TASKS_PER_WORKER * workers)
-  const taskBytes = Math.max(MIN_CELL_BYTES, Math.min(MAX_CELL_BYTES, 2 ** Math.round(Math.log2(share))))
+/** The tasks that map the gaps. `splitBytes` sets the size of a cell, and gives each its own task. */
+export function planGaps(files: readonly Coverage[], settings: Settings) {
+  const { workers, splitBytes, maxMaps = DEFAULT_MAX_MAPS } = settings
+  const gaps = files.flatMap((file) => gapsIn(file).map((gap) => ({ gap, canCut: file.canCut })))
+  const totalWeight = gaps.reduce((sum, { gap }) => sum + gapWeight(gap), 0)
+  const taskBytes = Math.min(MAX_CELL_BYTES, 2 ** Math.round(Math.log2(evenTaskBytes(totalWeight, workers))))
+  // Every extent ends with a spill, and those of a compressed file cannot be mapped in parallel.
+  const compressedCell = splitBytes ? Math.max(splitBytes, TAIL_BYTES) : MAX_CELL_BYTES
 
-  let open: GapTask | undefined
+  const packer = new TaskPacker<Gap>(taskBytes)
   for (const { gap, canCut } of gaps) {
-    // Every segment ends with a spill, and those of a compressed file cannot run side by side.
-    const packedCell = splitBytes ? Math.max(splitBytes, TAIL_BYTES) : MAX_CELL_BYTES
     const pieces = !canCut
       ? [gap]
       : gap.codec
-        ? [{ ...gap, cellBytes: packedCell }]
-        : segmentsOf(gap, splitBytes ?? taskBytes)
+        ? [{ ...gap, cellBytes: compressedCell }]
+        : cutAtCells(gap, splitBytes ?? taskBytes)
+    // A stream has only one attempt, and a group is as large as a task already.
+    const isAlone = splitBytes !== undefined || gap.file.isStream || gap.members !== undefined
     for (const piece of pieces) {
-      const weight = weightOf(piece)
-      const isAlone = splitBytes !== undefined || needsOwnTask(piece) || (open && needsOwnTask(open.gaps[0]))
-      if (open && (isAlone || open.weight + weight / 2 > taskBytes)) {
-        yield open
-        open = undefined
-      }
-      open ??= { gaps: [], weight: 0 }
-      open.gaps.push(piece)
-      open.weight += weight
+      packer.add(piece, gapWeight(piece), isAlone)
+      if (packer.tasks.length > maxMaps) throw tooManyMaps(packer.tasks.length, maxMaps)
     }
   }
-  if (open) yield open
+  return packer.tasks
 }
 
-/** About how much work a gap is, in plain bytes. */
-export function weightOf({ file, members, codec, start, end }: Gap): number {
-  return (
-    FILE_COST_BYTES * (members?.length ?? 1) +
-    Math.min(end, file.size * (codec ? COMPRESSION_RATIO : 1)) -
-    (codec ? 0 : start)
-  )
+/** About how much work a gap is. A compressed file must be decompressed from its start. */
+export function gapWeight({ file, members, codec, start, end }: Gap): number {
+  if (codec) return Math.min(weightOf(end), weightOf(file.size, true))
+  return weightOf(Math.min(end, file.size) - start, false, members?.length)
 }
 
-/** A stream cannot be read twice, so it shares its one attempt with nothing else. A bundle is a task already. */
-function needsOwnTask({ file, members }: Gap): boolean {
-  return file.isStream || members !== undefined
-}
-
-function uncovered({ input, file, members, codec, fingerprint, kept }: Coverage): Gap[] {
+function gapsIn({ input, file, members, codec, fingerprint, kept }: Coverage): Gap[] {
   const gaps: Gap[] = []
   let start = 0
   for (const next of [...kept, { start: OPEN_END, end: OPEN_END }]) {
@@ -99,7 +79,7 @@ function uncovered({ input, file, members, codec, fingerprint, kept }: Coverage)
   return gaps
 }
 
-function* segmentsOf(gap: Gap, cellBytes: number): Generator<Gap> {
+function* cutAtCells(gap: Gap, cellBytes: number): Generator<Gap> {
   const { size } = gap.file
   let { start } = gap
   for (let end = nextMultiple(start, cellBytes); end < Math.min(gap.end, size); end += cellBytes) {

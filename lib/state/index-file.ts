@@ -7,7 +7,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { crc32 } from 'node:zlib'
-import type { Entry, Sighting, StateAccess } from './entry.js'
+import type { FileStamp, StateAccess, StateEntry } from './entry.js'
 import { newId, stateFailure } from './files.js'
 import type { LogPart } from './read-logs.js'
 
@@ -20,8 +20,8 @@ const CRC_CHARS = 8
 export interface IndexLine extends Partial<Omit<StateAccess, 'folder'>> {
   readonly version?: number
   readonly reads?: LogPart
-  readonly entry?: Entry
-  readonly sighting?: Sighting
+  readonly entry?: StateEntry
+  readonly sighting?: FileStamp
 }
 
 const checksumOf = (json: string) => crc32(json).toString(16).padStart(CRC_CHARS, '0')

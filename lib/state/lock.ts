@@ -21,12 +21,12 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   const path = join(folder, `riffle-lock-${tag}`)
   for (let tries = 1; ; tries++) {
     await fs.writeFile(path, '', { flag: 'wx', mode: 0o600 })
-    const rival = await findRival(folder, tag, (await fs.stat(path)).mtimeMs)
-    if (!rival) break
+    const other = await findOtherLock(folder, tag, (await fs.stat(path)).mtimeMs)
+    if (!other) break
     await fs.rm(path)
     if (tries === TRIES) {
       throw new RiffleError(
-        `The state folder ${printable(folder)} is locked: another job (process ${rival.split('-')[1]}) is using it. ` +
+        `The state folder ${printable(folder)} is locked: another job (process ${other.split('-')[1]}) is using it. ` +
           'Wait for that job to end, or name another folder with --state.',
       )
     }
@@ -41,7 +41,7 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   }
 }
 
-async function findRival(folder: string, ownTag: string, nowMs: number): Promise<string | undefined> {
+async function findOtherLock(folder: string, ownTag: string, nowMs: number): Promise<string | undefined> {
   for (const name of await fs.readdir(folder)) {
     const tag = LOCK_FILE.exec(name)?.[1]
     if (!tag || tag === ownTag) continue

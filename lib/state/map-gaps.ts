@@ -1,22 +1,21 @@
-// A map task under --state. Each segment is mapped as a task of its own would be, from `setup` to `cleanup`, so
-// that its output owes nothing to its neighbours, and is entered in the folder as soon as it is finished.
+// A map task under --state. Each extent is mapped as a task of its own would be, from `setup` to `cleanup`, so
+// that its output does not depend on its neighbours. Its entry is written as soon as it is finished.
 
 import { join } from 'node:path'
 import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
 import { type FileAccount, wholeFile } from '../input/split.js'
-import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { skipUpTo } from '../input/split-reader.js'
 import type { TaskEnvironment } from '../task/environment.js'
-import { readOptions, runMapTask } from '../task/map-task.js'
-import type { AttemptResult, MapResult } from '../task/spec.js'
-import { Content } from './content.js'
+import { type MapPart, readOptions, runMapTask } from '../task/map-task.js'
+import type { AttemptResult, AttemptSpec, MapResult, MapSpec } from '../task/spec.js'
+import { FileContent } from './content.js'
 import { newSecret } from './digest.js'
-import { type Entry, isReusable, OPEN_END, type Span, type StateAccess } from './entry.js'
+import { type Extent, isReusable, OPEN_END, type StateAccess, type StateEntry } from './entry.js'
+import { ExtentReader } from './extent-reader.js'
 import { keepFile, newId } from './files.js'
-import { type Gap, nextMultiple, weightOf } from './gaps.js'
+import { type Gap, gapWeight, nextMultiple } from './gaps.js'
 import { IndexWriter } from './index-file.js'
 import type { LogPart } from './read-logs.js'
-import { SegmentReader } from './segment-reader.js'
-import { sourceOf } from './survey.js'
 
 /** These count work that was done, which a later run does not do again. */
 const WORK_COUNTERS = ['SPILLED_RECORDS', 'SPILLED_BYTES']
@@ -24,22 +23,17 @@ const WORK_COUNTERS = ['SPILLED_RECORDS', 'SPILLED_BYTES']
 const COUNTED_ELSEWHERE = ['BYTES_READ', 'BYTES_WRITTEN']
 
 /** One attempt at a task of gaps. */
-export interface GapsSpec {
-  readonly id: string
-  readonly index: number
-  readonly reducers?: number
-  readonly skipsLeft: number
-  readonly hasOutputFolder: boolean
+export interface GapsSpec extends AttemptSpec, Pick<MapSpec, 'skipsLeft'> {
   readonly state: StateAccess
   readonly gaps: readonly Gap[]
 }
 
-/** A segment that has just been mapped. */
+/** An extent that has just been mapped. */
 export interface Mapped {
   /** The number of its gap in the task. */
   readonly gap: number
-  readonly entry: Entry
-  /** One for each member, if it is a bundle. */
+  readonly entry: StateEntry
+  /** One for each member, if it is a group. */
   readonly accounts: readonly FileAccount[]
 }
 
@@ -73,17 +67,17 @@ class GapsTask {
     private readonly spec: GapsSpec,
   ) {
     this.index = new IndexWriter(spec.state)
-    this.totalWeight = spec.gaps.reduce((total, gap) => total + weightOf(gap), 0)
+    this.totalWeight = spec.gaps.reduce((total, gap) => total + gapWeight(gap), 0)
     this.skipsLeft = spec.skipsLeft
   }
 
   async mapGap(number: number): Promise<void> {
     const gap = this.spec.gaps[number]
-    const content = new Content(sourceOf(this.environment, gap))
+    const content = new FileContent(this.environment, gap)
     try {
       for (let { start } = gap, recordsBefore = 0; start < gap.end; ) {
         const end = Math.min(gap.end, nextMultiple(start, gap.cellBytes))
-        const mapped = await this.mapSegment(number, content, { start, end }, recordsBefore)
+        const mapped = await this.mapExtent(number, content, { start, end }, recordsBefore)
         if (isReusable(mapped.entry)) this.index.add({ entry: mapped.entry })
         this.result.mapped.push(mapped)
         start = mapped.entry.end
@@ -92,65 +86,61 @@ class GapsTask {
     } finally {
       await content.close()
     }
-    this.doneWeight += weightOf(gap)
+    this.doneWeight += gapWeight(gap)
   }
 
-  private async mapSegment(
+  private async mapExtent(
     number: number,
-    content: Content,
-    span: Span,
+    content: FileContent,
+    extent: Extent,
     recordsBefore: number,
   ): Promise<Mapped> {
     const { environment } = this
-    const { state, gaps, hasOutputFolder, index, reducers } = this.spec
+    const { state, gaps, index, reducers } = this.spec
     const gap = gaps[number]
     const { input, file, members } = gap
-    const { format } = environment.steps[0].inputs[input]
-    const countsLines = environment.settings.skipBad > 0
     const id = `${this.spec.id}.${this.result.mapped.length}`
+    // Named outputs go to scratch, and from there to the state folder.
     const folder = join(environment.scratchFolder, id)
-    const destination = { kind: 'held', typed: true, folder: hasOutputFolder ? folder : undefined } as const
-    const splits = members?.map(wholeFile) ?? [{ file, ...span }]
+    const destination = { ...this.spec.destination, folder: this.spec.destination.folder && folder }
+    // Neither a group nor a stream is ever known by its content, so they are read as in any other job.
+    const wholeFiles = members ?? (file.isStream ? [file] : undefined)
+    const splits = wholeFiles?.map(wholeFile) ?? [{ file, ...extent }]
+    const spec = { id, step: 0, index, reducers, input, splits, destination, skipsLeft: this.skipsLeft }
 
-    let reader: SegmentReader<unknown> | undefined
-    const result = await runMapTask(
-      environment,
-      { id, step: 0, index, reducers, input, splits, destination, skipsLeft: this.skipsLeft },
-      members
-        ? undefined
-        : {
-            split: number,
-            recordsBefore,
-            progress: () =>
-              this.progressAt(gap, gap.codec ? content.storedAt : (reader?.body.at ?? 0) - gap.start),
-            open: (options) => {
-              if (file.isStream) return new SplitReader({ file, start: 0, end: 0 }, format, options)
-              reader = new SegmentReader(content, span, format, options, state.secret, countsLines)
-              return reader
-            },
-          },
-    ).catch(async (error) => {
-      await reader?.close()
+    let reader: ExtentReader | undefined
+    const part: MapPart = {
+      split: number,
+      recordsBefore,
+      progress: () => this.progressAt(gap, content.account.bytes),
+      open: (options) => (reader = new ExtentReader(content, extent, options, state.secret)),
+    }
+    const result = await runMapTask(environment, spec, wholeFiles ? undefined : part).catch(async (error) => {
+      await reader?.dependencies.close()
       throw error
     })
-    const seen = await reader?.close()
+    const dependencies = await reader?.dependencies.close()
     const { accounts } = result
     const isSound = accounts.every(({ damage }) => !damage)
     this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
-    const goesOn = reader && reader.body.at > span.end && isSound
+    const goesOn = reader && reader.body.at > extent.end && isSound
     const { reads, isRepeatable } = this.recordReads()
     const canBeKept = isSound && isRepeatable
-    const entry: Entry = {
-      ...{ id: newId(), input, fingerprint: gap.fingerprint, lastName: file.name },
-      ...{ start: span.start, end: goesOn ? span.end : OPEN_END },
-      evidence: seen && canBeKept ? seen.evidence : [],
+    const entry: StateEntry = {
+      id: newId(),
+      input,
+      fingerprint: gap.fingerprint,
+      lastName: file.name,
+      start: extent.start,
+      end: goesOn ? extent.end : OPEN_END,
+      ...dependencies,
+      evidence: dependencies && canBeKept ? dependencies.evidence : [],
+      fileName: result.fileWasRead ? file.name : dependencies?.fileName,
       reads,
       members:
         members && canBeKept
           ? accounts.map((one) => [one.codec, one.records, one.rejected, one.holeBytes])
           : undefined,
-      fileName: result.fileWasRead ? file.name : seen?.fileName,
-      changedMs: seen?.changedMs,
       lines: reader?.body.lines?.lines,
       ...this.keepOutput(result, folder),
     }
@@ -158,7 +148,7 @@ class GapsTask {
   }
 
   /** Writes down what job code has read so far, ahead of the entry that depends on it. */
-  private recordReads(): Pick<Entry, 'reads'> & { isRepeatable: boolean } {
+  private recordReads(): Pick<StateEntry, 'reads'> & { isRepeatable: boolean } {
     const { readLog } = this.environment
     if (!readLog) return { isRepeatable: true }
     readLog.checkpoint()
@@ -187,7 +177,9 @@ class GapsTask {
     if (held) delete counters.MAP_OUTPUT_RECORDS
     for (const activity of ACTIVITIES) this.result.timings[activity] += result.timings[activity]
     return {
-      ...{ firstRejections, keyTypes, counters },
+      firstRejections,
+      keyTypes,
+      counters,
       runs: runs.map(keep),
       pairs: held && keep(held),
       rejects: rejects && keep(rejects),
@@ -197,31 +189,18 @@ class GapsTask {
   }
 
   private progressAt(gap: Gap, storedBytes: number): number {
-    const weight = weightOf(gap)
+    const weight = gapWeight(gap)
     const done = gap.codec ? (weight * storedBytes) / gap.file.size : storedBytes
     return (this.doneWeight + Math.min(weight, done)) / this.totalWeight
   }
 }
 
-/** Gives `use` a reader of a whole gap, which has the same records as its segments have together. */
-export async function readingGap<T>(
+/** Finds the `file:line` of a record of a gap, by reading the gap again as one extent. */
+export async function locateInGap(
   environment: TaskEnvironment,
-  gap: Gap,
-  use: (reader: SplitReader<unknown>) => Promise<T>,
-): Promise<T> {
-  const content = new Content(sourceOf(environment, gap))
-  const { format } = environment.steps[0].inputs[gap.input]
-  const reader = new SegmentReader(
-    content,
-    gap,
-    format,
-    readOptions(environment, skipUpTo(Infinity)),
-    newSecret(),
-  )
-  try {
-    return await use(reader)
-  } finally {
-    await reader.close()
-    await content.close()
-  }
+  { gap, ordinal }: { gap: Gap; ordinal: number },
+) {
+  const content = new FileContent(environment, gap)
+  const reader = new ExtentReader(content, gap, readOptions(environment, skipUpTo(Infinity)), newSecret())
+  return reader.locate(ordinal).finally(() => content.close())
 }

@@ -2,7 +2,7 @@
 // it, and each says how much of it there was.
 
 import type { Fact } from '../watch/facts.js'
-import type { Entry } from './entry.js'
+import type { StateEntry } from './entry.js'
 
 /** Some of a worker's log, from its fact number `from` on. */
 export interface LogPart {
@@ -23,7 +23,7 @@ export class ReadLogs {
   }
 
   /** A test of whether all that an entry's job code read is still so. `check` is given each fact once. */
-  async verify(check: (facts: Fact[]) => Promise<boolean[]>): Promise<(entry: Entry) => boolean> {
+  async verify(check: (facts: Fact[]) => Promise<boolean[]>): Promise<(entry: StateEntry) => boolean> {
     const distinct = [...new Map([...this.logs.values()].flat().map((fact) => [fact.join(), fact])).values()]
     const holds = distinct.length > 0 ? await check(distinct) : []
     const outdated = new Set(distinct.filter((_, index) => !holds[index]).map((fact) => fact.join()))
@@ -35,7 +35,7 @@ export class ReadLogs {
   }
 
   /** As much of each log as these entries need. */
-  partsFor(entries: readonly Entry[]): LogPart[] {
+  partsFor(entries: readonly StateEntry[]): LogPart[] {
     const counts = new Map<string, number>()
     for (const { reads } of entries) {
       if (reads) counts.set(reads.log, Math.max(reads.count, counts.get(reads.log) ?? 0))

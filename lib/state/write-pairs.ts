@@ -1,20 +1,20 @@
 // A map-only step keeps its pairs with their types, because a part file's bytes depend on where it starts.
-// This task writes some segments' pairs as one part, in the step's own format.
+// This task writes some extents' pairs as one part, in the step's own format.
 
 import { breathe } from '../base/pacing.js'
 import { records } from '../formats/records.js'
-import { wholeFile } from '../input/split.js'
-import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { scratchReader } from '../input/split-reader.js'
 import { type BlockFile, readBlocks } from '../scratch/blocks.js'
 import { Attempt } from '../task/attempt.js'
 import type { TaskEnvironment } from '../task/environment.js'
-import { readOptions } from '../task/map-task.js'
 import type { AttemptResult, AttemptSpec } from '../task/spec.js'
+
+/** One extent's pairs, and the name of the file that they came from. */
+export type KeptPairs = BlockFile & { readonly name: string }
 
 /** One attempt at writing a part. */
 export interface PairsSpec extends AttemptSpec {
-  /** Each with the name of the input that it came from. */
-  readonly sources: readonly (BlockFile & { readonly name: string })[]
+  readonly sources: readonly KeptPairs[]
 }
 
 /** Writes kept pairs. None of the job's code runs, but for its output format. */
@@ -26,12 +26,7 @@ export function writePairs(environment: TaskEnvironment, spec: PairsSpec): Promi
     metrics.start('writing')
     const part = attempt.openPart()
     for (const [number, source] of spec.sources.entries()) {
-      const { name, path } = source
-      const file = { name, path, isStream: true, size: 0, identity: path, changedMs: 0 }
-      const reader = new SplitReader(wholeFile(file), records(), {
-        ...readOptions(environment, skipUpTo(0)),
-        ...{ maxRecordBytes: Infinity, salvage: false, openStream: () => readBlocks(store, source) },
-      })
+      const reader = scratchReader(source.name, readBlocks(store, source), records())
       for await (const batch of reader.batches()) {
         try {
           for (const [key, value] of batch.records) part.emit(key, value)

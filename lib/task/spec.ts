@@ -38,7 +38,7 @@ export interface MapWork {
 }
 
 /** Where a task's output goes. */
-export interface Destination {
+export interface TaskDestination {
   /** A part file in `folder`; a scratch file, to be read in its turn; or straight to the runner. */
   readonly kind: 'file' | 'held' | 'live'
   /** Whether to write `toRecords()` in place of the step's format, for a next step or `results()`. */
@@ -56,7 +56,7 @@ export interface AttemptSpec {
   readonly index: number
   /** Known to map tasks only if it is 0, or the step has `partition`. */
   readonly reducers?: number
-  readonly destination: Destination
+  readonly destination: TaskDestination
 }
 
 /** One attempt at a map task. */

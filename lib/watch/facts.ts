@@ -54,16 +54,16 @@ const QUESTIONS = {
 }
 
 /** A kind of question. */
-export type Question = keyof typeof QUESTIONS
+export type FactKind = keyof typeof QUESTIONS
 
 /** A question, what it was asked about, and the digest of its answer. */
-export type Fact = readonly [question: Question, subject: string, digest: string]
+export type Fact = readonly [question: FactKind, subject: string, digest: string]
 
 /** The subject of a `resolution`, as JSON. */
 export type ModuleRequest = readonly [specifier: string, importer: string, paths?: string[] | null]
 
 /** Asks a question now. A failure, such as a missing file, is an answer like any other. */
-export function factOf(question: Question, subject: string): Fact {
+export function factOf(question: FactKind, subject: string): Fact {
   const answer = JSON.stringify([orFailure(() => QUESTIONS[question](subject))])
   return [question, subject, createHash('sha256').update(answer).digest('base64url')]
 }

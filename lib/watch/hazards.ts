@@ -2,7 +2,7 @@
 
 import type { Counters } from '../base/metrics.js'
 
-/** By the counter of the segments that `--state` did not keep for that reason. */
+/** By the counter of the extents that `--state` did not keep for that reason. */
 const HAZARDS = {
   UNKEPT_FOR_CLOCK: 'the clock',
   UNKEPT_FOR_RANDOMNESS: 'randomness',

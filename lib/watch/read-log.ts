@@ -5,7 +5,7 @@
 
 import { randomUUID } from 'node:crypto'
 import { type Caller, Callers } from './callers.js'
-import { type Fact, factOf, type Question } from './facts.js'
+import { type Fact, type FactKind, factOf } from './facts.js'
 import type { Hazard } from './hazards.js'
 
 /** One thread's log. */
@@ -14,7 +14,7 @@ export class ReadLog {
   readonly facts: Fact[] = []
   readonly hazards = new Set<Hazard>()
   readonly callers = new Callers()
-  /** Takes in what another thread has seen on this one's behalf. */
+  /** Takes in the imports that Node's loader thread has seen. */
   catchUp = () => {}
   private readonly digests = new Map<string, string>()
   private readonly askedLately = new Set<string>()
@@ -41,7 +41,7 @@ export class ReadLog {
   }
 
   /** Whoever is calling is about to ask this question. */
-  asking(question: Question, subject = ''): void {
+  asking(question: FactKind, subject = ''): void {
     if (!this.has(question, subject)) this.ifCalledByJob(() => this.add(question, subject))
   }
 
@@ -52,12 +52,12 @@ export class ReadLog {
   }
 
   /** Whether this has been asked since the last checkpoint. */
-  has(question: Question, subject: string): boolean {
+  has(question: FactKind, subject: string): boolean {
     return this.askedLately.has(`${question} ${subject}`)
   }
 
-  /** An answer that has changed joins the old one. No later run can bear out both. */
-  add(question: Question, subject = ''): void {
+  /** A changed answer is logged beside the old one, so that no later run can match the log. */
+  add(question: FactKind, subject = ''): void {
     if (this.has(question, subject)) return
     const key = `${question} ${subject}`
     const fact = factOf(question, subject)

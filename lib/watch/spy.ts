@@ -1,4 +1,4 @@
-// Ways to hear of a call without changing what it does.
+// Ways to observe a call without changing what it does.
 
 /** Calls `before` ahead of each of these functions or classes that `owner` has in this version of Node. */
 export function spyOn(owner: object, names: readonly string[], before: (args: unknown[]) => void): void {

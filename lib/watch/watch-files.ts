@@ -4,12 +4,12 @@
 import fs from 'node:fs'
 import { devNull } from 'node:os'
 import { fileURLToPath } from 'node:url'
-import { orFailure, type Question } from './facts.js'
+import { type FactKind, orFailure } from './facts.js'
 import type { ReadLog } from './read-log.js'
 import { spyOn } from './spy.js'
 
 /** By function, in each of its three forms: what it learns about the path that it is given first. */
-const READERS: Record<string, Question> = {
+const READERS: Record<string, FactKind> = {
   readFile: 'content',
   createReadStream: 'content',
   ReadStream: 'content',
@@ -26,8 +26,8 @@ const READERS: Record<string, Question> = {
   realpath: 'realPath',
 }
 
-/** Whether the job's key already answers for this. */
-export type IsInKey = (question: Question, path: string) => boolean
+/** Whether the job's key already covers this. */
+export type IsInKey = (question: FactKind, path: string) => boolean
 
 function spyOnEachForm(name: string, before: (args: unknown[]) => void): void {
   spyOn(fs, [name, `${name}Sync`], before)
@@ -39,7 +39,7 @@ export async function watchFiles(log: ReadLog, isInKey: IsInKey): Promise<void> 
   const handle = await fs.promises.open(new URL(import.meta.url))
   await handle.close()
 
-  function asking(question: Question, given: unknown, noted?: Set<string>): void {
+  function asking(question: FactKind, given: unknown, noted?: Set<string>): void {
     const path = pathOf(given)
     if (path === undefined || (!noted && log.has(question, path)) || isInKey(question, path)) return
     log.ifCalledByJob((caller) => {

@@ -7,7 +7,7 @@ import { JobError } from '../task/job-error.js'
 import type { Pulse } from '../task/vitals.js'
 
 /** System errors that may well not happen again. */
-const PASSING_CODES = new Set(
+const TRANSIENT_CODES = new Set(
   'EIO EAGAIN EINTR EBUSY EMFILE ENFILE ENOMEM ESTALE ETIMEDOUT ECONNRESET ECONNREFUSED EPIPE EAI_AGAIN'.split(
     ' ',
   ),
@@ -17,10 +17,10 @@ const PASSING_CODES = new Set(
 export interface Failure {
   /**
    * `final` would happen again. `job` came from the job's code, which may depend on the outside world.
-   * `passing` came from the system. The rest say that the worker was lost; if it was `crowded`, the next
-   * attempt will have more memory.
+   * `transient` came from the system. The rest say that the worker was lost; if it was `preempted`, that was to
+   * free memory, and the next attempt will have more.
    */
-  readonly kind: 'final' | 'job' | 'passing' | 'corrupt' | 'crash' | 'timeout' | 'memory' | 'crowded'
+  readonly kind: 'final' | 'job' | 'transient' | 'corrupt' | 'crash' | 'timeout' | 'memory' | 'preempted'
   readonly name: string
   readonly message: string
   /** The scratch file that was `corrupt`. */
@@ -29,14 +29,14 @@ export interface Failure {
 
 /** Describes what a worker caught. */
 export function failureOf(error: unknown): Failure {
-  const isPassing = PASSING_CODES.has(codeOf(error) ?? '')
+  const isTransient = TRANSIENT_CODES.has(codeOf(error) ?? '')
   if (!(error instanceof RiffleError)) {
     const message = printableLines(error instanceof Error ? (error.stack ?? error.message) : String(error))
-    return { kind: isPassing ? 'passing' : 'job', name: 'JobError', message }
+    return { kind: isTransient ? 'transient' : 'job', name: 'JobError', message }
   }
   const { name, message } = error
   if (error instanceof CorruptScratchError) return { kind: 'corrupt', name, message, path: error.path }
-  if (isPassing) return { kind: 'passing', name, message }
+  if (isTransient) return { kind: 'transient', name, message }
   return {
     kind: error instanceof JobError && !(error.cause instanceof RiffleError) ? 'job' : 'final',
     name,
@@ -44,16 +44,8 @@ export function failureOf(error: unknown): Failure {
   }
 }
 
-/** Whether trying a task again is pointless, after this failure and the one before it. */
-export function isHopeless({ kind, message }: Failure, previous: Failure | undefined): boolean {
-  if (kind === 'final' || kind === 'memory') return true
-  // A lost worker's message names its attempt, which differs every time.
-  const gist = (text = '') => text.replace(/\battempt_\w+/, '')
-  return (kind === 'job' || kind === 'timeout') && gist(message) === gist(previous?.message)
-}
-
 /** A failure of the worker itself. */
-export function lostWorker(kind: 'crash' | 'timeout' | 'memory' | 'crowded', message: string): Failure {
+export function lostWorker(kind: 'crash' | 'timeout' | 'memory' | 'preempted', message: string): Failure {
   return { kind, name: 'JobError', message }
 }
 

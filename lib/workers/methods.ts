@@ -1,12 +1,10 @@
-// Everything that the pool can ask a worker to do. Each takes and returns plain data.
+// What the pool can ask a worker to do. Each method takes and returns plain data.
 
-import { countOf } from '../input/bulk-batch.js'
 import type { SegmentStart, SharingSpec } from '../input/segments.js'
 import type { Split } from '../input/split.js'
-import { type SplitReader, skipUpTo } from '../input/split-reader.js'
+import { skipUpTo } from '../input/split-reader.js'
 import { balancedRanges } from '../shuffle/ranges.js'
 import type { Run } from '../shuffle/run.js'
-import type { Gap } from '../state/gaps.js'
 import type { TaskEnvironment } from '../task/environment.js'
 import { drainTable } from '../task/map-output.js'
 import { readerOf, readOptions, runMapTask } from '../task/map-task.js'
@@ -35,50 +33,18 @@ async function shareInput(environment: TaskEnvironment, spec: SharingSpec) {
 /** Finds the `file:line` of a record that a lost worker was mapping, by reading up to it again. */
 async function locateRecord(
   environment: TaskEnvironment,
-  record: { input: number; split: Split | Gap; segment?: SegmentStart; ordinal: number },
+  record: { input: number; split: Split; segment?: SegmentStart; ordinal: number },
 ) {
-  const { split, ordinal } = record
-  if ('cellBytes' in split)
-    return (await gaps()).readingGap(environment, split, (reader) => describeRecord(reader, ordinal))
   const options = readOptions(environment, skipUpTo(Infinity))
-  return describeRecord(
-    readerOf(environment, storeFor(environment, 'locating'), { ...record, step: 0 }, options),
-    ordinal,
-  )
+  const reader = readerOf(environment, storeFor(environment, 'locating'), { ...record, step: 0 }, options)
+  return reader.locate(record.ordinal)
 }
 
-async function describeRecord(reader: SplitReader<unknown>, ordinal: number): Promise<string> {
-  let index = ordinal
-  for await (const batch of reader.batches()) {
-    if (index < countOf(batch)) return reader.describe(batch.place(index))
-    index -= countOf(batch)
-  }
-  return reader.describe()
-}
+export const METHODS = { planJob, shareInput, runMapTask, drainTable, cutRanges, runReduceTask, locateRecord }
 
-const gaps = () => import('../state/map-gaps.js')
-const survey = () => import('../state/survey.js')
+/** A later layer adds to this interface, and names the module that exports its `METHODS` in the `WorkerConfig`. */
+export interface Methods extends Readonly<typeof METHODS> {}
 
-/** A method whose code is loaded only by the jobs that call it. */
-function lazy<A, R>(load: () => Promise<(environment: TaskEnvironment, argument: A) => Promise<R>>) {
-  return async (environment: TaskEnvironment, argument: A) => (await load())(environment, argument)
-}
-
-export const METHODS = {
-  checkFacts: lazy(async () => (await survey()).checkFacts),
-  identifyFiles: lazy(async () => (await survey()).identifyFiles),
-  surveyFiles: lazy(async () => (await survey()).surveyFiles),
-  mapGaps: lazy(async () => (await gaps()).mapGaps),
-  writePairs: lazy(async () => (await import('../state/write-pairs.js')).writePairs),
-  planJob,
-  shareInput,
-  runMapTask,
-  drainTable,
-  cutRanges,
-  runReduceTask,
-  locateRecord,
-}
-
-export type Method = keyof typeof METHODS
-export type ArgumentOf<M extends Method> = Parameters<(typeof METHODS)[M]>[1]
-export type ResultOf<M extends Method> = Awaited<ReturnType<(typeof METHODS)[M]>>
+export type Method = keyof Methods
+export type ArgumentOf<M extends Method> = Parameters<Methods[M]>[1]
+export type ResultOf<M extends Method> = Awaited<ReturnType<Methods[M]>>

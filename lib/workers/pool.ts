@@ -52,10 +52,10 @@ interface Call {
 export class WorkerPool {
   private supervisor?: { process: ChildProcess; exited: Promise<void> }
   private readonly calls: (Call | undefined)[]
-  /** Those that wait for a worker to be idle, which they do only once the workers have become fewer. */
+  /** Calls that wait for an idle worker, which happens only after the pool has shrunk. */
   private readonly queued: (() => void)[] = []
   private isShrinking = false
-  /** Whether this process has held anything that a new one, with one worker, would not. */
+  /** Whether the workers' process may hold memory that a restart with one worker would free. */
   private hasLeftovers = false
   private lastPulseAt = performance.now()
   private closing?: Promise<void>
@@ -91,23 +91,18 @@ export class WorkerPool {
     this.send({ type: 'start', config, memory, workers, readyWorkers, cores: usableCores() })
   }
 
-  /** Runs a method on the next idle worker. A call that is no task's attempt is repeated if it is crowded out. */
+  /** Runs a method on the next idle worker. */
   async call<M extends Method>(
     method: M,
     argument: ArgumentOf<M>,
     hooks: CallHooks = {},
   ): Promise<ResultOf<M>> {
     const idleWorker = () => (this.isShrinking ? -1 : this.calls.slice(0, this.workers).indexOf(undefined))
-    for (;;) {
-      while (idleWorker() < 0 && !this.closing) await new Promise<void>((wake) => this.queued.push(wake))
-      try {
-        return await this.callOn(idleWorker(), method, argument, hooks)
-      } catch (error) {
-        if (hooks.started || !(error instanceof WorkerFailure) || error.failure.kind !== 'crowded')
-          throw error
-      } finally {
-        this.wakeQueued()
-      }
+    while (idleWorker() < 0 && !this.closing) await new Promise<void>((wake) => this.queued.push(wake))
+    try {
+      return await this.callOn(idleWorker(), method, argument, hooks)
+    } finally {
+      this.wakeQueued()
     }
   }
 
@@ -169,7 +164,7 @@ export class WorkerPool {
 
   private receive(message: FromSupervisor): void {
     if (message.type === 'relay') {
-      this.hear(message.worker, message.message, message.pulse)
+      this.onWorkerMessage(message.worker, message.message, message.pulse)
       return
     }
     if (message.type === 'shrunk') {
@@ -188,7 +183,7 @@ export class WorkerPool {
     if (this.workers > 1) return void this.shrink()
     // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
     const couldFree = this.hasLeftovers || message.filesBytes > WORTH_RETRYING_BYTES
-    this.lose(lostWorker(couldFree ? 'crowded' : 'memory', `the job reached ${formatBytes(residentBytes)}`))
+    this.lose(lostWorker(couldFree ? 'preempted' : 'memory', `the job reached ${formatBytes(residentBytes)}`))
   }
 
   private takePulse(worker: number, pulse: Pulse, elapsedMs: number): void {
@@ -208,7 +203,7 @@ export class WorkerPool {
     )
   }
 
-  private hear(worker: number, message: FromWorker, pulse: Pulse): void {
+  private onWorkerMessage(worker: number, message: FromWorker, pulse: Pulse): void {
     const call = this.calls[worker]
     if (!call) {
       const isExpected = this.isShrinking && message.type === 'broken' && message.failure.kind === 'memory'
@@ -256,11 +251,11 @@ export class WorkerPool {
     this.supervisor = undefined
     this.losses++
     this.hasLeftovers = false
-    const isCrowded = failure.kind === 'memory' && this.workers > 1
-    if (isCrowded) this.shrink()
+    const canShrink = failure.kind === 'memory' && this.workers > 1
+    if (canShrink) this.shrink()
     this.isShrinking = false
     for (const worker of this.calls.keys())
-      this.fail(worker, isCrowded ? lostWorker('crash', failure.message) : failure)
+      this.fail(worker, canShrink ? lostWorker('crash', failure.message) : failure)
     this.wakeQueued()
   }
 
@@ -279,7 +274,7 @@ export class WorkerPool {
     this.hasLeftovers = this.supervisor !== undefined
     this.send({ type: 'shrink', config, memory, workers })
     const failure = lostWorker(
-      'crowded',
+      'preempted',
       `${before} workers did not fit in --memory, so the job goes on with ${workers}`,
     )
     for (let worker = 0; worker < before; worker++) this.fail(worker, failure)

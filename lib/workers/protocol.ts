@@ -16,6 +16,8 @@ export interface WorkerConfig {
   readonly scratchFolder: string
   readonly scratchKey?: Uint8Array
   readonly settings: TaskSettings
+  /** The URL of a module that exports more `METHODS`. */
+  readonly extraMethods?: string
 }
 
 /** What a worker asks of the submitting process, which alone has the job's standard input and output. */

@@ -15,7 +15,7 @@ import { lateEmitsOfThread } from '../task/late-emits.js'
 import { Vitals } from '../task/vitals.js'
 import { blockOnStderr } from './blocking-stdio.js'
 import { failureOf, lostWorker } from './failure.js'
-import { METHODS, type Method } from './methods.js'
+import { METHODS, type Method, type Methods } from './methods.js'
 import type { Answer, FromWorker, Question, ToWorker, WorkerConfig } from './protocol.js'
 
 const STATUS_EVERY_MS = 100
@@ -35,7 +35,7 @@ function post(message: FromWorker): void {
   port.postMessage(message)
 }
 
-/** A busy worker that waits for nothing must not be kept alive by its port, or it would hang in silence. */
+/** Unless a busy worker awaits an answer, its port is unreferenced, so that `beforeExit` reveals a stuck promise. */
 function holdPort(): void {
   if (isBusy && unanswered.size === 0) port.unref()
   else port.ref()
@@ -85,13 +85,19 @@ async function load(): Promise<TaskEnvironment> {
   }
 }
 
+async function methodNamed(name: Method): Promise<Methods[Method]> {
+  const builtIn: Partial<Methods> = METHODS
+  return builtIn[name] ?? (await import(String(config.extraMethods))).METHODS[name]
+}
+
 async function serve(method: Method, argument: unknown): Promise<void> {
   isBusy = true
   lastStatusAt = -Infinity
   holdPort()
   try {
     environment ??= load()
-    const result = await METHODS[method](await environment, argument as never)
+    const loaded = await environment
+    const result = await (await methodNamed(method))(loaded, argument as never)
     if (memoryFiles.made.size > 0) post({ type: 'files', files: memoryFiles.made })
     post({ type: 'result', result })
   } catch (error) {
@@ -131,10 +137,7 @@ port.on('message', (message: ToWorker) => {
 })
 
 process.on('uncaughtException', (error) => {
-  post({
-    type: 'broken',
-    failure: failureOf(strayError(error)),
-  })
+  post({ type: 'broken', failure: failureOf(strayError(error)) })
 })
 
 process.on('beforeExit', () => {

@@ -1,7 +1,7 @@
 // Statuses of jobs that would take too long to run, gathered by the real Tracker.
 
 import { settingsOf } from '../../dist/lib/job/settings-of.js'
-import { Tracker } from '../../dist/lib/runners/tracker.js'
+import { Tracker } from '../../dist/lib/scheduler/tracker.js'
 
 export const START = Date.UTC(2024, 0, 31)
 

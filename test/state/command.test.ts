@@ -1,4 +1,5 @@
 import { appendFileSync } from 'node:fs'
+import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { jobText, sandbox } from '../support/sandbox.js'
 
@@ -17,6 +18,14 @@ test('after a kill, the same command carries on; standard input is mapped every 
   const resumed = await box.riffle(args, { input: 'c\n' })
   expect(resumed.stdout).toBe('a\t1\na\t1\nb\t1\nc\t1\n')
   expect(resumed.stderr).toContain('2 mapped and 2 reused')
+})
+
+test("a crash names its line, even in a compressed file's later extent", async () => {
+  const lines = Array.from({ length: 3000 }, (_, n) => `${n + 1}\n`).join('')
+  const job = jobText('map(line) { if (line === "2500") process.exit(1) }')
+  const box = sandbox({ 'job.ts': job, 'a.gz': gzipSync(lines) })
+  const flags = ['--state', 'state', '--split-size', '4k', '--max-attempts', '1']
+  expect((await box.riffle(['run', 'job.ts', 'a.gz', ...flags])).stderr).toMatch(/a\.gz:2500: the map task/)
 })
 
 test('a query reuses what it has read', async () => {

@@ -66,7 +66,7 @@ test.each([
   expect(run()).toEqual({ stdout: 'b\t1\n', mapped: 3 })
 })
 
-test('segments that were finished before a read do not depend on it', () => {
+test('extents that were finished before a read do not depend on it', () => {
   const { run } = setUp({ 'in/3': 'c\n', 'job.js': wanting("(line === 'c' ? process.env.WANTED : 'a')") })
   run()
   expect(run({ env: { WANTED: 'c' } })).toEqual({ stdout: 'a\t2\nc\t1\n', mapped: 1 })

@@ -6,14 +6,16 @@ import { listJobInputs } from '../../dist/lib/job/job-inputs.js'
 import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { runLocally } from '../../dist/lib/runners/local/local-runner.js'
-import { Tracker } from '../../dist/lib/runners/tracker.js'
+import { Tracker } from '../../dist/lib/scheduler/tracker.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
+import { METHODS as STATE_METHODS } from '../../dist/lib/state/methods.js'
 import { TaskBuffer } from '../../dist/lib/task/buffer.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
 import { Vitals } from '../../dist/lib/task/vitals.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
-import { METHODS } from '../../dist/lib/workers/methods.js'
+import { METHODS as ORDINARY_METHODS } from '../../dist/lib/workers/methods.js'
 
+const METHODS = { ...ORDINARY_METHODS, ...STATE_METHODS }
 const BUFFER_BYTES = 1 << 20
 
 /**

@@ -68,7 +68,7 @@ export function changingLogs(box, { record, head = (_) => '' }, below) {
     appendHalfALine: (path) => splice(path, Infinity, 0, records(2).slice(0, -1 - below(6))),
     overwriteAByte(path) {
       const { atime, mtime } = fs.statSync(path)
-      // Often at the edge of a segment, where two entries depend on it.
+      // Often at the edge of an extent, where two entries depend on it.
       const at = below(2) ? somewhere(path) : Math.max(0, (somewhere(path) & ~4095) + below(3) - 1)
       splice(path, at, 1, '\n\r7#'[below(4)])
       fs.utimesSync(path, atime, mtime)

@@ -1,10 +1,11 @@
 // What is reused, and what must not be. That the answer is right after any change is the model test's part.
 
 import fs from 'node:fs'
-import { gzipSync } from 'node:zlib'
+import { brotliCompressSync, gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { csv, lines, multiline, sum, syslog } from '../../dist/lib/index.js'
 import { localDisk } from '../../dist/lib/storage/local-disk.js'
+import { footerFile, footerFormat } from '../support/footer-format.js'
 import { sandbox } from '../support/sandbox.js'
 import { runInProcess } from './in-process.js'
 
@@ -63,7 +64,7 @@ test.each([
   expect((await run()).reused).toBeGreaterThan(0.95 * mapped)
 })
 
-test('an edit in the middle costs its own segment, even with the size and time put back', async () => {
+test('an edit in the middle costs its own extent, even with the size and time put back', async () => {
   const { run, path, write } = setUp({ 'in/log': log() })
   await run({ splitSize: 10_000 })
   const { atime, mtime } = fs.statSync(path('in/log'))
@@ -101,6 +102,62 @@ test("a file's name counts if the mapper or the format read it", async () => {
   }
 })
 
+test('what a format reads at an offset counts, and what it leaves unread does not', async () => {
+  const blocks = [['a', 'b'], ['c'], ['d']]
+  const without = (left) => (list) => list.filter((_, block) => block !== left)
+  const job = { input: { ...footerFormat(), splittable: false }, map: (word, emit) => emit(word, 1) }
+  const { run, write } = setUp({ 'in/a': footerFile(blocks, without(1)) }, job)
+  const after = (content) => write('in/a', content) && run()
+  await run()
+  expect(await after(footerFile(blocks.with(1, ['x']), without(1)))).toEqual({ mapped: 0, reused: 3 })
+  const otherFooter = footerFile(blocks, without(2))
+  expect(await after(otherFooter)).toEqual({ mapped: 3, reused: 0 })
+  expect(await after(footerFile(blocks.with(1, ['x']), without(2)))).toEqual({ mapped: 3, reused: 0 })
+  await after(otherFooter)
+  // Every byte that was read is still there, but the file now ends in another footer.
+  expect(await after(Buffer.concat([otherFooter, footerFile([], () => [[0, 9]])]))).toEqual({
+    mapped: 2,
+    reused: 0,
+  })
+})
+
+test('a changed footer maps every extent again', async () => {
+  const blocks = Array.from({ length: 40 }, (_, n) => [log(10, `${n}`)])
+  const { run, write } = setUp({ 'in/a': footerFile(blocks) }, counting(footerFormat()))
+  await run({ splitSize: 10_000 })
+  expect(await run()).toEqual({ mapped: 0, reused: 40 })
+  write(
+    'in/a',
+    footerFile(blocks, (list) => list.toReversed()),
+  )
+  expect((await run()).reused).toBe(0)
+})
+
+test('whether a format could have random access counts', async () => {
+  async function* read(source) {
+    const first = await source.readAt(0, 1).then(String, () => 'refused')
+    yield { records: [first], place: () => ({ offset: 0 }) }
+  }
+  const job = {
+    input: { name: 'first', text: false, splittable: false, read },
+    map: (one, emit) => emit(one),
+  }
+  const { run, write } = setUp({ 'in/a': 'abc' }, job)
+  await run()
+  for (const content of [gzipSync('abc'), 'abc']) {
+    write('in/a', content)
+    expect([(await run()).reused, (await run()).reused]).toEqual([0, 1])
+  }
+})
+
+test("a map-only job's kept pairs are not decompressed for their file's name", async () => {
+  const { run } = setUp(
+    { 'in/a.br': brotliCompressSync(log(3)) },
+    { map: (line, emit) => emit(line), reducers: 0 },
+  )
+  expect([(await run()).reused, (await run()).reused]).toEqual([0, 3])
+})
+
 test('code, parameters, side files and options are part of the key, and only the last key is kept', async () => {
   const { run, path, write, kept } = setUp({ 'in/a': log(3), 'side/deep/table': '1' })
   let options = {}
@@ -125,7 +182,7 @@ test("a job's own partitions are kept only for the same number of reducers", asy
   expect([await reused(2), await reused(2), await reused(3)]).toEqual([0, 30, 0])
 })
 
-test('what cleanup emits stays with its own segment', async () => {
+test('what cleanup emits stays with its own extent', async () => {
   const job = {
     setup: () => ({ lines: 0 }),
     map: (_, _emit, task) => void task.state.lines++,
@@ -204,7 +261,7 @@ test('the slivers that frequent runs leave are joined', async () => {
   expect(box.list('state')).toHaveLength(3)
 })
 
-test('very many small files are kept in bundles, which a change to one file leaves standing', async () => {
+test('very many small files are kept in groups, which a change to one file leaves standing', async () => {
   const files = Object.fromEntries(
     Array.from({ length: 2001 }, (_, n) => [`in/${n}`, n % 9 ? '' : log(1, `${n}`)]),
   )
@@ -218,7 +275,7 @@ test('very many small files are kept in bundles, which a change to one file leav
   box.write('in/18', log(1, 'xx'))
   const { answer, reused } = await run(box.path('state'))
   expect(answer).toEqual((await run(undefined)).answer)
-  expect(reused).toBeGreaterThan(100) // of 224, and no bundle has much more than half the files
+  expect(reused).toBeGreaterThan(100) // of 224, and no group has much more than half the files
 })
 
 test('of two jobs that start together, one has the folder', async () => {

@@ -1,27 +1,29 @@
 // Runs a job's steps, one after another, on this machine's workers.
 
-import { wholeFile } from '../../input/split.js'
+import { scratchSplit } from '../../input/split.js'
+import { AttemptRunner } from '../../scheduler/attempts.js'
+import type { SubmittedJob } from '../../scheduler/submitted-job.js'
+import { TaskResults } from '../../scheduler/task-results.js'
 import { readBlocks } from '../../scratch/blocks.js'
 import type { AttemptResult } from '../../task/spec.js'
 import { StreamInputs } from '../../workers/stream-inputs.js'
-import type { Runner, SubmittedJob } from '../runner.js'
-import { Attempts } from './attempts.js'
-import { type LocalJob, MapPhase, type MapTask } from './map-phase.js'
+import type { Runner } from '../runner.js'
+import { MapPhase, type MapTask } from './map-phase.js'
 import { runReducePhase } from './reduce-phase.js'
 import { Slots } from './slots.js'
 
 /** The local runner. */
 export const runLocally: Runner = async (job, tracker) => {
   const streams = new StreamInputs()
-  const attempts = new Attempts(job, tracker, streams)
+  const attempts = new AttemptRunner(job, tracker, streams)
   const slots = new Slots(job.pool, job.taskSettings.slots)
-  const local: LocalJob = { job, tracker, attempts, slots, skipped: 0 }
+  const local = { job, tracker, attempts, slots, results: new TaskResults(job, tracker) }
   const { steps, maps: firstTasks } = job.plan
   for (const { splits } of firstTasks) tracker.expectAccounts(splits)
   const { state } = job.settings
   const kept =
     state && job.plan.keepsState
-      ? await (await import('./state-phase.js')).StatePhase.open(local, state)
+      ? await (await import('../../state/phase.js')).StatePhase.open(local, state)
       : undefined
   try {
     let tasks: readonly MapTask[] = firstTasks
@@ -51,20 +53,15 @@ export const runLocally: Runner = async (job, tracker) => {
 function tasksReading(results: readonly AttemptResult[], step: number): MapTask[] {
   return results.flatMap(({ held }, part) => {
     if (!held) return []
-    const name = `part ${part + 1} of step ${step + 1}`
-    const file = { name, path: held.path, isStream: true, size: 0, identity: held.path, changedMs: 0 }
-    return [{ input: 0, splits: [wholeFile(file)], weight: held.bytes, heldInput: held }]
+    const split = scratchSplit(`part ${part + 1} of step ${step + 1}`)
+    return [{ input: 0, splits: [split], weight: held.bytes, heldInput: held }]
   })
 }
 
-async function keepCopy(
-  { resultsCopy, store }: SubmittedJob,
-  results: readonly AttemptResult[],
-): Promise<void> {
-  const copies = results.flatMap(({ copy }) => copy ?? [])
-  if (!resultsCopy || copies.length < results.length) return
+async function keepCopy({ resultsCopy, store }: SubmittedJob, tasks: readonly AttemptResult[]) {
+  const copies = tasks.flatMap(({ copy }) => copy ?? [])
   async function* joined() {
     for (const copy of copies) yield* readBlocks(store, copy)
   }
-  await resultsCopy.keep(joined())
+  if (copies.length === tasks.length) await resultsCopy?.keep(joined())
 }

@@ -1,10 +1,10 @@
-// Which runs hold the pairs of which map tasks. A task whose pairs are in none is run again: its run was damaged,
-// or it was in a table or in memory that a worker has lost. A shared input is run again whole, as one task.
+// Which runs hold the output of which map tasks. A task is run again if its output is missing: its run was damaged,
+// or was in the memory of a worker that has been lost. A shared input is run again whole, as one task.
 
+import type { Position } from '../../scheduler/ordered-output.js'
 import type { Run } from '../../shuffle/run.js'
 import type { MapRuns } from '../../task/spec.js'
 import type { WorkerPool } from '../../workers/pool.js'
-import type { Position } from './ordered-output.js'
 
 /** The output of one map phase. */
 export class MapOutputs {

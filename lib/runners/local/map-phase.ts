@@ -1,50 +1,21 @@
 // One step's map tasks, and the runs that they leave.
 
-import { RiffleError } from '../../base/errors.js'
-import { plural, printable } from '../../base/text.js'
-import { type Rejection, skipAdvice } from '../../input/split-reader.js'
-import { type BlockFile, readBlocks } from '../../scratch/blocks.js'
+import { describeSplits } from '../../input/split.js'
+import { type Maps, Phase } from '../../scheduler/phase.js'
+import type { BlockFile } from '../../scratch/blocks.js'
 import type { Run } from '../../shuffle/run.js'
-import { assertKeysCanMeet } from '../../task/key-types.js'
-import type { PlannedMap, StepShape } from '../../task/plan.js'
-import type { AttemptResult, MapResult, MapSpec } from '../../task/spec.js'
+import type { PlannedMap } from '../../task/plan.js'
+import type { MapResult, MapSpec } from '../../task/spec.js'
 import { WorkerFailure } from '../../workers/failure.js'
 import { READER_BYTES } from '../../workers/memory-plan.js'
-import type { SubmittedJob } from '../runner.js'
-import type { Tracker } from '../tracker.js'
-import type { Attempts } from './attempts.js'
 import { MapOutputs } from './map-outputs.js'
-import { Phase } from './phase.js'
-import { type Answering, inputsToShare, type RunSegment, SharedInput } from './shared-input.js'
-import type { Slots } from './slots.js'
+import { inputsToShare, type LocalJob, type SegmentTask, SharedInput } from './shared-input.js'
 
 /** Stands for a stream's weight, which nobody knows. */
 const MAX_WEIGHT = 2 ** 40
 
 /** A map task of any step. */
 export type MapTask = PlannedMap & { readonly heldInput?: BlockFile }
-
-/** What the phases of one job share. */
-export interface LocalJob {
-  readonly job: SubmittedJob
-  readonly tracker: Tracker
-  readonly attempts: Attempts
-  readonly slots: Slots
-  /** How many bad records the finished tasks have passed over. */
-  skipped: number
-}
-
-/** A step's map phase. */
-export interface Maps {
-  /** Every run, in input order. */
-  readonly runs: Run[]
-  /** Resolves with the tasks that wrote output, if the step is map-only. */
-  run(): Promise<AttemptResult[]>
-  /** Gives up a run that is damaged. */
-  discard(path: string): void
-  /** Makes again the runs that have been lost or given up. The caller must have an idle worker. */
-  restore(): Promise<void>
-}
 
 /** Runs a step's map tasks, and runs one again if its output is lost. */
 export class MapPhase implements Maps {
@@ -58,18 +29,13 @@ export class MapPhase implements Maps {
     private readonly step: number,
     private readonly tasks: readonly MapTask[],
   ) {
-    const { job, tracker } = local
-    const { steps } = job.plan
-    const yields = steps[step].reducers !== 0 ? 'runs' : step === steps.length - 1 ? 'output' : 'pairs'
+    const { job } = local
     const weights = tasks.map(({ weight }) => Math.min(weight, MAX_WEIGHT))
-    this.phase = new Phase(job, tracker, 'map', weights, yields)
+    this.phase = new Phase(local, 'map', weights, job.plan.steps[step].reducers !== 0)
     this.outputs = new MapOutputs(tasks.length, job.pool, (index) => this.runAgain(index))
     for (const [index, segmentBytes] of inputsToShare(tasks, job.settings, local.slots.plan.bytes)) {
-      const runSegment: RunSegment = (...segment) => this.runSegment(index, ...segment)
-      this.shared.set(
-        index,
-        new SharedInput(local, this.phase, { ...tasks[index], index, segmentBytes }, runSegment),
-      )
+      const task = { ...tasks[index], index, segmentBytes }
+      this.shared.set(index, new SharedInput(local, this.phase, task, (part) => this.runFirst(index, part)))
     }
     // A lost table is made again from its tasks, one by one.
     this.keepsTables = tasks.every(canRunAgain)
@@ -80,18 +46,12 @@ export class MapPhase implements Maps {
   }
 
   async run(): Promise<MapResult[]> {
-    const { job, tracker } = this.local
     const results = await this.phase
-      .run((index) => this.runWithinAllowance(index, { index }), this.shared)
+      .run((index) => this.runFirst(index), this.shared)
       .finally(() => Promise.all([...this.shared.values()].map((input) => input.close())))
-    for (const { firstRejections, rejects } of results) {
-      tracker.addRejections(firstRejections)
-      if (rejects) await job.writeRejects(readBlocks(job.store, rejects))
-    }
-    checkKeyTypes(job.plan.steps[this.step], results)
     if (results.some(({ tasks }) => tasks.length === 0)) await this.drainTables(results.length)
     this.outputs.expectAll()
-    await Promise.all(Array.from({ length: job.settings.workers }, () => this.restore()))
+    await Promise.all(Array.from({ length: this.local.job.settings.workers }, () => this.restore()))
     return results
   }
 
@@ -103,33 +63,33 @@ export class MapPhase implements Maps {
     return this.outputs.restore()
   }
 
-  /** Each worker's part of what shared inputs take. */
+  /** Each worker's part of the memory that shared inputs take. */
   private get reservedBytes(): number {
     const { job, slots } = this.local
     return (this.shared.size * READER_BYTES + slots.residentBytes) / job.pool.workers
   }
 
-  /** Only the runs of the last step need never be removed. After a loss, the job takes no second chance. */
-  private get runsMayStay(): boolean {
+  /** Runs in memory cannot be removed, so only the last step keeps any there, and none once they have been lost. */
+  private get keepsRunsInMemory(): boolean {
     const { plan, pool } = this.local.job
     return this.step === plan.steps.length - 1 && pool.losses === 0
   }
 
   /** The tasks of a table that cannot be drained are simply missing, and are run again. */
   private async drainTables(tasks: number): Promise<void> {
-    const { job, tracker } = this.local
+    const { job, results } = this.local
     const { step } = this
     const spec = {
       step,
       reducers: job.plan.steps[step].reducers,
-      keepsRunInMemory: this.runsMayStay,
+      keepsRunInMemory: this.keepsRunsInMemory,
       reservedBytes: this.reservedBytes,
     }
     const drain = async (worker: number) => {
       try {
         const result = await job.pool.call('drainTable', { ...spec, id: `table_${step + 1}_${worker}` })
         this.outputs.add(result)
-        tracker.addResult(result)
+        results.add(result)
       } catch (error) {
         if (!(error instanceof WorkerFailure) || job.pool.isClosed) throw error
       }
@@ -143,104 +103,39 @@ export class MapPhase implements Maps {
     return (await this.runTask(index, { index, skipsLeft: Infinity })).runs
   }
 
-  private runSegment(planned: number, ...[segment, answer]: Parameters<RunSegment>) {
-    const index = this.outputs.numberFor({ task: planned, segment: segment.number })
-    return this.runWithinAllowance(planned, { index, segment }, answer)
-  }
-
-  /** Tasks that run together cannot know each other's bad records, so the total is checked as each ends. */
-  private async runWithinAllowance(
-    planned: number,
-    own: Pick<MapSpec, 'index' | 'segment'>,
-    answer?: Answering,
-  ) {
-    const { local } = this
-    const { skipBad } = local.job.settings
+  /** Runs a task, or one segment of it, for the first time. */
+  private async runFirst(planned: number, { segment, answer }: Partial<SegmentTask> = {}) {
     const task = this.tasks[planned]
     const spec = {
-      ...own,
-      skipsLeft: skipBad - local.skipped,
+      index: this.outputs.numberFor({ task: planned, segment: segment?.number ?? 0 }),
+      segment,
+      skipsLeft: this.local.results.skipsLeft,
       keepsTable: this.keepsTables,
       keepsRunInMemory: canRunAgain(task),
     }
     const result = await this.runTask(planned, spec, answer)
     this.outputs.add(result)
-    spendAllowance(local, result.counters.MAP_SKIPPED_RECORDS ?? 0, result.firstRejections)
-    if (this.step === 0) local.tracker.addAccounts(result.accounts)
     return { ...result, input: task.input }
   }
 
   private runTask(
     planned: number,
     own: Partial<MapSpec> & Pick<MapSpec, 'index' | 'skipsLeft'>,
-    answer?: Answering,
+    answer?: SegmentTask['answer'],
   ) {
-    const { job, attempts } = this.local
-    const { phase, step } = this
     const { weight, canShare, ...work } = this.tasks[planned]
     const { index, segment } = own
-    const { reducers } = job.plan.steps[step]
-    return attempts.run({
-      phase: 'map',
-      step,
-      index,
-      input:
-        describeWork(work.splits) + (segment?.number ? `, from byte ${segment.start} of its content` : ''),
-      work: { ...work, segment },
-      output: phase.output,
-      answer,
-      progress: segment ? () => {} : (fraction) => phase.progress(planned, fraction),
-      attempt: (id, hooks) => {
-        const destination = phase.destination(planned, id, segment?.number)
-        const keepsRunInMemory = own.keepsRunInMemory && this.runsMayStay
-        const spec = {
-          ...work,
-          ...own,
-          id,
-          step,
-          reducers,
-          destination,
-          keepsRunInMemory,
-          reservedBytes: this.reservedBytes,
-        }
-        return job.pool.call('runMapTask', spec, hooks)
-      },
+    const input =
+      describeSplits(work.splits) + (segment?.number ? `, from byte ${segment.start} of its content` : '')
+    const task = { index, input, work: { ...work, segment }, answer }
+    return this.phase.attempt(planned, task, (spec, hooks) => {
+      const keepsRunInMemory = own.keepsRunInMemory && this.keepsRunsInMemory
+      const memory = { keepsRunInMemory, reservedBytes: this.reservedBytes }
+      return this.local.job.pool.call('runMapTask', { ...work, ...own, ...spec, ...memory }, hooks)
     })
   }
 }
 
 function canRunAgain({ splits, heldInput }: MapTask): boolean {
   return heldInput !== undefined || splits.every(({ file }) => !file.isStream)
-}
-
-/** Charges a task's bad records to the job, and throws if they are more than it allows. */
-export function spendAllowance(
-  local: Pick<LocalJob, 'job' | 'skipped'>,
-  skipped: number,
-  first: readonly Rejection[],
-): void {
-  const limit = local.job.settings.skipBad
-  local.skipped += skipped
-  if (local.skipped <= limit) return
-  const [{ file, line, offset, reason, text }] = first
-  const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
-  throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${skipAdvice(limit)}`)
-}
-
-/** Throws if the keys of a step's inputs can never meet. */
-export function checkKeyTypes(
-  { inputNames }: StepShape,
-  outputs: readonly { input: number; keyTypes: readonly string[] }[],
-): void {
-  const types = inputNames.map(() => new Set<string>())
-  for (const { input, keyTypes } of outputs) for (const type of keyTypes) types[input].add(type)
-  assertKeysCanMeet(new Map(inputNames.map((name, input) => [name, types[input]])))
-}
-
-/** What a map task reads, in words. */
-export function describeWork([first, ...others]: PlannedMap['splits']): string {
-  const part = first.start > 0 || first.end < first.file.size ? `, bytes ${first.start} to ${first.end}` : ''
-  return (
-    printable(first.file.name) + (others.length > 0 ? ` and ${plural(others.length, 'more split')}` : part)
-  )
 }

@@ -3,19 +3,12 @@
 
 import type { Settings } from '../../base/settings.js'
 import { printable } from '../../base/text.js'
-import type {
-  Piece,
-  SegmentStart,
-  SharingAnswer,
-  SharingQuestion,
-  SharingResult,
-} from '../../input/segments.js'
+import type { Piece, SegmentStart, SharingAnswer, SharingResult } from '../../input/segments.js'
+import type { Phase, RunningJob, SharedTask } from '../../scheduler/phase.js'
 import type { PlannedMap } from '../../task/plan.js'
 import type { MapResult } from '../../task/spec.js'
-import type { SubmittedJob } from '../runner.js'
-import type { Tracker } from '../tracker.js'
-import type { Attempts } from './attempts.js'
-import type { Phase, SharedTask } from './phase.js'
+import type { CallHooks } from '../../workers/pool.js'
+import type { Question } from '../../workers/protocol.js'
 import type { Slots } from './slots.js'
 
 /** An input is shared if it is this much more than one worker's part of the whole. */
@@ -34,10 +27,15 @@ const FIRST_SEGMENT: SegmentStart = { number: 0, start: 0, linesBefore: 0 }
 
 type Result = MapResult & { id: string; input: number }
 
-/** Answers the questions of a task that maps a segment. */
-export type Answering = (request: SharingQuestion) => Promise<SharingAnswer | undefined>
-/** Runs the task of one segment. */
-export type RunSegment = (segment: SegmentStart, answer: Answering) => Promise<Result>
+/** What the phases of a job on this machine share. */
+export interface LocalJob extends RunningJob {
+  readonly slots: Slots
+}
+
+/** A segment, and what answers the questions of the task that maps it. */
+export interface SegmentTask extends Pick<CallHooks, 'answer'> {
+  readonly segment: SegmentStart
+}
 
 /** The tasks whose input is worth sharing, by number, each with the size of its first segments. */
 export function inputsToShare(
@@ -66,19 +64,19 @@ export class SharedInput implements SharedTask<Result> {
   private readonly untaken: SegmentStart[] = []
   private readonly running = new Set<SegmentStart>()
   private reading?: Promise<void>
-  /** How the reader ended. If it failed, the job has too, and this only lets go of whoever is waiting. */
+  /** How the reader ended. If it failed, the job has too, and this only wakes the tasks that are waiting. */
   private ending?: Pick<SharingResult, 'fault'> | 'stopped'
   /** How many tasks are waiting for bytes that have not been read. */
-  private starved = 0
+  private blockedTasks = 0
   private offered = 0
   private storedBytes = 0
-  private readonly sleepers: (() => void)[] = []
+  private readonly waiters: (() => void)[] = []
 
   constructor(
-    private readonly local: { job: SubmittedJob; tracker: Tracker; attempts: Attempts; slots: Slots },
+    private readonly local: LocalJob,
     private readonly phase: Phase,
     private readonly task: PlannedMap & { index: number; segmentBytes: number },
-    private readonly runSegment: RunSegment,
+    private readonly runSegment: (task: SegmentTask) => Promise<Result>,
   ) {
     phase.output?.setSegments(task.index, Infinity)
     // A pipe may be silent for a long time, in which its first task can be set up.
@@ -90,15 +88,15 @@ export class SharedInput implements SharedTask<Result> {
       this.phase.fail(error)
       this.stop()
     })
-    while (!this.ending && !this.hasSegmentToTake) await this.change()
+    while (!this.ending && !this.hasSegmentToTake) await this.nextChange()
     const segment = this.ending === 'stopped' ? undefined : this.untaken.shift()
     if (!segment) return false
     const isWhole = this.untaken.length > 0 || this.ending !== undefined
     this.running.add(segment)
-    this.announce()
+    this.notify()
     try {
       if (!isWhole) await this.phase.output?.caughtUp()
-      await commit(segment.number, await this.runSegment(segment, (request) => this.answer(request)))
+      await commit(segment.number, await this.runSegment({ segment, answer: this.answer }))
     } catch (error) {
       this.stop()
       throw error
@@ -106,7 +104,7 @@ export class SharedInput implements SharedTask<Result> {
     this.running.delete(segment)
     this.reportProgress()
     this.removeUnneeded()
-    this.announce()
+    this.notify()
     return true
   }
 
@@ -130,34 +128,27 @@ export class SharedInput implements SharedTask<Result> {
   }
 
   private async read(): Promise<void> {
-    const { job, tracker, attempts } = this.local
-    const { file } = this
+    const { job, results } = this.local
+    const { file, answer } = this
     const { input, index, segmentBytes } = this.task
-    const { account, fault } = await attempts.run({
-      phase: 'map',
-      step: 0,
-      index,
-      isReader: true,
-      input: printable(file.name),
-      progress() {},
-      answer: (question) => this.answer(question),
-      attempt: (id, hooks) =>
-        job.pool.callAside('shareInput', { id, input, file, segmentBytes, after: this.lastPiece }, hooks),
-    })
-    tracker.addAccounts([account])
-    tracker.count('BYTES_READ', account.bytes)
-    if (account.holeBytes > 0) tracker.count('SKIPPED_NUL_BYTES', account.holeBytes)
+    const task = { isReader: true, input: printable(file.name), answer }
+    const { account, fault } = await this.phase.attempt(index, task, ({ id }, hooks) =>
+      job.pool.callAside('shareInput', { id, input, file, segmentBytes, after: this.lastPiece }, hooks),
+    )
+    const holes = account.holeBytes > 0 && { SKIPPED_NUL_BYTES: account.holeBytes }
+    results.add({ accounts: [account], counters: { BYTES_READ: account.bytes, ...holes } })
     // An input with no bytes still has its task.
     if (!this.lastPiece) this.offer(FIRST_SEGMENT)
     this.phase.output?.setSegments(index, (this.lastPiece?.segment.number ?? 0) + 1)
     this.ending ??= { fault }
-    this.announce()
+    this.notify()
   }
 
-  private async answer(question: SharingQuestion): Promise<SharingAnswer | undefined> {
+  private readonly answer = async (question: Question): Promise<SharingAnswer | undefined> => {
     if (question.ask === 'piece') return this.pieceAt(question.at)
     if (question.ask === 'slot')
       return { slot: this.isHead(this.lastPiece?.end ?? 0) ? undefined : this.local.slots.take() }
+    if (question.ask !== 'report') return undefined
     const { piece, storedBytes } = question
     const startsSegment = piece.segment.number !== this.lastPiece?.segment.number
     if (piece.start === this.lastPiece?.start) this.pieces.pop()
@@ -165,9 +156,10 @@ export class SharedInput implements SharedTask<Result> {
     this.lastPiece = piece
     if (startsSegment) this.offer(piece.segment)
     this.storedBytes = storedBytes
-    this.announce()
+    this.notify()
     // One whole segment is kept ready for the next worker that is free.
-    while (startsSegment && this.untaken.length > 1 && this.starved === 0 && !this.ending) await this.change()
+    while (startsSegment && this.untaken.length > 1 && this.blockedTasks === 0 && !this.ending)
+      await this.nextChange()
     return undefined
   }
 
@@ -178,7 +170,7 @@ export class SharedInput implements SharedTask<Result> {
     this.local.tracker.expectAccounts(this.task.splits)
   }
 
-  /** The reader is ahead of the tasks, so only that share of its work counts which they have mapped. */
+  /** The reader is ahead of the tasks, so its progress is scaled by how much of its output they have mapped. */
   private reportProgress(): void {
     const readBytes = this.lastPiece?.end
     if (this.file.isStream || !readBytes) return
@@ -189,10 +181,10 @@ export class SharedInput implements SharedTask<Result> {
   private async pieceAt(at: number): Promise<SharingAnswer> {
     const isRead = () => (this.lastPiece?.end ?? 0) > at || this.ending !== undefined
     if (!isRead()) {
-      this.starved++
-      this.announce()
-      while (!isRead()) await this.change()
-      this.starved--
+      this.blockedTasks++
+      this.notify()
+      while (!isRead()) await this.nextChange()
+      this.blockedTasks--
     }
     const piece = this.pieces.find(({ end }) => end > at)
     if (piece) return { piece, isLost: typeof piece.place === 'number' && this.local.slots.areLost }
@@ -219,14 +211,14 @@ export class SharedInput implements SharedTask<Result> {
 
   private stop(): void {
     this.ending = 'stopped'
-    this.announce()
+    this.notify()
   }
 
-  private change(): Promise<void> {
-    return new Promise((wake) => this.sleepers.push(wake))
+  private nextChange(): Promise<void> {
+    return new Promise((wake) => this.waiters.push(wake))
   }
 
-  private announce(): void {
-    for (const wake of this.sleepers.splice(0)) wake()
+  private notify(): void {
+    for (const wake of this.waiters.splice(0)) wake()
   }
 }

@@ -13,7 +13,7 @@ export class Slots {
     this.free = [...Array(plan.count).keys()]
   }
 
-  /** Whether the slots went with the workers' process. Those of the next are not used. */
+  /** Whether the slots were lost with the workers' process. Those of its successor are not used. */
   get areLost(): boolean {
     return this.pool.losses > 0
   }

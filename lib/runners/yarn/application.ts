@@ -2,15 +2,17 @@
 // whatever the cause, so an application whose failure is certain is killed here instead.
 
 import { json } from 'node:stream/consumers'
+import type { SubmittedJob } from '../../scheduler/submitted-job.js'
+import type { TaskResults } from '../../scheduler/task-results.js'
+import type { Tracker } from '../../scheduler/tracker.js'
 import { hdfs } from '../../storage/hdfs.js'
 import { inside } from '../../storage/locate.js'
-import { errorOf, type Failure, isHopeless, lostWorker } from '../../workers/failure.js'
-import type { SubmittedJob } from '../runner.js'
-import type { Tracker } from '../tracker.js'
+import { errorOf, type Failure, lostWorker } from '../../workers/failure.js'
+import { isPermanent } from '../../workers/retry.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
 import { attemptProblem, jobProblem, whereLogsAre } from './diagnosis.js'
 import { type Hadoop, runStreaming } from './hadoop-client.js'
-import type { AttemptFacts, FailureReport, Phase } from './protocol.js'
+import type { AttemptInfo, FailureReport, PhaseName } from './protocol.js'
 import type { Staging } from './staging.js'
 
 /** Riffle's names for the counters that only Hadoop can keep. */
@@ -33,14 +35,13 @@ export interface YarnJob {
   accepted(): void
   /** The machines that have run a task, which stand for the local runner's workers. */
   readonly hosts: string[]
-  /** How many bad records the finished steps have passed over. */
-  skipped: number
+  readonly results: TaskResults
 }
 
 /** Adds an attempt that has ended to the job's status. */
-export function noteAttempt({ tracker, hosts }: YarnJob, facts: AttemptFacts, error?: string): void {
-  const { id, host, input, startedAt, finishedAt } = facts
-  const phase: Phase = id.includes('_m_') ? 'map' : 'reduce'
+export function noteAttempt({ tracker, hosts }: YarnJob, info: AttemptInfo, error?: string): void {
+  const { id, host, input, startedAt, finishedAt } = info
+  const phase: PhaseName = id.includes('_m_') ? 'map' : 'reduce'
   if (!hosts.includes(host)) hosts.push(host)
   const attempt = tracker.attemptStarted({ id, phase, input, worker: hosts.indexOf(host) }, startedAt)
   tracker.attemptEnded(attempt, error === undefined ? 'succeeded' : 'failed', error, finishedAt)
@@ -48,12 +49,12 @@ export function noteAttempt({ tracker, hosts }: YarnJob, facts: AttemptFacts, er
 
 /** Runs one Streaming job. */
 export class Application {
-  private readonly hopeless = new AbortController()
+  private readonly killer = new AbortController()
   /** By task. */
   private readonly lastFailures = new Map<string, Failure>()
   private readonly reports = new Map<string, FailureReport>()
   private attemptsSeen = 0
-  private inquests = Promise.resolve()
+  private reportsRead = Promise.resolve()
 
   constructor(
     private readonly yarn: YarnJob,
@@ -63,7 +64,7 @@ export class Application {
   /** Resolves if the application succeeds. However it settles, the application has ended. */
   async run(args: readonly string[]): Promise<void> {
     const { job, hadoop, tracker } = this.yarn
-    const signal = AbortSignal.any([job.signal, this.hopeless.signal])
+    const signal = AbortSignal.any([job.signal, this.killer.signal])
     const { log, exitCode } = await runStreaming(hadoop, args, {
       signal,
       onLine: (_, log) => this.follow(log),
@@ -79,16 +80,16 @@ export class Application {
     job.signal.throwIfAborted()
     const task = /^Task failed task(\w+)/.exec(log.problem[0] ?? '')?.[1]
     const failure: Failure | undefined =
-      this.hopeless.signal.reason ?? failed.findLast(({ id }) => id.startsWith(`attempt${task}_`))?.failure
+      this.killer.signal.reason ?? failed.findLast(({ id }) => id.startsWith(`attempt${task}_`))?.failure
     if (!failure) throw jobProblem(log, job.settings)
     throw errorOf({ ...failure, message: `${failure.message}\n${whereLogsAre(log)}` })
   }
 
   /** Hadoop's client never mentions the attempt with which a task fails for good, but its report is there. */
   private async failedAttempts(log: ClientLog): Promise<FailureReport[]> {
-    await this.inquests
+    await this.reportsRead
     const reported = log.outcome === 'failed' ? await hdfs.list(this.failuresFolder).catch(() => []) : []
-    for (const id of reported) if (!this.reports.has(id)) await this.holdInquest(id)
+    for (const id of reported) if (!this.reports.has(id)) await this.readFailureReport(id)
     const lost = log.failedAttempts.filter(({ id }) => !this.reports.has(id)).map(reportFor)
     return [...lost, ...this.reports.values()]
   }
@@ -101,12 +102,12 @@ export class Application {
     // Hadoop shows a failed job as complete, a moment before it says that it failed.
     if (log.map < 1 || log.reduce < 1) tracker.advance({ map: log.map, reduce: log.reduce })
     for (const { id } of log.failedAttempts.slice(this.attemptsSeen)) {
-      this.inquests = this.inquests.then(() => this.holdInquest(id))
+      this.reportsRead = this.reportsRead.then(() => this.readFailureReport(id))
     }
     this.attemptsSeen = log.failedAttempts.length
   }
 
-  private async holdInquest(id: string): Promise<void> {
+  private async readFailureReport(id: string): Promise<void> {
     const reading = json(hdfs.read(inside(this.failuresFolder, id), 0, Infinity)) as Promise<FailureReport>
     const report = await reading.catch(() => undefined)
     if (!report) return
@@ -114,12 +115,12 @@ export class Application {
     const { failure } = report
     const task = id.replace(/_\d+$/, '')
     const isOfTheJob = JOB_FAULTS.includes(failure.name)
-    if (isOfTheJob && isHopeless(failure, this.lastFailures.get(task))) this.hopeless.abort(failure)
+    if (isOfTheJob && isPermanent(failure, this.lastFailures.get(task))) this.killer.abort(failure)
     this.lastFailures.set(task, failure)
   }
 }
 
-/** For an attempt that was lost, or never started, there is only Hadoop's word. */
+/** An attempt that was lost or never started left no report, so one is made from Hadoop's diagnostics. */
 function reportFor(attempt: FailedAttempt): FailureReport {
   const now = Date.now()
   const failure = lostWorker('crash', attemptProblem(attempt))

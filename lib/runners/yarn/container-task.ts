@@ -5,23 +5,23 @@ import { readSync } from 'node:fs'
 import { text } from 'node:stream/consumers'
 import { Metrics } from '../../base/metrics.js'
 import { paced } from '../../base/pacing.js'
+import { describeSplits } from '../../input/split.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { type BlockFile, type BlockStore, readBlocks } from '../../scratch/blocks.js'
 import { Cursor } from '../../shuffle/cursor.js'
 import { KeyLayout } from '../../shuffle/key-layout.js'
-import { type Run, type RunContext, writeRun } from '../../shuffle/run.js'
+import { type Run, writeRun } from '../../shuffle/run.js'
 import { RunBlocks } from '../../shuffle/run-blocks.js'
 import { inside } from '../../storage/locate.js'
 import type { AttemptResult, AttemptSpec } from '../../task/spec.js'
 import type { CallHooks, WorkerPool } from '../../workers/pool.js'
-import { describeWork } from '../local/map-phase.js'
 import {
   type Attachment,
-  type AttemptFacts,
+  type AttemptInfo,
   attachmentName,
   type ManifestLine,
-  type Phase,
-  type StepOrder,
+  type PhaseName,
+  type StepSpec,
   type TaskReport,
 } from './protocol.js'
 import { PairBlocks, PairFramer } from './raw-bytes.js'
@@ -33,7 +33,7 @@ export interface Container {
   readonly id: string
   /** The attempt's folder, which Hadoop commits. */
   readonly folder: string
-  readonly order: StepOrder
+  readonly stepSpec: StepSpec
   readonly skipBad: number
   readonly pool: WorkerPool
   readonly hooks: CallHooks
@@ -42,46 +42,46 @@ export interface Container {
 
 /** The task that Hadoop has given this container. */
 export interface Assignment {
-  readonly phase: Phase
+  readonly phase: PhaseName
   readonly index: number
   /** What it reads, in words. */
   readonly input: string
   readonly work?: ManifestLine
 }
 
-type Outcome = Omit<TaskReport, keyof AttemptFacts>
+type Outcome = Omit<TaskReport, keyof AttemptInfo>
 
 /** A map's task is the one line on its stdin. A reducer's is its number. */
-export async function readAssignment(phase: Phase, { reducers }: StepOrder): Promise<Assignment> {
+export async function readAssignment(phase: PhaseName, { reducers }: StepSpec): Promise<Assignment> {
   if (phase === 'reduce') {
     const index = Number(process.env.mapreduce_task_partition)
     return { phase, index, input: `Part ${index + 1} of ${reducers}` }
   }
   const line = await text(process.stdin)
   const work: ManifestLine = JSON.parse(line.slice(line.indexOf('{')))
-  return { phase, index: work.index, input: describeWork(work.splits), work }
+  return { phase, index: work.index, input: describeSplits(work.splits), work }
 }
 
 /** Runs the task, and leaves in the attempt's folder all but its report. */
 export function runAssignment(container: Container, { index, work }: Assignment): Promise<Outcome> {
-  const { id, folder, order } = container
-  const destination = { ...order.destination, folder: order.hasOutputFolder ? folder : undefined }
-  const spec = { id, step: order.step, index, reducers: order.reducers, destination }
+  const { id, folder, stepSpec } = container
+  const destination = { ...stepSpec.destination, folder: stepSpec.hasOutputFolder ? folder : undefined }
+  const spec = { id, step: stepSpec.step, index, reducers: stepSpec.reducers, destination }
   return work ? map(container, spec, work) : reduce(container, spec)
 }
 
 async function map(container: Container, spec: AttemptSpec, work: ManifestLine): Promise<Outcome> {
   const { pool, hooks, skipBad } = container
   const result = await pool.call('runMapTask', { ...work, ...spec, skipsLeft: skipBad }, hooks)
-  const { accounts, firstRejections, keyTypes, rejects, runs } = result
+  const { accounts, firstRejections, keyTypes, runs } = result
   const shuffled = await send(container, spec.index, runs)
-  const kept = await keep(container, 'map', spec.index, { ...result, rejects })
+  const kept = await keep(container, 'map', spec.index, result)
   return { ...kept, shuffled, accounts, firstRejections, keyTypes }
 }
 
 /** Runs go one after another, unmerged, since Hadoop sorts whatever it is given. */
-async function send({ order, store }: Container, map: number, runs: readonly Run[]): Promise<number> {
-  const cuts = order.cuts.map((hex) => Buffer.from(hex, 'hex'))
+async function send({ stepSpec, store }: Container, map: number, runs: readonly Run[]): Promise<number> {
+  const cuts = stepSpec.cuts.map((hex) => Buffer.from(hex, 'hex'))
   const framer = new PairFramer(map, cuts)
   for (const run of runs) {
     for (const chunk of framer.frame(new Cursor(new RunBlocks({ store }, run)))) {
@@ -95,21 +95,18 @@ async function send({ order, store }: Container, map: number, runs: readonly Run
 /** A key's values are walked synchronously, so the shuffle's output becomes a run before the reducer starts. */
 async function reduce(container: Container, spec: AttemptSpec): Promise<Outcome> {
   const { pool, hooks, store } = container
-  const run = await paced(writeRun(contextOf(store), new PairBlocks((into) => readSync(STDIN, into))))
+  const context = { store, layout: new KeyLayout(), metrics: new Metrics() }
+  const run = await paced(writeRun(context, new PairBlocks((into) => readSync(STDIN, into))))
   const runs = [{ ...run, isUncombined: true }]
   const result = await pool.call('runReduceTask', { ...spec, runs, range: {} }, hooks)
   const kept = await keep(container, 'reduce', spec.index, result)
   return { ...kept, shuffled: run.records, heaviestKeys: result.heaviestKeys }
 }
 
-function contextOf(store: BlockStore): RunContext {
-  return { store, layout: new KeyLayout(), metrics: new Metrics() }
-}
-
 /** Scratch goes with the container, so what the submitter needs of it is copied out. */
 async function keep(
   { folder, store }: Container,
-  phase: Phase,
+  phase: PhaseName,
   index: number,
   result: AttemptResult & { rejects?: BlockFile },
 ): Promise<Omit<Outcome, 'shuffled'>> {

@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto'
 import { mkdtempSync, readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
+import { Readable } from 'node:stream'
 import { messageOf } from '../../base/errors.js'
 import { ownProcess } from '../../base/pacing.js'
 import { printable } from '../../base/text.js'
@@ -13,19 +14,19 @@ import { Scratch } from '../../scratch/scratch.js'
 import { JOB_CONFIG_VARIABLE } from '../../storage/hadoop-config.js'
 import { inside } from '../../storage/locate.js'
 import { spillCodecNamed } from '../../task/environment.js'
+import { explainFailure } from '../../workers/explain-failure.js'
 import { type Failure, failureOf, WorkerFailure } from '../../workers/failure.js'
 import { planMemory } from '../../workers/memory-plan.js'
 import { WorkerPool } from '../../workers/pool.js'
-import { explainFailure } from '../local/attempts.js'
 import { readAssignment, runAssignment } from './container-task.js'
 import {
   attachmentName,
   EXIT_CODES,
   type FailureReport,
   LINKS,
-  type Phase,
+  type PhaseName,
   type ShippedJob,
-  type StepOrder,
+  type StepSpec,
   type TaskReport,
   thisPlatform,
 } from './protocol.js'
@@ -40,14 +41,14 @@ ownProcess()
 const startedAt = Date.now()
 const { mapreduce_task_attempt_id: id = '', mapreduce_task_output_dir: folder = '' } = process.env
 const job: ShippedJob = JSON.parse(readFileSync(join(LINKS.shipment, 'job.json'), 'utf8'))
-const order: StepOrder = JSON.parse(readFileSync(LINKS.step, 'utf8'))
+const stepSpec: StepSpec = JSON.parse(readFileSync(LINKS.step, 'utf8'))
 Object.assign(process.env, job.identity, { [JOB_CONFIG_VARIABLE]: resolve('job.xml') })
 
-const task = await readAssignment(process.argv[2] as Phase, order)
-const facts = () => ({ id, host: hostname(), input: task.input, startedAt, finishedAt: Date.now() })
+const task = await readAssignment(process.argv[2] as PhaseName, stepSpec)
+const info = () => ({ id, host: hostname(), input: task.input, startedAt, finishedAt: Date.now() })
 const scratchFolder = resolve(mkdtempSync('scratch-'))
 const scratchKey = job.encryptSpills ? randomBytes(32) : undefined
-// No result depends on it, so one that is the job's own, or built for another machine, is done without.
+// The spill codec changes no result. If it cannot be loaded here, spills are left uncompressed.
 const spillCodec = await spillCodecNamed(job.settings.spillCodec, []).catch(() => undefined)
 const sideFiles = Object.entries(job.settings.sideFiles).map(([name, path]) => [
   name,
@@ -90,18 +91,18 @@ async function run(): Promise<void> {
   }
   const store = { scratch: new Scratch(() => scratchFolder), codec: spillCodec, key: scratchKey }
   const outcome = await runAssignment(
-    { id, folder, order, pool, hooks, store, skipBad: job.settings.skipBad },
+    { id, folder, stepSpec, pool, hooks, store, skipBad: job.settings.skipBad },
     task,
   )
   if (strayError) throw strayError
-  await save(inside(folder, attachmentName('report', task.phase, task.index)), { ...facts(), ...outcome })
+  await save(inside(folder, attachmentName('report', task.phase, task.index)), { ...info(), ...outcome })
   for (const [name, count] of Object.entries(outcome.counters)) {
     if (SHOWN_COUNTERS.test(name)) console.error(`reporter:counter:Riffle,${name},${Math.round(count)}`)
   }
 }
 
 async function explain(error: unknown): Promise<Failure> {
-  const known = { ...task, work: order.step === 0 ? task.work : undefined }
+  const known = { ...task, work: stepSpec.step === 0 ? task.work : undefined }
   const failure =
     error instanceof WorkerFailure
       ? await explainFailure({ pool, settings: job }, error, id, known)
@@ -114,13 +115,10 @@ async function explain(error: unknown): Promise<Failure> {
 }
 
 async function save(path: string, report: TaskReport | FailureReport): Promise<void> {
-  async function* content() {
-    yield Buffer.from(JSON.stringify(report))
-  }
-  await createOutputFile(path, content())
+  await createOutputFile(path, Readable.from([Buffer.from(JSON.stringify(report))]))
 }
 
-// With nobody reading, Hadoop's half of the container has been killed, and this half must follow.
+// A broken pipe means that Hadoop's JVM in this container has been killed, so this process exits too.
 process.stderr.on('error', () => process.exit(1))
 process.stdout.on('error', () => process.exit(1))
 
@@ -130,7 +128,7 @@ try {
   const failure = await explain(error)
   console.error(failure.message)
   process.exitCode = 1
-  await save(inside(order.failuresFolder, id), { ...facts(), failure }).catch((cause) => {
+  await save(inside(stepSpec.failuresFolder, id), { ...info(), failure }).catch((cause) => {
     console.error(messageOf(cause))
     process.exitCode = EXIT_CODES.noHdfs
   })

@@ -33,7 +33,7 @@ export interface Hadoop {
 }
 
 /** How a caller follows its job. */
-export interface Follower {
+export interface StreamingOptions {
   /** Kills the job. */
   readonly signal?: AbortSignal
   /** Called with each line that Hadoop prints, once the log has taken it in. */
@@ -81,7 +81,7 @@ function jarBeside(command: string): string | undefined {
 export async function runStreaming(
   hadoop: Hadoop,
   args: readonly string[],
-  { signal, onLine }: Follower = {},
+  { signal, onLine }: StreamingOptions = {},
 ): Promise<StreamingResult> {
   const log = new ClientLog()
   const exitCode = await runHadoop(hadoop, ['jar', hadoop.streamingJar, ...args], signal, (line, from) => {

@@ -1,7 +1,7 @@
 // What the submitter and a container tell each other. All of it is JSON in files.
 //
 //   the container's folder     riffle/            the shipment, unpacked by YARN (see shipment.ts)
-//                              riffle-step.json   a StepOrder
+//                              riffle-step.json   a StepSpec
 //   a map's stdin              offset TAB ManifestLine
 //   the attempt's folder       part files and named outputs, _report-m-00000, and its attachments
 //   the staging folder         failures/ATTEMPT   a FailureReport
@@ -11,7 +11,7 @@
 import type { FileAccount } from '../../input/split.js'
 import type { Rejection } from '../../input/split-reader.js'
 import { taskFileName } from '../../output/part-files.js'
-import type { AttemptResult, Destination, MapWork, TaskSettings } from '../../task/spec.js'
+import type { AttemptResult, MapWork, TaskDestination, TaskSettings } from '../../task/spec.js'
 import type { KeyCount } from '../../task/status.js'
 import type { Failure } from '../../workers/failure.js'
 
@@ -21,7 +21,7 @@ export const LINKS = { shipment: 'riffle', step: 'riffle-step.json', node: 'riff
 /** A container that cannot leave a FailureReport has only its exit code to say why. */
 export const EXIT_CODES = { noNode: 80, oldNode: 81, noHdfs: 82 }
 
-export type Phase = 'map' | 'reduce'
+export type PhaseName = 'map' | 'reduce'
 
 /** What all of a job's containers need. */
 export interface ShippedJob {
@@ -37,12 +37,12 @@ export interface ShippedJob {
 }
 
 /** What one step's containers need. */
-export interface StepOrder {
+export interface StepSpec {
   readonly step: number
   readonly reducers: number
   /** In hex: the first sort key of each reducer after the first. */
   readonly cuts: readonly string[]
-  readonly destination: Omit<Destination, 'folder'>
+  readonly destination: Omit<TaskDestination, 'folder'>
   readonly hasOutputFolder: boolean
   readonly failuresFolder: string
 }
@@ -53,7 +53,7 @@ export interface ManifestLine extends MapWork {
 }
 
 /** Which attempt it was, and when, by its own machine's clock. */
-export interface AttemptFacts {
+export interface AttemptInfo {
   readonly id: string
   readonly host: string
   readonly input: string
@@ -66,7 +66,7 @@ export type Attachment = 'held' | 'rejects' | 'copy'
 
 /** What a successful attempt leaves. */
 export interface TaskReport
-  extends AttemptFacts,
+  extends AttemptInfo,
     Pick<AttemptResult, 'counters' | 'timings' | 'files' | 'headers'> {
   /** How many records it gave to the shuffle, or took from it. */
   readonly shuffled: number
@@ -80,12 +80,12 @@ export interface TaskReport
 }
 
 /** What a failed attempt leaves. */
-export interface FailureReport extends AttemptFacts {
+export interface FailureReport extends AttemptInfo {
   readonly failure: Failure
 }
 
 /** No named output starts with an underscore. */
-export function attachmentName(kind: Attachment | 'report', phase: Phase, index: number): string {
+export function attachmentName(kind: Attachment | 'report', phase: PhaseName, index: number): string {
   return taskFileName(`_${kind}`, phase, index)
 }
 

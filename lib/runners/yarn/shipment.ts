@@ -14,10 +14,10 @@ import { userInfo } from 'node:os'
 import { basename, join, relative } from 'node:path'
 import { create as createTar } from 'tar'
 import { ENGINE_FOLDER } from '../../base/engine-files.js'
+import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { TOKEN_VARIABLE } from '../../storage/webhdfs-errors.js'
 import { bundleJob } from '../bundle.js'
 import { dependenciesOf, packageRootOf } from '../installed.js'
-import type { SubmittedJob } from '../runner.js'
 import { copyPackage, copyPackages } from './packages.js'
 import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
 
@@ -33,10 +33,10 @@ case $version in v?.* | v1?.* | v20.?.* | v20.1[0-8].*) exit ${EXIT_CODES.oldNod
 exec node ${LINKS.shipment}/engine/lib/runners/yarn/container.js "$@"
 `
 
-type Cargo = Pick<SubmittedJob, 'code' | 'settings' | 'taskSettings' | 'stagingFolder'>
+type ShipmentInput = Pick<SubmittedJob, 'code' | 'settings' | 'taskSettings' | 'stagingFolder'>
 
 /** Packs a job in its staging folder, and returns the archive's path. */
-export async function packShipment(job: Cargo): Promise<string> {
+export async function packShipment(job: ShipmentInput): Promise<string> {
   const root = join(job.stagingFolder, 'shipment')
   await mkdir(root)
   await addJob(job, root)
@@ -44,7 +44,9 @@ export async function packShipment(job: Cargo): Promise<string> {
   const { memoryBytes, taskTimeoutMs, encryptSpills } = job.settings
   const shipped: ShippedJob = {
     settings: { ...job.taskSettings, sideFiles: await addSideFiles(job.taskSettings.sideFiles, root) },
-    ...{ memoryBytes, taskTimeoutMs, encryptSpills },
+    memoryBytes,
+    taskTimeoutMs,
+    encryptSpills,
     identity: {
       HADOOP_USER_NAME: process.env.HADOOP_USER_NAME || userInfo().username,
       [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] ?? '',
@@ -58,7 +60,7 @@ export async function packShipment(job: Cargo): Promise<string> {
   return archive
 }
 
-async function addJob({ code }: Cargo, root: string): Promise<void> {
+async function addJob({ code }: ShipmentInput, root: string): Promise<void> {
   const places = new Map<string, { source: string; target: string }>()
   const named = new Map<string, string>()
   const apart: string[] = []

@@ -5,12 +5,14 @@ import { join } from 'node:path'
 import { records } from '../../formats/records.js'
 import { planTasks } from '../../input/planner.js'
 import type { InputFile } from '../../input/split.js'
+import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { partitionRanges } from '../../shuffle/ranges.js'
 import type { KeyRange, Run } from '../../shuffle/run.js'
 import type { PlannedMap } from '../../task/plan.js'
 import type { MapWork } from '../../task/spec.js'
 import { WorkerFailure } from '../../workers/failure.js'
-import { CLUSTER_TASK_BYTES, type SubmittedJob } from '../runner.js'
+import { withRetries } from '../../workers/retry.js'
+import { CLUSTER_TASK_BYTES } from '../runner.js'
 
 const INPUT_BYTES_PER_REDUCER = 1 << 30
 const MAX_DEFAULT_REDUCERS = 1000
@@ -62,7 +64,7 @@ export async function rangesFor(
       job.signal.throwIfAborted()
     }
   }
-  return job.pool.call('cutRanges', { runs, count: reducers })
+  return withRetries(job, () => job.pool.call('cutRanges', { runs, count: reducers }))
 }
 
 function defaultReducers(maps: readonly PlannedMap[]): number {
@@ -82,7 +84,7 @@ async function placesToSample(job: SubmittedJob, step: number, maps: readonly Pl
   const request = { files: Object.fromEntries(inputs), workers: 1, maxMaps: Infinity, taskBytes }
   const tasks =
     step === 0
-      ? (await job.pool.call('planJob', request)).maps
+      ? (await withRetries(job, () => job.pool.call('planJob', request))).maps
       : await mapsReading(job, inputs[0][1], taskBytes)
   return evenly(tasks, SAMPLED_PLACES).map(({ input, splits }) => ({ input, splits: evenly(splits, 2) }))
 }

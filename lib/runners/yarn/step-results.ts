@@ -3,19 +3,21 @@
 
 import { json } from 'node:stream/consumers'
 import type { ByteStream } from '../../../codecs/codec.js'
+import { mapConcurrent } from '../../base/concurrency.js'
 import { RiffleError } from '../../base/errors.js'
 import { formatCount } from '../../base/text.js'
 import type { InputFile } from '../../input/split.js'
 import { createOutputFile } from '../../output/part-files.js'
+import { JoinedParts } from '../../scheduler/joined-parts.js'
 import { hdfs } from '../../storage/hdfs.js'
 import { inside } from '../../storage/locate.js'
 import type { PlannedMap } from '../../task/plan.js'
-import { JoinedParts } from '../joined-parts.js'
-import { checkKeyTypes, spendAllowance } from '../local/map-phase.js'
 import { noteAttempt, type YarnJob } from './application.js'
-import { mapAtOnce } from './at-once.js'
-import { type Attachment, attachmentName, type Phase, type TaskReport } from './protocol.js'
+import { type Attachment, attachmentName, type PhaseName, type TaskReport } from './protocol.js'
 import { fileAt, until } from './shared-inputs.js'
+
+/** Enough to hide the round trips to a NameNode. */
+const CONCURRENT_REQUESTS = 8
 
 /** A step that Hadoop has run. */
 export interface FinishedStep {
@@ -27,7 +29,7 @@ export interface FinishedStep {
   readonly folder: string
 }
 
-type Task = TaskReport & { readonly phase: Phase; readonly index: number }
+type Task = TaskReport & { readonly phase: PhaseName; readonly index: number }
 
 /** Reads and checks one step's reports. */
 export class StepResults {
@@ -40,17 +42,15 @@ export class StepResults {
 
   /** Takes in the step's counters, bad records and files. */
   static async take(yarn: YarnJob, finished: FinishedStep): Promise<StepResults> {
-    const reportsOf = (phase: Phase, count: number) =>
-      mapAtOnce(Array.from({ length: count }), async (_, index) => {
+    const reportsOf = (phase: PhaseName, count: number) =>
+      mapConcurrent(Array.from({ length: count }), CONCURRENT_REQUESTS, async (_, index) => {
         const path = inside(finished.folder, attachmentName('report', phase, index))
         return { ...((await json(hdfs.read(path, 0, Infinity))) as TaskReport), phase, index }
       })
     const maps = await reportsOf('map', finished.maps.length)
     const results = new StepResults(yarn, finished, maps, await reportsOf('reduce', finished.reducers))
     results.checkShuffle()
-    results.checkKeyTypes()
-    results.count()
-    await results.takeRejects()
+    await results.addToJob()
     await results.commitFiles()
     return results
   }
@@ -58,17 +58,14 @@ export class StepResults {
   /** What the next step reads. */
   parts(): Promise<InputFile[]> {
     const { step } = this.finished
-    return mapAtOnce(this.writers, (task) =>
+    return mapConcurrent(this.writers, CONCURRENT_REQUESTS, (task) =>
       fileAt(this.pathOf('held', task), `part ${task.index + 1} of step ${step + 1}`),
     )
   }
 
   /** Gives the last step's pairs to the job's stream, or to its `results()`. */
   async deliver(): Promise<void> {
-    const { job, tracker } = this.yarn
-    for (const { counters, phase } of this.writers) {
-      tracker.outputRecords += counters[`${phase.toUpperCase()}_OUTPUT_RECORDS`] ?? 0
-    }
+    const { job } = this.yarn
     if (job.stream) {
       const joined = new JoinedParts(job.stream)
       for (const task of this.writers) {
@@ -98,41 +95,27 @@ export class StepResults {
     )
   }
 
-  private checkKeyTypes(): void {
+  private async addToJob(): Promise<void> {
+    const { job, results } = this.yarn
     const { step, maps } = this.finished
-    const outputs = this.maps.map(({ index, keyTypes = [] }) => ({ input: maps[index].input, keyTypes }))
-    checkKeyTypes(this.yarn.job.plan.steps[step], outputs)
-  }
-
-  private count(): void {
-    const { tracker } = this.yarn
-    const isFirst = this.finished.step === 0
-    for (const task of [...this.maps, ...this.reduces]) {
-      noteAttempt(this.yarn, task)
-      // What one step hands to the next is not the job's input.
-      tracker.addResult(isFirst ? task : { ...task, counters: { ...task.counters, BYTES_READ: 0 } })
-      if (isFirst) tracker.addAccounts(task.accounts ?? [])
-      tracker.addRejections(task.firstRejections ?? [])
-      tracker.addHeavyKeys(task)
-    }
-  }
-
-  /** Each task may spend the whole allowance, so only the total says whether it was kept. */
-  private async takeRejects(): Promise<void> {
-    const { job } = this.yarn
-    for (const { counters, firstRejections = [] } of this.maps) {
-      spendAllowance(this.yarn, counters.MAP_SKIPPED_RECORDS ?? 0, firstRejections)
-    }
-    if (job.settings.rejects) await job.writeRejects(this.read('rejects', this.maps))
+    const reports = [...this.maps, ...this.reduces]
+    for (const report of reports) noteAttempt(this.yarn, report)
+    const tasks = reports.map((report) => ({
+      ...report,
+      input: report.phase === 'map' ? maps[report.index].input : undefined,
+      // A later step reads the parts of the one before as files, but they are not the job's input.
+      counters: step === 0 ? report.counters : { ...report.counters, BYTES_READ: 0 },
+    }))
+    for (const task of tasks) results.add(task)
+    await results.endPhase(tasks, (task) => (job.settings.rejects ? this.read('rejects', [task]) : undefined))
   }
 
   private async commitFiles(): Promise<void> {
     const { committer, signal } = this.yarn.job
     const { id, folder } = this.finished
     if (!committer) return
-    for (const { headers } of [...this.maps, ...this.reduces]) committer.checkHeaders(headers)
     const names = [...this.maps, ...this.reduces].flatMap(({ files }) => files)
-    await mapAtOnce(names, async (name) => {
+    await mapConcurrent(names, CONCURRENT_REQUESTS, async (name) => {
       signal.throwIfAborted()
       if (folder !== committer.folderOf(id)) {
         const content = until(signal, hdfs.read(inside(folder, name), 0, Infinity))
@@ -142,13 +125,13 @@ export class StepResults {
     })
   }
 
-  private async *read(kind: Attachment, tasks: readonly Task[]): ByteStream {
+  private async *read(kind: Attachment, tasks: readonly Omit<Task, 'input'>[]): ByteStream {
     for (const task of tasks) {
       yield* until(this.yarn.job.signal, hdfs.read(this.pathOf(kind, task), 0, task.attachedBytes[kind] ?? 0))
     }
   }
 
-  private pathOf(kind: Attachment, { phase, index }: Task): string {
+  private pathOf(kind: Attachment, { phase, index }: Pick<Task, 'phase' | 'index'>): string {
     return inside(this.finished.folder, attachmentName(kind, phase, index))
   }
 }

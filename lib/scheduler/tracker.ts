@@ -1,11 +1,11 @@
 // Gathers what a runner reports into a job's status.
 
 import { REJECTIONS_SHOWN } from '../base/limits.js'
-import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
+import { ACTIVITIES, type Counters, noTimings, type Timings } from '../base/metrics.js'
 import type { FileAccount, Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
-import type { AttemptResult, MapSpec, ReduceResult } from '../task/spec.js'
+import type { MapSpec, ReduceResult } from '../task/spec.js'
 import {
   type AttemptStatus,
   type FileStatus,
@@ -146,9 +146,9 @@ export class Tracker {
   }
 
   /** Adds the counters and timings of a task's one successful attempt. */
-  addResult({ counters, timings }: Pick<AttemptResult, 'counters' | 'timings'>): void {
+  addResult({ counters, timings }: { counters: Counters; timings?: Timings }): void {
     for (const [name, by] of Object.entries(counters)) this.count(name, by)
-    for (const activity of ACTIVITIES) this.timings[activity] += timings[activity]
+    for (const activity of ACTIVITIES) this.timings[activity] += timings?.[activity] ?? 0
   }
 
   /** Says that an account will come for each of these splits. */
@@ -175,7 +175,7 @@ export class Tracker {
     id,
     heaviestKeys = [],
     longestKeyMs,
-  }: { id: string } & Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>>): void {
+  }: { id?: string } & Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>>): void {
     const { step } = this.progress
     // A query's later steps rank and sort its rows, by keys that are not in the data.
     if (heaviestKeys.length === 0 || (this.query && step > 1)) return

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib'
 
 /**
- * What a task's attempts have put into the job's stream, which cannot be taken back. The next attempt makes the
- * same bytes again, unless job code depends on the outside world, and so can go on where they ended.
+ * The length and checksum of what a task's attempts have written to the job's stream, which cannot be taken back.
+ * A retry normally makes the same bytes again, so they are skipped and it goes on from where they end.
  */
 export class PrintedSoFar {
   private bytes = 0

@@ -5,7 +5,7 @@ import { printable } from '../base/text.js'
 import { type FileAccount, newAccount, type Split } from '../input/split.js'
 import type { FileStatus } from '../task/status.js'
 
-interface Entry {
+interface FileTotals {
   readonly total: FileAccount
   /** As stored. Unknown for a pipe. */
   size?: number
@@ -15,7 +15,7 @@ interface Entry {
 
 /** The accounts of a job's files, in the order of their first mention. */
 export class FileLedger {
-  private readonly entries = new Map<string, Entry>()
+  private readonly entries = new Map<string, FileTotals>()
 
   get files(): FileStatus[] {
     return Array.from(this.entries.values(), ({ total, size, expected, added }) =>

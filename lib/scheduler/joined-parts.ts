@@ -1,6 +1,6 @@
 import { asBuffer } from '../bytes/byte-writer.js'
 import { differentHeaders } from '../output/part-files.js'
-import type { OutputStream } from './runner.js'
+import type { OutputStream } from './submitted-job.js'
 
 /** Joins parts, given in order, into one stream with one header. */
 export class JoinedParts {

@@ -1,31 +1,31 @@
 // An entry costs more than a small file takes to map, and the job holds all of them in memory. So where files are
-// very many, neighbouring small ones share an entry. A bundle is known only by its members' stamps: it is mapped
-// again if any is touched. It ends after a member whose name says so, so that a new file disturbs no other bundle.
+// very many, neighbouring small ones share an entry. A group is known only by its members' stamps, and is mapped
+// again if any is touched. Groups end at names with a certain hash, as in content-defined chunking, so that a new
+// file changes only its own group.
 
 import { createHash } from 'node:crypto'
 import { crc32 } from 'node:zlib'
 import { isSettled } from '../base/settled.js'
 import type { InputFile } from '../input/split.js'
-import { stampOf } from './entry.js'
+import { type InputRef, stampOf } from './entry.js'
 import { newId } from './files.js'
-import type { Subject } from './survey.js'
 
 const MANY_FILES = 2000
 const SMALL_BYTES = 1 << 20
 const USUAL_MEMBERS = 128
 const MAX_MEMBERS = 8 * USUAL_MEMBERS
-const MAX_BUNDLE_BYTES = 32 << 20
+const MAX_GROUP_BYTES = 32 << 20
 
-/** One input's files, with the small ones in bundles if the job has very many. */
-export function* bundled(
+/** One input's files, with the small ones in groups if the job has very many. */
+export function* groupSmallFiles(
   input: number,
   files: readonly InputFile[],
   jobFiles: number,
   nowMs: number,
-): Generator<Subject> {
+): Generator<InputRef> {
   let members: InputFile[] = []
   let size = 0
-  function* close(): Generator<Subject> {
+  function* close(): Generator<InputRef> {
     if (members.length === 0) return
     const stamps = JSON.stringify(members.map((member) => stampOf(input, member)))
     const canBeTrusted = members.every((member) => isSettled(member, nowMs))
@@ -43,7 +43,7 @@ export function* bundled(
     }
     members.push(file)
     size += file.size
-    if (crc32(file.name) % USUAL_MEMBERS === 0 || members.length === MAX_MEMBERS || size >= MAX_BUNDLE_BYTES)
+    if (crc32(file.name) % USUAL_MEMBERS === 0 || members.length === MAX_MEMBERS || size >= MAX_GROUP_BYTES)
       yield* close()
   }
   yield* close()

@@ -1,10 +1,10 @@
 // Tasks finish in any order, but a stream takes their output in one.
 // The task at the front writes as it goes; the others' parts wait in scratch for their turn.
 
-import { type BlockStore, readBlocks } from '../../scratch/blocks.js'
-import type { HeldPart } from '../../task/spec.js'
-import { JoinedParts } from '../joined-parts.js'
-import type { OutputStream } from '../runner.js'
+import { type BlockStore, readBlocks } from '../scratch/blocks.js'
+import type { HeldPart } from '../task/spec.js'
+import { JoinedParts } from './joined-parts.js'
+import type { OutputStream } from './submitted-job.js'
 
 /** A task's place in the input's order. Only the tasks of a shared input have a segment other than 0. */
 export interface Position {
@@ -61,9 +61,8 @@ export class OrderedOutput {
   }
 
   /** Resolves once every part that was added has been written. */
-  async end(): Promise<void> {
-    await this.writing
-    await this.parts.end()
+  end(): Promise<void> {
+    return this.writing.then(() => this.parts.end())
   }
 
   private moveOn(): void {

@@ -1,0 +1,84 @@
+// Takes the results of a job's tasks into its status, its `--rejects` file and `results()`, whether they come from
+// a local worker, a YARN container or a state folder.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { RiffleError } from '../base/errors.js'
+import { printable } from '../base/text.js'
+import { skipAdvice } from '../input/split-reader.js'
+import { assertKeysCanMeet } from '../task/key-types.js'
+import type { MapResult, ReduceResult } from '../task/spec.js'
+import type { SubmittedJob } from './submitted-job.js'
+import type { Tracker } from './tracker.js'
+
+/** What a task of either phase reports. */
+export interface TaskResult
+  extends Pick<MapResult, 'counters'>,
+    Partial<Pick<MapResult, 'timings' | 'headers' | 'accounts' | 'firstRejections' | 'keyTypes'>>,
+    Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>> {
+  /** Of its successful attempt. */
+  readonly id?: string
+  /** Which of the step's inputs a map task read. */
+  readonly input?: number
+}
+
+/** The results of one job. Each belongs to the step that the tracker says is under way. */
+export class TaskResults {
+  private skipped = 0
+
+  constructor(
+    private readonly job: SubmittedJob,
+    private readonly tracker: Tracker,
+  ) {}
+
+  /** How many more bad records the job may skip. */
+  get skipsLeft(): number {
+    return this.job.settings.skipBad - this.skipped
+  }
+
+  /** Takes a task's result as soon as it has ended. Throws if it disagrees with the job's other results or limits. */
+  add(result: TaskResult): void {
+    const { job, tracker, step } = this
+    const { steps } = job.plan
+    this.countSkipped(result)
+    job.committer?.checkHeaders(result.headers)
+    tracker.addResult(result)
+    // What one step hands to the next is neither the job's input nor its output.
+    if (step === 0) tracker.addAccounts(result.accounts ?? [])
+    if (step < steps.length - 1) return
+    const written = steps[step].reducers === 0 ? 'MAP_OUTPUT_RECORDS' : 'REDUCE_OUTPUT_RECORDS'
+    tracker.outputRecords += result.counters[written] ?? 0
+  }
+
+  /** Takes what must be in input order, once all of a phase's results have been added. */
+  async endPhase<R extends TaskResult>(
+    results: readonly R[],
+    rejectsOf: (result: R) => ByteStream | undefined,
+  ): Promise<void> {
+    const { job, tracker } = this
+    const { inputNames } = job.plan.steps[this.step]
+    const types = inputNames.map(() => new Set<string>())
+    for (const result of results) {
+      const { firstRejections = [], keyTypes = [], input = 0 } = result
+      tracker.addRejections(firstRejections)
+      tracker.addHeavyKeys(result)
+      for (const type of keyTypes) types[input].add(type)
+      const rejects = job.settings.skipBad > 0 && rejectsOf(result)
+      if (rejects) await job.writeRejects(rejects)
+    }
+    assertKeysCanMeet(new Map(inputNames.map((name, input) => [name, types[input]])))
+  }
+
+  /** Tasks that run together cannot see each other's bad records, so only the total shows if there are too many. */
+  private countSkipped({ counters, firstRejections = [] }: TaskResult): void {
+    this.skipped += counters.MAP_SKIPPED_RECORDS ?? 0
+    if (this.skipsLeft >= 0) return
+    const [{ file, line, offset, reason, text }] = firstRejections
+    const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
+    const advice = skipAdvice(this.job.settings.skipBad)
+    throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${advice}`)
+  }
+
+  private get step(): number {
+    return this.tracker.progress.step - 1
+  }
+}

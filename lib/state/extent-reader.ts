@@ -1,0 +1,74 @@
+// Reads an extent as the split with the same bounds would be read if its file were not compressed,
+// and records what its records depend on.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import type { Place, RandomAccess, SplitSource } from '../input/format.js'
+import { LineCounter } from '../input/line-numbers.js'
+import { decodeSplit, type OpenedSplit } from '../input/open-split.js'
+import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import { FileContent } from './content.js'
+import { DependencyRecorder } from './dependencies.js'
+import type { DigestingStream } from './digesting-stream.js'
+import { type Extent, OPEN_END } from './entry.js'
+
+/** One reading of one extent. Its `dependencies` must be closed. */
+export class ExtentReader extends SplitReader<unknown> {
+  readonly dependencies: DependencyRecorder
+  readonly body: DigestingStream
+
+  constructor(
+    private readonly content: FileContent,
+    { start, end }: Extent,
+    options: ReadOptions,
+    secret: string,
+  ) {
+    const { file } = content.ref
+    super({ file, start, end }, content.format, options)
+    const countsLines = content.environment.settings.skipBad > 0
+    this.dependencies = new DependencyRecorder(file, secret)
+    this.body = this.dependencies.stream(content.read(start, end), { start, end }, countsLines)
+  }
+
+  override async describe(place?: Place): Promise<string> {
+    if (place?.line === undefined) return super.describe(place)
+    const before = await this.countLinesBefore().catch(() => undefined)
+    return super.describe({ ...place, line: before === undefined ? undefined : before + place.line })
+  }
+
+  /** The lines before an extent can change while it stays the same, so its rejections do not count them. */
+  protected override async lineOf({ line }: Place): Promise<number | undefined> {
+    return line
+  }
+
+  protected override open(): Promise<OpenedSplit> {
+    const { start, end } = this.split
+    const plain = {
+      bytes: this.body.bytes,
+      start,
+      end: end === OPEN_END ? Infinity : end,
+      offsetsAreAbsolute: true,
+    }
+    return decodeSplit(plain, this.format, this.options, this.account)
+  }
+
+  protected override async *read(source: SplitSource & RandomAccess) {
+    yield* super.read(this.dependencies.source(source))
+    if (this.split.end !== OPEN_END) await this.body.readPastEnd()
+  }
+
+  protected override async *head(): ByteStream {
+    const { bytes } = this.dependencies.stream(this.wholeContent(), { start: 0, end: 0 })
+    const plain = { bytes, start: 0, end: Infinity, offsetsAreAbsolute: true }
+    yield* (await decodeSplit(plain, this.format, this.options)).bytes
+  }
+
+  private wholeContent(): ByteStream {
+    return new FileContent(this.content.environment, this.content.ref).readAndClose()
+  }
+
+  private async countLinesBefore(): Promise<number> {
+    const counter = new LineCounter()
+    for await (const chunk of this.wholeContent()) if (!counter.add(chunk, this.split.start)) break
+    return counter.lines
+  }
+}

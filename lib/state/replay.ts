@@ -1,0 +1,109 @@
+// Turns entries back into task results: counters, rejected records and named outputs. Every extent goes this way,
+// whether it was mapped by this run or an earlier one, so that reuse cannot change what a job reports.
+
+import { createReadStream } from 'node:fs'
+import type { ByteStream } from '../../codecs/codec.js'
+import type { FileAccount } from '../input/split.js'
+import type { Rejection } from '../input/split-reader.js'
+import { createOutputFile, renumbered } from '../output/part-files.js'
+import type { RunningJob } from '../scheduler/phase.js'
+import { readBlocks } from '../scratch/blocks.js'
+import { inside } from '../storage/locate.js'
+import type { FileSignature, InputRef, StateEntry } from './entry.js'
+import { located } from './files.js'
+
+/** The entry of one extent. It has accounts only if this run mapped it. */
+export interface MappedExtent {
+  entry: StateEntry
+  readonly accounts?: readonly FileAccount[]
+}
+
+/** A file and all its extents, in order. */
+export interface MappedFile extends InputRef, FileSignature {
+  readonly extents: MappedExtent[]
+}
+
+/** Adds the entries of all files to the job, in input order. */
+export async function replay(
+  context: RunningJob,
+  folder: string,
+  files: readonly MappedFile[],
+): Promise<void> {
+  const { job, tracker, results } = context
+  async function* rejectsOf({ entry, relocate }: ExtentResult): ByteStream {
+    if (!entry.rejects) return
+    for await (const block of readBlocks(job.store, located(folder, entry.rejects))) {
+      const lines = block.toString().split('\n').slice(0, -1)
+      yield Buffer.from(lines.map((line) => `${JSON.stringify(relocate(JSON.parse(line)))}\n`).join(''))
+    }
+  }
+
+  tracker.count('REUSED_INPUT_RECORDS', 0)
+  const extents = files.flatMap((file) => {
+    const accounts = accountsOf(file)
+    results.add({ accounts, counters: { BYTES_READ: accounts.reduce((sum, { bytes }) => sum + bytes, 0) } })
+    return resultsOf(file)
+  })
+  for (const result of extents) results.add(result)
+  await results.endPhase(extents, rejectsOf)
+  const withOutputs = extents.filter(({ entry }) => entry.outputs.length > 0)
+  for (const [number, { entry }] of withOutputs.entries()) await replayOutputs(context, folder, entry, number)
+}
+
+type ExtentResult = ReturnType<typeof resultsOf>[number]
+
+function resultsOf({ input, file, members, extents }: MappedFile) {
+  let lines = 0
+  return extents.map(({ entry, accounts }) => {
+    const linesBefore = lines
+    lines += entry.lines ?? 0
+    /** Since the entry was made, its file may have been renamed, and the lines before it may have changed. */
+    const relocate = (rejection: Rejection): Rejection => ({
+      ...rejection,
+      file: members ? rejection.file : file.name,
+      line: rejection.line && rejection.line + linesBefore,
+    })
+    const { MAP_INPUT_RECORDS = 0, ...others } = entry.counters
+    const counters = accounts ? entry.counters : { ...others, REUSED_INPUT_RECORDS: MAP_INPUT_RECORDS }
+    const firstRejections = entry.firstRejections.map(relocate)
+    return { entry, relocate, input, counters, firstRejections, keyTypes: entry.keyTypes }
+  })
+}
+
+function accountsOf({ file, members, codec, extents }: MappedFile): readonly FileAccount[] {
+  const [{ entry, accounts }] = extents
+  if (accounts && (members || file.isStream)) return accounts
+  if (members && entry.members) {
+    return entry.members.map(([codec, records, rejected, holeBytes], at) => {
+      return { file: members[at].name, codec, bytes: members[at].size, records, rejected, holeBytes }
+    })
+  }
+  const total = (name: string) => extents.reduce((sum, { entry }) => sum + (entry.counters[name] ?? 0), 0)
+  const account = {
+    file: file.name,
+    codec,
+    bytes: file.size,
+    records: total('MAP_INPUT_RECORDS'),
+    rejected: total('MAP_SKIPPED_RECORDS'),
+    holeBytes: total('SKIPPED_NUL_BYTES'),
+    damage: extents.map(({ accounts }) => accounts?.[0].damage).find(Boolean),
+  }
+  return [account]
+}
+
+async function replayOutputs(
+  { job, tracker }: RunningJob,
+  folder: string,
+  entry: StateEntry,
+  number: number,
+) {
+  const { committer } = job
+  if (!committer) throw new Error('named outputs were kept for a job that has no output folder')
+  const attempt = 'state'
+  for (const output of entry.outputs) {
+    const name = renumbered(output.name, number)
+    const content = createReadStream(located(folder, output).path)
+    tracker.count('BYTES_WRITTEN', await createOutputFile(inside(committer.folderOf(attempt), name), content))
+    await committer.commitTask(attempt, [name])
+  }
+}

@@ -1,0 +1,147 @@
+// Finds, in a worker, which entries are valid for a file as it is now. All its candidates are checked in one pass.
+
+import type { ByteStream } from '../../codecs/codec.js'
+import { mapConcurrent } from '../base/concurrency.js'
+import { FormatError } from '../input/format.js'
+import { headOf } from '../input/peek.js'
+import { canSplit } from '../input/planner.js'
+import { assertOnlyGrown } from '../input/stored-bytes.js'
+import type { TaskEnvironment } from '../task/environment.js'
+import { type Fact, factOf } from '../watch/facts.js'
+import { FileContent } from './content.js'
+import { Digest } from './digest.js'
+import {
+  type FileSignature,
+  filesOf,
+  type InputRef,
+  OPEN_END,
+  type ReadRange,
+  type StateAccess,
+  type StateEntry,
+} from './entry.js'
+import { isIntact } from './files.js'
+import { MIN_SETTLED_BYTES } from './gaps.js'
+
+const FINGERPRINT_BYTES = 4096
+
+/** A file and the entries that might be valid for it. */
+export interface ReuseRequest extends InputRef, FileSignature {
+  readonly candidates: readonly StateEntry[]
+  /** Whether the file is known not to have changed since the candidates made it up. */
+  readonly isUnchanged: boolean
+  /** A stream or a group, which is neither read here nor cut. */
+  readonly isWholeOnly: boolean
+}
+
+/** What can be reused of a file. */
+export interface ReusePlan {
+  /** Indexes of candidates, in order of offset. They do not overlap. */
+  readonly chosen: readonly number[]
+  /** Whether the rest may be cut into extents. */
+  readonly canCut: boolean
+}
+
+/** Whether each thing that job code once read is still so. */
+export async function checkFacts({ vitals }: TaskEnvironment, facts: readonly Fact[]): Promise<boolean[]> {
+  return facts.map(([question, subject, digest]) => {
+    vitals.beat()
+    return factOf(question, subject)[2] === digest
+  })
+}
+
+/** The codec and fingerprint of each file. */
+export function identifyFiles(
+  environment: TaskEnvironment,
+  { state, refs }: { state: StateAccess; refs: readonly InputRef[] },
+): Promise<FileSignature[]> {
+  return mapConcurrent(refs, 1, async (ref) => {
+    const content = new FileContent(environment, ref)
+    const head = await headOf(content.readAndClose(), FINGERPRINT_BYTES).catch(leaveToTask)
+    return {
+      codec: content.account.codec,
+      fingerprint: head ? new Digest(state.secret).add(head).finish() : '',
+    }
+  })
+}
+
+/** What can be reused of each file. */
+export function planReuse(
+  environment: TaskEnvironment,
+  { state, requests }: { state: StateAccess; requests: readonly ReuseRequest[] },
+): Promise<ReusePlan[]> {
+  return mapConcurrent(requests, 1, (request) => planFile(environment, state, request))
+}
+
+async function planFile(
+  environment: TaskEnvironment,
+  state: StateAccess,
+  request: ReuseRequest,
+): Promise<ReusePlan> {
+  const { file, codec, candidates, isUnchanged } = request
+  const { settings, codecs, vitals } = environment
+  const content = new FileContent(environment, request)
+  const valid = isUnchanged ? candidates : await validEntries(content, candidates, state.secret)
+  const chosen: StateEntry[] = []
+  for (const entry of valid.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (entry.start < (chosen.at(-1)?.end ?? 0)) continue
+    if (filesOf(entry).every((kept) => isIntact(state.folder, kept, () => vitals.beat()))) chosen.push(entry)
+  }
+  const indexes = new Map(candidates.map((entry, index) => [entry, index]))
+  const plan = { chosen: chosen.flatMap((entry) => indexes.get(entry) ?? []), canCut: false }
+  if (request.isWholeOnly) return plan
+  const isWhole = chosen.every((entry, at) => entry.start === (chosen[at - 1]?.end ?? 0))
+  if (isWhole && chosen.at(-1)?.end === OPEN_END && (isUnchanged || chosen.length === 1)) return plan
+
+  // Asked again after any change: a new line break inside quotes, anywhere, makes a table unsplittable.
+  const { format } = content
+  const isWorthAsking = codec ? format.splittable === true : file.size > MIN_SETTLED_BYTES
+  const options = { encoding: settings.encoding, salvage: settings.salvage, codecs }
+  const canCut =
+    (isWorthAsking || chosen.length > 0) &&
+    (await canSplit({ file, compressed: false, seekable: true }, format, options))
+  return canCut ? { ...plan, canCut } : { chosen: [], canCut }
+}
+
+async function validEntries(content: FileContent, candidates: readonly StateEntry[], secret: string) {
+  if (candidates.length === 0) return []
+  const ranges = candidates.flatMap((entry) => entry.evidence)
+  const matching = await matchingRanges(content.readAndClose(), ranges, secret).catch(leaveToTask)
+  await assertOnlyGrown(content.ref.file)
+  return candidates.filter((entry) => !entry.members && entry.evidence.every((range) => matching?.has(range)))
+}
+
+/** Those of the ranges that have the same digest in this content and, if they met its end, still do. */
+async function matchingRanges(content: ByteStream, ranges: readonly ReadRange[], secret: string) {
+  const waiting = ranges.toSorted((a, b) => b.start - a.start)
+  const open = new Map<ReadRange, Digest>()
+  const matching = new Set<ReadRange>()
+  let at = 0
+
+  function advance(chunk: Buffer, isEnd: boolean): void {
+    const next = at + chunk.length
+    for (let one = waiting.at(-1); one && one.start <= next; one = waiting.at(-1)) {
+      open.set(one, new Digest(secret))
+      waiting.pop()
+    }
+    for (const [one, digest] of open) {
+      digest.add(chunk.subarray(Math.max(0, one.start - at), one.end - at))
+      if (one.end > next || (one.end === next && one.sawEnd && !isEnd)) continue
+      open.delete(one)
+      if ((isEnd || !one.sawEnd) && digest.finish() === one.digest) matching.add(one)
+    }
+    at = next
+  }
+
+  for await (const chunk of content) {
+    advance(chunk, false)
+    if (waiting.length + open.size === 0) return matching
+  }
+  advance(Buffer.alloc(0), true)
+  return matching
+}
+
+/** Nothing of a damaged file is reused. The task that maps it will meet the same fault, and can say where it is. */
+function leaveToTask(error: unknown): undefined {
+  if (error instanceof FormatError) return undefined
+  throw error
+}
