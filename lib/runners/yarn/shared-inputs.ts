@@ -1,6 +1,7 @@
 // Inputs as containers can read them: every one is a file in HDFS.
 
 import type { ByteStream } from '../../../codecs/codec.js'
+import { mapConcurrent } from '../../base/concurrency.js'
 import { RiffleError } from '../../base/errors.js'
 import type { InputFile } from '../../input/split.js'
 import { assertOnlyGrown } from '../../input/stored-bytes.js'
@@ -9,7 +10,6 @@ import { localDisk } from '../../storage/local-disk.js'
 import { storageFor } from '../../storage/locate.js'
 import type { PlannedMap } from '../../task/plan.js'
 import { StreamInputs } from '../../workers/stream-inputs.js'
-import { mapAtOnce } from './at-once.js'
 import type { Staging } from './staging.js'
 
 /** The same tasks, reading copies of the files that only this machine has. The copies keep their names. */
@@ -24,7 +24,7 @@ export async function withInputsShared(
   const close = () => streams.close()
   signal.addEventListener('abort', close)
   try {
-    await mapAtOnce([...files.values()], async (file, index) => {
+    await mapConcurrent([...files.values()], 8, async (file, index) => {
       if ((await storageFor(file.path)) !== localDisk) return
       const content = file.isStream ? streams.bytes(file) : wholeOf(file)
       const copy = await fileAt(await staging.write(`input-${index}`, until(signal, content)), file.name)

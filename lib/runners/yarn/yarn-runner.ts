@@ -3,13 +3,15 @@
 
 import { symlink, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
+import type { SubmittedJob } from '../../scheduler/submitted-job.js'
+import { TaskResults } from '../../scheduler/task-results.js'
 import { hdfs, makeHdfsFolder } from '../../storage/hdfs.js'
 import { inside, storageFor } from '../../storage/locate.js'
 import type { PlannedMap } from '../../task/plan.js'
-import type { Runner, SubmittedJob } from '../runner.js'
+import type { Runner } from '../runner.js'
 import { Application, type YarnJob } from './application.js'
 import { findHadoop } from './hadoop-client.js'
-import { LINKS, type ManifestLine, type StepOrder } from './protocol.js'
+import { LINKS, type ManifestLine, type StepSpec } from './protocol.js'
 import { withInputsShared } from './shared-inputs.js'
 import { packShipment } from './shipment.js'
 import { Staging } from './staging.js'
@@ -26,7 +28,15 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
   const hadoop = findHadoop()
   const staging = await Staging.create(job.settings.define)
   try {
-    const yarn: YarnJob = { job, tracker, hadoop, staging, accepted, hosts: [], skipped: 0 }
+    const yarn: YarnJob = {
+      job,
+      tracker,
+      hadoop,
+      staging,
+      accepted,
+      hosts: [],
+      results: new TaskResults(job, tracker),
+    }
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
     for (const { splits } of job.plan.maps) tracker.expectAccounts(splits)
@@ -64,7 +74,7 @@ async function runStep(
   const id = `step-${step + 1}`
   const ranges = await rangesFor(job, step, maps)
   const reducers = ranges.length
-  const stepOrder: StepOrder = {
+  const stepOrder: StepSpec = {
     step,
     reducers,
     cuts: ranges.flatMap(({ from }) => (from ? Buffer.from(from).toString('hex') : [])),
@@ -94,7 +104,7 @@ function destinationOf(
   { plan, stream, resultsCopy }: SubmittedJob,
   step: number,
   parts: number,
-): StepOrder['destination'] {
+): StepSpec['destination'] {
   if (step < plan.steps.length - 1) return { kind: 'held', typed: true }
   if (stream) return { kind: 'held', typed: stream.typed }
   return {
