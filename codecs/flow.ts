@@ -12,7 +12,7 @@ const PLAIN_AHEAD_BYTES = 1 << 20
 const RELEASE_WAIT_MS = 500
 
 /** Whether a core is idle, and so could run work from the thread pool. A worker thread replaces this. */
-export const cores = { hasSpare: () => true }
+export const threadPool = { hasIdleCore: () => true }
 
 /** A condition variable, for one waiter. */
 export class Condition {

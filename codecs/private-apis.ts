@@ -151,7 +151,7 @@ export const MODULE_RESOLVE = new PrivateApi<{
 
 /**
  * A timer has no public way to say whether it is done, whether it repeats, or how long it waits.
- * lib/task/started-work.ts reads these fields. It also knows an asynchronous crypto call by its `ondone`.
+ * lib/task/async-tracker.ts reads these fields. It also knows an asynchronous crypto call by its `ondone`.
  */
 export const TIMER_STATE = new PrivateApi('Node', 'wait for the timers that a job starts', [
   '_destroyed',

@@ -5,7 +5,7 @@ import type { Zlib } from 'node:zlib'
 import { type ByteReader, decoding } from './byte-reader.js'
 import type { ByteStream } from './codec.js'
 import { cutShort, damaged } from './damage.js'
-import { CHUNK_BYTES, Condition, cores, inBackground } from './flow.js'
+import { CHUNK_BYTES, Condition, inBackground, threadPool } from './flow.js'
 import { canInflateInPlace, inflateInPlace } from './zlib-in-place.js'
 
 type Engine = Transform & Zlib
@@ -68,7 +68,7 @@ async function* run(engine: Engine, nextInput: () => Promise<Buffer>): AsyncGene
       else if (state === 'needsInput') {
         const input = await nextInput()
         const isDrained = output.length + engine.readableLength === 0
-        if (!cores.hasSpare() && input.length > 0 && isDrained && canInflateInPlace())
+        if (!threadPool.hasIdleCore() && input.length > 0 && isDrained && canInflateInPlace())
           yield* feedInPlace(input)
         else feed(input)
       } else if (state === 'ended') return

@@ -3,6 +3,7 @@
 export type { BlockCodec, ByteStream, Codec, SplitChunk, Splitting, StoredFile } from '../codecs/codec.js'
 export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/conformance.js'
 export { InputError, RiffleError, UsageError } from './base/errors.js'
+export type { Message, NamedOption } from './base/message.js'
 export type { Counters } from './base/metrics.js'
 export { type Descending, desc, type Key } from './bytes/keys.js'
 export type { SequenceCompression } from './bytes/sequence-file.js'

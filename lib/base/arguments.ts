@@ -12,9 +12,8 @@ export function checkOptions<Options extends object>(
   const choices = known.length > 0 ? `Its options are ${known.join(', ')}.` : 'It takes none.'
   if (Object.prototype.toString.call(options) !== '[object Object]')
     throw new UsageError(`${owner}() takes its options in an object, not ${describe(options)}. ${choices}`)
-  const stranger = Object.keys(options).find((name) => !(known as readonly string[]).includes(name))
-  if (stranger !== undefined)
-    throw new UsageError(`${owner}() has no option ${describe(stranger)}. ${choices}`)
+  const unknown = Object.keys(options).find((name) => !(known as readonly string[]).includes(name))
+  if (unknown !== undefined) throw new UsageError(`${owner}() has no option ${describe(unknown)}. ${choices}`)
 }
 
 /** Refuses a comparator, as `Array.sort` takes. Called with one record, it would give them all the same key. */

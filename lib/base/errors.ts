@@ -1,8 +1,18 @@
 // Failures that Riffle explains. Their messages say where, what, and what to do next.
 
+import { type Message, spell } from './message.js'
+
 /** A failure whose message is the whole story, so it is shown without a stack. */
 export class RiffleError extends Error {
   override name = 'RiffleError'
+
+  /** `message` spells the options in `parts` as a program gives them. */
+  constructor(
+    readonly parts: Message,
+    options?: ErrorOptions,
+  ) {
+    super(spell(parts, 'api'), options)
+  }
 }
 
 /** The job could not start as asked: a wrong option, path or definition. */
@@ -18,6 +28,11 @@ export class InputError extends RiffleError {
 /** The message of anything that was thrown. */
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown)
+}
+
+/** The same, with any options that it names still as data. */
+export function partsOf(thrown: unknown): Message {
+  return thrown instanceof RiffleError ? thrown.parts : messageOf(thrown)
 }
 
 /** The system's code for a failure, such as `ENOENT`, looking through its causes. */

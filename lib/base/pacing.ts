@@ -18,7 +18,7 @@ const HUGE_BYTES = 2 << 20
 let lastTurnAt = 0
 
 /** Lets the event loop turn if it has not for a while. */
-export function breathe(): Promise<void> | undefined {
+export function maybeYield(): Promise<void> | undefined {
   if (clockMs() - lastTurnAt < TURN_EVERY_MS) return undefined
   return setImmediate().then(() => {
     lastTurnAt = clockMs()
@@ -31,12 +31,12 @@ export async function paced<T>(work: Sliced<T>, signal?: AbortSignal): Promise<T
     signal?.throwIfAborted()
     const slice = work.next()
     if (slice.done) return slice.value
-    await breathe()
+    await maybeYield()
   }
 }
 
 /** Runs work to its end at once. */
-export function atOnce<T>(work: Sliced<T>): T {
+export function runSync<T>(work: Sliced<T>): T {
   for (;;) {
     const slice = work.next()
     if (slice.done) return slice.value

@@ -1,6 +1,7 @@
 // Option values as people write them. Each parser names the option and its valid form when it refuses.
 
 import { UsageError } from './errors.js'
+import { type Message, message, option } from './message.js'
 import { describe, formatBytes } from './text.js'
 
 /** Bytes, or text such as `64k`, `512m` or `1.5g`, in powers of 1024. */
@@ -9,28 +10,28 @@ export type Size = number | string
 const MILLISECONDS: Record<string, number> = { ms: 1, '': 1000, s: 1000, m: 60_000, h: 3_600_000 }
 
 /** A size of at least one byte. */
-export function parseSize(option: string, size: Size, maxBytes = Number.MAX_SAFE_INTEGER): number {
+export function parseSize(name: Message, size: Size, maxBytes = Number.MAX_SAFE_INTEGER): number {
   const [, amount, unit = ' '] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(String(size)) ?? []
   const bytes = Math.floor(Number(amount) * 1024 ** ' kmgt'.indexOf(unit.toLowerCase()))
   if (!(bytes >= 1))
-    throw new UsageError(`${option} must be a size such as 64k, 512m or 2g, not ${describe(size)}.`)
-  if (bytes > maxBytes) throw new UsageError(`${option} can be at most ${formatBytes(maxBytes)}.`)
+    throw new UsageError(message`${name} must be a size such as 64k, 512m or 2g, not ${describe(size)}.`)
+  if (bytes > maxBytes) throw new UsageError(message`${name} can be at most ${formatBytes(maxBytes)}.`)
   return bytes
 }
 
 /** A whole number in a range. */
-export function parseCount(option: string, count: number | string, least = 0, most = Infinity): number {
+export function parseCount(name: Message, count: number | string, least = 0, most = Infinity): number {
   const value = /^(\d+|Infinity)$/.test(String(count)) ? Number(count) : Number.NaN
   if (value >= least && value <= most) return Math.min(value, Number.MAX_SAFE_INTEGER)
   const range = most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`
-  throw new UsageError(`${option} must be a whole number ${range}, not ${describe(count)}.`)
+  throw new UsageError(message`${name} must be a whole number ${range}, not ${describe(count)}.`)
 }
 
 /** Seconds, or text with a unit, as milliseconds. */
-export function parseDuration(option: string, duration: number | string): number {
+export function parseDuration(name: Message, duration: number | string): number {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)(ms|s|m|h|)$/.exec(String(duration)) ?? []
   if (amount !== undefined) return Number(amount) * MILLISECONDS[unit]
-  throw new UsageError(`${option} must be a time such as 500ms, 30s or 10m, not ${describe(duration)}.`)
+  throw new UsageError(message`${name} must be a time such as 500ms, 30s or 10m, not ${describe(duration)}.`)
 }
 
 /** The canonical name of a text encoding. */
@@ -40,7 +41,9 @@ export function parseEncoding(label = 'utf-8'): string {
       label.replace(/^(utf|latin)[-_]?/i, (_, family) => (/utf/i.test(family) ? 'utf-' : 'latin')),
     ).encoding
   } catch {
-    throw new UsageError(`--encoding cannot be ${describe(label)}. Try utf-8, utf-16le, latin1 or shift_jis.`)
+    throw new UsageError(
+      message`${option('encoding')} cannot be ${describe(label)}. Try utf-8, utf-16le, latin1 or shift_jis.`,
+    )
   }
 }
 

@@ -7,7 +7,7 @@ import { copyOf } from '../bytes/values.js'
 import type { Batch } from '../input/format.js'
 import { listInputs } from '../input/listing.js'
 import { wholeFile } from '../input/split.js'
-import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { assertInputsMatch } from '../task/plan.js'
 import type { Step } from '../task/step.js'
 import { copyIfPlain, type Pair, type SampledRecord } from './trial.js'
@@ -19,7 +19,7 @@ export async function readSamples(
   { inputs }: Step,
   globs: Settings['input'],
   count: number,
-  options: ReadOptions,
+  options: SplitReadOptions,
 ): Promise<SampledRecord[]> {
   assertInputsMatch(
     inputs.map(({ name = '' }) => name),

@@ -8,7 +8,7 @@ import { codeOf, RiffleError } from '../base/errors.js'
 import { chunks } from '../formats/chunks.js'
 import { listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
-import { type ReadOptions, SplitReader, skipUpTo } from '../input/split-reader.js'
+import { SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
 import { compressorNamed, streamFailure } from '../output/part-files.js'
 
 const EXAMPLES = `Examples:
@@ -18,7 +18,7 @@ const EXAMPLES = `Examples:
 `
 
 async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): ByteStream {
-  const options: ReadOptions = {
+  const options: SplitReadOptions = {
     salvage,
     encoding: 'utf-8',
     codecs: [],

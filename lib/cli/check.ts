@@ -6,7 +6,7 @@ import { plural } from '../base/text.js'
 import { parseCount } from '../base/units.js'
 import { checkJob } from '../check/check.js'
 import { settingsOf } from '../job/settings-of.js'
-import { strayError } from '../task/job-error.js'
+import { uncaughtError } from '../task/job-error.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { inputsOf, withJobInputs } from './run.js'
 
@@ -27,7 +27,7 @@ export function define(command: Command): void {
       const settings = settingsOf({ ...options, input: inputsOf(inputs, input) })
       process.setSourceMapsEnabled(true)
       process.on('uncaughtException', (error) => {
-        process.stderr.write(`riffle: ${strayError(error).message}\n`, () => process.exit(1))
+        process.stderr.write(`riffle: ${uncaughtError(error).message}\n`, () => process.exit(1))
       })
       // The job runs many times over, and its logging would bury the verdict.
       globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))

@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
+import { spell } from '../base/message.js'
 import { ownProcess } from '../base/pacing.js'
 import { streamFailure } from '../output/part-files.js'
 import { isClosedStdout, watchStdout } from '../output/stdout.js'
@@ -17,12 +18,15 @@ const COMMANDS = {
   check: "test a job's combiner and determinism on a sample",
 }
 
+const args = process.argv.slice(2)
+const audience = args[0] === 'query' ? 'query' : 'command'
+
 const EXAMPLES = `Examples:
   riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
   riffle run wordcount.ts 'books/*.gz' -o out
 `
 
-async function programFor(args: readonly string[]): Promise<Command> {
+async function programFor(): Promise<Command> {
   const { version } = createRequire(import.meta.url)('../../../package.json')
   const program = new Command('riffle')
     .description('MapReduce for more compressed logs than memory.')
@@ -45,7 +49,7 @@ function exitStatusFor(error: unknown): number {
   if (isClosedStdout(error)) return 0
   const explained = error instanceof RiffleError
   process.stderr.write(
-    `riffle: ${explained ? error.message : error instanceof Error ? error.stack : error}\n`,
+    `riffle: ${explained ? spell(error.parts, audience) : error instanceof Error ? error.stack : error}\n`,
   )
   if (explained && error.name === 'JobKilledError') return 130
   return error instanceof UsageError ? 2 : 1
@@ -60,8 +64,7 @@ process.on('exit', (status) => {
   if (failure && status === 0) process.exitCode = exitStatusFor(streamFailure(failure))
 })
 try {
-  const args = process.argv.slice(2)
-  await (await programFor(args)).parseAsync(args, { from: 'user' })
+  await (await programFor()).parseAsync(args, { from: 'user' })
 } catch (error) {
   process.exitCode = exitStatusFor(error)
   // Output that a stalled reader has not taken must not keep a failed command alive.

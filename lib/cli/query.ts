@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { RiffleError, UsageError } from '../base/errors.js'
+import { UsageError } from '../base/errors.js'
 import { FORMATS, formatsWithFlag } from '../formats/registry.js'
 import { settingsOf } from '../job/settings-of.js'
 import { stopsEarly } from '../query/code/job-source.js'
@@ -27,9 +27,6 @@ const EXPRESSIONS = `
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
-
-/** A stack frame in the generated job. It is left out of errors, since there is no file to look it up in. */
-const FRAME_IN_JOB = /\n {2}at .*query:\d+:\d+$/m
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
@@ -103,15 +100,6 @@ async function run(
   await runToCompletion(job)
 }
 
-/** The readers of tables advise in the terms of a job file, as in `{ skipLines: 2 }`. Here those are flags. */
-function adviseFlags(message: string): string {
-  const option = /(?:csv\()?\{ (separator|skipLines|decimal|dateOrder|padRows|quotes): (\S+) \}\)?/g
-  return message.replace(option, (_, name: string, value: string) => {
-    const flag = name.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)
-    return value === 'false' ? `--no-${flag}` : value === 'true' ? `--${flag}` : `--${flag} ${value}`
-  })
-}
-
 /** Those of `declared` that were given, with their values. */
 function givenFlags(options: Options, declared: readonly Option[]) {
   return declared.flatMap((option) => {
@@ -147,9 +135,6 @@ async function query(input: string[], options: Options): Promise<void> {
     // The report quotes only the query's own options, since the common ones may hold secrets.
     const commandLine = commandLineOf(givenFlags(options, QUERY_OPTIONS))
     await run(compiled.query, { ...compiled.job, query: commandLine }, options, common)
-  } catch (error) {
-    if (error instanceof RiffleError) error.message = adviseFlags(error.message).replace(FRAME_IN_JOB, '')
-    throw error
   } finally {
     preview.close()
   }

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import { engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
-import { type Ordering, orderingOf, type SortOptions } from '../sort/ordering.js'
+import { type LineOrder, orderingOf, type SortOptions } from '../sort/ordering.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
@@ -27,7 +27,7 @@ const ordering = () => [
   new Option('-s, --stable', 'leave lines with equal keys in input order'),
 ]
 
-function sourceOf(order: Ordering): JobSource {
+function sourceOf(order: LineOrder): JobSource {
   const builder = JSON.stringify(engineFile('lib/sort/job.js'))
   const source = `import { sortJob } from ${builder}\nexport default sortJob(${JSON.stringify(order)})\n`
   return { name: 'sort', source }

@@ -2,6 +2,7 @@
 
 import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
+import { spell } from '../base/message.js'
 import { describe, formatCount, printable } from '../base/text.js'
 import { parseDuration } from '../base/units.js'
 import { type HadoopOptions, parseArguments } from '../hadoop/streaming/arguments.js'
@@ -10,7 +11,8 @@ import { sourceOf, submissionOf } from '../hadoop/streaming/submission.js'
 import { isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
-import { absolute, storageFor } from '../storage/locate.js'
+import { storageFor } from '../storage/locate.js'
+import { absolute } from '../storage/paths.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
 
@@ -80,7 +82,7 @@ export function define(command: Command): void {
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode
   if (!(error instanceof RiffleError) || error instanceof JobKilledError) throw error
-  process.stderr.write(`riffle: ${error.message}\n`)
+  process.stderr.write(`riffle: ${spell(error.parts, 'command')}\n`)
   if (error instanceof PathError) return EXIT.badPath
   return error instanceof UnsupportedError ? EXIT.unsupported : EXIT.failed
 }

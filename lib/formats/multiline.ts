@@ -7,6 +7,7 @@ import { isUtf8 } from 'node:buffer'
 import type { ByteStream } from '../../codecs/codec.js'
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
@@ -102,7 +103,7 @@ class RecordAssembler {
       this.open = { text, gap: '', offset, line, isUtf8 }
     }
     if (this.open && offset + lengthBytes - this.open.offset > source.maxRecordBytes) {
-      const advice = 'If it is many records, give multiline() their start. If not, raise --max-record'
+      const advice = message`If it is many records, give multiline() their start. If not, raise ${option('maxRecord')}`
       rejectOversized(source, placeOf(this.open), this.open.text, advice)
       // With no record open, the rest of its lines are skipped, as those before a split's first start are.
       this.open = undefined

@@ -2,6 +2,7 @@
 // block after them, so that every link between two blocks is checked by some split.
 
 import { messageOf } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { viewOf } from '../bytes/byte-writer.js'
 import { type Key, KeyReader } from '../bytes/keys.js'
 import {
@@ -115,7 +116,12 @@ function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): B
       const length = memory.view.getUint32(at, true)
       const end = at + LENGTH_BYTES + length
       if (length > source.maxRecordBytes) {
-        rejectOversized(source, { offset: offset + at }, '', 'To read it, raise --max-record')
+        rejectOversized(
+          source,
+          { offset: offset + at },
+          '',
+          message`To read it, raise ${option('maxRecord')}`,
+        )
         at = end
         continue
       }

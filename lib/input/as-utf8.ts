@@ -3,6 +3,7 @@
 import { describeBinary } from '../../codecs/binary-data.js'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
 import { codeOf } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { FormatError } from './format.js'
 import { peek } from './peek.js'
 
@@ -48,7 +49,7 @@ export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buf
   if (binary) {
     await bytes.return()
     throw new FormatError(
-      `this is ${binary}, not text. Unpack it first, name its --encoding or format, or leave it out of the inputs.`,
+      message`this is ${binary}, not text. Unpack it first, name its ${option('encoding')} or format, or leave it out of the inputs.`,
     )
   }
   const unmarked = marked ? skip(bytes, markBytes) : bytes
@@ -90,7 +91,7 @@ async function* convert(bytes: ByteStream, encoding: string): ByteStream {
     yield Buffer.from(decoder.decode())
   } catch (cause) {
     if (codeOf(cause) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw cause
-    const message = `the text after byte ${offset} is not valid ${encoding}. Name the right one with --encoding.`
-    throw new FormatError(message, undefined, { cause })
+    const problem = message`the text after byte ${offset} is not valid ${encoding}. Name the right one with ${option('encoding')}.`
+    throw new FormatError(problem, undefined, { cause })
   }
 }

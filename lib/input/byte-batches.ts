@@ -17,6 +17,8 @@ const BATCH_BYTES = 128 << 10
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 const NOTHING = new ByteWriter(0)
 
+type ByteSource = Pick<SplitSource, 'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes'>
+
 /** Hears of the records that are longer than the source allows, each in its turn between the batches. */
 export interface LongRecords {
   /** `head` is the record's first `maxRecordBytes`. Unless this throws, the record is passed over. */
@@ -30,7 +32,7 @@ export interface LongRecords {
  * One that is too long is in no batch: it goes to `long`, or else fails the file.
  */
 export async function* byteBatches(
-  source: SplitSource,
+  source: ByteSource,
   delimiter?: Buffer,
   long: LongRecords = refusing(source),
 ): AsyncGenerator<ByteBatch> {
@@ -84,7 +86,7 @@ export async function* byteBatches(
   yield* withoutLong(new ByteBatch(held, lastLine(held.written(), delimiter), offset), maxRecordBytes, long)
 }
 
-function refusing(source: SplitSource): LongRecords {
+function refusing(source: ByteSource): LongRecords {
   return {
     begin(offset) {
       throw oversizedRecord(source, { offset })

@@ -2,6 +2,7 @@
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
+import { type Message, message, option } from '../base/message.js'
 import type { InputFile, Split } from './split.js'
 
 /** Where a record begins. */
@@ -26,22 +27,14 @@ export interface BadRecord {
   readonly place: Place
   readonly text: string | Buffer
   /** What is wrong and, if the user can mend it, how. */
-  readonly reason: string
-}
-
-/** A file read at any offset, as one with a footer must be. Both members fail for a pipe or a compressed file. */
-export interface RandomAccess {
-  /** The file's length when the job listed it. */
-  size(): number
-  /** `length` bytes as they are stored, or fewer if the file ends first. */
-  readAt(offset: number, length: number): Promise<Buffer>
+  readonly reason: Message
 }
 
 /**
  * One split, decompressed. A format reads the records that the split owns, by a rule of its own that
  * gives each record to exactly one of the splits that tile a file.
  */
-export interface SplitSource extends Partial<RandomAccess> {
+export interface SplitSource {
   /** The file's name, for messages. */
   readonly file: string
   /** When the file last changed, in milliseconds since 1970. Absent for a pipe. */
@@ -61,6 +54,10 @@ export interface SplitSource extends Partial<RandomAccess> {
   readonly bytes: ByteStream
   /** The file from its beginning, so that a later split can read a header. */
   head(): ByteStream
+  /** The file's length when the job listed it. Like `readAt`, it fails for a pipe or a compressed file. */
+  size(): number
+  /** `length` bytes from anywhere in the file, such as its footer, or fewer if the file ends first. */
+  readAt(offset: number, length: number): Promise<Buffer>
   /** A longer record must not be held in memory. Reject it or, if its end cannot be found, throw `oversizedRecord`. */
   readonly maxRecordBytes: number
   /** The job's own codecs. */
@@ -107,24 +104,23 @@ export interface InputFormat<R = unknown> {
 /** A fault that ends the reading of a file. The engine puts the file and line in front of the message. */
 export class FormatError extends InputError {
   constructor(
-    message: string,
+    problem: Message,
     readonly place?: Place,
     options?: ErrorOptions,
   ) {
-    super(message, options)
+    super(problem, options)
   }
 }
 
 /** The file is cut short or corrupt from here on. `--salvage` keeps the records yielded before this. */
 export class DamageError extends FormatError {}
 
+const OVERSIZED_ADVICE = message`Check the format and its delimiter, or raise ${option('maxRecord')}`
+
 /** The refusal of a record that is longer than the source allows. */
 export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, place: Place): FormatError {
-  return new FormatError(
-    `this record is longer than the limit of ${source.maxRecordBytes} bytes. ` +
-      'Check the format and its delimiter, or raise --max-record.',
-    place,
-  )
+  const problem = `this record is longer than the limit of ${source.maxRecordBytes} bytes`
+  return new FormatError(message`${problem}. ${OVERSIZED_ADVICE}.`, place)
 }
 
 /** How much of a record that is too long is kept, to show which it was. */
@@ -135,13 +131,13 @@ export function rejectOversized(
   source: SplitSource,
   place: Place,
   head: string | Buffer,
-  advice = 'Check the format and its delimiter, or raise --max-record',
+  advice = OVERSIZED_ADVICE,
 ): void {
   const sampleBytes = Math.min(OVERSIZED_SAMPLE_BYTES, source.maxRecordBytes)
   const start = typeof head === 'string' ? Buffer.from(head.slice(0, sampleBytes)) : head
-  const reason = `it is longer than the limit of ${source.maxRecordBytes} bytes. ${advice}`
+  const reason = message`it is longer than the limit of ${source.maxRecordBytes} bytes. ${advice}`
   source.reject({ place, text: start.toString('utf8', 0, sampleBytes), reason })
 }
 
 /** Why a record of text with invalid bytes is bad. */
-export const NOT_UTF8 = 'it is not valid UTF-8. If the file is in another encoding, name it with --encoding'
+export const NOT_UTF8 = message`it is not valid UTF-8. If the file is in another encoding, name it with ${option('encoding')}`

@@ -1,7 +1,7 @@
 // From the paths, folders and globs that a user gave to a list of files, in the order they will be read.
 
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
 import { absolute, compareNames, inside } from '../storage/paths.js'
@@ -137,7 +137,7 @@ class Lister {
       const info = await entry.info()
       if (info) yield { name, path, info }
       else if (isInput || name.includes(REPLACEMENT_CHARACTER)) throw missing(name)
-      await breathe()
+      await maybeYield()
     }
   }
 

@@ -68,7 +68,7 @@ export async function decompressSplit(
   account.codec = codec?.name ?? null
 
   const delimiter = format.text && !codec ? (format.delimiter ?? NEWLINE) : undefined
-  const stored = (from: number) => stream?.bytes ?? storedBytes(file, from, delimiter, count)
+  const stored = (from: number) => stream?.bytes ?? storedBytes(file, from, delimiter, count, split.end)
   let plain: ByteStream
   if (!codec) {
     plain = stored(start)

@@ -1,11 +1,9 @@
 // A file's size and its bytes at any offset, for a format that cannot work from a forward stream.
 
-import { InputError, messageOf } from '../base/errors.js'
-import { describe, printable } from '../base/text.js'
-import { storageFor } from '../storage/locate.js'
+import { describe } from '../base/text.js'
 import { FormatError } from './format.js'
 import type { InputFile } from './split.js'
-import { assertOnlyGrown } from './stored-bytes.js'
+import { storedRange } from './stored-bytes.js'
 
 /** Throws unless offsets in a file's content are offsets in the store. */
 export function assertSeekable(file: InputFile, isCompressed: boolean, format: string): void {
@@ -25,12 +23,5 @@ export async function readAt(file: InputFile, offset: number, length: number): P
     throw new FormatError(`the format asked for ${describe(length)} bytes at offset ${describe(offset)}.`)
   const end = Math.min(file.size, offset + length)
   if (offset >= end) return Buffer.alloc(0)
-  try {
-    const bytes = await (await storageFor(file.path)).readRange(file.path, offset, end)
-    if (bytes.length < end - offset) throw new Error('it ends sooner than it did')
-    return bytes
-  } catch (cause) {
-    await assertOnlyGrown(file)
-    throw new InputError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
-  }
+  return storedRange(file, offset, end)
 }

@@ -1,13 +1,14 @@
 // Reads one segment of a shared input, as the split with the same span would be read if the file were plain.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { message, option } from '../base/message.js'
 import { BlockReader, forRunner } from '../scratch/blocks.js'
 import { copyShared } from '../scratch/memory-files.js'
 import { DamageError, FormatError, type InputFormat, type Place } from './format.js'
 import { type OpenedSplit, openSplit } from './open-split.js'
 import type { Piece, SegmentStart, Sharing } from './segments.js'
 import { type InputFile, wholeFile } from './split.js'
-import { type ReadOptions, SplitReader } from './split-reader.js'
+import { SplitReader, type SplitReadOptions } from './split-reader.js'
 
 const CHUNK_BYTES = 128 << 10
 
@@ -17,7 +18,7 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
     file: InputFile,
     private readonly segment: SegmentStart,
     format: InputFormat<R>,
-    protected override readonly options: ReadOptions & Sharing,
+    protected override readonly options: SplitReadOptions & Sharing,
   ) {
     const start = segment.number === 0 ? 0 : segment.start
     super({ file, start, end: start }, format, options)
@@ -54,7 +55,7 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
       if (!piece) return
       if (at !== undefined && piece.start > at)
         throw new FormatError(
-          'the format went back too far into a pipe. Save it to a file, or use --workers 1.',
+          message`the format went back too far into a pipe. Save it to a file, or use ${option('workers', 1)}.`,
         )
       entering(piece)
       // A piece that has grown is read from where it ended before.

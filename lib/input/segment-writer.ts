@@ -36,7 +36,7 @@ export async function writeSegments(
     return { account }
   } catch (error) {
     if (!(error instanceof FormatError)) throw error
-    return { account, fault: { message: error.message, isDamage: error instanceof DamageError } }
+    return { account, fault: { message: error.parts, isDamage: error instanceof DamageError } }
   } finally {
     await writer?.close()
     if (!spec.file.isStream) {

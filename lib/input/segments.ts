@@ -7,6 +7,7 @@
 //
 //   reader ─ reports ─► runner ─ answers ─► map tasks          This file is what they tell each other.
 
+import type { Message } from '../base/message.js'
 import type { BlockFile, BlockStore } from '../scratch/blocks.js'
 import type { FileAccount, InputFile } from './split.js'
 
@@ -38,7 +39,7 @@ export interface Piece {
 
 /** Why an input ends early: a `FormatError`, or a `DamageError`. It is thrown by the task that gets that far. */
 export interface InputFault {
-  readonly message: string
+  readonly message: Message
   readonly isDamage: boolean
 }
 

@@ -2,6 +2,7 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
+import { type Audience, asSentence, type Message, mapText, message, option, spell } from '../base/message.js'
 import { printable, sampleOf } from '../base/text.js'
 import { countOf } from './bulk-batch.js'
 import {
@@ -11,7 +12,6 @@ import {
   FormatError,
   type InputFormat,
   type Place,
-  type RandomAccess,
   type SplitSource,
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
@@ -33,7 +33,7 @@ export interface Rejection {
 /** Says whether a bad record may be passed over, and hears of those that were. */
 export interface BadRecordPolicy {
   /** Takes one from the allowance. Returns what to tell the user if none is left. */
-  spend(): string | undefined
+  spend(): Message | undefined
   /** Called between batches. */
   record(rejections: Rejection[]): void | Promise<void>
 }
@@ -45,16 +45,18 @@ export function skipUpTo(limit: number, record: BadRecordPolicy['record'] = () =
 }
 
 /** What to tell a user whose job has met one bad record more than it allows. */
-export function skipAdvice(limit: number): string {
-  if (limit === 0) return 'To pass over such records, use --skip-bad N.'
-  return `That is more bad records than the ${limit} that --skip-bad allows.`
+export function skipAdvice(limit: number): Message {
+  if (limit === 0) return ['To pass over such records, use ', { option: 'skipBad', placeholder: 'N' }, '.']
+  return message`That is more bad records than the ${limit} that ${option('skipBad')} allows.`
 }
 
 /** How a split is read. */
-export interface ReadOptions extends OpenOptions {
+export interface SplitReadOptions extends OpenOptions {
   readonly maxRecordBytes: number
   readonly salvage: boolean
   readonly badRecords: BadRecordPolicy
+  /** Who reads the reasons of rejections and damage. By default, a program. */
+  readonly audience?: Audience
 }
 
 /** A reader of bytes that the engine wrote itself, to which no limit or option of the job applies. */
@@ -78,7 +80,7 @@ export class SplitReader<R> {
   constructor(
     readonly split: Split,
     protected readonly format: InputFormat<R>,
-    protected readonly options: ReadOptions,
+    protected readonly options: SplitReadOptions,
   ) {
     this.account = newAccount(split)
   }
@@ -103,7 +105,7 @@ export class SplitReader<R> {
   }
 
   /** Passes over a bad record. If the policy allows no more, returns what to tell the user instead. */
-  skip(record: BadRecord): string | undefined {
+  skip(record: BadRecord): Message | undefined {
     const advice = this.options.badRecords.spend()
     if (advice) return advice
     this.account.rejected++
@@ -123,7 +125,7 @@ export class SplitReader<R> {
         line: await this.lineOf(place),
         offset: this.offsetOf(place),
       }
-      rejections.push({ ...where, reason, text: text.toString() })
+      rejections.push({ ...where, reason: this.inWords(reason), text: text.toString() })
     }
     await this.options.badRecords.record(rejections)
   }
@@ -158,7 +160,7 @@ export class SplitReader<R> {
     return openSplit(this.split, this.format, this.options, this.account)
   }
 
-  protected read(source: SplitSource & RandomAccess): AsyncIterable<Batch<R>> {
+  protected read(source: SplitSource): AsyncIterable<Batch<R>> {
     return this.format.read(source)
   }
 
@@ -166,7 +168,7 @@ export class SplitReader<R> {
     return plainBytes(this.split.file, this.format, this.options)
   }
 
-  private sourceOf(opened: OpenedSplit): SplitSource & RandomAccess {
+  private sourceOf(opened: OpenedSplit): SplitSource {
     const { split, options } = this
     const source = {
       file: split.file.name,
@@ -204,21 +206,23 @@ export class SplitReader<R> {
   private reject(record: BadRecord): void {
     const advice = this.skip(record)
     if (!advice) return
-    const reason = printable(record.reason).replace(/\.$/, '')
-    throw new FormatError(`bad record: ${reason}.\n  ${sampleOf(record.text)}\n${advice}`, record.place)
+    const reason = asSentence(mapText(record.reason, printable))
+    throw new FormatError(message`bad record: ${reason}\n  ${sampleOf(record.text)}\n${advice}`, record.place)
+  }
+
+  private inWords(reason: Message): string {
+    return spell(reason, this.options.audience ?? 'api')
   }
 
   private async salvageOrThrow(error: unknown): Promise<void> {
     if (!(error instanceof FormatError)) throw error
     // If the file changed while it was read, that is the fault to report.
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
-    const problem = `${await this.describe(error.place)}: ${error.message}`
+    const problem = message`${await this.describe(error.place)}: ${error.parts}`
     if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })
-    const sentence = problem.replace(/\.?$/, '.')
-    if (this.options.salvage) this.account.damage = sentence
-    else
-      throw new InputError(`${sentence} To keep the records before the damage, use --salvage.`, {
-        cause: error,
-      })
+    const advice = message`To keep the records before the damage, use ${option('salvage')}.`
+    if (!this.options.salvage)
+      throw new InputError(message`${asSentence(problem)} ${advice}`, { cause: error })
+    this.account.damage = this.inWords(asSentence(problem))
   }
 }

@@ -30,9 +30,11 @@ async function failRead(file: InputFile, cause: unknown): Promise<never> {
 }
 
 /** A short range, which must lie within the file's planned size. */
-async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
+export async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
   try {
-    return await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
+    const bytes = await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
+    if (bytes.length < end - start) throw new Error('it ends sooner than it did')
+    return bytes
   } catch (cause) {
     return failRead(file, cause)
   }

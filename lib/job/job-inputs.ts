@@ -3,6 +3,7 @@
 import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { UsageError } from '../base/errors.js'
+import { type Message, message, option } from '../base/message.js'
 import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import { isHidden, isHiddenFromHadoop } from '../input/hidden-names.js'
@@ -29,8 +30,8 @@ export async function listJobInputs(
   for (const [name, inputs] of Object.entries(settings.input)) {
     const { files, roots } = await listInputs(inputs, [...own.keys()], hides)
     for (const root of roots) {
-      if (own.has(root))
-        throw new UsageError(`${printable(root)} is an input, so it cannot also be ${own.get(root)}.`)
+      const named = own.get(root)
+      if (named) throw new UsageError(message`${printable(root)} is an input, so it cannot also be ${named}.`)
       if (output && (isWithin(root, output) || isWithin(output, root))) throw overlap(output, root)
     }
     if (output) {
@@ -50,32 +51,29 @@ export async function listJobInputs(
 
 /** The option that names each file or folder of the job's own, by canonical path. */
 async function ownPaths({ report, rejects, state, tmp }: Settings, output: string | undefined) {
-  const own = new Map<string, string>()
-  for (const [option, given] of Object.entries({
-    '--report': report,
-    '--rejects': rejects,
-    '--state': state,
-    '--tmp': tmp,
-  })) {
+  const own = new Map<string, Message>()
+  for (const [name, given] of Object.entries({ report, rejects, state, tmp })) {
     if (given === undefined) continue
+    const named = option(name)
     const path = await localDisk.canonical(given)
     if (output && isWithin(path, output))
-      throw new UsageError(`${option} cannot lie inside the output folder.`)
-    if (own.has(path) && option !== '--tmp')
-      throw new UsageError(`${option} and ${own.get(path)} name the same path.`)
-    if (option === '--report' || option === '--rejects') await assertCanHoldFile(option, path)
-    if (option === '--rejects') await assertHoldsOnlyRejects(path)
-    if (option !== '--tmp') own.set(path, option) // in there, only private folders are ours
+      throw new UsageError(message`${named} cannot lie inside the output folder.`)
+    if (name === 'tmp') continue // in there, only private folders are ours
+    const other = own.get(path)
+    if (other) throw new UsageError(message`${named} and ${other} name the same path.`)
+    if (name !== 'state') await assertCanHoldFile(named, path)
+    if (name === 'rejects') await assertHoldsOnlyRejects(path)
+    own.set(path, named)
   }
   return own
 }
 
-async function assertCanHoldFile(option: string, path: string): Promise<void> {
+async function assertCanHoldFile(named: Message, path: string): Promise<void> {
   if ((await localDisk.stat(dirname(path)))?.kind !== 'folder') {
-    throw new UsageError(`${option}: the folder ${printable(dirname(path))} does not exist.`)
+    throw new UsageError(message`${named}: the folder ${printable(dirname(path))} does not exist.`)
   }
   if ((await localDisk.stat(path))?.kind === 'folder')
-    throw new UsageError(`${option}: ${printable(path)} is a folder.`)
+    throw new UsageError(message`${named}: ${printable(path)} is a folder.`)
 }
 
 /** The file is emptied, so a mistyped path would destroy the job's source, or a log in a folder that is to be read. */
@@ -84,7 +82,7 @@ async function assertHoldsOnlyRejects(path: string): Promise<void> {
   const opening = await text(localDisk.read(path, 0, OPENING_BYTES))
   if (opening === '' || REJECTS_OPENING.test(opening)) return
   throw new UsageError(
-    `--rejects replaces only an earlier list of rejects, which ${printable(path)} is not. Name a new file.`,
+    message`${option('rejects')} replaces only an earlier list of rejects, which ${printable(path)} is not. Name a new file.`,
   )
 }
 

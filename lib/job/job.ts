@@ -4,7 +4,8 @@ import { hostname, userInfo } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
-import { RiffleError, UsageError } from '../base/errors.js'
+import { partsOf, RiffleError, UsageError } from '../base/errors.js'
+import { spell } from '../base/message.js'
 import type { Counters } from '../base/metrics.js'
 import type { Settings } from '../base/settings.js'
 import { isClosedStdout } from '../output/stdout.js'
@@ -184,7 +185,8 @@ export class Job extends EventEmitter<JobEvents> {
     }
 
     const state = !failure ? 'succeeded' : failure instanceof JobKilledError ? 'killed' : 'failed'
-    this.life = { ...this.life, state, finishedAt: Date.now(), error: failure?.message }
+    const error = failure && spell(partsOf(failure), 'command')
+    this.life = { ...this.life, state, finishedAt: Date.now(), error }
     if (failure) this.pairs?.fail(failure)
     else this.pairs?.end()
     await this.tracking?.finish(this.sources).catch((error) => {

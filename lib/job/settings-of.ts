@@ -5,11 +5,12 @@ import { resolve } from 'node:path'
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { MAX_REDUCERS } from '../base/limits.js'
+import { message, option } from '../base/message.js'
 import type { Settings } from '../base/settings.js'
 import { describe, formatBytes } from '../base/text.js'
 import { asStrings, parseCount, parseDuration, parseEncoding, parseSize } from '../base/units.js'
 import { RUNNERS } from '../runners/registry.js'
-import { absolute } from '../storage/locate.js'
+import { absolute } from '../storage/paths.js'
 import { usableCores, usableMemory } from '../workers/machine.js'
 import { MIN_MEMORY_BYTES, workersFitting } from '../workers/memory-plan.js'
 import { type JobOptions, OPTION_NAMES, type Paths } from './options.js'
@@ -27,8 +28,8 @@ function optional<T, R>(value: T | undefined, parse: (value: T) => R): R | undef
   return value === undefined ? undefined : parse(value)
 }
 
-function pathOf(flag: string, path: string | undefined, locate = resolve): string | undefined {
-  if (path === '') throw new UsageError(`${flag} is empty. Give it a path.`)
+function pathOf(name: string, path: string | undefined, locate = resolve): string | undefined {
+  if (path === '') throw new UsageError(message`${option(name)} is empty. Give it a path.`)
   return optional(path, locate)
 }
 
@@ -49,13 +50,13 @@ function localMemoryFor(workers: number): number {
 
 function resourcesOf({ workers, memory, runner = 'local' }: JobOptions) {
   const isLocal = runner === 'local'
-  const wanted = optional(workers, (value) => parseCount('--workers', value, 1, 1024)) ?? usableCores()
+  const wanted = optional(workers, (value) => parseCount(option('workers'), value, 1, 1024)) ?? usableCores()
   const memoryBytes =
-    optional(memory, (value) => parseSize('--memory', value)) ??
+    optional(memory, (value) => parseSize(option('memory'), value)) ??
     (isLocal ? localMemoryFor(wanted) : CONTAINER_MEMORY_BYTES)
   if (memoryBytes < MIN_MEMORY_BYTES) {
     throw new UsageError(
-      `--memory is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
+      message`${option('memory')} is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
     )
   }
   return { memoryBytes, workers: isLocal ? Math.min(wanted, workersFitting(memoryBytes)) : wanted }
@@ -73,58 +74,60 @@ export function settingsOf(options: JobOptions): Settings {
   const { runner = 'local', queue, reservation, nodeArchive, define, state, encryptSpills, report } = options
   if (!Object.hasOwn(RUNNERS, runner)) {
     throw new UsageError(
-      `--runner cannot be ${describe(runner)}. It takes ${Object.keys(RUNNERS).join(' or ')}.`,
+      message`${option('runner')} cannot be ${describe(runner)}. It takes ${Object.keys(RUNNERS).join(' or ')}.`,
     )
   }
-  if (runner === 'local' && (queue || reservation || nodeArchive || Object.keys(define ?? {}).length > 0)) {
-    throw new UsageError(
-      '--queue, --reservation, --node-archive and -D mean something only with --runner yarn.',
-    )
-  }
+  const forYarn = Object.entries({ queue, reservation, nodeArchive, define: Object.keys(define ?? {})[0] })
+  const [misplaced] = forYarn.find(([, value]) => value) ?? []
+  if (runner === 'local' && misplaced)
+    throw new UsageError(message`${option(misplaced)} means something only with ${option('runner', 'yarn')}.`)
   if (state !== undefined && runner !== 'local')
-    throw new UsageError('--state works only with --runner local.')
+    throw new UsageError(message`${option('state')} works only with ${option('runner', 'local')}.`)
   if (state !== undefined && encryptSpills) {
+    const problem = 'keeps map output for later runs, which a key that lives only in memory cannot protect'
+    const advice = message`put ${option('state')} and ${option('tmp')} on an encrypted disk`
     throw new UsageError(
-      '--state keeps map output for later runs, which a key that lives only in memory cannot protect. ' +
-        'Leave out --encrypt-spills, and put --state and --tmp on an encrypted disk.',
+      message`${option('state')} ${problem}. Leave out ${option('encryptSpills')}, and ${advice}.`,
     )
   }
   if (report !== undefined && !/\.(json|html?)$/i.test(report)) {
-    throw new UsageError(`--report must end in .json or .html, which ${describe(report)} does not.`)
+    throw new UsageError(
+      message`${option('report')} must end in .json or .html, which ${describe(report)} does not.`,
+    )
   }
 
   const resources = resourcesOf(options)
   return {
     input: inputOf(options.input),
-    output: typeof options.output === 'string' ? pathOf('--output', options.output, absolute) : undefined,
+    output: typeof options.output === 'string' ? pathOf('output', options.output, absolute) : undefined,
     runner,
     ...resources,
-    splitBytes: optional(options.splitSize, (value) => parseSize('--split-size', value)),
-    reducers: optional(options.reducers, (value) => parseCount('--reducers', value, 0, MAX_REDUCERS)),
-    maxMaps: optional(options.maxMaps, (value) => parseCount('--max-maps', value)),
+    splitBytes: optional(options.splitSize, (value) => parseSize(option('splitSize'), value)),
+    reducers: optional(options.reducers, (value) => parseCount(option('reducers'), value, 0, MAX_REDUCERS)),
+    maxMaps: optional(options.maxMaps, (value) => parseCount(option('maxMaps'), value)),
     maxRecordBytes: parseSize(
-      '--max-record',
+      option('maxRecord'),
       options.maxRecord ?? Math.min(64 * MIB, Math.floor(resources.memoryBytes / 32)),
       LARGEST_RECORD_BYTES,
     ),
     hideUnderscored: options.hideUnderscored ?? false,
-    tmp: pathOf('--tmp', options.tmp) ?? resolve(tmpdir()),
+    tmp: pathOf('tmp', options.tmp) ?? resolve(tmpdir()),
     overwrite: options.overwrite ?? false,
     compress: options.compress,
     encoding: parseEncoding(options.encoding),
     params: asStrings({ ...options.param, ...options.params }),
     files: listOf(options.files),
     archives: listOf(options.archives),
-    skipBad: parseCount('--skip-bad', options.skipBad ?? 0),
-    rejects: pathOf('--rejects', options.rejects),
+    skipBad: parseCount(option('skipBad'), options.skipBad ?? 0),
+    rejects: pathOf('rejects', options.rejects),
     salvage: options.salvage ?? false,
     spillCodec: options.spillCodec ?? 'lz4',
-    mergeWidth: optional(options.mergeWidth, (value) => parseCount('--merge-width', value, 2)),
+    mergeWidth: optional(options.mergeWidth, (value) => parseCount(option('mergeWidth'), value, 2)),
     encryptSpills: encryptSpills ?? false,
-    maxAttempts: parseCount('--max-attempts', options.maxAttempts ?? 4, 1),
-    taskTimeoutMs: parseDuration('--task-timeout', options.taskTimeout ?? '10m'),
-    state: pathOf('--state', state),
-    report: pathOf('--report', report),
+    maxAttempts: parseCount(option('maxAttempts'), options.maxAttempts ?? 4, 1),
+    taskTimeoutMs: parseDuration(option('taskTimeout'), options.taskTimeout ?? '10m'),
+    state: pathOf('state', state),
+    report: pathOf('report', report),
     ui: options.ui ?? false,
     quiet: options.quiet ?? false,
     queue,

@@ -2,7 +2,7 @@
 
 import { parseSize, type Size } from '../base/units.js'
 import { Arena, MAX_ARENA_BYTES } from '../shuffle/arena.js'
-import type { ScratchOptions } from './workspace.js'
+import type { ScratchOptions } from './scratch-folder.js'
 
 /** The options of an operator that sorts. */
 export interface SortingOptions extends ScratchOptions {

@@ -8,8 +8,8 @@ import { LateEmitsOfStream } from '../task/late-emits.js'
 import { stepsOf } from '../task/step.js'
 import { budgetOf, type SortingOptions } from './buffers.js'
 import { type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
+import { ScratchFolder } from './scratch-folder.js'
 import { StepTransformer } from './step-transformer.js'
-import { Workspace } from './workspace.js'
 
 /** Options of `mapReduce`. */
 export interface MapReduceOptions extends SortingOptions {
@@ -73,15 +73,15 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
   checkOptions('mapReduce', options, OPTION_NAMES)
   const steps = stepsOf(definition ?? null)
   const budgetBytes = budgetOf(memory) / steps.length
-  const workspace = new Workspace(tmp)
+  const scratchFolder = new ScratchFolder(tmp)
   const metrics = new Metrics()
 
   async function open(push: Consumer): Promise<Transformer> {
     const codecs = steps.flatMap((step) => step.codecs)
     const services = {
       params: asStrings(params),
-      store: await workspace.store(spillCodec, codecs),
-      signal: workspace.signal,
+      store: await scratchFolder.store(spillCodec, codecs),
+      signal: scratchFolder.signal,
       lateEmits: new LateEmitsOfStream(),
       budgetBytes,
       metrics,
@@ -113,5 +113,5 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
       return Object.fromEntries(metrics.counters)
     }
   }
-  return new MapReduceOperator(workspace, open, signal)
+  return new MapReduceOperator(scratchFolder, open, signal)
 }

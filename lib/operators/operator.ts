@@ -3,9 +3,9 @@
 
 import { Duplex, type Readable } from 'node:stream'
 import { RiffleError } from '../base/errors.js'
+import { message } from '../base/message.js'
 import { describe } from '../base/text.js'
-import { withOptionNames } from './option-names.js'
-import type { Workspace } from './workspace.js'
+import type { ScratchFolder } from './scratch-folder.js'
 
 /** An object-mode Readable whose records are known to be of type `T`. */
 export interface ReadableOf<T> extends Readable {
@@ -35,7 +35,7 @@ export interface Transformer {
 /** Adds the record to one of Riffle's own errors. An error of the user's own passes unchanged. */
 export function blameRecord(error: unknown, number: number, record: unknown): unknown {
   if (!(error instanceof RiffleError)) return error
-  return new RiffleError(`Record ${number}, ${describe(record)}: ${error.message}`, { cause: error })
+  return new RiffleError(message`Record ${number}, ${describe(record)}: ${error.parts}`, { cause: error })
 }
 
 /** Runs a Transformer as a stream. */
@@ -44,7 +44,7 @@ export class Operator extends Duplex {
   private blockedPush?: { resolve(): void; reject(reason: unknown): void }
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly scratchFolder: ScratchFolder,
     private readonly open: (push: Consumer) => Promise<Transformer>,
     signal?: AbortSignal,
   ) {
@@ -58,7 +58,7 @@ export class Operator extends Duplex {
     }
     start().then(
       () => done(),
-      (error) => done(withOptionNames(error)),
+      (error) => done(error),
     )
   }
 
@@ -89,25 +89,25 @@ export class Operator extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    this.workspace.destroy(error ?? undefined)
-    this.blockedPush?.reject(this.workspace.signal.reason)
+    this.scratchFolder.destroy(error ?? undefined)
+    this.blockedPush?.reject(this.scratchFolder.signal.reason)
     // `transformer` is missing if it could not be opened.
-    const cancelling = this.transformer?.cancel?.(this.workspace.signal.reason)
+    const cancelling = this.transformer?.cancel?.(this.scratchFolder.signal.reason)
     void Promise.allSettled([cancelling]).then(() => done(error))
   }
 
   private async produce(): Promise<void> {
     await this.transformer.flush()
-    const { failure } = this.workspace.scratch
+    const { failure } = this.scratchFolder.scratch
     if (failure) throw failure
-    await this.workspace.release()
+    await this.scratchFolder.release()
     this.push(null)
   }
 
   private pushOrWait(record: unknown): Promise<void> | undefined {
-    if (this.destroyed) throw this.workspace.signal.reason
+    if (this.destroyed) throw this.scratchFolder.signal.reason
     if (this.push(record)) return undefined
-    if (this.destroyed) throw this.workspace.signal.reason
+    if (this.destroyed) throw this.scratchFolder.signal.reason
     return new Promise((resolve, reject) => {
       this.blockedPush = { resolve, reject }
     })
@@ -115,6 +115,6 @@ export class Operator extends Duplex {
 
   /** A stream treats a falsy error as none, and would end as if it had succeeded. */
   private readonly fail = (error: unknown) => {
-    this.destroy(withOptionNames(error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
+    this.destroy((error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
   }
 }

@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream'
-import { breathe } from '../base/pacing.js'
-import { withOptionNames } from './option-names.js'
+import { maybeYield } from '../base/pacing.js'
 
 /**
  * The records of a generator of batches. It owns the streams that the generator reads, because a generator
@@ -17,7 +16,7 @@ export class PulledStream<T> extends Readable {
   }
 
   override _read(): void {
-    this.pull().catch((error) => this.destroy(withOptionNames(error)))
+    this.pull().catch((error) => this.destroy(error))
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
@@ -33,7 +32,7 @@ export class PulledStream<T> extends Readable {
 
   private async pull(): Promise<void> {
     const { done, value } = await this.source.next()
-    await breathe()
+    await maybeYield()
     if (done) this.push(null)
     else this.deliver(value)
   }

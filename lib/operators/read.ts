@@ -14,10 +14,9 @@ import type { InputFormat } from '../input/format.js'
 import { listInputs } from '../input/listing.js'
 import { isSplittable } from '../input/planner.js'
 import { type FileAccount, type InputFile, type Split, wholeFile } from '../input/split.js'
-import { type ReadOptions as Reading, type Rejection, SplitReader, skipUpTo } from '../input/split-reader.js'
+import { type Rejection, SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
 import type { ReadableOf } from './operator.js'
-import { namingOptions } from './option-names.js'
 import { PulledStream } from './pulled-stream.js'
 
 /** One split: the stored bytes `[start, end)`. Ranges that tile a file give each of its records once. */
@@ -75,7 +74,7 @@ export function read<R = string>(
   const sources = new Sources([inputs].flat(), format, {
     codecs,
     salvage,
-    encoding: namingOptions(() => parseEncoding(encoding)),
+    encoding: parseEncoding(encoding),
     maxRecordBytes: parseSize('maxRecord', maxRecord),
     badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
       for (const rejection of rejections) await onReject?.(rejection)
@@ -117,12 +116,12 @@ class Sources<R> {
   readonly streams = new Map<InputFile, Readable>()
   readonly pipes = new StreamInputs()
   private readonly inputs: readonly (string | FileRange | InputFile)[]
-  private readonly options: Reading
+  private readonly options: SplitReadOptions
 
   constructor(
     inputs: readonly ReadInput[],
     private readonly format: InputFormat<R> | undefined,
-    options: Reading,
+    options: SplitReadOptions,
   ) {
     this.options = { ...options, openStream: (file) => this.bytesOf(file) }
     this.inputs = inputs.map((input) => {

@@ -1,6 +1,6 @@
 import { checkKeyOf, checkOptions } from '../base/arguments.js'
 import { Metrics } from '../base/metrics.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
@@ -11,7 +11,7 @@ import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
 import { blameRecord, type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
 import { RecordPacker } from './record-packer.js'
-import { Workspace } from './workspace.js'
+import { ScratchFolder } from './scratch-folder.js'
 
 const RECORDS_PER_CLOCK_CHECK = 16
 /** In the shuffle, a value opens with a byte for its type. */
@@ -32,10 +32,10 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
   checkOptions('sortBy', options, ['memory', 'unique', 'tmp', 'signal'])
   checkKeyOf('sortBy()', keyOf)
   const budgetBytes = budgetOf(memory)
-  const workspace = new Workspace(tmp)
+  const scratchFolder = new ScratchFolder(tmp)
 
   async function open(push: Consumer): Promise<Transformer> {
-    const context = { store: await workspace.store(), layout: new KeyLayout(), metrics: new Metrics() }
+    const context = { store: await scratchFolder.store(), layout: new KeyLayout(), metrics: new Metrics() }
     const collector = new SortingCollector(context, arenaWithin(budgetBytes))
     const packer = new RecordPacker()
     let records = 0
@@ -46,19 +46,19 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
           assertCopiesWhole(record)
           collector.emit(keyOf(record as T), packer.pack(record))
         } catch (error) {
-          throw workspace.scratch.failure ?? blameRecord(error, records, record)
+          throw scratchFolder.scratch.failure ?? blameRecord(error, records, record)
         }
         return collector.settle() ?? breatheAfter(records)
       },
       flush: async () =>
-        pushValues(new Cursor(await collector.drain(workspace.signal)), packer, unique, push),
+        pushValues(new Cursor(await collector.drain(scratchFolder.signal)), packer, unique, push),
     }
   }
-  return new Operator(workspace, open, signal)
+  return new Operator(scratchFolder, open, signal)
 }
 
 function breatheAfter(records: number): Promise<void> | undefined {
-  return records % RECORDS_PER_CLOCK_CHECK === 0 ? breathe() : undefined
+  return records % RECORDS_PER_CLOCK_CHECK === 0 ? maybeYield() : undefined
 }
 
 async function pushValues(cursor: Cursor, packer: RecordPacker, unique: boolean, push: Consumer) {

@@ -2,7 +2,7 @@
 // `emit` cannot wait for a slow reader, so the step's output passes through a queue that overflows to scratch.
 
 import { RiffleError } from '../base/errors.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { describe } from '../base/text.js'
 import type { Blocks } from '../kernel/block.js'
 import type { BlockStore } from '../scratch/blocks.js'
@@ -12,7 +12,7 @@ import { KeyLayout } from '../shuffle/key-layout.js'
 import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
 import type { Task } from '../task/definition.js'
 import type { Emitter } from '../task/emitter.js'
-import { assertKeysCanMeet, notingKeyTypes } from '../task/key-types.js'
+import { assertKeysCanJoin, notingKeyTypes } from '../task/key-types.js'
 import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/lifecycle.js'
 import { type BatchMapper, mapperOf } from '../task/mappers.js'
 import { PairQueue } from '../task/pair-queue.js'
@@ -99,7 +99,7 @@ export class StepTransformer implements Transformer {
     await mapTask.cleanUp(inputs[inputs.length - 1].emitter)
     context.metrics.count('MAP_INPUT_RECORDS', this.records)
     for (const { emitter } of inputs) context.metrics.count('MAP_OUTPUT_RECORDS', emitter.pairs)
-    assertKeysCanMeet(new Map([...this.inputs].map(([name = '', { keyTypes }]) => [name, keyTypes])))
+    assertKeysCanJoin(new Map([...this.inputs].map(([name = '', { keyTypes }]) => [name, keyTypes])))
 
     const sorted: Blocks[] = []
     for (const { collector } of inputs)
@@ -131,7 +131,7 @@ export class StepTransformer implements Transformer {
   }
 
   private settle(collector?: Collector): Promise<void> | undefined {
-    return (collector ? collector.settle() : this.pushQueued()) ?? breathe()
+    return (collector ? collector.settle() : this.pushQueued()) ?? maybeYield()
   }
 
   private pushQueued(): Promise<void> | undefined {
@@ -146,7 +146,7 @@ export class StepTransformer implements Transformer {
   private pushUntilPause(): Promise<void> | undefined {
     const { queue } = this
     while (queue.step()) {
-      const pause = this.push([queue.key, queue.value]) ?? breathe()
+      const pause = this.push([queue.key, queue.value]) ?? maybeYield()
       if (pause) return pause
     }
     return undefined

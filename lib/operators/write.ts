@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import type { Codec } from '../../codecs/codec.js'
 import { checkOptions } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { describe } from '../base/text.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
 import type { OutputFormat } from '../output/format.js'
@@ -11,9 +11,8 @@ import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
 import { compressorFor, formatFor } from './file-formats.js'
 import { blameRecord } from './operator.js'
-import { namingOptions, withOptionNames } from './option-names.js'
+import { ScratchFolder, type ScratchOptions } from './scratch-folder.js'
 import { fileSink, type Sink, streamSink } from './sinks.js'
-import { type ScratchOptions, Workspace } from './workspace.js'
 
 /** A path, `-` for stdout, or a stream of bytes. */
 type WriteTarget = string | URL | Writable | WritableStream
@@ -39,12 +38,9 @@ export function write(target: WriteTarget, format?: OutputFormat, options: Write
     throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
   const place = placeOf(target)
   const path = typeof place === 'string' ? place : ''
-  const codec =
-    compress === undefined
-      ? compressorFor(path, codecs)
-      : namingOptions(() => compressorNamed(compress, codecs))
+  const codec = compress === undefined ? compressorFor(path, codecs) : compressorNamed(compress, codecs)
   const open = async () => (typeof place === 'string' ? fileSink(place, overwrite) : streamSink(place))
-  const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new Workspace(tmp), signal)
+  const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new ScratchFolder(tmp), signal)
   if (typeof place !== 'string') place.on('error', (error) => writer.destroy(error))
   return writer
 }
@@ -67,7 +63,7 @@ class Writer extends Writable {
     private readonly open: () => Promise<Sink>,
     private readonly format: OutputFormat,
     private readonly codec: Compressor | undefined,
-    private readonly workspace: Workspace,
+    private readonly scratchFolder: ScratchFolder,
     signal?: AbortSignal,
   ) {
     super({ objectMode: true, signal })
@@ -81,7 +77,7 @@ class Writer extends Writable {
     let pause: Promise<void> | undefined
     try {
       this.put(record)
-      pause = this.part.settle() ?? breathe()
+      pause = this.part.settle() ?? maybeYield()
     } catch (error) {
       pause = Promise.reject(this.part.failedWith(error) ? error : blameRecord(error, this.records, record))
     }
@@ -96,11 +92,11 @@ class Writer extends Writable {
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     const { sink } = this
     const aborting = sink?.abort(error)
-    this.workspace.destroy()
+    this.scratchFolder.destroy()
     // Abort again once writing has stopped, since a write in flight may have made the file again.
     Promise.allSettled([aborting, this.part?.abort()])
       .then(() => sink?.abort(error))
-      .finally(() => done(withOptionNames(error)))
+      .finally(() => done(error))
       .catch(() => {})
   }
 
@@ -109,7 +105,7 @@ class Writer extends Writable {
     const sink = await this.open()
     this.sink = sink
     const format = { ...this.format, open: this.format.open.bind(this.format), lazy: false }
-    this.part = new PartWriter(format, { scratch: this.workspace.scratch }, (body, header) => {
+    this.part = new PartWriter(format, { scratch: this.scratchFolder.scratch }, (body, header) => {
       const plain = withHeader(body, header)
       return sink.receive(codec ? codec.compress(plain) : plain)
     })
@@ -133,7 +129,7 @@ class Writer extends Writable {
 
   private async commit(): Promise<void> {
     await this.part.close()
-    this.workspace.signal.throwIfAborted()
+    this.scratchFolder.signal.throwIfAborted()
     await this.sink?.commit()
     this.sink = undefined
   }

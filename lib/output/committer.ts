@@ -2,6 +2,7 @@
 // makes it appear whole or not at all.
 
 import { UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { lostRace, type StagedFolder, SUCCESS_FILE } from '../storage/commit.js'
 import { storageFor } from '../storage/locate.js'
@@ -89,13 +90,13 @@ export class Committer {
       throw new UsageError(`The output ${shown} already exists, and is a file. Name a new folder.`)
     if (!this.overwrite) {
       throw new UsageError(
-        `The output folder ${shown} already exists. Name another, or replace it with --overwrite.`,
+        message`The output folder ${shown} already exists. Name another, or replace it with ${option('overwrite')}.`,
       )
     }
     const unknown = await this.findUnknownFile()
     if (unknown === undefined) return true
     throw new UsageError(
-      `--overwrite replaces only a job's output, and ${shown} holds ${describe(unknown)}. Name another folder.`,
+      message`${option('overwrite')} replaces only a job's output, and ${shown} holds ${describe(unknown)}. Name another folder.`,
     )
   }
 

@@ -3,6 +3,7 @@
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
 import { storageFor } from '../storage/locate.js'
@@ -59,7 +60,9 @@ export function compressorNamed(name: string, own: readonly Codec[] = []): Compr
   const codec = codecNamed(name, own)
   if (codec?.compress) return codec as Compressor
   const writers = codecNames(own).filter((known) => codecNamed(known, own)?.compress)
-  throw new UsageError(`--compress cannot be ${describe(name)}. It takes ${writers.join(', ')}.`)
+  throw new UsageError(
+    message`${option('compress')} cannot be ${describe(name)}. It takes ${writers.join(', ')}.`,
+  )
 }
 
 /** A failure of the store that holds the output, in words for the user. */

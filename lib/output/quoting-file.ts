@@ -3,7 +3,7 @@
 import { lstatSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { dirname, isAbsolute } from 'node:path'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { isWithin } from '../storage/paths.js'
 
 const OWNER = 0o700
@@ -49,7 +49,7 @@ async function allowedBy(sources: readonly string[], path: string, group: number
       seen.add(folder)
       allowed &= granted(statSync(folder), ENTER, group)
     }
-    await breathe()
+    await maybeYield()
   }
   return allowed
 }

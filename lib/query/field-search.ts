@@ -1,7 +1,7 @@
 // Makes sure that some record has each field that a query names, where the format does not fix them.
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { columnNamed } from '../formats/csv/header.js'
 import type { InputFormat } from '../input/format.js'
 import type { QueryFormat } from './formats.js'
@@ -61,7 +61,7 @@ export async function assertFieldsExist(
         missing = missing.filter(([name, path]) => !has(name, path))
         if (missing.length === 0) return
         if (shape === 'table') break // every row has the same columns
-        await breathe()
+        await maybeYield()
       }
     }
   } finally {

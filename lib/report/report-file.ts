@@ -3,6 +3,7 @@
 import { realpath, rm } from 'node:fs/promises'
 import { text } from 'node:stream/consumers'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
+import { type Message, message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { empty, openQuotingFile } from '../output/quoting-file.js'
 import { localDisk } from '../storage/local-disk.js'
@@ -50,10 +51,10 @@ async function assertReplaceable(path: string): Promise<void> {
   if ((await localDisk.stat(path))?.kind !== 'file') return
   if (OPENING_OF_A_REPORT.test(await text(localDisk.read(path, 0, OPENING_BYTES)))) return
   throw new UsageError(
-    `--report replaces only an earlier report, which ${printable(path)} is not. Name a new file.`,
+    message`${option('report')} replaces only an earlier report, which ${printable(path)} is not. Name a new file.`,
   )
 }
 
-function cannotWrite(path: string, cause: unknown): string {
-  return `Cannot write the report ${printable(path)}: ${printable(messageOf(cause))}. Give --report another path.`
+function cannotWrite(path: string, cause: unknown): Message {
+  return message`Cannot write the report ${printable(path)}: ${printable(messageOf(cause))}. Give ${option('report')} another path.`
 }

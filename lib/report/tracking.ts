@@ -1,6 +1,7 @@
 // How a job can be followed from outside: `--ui` and `--report`. The page's code is loaded only if asked for.
 
 import { messageOf, RiffleError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import type { Settings } from '../base/settings.js'
 import type { JobStatus } from '../task/status.js'
 import { saveReport } from './report-file.js'
@@ -16,7 +17,10 @@ export interface Tracking {
 async function serve(status: () => JobStatus) {
   const { PageServer } = await import('./server.js')
   return new PageServer(status).listen().catch((cause) => {
-    throw new RiffleError(`Cannot serve the job's page: ${messageOf(cause)}. Use --report x.html.`, { cause })
+    throw new RiffleError(
+      message`Cannot serve the job's page: ${messageOf(cause)}. Use ${option('report', 'x.html')}.`,
+      { cause },
+    )
   })
 }
 

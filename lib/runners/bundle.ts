@@ -22,6 +22,8 @@ export type { JobSource }
 export type Relocate = (file: string) => string
 
 const ENGINE_ENTRY = engineFile('lib/index.js')
+/** These only name other modules, so bundling them drops those that the job does not use. */
+const REEXPORTS = [ENGINE_ENTRY, engineFile('lib/formats/built-in.js')]
 
 let bundlesUnderWay = 0
 
@@ -33,10 +35,10 @@ const leaveOutside = (packages: ReadonlySet<string>, relocate?: Relocate): Plugi
       external: true,
     })
     build.onResolve({ filter: /^riffle-mr$/ }, () => ({ path: ENGINE_ENTRY, sideEffects: false }))
-    // The entry only names other modules, so bundling it drops those that the job does not use.
     build.onResolve({ filter: /^\./ }, (request) => {
-      if (request.importer !== ENGINE_ENTRY) return undefined
-      return { ...external(resolve(request.resolveDir, request.path), request), sideEffects: false }
+      if (!REEXPORTS.includes(request.importer)) return undefined
+      const path = resolve(request.resolveDir, request.path)
+      return { ...(REEXPORTS.includes(path) ? { path } : external(path, request)), sideEffects: false }
     })
     build.onResolve({ filter: /^[^.]|\.(?:node|js)$/ }, async (request) => {
       const { path, kind, importer, resolveDir, pluginData } = request
@@ -131,7 +133,9 @@ async function entryOf(esbuild: Esbuild, job: string | JobSource): Promise<Build
   const { name, source } = job
   const needsPlace = computesImports(source) || asksWhereItIs(source)
   const contents = needsPlace ? await keepOwnPlace(esbuild, source, resolve(basename(name)), 'ts') : source
-  return { stdin: { contents, loader: 'ts', sourcefile: name, resolveDir: process.cwd() } }
+  // A query's source is in no file, and the brackets keep errors from pointing into it.
+  const sourcefile = job.query ? `<${name}>` : name
+  return { stdin: { contents, loader: 'ts', sourcefile, resolveDir: process.cwd() } }
 }
 
 /** Builds again whenever a build comes upon packages that must stay outside. */

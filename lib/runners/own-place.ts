@@ -1,9 +1,11 @@
 // Rewrites a module so that, from inside a bundle, it finds files from where its source lies.
 
+import Module from 'node:module'
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { AnyNode } from 'acorn'
 import type { Loader, transform } from 'esbuild'
+import { MODULE_COMPILE } from '../../codecs/private-apis.js'
 import { NEIGHBOUR_SUFFIX } from '../base/neighbour.js'
 
 const ASKS_WHERE_IT_IS = /\bimport\.meta\b|\b__(?:dir|file)name\b|\brequire\.resolve\b/
@@ -32,6 +34,7 @@ export async function keepOwnPlace(
   loader: Loader,
 ): Promise<string> {
   const isComputing = computesImports(source)
+  if (isComputing || source.includes('import.meta')) MODULE_COMPILE.assertIn(Module.prototype)
   const { code } = await esbuild.transform(source, {
     loader,
     banner: preludeFor(path),

@@ -1,6 +1,7 @@
 // Runs the attempts of a task: names each, reports it to the tracker, and connects it to the job's streams.
 
 import { RiffleError } from '../base/errors.js'
+import { type Message, message, option, spell } from '../base/message.js'
 import type { AttemptStatus } from '../task/status.js'
 import { explainFailure, type TaskDescription } from '../workers/explain-failure.js'
 import { errorOf } from '../workers/failure.js'
@@ -12,8 +13,7 @@ import { PrintedSoFar } from './printed-so-far.js'
 import type { SubmittedJob } from './submitted-job.js'
 import type { Tracker } from './tracker.js'
 
-const PIPE_LOST =
-  'the job ran out of memory, and a pipe cannot be read again. Raise --memory, lower --workers, or give it a file.'
+const PIPE_LOST = message`the job ran out of memory, and a pipe cannot be read again. Raise ${option('memory')}, lower ${option('workers')}, or give it a file.`
 
 /** One task, as its attempts need to know it. */
 export interface TaskRun extends TaskDescription {
@@ -51,8 +51,9 @@ export class AttemptRunner {
     const { job, tracker } = this
     const printed = new PrintedSoFar()
     let current: RunningAttempt = { id: '', hasReadPipe: false }
-    function end(state: 'succeeded' | 'failed' | 'killed', error?: string): void {
-      if (current.status?.state === 'running') tracker.attemptEnded(current.status, state, error)
+    function end(state: 'succeeded' | 'failed' | 'killed', error?: Message): void {
+      if (current.status?.state === 'running')
+        tracker.attemptEnded(current.status, state, error && spell(error, 'command'))
     }
     const attempt = async () => {
       await task.prepare?.()
@@ -70,7 +71,7 @@ export class AttemptRunner {
         const isPreempted = failure.kind === 'preempted'
         end(isPreempted ? 'killed' : 'failed', failure.message)
         if (current.hasReadPipe)
-          throw errorOf(isPreempted ? { ...failure, message: `${task.input}: ${PIPE_LOST}` } : failure)
+          throw errorOf(isPreempted ? { ...failure, message: message`${task.input}: ${PIPE_LOST}` } : failure)
         return failure
       },
       async recover({ path }) {

@@ -2,7 +2,7 @@
 // The task at the front writes as it goes; the others' parts wait in scratch for their turn.
 
 import { type BlockStore, readBlocks } from '../scratch/blocks.js'
-import type { HeldPart } from '../task/spec.js'
+import type { StagedPart } from '../task/spec.js'
 import { JoinedParts } from './joined-parts.js'
 import type { OutputStream } from './submitted-job.js'
 
@@ -17,7 +17,7 @@ const keyOf = ({ task, segment }: Position) => `${task}.${segment}`
 /** Puts parts into a stream, by their positions. */
 export class OrderedOutput {
   private readonly parts: JoinedParts
-  private readonly waiting = new Map<string, HeldPart>()
+  private readonly waiting = new Map<string, StagedPart>()
   /** For each shared input, how many segments it has. Infinity until that is known. */
   private readonly segments = new Map<number, number>()
   private front: Position = { task: 0, segment: 0 }
@@ -49,7 +49,7 @@ export class OrderedOutput {
   }
 
   /** Takes a finished task's part, which is absent if it was written live. */
-  add(position: Position, part: HeldPart | undefined): void {
+  add(position: Position, part: StagedPart | undefined): void {
     if (part) this.waiting.set(keyOf(position), part)
     else this.passFront()
     this.moveOn()

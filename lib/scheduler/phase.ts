@@ -115,7 +115,7 @@ export class Phase {
       results[position.task][position.segment] = result
       context.results.add(result)
       if (commitsFiles) await job.committer?.commitTask(result.id, result.files)
-      this.output?.add(position, result.held)
+      this.output?.add(position, result.staged)
       this.copyBytes -= result.copy?.bytes ?? Infinity
     }
     const runTask = async (index: number) => {
@@ -150,9 +150,9 @@ export class Phase {
   private destination(attemptId: string, position: Position): TaskDestination {
     const { committer, stream } = this.context.job
     const folder = committer?.folderOf(attemptId)
-    if (!this.writesJobOutput) return { kind: 'held', typed: true, folder }
+    if (!this.writesJobOutput) return { kind: 'staged', typed: true, folder }
     if (!stream) return { kind: 'file', typed: false, folder, copyBytes: Math.max(0, this.copyBytes) }
-    return { kind: this.output?.isFront(position) ? 'live' : 'held', typed: stream.typed }
+    return { kind: this.output?.isFront(position) ? 'live' : 'staged', typed: stream.typed }
   }
 
   /** The first failure stops the other workers, whose own failures then say nothing new. */

@@ -3,9 +3,10 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { RiffleError } from '../base/errors.js'
+import { message } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { skipAdvice } from '../input/split-reader.js'
-import { assertKeysCanMeet } from '../task/key-types.js'
+import { assertKeysCanJoin } from '../task/key-types.js'
 import type { MapResult, ReduceResult } from '../task/spec.js'
 import type { SubmittedJob } from './submitted-job.js'
 import type { Tracker } from './tracker.js'
@@ -65,7 +66,7 @@ export class TaskResults {
       const rejects = job.settings.skipBad > 0 && rejectsOf(result)
       if (rejects) await job.writeRejects(rejects)
     }
-    assertKeysCanMeet(new Map(inputNames.map((name, input) => [name, types[input]])))
+    assertKeysCanJoin(new Map(inputNames.map((name, input) => [name, types[input]])))
   }
 
   /** Tasks that run together cannot see each other's bad records, so only the total shows if there are too many. */
@@ -75,7 +76,7 @@ export class TaskResults {
     const [{ file, line, offset, reason, text }] = firstRejections
     const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
     const advice = skipAdvice(this.job.settings.skipBad)
-    throw new RiffleError(`${where}: bad record: ${printable(reason)}\n  ${text}\n${advice}`)
+    throw new RiffleError(message`${where}: bad record: ${printable(reason)}\n  ${text}\n${advice}`)
   }
 
   private get step(): number {

@@ -44,13 +44,17 @@ const STANDARD_COUNTERS = [
 
 /** What a runner knows of an attempt as it starts. */
 interface AttemptStart extends Pick<AttemptStatus, 'id' | 'phase' | 'worker' | 'input'> {
-  readonly work?: Pick<MapSpec, 'splits' | 'segment' | 'heldInput'>
+  readonly work?: Pick<MapSpec, 'splits' | 'segment' | 'stagedInput'>
 }
 
 const newStep = (): StepStatus => ({ keys: 0, values: 0, isCombined: false, hasOwnReducers: false })
 
-function readsOf({ splits, segment, heldInput }: NonNullable<AttemptStart['work']>): AttemptStatus['reads'] {
-  if (!heldInput && splits.some(({ file }) => file.isStream)) return 'pipe'
+function readsOf({
+  splits,
+  segment,
+  stagedInput,
+}: NonNullable<AttemptStart['work']>): AttemptStatus['reads'] {
+  if (!stagedInput && splits.some(({ file }) => file.isStream)) return 'pipe'
   return segment && 'segment'
 }
 

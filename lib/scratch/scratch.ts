@@ -3,6 +3,7 @@
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { codeOf, messageOf, RiffleError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { allocateFile, copyShared, type MemoryFiles } from './memory-files.js'
 
@@ -10,7 +11,7 @@ import { allocateFile, copyShared, type MemoryFiles } from './memory-files.js'
 export class CorruptScratchError extends RiffleError {
   constructor(readonly path: string) {
     super(
-      `${printable(path)}: this temporary file is damaged or missing. Check the disk, or use another --tmp.`,
+      message`${printable(path)}: this temporary file is damaged or missing. Check the disk, or use another ${option('tmp')}.`,
     )
   }
 }
@@ -18,8 +19,8 @@ export class CorruptScratchError extends RiffleError {
 /** A failure of the disk under `folder`, in words for the user. */
 export function scratchFailure(cause: unknown, folder: string): RiffleError {
   const problem = isDiskFull(cause) ? 'the disk is full' : printable(messageOf(cause))
-  const advice = 'Free some space, or name another folder with --tmp.'
-  return new RiffleError(`Cannot use temporary files in ${printable(folder)}: ${problem}. ${advice}`, {
+  const advice = message`Free some space, or name another folder with ${option('tmp')}.`
+  return new RiffleError(message`Cannot use temporary files in ${printable(folder)}: ${problem}. ${advice}`, {
     cause,
   })
 }

@@ -38,9 +38,14 @@ export class Arena extends RecordWriter {
     return Math.max(this.mostBytes, this.neededBytes)
   }
 
-  /** What it may need before it is full. A huge record is also held as bytes and as text, and they get room too. */
+  /** What its longest record takes elsewhere: as input, as text, and as the garbage of the one before. */
+  get copiesBytes(): number {
+    return 3 * this.longestBytes
+  }
+
+  /** What it may need before it is full. */
   get limitBytes(): number {
-    return Math.max(this.budgetBytes / 4, this.budgetBytes - 3 * this.longestBytes)
+    return Math.max(this.budgetBytes / 4, this.budgetBytes - this.copiesBytes)
   }
 
   /** Appends a record with no value for each span of `input`, whose bytes are its key. */

@@ -3,7 +3,7 @@
 // A spill is started between batches where possible, so that the event loop can turn during it. One call
 // that emits without end gives no such chance, so `emit` itself spills, at once, when the budget is reached.
 
-import { atOnce, paced, type Sliced } from '../base/pacing.js'
+import { paced, runSync, type Sliced } from '../base/pacing.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { Block, Blocks } from '../kernel/block.js'
 import type { Arena } from './arena.js'
@@ -85,8 +85,8 @@ export abstract class Collector implements PairSink {
   }
 
   /** Spills now, or finishes the spill under way: a timer or a stream may emit in the middle of one. */
-  protected spillAtOnce(): void {
-    atOnce(this.spilling ?? this.spill())
+  protected spillSync(): void {
+    runSync(this.spilling ?? this.spill())
   }
 
   private spillPaced(memoryBytes?: number): Promise<void> {

@@ -35,10 +35,10 @@ export class HashingCollector extends SortingCollector {
   }
 
   override emit(key: unknown, value: unknown): void {
-    if (this.spilling) this.spillAtOnce()
+    if (this.spilling) this.spillSync()
     const { table } = this
     if (!table) super.emit(key, value)
-    else if (table.add(key, value) && this.fullness() >= 1) this.spillAtOnce()
+    else if (table.add(key, value) && this.fullness() >= 1) this.spillSync()
   }
 
   override settle(): Promise<void> | undefined {

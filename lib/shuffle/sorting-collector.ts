@@ -24,14 +24,14 @@ export class SortingCollector extends Collector {
     this.context.combiner?.fold !== NO_FOLD && (this.context.layout.isBare || this.context.layout.endsInValue)
 
   emit(key: unknown, value: unknown): void {
-    if (this.spilling) this.spillAtOnce()
+    if (this.spilling) this.spillSync()
     if (this.queuesLines && this.queueLine(key, value)) return
     const isQueued = this.queuesTexts && this.queueText(key, value)
     if (isQueued && !this.texts.isFull) return
     const { arena } = this
     this.texts.emptyInto(arena)
     if (!isQueued) this.append(key, value)
-    if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
+    if (arena.neededBytes >= arena.limitBytes) this.spillSync()
   }
 
   /** Takes each record of a batch as a key of bytes, with no value. For a job with no partition, order or combiner. */
@@ -44,10 +44,10 @@ export class SortingCollector extends Collector {
         this.emit(batch.record(next++, new ByteSpan()), undefined)
         continue
       }
-      if (this.spilling) this.spillAtOnce()
+      if (this.spilling) this.spillSync()
       this.texts.emptyInto(arena)
       arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
-      if (arena.neededBytes >= arena.limitBytes) this.spillAtOnce()
+      if (arena.neededBytes >= arena.limitBytes) this.spillSync()
     }
   }
 

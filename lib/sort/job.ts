@@ -2,21 +2,21 @@
 
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Cursor } from '../shuffle/cursor.js'
-import type { Attempt } from '../task/attempt.js'
+import type { TaskAttempt } from '../task/attempt.js'
 import type { Emitter } from '../task/emitter.js'
 import { SHOWN_KEY_CHARS } from '../task/heavy-keys.js'
 import type { BatchMapper } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import { BuiltStep } from '../task/step.js'
 import { LinePairs } from './line-pairs.js'
-import type { Ordering } from './ordering.js'
+import type { LineOrder } from './ordering.js'
 import { type RawLines, rawLines, toRawLines } from './raw-lines.js'
 
 /** More than a report shows of a key. */
 const SAMPLE_BYTES = 4 * SHOWN_KEY_CHARS
 
 /** Emits a pair for each line. */
-export function lineMapper(ordering: Ordering, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {
+export function lineMapper(ordering: LineOrder, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {
   const pairs = new LinePairs(ordering)
   return {
     map({ lines }: RawLines) {
@@ -37,9 +37,9 @@ class LineReducer extends Reducer {
   private lastGroup = 0
 
   constructor(
-    private readonly ordering: Ordering,
+    private readonly ordering: LineOrder,
     private readonly pairs: LinePairs,
-    attempt: Attempt,
+    attempt: TaskAttempt,
     emitter: Emitter,
     cursor: Cursor,
   ) {
@@ -66,7 +66,7 @@ class LineReducer extends Reducer {
 }
 
 /** The job that sorts lines. */
-export function sortJob(ordering: Ordering): BuiltStep {
+export function sortJob(ordering: LineOrder): BuiltStep {
   return new BuiltStep({
     inputs: [{ format: rawLines, bulkMap: (_attempt, emitter) => lineMapper(ordering, emitter) }],
     bulkReduce: (...given) => new LineReducer(ordering, new LinePairs(ordering), ...given),

@@ -11,7 +11,7 @@ import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import { findKey } from './fields.js'
 import { writeNumber } from './numbers.js'
-import type { Ordering } from './ordering.js'
+import type { LineOrder } from './ordering.js'
 
 const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
 
@@ -23,7 +23,7 @@ export class LinePairs {
   private readonly parts: readonly ByteSpan[]
   private readonly buffer = new ByteWriter()
 
-  constructor(private readonly ordering: Ordering) {
+  constructor(private readonly ordering: LineOrder) {
     const { keys, ties } = ordering
     this.parts = keys.map(() => new ByteSpan())
     const elements = keys.map(({ reverse }, index) => directed(this.parts[index], reverse))

@@ -31,7 +31,7 @@ export interface SortKey {
 }
 
 /** How lines are ordered. */
-export interface Ordering {
+export interface LineOrder {
   readonly keys: readonly SortKey[]
   /** The byte between fields. Without one, a field is a run of blanks and the run of other bytes after it. */
   readonly separator?: number
@@ -83,7 +83,7 @@ function separatorOf(given: readonly string[]): number | undefined {
 }
 
 /** Throws a UsageError if an option is wrong. */
-export function orderingOf(options: SortOptions): Ordering {
+export function orderingOf(options: SortOptions): LineOrder {
   const { key = [], fieldSeparator = [], unique = false } = options
   const needsKey = key.length === 0 && (options.numericSort || options.ignoreLeadingBlanks)
   const keys = (needsKey ? ['1'] : key).map((text) => keyOf(text, options))

@@ -1,5 +1,6 @@
 // Lines as bytes, in and out. Only LF ends a line; a CR, a NUL, a BOM and invalid UTF-8 are all data.
 
+import { message, option } from '../base/message.js'
 import { noteGarbage } from '../base/pacing.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { ByteSpan } from '../bytes/byte-span.js'
@@ -32,7 +33,7 @@ export class RawLines extends BulkBatch {
 
 async function* readRawLines(source: SplitSource): AsyncGenerator<RawLines> {
   const begin = (offset: number, head: Buffer) =>
-    rejectOversized(source, { offset }, head, 'To read it, raise --max-record')
+    rejectOversized(source, { offset }, head, message`To read it, raise ${option('maxRecord')}`)
   for await (const lines of byteBatches(source, Buffer.of(LF), { begin })) {
     noteGarbage(lines.bytes.length)
     yield new RawLines(lines)

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { join, resolve } from 'node:path'
 import { ENGINE_FOLDER } from '../base/engine-files.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 
 const BUILT_FILE = /\.(?:js|wasm)$/
 /** It names the temporary folder, and no code depends on it. */
@@ -19,7 +19,7 @@ export async function engineDigest(): Promise<string> {
   for (const name of names.filter((one) => BUILT_FILE.test(one)).sort()) {
     const content = fs.readFileSync(join(ENGINE_FOLDER, name))
     hash.update(JSON.stringify([name, content.length])).update(content)
-    await breathe()
+    await maybeYield()
   }
   return hash.digest('hex')
 }

@@ -37,7 +37,7 @@ export class FileContent {
     for (let at = this.bufferStart; ; ) {
       const chunk = earlier.shift() ?? this.buffer((await chunks.next()).value, nextStart)
       if (!chunk) return
-      this.environment.vitals.beat()
+      this.environment.workerState.markAlive()
       const wanted = chunk.subarray(Math.max(0, start - at))
       at += chunk.length
       if (wanted.length > 0) yield wanted

@@ -2,7 +2,7 @@
 // Invariant: every member of `SplitSource` that tells anything about the file is recorded here.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import type { RandomAccess, SplitSource } from '../input/format.js'
+import type { SplitSource } from '../input/format.js'
 import type { InputFile } from '../input/split.js'
 import { Digest } from './digest.js'
 import { DigestingStream } from './digesting-stream.js'
@@ -28,7 +28,7 @@ export class DependencyRecorder {
   }
 
   /** A source that records the use of all but its streams. */
-  source(source: SplitSource & RandomAccess): SplitSource & RandomAccess {
+  source(source: SplitSource): SplitSource {
     const { used } = this
     return {
       ...source,

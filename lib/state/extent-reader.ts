@@ -2,10 +2,10 @@
 // and records what its records depend on.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import type { Place, RandomAccess, SplitSource } from '../input/format.js'
+import type { Place, SplitSource } from '../input/format.js'
 import { LineCounter } from '../input/line-numbers.js'
 import { decodeSplit, type OpenedSplit } from '../input/open-split.js'
-import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { FileContent } from './content.js'
 import { DependencyRecorder } from './dependencies.js'
 import type { DigestingStream } from './digesting-stream.js'
@@ -19,7 +19,7 @@ export class ExtentReader extends SplitReader<unknown> {
   constructor(
     private readonly content: FileContent,
     { start, end }: Extent,
-    options: ReadOptions,
+    options: SplitReadOptions,
     secret: string,
   ) {
     const { file } = content.ref
@@ -51,7 +51,7 @@ export class ExtentReader extends SplitReader<unknown> {
     return decodeSplit(plain, this.format, this.options, this.account)
   }
 
-  protected override async *read(source: SplitSource & RandomAccess) {
+  protected override async *read(source: SplitSource) {
     yield* super.read(this.dependencies.source(source))
     if (this.split.end !== OPEN_END) await this.body.readPastEnd()
   }

@@ -11,6 +11,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { codeOf, messageOf, RiffleError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
 import type { KeptFile } from './entry.js'
@@ -37,7 +38,7 @@ export function stateFailure(cause: unknown, folder: string): RiffleError {
       : printable(messageOf(cause))
   const advice = isDiskFull(cause) ? 'Free some space, or name' : 'Name'
   return new RiffleError(
-    `Cannot use the state folder ${printable(folder)}: ${problem}. ${advice} another folder with --state.`,
+    message`Cannot use the state folder ${printable(folder)}: ${problem}. ${advice} another folder with ${option('state')}.`,
     { cause },
   )
 }
@@ -46,12 +47,12 @@ export function stateFailure(cause: unknown, folder: string): RiffleError {
 export function keepFile<F extends { path: string }>(
   folder: string,
   file: F,
-  beat: () => void,
+  markAlive: () => void,
 ): F & KeptFile {
   const name = `riffle-data-${newId()}`
   const target = join(folder, name)
   try {
-    const sums = checksumOf(file.path, beat)
+    const sums = checksumOf(file.path, markAlive)
     fs.chmodSync(file.path, 0o600)
     try {
       fs.renameSync(file.path, target)
@@ -67,9 +68,9 @@ export function keepFile<F extends { path: string }>(
 }
 
 /** Whether a file still holds what was kept in it. */
-export function isIntact(folder: string, file: KeptFile, beat: () => void): boolean {
+export function isIntact(folder: string, file: KeptFile, markAlive: () => void): boolean {
   try {
-    const { bytes, crc } = checksumOf(join(folder, file.path), beat)
+    const { bytes, crc } = checksumOf(join(folder, file.path), markAlive)
     return bytes === file.bytes && crc === file.crc
   } catch {
     return false // missing or unreadable, which is mended in the same way
@@ -81,7 +82,7 @@ export function located<F extends KeptFile>(folder: string, file: F): F {
   return { ...file, path: join(folder, file.path) }
 }
 
-function checksumOf(path: string, beat: () => void) {
+function checksumOf(path: string, markAlive: () => void) {
   chunk ??= Buffer.allocUnsafe(CHUNK_BYTES)
   const sums = { bytes: 0, crc: 0 }
   const fd = fs.openSync(path, 'r')
@@ -89,7 +90,7 @@ function checksumOf(path: string, beat: () => void) {
     for (let length = fs.readSync(fd, chunk); length > 0; length = fs.readSync(fd, chunk)) {
       sums.bytes += length
       sums.crc = crc32(chunk.subarray(0, length), sums.crc)
-      beat()
+      markAlive()
     }
   } finally {
     fs.closeSync(fd)

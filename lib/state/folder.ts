@@ -2,7 +2,7 @@
 
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import type { InputFile } from '../input/split.js'
 import type { Fact } from '../watch/facts.js'
 import { newSecret } from './digest.js'
@@ -92,12 +92,12 @@ export class StateFolder {
       for (const entry of entries) {
         index.add({ entry })
         for (const { path } of filesOf(entry)) wanted.add(path)
-        await breathe()
+        await maybeYield()
       }
       for (const stamp of stamps) index.add({ sighting: stamp })
       for (const name of await fs.promises.readdir(this.folder)) {
         if (OWN_FILE.test(name) && !wanted.has(name)) fs.rmSync(join(this.folder, name), { force: true })
-        await breathe()
+        await maybeYield()
       }
     } catch (error) {
       throw stateFailure(error, this.folder)

@@ -4,6 +4,7 @@ import { createHash, type Hash } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { messageOf, UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import type { StepShape } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
@@ -38,7 +39,10 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
   for (const [name, path] of byName(sideFiles)) {
     await addTree(hash, name, path, []).catch((cause) => {
       const problem = printable(messageOf(cause))
-      throw new UsageError(`--state needs to read the side file ${printable(name)}: ${problem}.`, { cause })
+      throw new UsageError(
+        message`${option('state')} needs to read the side file ${printable(name)}: ${problem}.`,
+        { cause },
+      )
     })
   }
   return hash.digest('hex')

@@ -5,6 +5,7 @@ import fs from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
 import { RiffleError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from '../storage/owner.js'
 
@@ -25,9 +26,9 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
     if (!other) break
     await fs.rm(path)
     if (tries === TRIES) {
+      const problem = `The state folder ${printable(folder)} is locked: another job (process ${other.split('-')[1]}) is using it.`
       throw new RiffleError(
-        `The state folder ${printable(folder)} is locked: another job (process ${other.split('-')[1]}) is using it. ` +
-          'Wait for that job to end, or name another folder with --state.',
+        message`${problem} Wait for that job to end, or name another folder with ${option('state')}.`,
       )
     }
     await delay(Math.random() * MAX_PAUSE_MS)

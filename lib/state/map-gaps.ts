@@ -166,22 +166,22 @@ class GapsTask {
   }
 
   private keepOutput(result: MapResult, outputFolder: string) {
-    const { vitals, settings } = this.environment
+    const { workerState, settings } = this.environment
     const keep = <F extends { path: string }>(file: F) =>
-      keepFile(this.spec.state.folder, file, () => vitals.beat())
-    const { runs, held, files, rejects, firstRejections, keyTypes } = result
+      keepFile(this.spec.state.folder, file, () => workerState.markAlive())
+    const { runs, staged, files, rejects, firstRejections, keyTypes } = result
     const counters = { ...result.counters }
     for (const name of WORK_COUNTERS)
       this.result.counters[name] = (this.result.counters[name] ?? 0) + (counters[name] ?? 0)
     for (const name of [...WORK_COUNTERS, ...COUNTED_ELSEWHERE]) delete counters[name]
-    if (held) delete counters.MAP_OUTPUT_RECORDS
+    if (staged) delete counters.MAP_OUTPUT_RECORDS
     for (const activity of ACTIVITIES) this.result.timings[activity] += result.timings[activity]
     return {
       firstRejections,
       keyTypes,
       counters,
       runs: runs.map(keep),
-      pairs: held && keep(held),
+      pairs: staged && keep(staged),
       rejects: rejects && keep(rejects),
       outputs: files.map((name) => keep({ name, path: join(outputFolder, name) })),
       compress: settings.compress,

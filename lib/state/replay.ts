@@ -8,7 +8,7 @@ import type { Rejection } from '../input/split-reader.js'
 import { createOutputFile, renumbered } from '../output/part-files.js'
 import type { RunningJob } from '../scheduler/phase.js'
 import { readBlocks } from '../scratch/blocks.js'
-import { inside } from '../storage/locate.js'
+import { inside } from '../storage/paths.js'
 import type { FileSignature, InputRef, StateEntry } from './entry.js'
 import { located } from './files.js'
 

@@ -42,9 +42,12 @@ export interface ReusePlan {
 }
 
 /** Whether each thing that job code once read is still so. */
-export async function checkFacts({ vitals }: TaskEnvironment, facts: readonly Fact[]): Promise<boolean[]> {
+export async function checkFacts(
+  { workerState }: TaskEnvironment,
+  facts: readonly Fact[],
+): Promise<boolean[]> {
   return facts.map(([question, subject, digest]) => {
-    vitals.beat()
+    workerState.markAlive()
     return factOf(question, subject)[2] === digest
   })
 }
@@ -78,13 +81,14 @@ async function planFile(
   request: ReuseRequest,
 ): Promise<ReusePlan> {
   const { file, codec, candidates, isUnchanged } = request
-  const { settings, codecs, vitals } = environment
+  const { settings, codecs, workerState } = environment
   const content = new FileContent(environment, request)
   const valid = isUnchanged ? candidates : await validEntries(content, candidates, state.secret)
   const chosen: StateEntry[] = []
   for (const entry of valid.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
     if (entry.start < (chosen.at(-1)?.end ?? 0)) continue
-    if (filesOf(entry).every((kept) => isIntact(state.folder, kept, () => vitals.beat()))) chosen.push(entry)
+    if (filesOf(entry).every((kept) => isIntact(state.folder, kept, () => workerState.markAlive())))
+      chosen.push(entry)
   }
   const indexes = new Map(candidates.map((entry, index) => [entry, index]))
   const plan = { chosen: chosen.flatMap((entry) => indexes.get(entry) ?? []), canCut: false }

@@ -1,11 +1,11 @@
 // A map-only step keeps its pairs with their types, because a part file's bytes depend on where it starts.
 // This task writes some extents' pairs as one part, in the step's own format.
 
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { records } from '../formats/records.js'
 import { scratchReader } from '../input/split-reader.js'
 import { type BlockFile, readBlocks } from '../scratch/blocks.js'
-import { Attempt } from '../task/attempt.js'
+import { TaskAttempt } from '../task/attempt.js'
 import type { TaskEnvironment } from '../task/environment.js'
 import type { AttemptResult, AttemptSpec } from '../task/spec.js'
 
@@ -20,7 +20,7 @@ export interface PairsSpec extends AttemptSpec {
 /** Writes kept pairs. None of the job's code runs, but for its output format. */
 export function writePairs(environment: TaskEnvironment, spec: PairsSpec): Promise<AttemptResult> {
   const steps = environment.steps.with(0, { ...environment.steps[0], setup: undefined, cleanup: undefined })
-  const attempt = new Attempt({ ...environment, steps }, spec, 'map')
+  const attempt = new TaskAttempt({ ...environment, steps }, spec, 'map')
   const { store, metrics } = attempt.shuffle
   return attempt.run(async () => {
     metrics.start('writing')
@@ -33,10 +33,10 @@ export function writePairs(environment: TaskEnvironment, spec: PairsSpec): Promi
         } catch (error) {
           throw attempt.blame(error, await reader.describe())
         }
-        await (part.settle() ?? breathe())
+        await (part.settle() ?? maybeYield())
       }
       metrics.count('MAP_OUTPUT_RECORDS', reader.account.records)
-      environment.vitals.progress = (number + 1) / spec.sources.length
+      environment.workerState.progress = (number + 1) / spec.sources.length
     }
     await part.close()
     return {}

@@ -6,8 +6,6 @@ import { localDisk } from './local-disk.js'
 import { schemeOf } from './paths.js'
 import type { Storage } from './storage.js'
 
-export { absolute, inside, isWithin } from './paths.js'
-
 /** The remote stores. Each is loaded when a path first names it. */
 const STORES: readonly { schemes: string[]; load(): Promise<Storage> }[] = [
   { schemes: ['hdfs', 'webhdfs', 'swebhdfs'], load: async () => (await import('./hdfs.js')).hdfs },

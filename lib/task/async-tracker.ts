@@ -1,7 +1,8 @@
 // Tracks the timers, requests and connections that job code starts, and whatever those start in turn.
-// An async hook slows every promise, so it is on only track a call, or once a call has started something.
+// An async hook slows every promise, so it is on only during a call, or once a call has started something.
 
 import { createHook, executionAsyncResource } from 'node:async_hooks'
+import { TIMER_STATE } from '../../codecs/private-apis.js'
 
 /** The types of resource that call back once, and are then done. */
 const REQUEST = /^(?:FSREQ|GET\w+REQWRAP|QUERYWRAP|\w+CONNECTWRAP)/
@@ -15,19 +16,17 @@ export const LONGEST_WAIT_MS = 60_000
  */
 type Pending = 'request' | 'long timer' | 'connection' | 'unref timer'
 
-type Resource = { hasRef?(): boolean | undefined }
-type PrivateFields = { _destroyed?: boolean; _repeat?: number; _idleTimeout?: number; ondone?: unknown }
-
-/**
- * Reads Node's private fields, because no public API gives a timer's delay, says whether it repeats, or tells
- * an async crypto job from a sync one. A `destroy` hook would report cleared timers, but slows every promise.
- */
-function privateStateOf({ _destroyed, _repeat, _idleTimeout = 0, ondone }: Resource & PrivateFields) {
-  return { isDone: _destroyed, intervalMs: _repeat, delayMs: _idleTimeout, callback: ondone }
+/** All but `hasRef` are private: see codecs/private-apis.ts. */
+interface Resource {
+  hasRef?(): boolean | undefined
+  readonly _destroyed?: boolean
+  readonly _repeat?: number
+  readonly _idleTimeout?: number
+  readonly ondone?: unknown
 }
 
 function pendingAs(type: string, resource: Resource): Pending | undefined {
-  const { isDone, intervalMs, delayMs, callback } = privateStateOf(resource)
+  const { _destroyed: isDone, _repeat: intervalMs, _idleTimeout: delayMs = 0, ondone: callback } = resource
   if (!resource.hasRef) return REQUEST.test(type) || callback !== undefined ? 'request' : undefined
   if (isDone || intervalMs) return undefined
   if (delayMs > LONGEST_WAIT_MS) return resource.hasRef() ? 'long timer' : undefined
@@ -49,6 +48,12 @@ export class AsyncTracker {
       if (!this.started.get(id)?.[1].hasRef) this.started.delete(id)
     },
   })
+
+  constructor() {
+    const timer = setTimeout(() => {})
+    clearTimeout(timer)
+    TIMER_STATE.assertIn(timer)
+  }
 
   /** The kinds of work that have not finished. */
   get pending(): Set<Pending | undefined> {

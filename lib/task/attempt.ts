@@ -1,6 +1,7 @@
 // One attempt at a task in a worker: the task lifecycle, with scratch files and the files that commit with it.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import type { Message } from '../base/message.js'
 import type { OutputFormat } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
@@ -8,7 +9,7 @@ import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import { inside } from '../storage/locate.js'
+import { inside } from '../storage/paths.js'
 import { BulkError } from './bulk.js'
 import type { Task } from './definition.js'
 import type { Emitter, EmitterSink } from './emitter.js'
@@ -20,23 +21,23 @@ import { NamedOutputs } from './named-outputs.js'
 import type { RecordEncoding, Reduction } from './reducer.js'
 import { ResultsCopyWriter } from './results-copy.js'
 import { shuffleContextFor } from './shuffle-context.js'
-import type { AttemptResult, AttemptSpec, HeldPart } from './spec.js'
+import type { AttemptResult, AttemptSpec, StagedPart } from './spec.js'
 
 /** Not a method, because late emits are found by garbage collection, so no frame may refer to the attempt. */
-async function failOnLateEmits<T>(attempt: Promise<T>, { vitals }: TaskEnvironment): Promise<T> {
+async function failOnLateEmits<T>(attempt: Promise<T>, { workerState }: TaskEnvironment): Promise<T> {
   const result = await attempt
-  await lateEmitsOfThread.wait(() => vitals.beat())
+  await lateEmitsOfThread.wait(() => workerState.markAlive())
   return result
 }
 
 /** One attempt at a task. */
-export class Attempt extends TaskLifecycle {
+export class TaskAttempt extends TaskLifecycle {
   readonly shuffle: ShuffleContext
   private readonly parts = new Set<PartWriter>()
   private readonly files: string[] = []
   private readonly headers: FileHeader[] = []
   private named?: NamedOutputs
-  private staged?: HeldPart
+  private staged?: StagedPart
   private copy?: ResultsCopyWriter
 
   constructor(
@@ -44,7 +45,7 @@ export class Attempt extends TaskLifecycle {
     readonly spec: AttemptSpec,
     phase: Task['phase'],
   ) {
-    const { steps, settings, vitals, status } = environment
+    const { steps, settings, workerState, status } = environment
     const shuffle = shuffleContextFor(environment, spec)
     super(steps[spec.step], {
       id: spec.id,
@@ -53,7 +54,7 @@ export class Attempt extends TaskLifecycle {
       params: settings.params,
       sideFiles: settings.sideFiles,
       metrics: shuffle.metrics,
-      vitals,
+      workerState,
       status,
       lateEmits: lateEmitsOfThread,
       openOutput: spec.destination.folder ? (name, format) => this.openOutput(name, format) : undefined,
@@ -69,11 +70,11 @@ export class Attempt extends TaskLifecycle {
 
   private async runToEnd<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
     const { store } = this.shuffle
-    const { vitals, signal } = this.environment
+    const { workerState, signal } = this.environment
     const onKill = () => this.controller.abort(signal.reason)
     signal.addEventListener('abort', onKill)
-    vitals.rest()
-    vitals.progress = 0
+    workerState.idle()
+    workerState.progress = 0
     try {
       return await this.execute(async () => ({ ...(await work()), ...(await this.finishOutput()) }))
     } catch (error) {
@@ -93,7 +94,7 @@ export class Attempt extends TaskLifecycle {
     if (store.scratch.failure) throw store.scratch.failure
     const counters = Object.fromEntries(metrics.counters)
     const { files, headers, staged } = this
-    return { counters, timings: metrics.timings, files, headers, held: staged, copy }
+    return { counters, timings: metrics.timings, files, headers, staged, copy }
   }
 
   override async abort(reason: unknown): Promise<void> {
@@ -105,7 +106,7 @@ export class Attempt extends TaskLifecycle {
     const { destination, index } = this.spec
     const format = destination.typed ? toRecords() : this.step.output
     if (destination.kind === 'live') return this.open(format, this.environment.deliverLive)
-    if (destination.kind === 'held') return this.open(format, (body, header) => this.stage(body, header))
+    if (destination.kind === 'staged') return this.open(format, (body, header) => this.stage(body, header))
     if (destination.copyBytes) this.copy = new ResultsCopyWriter(this.shuffle.store, destination.copyBytes)
     const name = format.partName?.(this.task.phase, index) ?? taskFileName('part', this.task.phase, index)
     return this.openFile('part', name, this.copy?.tee(format) ?? format)
@@ -119,7 +120,7 @@ export class Attempt extends TaskLifecycle {
   }
 
   /** An error of the engine's own, which only passed through job code, is left as it is. */
-  blame(error: unknown, where: string, advice?: string): unknown {
+  blame(error: unknown, where: string, advice?: Message): unknown {
     const isOurs =
       error instanceof BulkError ||
       error === this.shuffle.store.scratch.failure ||

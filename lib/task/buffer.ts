@@ -44,7 +44,8 @@ export class TaskBuffer {
 
   /** How large a run may stay in memory, beside the arena's resident pages and `reservedBytes`. */
   spareBytes(reservedBytes: number): number {
-    const usedBytes = this.arena.residentBytes + this.runsBytes + 2 * this.jobBytes + reservedBytes
+    const { residentBytes, copiesBytes } = this.arena
+    const usedBytes = residentBytes + copiesBytes + this.runsBytes + 2 * this.jobBytes + reservedBytes
     return (this.settings.bufferAndRunsBytes ?? 0) - usedBytes
   }
 

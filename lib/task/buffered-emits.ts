@@ -3,6 +3,7 @@
 
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { RiffleError } from '../base/errors.js'
+import { message } from '../base/message.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type PartWriter, Printed } from '../output/part-writer.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
@@ -91,7 +92,7 @@ export class BufferedEmits {
     if (this.context.store.scratch.failure) throw error
     if (wasUnguarded) {
       throw new RiffleError(
-        `${headlineOf(error)}\nThe record cannot be skipped, because a pair of its was not plain data and has been written.`,
+        message`${headlineOf(error)}\nThe record cannot be skipped, because a pair of its was not plain data and has been written.`,
         { cause: error },
       )
     }

@@ -3,17 +3,17 @@
 
 import type { PairSink } from '../shuffle/collector.js'
 import type { Cursor } from '../shuffle/cursor.js'
-import type { Attempt } from './attempt.js'
+import type { TaskAttempt } from './attempt.js'
 import type { Emitter } from './emitter.js'
 import { JobError } from './job-error.js'
 import type { BatchMapper } from './mappers.js'
 import type { Reduction } from './reducer.js'
 
 /** Makes an attempt's mapper. It may emit at any time until its `end` has resolved. */
-export type BulkMap = (attempt: Attempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
+export type BulkMap = (attempt: TaskAttempt, emitter: Emitter, sink: Pick<PairSink, 'settle'>) => BatchMapper
 
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */
-export type BulkReduce = (attempt: Attempt, emitter: Emitter, cursor: Cursor) => Reduction
+export type BulkReduce = (attempt: TaskAttempt, emitter: Emitter, cursor: Cursor) => Reduction
 
 /** A failure that is shown as it is, with no record or key in front. */
 export class BulkError extends JobError {}

@@ -8,7 +8,7 @@ import type { OutputFormat } from '../output/format.js'
 import type { AsyncTracker } from './async-tracker.js'
 import type { Emit, Task } from './definition.js'
 import type { Emitter } from './emitter.js'
-import type { Vitals } from './vitals.js'
+import type { WorkerState } from './worker-state.js'
 
 /** Counters are a summary for people. Counting by key is what `emit` is for. */
 const MAX_COUNTERS = 10_000
@@ -16,7 +16,7 @@ const MAX_COUNTERS = 10_000
 /** What a `task` is built from. */
 export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'params' | 'signal' | 'status'> {
   readonly metrics: Metrics
-  readonly vitals: Vitals
+  readonly workerState: WorkerState
   readonly sideFiles: Readonly<Record<string, string>>
   output(name: string, format?: OutputFormat): Emit
 }
@@ -25,7 +25,7 @@ export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'par
 export interface CallContext {
   readonly emitter: Emitter
   readonly task: Task
-  readonly vitals: Vitals
+  readonly workerState: WorkerState
   readonly tracker: AsyncTracker
 }
 
@@ -63,15 +63,15 @@ export class TaskContext implements Task {
   }
 
   get offset(): number | undefined {
-    return this.origin?.offsetOf(this.origin.batch.place(this.services.vitals.index))
+    return this.origin?.offsetOf(this.origin.batch.place(this.services.workerState.index))
   }
 
   get text(): string | undefined {
-    return this.origin?.batch.text?.(this.services.vitals.index)
+    return this.origin?.batch.text?.(this.services.workerState.index)
   }
 
   readonly count = (name: string, by = 1): void => {
-    const { metrics, vitals } = this.services
+    const { metrics, workerState } = this.services
     if (typeof name !== 'string' || !Number.isFinite(by)) {
       throw new RiffleError(
         `task.count takes a name and a number, not ${describe(name)} and ${describe(by)}.`,
@@ -83,11 +83,11 @@ export class TaskContext implements Task {
       )
     }
     metrics.count(name, by)
-    vitals.beat()
+    workerState.markAlive()
   }
 
   readonly status = (text: string): void => {
-    this.services.vitals.beat()
+    this.services.workerState.markAlive()
     this.services.status(String(text))
   }
 

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url'
 import type { BlockCodec, ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
 import { UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
@@ -14,7 +15,7 @@ import type { TaskBuffer } from './buffer.js'
 import { jobError } from './job-error.js'
 import type { TaskSettings } from './spec.js'
 import { type Step, stepsOf } from './step.js'
-import type { Vitals } from './vitals.js'
+import type { WorkerState } from './worker-state.js'
 
 /** A loaded job. */
 export interface LoadedJob {
@@ -34,7 +35,7 @@ export interface TaskEnvironment extends LoadedJob {
   readonly buffer: TaskBuffer
   /** The files in memory that the current call was given, those that it has made, and whether it may make any. */
   readonly memoryFiles: { readonly given: MemoryFiles; readonly made: MemoryFiles; mayAdd: boolean }
-  readonly vitals: Vitals
+  readonly workerState: WorkerState
   /** Aborted when the job is killed. */
   readonly signal: AbortSignal
   openStream(file: InputFile): ByteStream
@@ -64,5 +65,7 @@ export async function spillCodecNamed(name: string, own: readonly Codec[]): Prom
   const codec = codecNamed(name, own)
   if (codec?.blocks) return codec.blocks()
   const usable = codecNames(own).filter((known) => codecNamed(known, own)?.blocks)
-  throw new UsageError(`--spill-codec cannot be ${describe(name)}. It takes none, ${usable.join(', ')}.`)
+  throw new UsageError(
+    message`${option('spillCodec')} cannot be ${describe(name)}. It takes none, ${usable.join(', ')}.`,
+  )
 }

@@ -3,7 +3,8 @@
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { ENGINE_FOLDER } from '../base/engine-files.js'
-import { messageOf, RiffleError } from '../base/errors.js'
+import { RiffleError } from '../base/errors.js'
+import { type Message, mapText, message, spell } from '../base/message.js'
 import { describe, printable, printableLines } from '../base/text.js'
 
 const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/gm
@@ -16,21 +17,27 @@ export class JobError extends RiffleError {
 }
 
 /** One line for what was thrown. Riffle's own messages need no class name in front. */
-export function headlineOf(thrown: unknown): string {
+export function headlineOf(thrown: unknown): Message {
   if (!(thrown instanceof Error)) return `the job threw ${describe(thrown)}`
-  const message = messageOf(thrown).slice(0, MAX_MESSAGE_CHARS)
-  return thrown instanceof RiffleError ? message : `${thrown.name}: ${message}`
+  if (!(thrown instanceof RiffleError))
+    return `${thrown.name}: ${String(thrown.message).slice(0, MAX_MESSAGE_CHARS)}`
+  // Job code that calls `read()` sets its options there, and the command's flags would not reach it.
+  const parts = [thrown.parts]
+    .flat()
+    .map((part) => (typeof part === 'string' || part.ofFormat ? part : spell([part], 'api')))
+  return mapText(parts, (text) => text.slice(0, MAX_MESSAGE_CHARS))
 }
 
 /** An uncaught exception or unhandled rejection. */
-export function strayError(thrown: unknown): JobError {
+export function uncaughtError(thrown: unknown): JobError {
   return jobError(thrown, 'In a callback or promise that nothing awaited')
 }
 
 /** `where` names the record, key or stage. `advice` is a last line. */
-export function jobError(thrown: unknown, where: string, advice?: string): JobError {
-  const lines = [`${where}: ${printableLines(headlineOf(thrown))}`, ...sourceOf(thrown), advice ?? []]
-  return new JobError(lines.flat().join('\n'), { cause: thrown })
+export function jobError(thrown: unknown, where: string, advice?: Message): JobError {
+  const source = ['', ...sourceOf(thrown)].join('\n')
+  const lines = message`${where}: ${mapText(headlineOf(thrown), printableLines)}${source}`
+  return new JobError(advice ? message`${lines}\n${advice}` : lines, { cause: thrown })
 }
 
 /** The innermost frame that is the job's own, or else one in a package that it uses. */
@@ -40,7 +47,7 @@ function sourceOf(thrown: unknown): string[] {
   const trace = thrown.stack.slice(thrown.stack.indexOf(thrown.message) + thrown.message.length)
   const frames = [...trace.matchAll(FRAME)]
     .map(([, at, line, column]) => ({ file: at.startsWith('file:') ? fileURLToPath(at) : at, line, column }))
-    .filter(({ file }) => !file.startsWith(ENGINE_FOLDER))
+    .filter(({ file }) => !file.startsWith(ENGINE_FOLDER) && !file.endsWith('>'))
   const frame = frames.find(({ file }) => !file.includes('node_modules')) ?? frames.at(0)
   if (!frame) return []
   const place = `  at ${printable(frame.file)}:${frame.line}:${frame.column}`

@@ -41,7 +41,7 @@ function mixesIntegers(all: readonly ReadonlySet<string>[]): boolean {
 }
 
 /** Throws if an input emitted keys, but none of a type that another input emitted. */
-export function assertKeysCanMeet(typesByInput: ReadonlyMap<string, ReadonlySet<string>>): void {
+export function assertKeysCanJoin(typesByInput: ReadonlyMap<string, ReadonlySet<string>>): void {
   const emitting = [...typesByInput].filter(([, types]) => types.size > 0)
   if (emitting.length < 2 || emitting.some(([, types]) => types.size >= MAX_TYPES)) return
   const meetsAnother = ([name, types]: (typeof emitting)[number]) =>

@@ -16,7 +16,7 @@ import type { LateEmits } from './late-emits.js'
 import type { BatchMapper } from './mappers.js'
 import { type RecordEncoding, Reducer, type Reduction } from './reducer.js'
 import type { Step } from './step.js'
-import { Vitals } from './vitals.js'
+import { WorkerState } from './worker-state.js'
 
 /** What a task needs from the place where it runs. */
 export interface TaskHost extends Omit<TaskServices, 'signal' | 'output'> {
@@ -28,12 +28,19 @@ export interface TaskHost extends Omit<TaskServices, 'signal' | 'output'> {
 }
 
 /** A host with no runner, which has one task in each phase. */
-export type InProcessHost = Omit<TaskHost, 'id' | 'phase' | 'index' | 'vitals' | 'status'>
+export type InProcessHost = Omit<TaskHost, 'id' | 'phase' | 'index' | 'workerState' | 'status'>
 
 /** A task that no runner watches. `name` goes into its id. */
 export function inProcessTask(name: string, step: Step, phase: Task['phase'], host: InProcessHost) {
   const id = `attempt_${name}_${phase[0]}_000000_0`
-  return new TaskLifecycle(step, { ...host, id, phase, index: 0, vitals: new Vitals(), status() {} })
+  return new TaskLifecycle(step, {
+    ...host,
+    id,
+    phase,
+    index: 0,
+    workerState: new WorkerState(),
+    status() {},
+  })
 }
 
 const passThrough = (emit: Emit) => emit
@@ -126,10 +133,10 @@ export class TaskLifecycle {
   /** Runs the job's `cleanup`, which emits to `last`, and ends the task. Any emit after that is late. */
   async cleanUp(last: Emitter): Promise<void> {
     const { task, namedEmitters } = this
-    const { lateEmits, vitals, openOutput } = this.host
+    const { lateEmits, workerState, openOutput } = this.host
     if (this.state === 'aborted') throw task.signal.reason
     this.state = 'cleaning up'
-    vitals.rest()
+    workerState.idle()
     task.origin = undefined
     await this.call('In cleanup', () => lateEmits.tracker.track(() => this.step.cleanup?.(task, last.emit)))
     task.signal.throwIfAborted()
@@ -167,7 +174,12 @@ export class TaskLifecycle {
   }
 
   callContext(emitter: Emitter): CallContext {
-    return { emitter, task: this.task, vitals: this.host.vitals, tracker: this.host.lateEmits.tracker }
+    return {
+      emitter,
+      task: this.task,
+      workerState: this.host.workerState,
+      tracker: this.host.lateEmits.tracker,
+    }
   }
 
   protected startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {

@@ -5,18 +5,18 @@ import { pipeline } from 'node:stream/promises'
 import { countOf } from '../input/bulk-batch.js'
 import { SegmentSplitReader } from '../input/segment-split-reader.js'
 import type { Split } from '../input/split.js'
-import { type ReadOptions, SplitReader } from '../input/split-reader.js'
+import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { readBlocks } from '../scratch/blocks.js'
-import { Attempt } from './attempt.js'
+import { TaskAttempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
 import { notingKeyTypes } from './key-types.js'
 import { MapOutput } from './map-output.js'
-import { MapStage, type SplitBatch } from './map-stage.js'
+import { MapStream, type SplitBatch } from './map-stream.js'
 import { Rejects } from './rejects.js'
 import type { MapResult, MapSpec } from './spec.js'
-import type { Vitals } from './vitals.js'
+import type { WorkerState } from './worker-state.js'
 
 /** As in Hadoop, the last third of a map task's progress is its sort. */
 const READING_SHARE = 2 / 3
@@ -26,21 +26,21 @@ export interface MapPart {
   /** The number of its split in that task, and how many of that split's records came before it. */
   readonly split: number
   readonly recordsBefore: number
-  open(options: ReadOptions): SplitReader<unknown>
+  open(options: SplitReadOptions): SplitReader<unknown>
   /** The whole task's progress, from 0 to 1. */
   progress(): number
 }
 
 /** Runs one attempt at a map task. */
 export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: MapPart): Promise<MapResult> {
-  const attempt = new Attempt(environment, spec, 'map')
+  const attempt = new TaskAttempt(environment, spec, 'map')
   const { step, shuffle } = attempt
-  const { settings, vitals } = environment
+  const { settings, workerState } = environment
   const input = step.inputs[spec.input]
   const rejects = new Rejects(shuffle.store, spec.skipsLeft, settings.skipBad)
-  const { heldInput } = spec
+  const { stagedInput } = spec
   const options = readOptions(environment, rejects)
-  if (heldInput) options.openStream = () => readBlocks(shuffle.store, heldInput)
+  if (stagedInput) options.openStream = () => readBlocks(shuffle.store, stagedInput)
   const readers = spec.splits.map(
     (split) => part?.open(options) ?? readerOf(environment, shuffle.store, { ...spec, split }, options),
   )
@@ -55,9 +55,9 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
     await pipeline(
       Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
-      new MapStage(attempt, { input, sink, emitter, vitals, skipsBad: settings.skipBad > 0 }),
-      progressMeter(spec, vitals, (fraction) => {
-        vitals.progress =
+      new MapStream(attempt, { input, sink, emitter, workerState, skipsBad: settings.skipBad > 0 }),
+      progressMeter(spec, workerState, (fraction) => {
+        workerState.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
       }),
       { signal: attempt.task.signal },
@@ -71,7 +71,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     for (const { records, rejected, bytes, holeBytes, damage } of accounts) {
       shuffle.metrics.count('MAP_INPUT_RECORDS', records)
       shuffle.metrics.count('MAP_SKIPPED_RECORDS', rejected)
-      if (!heldInput) shuffle.metrics.count('BYTES_READ', bytes)
+      if (!stagedInput) shuffle.metrics.count('BYTES_READ', bytes)
       if (holeBytes > 0) shuffle.metrics.count('SKIPPED_NUL_BYTES', holeBytes)
       if (damage) shuffle.metrics.count('SALVAGED_FILES')
     }
@@ -93,7 +93,7 @@ export function readerOf(
   { steps, slots, askRunner }: TaskEnvironment,
   store: BlockStore,
   { step, input, split, segment }: Pick<MapSpec, 'step' | 'input' | 'segment'> & { split: Split },
-  options: ReadOptions,
+  options: SplitReadOptions,
 ): SplitReader<unknown> {
   const { format } = steps[step].inputs[input]
   if (!segment) return new SplitReader(split, format, options)
@@ -101,10 +101,10 @@ export function readerOf(
 }
 
 /** How a job's settings say that its splits are read. */
-export function readOptions(environment: TaskEnvironment, badRecords: ReadOptions['badRecords']) {
+export function readOptions(environment: TaskEnvironment, badRecords: SplitReadOptions['badRecords']) {
   const { encoding, maxRecordBytes, salvage } = environment.settings
   const { codecs, openStream } = environment
-  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords }
+  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords, audience: 'command' as const }
 }
 
 async function* batchesOf(
@@ -123,17 +123,17 @@ async function* batchesOf(
 }
 
 function progressMeter(
-  { splits, heldInput, segment }: MapSpec,
-  vitals: Vitals,
+  { splits, stagedInput, segment }: MapSpec,
+  workerState: WorkerState,
   report: (fraction: number) => void,
 ): Writable {
   const bytesBefore = [0]
   for (const { start, end } of splits) bytesBefore.push(bytesBefore[bytesBefore.length - 1] + end - start)
-  const totalBytes = heldInput || segment ? 0 : bytesBefore[splits.length]
+  const totalBytes = stagedInput || segment ? 0 : bytesBefore[splits.length]
   return new Writable({
     objectMode: true,
     write({ batch, split, reader }: SplitBatch, _encoding, done) {
-      vitals.countRecords(countOf(batch))
+      workerState.countRecords(countOf(batch))
       if (totalBytes > 0) report(Math.min(1, (bytesBefore[split] + reader.account.bytes) / totalBytes))
       done()
     },

@@ -1,5 +1,5 @@
 // The two ways to write a mapper, behind one interface that takes batches.
-// Invariant: while job code runs, and after it has thrown, `vitals.index` is the record that it was given.
+// Invariant: while job code runs, and after it has thrown, `workerState.index` is the record that it was given.
 
 import type { Transform } from 'node:stream'
 import { finished } from 'node:stream/promises'
@@ -8,7 +8,7 @@ import { describe } from '../base/text.js'
 import type { Batch } from '../input/format.js'
 import { type CallContext, isPromise } from './context.js'
 import type { Emit, Mapping } from './definition.js'
-import type { Vitals } from './vitals.js'
+import type { WorkerState } from './worker-state.js'
 
 export type MapFunction = NonNullable<Mapping['map']>
 
@@ -24,17 +24,17 @@ export interface BatchMapper {
 /** The mapper of a `map` or a `mapper`. With `oneByOne`, each batch is a single record. */
 export function mapperOf({ map, mapper }: Mapping, context: CallContext, oneByOne = false): BatchMapper {
   if (map) return functionMapper(map, context, oneByOne)
-  return new TransformMapper(mapper?.(context.task), context.emitter.emit, context.vitals)
+  return new TransformMapper(mapper?.(context.task), context.emitter.emit, context.workerState)
 }
 
 function functionMapper(map: MapFunction, context: CallContext, oneByOne: boolean): BatchMapper {
-  const { emitter, task, vitals, tracker } = context
+  const { emitter, task, workerState, tracker } = context
   const { emit } = emitter
   const takesEmit = map.length >= 2
   /** Maps up to the first record whose call returns a promise, and returns that. */
   function mapFrom(records: readonly unknown[], from: number): Promise<unknown> | undefined {
     for (let index = from; index < records.length; index++) {
-      vitals.index = index
+      workerState.index = index
       const pairsBefore = emitter.pairs
       const result = map(records[index], emit, task)
       if (result === undefined) continue
@@ -44,7 +44,11 @@ function functionMapper(map: MapFunction, context: CallContext, oneByOne: boolea
     return undefined
   }
   async function mapAwaiting(records: readonly unknown[], first: Promise<unknown>) {
-    for (let pending: typeof first | undefined = first; pending; pending = mapFrom(records, vitals.index + 1))
+    for (
+      let pending: typeof first | undefined = first;
+      pending;
+      pending = mapFrom(records, workerState.index + 1)
+    )
       await pending
   }
   return {
@@ -66,7 +70,7 @@ class TransformMapper implements BatchMapper {
   constructor(
     stream: Transform | undefined,
     emit: Emit,
-    private readonly vitals: Vitals,
+    private readonly workerState: WorkerState,
   ) {
     if (!stream?.writableObjectMode || !stream.readableObjectMode) {
       throw new RiffleError(
@@ -90,7 +94,7 @@ class TransformMapper implements BatchMapper {
   async map({ records }: Pick<Batch<unknown>, 'records'>): Promise<void> {
     const { stream } = this
     for (let index = 0; index < records.length; index++) {
-      this.vitals.index = index
+      this.workerState.index = index
       this.pendingWrites++
       stream.write(records[index], this.onWritten)
       // Most calls finish at once, although Node reports that only on the next tick.

@@ -2,7 +2,7 @@
 // so a thousand of them take one open file and one small buffer.
 
 import { Metrics } from '../base/metrics.js'
-import { breathe } from '../base/pacing.js'
+import { maybeYield } from '../base/pacing.js'
 import { plainKey } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
 import type { OutputFormat } from '../output/format.js'
@@ -50,7 +50,7 @@ export class NamedOutputs {
       const part = open(output.fileName, output.format)
       for (let left = output.pairs; left > 0; left--, hasRecord = cursor.step()) {
         part.emit(...(readValue(cursor, cursor.valueAt, cursor.end) as [unknown, unknown]))
-        if (left % PAIRS_PER_SLICE === 0) await (part.settle() ?? breathe())
+        if (left % PAIRS_PER_SLICE === 0) await (part.settle() ?? maybeYield())
       }
       await part.close()
     }

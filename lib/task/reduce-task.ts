@@ -1,8 +1,8 @@
 // A reduce task: one key range of every run → merge → reducer → OutputFormat.
 
-import { breathe, paced } from '../base/pacing.js'
+import { maybeYield, paced } from '../base/pacing.js'
 import { mergeRuns } from '../shuffle/merge.js'
-import { Attempt } from './attempt.js'
+import { TaskAttempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
 import { KeyClock } from './key-clock.js'
 import type { ReduceResult, ReduceSpec } from './spec.js'
@@ -12,10 +12,10 @@ const MERGE_SHARE = 0.4
 
 /** Runs one attempt at a reduce task. */
 export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): Promise<ReduceResult> {
-  const attempt = new Attempt(environment, spec, 'reduce')
+  const attempt = new TaskAttempt(environment, spec, 'reduce')
   const { shuffle, task } = attempt
   const { metrics } = shuffle
-  const { vitals } = environment
+  const { workerState } = environment
   // Ranges are cut to be equal, so this is a fair guess at the size of this one.
   const expectedBytes = spec.runs.reduce((total, run) => total + run.plainBytes, 0) / (spec.reducers ?? 1)
 
@@ -31,9 +31,9 @@ export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): P
     metrics.start('reducing')
     const { heavyKeys } = await attempt.reduce(shuffle, blocks, part, async ({ groups, bytes }) => {
       keyClock.lap(groups)
-      vitals.progress = Math.min(0.99, bytes / expectedBytes)
+      workerState.progress = Math.min(0.99, bytes / expectedBytes)
       metrics.start('writing')
-      await (part.settle() ?? breathe())
+      await (part.settle() ?? maybeYield())
       metrics.start('reducing')
     })
     for (const run of made) shuffle.store.scratch.remove(run.path)

@@ -125,13 +125,13 @@ export class Reducer implements ValueSource {
 
   private reduceGroups(reduce: Reduce): boolean | Promise<boolean> {
     const { cursor, group } = this
-    const { emitter, task, vitals } = this.options
+    const { emitter, task, workerState } = this.options
     const { layout } = this.encoding
     for (let keys = 0, limit = this.bytes + SLICE_BYTES; keys < SLICE_KEYS && this.bytes < limit; keys++) {
       while (this.inGroup) this.advance()
       if (!this.hasRecord) return false
       this.startGroup()
-      vitals.startKey(group, layout.prefixBytes, group.at)
+      workerState.startKey(group, layout.prefixBytes, group.at)
       const pairsBefore = emitter.pairs
       const result = reduce(
         layout.keyIn(cursor.bytes, cursor.keyAt),

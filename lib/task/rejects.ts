@@ -1,4 +1,5 @@
 import { REJECTIONS_SHOWN } from '../base/limits.js'
+import type { Message } from '../base/message.js'
 import { sampleOf } from '../base/text.js'
 import { type BadRecordPolicy, type Rejection, skipAdvice } from '../input/split-reader.js'
 import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scratch/blocks.js'
@@ -14,7 +15,7 @@ export class Rejects implements BadRecordPolicy {
     private readonly jobLimit: number,
   ) {}
 
-  spend(): string | undefined {
+  spend(): Message | undefined {
     return --this.left < 0 ? skipAdvice(this.jobLimit) : undefined
   }
 

@@ -7,9 +7,9 @@ import { layoutOf } from './step.js'
 
 /** The scratch of one piece of work, whose files are named after its `id`. It must be closed. */
 export function storeFor(environment: TaskEnvironment, id: string): ShuffleContext['store'] {
-  const { scratchFolder, spillCodec, scratchKey, vitals, memoryFiles } = environment
+  const { scratchFolder, spillCodec, scratchKey, workerState, memoryFiles } = environment
   const scratch = new Scratch(() => scratchFolder, id)
-  scratch.onActivity = () => vitals.beat()
+  scratch.onActivity = () => workerState.markAlive()
   scratch.inMemory = memoryFiles.given
   return { scratch, codec: spillCodec, key: scratchKey }
 }

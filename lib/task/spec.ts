@@ -40,7 +40,7 @@ export interface MapWork {
 /** Where a task's output goes. */
 export interface TaskDestination {
   /** A part file in `folder`; a scratch file, to be read in its turn; or straight to the runner. */
-  readonly kind: 'file' | 'held' | 'live'
+  readonly kind: 'file' | 'staged' | 'live'
   /** Whether to write `toRecords()` in place of the step's format, for a next step or `results()`. */
   readonly typed: boolean
   /** The attempt's own folder, if the job has an output folder. Named outputs go here too. */
@@ -64,7 +64,7 @@ export interface MapSpec extends AttemptSpec, MapWork {
   /** How many more bad records the job may pass over. */
   readonly skipsLeft: number
   /** For a later step of a chain: what its one split, a stream, holds. */
-  readonly heldInput?: BlockFile
+  readonly stagedInput?: BlockFile
   /** For a sample: leave each split after the batch that brings it to this many records. */
   readonly sampleRecords?: number
   /** For a shared input: the part of its one split that this task maps. */
@@ -83,7 +83,7 @@ export interface ReduceSpec extends AttemptSpec {
 }
 
 /** A task's output in scratch. */
-export interface HeldPart extends BlockFile {
+export interface StagedPart extends BlockFile {
   readonly header?: Uint8Array
 }
 
@@ -95,7 +95,7 @@ export interface AttemptResult {
   readonly files: readonly string[]
   /** Of those files, each that has pairs under a header. */
   readonly headers?: readonly FileHeader[]
-  readonly held?: HeldPart
+  readonly staged?: StagedPart
   /** The copy that `copyBytes` asked for, if it fitted. */
   readonly copy?: BlockFile
 }

@@ -5,6 +5,7 @@ import fs from 'node:fs'
 import Module, { isBuiltin } from 'node:module'
 import { dirname, isAbsolute, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { MODULE_RESOLVE } from '../../codecs/private-apis.js'
 import { ENGINE_FOLDER } from '../base/engine-files.js'
 import { NEIGHBOUR_SUFFIX } from '../base/neighbour.js'
 import { pathOfModule } from './callers.js'
@@ -20,16 +21,6 @@ const IMPORTS_AT_RUN_TIME = /\bimport\s*\(|\bimport\.meta\.resolve\b/
 const STATIC_IMPORT = /\b(?:from|import)\s*["']([^"'\n]+)["']/g
 /** These open files without `fs`. */
 const NATIVE_BUILT_IN = /["']node:(?:sqlite|wasi)["']/
-
-/** What `require` and `require.resolve` both call. No documented hook covers them in Node 20. */
-interface CommonJsLoader {
-  _resolveFilename(
-    specifier: string,
-    parent?: { filename?: string },
-    isMain?: boolean,
-    options?: { paths?: string[] },
-  ): string
-}
 
 /** Starts watching. `bundle` is a real path. */
 export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): void {
@@ -71,7 +62,7 @@ export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): vo
     note([target, importer], url && pathOfModule(url))
   }
 
-  const loader = Module as unknown as CommonJsLoader
+  const loader = MODULE_RESOLVE.assertIn(Module)
   const resolveFilename = loader._resolveFilename
   loader._resolveFilename = (...args) => {
     const [specifier, parent, , options] = args

@@ -1,5 +1,6 @@
 // A worker that is lost cannot say where it was, so its last heartbeat is turned into a record or a key.
 
+import { message, option } from '../base/message.js'
 import { describe, formatBytes, printable } from '../base/text.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import { KeyReader } from '../bytes/keys.js'
@@ -7,6 +8,9 @@ import type { MapSpec } from '../task/spec.js'
 import type { Failure, WorkerFailure } from './failure.js'
 import type { CallHooks, WorkerPool } from './pool.js'
 import { tryOnce } from './retry.js'
+
+const MEMORY_CAUSE = "The engine's buffers spill to disk, so the job's own code is keeping too much."
+const MEMORY_ADVICE = message`Keep less (walk values without collecting them), or raise ${option('memory')}.`
 
 /** What a message needs to know about a task. */
 export interface TaskDescription extends Pick<CallHooks, 'answer'> {
@@ -30,20 +34,20 @@ export async function explainFailure(
   const limit = formatBytes(job.settings.memoryBytes)
   const problem =
     failure.kind === 'memory'
-      ? `ran out of memory: ${failure.message}, and --memory is ${limit}. ` +
-        "The engine's buffers spill to disk, so the job's own code is keeping too much. " +
-        'Keep less (walk values without collecting them), or raise --memory.'
-      : `failed: ${failure.message}.`
+      ? message`ran out of memory: ${failure.message}, and ${option('memory')} is ${limit}. ${MEMORY_CAUSE} ${MEMORY_ADVICE}`
+      : message`failed: ${failure.message}.`
   const where = await placeOf(job.pool, error, task)
-  return { ...failure, message: `${where}: the ${task.phase} task ${id} ${problem}` }
+  return { ...failure, message: message`${where}: the ${task.phase} task ${id} ${problem}` }
 }
 
-async function placeOf(pool: WorkerPool, { failure, pulse }: WorkerFailure, task: TaskDescription) {
+async function placeOf(pool: WorkerPool, { failure, heartbeat }: WorkerFailure, task: TaskDescription) {
   const { work, answer } = task
-  const record = pulse?.record
+  const record = heartbeat?.record
   const split = record && work?.splits.at(record.split)
   if (!record || !work || !split)
-    return pulse?.key ? `At the key ${describe(new KeyReader().read(asBuffer(pulse.key), 0))}` : task.input
+    return heartbeat?.key
+      ? `At the key ${describe(new KeyReader().read(asBuffer(heartbeat.key), 0))}`
+      : task.input
 
   const { ordinal } = record
   const { input, segment } = work

@@ -1,10 +1,11 @@
 // An error as it crosses from a worker to the pool, with what the scheduler needs to decide on a retry.
 
 import { codeOf, InputError, RiffleError, UsageError } from '../base/errors.js'
+import { type Message, spell } from '../base/message.js'
 import { printableLines } from '../base/text.js'
 import { CorruptScratchError } from '../scratch/scratch.js'
 import { JobError } from '../task/job-error.js'
-import type { Pulse } from '../task/vitals.js'
+import type { Heartbeat } from '../task/worker-state.js'
 
 /** System errors that may well not happen again. */
 const TRANSIENT_CODES = new Set(
@@ -22,7 +23,7 @@ export interface Failure {
    */
   readonly kind: 'final' | 'job' | 'transient' | 'corrupt' | 'crash' | 'timeout' | 'memory' | 'preempted'
   readonly name: string
-  readonly message: string
+  readonly message: Message
   /** The scratch file that was `corrupt`. */
   readonly path?: string
 }
@@ -34,7 +35,7 @@ export function failureOf(error: unknown): Failure {
     const message = printableLines(error instanceof Error ? (error.stack ?? error.message) : String(error))
     return { kind: isTransient ? 'transient' : 'job', name: 'JobError', message }
   }
-  const { name, message } = error
+  const { name, parts: message } = error
   if (error instanceof CorruptScratchError) return { kind: 'corrupt', name, message, path: error.path }
   if (isTransient) return { kind: 'transient', name, message }
   return {
@@ -45,7 +46,7 @@ export function failureOf(error: unknown): Failure {
 }
 
 /** A failure of the worker itself. */
-export function lostWorker(kind: 'crash' | 'timeout' | 'memory' | 'preempted', message: string): Failure {
+export function lostWorker(kind: 'crash' | 'timeout' | 'memory' | 'preempted', message: Message): Failure {
   return { kind, name: 'JobError', message }
 }
 
@@ -54,9 +55,9 @@ export class WorkerFailure extends Error {
   constructor(
     readonly failure: Failure,
     /** What the worker was last seen doing. */
-    readonly pulse?: Pulse,
+    readonly heartbeat?: Heartbeat,
   ) {
-    super(failure.message)
+    super(spell(failure.message, 'api'))
   }
 }
 

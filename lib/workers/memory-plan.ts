@@ -4,6 +4,7 @@
 //   worker = | thread, young heap, I/O chunks | old heap | buffer |
 
 import { UsageError } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { formatBytes, plural } from '../base/text.js'
 import type { SlotPlan } from '../input/segments.js'
 
@@ -63,7 +64,7 @@ export function workersFitting(memoryBytes: number, files = 0): number {
     return Math.max(1, Math.floor((memoryBytes - fixedBytes) / MIN_WORKER_BYTES))
   const least = Math.ceil((fixedBytes + SMALLEST_WORKER_BYTES) / MIB)
   throw new UsageError(
-    `--memory is ${formatBytes(memoryBytes)}, but for ${plural(files, 'input file')} the minimum is ${least}m.`,
+    message`${option('memory')} is ${formatBytes(memoryBytes)}, but for ${plural(files, 'input file')} the minimum is ${least}m.`,
   )
 }
 

@@ -3,8 +3,9 @@
 import type { ChildProcess } from 'node:child_process'
 import { setTimeout as delay } from 'node:timers/promises'
 import { messageOf } from '../base/errors.js'
+import { message, option } from '../base/message.js'
 import { formatBytes } from '../base/text.js'
-import type { Pulse } from '../task/vitals.js'
+import type { Heartbeat } from '../task/worker-state.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
 import { usableCores } from './machine.js'
 import { type MemoryPlan, replanMemory } from './memory-plan.js'
@@ -43,7 +44,7 @@ interface Call {
   readonly settled: Promise<unknown>
   resolve(result: unknown): void
   reject(error: unknown): void
-  pulse?: Pulse
+  heartbeat?: Heartbeat
   silentMs: number
   questions: number
 }
@@ -117,7 +118,7 @@ export class WorkerPool {
     try {
       return await this.callOn(worker, method, argument, hooks)
     } finally {
-      this.send({ type: 'dismiss', worker })
+      this.send({ type: 'terminate', worker })
     }
   }
 
@@ -164,7 +165,7 @@ export class WorkerPool {
 
   private receive(message: FromSupervisor): void {
     if (message.type === 'relay') {
-      this.onWorkerMessage(message.worker, message.message, message.pulse)
+      this.onWorkerMessage(message.worker, message.message, message.heartbeat)
       return
     }
     if (message.type === 'shrunk') {
@@ -177,8 +178,8 @@ export class WorkerPool {
     // A long gap means that this process was stopped or busy, not that the workers were silent.
     const elapsedMs = Math.min(1000, performance.now() - this.lastPulseAt)
     this.lastPulseAt = performance.now()
-    for (const [worker, pulse] of message.pulses.entries())
-      if (pulse) this.takePulse(worker, pulse, elapsedMs)
+    for (const [worker, heartbeat] of message.heartbeats.entries())
+      if (heartbeat) this.takePulse(worker, heartbeat, elapsedMs)
     if (message.type !== 'over memory' || this.isShrinking) return
     if (this.workers > 1) return void this.shrink()
     // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
@@ -186,32 +187,35 @@ export class WorkerPool {
     this.lose(lostWorker(couldFree ? 'preempted' : 'memory', `the job reached ${formatBytes(residentBytes)}`))
   }
 
-  private takePulse(worker: number, pulse: Pulse, elapsedMs: number): void {
+  private takePulse(worker: number, heartbeat: Heartbeat, elapsedMs: number): void {
     const call = this.calls[worker]
     if (!call) return
-    const isSilent = pulse.signOfLife === call.pulse?.signOfLife && call.questions === 0
+    const isSilent = heartbeat.activity === call.heartbeat?.activity && call.questions === 0
     call.silentMs = isSilent ? call.silentMs + elapsedMs : 0
-    call.pulse = pulse
-    call.hooks.progress?.(pulse.progress)
-    call.hooks.mapped?.(pulse.records)
+    call.heartbeat = heartbeat
+    call.hooks.progress?.(heartbeat.progress)
+    call.hooks.mapped?.(heartbeat.records)
     const { timeoutMs } = this.options
     if (timeoutMs === 0 || call.silentMs < timeoutMs || !call.hooks.progress) return
-    this.send({ type: 'dismiss', worker })
+    this.send({ type: 'terminate', worker })
     this.fail(
       worker,
-      lostWorker('timeout', `it made no progress for ${timeoutMs / 1000} s, the limit set by --task-timeout`),
+      lostWorker(
+        'timeout',
+        message`it made no progress for ${timeoutMs / 1000} s, the limit set by ${option('taskTimeout')}`,
+      ),
     )
   }
 
-  private onWorkerMessage(worker: number, message: FromWorker, pulse: Pulse): void {
+  private onWorkerMessage(worker: number, message: FromWorker, heartbeat: Heartbeat): void {
     const call = this.calls[worker]
     if (!call) {
       const isExpected = this.isShrinking && message.type === 'broken' && message.failure.kind === 'memory'
       if (message.type === 'broken' && !isExpected) this.options.onStrayError(errorOf(message.failure))
       return
     }
-    call.pulse = pulse
-    call.hooks.mapped?.(pulse.records)
+    call.heartbeat = heartbeat
+    call.hooks.mapped?.(heartbeat.records)
     if (message.type === 'status') call.hooks.status?.(message.text)
     if (message.type === 'question') void this.answer(worker, call, message)
     if (message.type === 'failure' || message.type === 'broken') {
@@ -232,7 +236,7 @@ export class WorkerPool {
         this.send({ type: 'relay', worker, message: { type: 'answer', id, answer } })
     } catch (error) {
       if (this.calls[worker] !== call) return
-      this.send({ type: 'dismiss', worker })
+      this.send({ type: 'terminate', worker })
       this.calls[worker] = undefined
       call.reject(error)
     }
@@ -242,7 +246,7 @@ export class WorkerPool {
   private fail(worker: number, failure: Failure): void {
     const call = this.calls[worker]
     this.calls[worker] = undefined
-    call?.reject(new WorkerFailure(failure, call.pulse))
+    call?.reject(new WorkerFailure(failure, call.heartbeat))
   }
 
   /** Gives up the workers' process. The next call starts another. */
@@ -275,7 +279,7 @@ export class WorkerPool {
     this.send({ type: 'shrink', config, memory, workers })
     const failure = lostWorker(
       'preempted',
-      `${before} workers did not fit in --memory, so the job goes on with ${workers}`,
+      message`${before} workers did not fit in ${option('memory')}, so the job goes on with ${workers}`,
     )
     for (let worker = 0; worker < before; worker++) this.fail(worker, failure)
   }

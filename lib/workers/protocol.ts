@@ -6,7 +6,7 @@ import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
 import type { TaskSettings } from '../task/spec.js'
-import type { Pulse } from '../task/vitals.js'
+import type { Heartbeat } from '../task/worker-state.js'
 import type { Failure } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
 
@@ -69,16 +69,21 @@ export type ToSupervisor =
       readonly workers: number
     }
   | { readonly type: 'relay'; readonly worker: number; readonly message: ToWorker }
-  | { readonly type: 'dismiss'; readonly worker: number }
+  | { readonly type: 'terminate'; readonly worker: number }
 
 export type FromSupervisor =
   /** The workers that `shrink` ended are gone, and so is their memory. */
   | { readonly type: 'shrunk' }
-  | { readonly type: 'relay'; readonly worker: number; readonly message: FromWorker; readonly pulse: Pulse }
   | {
-      readonly type: 'pulse'
+      readonly type: 'relay'
+      readonly worker: number
+      readonly message: FromWorker
+      readonly heartbeat: Heartbeat
+    }
+  | {
+      readonly type: 'heartbeat'
       readonly residentBytes: number
-      readonly pulses: readonly (Pulse | undefined)[]
+      readonly heartbeats: readonly (Heartbeat | undefined)[]
     }
   | {
       /** With several workers, it has ended them. With one, it is about to end itself. */
@@ -86,5 +91,5 @@ export type FromSupervisor =
       /** How much of it is runs, which could be on disk. */
       readonly filesBytes: number
       readonly residentBytes: number
-      readonly pulses: readonly (Pulse | undefined)[]
+      readonly heartbeats: readonly (Heartbeat | undefined)[]
     }

@@ -1,6 +1,7 @@
 // The retry policy: which failures of a worker are worth another attempt, how many, and after what pause.
 
 import { setTimeout as delay } from 'node:timers/promises'
+import { type Message, spell } from '../base/message.js'
 import { errorOf, type Failure, WorkerFailure } from './failure.js'
 import type { WorkerPool } from './pool.js'
 
@@ -24,7 +25,7 @@ export interface RetryHooks {
 /** Whether another attempt would fail too, judging by this failure and the one before it. */
 export function isPermanent({ kind, message }: Failure, previous: Failure | undefined): boolean {
   if (kind === 'final' || kind === 'memory') return true
-  const withoutAttemptId = (text = '') => text.replace(/\battempt_\w+/, '')
+  const withoutAttemptId = (text: Message = '') => spell(text, 'api').replace(/\battempt_\w+/, '')
   const isRepeated = withoutAttemptId(message) === withoutAttemptId(previous?.message)
   return (kind === 'job' || kind === 'timeout') && isRepeated
 }

@@ -7,7 +7,7 @@ import { engineFile } from '../base/engine-files.js'
 import { codeOf, messageOf } from '../base/errors.js'
 import { collectGarbage, noteGarbage, ownProcess } from '../base/pacing.js'
 import { bytesOf, type MemoryFiles, moveToDisk } from '../scratch/memory-files.js'
-import { Vitals } from '../task/vitals.js'
+import { WorkerState } from '../task/worker-state.js'
 import { lostWorker } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
 import type { Method } from './methods.js'
@@ -16,7 +16,7 @@ import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './proto
 
 const MIB = 1 << 20
 const WATCH_EVERY_MS = 10
-const WATCHES_PER_PULSE = 10
+const WATCHES_PER_HEARTBEAT = 10
 const SHRINKING_MS = 5000
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
@@ -27,9 +27,9 @@ const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
 const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
 
 let job: Extract<ToSupervisor, { type: 'start' }>
-const workers: ({ thread: Worker; vitals: Vitals } | undefined)[] = []
+const workers: ({ thread: Worker; workerState: WorkerState } | undefined)[] = []
 
-/** Resolves once every worker that has been dismissed is gone. */
+/** Resolves once every worker that has been terminated is gone. */
 let leaving = Promise.resolve()
 /** While fewer workers take over from more, this is when the memory limit is enforced again. */
 let shrinkingUntil = 0
@@ -49,7 +49,7 @@ let isTuned = false
 function noteBusy(index: number, isBusy: boolean): void {
   if (isBusy) busy.add(index)
   else busy.delete(index)
-  for (const worker of workers) if (worker) worker.vitals.coresAreBusy = busy.size >= job.cores
+  for (const worker of workers) if (worker) worker.workerState.coresAreBusy = busy.size >= job.cores
 }
 
 /** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
@@ -71,10 +71,10 @@ function send(message: FromSupervisor, sent: () => void = () => {}): void {
 }
 
 function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
-  const vitals = new Vitals()
-  vitals.rest()
+  const workerState = new WorkerState()
+  workerState.idle()
   const thread = new Worker(engineFile('lib/workers/worker.js'), {
-    workerData: vitals.shared,
+    workerData: workerState.shared,
     // A descriptor that is handed to a Socket would be closed again, under another owner, when the thread ends.
     trackUnmanagedFds: false,
     resourceLimits: {
@@ -82,14 +82,14 @@ function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
       maxOldGenerationSizeMb: oldHeapBytes / MIB,
     },
   })
-  return { thread, vitals, oldHeapBytes }
+  return { thread, workerState, oldHeapBytes }
 }
 
-function hire(index: number) {
+function spawn(index: number) {
   // A long list of files may have changed the plan since.
   const suits = prepared?.oldHeapBytes === job.memory.oldHeapBytes
   if (!suits) void prepared?.thread.terminate()
-  const { thread, vitals } = (suits && prepared) || startThread(job.memory)
+  const { thread, workerState } = (suits && prepared) || startThread(job.memory)
   prepared = undefined
   thread.postMessage({ type: 'configure', config: job.config, slots } satisfies ToWorker)
   function relay(message: FromWorker): void {
@@ -99,13 +99,13 @@ function hire(index: number) {
       madeBytes += bytesOf(message.files)
       return
     }
-    send({ type: 'relay', worker: index, message, pulse: vitals.pulse() })
+    send({ type: 'relay', worker: index, message, heartbeat: workerState.heartbeat() })
     if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
     if (message.type === 'result' || message.type === 'failure') {
-      vitals.endCall()
+      workerState.endCall()
       noteBusy(index, false)
     }
-    if (message.type === 'broken') dismiss(index)
+    if (message.type === 'broken') terminate(index)
   }
   thread.on('message', relay)
   thread.on('error', (error) => {
@@ -118,33 +118,33 @@ function hire(index: number) {
   thread.on('exit', (code) =>
     relay({ type: 'broken', failure: lostWorker('crash', `its worker exited with code ${code}`) }),
   )
-  workers[index] = { thread, vitals }
+  workers[index] = { thread, workerState }
   return workers[index]
 }
 
-function dismiss(index: number): void {
+function terminate(index: number): void {
   leaving = Promise.all([leaving, workers[index]?.thread.terminate()]).then(() => {})
   workers[index] = undefined
   noteBusy(index, false)
 }
 
 /** The readers of shared inputs stay, because a pipe cannot be read again. */
-function dismissWorkers(): void {
+function terminateWorkers(): void {
   shrinkingUntil = performance.now() + SHRINKING_MS
-  for (let index = 0; index < job.workers; index++) dismiss(index)
+  for (let index = 0; index < job.workers; index++) terminate(index)
 }
 
 async function shrink(plan: Extract<ToSupervisor, { type: 'shrink' }>): Promise<void> {
-  dismissWorkers()
+  terminateWorkers()
   job = { ...job, ...plan, type: 'start' }
   await Promise.all([leaving, giveUpFiles()])
   shrinkingUntil = 0
   send({ type: 'shrunk' })
 }
 
-function askForMemory(): void {
+function requestGc(): void {
   for (const [index, worker] of workers.entries()) {
-    if (busy.has(index)) worker?.vitals.askForMemory()
+    if (busy.has(index)) worker?.workerState.requestGc()
     else worker?.thread.postMessage({ type: 'collect' } satisfies ToWorker)
   }
 }
@@ -157,12 +157,12 @@ async function giveUpFiles(): Promise<void> {
   await moveToDisk(files)
   isMovingFiles = false
   collectGarbage('all')
-  askForMemory()
+  requestGc()
 }
 
 function watchMemory(): void {
   const { collectAboveBytes, failAboveBytes } = job.memory
-  const pulses = () => Array.from(workers, (worker) => worker?.vitals.pulse())
+  const heartbeats = () => Array.from(workers, (worker) => worker?.workerState.heartbeat())
   let collectAt = collectAboveBytes
   let peakBytes = 0
   let watches = 0
@@ -171,23 +171,23 @@ function watchMemory(): void {
     if (performance.now() < shrinkingUntil) return
     const isLastChance = job.workers === 1
     if (residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)) {
-      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, pulses: pulses() }, () => {
+      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, heartbeats: heartbeats() }, () => {
         if (isLastChance) killGroup(process.pid)
       })
       if (isLastChance) clearInterval(timer)
-      dismissWorkers()
+      terminateWorkers()
       return
     }
     const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
     if (residentBytes > collectAt) {
-      askForMemory()
+      requestGc()
       void giveUpFiles()
     }
     collectAt = residentBytes > collectAt ? again : Math.min(collectAt, again)
 
     peakBytes = Math.max(peakBytes, residentBytes)
-    if (watches++ % WATCHES_PER_PULSE !== 0) return
-    send({ type: 'pulse', residentBytes: peakBytes, pulses: pulses() })
+    if (watches++ % WATCHES_PER_HEARTBEAT !== 0) return
+    send({ type: 'heartbeat', residentBytes: peakBytes, heartbeats: heartbeats() })
     peakBytes = 0
   }, WATCH_EVERY_MS)
 }
@@ -198,7 +198,7 @@ for (const name of process.argv.slice(2)) delete process.env[name]
 
 process.on('message', (message: ToSupervisor) => {
   if (message.type === 'relay') {
-    const { thread } = workers[message.worker] ?? hire(message.worker)
+    const { thread } = workers[message.worker] ?? spawn(message.worker)
     if (message.message.type === 'call') {
       noteBusy(message.worker, true)
       if (MAP.includes(message.message.method)) optimiseOnlyHotCode()
@@ -209,13 +209,13 @@ process.on('message', (message: ToSupervisor) => {
     if (message.message.type === 'answer') noteRelayed(message.message.answer)
   }
   if (message.type === 'prepare') prepared = startThread(message.memory)
-  if (message.type === 'dismiss') dismiss(message.worker)
+  if (message.type === 'terminate') terminate(message.worker)
   if (message.type === 'shrink') void shrink(message)
   if (message.type === 'start') {
     job = message
     const { count = 0, bytes = 0 } = job.config.settings.slots ?? {}
     slots = Array.from({ length: count }, () => new Uint8Array(new SharedArrayBuffer(bytes)))
-    for (let index = 0; index < message.readyWorkers; index++) hire(index)
+    for (let index = 0; index < message.readyWorkers; index++) spawn(index)
     watchMemory()
   }
 })

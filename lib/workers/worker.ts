@@ -2,7 +2,7 @@
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { ByteStream } from '../../codecs/codec.js'
-import { cores } from '../../codecs/flow.js'
+import { threadPool } from '../../codecs/flow.js'
 import { collectGarbage, ownProcess } from '../base/pacing.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import type { SharingAnswer } from '../input/segments.js'
@@ -10,9 +10,9 @@ import type { InputFile } from '../input/split.js'
 import { dropMoved } from '../scratch/memory-files.js'
 import { TaskBuffer } from '../task/buffer.js'
 import { loadJob, type TaskEnvironment } from '../task/environment.js'
-import { strayError } from '../task/job-error.js'
+import { uncaughtError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
-import { Vitals } from '../task/vitals.js'
+import { WorkerState } from '../task/worker-state.js'
 import { blockOnStderr } from './blocking-stdio.js'
 import { failureOf, lostWorker } from './failure.js'
 import { METHODS, type Method, type Methods } from './methods.js'
@@ -20,7 +20,7 @@ import type { Answer, FromWorker, Question, ToWorker, WorkerConfig } from './pro
 
 const STATUS_EVERY_MS = 100
 
-const vitals = new Vitals(workerData)
+const workerState = new WorkerState(workerData)
 const port = parentPort as MessagePort
 const killed = new AbortController()
 const unanswered = new Map<number, (answer: Answer) => void>()
@@ -76,7 +76,7 @@ async function load(): Promise<TaskEnvironment> {
     ...(await loadJob(config.bundle, config.settings)),
     buffer: new TaskBuffer(config.settings),
     memoryFiles,
-    vitals,
+    workerState,
     signal: killed.signal,
     openStream,
     askRunner: (question) => ask(question) as Promise<SharingAnswer | undefined>,
@@ -116,8 +116,8 @@ function freeMemory(): void {
 
 ownProcess()
 blockOnStderr()
-vitals.onShortOfMemory = freeMemory
-cores.hasSpare = () => !vitals.coresAreBusy
+workerState.onGcRequest = freeMemory
+threadPool.hasIdleCore = () => !workerState.coresAreBusy
 Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
 
 port.on('message', (message: ToWorker) => {
@@ -137,7 +137,7 @@ port.on('message', (message: ToWorker) => {
 })
 
 process.on('uncaughtException', (error) => {
-  post({ type: 'broken', failure: failureOf(strayError(error)) })
+  post({ type: 'broken', failure: failureOf(uncaughtError(error)) })
 })
 
 process.on('beforeExit', () => {

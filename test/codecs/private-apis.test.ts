@@ -12,11 +12,11 @@ function decompressAfter(sabotage, codec, stored) {
     import { createRequire } from 'node:module'
     import { text } from 'node:stream/consumers'
     import zlib from 'node:zlib'
-    import { cores } from './dist/codecs/flow.js'
+    import { threadPool } from './dist/codecs/flow.js'
     import { codecNamed } from './dist/codecs/registry.js'
     const require = createRequire(import.meta.url)
     const stored = ${stored}
-    cores.hasSpare = () => false
+    threadPool.hasIdleCore = () => false
     ${sabotage}
     const plain = codecNamed('${codec}').decompress((async function* () { yield stored })())
     process.stdout.write(await text(plain).catch((error) => error.message))`

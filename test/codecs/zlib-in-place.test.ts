@@ -1,15 +1,15 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import { afterEach, expect, test } from 'vitest'
-import { cores } from '../../dist/codecs/flow.js'
+import { threadPool } from '../../dist/codecs/flow.js'
 import { codecNamed } from '../../dist/codecs/registry.js'
 import { flipped, logText } from './helpers.js'
 
-const { hasSpare } = cores
-afterEach(() => Object.assign(cores, { hasSpare }))
+const { hasIdleCore } = threadPool
+afterEach(() => Object.assign(threadPool, { hasIdleCore }))
 
 async function outcomeOf(name, stored, chunkBytes, spare) {
   let calls = 0
-  cores.hasSpare = () => spare(calls++)
+  threadPool.hasIdleCore = () => spare(calls++)
   async function* chunks() {
     for (let at = 0; at < stored.length; at += chunkBytes) yield stored.subarray(at, at + chunkBytes)
   }

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { atOnce } from '../../dist/lib/base/pacing.js'
+import { runSync } from '../../dist/lib/base/pacing.js'
 import {
   ArenaMemory,
   INDEX_BYTES_PER_RECORD,
@@ -27,7 +27,7 @@ function sortInKernel(pairs) {
   const records = Buffer.concat(pairs.map(encode))
   const memory = new ArenaMemory(records.length + pairs.length * INDEX_BYTES_PER_RECORD + INDEX_MARGIN_BYTES)
   memory.bytes.fill(0xee).set(records)
-  return drained(atOnce(memory.sort(pairs.length, records.length)))
+  return drained(runSync(memory.sort(pairs.length, records.length)))
 }
 
 function expectSorted(pairs) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { atOnce } from '../../dist/lib/base/pacing.js'
+import { runSync } from '../../dist/lib/base/pacing.js'
 import { ArenaMemory } from '../../dist/lib/kernel/arena-memory.js'
 import {
   below,
@@ -30,7 +30,7 @@ function foldInKernel(pairs, fold, batchPairs) {
     keys += folded.added
     heldEnd = folded.end
   }
-  return drained(atOnce(memory.sort(keys, heldEnd)))
+  return drained(runSync(memory.sort(keys, heldEnd)))
 }
 
 test('the table folds as a Map does, while it grows', () => {

@@ -94,3 +94,9 @@ export default { async map() { await load('node:fs'); throw new Error('here') } 
   })
   expect((await box.riffle(['run', 'job.ts', 'in'])).stderr).toContain('job.ts:2:61')
 })
+
+test('a job loads only the formats that it uses', async () => {
+  const source = "import { ndjson } from 'riffle-mr'\nconsole.log(ndjson)"
+  const imports = await bundleJob({ name: 'job', source }, sandbox().path('job.mjs'))
+  expect([...imports].map((url) => url.split('/lib/').at(-1))).toEqual(['formats/ndjson.js'])
+})

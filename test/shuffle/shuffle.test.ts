@@ -6,7 +6,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { lz4Blocks } from '../../dist/codecs/lz4-blocks.js'
 import { Metrics } from '../../dist/lib/base/metrics.js'
-import { atOnce } from '../../dist/lib/base/pacing.js'
+import { runSync } from '../../dist/lib/base/pacing.js'
 import { readValue } from '../../dist/lib/bytes/values.js'
 import { hashPartition, max, sum } from '../../dist/lib/index.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
@@ -45,7 +45,7 @@ async function runsOf(context, pairs, { budgetBytes = 1 << 20, tasks = 1 }) {
 }
 
 function pairsIn(context, runs, range) {
-  const cursor = new Cursor(atOnce(mergeRuns(context, runs, 1 << 26, range)).blocks)
+  const cursor = new Cursor(runSync(mergeRuns(context, runs, 1 << 26, range)).blocks)
   const pairs = []
   while (cursor.step())
     pairs.push([
@@ -203,7 +203,7 @@ test('a merge removes its own intermediate runs, but for those that it still rea
     upTo(16).map((number) => [number, number]),
     { budgetBytes: 1 },
   )
-  const { made } = atOnce(mergeRuns(context, runs, 1 << 26))
+  const { made } = runSync(mergeRuns(context, runs, 1 << 26))
   expect([runs.length, made.length]).toEqual([16, 2])
   expect(readdirSync(folder).filter((name) => name.startsWith('shuffle')).length).toBe(18)
 })

@@ -11,7 +11,7 @@ import { Scratch } from '../../dist/lib/scratch/scratch.js'
 import { METHODS as STATE_METHODS } from '../../dist/lib/state/methods.js'
 import { TaskBuffer } from '../../dist/lib/task/buffer.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
-import { Vitals } from '../../dist/lib/task/vitals.js'
+import { WorkerState } from '../../dist/lib/task/worker-state.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
 import { METHODS as ORDINARY_METHODS } from '../../dist/lib/workers/methods.js'
 
@@ -43,7 +43,7 @@ export async function runInProcess(
       scratchFolder: stagingFolder,
       buffer,
       memoryFiles,
-      vitals: new Vitals(),
+      workerState: new WorkerState(),
       askRunner: hooks?.answer,
     }
     try {

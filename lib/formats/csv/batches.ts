@@ -1,7 +1,8 @@
 // One split of a table, from batches of lines to batches of records.
 
 import { isUtf8 } from 'node:buffer'
-import { messageOf } from '../../base/errors.js'
+import { InputError, partsOf } from '../../base/errors.js'
+import { formatOption, message, option } from '../../base/message.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { byteBatches, type LongRecords } from '../../input/byte-batches.js'
@@ -21,8 +22,8 @@ import { LongRow } from './long-row.js'
 import type { RecordMaker } from './records.js'
 import { type Dialect, QuoteTracker, RowCursor } from './rows.js'
 
-const QUOTE_ADVICE = 'Close the quote, or pass { quotes: false } if quotes are ordinary characters here.'
-const LONG_QUOTE_ADVICE = `A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise --max-record`
+const QUOTE_ADVICE = message`Close the quote, or pass ${formatOption('quotes', false)} if quotes are ordinary characters here.`
+const LONG_QUOTE_ADVICE = message`A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise ${option('maxRecord')}`
 
 /** The records of the rows that a split owns. A later split must start outside quotes and below the header. */
 export async function* readRows(source: SplitSource, layout: TableLayout, makeRecord: RecordMaker) {
@@ -106,7 +107,7 @@ class RowReader implements LongRecords {
   end(): void {
     if (this.long?.isOpen || this.unfinished.at > 0) {
       const place = this.long?.isOpen ? this.long.place : this.place
-      throw new DamageError(`a quote in this row is never closed. ${QUOTE_ADVICE}`, place)
+      throw new DamageError(message`a quote in this row is never closed. ${QUOTE_ADVICE}`, place)
     }
   }
 
@@ -130,7 +131,7 @@ class RowReader implements LongRecords {
 /** Such a row cannot be skipped: it may hold any number of good rows, which would be counted as one. */
 function strayQuote(place: Place): FormatError {
   const cause = 'a stray quote in this row takes in the lines after it, so its end cannot be found.'
-  return new FormatError(`${cause} ${QUOTE_ADVICE}`, place)
+  return new FormatError(message`${cause} ${QUOTE_ADVICE}`, place)
 }
 
 /** Whole rows, cut so that each one that is not UTF-8 stands alone. */
@@ -184,11 +185,11 @@ class RowBatch implements TextBatch<unknown> {
       }
       if (row.isBlank()) continue
       try {
-        if (!this.isValid) throw new Error(NOT_UTF8)
+        if (!this.isValid) throw new InputError(NOT_UTF8)
         this.records.push(makeRecord(row))
         this.spans.push(row.start, row.end, row.line)
       } catch (error) {
-        source.reject({ place: this.placeOf(row.start, row.line), text: text(), reason: messageOf(error) })
+        source.reject({ place: this.placeOf(row.start, row.line), text: text(), reason: partsOf(error) })
       }
     }
     return row.nextLine

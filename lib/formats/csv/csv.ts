@@ -1,7 +1,6 @@
 // Tables with a header. A file is cut into splits only if each line after the first is one row of data,
 // because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
 
-import type { ByteStream } from '../../../codecs/codec.js'
 import { byteBatches } from '../../input/byte-batches.js'
 import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
 import { describeFormat } from '../descriptor.js'
@@ -63,18 +62,14 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
     if (layout.dataLine > 1) return false
     if (!needsScan) return true
     const quotes = new QuoteTracker(layout.dialect)
-    for await (const { content } of byteBatches(wholeSource(bytes, file))) {
+    const whole = { bytes, atStart: true, start: 0, end: Infinity, maxRecordBytes: MAX_SCANNED_LINE_BYTES }
+    for await (const { content } of byteBatches(whole)) {
       if (quotes.wholeRowsEnd(content) < content.length || quotes.sawQuotedBreak) return false
     }
     return true
   } finally {
     await bytes.return()
   }
-}
-
-function wholeSource(bytes: ByteStream, file: SplitCandidate): SplitSource {
-  const bounds = { atStart: true, start: 0, end: Infinity, maxRecordBytes: MAX_SCANNED_LINE_BYTES }
-  return { ...bounds, file: '', bytes, head: () => file.bytes(), codecs: [], reject() {} }
 }
 
 /** The task that reads the whole file will hit the same error, and can say where it is. */

@@ -1,6 +1,7 @@
 // Tells a table's header from a title above it. Rows are skipped only if they are clearly not part
 // of the table. If that is only likely, the error asks the user to say.
 
+import { formatOption, message } from '../../base/message.js'
 import { errorAt, type SampleRow, type TableSample } from './sample.js'
 
 const MAX_TITLE_ROWS = 30
@@ -61,11 +62,9 @@ export function headerIndex({ rows, width }: TableSample, declared: string[]): n
     ? isAllText || followsBlankLine
     : headsNumbers && (isOdd || (index === 1 && (followsBlankLine || /^# /.test(first.cells[0]))))
   if (!isAmbiguous) return 0
-  throw errorAt(
-    first,
-    `this could be the header, or a title above the header on line ${candidate.line + 1}. ` +
-      `Pass { skipLines: ${candidate.line} } if it is a title, or { skipLines: ${first.line} } if not.`,
-  )
+  const problem = `this could be the header, or a title above the header on line ${candidate.line + 1}`
+  const [ifTitle, ifNot] = [candidate, first].map(({ line }) => formatOption('skipLines', line))
+  throw errorAt(first, message`${problem}. Pass ${ifTitle} if it is a title, or ${ifNot} if not.`)
 }
 
 function hasNames(cells: string[], names: string[]): boolean {

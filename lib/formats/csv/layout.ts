@@ -3,6 +3,7 @@
 
 import { isUtf8 } from 'node:buffer'
 import type { ByteStream } from '../../../codecs/codec.js'
+import { formatOption, message, option } from '../../base/message.js'
 import { formatBytes } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { type Peeked, peek } from '../../input/peek.js'
@@ -61,8 +62,8 @@ function layoutOf(sample: TableSample, settings: CsvSettings): TableLayout {
   const examples = rows.slice(index + 1).flatMap(({ cells, fault }) => (fault ? [] : [cells]))
   const names = settings.columns ?? (header && namesIn(header, examples))
   if (header?.fault) {
-    const advice = 'If quotes are ordinary characters here, pass { quotes: false }.'
-    throw errorAt(header, `the header has a fault: ${header.fault}. ${advice}`)
+    const advice = message`If quotes are ordinary characters here, pass ${formatOption('quotes', false)}.`
+    throw errorAt(header, message`the header has a fault: ${header.fault}. ${advice}`)
   }
   // One row with an extra field may have a separator in its text. If all have it, it is a trailing separator.
   const usualWidth = examples.every((cells) => cells.length > (names?.length ?? 0)) ? examples[0]?.length : 0
@@ -73,7 +74,10 @@ function layoutOf(sample: TableSample, settings: CsvSettings): TableLayout {
 /** An empty name becomes `column3`, a second `id` becomes `id_2`, and empty columns at the end are dropped. */
 function namesIn(header: SampleRow, examples: string[][]): string[] {
   if (!isUtf8(header.bytes))
-    throw errorAt(header, 'the header is not valid UTF-8. Name the encoding of the file with --encoding.')
+    throw errorAt(
+      header,
+      message`the header is not valid UTF-8. Name the encoding of the file with ${option('encoding')}.`,
+    )
   const used = Math.max(1, usedWidth(header.cells), ...examples.map(usedWidth))
   const given = header.cells.slice(0, used).map((cell) => cell.trim())
   const taken = new Set(given)

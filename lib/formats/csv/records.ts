@@ -1,6 +1,7 @@
 // Rows into records, by one file's layout.
 
-import { messageOf } from '../../base/errors.js'
+import { InputError, partsOf } from '../../base/errors.js'
+import { formatOption, type Message, message } from '../../base/message.js'
 import { describe, plural } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { columnNamed, looseName } from './header.js'
@@ -27,7 +28,7 @@ export function recordMaker(layout: TableLayout, settings: CsvSettings): RecordM
 
 /** Leaves the cursor's row with a field for each column, or throws the reason why it is a bad one. */
 export function checkRow(row: RowCursor, layout: TableLayout, settings: CsvSettings): void {
-  if (row.fault) throw new Error(quoteFault(row))
+  if (row.fault) throw new InputError(quoteFault(row))
   if (settings.trim) for (let at = 0; at < row.width; at++) row.fields[at] = row.fields[at].trim()
   const { names } = layout
   if (names && row.width !== names.length) fitWidth(row, names.length, layout, settings)
@@ -37,11 +38,11 @@ function arrayOf({ fields, width }: RowCursor): string[] {
   return fields.slice(0, width)
 }
 
-function quoteFault({ fault, line, nextLine }: RowCursor): string {
+function quoteFault({ fault, line, nextLine }: RowCursor): Message {
   const lines = nextLine - line > 1 ? `, in a row that runs over ${nextLine - line} lines` : ''
   const cause =
     fault === 'unclosed quote' ? 'a quote is not closed on its line' : 'text follows a closing quote'
-  return `${cause}${lines}. Double any quote inside a quoted field, or pass { quotes: false }`
+  return message`${cause}${lines}. Double any quote inside a quoted field, or pass ${formatOption('quotes', false)}`
 }
 
 function objectMaker(given: readonly string[], layout: TableLayout, settings: CsvSettings): RecordMaker {
@@ -66,8 +67,8 @@ function objectMaker(given: readonly string[], layout: TableLayout, settings: Cs
         record[names[column]] = convert(fields[column])
       } catch (error) {
         if (given.every((name, at) => name === fields[at].trim())) throw new Error(REPEATED_HEADER)
-        throw new Error(
-          `${describe(fields[column])} in column ${describe(given[column])} ${messageOf(error)}`,
+        throw new InputError(
+          message`${describe(fields[column])} in column ${describe(given[column])} ${partsOf(error)}`,
         )
       }
     }
@@ -102,9 +103,10 @@ function fitWidth(
 
   const expected = settings.columns ? 'the option columns names' : 'the header has'
   const separator = describe(layout.dialect.separator)
-  let advice = `Put double quotes around any field that contains ${separator}`
-  if (width < columns) advice = 'To fill short rows with empty fields, pass { padRows: true }'
+  let advice: Message = `Put double quotes around any field that contains ${separator}`
+  if (width < columns)
+    advice = message`To fill short rows with empty fields, pass ${formatOption('padRows', true)}`
   if (settings.header && layout.examples.every((cells) => cells.length !== columns))
-    advice += `. If a title stands above the header, pass skipLines; if ${separator} is wrong, pass separator`
-  throw new Error(`found ${plural(width, 'field')}, but ${expected} ${columns}. ${advice}`)
+    advice = message`${advice}. If a title stands above the header, pass skipLines; if ${separator} is wrong, pass separator`
+  throw new InputError(message`found ${plural(width, 'field')}, but ${expected} ${columns}. ${advice}`)
 }

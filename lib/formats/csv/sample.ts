@@ -1,5 +1,6 @@
 // The first rows of a file, and the dialect that they show.
 
+import { formatOption, type Message, message } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { scanLines } from '../../kernel/scan.js'
@@ -74,8 +75,8 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
 }
 
 /** An error at one row that fails the whole file. */
-export function errorAt({ line }: SampleRow, message: string): FormatError {
-  return new FormatError(message, { offset: 0, line: line + 1 })
+export function errorAt({ line }: SampleRow, problem: Message): FormatError {
+  return new FormatError(problem, { offset: 0, line: line + 1 })
 }
 
 function decoded(latin1: string): string {
@@ -113,9 +114,9 @@ function bestSeparator(usual: TableSample, others: TableSample[]): TableSample {
   const candidates = others.filter((other) => other.width > 1 && (!wantsTabs || cutsFirstRow(other)))
   const [best, second] = [usual, ...candidates].sort((a, b) => score(b) - score(a))
   if (second && score(second) === score(best) && best.width > 1) {
-    const [one, other] = [best, second].map(({ dialect }) => describe(dialect.separator))
+    const [one, other] = [best, second].map(({ dialect }) => dialect.separator)
     throw new FormatError(
-      `the fields could be separated by ${one} or by ${other}. Say which, as in csv({ separator: ${other} }).`,
+      message`the fields could be separated by ${describe(one)} or by ${describe(other)}. Say which, as in ${formatOption('separator', other)}.`,
     )
   }
   return best

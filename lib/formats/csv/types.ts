@@ -1,6 +1,8 @@
 // Fields into the types that a job declares. Where a value is ambiguous, the job's option decides,
 // or else the column's first values do, or else the field is refused.
 
+import { InputError } from '../../base/errors.js'
+import { formatOption, type Message, message } from '../../base/message.js'
 import { dateFrom, plainNumber } from './numbers-and-dates.js'
 import type { ColumnType, CsvOptions } from './options.js'
 
@@ -33,8 +35,8 @@ export function converterFor(type: ColumnType, hints: ColumnHints): Converter {
   }
 }
 
-function refuse(reason: string): never {
-  throw new Error(reason)
+function refuse(reason: Message): never {
+  throw new InputError(reason)
 }
 
 function filledConverter(type: string, hints: ColumnHints): Converter {
@@ -49,7 +51,9 @@ function filledConverter(type: string, hints: ColumnHints): Converter {
     if (mark) return plainNumber(text, mark) ?? refuse(`is not a number with '${mark}' as its decimal mark`)
     const [point, comma] = [plainNumber(text, '.'), plainNumber(text, ',')]
     if (point && comma && point !== comma && (text.includes(',') || !pointIsDecimal))
-      refuse(`could be ${point} or ${comma}. Pass { decimal: '.' } or { decimal: ',' }`)
+      refuse(
+        message`could be ${point} or ${comma}. Pass ${formatOption('decimal', '.')} or ${formatOption('decimal', ',')}`,
+      )
     return point ?? comma ?? refuse('is not a number')
   }
 
@@ -74,7 +78,9 @@ function dateConverter({ dateOrder, examples }: ColumnHints): Converter {
     if (dayFirst && /^(\d{4}|\d+\.)/.test(text)) return dayFirst
     const monthFirst = dateFrom(text, 'mdy')
     if (dayFirst && monthFirst && dayFirst.getTime() !== monthFirst.getTime())
-      refuse("could have the day or the month first. Pass { dateOrder: 'dmy' } or { dateOrder: 'mdy' }")
+      refuse(
+        message`could have the day or the month first. Pass ${formatOption('dateOrder', 'dmy')} or ${formatOption('dateOrder', 'mdy')}`,
+      )
     return dayFirst ?? monthFirst ?? refuse(unreadable)
   }
 }

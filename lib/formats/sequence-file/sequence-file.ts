@@ -3,6 +3,7 @@
 
 import { checkOptions } from '../../base/arguments.js'
 import { messageOf } from '../../base/errors.js'
+import { message, option } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
 import { WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
@@ -188,7 +189,7 @@ class BodyReader {
   }
 
   private rejectOversized(offset: number): void {
-    rejectOversized(this.source, { offset }, '', 'To read it, raise --max-record')
+    rejectOversized(this.source, { offset }, '', message`To read it, raise ${option('maxRecord')}`)
   }
 
   /** Checks the sync at the cursor, and passes it unless it starts the next split. */

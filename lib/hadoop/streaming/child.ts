@@ -51,7 +51,7 @@ export class Child {
     const { attempt, rules } = options.workspace
     const { count, status } = attempt.task
     for (const stream of streams) stream.on('error', () => {}) // each shows where the stream is used
-    streams[2].on('data', () => attempt.environment.vitals.beat())
+    streams[2].on('data', () => attempt.environment.workerState.markAlive())
     this.log = new ChildLog(streams[2], rules, { status, count: options.counts ? count : () => {} })
     this.done = this.supervise()
     this.done.catch(() => {}) // thrown by the next `write`, or by `end`
@@ -71,7 +71,7 @@ export class Child {
     this.hasStoppedReading ||= Boolean(
       await new Promise<unknown>((resolve) => this.streams[0].write(bytes, resolve)),
     )
-    this.options.workspace.attempt.environment.vitals.beat()
+    this.options.workspace.attempt.environment.workerState.markAlive()
     const losesInput = this.hasStoppedReading && this.offeredBytes > UNNOTICED_BYTES
     if (this.failure || losesInput) await this.done
     if (losesInput)
@@ -142,9 +142,9 @@ export class Child {
     const everyMs = Math.min(MAX_WATCH_MS, rules.timeoutMs / 4)
     let [lastSign, silentMs] = [-1, 0]
     return setInterval(() => {
-      const { signOfLife } = attempt.environment.vitals.pulse()
-      silentMs = signOfLife === lastSign ? silentMs + everyMs : 0
-      lastSign = signOfLife
+      const { activity } = attempt.environment.workerState.heartbeat()
+      silentMs = activity === lastSign ? silentMs + everyMs : 0
+      lastSign = activity
       if (silentMs < rules.timeoutMs) return
       const advice = 'Print reporter:status:… to stderr during long work, or raise mapreduce.task.timeout'
       this.blame(`timed out: it read and wrote nothing for ${rules.timeoutMs / 1000} s. ${advice}`)

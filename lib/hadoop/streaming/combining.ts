@@ -1,15 +1,15 @@
 // The stage that runs a combiner: it gathers the mapper's pairs, and whenever its buffer is full, sorts them and
 // passes each partition through a new run of the combiner. Only what that gives back reaches the shuffle.
 
-import { breathe, paced } from '../../base/pacing.js'
+import { maybeYield, paced } from '../../base/pacing.js'
 import type { ByteSpan } from '../../bytes/byte-span.js'
 import { writeKey } from '../../bytes/keys.js'
 import { writeValue } from '../../bytes/values.js'
 import { writeInt } from '../../bytes/writables.js'
 import { Arena } from '../../shuffle/arena.js'
 import { Cursor } from '../../shuffle/cursor.js'
-import type { Attempt } from '../../task/attempt.js'
-import type { RepeatTaker } from './repeats.js'
+import type { TaskAttempt } from '../../task/attempt.js'
+import type { RepeatConsumer } from './repeats.js'
 import { type Pack, packer, type RoutedKey, Unpacker } from './shuffled-pairs.js'
 import type { StreamingSpec } from './spec.js'
 import { type Stage, sinkStage } from './stage.js'
@@ -22,13 +22,13 @@ const PARTITION_BYTES = 4
 let threadArena: Arena | undefined
 
 /** Combines pairs on their way to `next`. `start` begins one run of the combiner. */
-export class CombiningStage implements RepeatTaker {
-  readonly take: RepeatTaker['take']
+export class CombiningStage implements RepeatConsumer {
+  readonly take: RepeatConsumer['take']
   private readonly arena: Arena
 
   constructor(
     private readonly spec: StreamingSpec,
-    private readonly attempt: Attempt,
+    private readonly attempt: TaskAttempt,
     private readonly start: (next: Stage) => Stage,
     private readonly next: Stage & { take: Pack },
   ) {
@@ -89,9 +89,9 @@ export class CombiningStage implements RepeatTaker {
     const combiner = this.start(sinkStage(keep, () => next.settle()))
     while (pairs.partition === partition) {
       pairs.slice(combiner)
-      await (combiner.settle() ?? breathe())
+      await (combiner.settle() ?? maybeYield())
       attempt.task.signal.throwIfAborted()
-      attempt.environment.vitals.beat()
+      attempt.environment.workerState.markAlive()
     }
     await combiner.end()
     return combined

@@ -64,7 +64,7 @@ export class CommandStage implements Stage {
 
   private async consume(stdout: Readable): Promise<void> {
     const { wiring, next } = this
-    const { vitals, settings } = this.command.workspace.attempt.environment
+    const { workerState, settings } = this.command.workspace.attempt.environment
     const decoder = PROTOCOLS[wiring.output].decoder(next, wiring)
     const undecoded = new ByteWriter()
     let unfinishedBytes = 0
@@ -87,7 +87,7 @@ export class CommandStage implements Stage {
     for await (const chunk of stdout) {
       undecoded.append(chunk)
       noteGarbage(chunk.length)
-      vitals.beat()
+      workerState.markAlive()
       // Scanning a long pair again after each chunk would take quadratic time.
       if (undecoded.at >= 1.125 * unfinishedBytes) decode(false)
       await next.settle()

@@ -20,7 +20,7 @@ import {
 import { type DataType, LONG, type PairTypes, TEXT, typeOfClass } from './data-types.js'
 import type { InputSpec, StreamingSpec } from './spec.js'
 import { planSplits } from './splits.js'
-import type { PairTaker } from './stage.js'
+import type { PairConsumer } from './stage.js'
 
 const LF = 0x0a
 const CR = 0x0d
@@ -31,7 +31,7 @@ export abstract class PairBatch extends BulkBatch {
   abstract readonly types: PairTypes
   /** The values as lines that each end with LF, if that is how they lie in the file. */
   valueLines?: Buffer
-  abstract giveTo(next: PairTaker): void
+  abstract giveTo(next: PairConsumer): void
 }
 
 /** The format that reads a job's input, in the splits that Hadoop would cut. */
@@ -90,7 +90,7 @@ class LinePairs extends PairBatch {
     return { offset: this.lines.offsetOf(index) }
   }
 
-  giveTo(next: PairTaker): void {
+  giveTo(next: PairConsumer): void {
     const { lines, separator } = this
     const [key, value, offset] = [new ByteSpan(), new ByteSpan(), new ByteWriter(8)]
     for (let index = 0; index < lines.count; index++) {
@@ -138,7 +138,7 @@ class StoredPairs extends PairBatch {
     return this.batch.place(index)
   }
 
-  giveTo(next: PairTaker): void {
+  giveTo(next: PairConsumer): void {
     const { stored } = this
     const [held, printed] = [new ByteWriter(), new ByteWriter()]
     const [key, value] = [new ByteSpan(), new ByteSpan()]

@@ -2,7 +2,7 @@
 
 import type { ByteSpan } from '../../bytes/byte-span.js'
 import type { Cursor } from '../../shuffle/cursor.js'
-import type { Attempt } from '../../task/attempt.js'
+import type { TaskAttempt } from '../../task/attempt.js'
 import type { BulkMap, BulkReduce } from '../../task/bulk.js'
 import type { Emit } from '../../task/definition.js'
 import type { Emitter } from '../../task/emitter.js'
@@ -16,7 +16,7 @@ import type { PairTypes } from './data-types.js'
 import { inputFormatFor, type PairBatch } from './input-formats.js'
 import { outputFormatFor } from './output-formats.js'
 import { type Encoder, oneSideEncoder, PROTOCOLS } from './protocols.js'
-import { cacheBytesFor, RepeatCounter, type RepeatTaker } from './repeats.js'
+import { cacheBytesFor, type RepeatConsumer, RepeatCounter } from './repeats.js'
 import { packer, type RoutedKey, Unpacker } from './shuffled-pairs.js'
 import type { StreamingSpec } from './spec.js'
 import { type Stage, sinkStage } from './stage.js'
@@ -36,7 +36,7 @@ export function streamingJob(spec: StreamingSpec): BuiltStep {
   })
 }
 
-function openWorkspace(spec: StreamingSpec, attempt: Attempt): Workspace {
+function openWorkspace(spec: StreamingSpec, attempt: TaskAttempt): Workspace {
   const workspace = new Workspace(attempt, spec.commands)
   attempt.task.state = workspace
   return workspace
@@ -69,7 +69,7 @@ function mapperFor(
 
   return {
     map(batch: PairBatch) {
-      attempt.environment.vitals.rest()
+      attempt.environment.workerState.idle()
       if (command) command.encode = encoderFor(batch.types)
       if (command && ignoreKey && batch.valueLines) command.takeEncoded(batch.valueLines)
       else batch.giveTo(stage)
@@ -81,7 +81,7 @@ function mapperFor(
 }
 
 /** What stands between a mapper and the shuffle. */
-function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: RepeatTaker): Stage {
+function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: RepeatConsumer): Stage {
   const { attempt } = workspace
   const { arena } = attempt.environment.buffer
   // Keys that a comparator finds equal must keep their order too, and the cache would mix them.
@@ -95,7 +95,7 @@ function shufflingStage(spec: StreamingSpec, workspace: Workspace, shuffle: Repe
 
 function reductionFor(
   spec: StreamingSpec,
-  attempt: Attempt,
+  attempt: TaskAttempt,
   { emit }: Emitter,
   cursor: Cursor,
 ): ReturnType<BulkReduce> {
@@ -111,7 +111,7 @@ function reductionFor(
     async slice() {
       pairs.slice(stage)
       Object.assign(reduction, { groups: pairs.groups, records: pairs.records, bytes: pairs.bytes })
-      attempt.environment.vitals.beat()
+      attempt.environment.workerState.markAlive()
       await stage.settle()
       if (!pairs.isDone) return true
       await stage.end()

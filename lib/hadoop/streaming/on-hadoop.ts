@@ -2,6 +2,7 @@
 
 import { existsSync, statSync } from 'node:fs'
 import { basename, isAbsolute, normalize, sep } from 'node:path'
+import { spell } from '../../base/message.js'
 import { printable } from '../../base/text.js'
 import type { ClientLog } from '../../runners/yarn/client-log.js'
 import { aclRefusal, whereLogsAre } from '../../runners/yarn/diagnosis.js'
@@ -29,7 +30,7 @@ export function hadoopArguments(options: HadoopOptions): string[] {
 /** What to try after a failure, above all for a job that ran on this machine. */
 export function adviceAfter(options: HadoopOptions, log: ClientLog): string[] {
   const refusal = aclRefusal(log)
-  if (refusal) return [refusal]
+  if (refusal) return [spell(refusal, 'command')]
   if (MISSING_INPUT.test(log.problem.join())) {
     return [
       "With --runner yarn, a path with no scheme is in the cluster's file system. Copy local files there with hadoop fs -put.",

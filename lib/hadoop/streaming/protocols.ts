@@ -9,7 +9,7 @@ import type { Memory } from '../../kernel/block.js'
 import { scanLines } from '../../kernel/scan.js'
 import { BYTES, measured, NULL, type PairTypes, TEXT, TYPED_BYTES } from './data-types.js'
 import type { ProtocolName, Wiring } from './spec.js'
-import { type PairTaker, ProtocolError } from './stage.js'
+import { type PairConsumer, ProtocolError } from './stage.js'
 import { itemEnd } from './typed-bytes.js'
 
 const LF = 0x0a
@@ -24,7 +24,7 @@ interface Protocol {
   /** Of the pairs that it reads. */
   readonly types: PairTypes
   encoder(types: PairTypes, wiring: Wiring): Encoder
-  decoder(next: PairTaker, wiring: Wiring): Decoder
+  decoder(next: PairConsumer, wiring: Wiring): Decoder
 }
 
 /** Writes lines whose two sides are in the given form. */
@@ -56,7 +56,7 @@ export function liesAt(bytes: Buffer, at: number, end: number, pattern: Buffer):
 }
 
 /** A line ends at LF, CRLF or CR. Its key ends at separator number `keyFields`, or else with the line. */
-function lineDecoder(next: PairTaker, separatorText: string, keyFields: number): Decoder {
+function lineDecoder(next: PairConsumer, separatorText: string, keyFields: number): Decoder {
   const separator = Buffer.from(separatorText)
   const [key, value] = [new ByteSpan(), new ByteSpan()]
   return (held, isLast) => {
@@ -87,7 +87,7 @@ function nthSeparator(bytes: Buffer, start: number, end: number, separator: Buff
 }
 
 /** For protocols whose sides say how long they are. The first `headBytes` of a side are not its content. */
-function framedDecoder(next: PairTaker, headBytes: number, endOf: typeof itemEnd): Decoder {
+function framedDecoder(next: PairConsumer, headBytes: number, endOf: typeof itemEnd): Decoder {
   const [key, value] = [new ByteSpan(), new ByteSpan()]
   return (held, isLast) => {
     let start = 0

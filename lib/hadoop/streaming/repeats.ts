@@ -17,7 +17,7 @@ const TRIAL_PAIRS = 100_000
 const WORTHWHILE_SHARE = 0.25
 
 /** A stage that can be told that a pair came several times in a row for its key. */
-export interface RepeatTaker extends Stage {
+export interface RepeatConsumer extends Stage {
   take(key: ByteSpan, value: ByteSpan, times?: number): void
 }
 
@@ -43,7 +43,7 @@ export class RepeatCounter implements Stage {
   constructor(
     private readonly cacheBytes: number,
     private readonly metrics: Metrics,
-    private readonly next: RepeatTaker,
+    private readonly next: RepeatConsumer,
   ) {}
 
   take(key: ByteSpan, value: ByteSpan): void {

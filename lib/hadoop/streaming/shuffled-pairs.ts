@@ -12,7 +12,7 @@ import { type HeavyKeys, SHOWN_KEY_CHARS } from '../../task/heavy-keys.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
 import { partitionerFor } from './partitioners.js'
 import type { StreamingSpec } from './spec.js'
-import type { PairTaker } from './stage.js'
+import type { PairConsumer } from './stage.js'
 import { mapOutputTypes } from './stage-types.js'
 
 /** A key on its way into the shuffle. */
@@ -88,7 +88,7 @@ export class Unpacker {
   }
 
   /** Gives some pairs to `next`, all of one partition. */
-  slice(next: PairTaker): void {
+  slice(next: PairConsumer): void {
     const { cursor, sortKey, key, value, partition, heavyKeys } = this
     const keyIsInValue = this.spec.order.length > 0
     for (

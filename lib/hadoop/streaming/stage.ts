@@ -9,7 +9,7 @@ import type { ByteSpan } from '../../bytes/byte-span.js'
 export class ProtocolError extends RiffleError {}
 
 /** A consumer of pairs. */
-export interface PairTaker {
+export interface PairConsumer {
   /** The spans are valid only during the call. */
   take(key: ByteSpan, value: ByteSpan): void
   /** A faster way to `take` one pair several times. */
@@ -17,7 +17,7 @@ export interface PairTaker {
 }
 
 /** One stage. Its `end` also ends the stages after it. */
-export interface Stage extends PairTaker {
+export interface Stage extends PairConsumer {
   /** Call between batches. Returns a promise if the stage needs time before the next one. */
   settle(): Promise<void> | undefined
   /** Resolves once every pair has been handed on. */
@@ -25,6 +25,6 @@ export interface Stage extends PairTaker {
 }
 
 /** A last stage. */
-export function sinkStage(take: PairTaker['take'], settle: Stage['settle'] = () => undefined): Stage {
+export function sinkStage(take: PairConsumer['take'], settle: Stage['settle'] = () => undefined): Stage {
   return { take, settle, end: async () => {} }
 }

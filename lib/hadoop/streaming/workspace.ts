@@ -16,7 +16,7 @@ import {
 import { access, chmod, copyFile, realpath, rm } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path'
 import { printable } from '../../base/text.js'
-import type { Attempt } from '../../task/attempt.js'
+import type { TaskAttempt } from '../../task/attempt.js'
 import type { MapSpec } from '../../task/spec.js'
 import { OLD_NAMES, uriOf } from './hadoop-settings.js'
 import type { CommandRules } from './spec.js'
@@ -30,7 +30,7 @@ export class Workspace {
   private readonly home: string
 
   constructor(
-    readonly attempt: Attempt,
+    readonly attempt: TaskAttempt,
     readonly rules: CommandRules,
   ) {
     const { environment, spec } = attempt

@@ -1,6 +1,6 @@
 // Times in a query's zone. Nothing here looks at the machine's own zone, or at the time of day.
 
-import { messageOf, UsageError } from '../../base/errors.js'
+import { partsOf, UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { converterFor } from '../../formats/csv/types.js'
 import { DAY_MS, MINUTE_MS, zoneNamed, zoneOffsets } from '../../formats/time/calendar.js'
@@ -58,7 +58,7 @@ export function clock(timeZone?: string) {
       const asUtc = Number(parsersOf(record)?.read('date', name, text) ?? anyDate(text))
       return ENDS_IN_OFFSET.test(text) ? asUtc : instantOf(asUtc)
     } catch (error) {
-      throw badValue(text, name, messageOf(error))
+      throw badValue(text, name, partsOf(error))
     }
   }
 

@@ -1,7 +1,8 @@
 // Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so.
 // Any other value of the wrong type throws, which makes its record a bad one.
 
-import { messageOf, RiffleError } from '../../base/errors.js'
+import { partsOf, RiffleError } from '../../base/errors.js'
+import { type Message, message } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
 import { jsonText } from '../../output/cells.js'
@@ -19,19 +20,21 @@ export function absent(value: unknown): boolean {
 }
 
 /** The error for a value of the wrong type. `name` is the field or expression that gave it. */
-export function badValue(value: unknown, name: string, problem: string): RiffleError {
-  return new RiffleError(`${name} is ${describe(value)}, which ${problem}.`)
+export function badValue(value: unknown, name: string, problem: Message): RiffleError {
+  return new RiffleError(message`${name} is ${describe(value)}, which ${problem}.`)
 }
 
+const isNumeric = (found: Numeric | Message) => typeof found === 'number' || typeof found === 'bigint'
+
 /** Text as a number, or else the reason why it is not one. */
-function numberIn(text: string, name: string, record?: object): Numeric | string {
+function numberIn(text: string, name: string, record?: object): Numeric | Message {
   if (INTEGER.test(text)) return Number.isSafeInteger(+text) ? +text : BigInt(text)
   const parsers = parsersOf(record)
   if (!parsers) return DECIMAL.test(text) && Number.isFinite(+text) ? +text : 'is not a number'
   try {
     return LOOKS_NUMERIC.test(text) ? (parsers.read('number', name, text) as number) : 'is not a number'
   } catch (error) {
-    return messageOf(error)
+    return partsOf(error)
   }
 }
 
@@ -41,8 +44,8 @@ export function number(value: unknown, name: string, record?: object): Numeric |
   if (typeof value === 'string') {
     const text = value.trim()
     const found = text === '' ? undefined : numberIn(text, name, record)
-    if (typeof found === 'string') throw badValue(value, name, found)
-    return found
+    if (found === undefined || isNumeric(found)) return found
+    throw badValue(value, name, found)
   }
   if (typeof value === 'boolean' || value instanceof Date) return Number(value)
   if (absent(value)) return undefined
@@ -53,7 +56,7 @@ export function number(value: unknown, name: string, record?: object): Numeric |
 export function natural(value: unknown, name: string, record?: object): unknown {
   if (typeof value !== 'string') return value
   const found = numberIn(value.trim(), name, record)
-  return typeof found === 'string' ? value : found
+  return isNumeric(found) ? found : value
 }
 
 /** A value as a key to group or sort by. Objects and arrays become their JSON. */

@@ -38,7 +38,7 @@ export const runLocally: Runner = async (job, tracker) => {
         return await kept?.dropUnused()
       }
 
-      for (const { path } of [...maps.runs, ...tasks.flatMap((task) => task.heldInput ?? [])]) {
+      for (const { path } of [...maps.runs, ...tasks.flatMap((task) => task.stagedInput ?? [])]) {
         if (path.startsWith(job.stagingFolder)) job.store.scratch.remove(path)
       }
       tasks = tasksReading(results, step)
@@ -51,10 +51,10 @@ export const runLocally: Runner = async (job, tracker) => {
 
 /** Each part that a step wrote is one map task of the next. */
 function tasksReading(results: readonly AttemptResult[], step: number): MapTask[] {
-  return results.flatMap(({ held }, part) => {
-    if (!held) return []
+  return results.flatMap(({ staged }, part) => {
+    if (!staged) return []
     const split = scratchSplit(`part ${part + 1} of step ${step + 1}`)
-    return [{ input: 0, splits: [split], weight: held.bytes, heldInput: held }]
+    return [{ input: 0, splits: [split], weight: staged.bytes, stagedInput: staged }]
   })
 }
 

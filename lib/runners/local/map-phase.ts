@@ -15,7 +15,7 @@ import { inputsToShare, type LocalJob, type SegmentTask, SharedInput } from './s
 const MAX_WEIGHT = 2 ** 40
 
 /** A map task of any step. */
-export type MapTask = PlannedMap & { readonly heldInput?: BlockFile }
+export type MapTask = PlannedMap & { readonly stagedInput?: BlockFile }
 
 /** Runs a step's map tasks, and runs one again if its output is lost. */
 export class MapPhase implements Maps {
@@ -136,6 +136,6 @@ export class MapPhase implements Maps {
   }
 }
 
-function canRunAgain({ splits, heldInput }: MapTask): boolean {
-  return heldInput !== undefined || splits.every(({ file }) => !file.isStream)
+function canRunAgain({ splits, stagedInput }: MapTask): boolean {
+  return stagedInput !== undefined || splits.every(({ file }) => !file.isStream)
 }

@@ -2,11 +2,12 @@
 // whatever the cause, so an application whose failure is certain is killed here instead.
 
 import { json } from 'node:stream/consumers'
+import { message, spell } from '../../base/message.js'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import type { TaskResults } from '../../scheduler/task-results.js'
 import type { Tracker } from '../../scheduler/tracker.js'
 import { hdfs } from '../../storage/hdfs.js'
-import { inside } from '../../storage/locate.js'
+import { inside } from '../../storage/paths.js'
 import { errorOf, type Failure, lostWorker } from '../../workers/failure.js'
 import { isPermanent } from '../../workers/retry.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
@@ -70,7 +71,7 @@ export class Application {
       onLine: (_, log) => this.follow(log),
     })
     const failed = await this.failedAttempts(log)
-    for (const report of failed) noteAttempt(this.yarn, report, report.failure.message)
+    for (const report of failed) noteAttempt(this.yarn, report, spell(report.failure.message, 'command'))
     for (const [shown, count] of [...log.counters.values()].flatMap((group) => [...group])) {
       const name = HADOOP_COUNTERS.get(shown)
       if (name) tracker.count(name, count)
@@ -82,7 +83,7 @@ export class Application {
     const failure: Failure | undefined =
       this.killer.signal.reason ?? failed.findLast(({ id }) => id.startsWith(`attempt${task}_`))?.failure
     if (!failure) throw jobProblem(log, job.settings)
-    throw errorOf({ ...failure, message: `${failure.message}\n${whereLogsAre(log)}` })
+    throw errorOf({ ...failure, message: message`${failure.message}\n${whereLogsAre(log)}` })
   }
 
   /** Hadoop's client never mentions the attempt with which a task fails for good, but its report is there. */

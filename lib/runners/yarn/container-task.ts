@@ -12,7 +12,7 @@ import { Cursor } from '../../shuffle/cursor.js'
 import { KeyLayout } from '../../shuffle/key-layout.js'
 import { type Run, writeRun } from '../../shuffle/run.js'
 import { RunBlocks } from '../../shuffle/run-blocks.js'
-import { inside } from '../../storage/locate.js'
+import { inside } from '../../storage/paths.js'
 import type { AttemptResult, AttemptSpec } from '../../task/spec.js'
 import type { CallHooks, WorkerPool } from '../../workers/pool.js'
 import {
@@ -111,12 +111,12 @@ async function keep(
   result: AttemptResult & { rejects?: BlockFile },
 ): Promise<Omit<Outcome, 'shuffled'>> {
   const attachedBytes: Partial<Record<Attachment, number>> = {}
-  for (const kind of ['held', 'rejects', 'copy'] as const) {
+  for (const kind of ['staged', 'rejects', 'copy'] as const) {
     const file = result[kind]
     const path = inside(folder, attachmentName(kind, phase, index))
     if (file) attachedBytes[kind] = await createOutputFile(path, readBlocks(store, file))
   }
-  const { counters, timings, files, headers, held } = result
-  const header = held?.header && Buffer.from(held.header).toString('base64')
+  const { counters, timings, files, headers, staged } = result
+  const header = staged?.header && Buffer.from(staged.header).toString('base64')
   return { counters, timings, files, headers, attachedBytes, header }
 }

@@ -7,12 +7,13 @@ import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { messageOf } from '../../base/errors.js'
+import { message, spell } from '../../base/message.js'
 import { ownProcess } from '../../base/pacing.js'
 import { printable } from '../../base/text.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { Scratch } from '../../scratch/scratch.js'
 import { JOB_CONFIG_VARIABLE } from '../../storage/hadoop-config.js'
-import { inside } from '../../storage/locate.js'
+import { inside } from '../../storage/paths.js'
 import { spillCodecNamed } from '../../task/environment.js'
 import { explainFailure } from '../../workers/explain-failure.js'
 import { type Failure, failureOf, WorkerFailure } from '../../workers/failure.js'
@@ -54,7 +55,7 @@ const sideFiles = Object.entries(job.settings.sideFiles).map(([name, path]) => [
   name,
   resolve(LINKS.shipment, path),
 ])
-let strayError: Error | undefined
+let uncaughtError: Error | undefined
 const pool = new WorkerPool({
   config: {
     bundle: resolve(LINKS.shipment, 'job.mjs'),
@@ -71,7 +72,7 @@ const pool = new WorkerPool({
   timeoutMs: job.taskTimeoutMs,
   onMemory() {},
   onStrayError(error) {
-    strayError ??= error
+    uncaughtError ??= error
   },
 })
 
@@ -94,7 +95,7 @@ async function run(): Promise<void> {
     { id, folder, stepSpec, pool, hooks, store, skipBad: job.settings.skipBad },
     task,
   )
-  if (strayError) throw strayError
+  if (uncaughtError) throw uncaughtError
   await save(inside(folder, attachmentName('report', task.phase, task.index)), { ...info(), ...outcome })
   for (const [name, count] of Object.entries(outcome.counters)) {
     if (SHOWN_COUNTERS.test(name)) console.error(`reporter:counter:Riffle,${name},${Math.round(count)}`)
@@ -107,11 +108,11 @@ async function explain(error: unknown): Promise<Failure> {
     error instanceof WorkerFailure
       ? await explainFailure({ pool, settings: job }, error, id, known)
       : failureOf(error)
-  if (job.platform === thisPlatform() || !ADD_ON_TROUBLE.test(failure.message)) return failure
+  if (job.platform === thisPlatform() || !ADD_ON_TROUBLE.test(spell(failure.message, 'api'))) return failure
   const advice =
     `The native add-ons that came with the job are for ${job.platform}, but ${hostname()} is ${thisPlatform()}. ` +
     `Submit from such a machine, or first add each add-on's package for ${thisPlatform()} with npm install --force.`
-  return { ...failure, message: `${failure.message}\n${advice}` }
+  return { ...failure, message: message`${failure.message}\n${advice}` }
 }
 
 async function save(path: string, report: TaskReport | FailureReport): Promise<void> {
@@ -126,7 +127,7 @@ try {
   await run()
 } catch (error) {
   const failure = await explain(error)
-  console.error(failure.message)
+  console.error(spell(failure.message, 'command'))
   process.exitCode = 1
   await save(inside(stepSpec.failuresFolder, id), { ...info(), failure }).catch((cause) => {
     console.error(messageOf(cause))

@@ -1,6 +1,7 @@
 // Why Hadoop refused or failed a job, in words for the user, when no task could say so itself.
 
 import { RiffleError } from '../../base/errors.js'
+import { type Message, message, option } from '../../base/message.js'
 import type { Settings } from '../../base/settings.js'
 import { printable, printableLines } from '../../base/text.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
@@ -13,11 +14,11 @@ const JAVA_WRAPPING = /^Error Launching job : |^Error: |(?:[a-z]\w*\.)+\w*Except
 const BY_EXIT_CODE = new Map([
   [
     EXIT_CODES.noNode,
-    'there is no node that runs on its machine. Install Node on the cluster, or give one for its kind of machine with --node-archive.',
+    message`there is no node that runs on its machine. Install Node on the cluster, or give one for its kind of machine with ${option('nodeArchive')}.`,
   ],
   [
     EXIT_CODES.oldNode,
-    "its machine's node is older than 20.19. Upgrade it, or give a newer one with --node-archive.",
+    message`its machine's node is older than 20.19. Upgrade it, or give a newer one with ${option('nodeArchive')}.`,
   ],
   [
     EXIT_CODES.noHdfs,
@@ -26,11 +27,11 @@ const BY_EXIT_CODE = new Map([
 ])
 
 /** Why an attempt that left no report failed. */
-export function attemptProblem({ id, details }: FailedAttempt): string {
+export function attemptProblem({ id, details }: FailedAttempt): Message {
   const said = plainly(details)
   const exitCode = Number(/subprocess failed with code (\d+)/.exec(said)?.[1])
   const known = BY_EXIT_CODE.get(exitCode)
-  if (known) return `The task ${id} failed: ${known}`
+  if (known) return message`The task ${id} failed: ${known}`
   const advice = /beyond (?:the )?'?virtual'? memory/i.test(said)
     ? '\nNode reserves far more address space than it uses. Ask for yarn.nodemanager.vmem-check-enabled=false, or raise -D mapreduce.map.memory.mb and mapreduce.reduce.memory.mb.'
     : ''
@@ -42,17 +43,17 @@ export function jobProblem(log: ClientLog, { queue }: Settings): RiffleError {
   const said = plainly(log.problem) || 'the hadoop command ended without saying why.'
   const { applicationId: id, outcome } = log
   const refusal = aclRefusal(log, queue)
-  if (refusal) return new RiffleError(`${refusal}\n${said}`)
+  if (refusal) return new RiffleError(message`${refusal}\n${said}`)
   if (!id) return new RiffleError(`Hadoop refused the job: ${said}`)
   if (outcome === 'killed') return new RiffleError(`${id} was killed on the cluster: ${said}`)
   return new RiffleError(`${id} failed: ${said}\n${whereLogsAre(log)}`)
 }
 
 /** What to say if the queue's ACL refused the job. */
-export function aclRefusal({ problem }: ClientLog, queue?: string): string | undefined {
+export function aclRefusal({ problem }: ClientLog, queue?: string): Message | undefined {
   if (!ACL_REFUSAL.test(problem.join())) return undefined
   const name = queue === undefined ? 'The queue' : `The queue ${printable(queue)}`
-  return `${name} refused the job: its ACL does not let you submit. Name another with --queue.`
+  return message`${name} refused the job: its ACL does not let you submit. Name another with ${option('queue')}.`
 }
 
 /** How to read the containers' logs. */

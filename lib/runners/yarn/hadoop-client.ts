@@ -7,6 +7,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import split2 from 'split2'
 import { UsageError } from '../../base/errors.js'
+import { message, option } from '../../base/message.js'
 import { printable } from '../../base/text.js'
 import { killGroup } from '../../workers/process-group.js'
 import { ClientLog } from './client-log.js'
@@ -52,7 +53,9 @@ export function findHadoop(env: NodeJS.ProcessEnv = process.env): Hadoop {
   const folders = [env.HADOOP_HOME && join(env.HADOOP_HOME, 'bin'), ...(env.PATH ?? '').split(delimiter)]
   const command = folders.flatMap((folder) => (folder ? resolve(folder, 'hadoop') : [])).find(existsSync)
   if (!command) {
-    throw new UsageError('--runner yarn needs the hadoop command. Put it on PATH, or set HADOOP_HOME.')
+    throw new UsageError(
+      message`${option('runner', 'yarn')} needs the hadoop command. Put it on PATH, or set HADOOP_HOME.`,
+    )
   }
   const named = env.HADOOP_STREAMING_JAR
   if (named && !existsSync(named)) {

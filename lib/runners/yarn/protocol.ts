@@ -62,7 +62,7 @@ export interface AttemptInfo {
 }
 
 /** The scratch files that an attempt copies beside its report: its held part, bad records, and copy for `results()`. */
-export type Attachment = 'held' | 'rejects' | 'copy'
+export type Attachment = 'staged' | 'rejects' | 'copy'
 
 /** What a successful attempt leaves. */
 export interface TaskReport

@@ -22,7 +22,7 @@ import { copyPackage, copyPackages } from './packages.js'
 import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
 
 /** These build, pack and start a job, which a container never does. */
-const SUBMITTERS_PACKAGES = ['commander', 'esbuild', 'tar', 'yauzl']
+const SUBMITTERS_PACKAGES = ['commander', 'esbuild', 'string-width', 'tar', 'yauzl']
 
 const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}/*/bin/node; do
   [ -x "$node" ] && PATH=\${node%/*}:$PATH && break

@@ -3,6 +3,7 @@
 
 import type { ByteStream } from '../../../codecs/codec.js'
 import { RiffleError, UsageError } from '../../base/errors.js'
+import { message, option } from '../../base/message.js'
 import type { Settings } from '../../base/settings.js'
 import { readHadoopConfig } from '../../storage/hadoop-config.js'
 import { hdfs, hdfsHome } from '../../storage/hdfs.js'
@@ -33,7 +34,10 @@ export class Staging {
     } catch (cause) {
       if (!(cause instanceof RiffleError)) throw cause
       const advice = `To use another, give -D ${STAGING_SETTING}=hdfs:///PATH.`
-      throw new UsageError(`--runner yarn needs a folder in HDFS. ${cause.message}\n${advice}`, { cause })
+      throw new UsageError(
+        message`${option('runner', 'yarn')} needs a folder in HDFS. ${cause.parts}\n${advice}`,
+        { cause },
+      )
     }
   }
 

@@ -46,7 +46,7 @@ export async function rangesFor(
   const runs: Run[] = []
   for (const [index, work] of sampleTasks(places, reducers).entries()) {
     const id = `attempt_sample_${step + 1}_m_${index}`
-    const destination = { kind: 'held', typed: true, folder: join(job.stagingFolder, id) } as const
+    const destination = { kind: 'staged', typed: true, folder: join(job.stagingFolder, id) } as const
     const spec = {
       ...work,
       id,

@@ -10,7 +10,7 @@ import type { InputFile } from '../../input/split.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { JoinedParts } from '../../scheduler/joined-parts.js'
 import { hdfs } from '../../storage/hdfs.js'
-import { inside } from '../../storage/locate.js'
+import { inside } from '../../storage/paths.js'
 import type { PlannedMap } from '../../task/plan.js'
 import { noteAttempt, type YarnJob } from './application.js'
 import { type Attachment, attachmentName, type PhaseName, type TaskReport } from './protocol.js'
@@ -59,7 +59,7 @@ export class StepResults {
   parts(): Promise<InputFile[]> {
     const { step } = this.finished
     return mapConcurrent(this.writers, CONCURRENT_REQUESTS, (task) =>
-      fileAt(this.pathOf('held', task), `part ${task.index + 1} of step ${step + 1}`),
+      fileAt(this.pathOf('staged', task), `part ${task.index + 1} of step ${step + 1}`),
     )
   }
 
@@ -70,7 +70,7 @@ export class StepResults {
       const joined = new JoinedParts(job.stream)
       for (const task of this.writers) {
         if (task.header !== undefined) joined.startPart(Buffer.from(task.header, 'base64'))
-        for await (const chunk of this.read('held', [task])) await joined.write(chunk)
+        for await (const chunk of this.read('staged', [task])) await joined.write(chunk)
       }
       await joined.end()
     }

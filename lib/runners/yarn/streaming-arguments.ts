@@ -4,6 +4,7 @@
 import { existsSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { UsageError } from '../../base/errors.js'
+import { type Message, message, option } from '../../base/message.js'
 import type { Settings } from '../../base/settings.js'
 import { describe, printable } from '../../base/text.js'
 import { schemeOf } from '../../storage/paths.js'
@@ -31,14 +32,14 @@ const PROTOCOL = {
 }
 
 /** Settings that would break the protocol or do nothing, with what to use in their place. */
-const REPLACED: readonly [RegExp, string][] = [
-  [/^(?:mapreduce\.job\.reduces|mapred\.reduce\.tasks)$/, 'Use --reducers.'],
+const REPLACED: readonly [RegExp, Message][] = [
+  [/^(?:mapreduce\.job\.reduces|mapred\.reduce\.tasks)$/, message`Use ${option('reducers')}.`],
   [
     /^(?:mapreduce\.job\.maps|mapred\.map\.tasks)$|\.split\.(?:min|max)size$|\.(?:min|max)\.split\.size$/,
-    'Use --split-size.',
+    message`Use ${option('splitSize')}.`,
   ],
-  [/^(?:mapreduce\.output\.fileoutputformat|mapred\.output)\.compress/, 'Use --compress.'],
-  [/^mapreduce\.(?:map|reduce)\.skip\.|^mapred\.skip\./, 'Use --skip-bad.'],
+  [/^(?:mapreduce\.output\.fileoutputformat|mapred\.output)\.compress/, message`Use ${option('compress')}.`],
+  [/^mapreduce\.(?:map|reduce)\.skip\.|^mapred\.skip\./, message`Use ${option('skipBad')}.`],
   [/^mapreduce\.job\.ubertask\.enable$/, 'Each task needs a container of its own.'],
   [
     /^stream\.(?:map|reduce|num|non\.zero)\.|(?:comparator|partitioner|combiner?|grouping)\b/,
@@ -60,22 +61,21 @@ export interface StepFiles {
 }
 
 /** Refuses the options that cannot work on YARN. */
-export function checkYarnSettings({ define, state, nodeArchive }: Settings): void {
-  if (state) throw new UsageError('--state keeps map output on this machine, so it needs --runner local.')
+export function checkYarnSettings({ define, nodeArchive }: Settings): void {
   for (const name of Object.keys(define)) {
     const advice = Object.hasOwn(PROTOCOL, name)
       ? 'Riffle sets it, and depends on its value.'
       : REPLACED.find(([pattern]) => pattern.test(name))?.[1]
-    if (advice) throw new UsageError(`-D cannot set ${printable(name)} for a Riffle job. ${advice}`)
+    if (advice) throw new UsageError(message`-D cannot set ${printable(name)} for a Riffle job. ${advice}`)
   }
   if (nodeArchive === undefined) return
   if (!/\.(?:tar\.gz|tgz|tar)$/.test(nodeArchive)) {
     throw new UsageError(
-      `--node-archive takes a .tar.gz, .tgz or .tar for YARN to unpack, not ${describe(nodeArchive)}.`,
+      message`${option('nodeArchive')} takes a .tar.gz, .tgz or .tar for YARN to unpack, not ${describe(nodeArchive)}.`,
     )
   }
   if (!schemeOf(nodeArchive) && !existsSync(nodeArchive)) {
-    throw new UsageError(`--node-archive: ${printable(nodeArchive)} does not exist.`)
+    throw new UsageError(message`${option('nodeArchive')}: ${printable(nodeArchive)} does not exist.`)
   }
 }
 

@@ -105,8 +105,8 @@ function destinationOf(
   step: number,
   parts: number,
 ): StepSpec['destination'] {
-  if (step < plan.steps.length - 1) return { kind: 'held', typed: true }
-  if (stream) return { kind: 'held', typed: stream.typed }
+  if (step < plan.steps.length - 1) return { kind: 'staged', typed: true }
+  if (stream) return { kind: 'staged', typed: stream.typed }
   return {
     kind: 'file',
     typed: false,

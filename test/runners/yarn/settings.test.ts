@@ -25,7 +25,6 @@ test('containers follow --memory, unless -D says otherwise', () => {
 })
 
 test.each([
-  [{ state: 'kept' }, '--runner local'],
   [{ define: { 'mapreduce.job.reduces': 2 } }, 'Use --reducers'],
   [{ define: { 'mapreduce.output.fileoutputformat.compress': true } }, 'Use --compress'],
   [{ define: { 'mapreduce.map.failures.maxpercent': 5 } }, 'depends on its value'],

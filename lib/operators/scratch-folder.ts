@@ -22,7 +22,7 @@ export interface ScratchOptions {
 }
 
 /** Owns an operator's scratch. End it with `release` or `destroy`. */
-export class Workspace {
+export class ScratchFolder {
   readonly scratch = new Scratch(() => this.ensureFolder())
   private readonly ending = new AbortController()
   readonly signal: AbortSignal = this.ending.signal

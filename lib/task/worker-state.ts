@@ -20,9 +20,9 @@ const PROGRESS_STEPS = 1 << 20
 const NONE = -1
 
 /** What a worker was doing at one moment. */
-export interface Pulse {
+export interface Heartbeat {
   /** Changes whenever the worker makes progress. */
-  readonly signOfLife: number
+  readonly activity: number
   /** From 0 to 1. */
   readonly progress: number
   /** How many records the call under way has mapped. */
@@ -34,8 +34,8 @@ export interface Pulse {
 }
 
 /** Written by one worker, and read by its supervisor. */
-export class Vitals {
-  onShortOfMemory = () => {}
+export class WorkerState {
+  onGcRequest = () => {}
   private readonly words: Int32Array
   private readonly records: Float64Array
   private readonly key = new ByteWriter(MAX_KEY_BYTES)
@@ -70,15 +70,15 @@ export class Vitals {
   }
 
   /** Says that the worker is alive. It is also when the worker frees memory, if it has been asked to. */
-  beat(): void {
+  markAlive(): void {
     this.words[BEATS]++
     if (this.words[SHORT_OF_MEMORY] === 0) return
     this.words[SHORT_OF_MEMORY] = 0
-    this.onShortOfMemory()
+    this.onGcRequest()
   }
 
   /** Asks the worker to free what it can. */
-  askForMemory(): void {
+  requestGc(): void {
     this.words[SHORT_OF_MEMORY] = 1
   }
 
@@ -86,7 +86,7 @@ export class Vitals {
     this.words[SPLIT] = split
     this.words[BATCH_START] = recordsBefore
     this.words[INDEX] = 0
-    this.beat()
+    this.markAlive()
   }
 
   /** Counts the records of a batch that has been mapped. */
@@ -96,7 +96,7 @@ export class Vitals {
 
   /** Resets the progress, so that the next call starts from zero. */
   endCall(): void {
-    this.rest()
+    this.idle()
     this.words[PROGRESS] = this.records[0] = 0
   }
 
@@ -108,15 +108,15 @@ export class Vitals {
   }
 
   /** Says that no job code is working on a record or a key. */
-  rest(): void {
+  idle(): void {
     this.words[SPLIT] = NONE
     this.words[KEY_BYTES] = 0
   }
 
-  pulse(): Pulse {
+  heartbeat(): Heartbeat {
     const { words } = this
     return {
-      signOfLife: words[BEATS] * 2 ** 20 + words[INDEX],
+      activity: words[BEATS] * 2 ** 20 + words[INDEX],
       progress: words[PROGRESS] / PROGRESS_STEPS,
       records: this.records[0] + (words[SPLIT] === NONE ? 0 : words[INDEX]),
       record:

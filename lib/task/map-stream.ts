@@ -1,5 +1,6 @@
 import { Transform, type TransformCallback } from 'node:stream'
-import { breathe } from '../base/pacing.js'
+import { type Message, message } from '../base/message.js'
+import { maybeYield } from '../base/pacing.js'
 import { describe, sampleOf } from '../base/text.js'
 import { setSourceLines } from '../bytes/source-line.js'
 import type { Batch } from '../input/format.js'
@@ -7,13 +8,13 @@ import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
-import type { Attempt } from './attempt.js'
+import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
 import type { Emitter } from './emitter.js'
 import { headlineOf } from './job-error.js'
 import { type BatchMapper, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
-import type { Vitals } from './vitals.js'
+import type { WorkerState } from './worker-state.js'
 
 /** A batch on its way to the mapper. */
 export interface SplitBatch {
@@ -29,7 +30,7 @@ export interface MapStageOptions {
   readonly input: StepInput
   readonly sink: PairSink
   readonly emitter: Emitter
-  readonly vitals: Vitals
+  readonly workerState: WorkerState
   readonly skipsBad: boolean
 }
 
@@ -37,13 +38,13 @@ export interface MapStageOptions {
  * The mapper as a stream. Its pairs go straight into the sink, because `emit` is synchronous and
  * cannot wait for a stream. What it passes on is each batch that it has finished.
  */
-export class MapStage extends Transform {
+export class MapStream extends Transform {
   private readonly mapper: BatchMapper
   private current?: SplitBatch
-  private advice?: string
+  private advice?: Message
 
   constructor(
-    private readonly attempt: Attempt,
+    private readonly attempt: TaskAttempt,
     private readonly options: MapStageOptions,
   ) {
     super({ objectMode: true, highWaterMark: 1 })
@@ -60,7 +61,7 @@ export class MapStage extends Transform {
   }
 
   override _flush(done: TransformCallback): void {
-    this.options.vitals.rest()
+    this.options.workerState.idle()
     this.attempt.endMappers().then(() => done(), done)
   }
 
@@ -77,42 +78,42 @@ export class MapStage extends Transform {
 
   private async mapBatch(item: SplitBatch): Promise<void> {
     const { attempt } = this
-    const { sink, vitals } = this.options
+    const { sink, workerState } = this.options
     const { batch, reader } = item
     this.current = item
     attempt.task.origin = { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
     attempt.shuffle.metrics.start('mapping')
-    vitals.startBatch(item.split, item.recordsBefore)
+    workerState.startBatch(item.split, item.recordsBefore)
     if (batch instanceof LineBatch)
-      setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: vitals })
+      setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: workerState })
     try {
       await this.mapper.map(batch)
     } catch (error) {
-      const where = await reader.describe(batch.place(vitals.index))
+      const where = await reader.describe(batch.place(workerState.index))
       const record = `The record: ${sampleOf(this.textOf(item))}`
-      throw attempt.blame(error, where, [record, this.advice ?? []].flat().join('\n'))
+      throw attempt.blame(error, where, this.advice ? message`${record}\n${this.advice}` : record)
     } finally {
       setSourceLines(undefined)
     }
-    vitals.rest()
+    workerState.idle()
     // While this waits, the next batch is read. A collector that spills times that itself.
     attempt.shuffle.metrics.start('reading')
     await reader.reportRejected()
     const settling = sink.settle()
     if (settling && sink instanceof PartWriter) attempt.shuffle.metrics.start('writing')
-    await (settling ?? breathe())
+    await (settling ?? maybeYield())
     attempt.shuffle.metrics.start('reading')
   }
 
   private skipCurrent(error: unknown): void {
     const item = this.current as SplitBatch
-    const place = item.batch.place(this.options.vitals.index)
+    const place = item.batch.place(this.options.workerState.index)
     this.advice = item.reader.skip({ place, text: this.textOf(item), reason: headlineOf(error) })
     if (this.advice) throw error
   }
 
   private textOf({ batch }: SplitBatch): string {
-    const { index } = this.options.vitals
+    const { index } = this.options.workerState
     return batch.text?.(index) ?? describe(batch.records[index])
   }
 }
