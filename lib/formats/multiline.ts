@@ -11,7 +11,14 @@ import { message, option } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
-import { type InputFormat, NOT_UTF8, type Place, rejectOversized, type SplitSource } from '../input/format.js'
+import {
+  badRecord,
+  type InputFormat,
+  NOT_UTF8,
+  type Place,
+  rejectOversized,
+  type SplitSource,
+} from '../input/format.js'
 import type { TextBatch } from '../input/read-lines.js'
 import { describeFormat } from './descriptor.js'
 import { parsePattern } from './log-text.js'
@@ -74,7 +81,7 @@ class RecordAssembler {
     if (open.isUtf8) {
       this.whole.push(open)
     } else {
-      this.source.reject({ place: placeOf(open), text: open.text, reason: NOT_UTF8 })
+      this.source.reject(badRecord(placeOf(open), open.text, NOT_UTF8))
     }
   }
 

@@ -2,7 +2,7 @@
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
-import { type Message, message, option } from '../base/message.js'
+import { type Message, message, option, spell } from '../base/message.js'
 import type { InputFile, Split } from './split.js'
 
 /** Where a record begins. */
@@ -27,7 +27,13 @@ export interface BadRecord {
   readonly place: Place
   readonly text: string | Buffer
   /** What is wrong and, if the user can mend it, how. */
-  readonly reason: Message
+  readonly reason: string
+  /** `reason`, with the options that it names as data. */
+  readonly parts?: Message
+}
+
+export function badRecord(place: Place, text: BadRecord['text'], parts: Message): BadRecord {
+  return { place, text, reason: spell(parts, 'api'), parts }
 }
 
 /**
@@ -136,7 +142,7 @@ export function rejectOversized(
   const sampleBytes = Math.min(OVERSIZED_SAMPLE_BYTES, source.maxRecordBytes)
   const start = typeof head === 'string' ? Buffer.from(head.slice(0, sampleBytes)) : head
   const reason = message`it is longer than the limit of ${source.maxRecordBytes} bytes. ${advice}`
-  source.reject({ place, text: start.toString('utf8', 0, sampleBytes), reason })
+  source.reject(badRecord(place, start.toString('utf8', 0, sampleBytes), reason))
 }
 
 /** Why a record of text with invalid bytes is bad. */

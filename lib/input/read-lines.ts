@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../base/errors.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches } from './byte-batches.js'
-import { type Batch, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
+import { type Batch, badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
 
 /** A batch whose records all have text. */
 export type TextBatch<R> = Required<Batch<R>>
@@ -45,7 +45,7 @@ export async function* readLines(source: SplitSource, delimiter?: Buffer): Async
     for (const { bytes, isValid } of validStretches(whole)) {
       const batch = new LineBatch(bytes, countsLines ? line : undefined)
       if (isValid) yield batch
-      else source.reject({ place: batch.place(0), text: batch.records[0], reason: NOT_UTF8 })
+      else source.reject(badRecord(batch.place(0), batch.records[0], NOT_UTF8))
       line += bytes.count
     }
   }

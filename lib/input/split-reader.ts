@@ -71,6 +71,11 @@ export function scratchReader<R>(name: string, bytes: ByteStream, format: InputF
   })
 }
 
+/** A format that wraps another may have reworded `reason`, and left `parts` as it was. */
+function reasonOf({ reason, parts }: BadRecord): Message {
+  return parts && spell(parts, 'api') === reason ? parts : reason
+}
+
 /** One reading of one split. */
 export class SplitReader<R> {
   readonly account: FileAccount
@@ -117,15 +122,14 @@ export class SplitReader<R> {
   async reportRejected(): Promise<void> {
     if (this.rejected.length === 0) return
     const rejections: Rejection[] = []
-    for (const { place, reason, text } of this.rejected
-      .splice(0)
-      .sort((a, b) => a.place.offset - b.place.offset)) {
+    for (const record of this.rejected.splice(0).sort((a, b) => a.place.offset - b.place.offset)) {
+      const { place, text } = record
       const where = {
         file: this.split.file.name,
         line: await this.lineOf(place),
         offset: this.offsetOf(place),
       }
-      rejections.push({ ...where, reason: this.inWords(reason), text: text.toString() })
+      rejections.push({ ...where, reason: this.inWords(reasonOf(record)), text: text.toString() })
     }
     await this.options.badRecords.record(rejections)
   }
@@ -206,7 +210,7 @@ export class SplitReader<R> {
   private reject(record: BadRecord): void {
     const advice = this.skip(record)
     if (!advice) return
-    const reason = asSentence(mapText(record.reason, printable))
+    const reason = asSentence(mapText(reasonOf(record), printable))
     throw new FormatError(message`bad record: ${reason}\n  ${sampleOf(record.text)}\n${advice}`, record.place)
   }
 

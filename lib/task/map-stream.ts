@@ -3,7 +3,7 @@ import { type Message, message } from '../base/message.js'
 import { maybeYield } from '../base/pacing.js'
 import { describe, sampleOf } from '../base/text.js'
 import { setSourceLines } from '../bytes/source-line.js'
-import type { Batch } from '../input/format.js'
+import { type Batch, badRecord } from '../input/format.js'
 import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
@@ -108,7 +108,7 @@ export class MapStream extends Transform {
   private skipCurrent(error: unknown): void {
     const item = this.current as SplitBatch
     const place = item.batch.place(this.options.workerState.index)
-    this.advice = item.reader.skip({ place, text: this.textOf(item), reason: headlineOf(error) })
+    this.advice = item.reader.skip(badRecord(place, this.textOf(item), headlineOf(error)))
     if (this.advice) throw error
   }
 

@@ -47,7 +47,13 @@ test.each([
     'input:1: Error: always',
   ],
   ['crashes up to --max-attempts', 'map() { process.exit(1) }', { maxAttempts: 3 }, 3, 'exited with code 1'],
-  ['a spin', 'map(line) { while (line === "b"); }', { taskTimeout: '300ms' }, 2, /input:2: .*--task-timeout/],
+  [
+    'a spin',
+    'map(line) { while (line === "b"); }',
+    { taskTimeout: '300ms' },
+    2,
+    /input:2: .*\{ taskTimeout \}/,
+  ],
   [
     'a promise that never settles',
     'map: (line) => line === "c" && new Promise(() => {})',

@@ -33,5 +33,5 @@ test('an empty file has no records, and a compressed one is not split', async ()
 test('a length that is not usable is refused', async () => {
   for (const length of [0, 1.5, '5', undefined])
     expect(() => fixedLength(length)).toThrow("a record's length")
-  await expect(recordsIn(fixedLength(5), file, { maxRecordBytes: 4 })).rejects.toThrow('--max-record')
+  await expect(recordsIn(fixedLength(5), file, { maxRecordBytes: 4 })).rejects.toThrow('{ maxRecord }')
 })

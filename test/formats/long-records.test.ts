@@ -113,7 +113,7 @@ test.each([
     })
     expect([found.error, found.records]).toEqual([undefined, [pairs[0], pairs[2], pairs[4]]])
     expect(found.rejected.map(({ reason }) => reason)).toEqual(
-      Array(2).fill(expect.stringContaining('--max-record')),
+      Array(2).fill(expect.stringContaining('{ maxRecord }')),
     )
   }
 })

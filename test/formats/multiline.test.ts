@@ -77,7 +77,7 @@ test('the size limit applies to the whole record', async () => {
   for (const splitSize of [1, 5, Infinity]) {
     expect((await readLog(path, starred, { splitSize, maxRecordBytes: 10 })).records).toHaveLength(3)
     await expect(readLog(path, starred, { splitSize, maxRecordBytes: 9 })).rejects.toThrow(
-      /log:2: .*--max-record/,
+      /log:2: .*\{ maxRecord \}/,
     )
   }
 })

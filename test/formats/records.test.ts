@@ -155,6 +155,6 @@ test('another version, another format and an oversized pair are refused by name'
   await expect(recordsIn(records(), 'a\t1\n')).rejects.toThrow('not a file that toRecords() wrote')
   for (const length of [200, 400_000]) {
     const file = fileOf([['a', 'x'.repeat(length)]])
-    await expect(recordsIn(records(), file, { maxRecordBytes: 100 })).rejects.toThrow('--max-record')
+    await expect(recordsIn(records(), file, { maxRecordBytes: 100 })).rejects.toThrow('{ maxRecord }')
   }
 })

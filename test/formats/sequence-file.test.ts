@@ -90,7 +90,7 @@ test.each(['none', 'record', 'block'])(
   'an oversized record is refused with %s compression',
   async (compression) => {
     const { file } = partOf(toSequenceFile({ compression }), [['key', Buffer.alloc(50_000)]])
-    await expect(recordsIn(sequenceFile(), file, { maxRecordBytes: 1000 })).rejects.toThrow('--max-record')
+    await expect(recordsIn(sequenceFile(), file, { maxRecordBytes: 1000 })).rejects.toThrow('{ maxRecord }')
   },
 )
 

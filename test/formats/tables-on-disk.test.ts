@@ -64,7 +64,7 @@ test.each([
   expect(await read(format, stored, { splitBytes: stored.length >> 3 })).toEqual(pairs)
 
   const cut = stored.subarray(0, stored.length >> 1)
-  await expect(read(format, cut)).rejects.toThrow('--salvage')
+  await expect(read(format, cut)).rejects.toThrow('{ salvage }')
   const kept = await read(format, cut, { salvage: true })
   expect(kept.length).toBeGreaterThan(2000)
   expect(kept).toEqual(pairs.slice(0, kept.length))

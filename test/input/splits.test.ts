@@ -126,6 +126,6 @@ describe('planning', () => {
 
   test('a plan of too many tasks is refused before it is made', async () => {
     const path = sandbox().write('input', 'a\n'.repeat(100_000))
-    await expect(tasksFor(path, lines(), { splitBytes: 1, maxMaps: 10 })).rejects.toThrow('--max-maps')
+    await expect(tasksFor(path, lines(), { splitBytes: 1, maxMaps: 10 })).rejects.toThrow('{ maxMaps }')
   })
 })

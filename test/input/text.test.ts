@@ -26,7 +26,7 @@ describe('encodings', () => {
 
   test('Latin-1 is a bad record until it is named', async () => {
     const bytes = Buffer.from('plain\ncafé\n', 'latin1')
-    await expect(read(bytes)).rejects.toThrow(/input:2: bad record: it is not valid UTF-8.*--encoding/)
+    await expect(read(bytes)).rejects.toThrow(/input:2: bad record: it is not valid UTF-8.*\{ encoding \}/)
     expect((await read(bytes, { encoding: 'windows-1252' })).records).toEqual(['plain', 'café'])
   })
 
@@ -58,7 +58,7 @@ describe('compressed files', () => {
 
   test('a cut file fails by name, and salvage keeps only whole lines', async () => {
     const cut = whole.subarray(0, whole.length >> 1)
-    await expect(read(cut, {}, 'cut.gz')).rejects.toThrow(/cut\.gz.*gzip.*--salvage/s)
+    await expect(read(cut, {}, 'cut.gz')).rejects.toThrow(/cut\.gz.*gzip.*\{ salvage \}/s)
     const { records, accounts } = await read(cut, { salvage: true })
     expect(records.length).toBeGreaterThan(5000)
     expect(records).toEqual(text.slice(0, records.length))

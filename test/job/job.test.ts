@@ -66,10 +66,10 @@ describe('submission is refused, and touches nothing', () => {
 
   test.each([
     [{ memory: '10m' }, 'the minimum is'],
-    [{ memory: 'lots' }, '--memory must be a size'],
-    [{ workers: 0 }, '--workers must be a whole number'],
+    [{ memory: 'lots' }, '{ memory } must be a size'],
+    [{ workers: 0 }, '{ workers } must be a whole number'],
     [{ wokers: 2 }, 'no option'],
-    [{ encoding: 'klingon' }, '--encoding cannot be'],
+    [{ encoding: 'klingon' }, '{ encoding } cannot be'],
   ])('%o', (options, message) => {
     expect(() => wordCount(options)).toThrow(message)
     expect(() => wordCount(options)).toThrow(UsageError)

@@ -247,9 +247,9 @@ test('a salvaged file is never taken for a whole one', async () => {
   const { run, write } = setUp({ 'in/a.gz': whole })
   await run({ splitSize: 50_000 })
   write('in/a.gz', whole.subarray(0, -900))
-  await expect(run()).rejects.toThrow(/--salvage/)
+  await expect(run()).rejects.toThrow(/\{ salvage \}/)
   expect((await run({ salvage: true, splitSize: 50_000 })).reused).toBe(0)
-  await expect(run()).rejects.toThrow(/--salvage/)
+  await expect(run()).rejects.toThrow(/\{ salvage \}/)
 })
 
 test('the slivers that frequent runs leave are joined', async () => {

@@ -7,6 +7,7 @@ import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { byteBatches, type LongRecords } from '../../input/byte-batches.js'
 import {
+  badRecord,
   DamageError,
   FormatError,
   NOT_UTF8,
@@ -189,7 +190,7 @@ class RowBatch implements TextBatch<unknown> {
         this.records.push(makeRecord(row))
         this.spans.push(row.start, row.end, row.line)
       } catch (error) {
-        source.reject({ place: this.placeOf(row.start, row.line), text: text(), reason: partsOf(error) })
+        source.reject(badRecord(this.placeOf(row.start, row.line), text(), partsOf(error)))
       }
     }
     return row.nextLine

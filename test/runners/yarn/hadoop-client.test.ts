@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { spell } from '../../../dist/lib/base/message.js'
 import { ClientLog } from '../../../dist/lib/runners/yarn/client-log.js'
 import { attemptProblem, jobProblem } from '../../../dist/lib/runners/yarn/diagnosis.js'
 import { runStreaming } from '../../../dist/lib/runners/yarn/hadoop-client.js'
@@ -31,7 +32,7 @@ test.each([
     expect.stringMatching(/^Job failed/),
   ])
   expect(log.counters.get('Job Counters').get('Failed map tasks')).toBe(2)
-  expect(log.failedAttempts.map(attemptProblem)).toEqual([
+  expect(log.failedAttempts.map((attempt) => spell(attemptProblem(attempt), 'command'))).toEqual([
     expect.stringMatching(/_m_000000_0 failed: there is no node.*--node-archive/),
   ])
 })

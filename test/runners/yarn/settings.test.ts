@@ -25,8 +25,8 @@ test('containers follow --memory, unless -D says otherwise', () => {
 })
 
 test.each([
-  [{ define: { 'mapreduce.job.reduces': 2 } }, 'Use --reducers'],
-  [{ define: { 'mapreduce.output.fileoutputformat.compress': true } }, 'Use --compress'],
+  [{ define: { 'mapreduce.job.reduces': 2 } }, 'Use { reducers }'],
+  [{ define: { 'mapreduce.output.fileoutputformat.compress': true } }, 'Use { compress }'],
   [{ define: { 'mapreduce.map.failures.maxpercent': 5 } }, 'depends on its value'],
   [{ define: { 'mapreduce.job.output.key.comparator.class': 'X' } }, 'The job file decides'],
   [{ nodeArchive: 'node.tar.xz' }, '.tar.gz'],

@@ -5,6 +5,7 @@ import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { extract } from 'tar'
 import { expect, test } from 'vitest'
+import { spell } from '../../../dist/lib/base/message.js'
 import { listInputs } from '../../../dist/lib/input/listing.js'
 import { settingsOf } from '../../../dist/lib/job/settings-of.js'
 import { packShipment } from '../../../dist/lib/runners/yarn/shipment.js'
@@ -79,7 +80,7 @@ test('a shipment runs by itself, and names the cause when its add-ons are for an
 
   const [snappy] = (await listInputs([`${ROOT}test/fixtures/codecs/plain.txt.snappy`], [])).files
   expect(attempt('map', lineFor(snappy, 2)).status).toBe(1)
-  expect(box.json('failures/a').failure.message).toMatch(
+  expect(spell(box.json('failures/a').failure.message, 'command')).toMatch(
     /add-ons that came with the job are for aix-ppc64, but .* is \w+-\w+\./,
   )
   expect(attempt('map', '', { PATH: box.tmp }).status).toBe(80)
