@@ -8,9 +8,9 @@
 import { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
+import { writeDecimal } from '../hadoop/sortable-decimal.js'
 import type { Cursor } from '../shuffle/cursor.js'
-import { findKey } from './fields.js'
-import { writeNumber } from './numbers.js'
+import { afterBlanks, findKey } from './fields.js'
 import type { LineOrder } from './ordering.js'
 
 const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
@@ -46,7 +46,7 @@ export class LinePairs {
       const part = findKey(line, keys[index], separator, parts[index])
       if (!keys[index].numeric) continue
       const start = buffer.at
-      writeNumber(buffer, part)
+      writeDecimal(buffer, part, afterBlanks(part, part.start))
       part.over(buffer, start, buffer.at)
     }
   }

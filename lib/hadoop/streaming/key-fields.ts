@@ -1,23 +1,20 @@
-// The `-k` options of KeyFieldBasedPartitioner and KeyFieldBasedComparator: which bytes of a key they mean,
-// and those bytes in a form whose plain order is the comparator's.
+// The `-k` options of KeyFieldBasedPartitioner and KeyFieldBasedComparator: which bytes of a key they select,
+// and those bytes encoded so that byte order is the comparator's order.
 //
-//   field  = null | bytes | number, each as a key, with every bit flipped for `r`
-//   number = ZERO | POSITIVE magnitude | NEGATIVE ~magnitude
-//   magnitude = wholeDigits:u32be digits END          with no leading or trailing zeros that do not count
+//   field = key(null) | key(bytes) | NUMBER decimal 00          with every bit flipped for `r`
 
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
 import type { ByteWriter } from '../../bytes/byte-writer.js'
 import { writeKey } from '../../bytes/keys.js'
-import { writeInt } from '../../bytes/writables.js'
+import { invert, writeDecimal } from '../sortable-decimal.js'
 import { liesAt } from './protocols.js'
 import type { KeyField } from './spec.js'
 
 const KEY_OPTION = /^-k([1-9]\d*)(?:\.([1-9]\d*))?[nr]*(?:,(\d+)(?:\.(\d+))?[nr]*)?$/
-const [NEGATIVE, ZERO, POSITIVE] = [0x20, 0x21, 0x22]
-const END = 0x02
-const [MINUS, POINT, DIGIT_0, DIGIT_9] = Buffer.from('-.09')
+/** Sorts after null, which stands for a missing field. */
+const NUMBER = 0x20
 
 /** Parses options such as `-k2,2nr -k1,1`. `setting` names them in a message. */
 export function parseKeyFields(setting: string, options = ''): KeyField[] {
@@ -33,8 +30,12 @@ export function parseKeyFields(setting: string, options = ''): KeyField[] {
       )
     const flags = /[nr]/.test(word) ? word : shared.join('')
     return {
-      ...{ field: Number(field), char: Number(char), endField: Number(endField), endChar: Number(endChar) },
-      ...{ numeric: flags.includes('n'), reverse: flags.includes('r') },
+      field: Number(field),
+      char: Number(char),
+      endField: Number(endField),
+      endChar: Number(endChar),
+      numeric: flags.includes('n'),
+      reverse: flags.includes('r'),
     }
   })
 }
@@ -52,11 +53,10 @@ export class FieldFinder {
     this.separator = Buffer.from(separator)
   }
 
-  /** Moves to a key. */
   open(key: ByteSpan): void {
     const { separator, ends } = this
     const { bytes, start, end } = key
-    // Hadoop misplaces each field after the first by a separator's extra bytes, and the same bytes must be chosen.
+    // With a separator of several bytes, Hadoop shifts each later field by the extra bytes. This must match it.
     const drift = separator.length - 1
     let fields = 0
     for (let at = start; at < end; at++) {
@@ -68,7 +68,7 @@ export class FieldFinder {
     this.key = key
   }
 
-  /** The bytes that an option means, or undefined if the key is too short to have them. */
+  /** The bytes that an option selects, or undefined if the key is too short to have them. */
   find({ field, char, endField, endChar }: KeyField): ByteSpan | undefined {
     const { key, fields } = this
     if (field > fields) return undefined
@@ -90,40 +90,11 @@ export function writeSortable(out: ByteWriter, finder: FieldFinder, order: reado
   for (const option of order) {
     const start = out.at
     const field = finder.find(option)
-    if (field && option.numeric) writeNumber(out, field)
-    else writeKey(out, field ?? null)
+    if (field && option.numeric) {
+      out.byte(NUMBER)
+      writeDecimal(out, field, field.start)
+      out.byte(0)
+    } else writeKey(out, field ?? null)
     if (option.reverse) invert(out, start)
   }
-}
-
-/** Digit by digit, so that numbers of any length are exact. Whatever follows the number is passed over. */
-function writeNumber(out: ByteWriter, field: ByteSpan): void {
-  const { bytes, start, end } = field
-  const isNegative = start < end && bytes[start] === MINUS
-  let wholeAt = start + Number(isNegative)
-  while (wholeAt < end && bytes[wholeAt] === DIGIT_0) wholeAt++
-  const wholeEnd = digitsEnd(field, wholeAt)
-  const fractionAt = wholeEnd + 1
-  let fractionEnd = wholeEnd < end && bytes[wholeEnd] === POINT ? digitsEnd(field, fractionAt) : fractionAt
-  while (fractionEnd > fractionAt && bytes[fractionEnd - 1] === DIGIT_0) fractionEnd--
-
-  const isZero = wholeAt === wholeEnd && fractionAt === fractionEnd
-  out.byte(isZero ? ZERO : isNegative ? NEGATIVE : POSITIVE)
-  if (isZero) return
-  const magnitudeAt = out.at
-  writeInt(out, wholeEnd - wholeAt)
-  out.copy(field, wholeAt, wholeEnd)
-  out.copy(field, fractionAt, fractionEnd)
-  out.byte(END)
-  if (isNegative) invert(out, magnitudeAt)
-}
-
-function digitsEnd({ bytes, end }: ByteSpan, from: number): number {
-  let at = from
-  while (at < end && bytes[at] >= DIGIT_0 && bytes[at] <= DIGIT_9) at++
-  return at
-}
-
-function invert({ bytes, at }: ByteWriter, start: number): void {
-  for (let index = start; index < at; index++) bytes[index] ^= 0xff
 }

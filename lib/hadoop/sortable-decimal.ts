@@ -1,13 +1,13 @@
-// The number that starts a key, as bytes in the numbers' order. It is exact at any length, which a float is not.
+// A decimal number as bytes that sort in numeric order. It is exact at any length, which a float is not.
 //
-//   number    = ZERO | magnitude | ~(magnitude END)
+//   decimal   = ZERO | magnitude | ~(magnitude END)
 //   magnitude = (SHORT+wholeDigits | LONG wholeDigits:u32be) digit*
 //
 // The digits run on past the point, without leading zeros before it or trailing zeros after it.
 
 import type { ByteSpan } from '../bytes/byte-span.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
-import { afterBlanks } from './fields.js'
+import { writeInt } from '../bytes/writables.js'
 
 const ZERO = 0x80
 const SHORT = 0x81
@@ -25,12 +25,11 @@ function afterDigits({ bytes, end }: ByteSpan, from: number): number {
   return at
 }
 
-/** Appends the number in `key`: blanks, a minus sign, digits, a point, digits. Anything else is zero. */
-export function writeNumber(out: ByteWriter, key: ByteSpan): void {
+/** Appends the number that starts at `from`: a minus sign, digits, a point, digits. Anything else is zero. */
+export function writeDecimal(out: ByteWriter, key: ByteSpan, from: number): void {
   const { bytes, end } = key
-  let wholeAt = afterBlanks(key, key.start)
-  const isNegative = wholeAt < end && bytes[wholeAt] === MINUS
-  if (isNegative) wholeAt++
+  const isNegative = from < end && bytes[from] === MINUS
+  let wholeAt = isNegative ? from + 1 : from
   while (wholeAt < end && bytes[wholeAt] === DIGIT_0) wholeAt++
   const wholeEnd = afterDigits(key, wholeAt)
   const fractionAt = wholeEnd < end && bytes[wholeEnd] === POINT ? wholeEnd + 1 : wholeEnd
@@ -44,14 +43,15 @@ export function writeNumber(out: ByteWriter, key: ByteSpan): void {
     return
   }
   out.byte(Math.min(LONG, SHORT + wholeDigits))
-  if (SHORT + wholeDigits >= LONG) {
-    out.reserve(4)
-    out.view.setUint32(out.at, wholeDigits)
-    out.at += 4
-  }
+  if (SHORT + wholeDigits >= LONG) writeInt(out, wholeDigits)
   out.copy(key, wholeAt, wholeEnd)
   out.copy(key, fractionAt, fractionEnd)
   if (!isNegative) return
   out.byte(END)
-  for (let at = start; at < out.at; at++) out.bytes[at] ^= 0xff
+  invert(out, start)
+}
+
+/** Flips every bit written since `start`, which reverses the order of those bytes. */
+export function invert({ bytes, at }: ByteWriter, start: number): void {
+  for (let index = start; index < at; index++) bytes[index] ^= 0xff
 }
