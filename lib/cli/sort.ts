@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import { engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
-import { type LineOrder, orderingOf, type SortOptions } from '../sort/ordering.js'
+import { type LineOrder, parseLineOrder, type SortOptions } from '../sort/line-order.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
@@ -12,12 +12,12 @@ const EXAMPLES = `Examples:
   riffle sort -u emails/ -o out --compress zst --memory 1g
 `
 
-/** They are for text and for job code, and here there is neither. */
+/** These options are for decoded text and for job code, and sorting has neither. */
 const NOT_FOR_SORTING = ['--encoding', '--param', '--files', '--archives']
 
 const list = (text: string, earlier: string[] = []) => [...earlier, text]
 
-const ordering = () => [
+const orderOptions = () => [
   new Option('-k, --key <key>', 'FIELD[.BYTE][bnr][,FIELD[.BYTE][bnr]]; may be repeated').argParser(list),
   new Option('-t, --field-separator <char>', 'between fields (default: where blanks begin)').argParser(list),
   new Option('-n, --numeric-sort', 'compare decimal numbers'),
@@ -27,7 +27,7 @@ const ordering = () => [
   new Option('-s, --stable', 'leave lines with equal keys in input order'),
 ]
 
-function sourceOf(order: LineOrder): JobSource {
+function sortJobSource(order: LineOrder): JobSource {
   const builder = JSON.stringify(engineFile('lib/sort/job.js'))
   const source = `import { sortJob } from ${builder}\nexport default sortJob(${JSON.stringify(order)})\n`
   return { name: 'sort', source }
@@ -37,7 +37,7 @@ async function sort(input: string[], options: SortOptions & CommonOptions): Prom
   const { key, fieldSeparator, numericSort, reverse, ignoreLeadingBlanks, unique, stable, ...common } =
     options
   if (Number(common.reducers) === 0) throw new UsageError('With --reducers 0 nothing would be sorted.')
-  const job = await commandLineJob(sourceOf(orderingOf(options)), {
+  const job = await commandLineJob(sortJobSource(parseLineOrder(options)), {
     ...common,
     input: input.length > 0 ? input : ['-'],
   })
@@ -46,7 +46,7 @@ async function sort(input: string[], options: SortOptions & CommonOptions): Prom
 
 /** Defines `riffle sort`. */
 export function define(command: Command): void {
-  for (const option of ordering()) command.addOption(option.helpGroup('Ordering:'))
+  for (const option of orderOptions()) command.addOption(option.helpGroup('Ordering:'))
   withCommonOptions(command, NOT_FOR_SORTING)
     // To GNU sort, -h is an ordering, and to print help in place of the lines would look like success.
     .helpOption('--help')

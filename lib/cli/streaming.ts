@@ -2,12 +2,12 @@
 
 import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
-import { spell } from '../base/message.js'
+import { message, option, spell } from '../base/message.js'
 import { describe, formatCount, printable } from '../base/text.js'
 import { parseDuration } from '../base/units.js'
 import { type HadoopOptions, parseArguments } from '../hadoop/streaming/arguments.js'
 import { UnsupportedError } from '../hadoop/streaming/hadoop-settings.js'
-import { sourceOf, submissionOf } from '../hadoop/streaming/submission.js'
+import { streamingJobSource, submissionOf } from '../hadoop/streaming/submission.js'
 import { isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
@@ -19,7 +19,7 @@ import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
 /** Hadoop means to give 4 for an output that exists, but in fact gives 5. */
 const EXIT = { failed: 1, unsupported: 3, badPath: 5 }
 
-/** Hadoop's own options stand for these, or they mean nothing for bytes that a command reads. */
+/** Hadoop's options replace some of these, and the rest mean nothing for bytes that a command reads. */
 const LEFT_OUT =
   '--output --compress --reducers --encoding --skip-bad --rejects --state --param --files --archives --split-size --node-archive --define'
 
@@ -48,12 +48,12 @@ Hadoop's options:
 
 const QUOTING = "Put a command and its arguments in quotes, as in -mapper 'python3 map.py'."
 
-/** An input is missing, or the output is not. */
+/** An input is missing, or the output already exists. */
 class PathError extends UsageError {}
 
 /** Defines `riffle streaming`. Hadoop's options have one dash and many letters, which commander cannot parse. */
 export function define(command: Command): void {
-  const own = withCommonOptions(new Command('riffle streaming'), LEFT_OUT.split(' '))
+  const riffleParser = withCommonOptions(new Command('riffle streaming'), LEFT_OUT.split(' '))
     .usage('-input <path> -output <dir> [options]')
     .addHelpText('before', HELP)
     .configureOutput(command.configureOutput())
@@ -61,18 +61,18 @@ export function define(command: Command): void {
     .exitOverride()
   command
     .helpOption(false)
-    .configureHelp({ formatHelp: () => `${HELP}\n${own.helpInformation()}` })
+    .configureHelp({ formatHelp: () => `${HELP}\n${riffleParser.helpInformation()}` })
     .allowUnknownOption()
     .argument('[options...]')
     .action(async (words: string[]) => {
       try {
         const given = parseArguments(words)
-        if (given.options.help || given.options.info) own.help()
-        const options = own.parse(given.ownWords, { from: 'user' }).opts<CommonOptions>()
-        for (const word of own.args)
+        if (given.options.help || given.options.info) riffleParser.help()
+        const options = riffleParser.parse(given.riffleWords, { from: 'user' }).opts<CommonOptions>()
+        for (const word of riffleParser.args)
           throw new UsageError(`${describe(word)} belongs to no option. ${QUOTING}`)
         if (options.runner === 'yarn') process.exitCode = await runOnHadoop(given.options, options)
-        else await runHere(given.options, options)
+        else await runLocally(given.options, options)
       } catch (error) {
         process.exitCode = exitCodeFor(error)
       }
@@ -87,23 +87,25 @@ function exitCodeFor(error: unknown): number {
   return error instanceof UnsupportedError ? EXIT.unsupported : EXIT.failed
 }
 
-async function runHere(given: HadoopOptions, own: CommonOptions): Promise<void> {
+async function runLocally(given: HadoopOptions, common: CommonOptions): Promise<void> {
   const { name, spec, options } = submissionOf(given)
   const output = absolute(options.output)
-  if (!own.overwrite && (await (await storageFor(output)).stat(output))) {
+  if (!common.overwrite && (await (await storageFor(output)).stat(output))) {
     const advice = "Name another, or replace an earlier job's with --overwrite."
     throw new PathError(`The output ${printable(options.output)} already exists. ${advice}`)
   }
   const repeats = await repeatedFiles(options.input)
   const timeoutMs =
-    own.taskTimeout === undefined ? spec.commands.timeoutMs : parseDuration('--task-timeout', own.taskTimeout)
-  const source = sourceOf(name, { ...spec, repeats, commands: { ...spec.commands, timeoutMs } })
-  // A task times its own commands, since it can show their stderr. The engine's limit only backs that up.
+    common.taskTimeout === undefined
+      ? spec.commands.timeoutMs
+      : parseDuration('--task-timeout', common.taskTimeout)
+  const source = streamingJobSource(name, { ...spec, repeats, commands: { ...spec.commands, timeoutMs } })
+  // A task times its own commands, since it can show their stderr. The engine's timeout is only a fallback.
   const taskTimeout = timeoutMs && `${2 * timeoutMs + 10_000}ms`
   const { counters } = await runToCompletion(
-    await commandLineJob(source, { ...options, ...own, taskTimeout, hideUnderscored: true }),
+    await commandLineJob(source, { ...options, ...common, taskTimeout, hideUnderscored: true }),
   )
-  if (own.quiet) return
+  if (common.quiet) return
   for (const counter of Object.keys(counters).sort()) {
     if (counter.includes('.'))
       process.stderr.write(`  ${printable(counter)}=${formatCount(counters[counter])}\n`)
@@ -116,8 +118,8 @@ async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, 
   for (const input of inputs) {
     const { files } = await listInputs([input], [], isHiddenFromHadoop).catch((error) => {
       if (!(error instanceof UsageError)) throw error
-      const mayMeanHdfs = input.startsWith('/user/')
-      throw new PathError(error.message + (mayMeanHdfs ? ` For HDFS, write hdfs://${printable(input)}` : ''))
+      const advice = input.startsWith('/user/') ? ` For HDFS, write hdfs://${printable(input)}` : ''
+      throw new PathError(message`${error.parts}${advice}`)
     })
     for (const { identity, isStream } of files)
       if (!isStream) counts.set(identity, (counts.get(identity) ?? 0) + 1)
@@ -125,10 +127,10 @@ async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, 
   return Object.fromEntries([...counts].filter(([, count]) => count > 1))
 }
 
-async function runOnHadoop(given: HadoopOptions, own: CommonOptions): Promise<number> {
-  const { runner, queue, reservation, quiet, ...others } = own
+async function runOnHadoop(given: HadoopOptions, common: CommonOptions): Promise<number> {
+  const { runner, queue, reservation, quiet, ...others } = common
   for (const name of Object.keys(others)) {
-    const flag = `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`
+    const flag = spell(option(name), 'command')
     throw new UnsupportedError(
       `${flag} with --runner yarn`,
       'Hadoop runs the whole job, so use its -D settings.',

@@ -1,7 +1,7 @@
 // Finds a sort key in a line. A position that the line does not reach is the line's end.
 
 import type { ByteSpan } from '../bytes/byte-span.js'
-import type { KeyPosition, SortKey } from './ordering.js'
+import type { KeyPosition, SortKey } from './line-order.js'
 
 const isBlank = (byte: number) => byte === 0x20 || byte === 0x09
 

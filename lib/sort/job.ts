@@ -8,16 +8,16 @@ import { SHOWN_KEY_CHARS } from '../task/heavy-keys.js'
 import type { BatchMapper } from '../task/mappers.js'
 import { Reducer } from '../task/reducer.js'
 import { BuiltStep } from '../task/step.js'
+import type { LineOrder } from './line-order.js'
 import { LinePairs } from './line-pairs.js'
-import type { LineOrder } from './ordering.js'
 import { type RawLines, rawLines, toRawLines } from './raw-lines.js'
 
 /** More than a report shows of a key. */
 const SAMPLE_BYTES = 4 * SHOWN_KEY_CHARS
 
 /** Emits a pair for each line. */
-export function lineMapper(ordering: LineOrder, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {
-  const pairs = new LinePairs(ordering)
+export function lineMapper(order: LineOrder, emitter: Pick<Emitter, 'emit' | 'emitKeys'>): BatchMapper {
+  const pairs = new LinePairs(order)
   return {
     map({ lines }: RawLines) {
       if (pairs.lineIsKey) return void emitter.emitKeys(lines)
@@ -37,13 +37,13 @@ class LineReducer extends Reducer {
   private lastGroup = 0
 
   constructor(
-    private readonly ordering: LineOrder,
+    private readonly order: LineOrder,
     private readonly pairs: LinePairs,
     attempt: TaskAttempt,
     emitter: Emitter,
     cursor: Cursor,
   ) {
-    const isVerbatim = pairs.lineIsKey && !ordering.unique
+    const isVerbatim = pairs.lineIsKey && !order.unique
     super(attempt.shuffle, cursor, { ...attempt.callContext(emitter), isVerbatim })
   }
 
@@ -61,15 +61,14 @@ class LineReducer extends Reducer {
       this.repeated.at = 0
       this.repeated.copy(line, line.start, Math.min(line.end, line.start + SAMPLE_BYTES))
     }
-    if (!repeats || !this.ordering.unique) this.options.emitter.emit(line)
+    if (!repeats || !this.order.unique) this.options.emitter.emit(line)
   }
 }
 
-/** The job that sorts lines. */
-export function sortJob(ordering: LineOrder): BuiltStep {
+export function sortJob(order: LineOrder): BuiltStep {
   return new BuiltStep({
-    inputs: [{ format: rawLines, bulkMap: (_attempt, emitter) => lineMapper(ordering, emitter) }],
-    bulkReduce: (...given) => new LineReducer(ordering, new LinePairs(ordering), ...given),
+    inputs: [{ format: rawLines, bulkMap: (_attempt, emitter) => lineMapper(order, emitter) }],
+    bulkReduce: (...given) => new LineReducer(order, new LinePairs(order), ...given),
     output: toRawLines,
     codecs: [],
   })

@@ -11,7 +11,7 @@ import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
 import { writeDecimal } from '../hadoop/sortable-decimal.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import { afterBlanks, findKey } from './fields.js'
-import type { LineOrder } from './ordering.js'
+import type { LineOrder } from './line-order.js'
 
 const directed = (span: ByteSpan, reverse: boolean) => (reverse ? new Descending(span) : span)
 
@@ -23,8 +23,8 @@ export class LinePairs {
   private readonly parts: readonly ByteSpan[]
   private readonly buffer = new ByteWriter()
 
-  constructor(private readonly ordering: LineOrder) {
-    const { keys, ties } = ordering
+  constructor(private readonly order: LineOrder) {
+    const { keys, ties } = order
     this.parts = keys.map(() => new ByteSpan())
     const elements = keys.map(({ reverse }, index) => directed(this.parts[index], reverse))
     if (ties === 'input') this.value = this.line
@@ -39,7 +39,7 @@ export class LinePairs {
 
   /** Updates `key` for the current `line`. */
   findKeys(): void {
-    const { keys, separator } = this.ordering
+    const { keys, separator } = this.order
     const { line, parts, buffer } = this
     buffer.at = 0
     for (let index = 0; index < keys.length; index++) {

@@ -6,7 +6,7 @@ import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { ByteSpan } from '../bytes/byte-span.js'
 import { BulkBatch } from '../input/bulk-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
-import { type InputFormat, type Place, rejectOversized, type SplitSource } from '../input/format.js'
+import { type InputFormat, type Place, rejectOversized } from '../input/format.js'
 import { PRINT_RAW } from '../kernel/constants.js'
 import { printRecords } from '../kernel/print.js'
 import type { OutputFormat } from '../output/format.js'
@@ -31,21 +31,18 @@ export class RawLines extends BulkBatch {
   }
 }
 
-async function* readRawLines(source: SplitSource): AsyncGenerator<RawLines> {
-  const begin = (offset: number, head: Buffer) =>
-    rejectOversized(source, { offset }, head, message`To read it, raise ${option('maxRecord')}`)
-  for await (const lines of byteBatches(source, Buffer.of(LF), { begin })) {
-    noteGarbage(lines.bytes.length)
-    yield new RawLines(lines)
-  }
-}
-
-/** Reads `RawLines`. */
 export const rawLines: InputFormat<never> = {
   name: 'rawLines',
   text: false,
   splittable: true,
-  read: readRawLines,
+  async *read(source) {
+    const begin = (offset: number, head: Buffer) =>
+      rejectOversized(source, { offset }, head, message`To read it, raise ${option('maxRecord')}`)
+    for await (const lines of byteBatches(source, Buffer.of(LF), { begin })) {
+      noteGarbage(lines.bytes.length)
+      yield new RawLines(lines)
+    }
+  },
 }
 
 /** Writes each key, which is a span, as a line. */

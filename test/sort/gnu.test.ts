@@ -8,8 +8,8 @@ import { writeKey } from '../../dist/lib/bytes/keys.js'
 import { writeValue } from '../../dist/lib/bytes/values.js'
 import { OutputBuffer } from '../../dist/lib/output/format.js'
 import { lineMapper } from '../../dist/lib/sort/job.js'
+import { parseLineOrder } from '../../dist/lib/sort/line-order.js'
 import { LinePairs } from '../../dist/lib/sort/line-pairs.js'
-import { orderingOf } from '../../dist/lib/sort/ordering.js'
 import { rawLines, toRawLines } from '../../dist/lib/sort/raw-lines.js'
 import { sandbox } from '../support/sandbox.js'
 
@@ -91,7 +91,7 @@ const argsOf = (given) => [
 
 /** The job's own reader, pairs and writer, around a plain sort of the key bytes. */
 async function sortHere(given, input) {
-  const ordering = orderingOf(given)
+  const ordering = parseLineOrder(given)
   const records = []
   function emit(key, value) {
     const record = new ByteWriter(16)
@@ -153,5 +153,5 @@ test.each([
   [{ fieldSeparator: [''] }, /one ASCII character/],
   [{ fieldSeparator: [',', ';'] }, /different separators/],
 ])('%j is refused', (given, message) => {
-  expect(() => orderingOf(given)).toThrow(message)
+  expect(() => parseLineOrder(given)).toThrow(message)
 })

@@ -1,4 +1,4 @@
-// The usual reasons why a command that was written elsewhere fails here, which its own stderr hardly shows.
+// Advice on common mistakes in a command or its script, which the command's own stderr rarely explains.
 
 import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'

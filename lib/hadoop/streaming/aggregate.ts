@@ -12,12 +12,12 @@ import type { Stage } from './stage.js'
 /** The fold of one key's values. */
 interface Fold {
   add(value: string): void
-  /** Values that stand for all that were added, if they are added to another fold. */
+  /** The combiner's output: values that give the same result when another fold adds them. */
   partial(): Iterable<string>
   result(): string
 }
 
-function reducing<T>(
+function simpleFold<T>(
   parse: (text: string) => T,
   join: (a: T, b: T) => T,
   print: (value: T) => string = String,
@@ -80,12 +80,12 @@ const greater = <T>(a: T, b: T) => (b > a ? b : a)
 const lesser = <T>(a: T, b: T) => (b < a ? b : a)
 
 const FUNCTIONS = new Map<string, () => Fold>([
-  ['LongValueSum', reducing(parseLong, (a, b) => BigInt.asIntN(64, a + b))],
-  ['LongValueMax', reducing(parseLong, greater)],
-  ['LongValueMin', reducing(parseLong, lesser)],
-  ['DoubleValueSum', reducing(parseDouble, (a, b) => a + b, doubleText)],
-  ['StringValueMax', reducing<string>(String, greater)],
-  ['StringValueMin', reducing<string>(String, lesser)],
+  ['LongValueSum', simpleFold(parseLong, (a, b) => BigInt.asIntN(64, a + b))],
+  ['LongValueMax', simpleFold(parseLong, greater)],
+  ['LongValueMin', simpleFold(parseLong, lesser)],
+  ['DoubleValueSum', simpleFold(parseDouble, (a, b) => a + b, doubleText)],
+  ['StringValueMax', simpleFold<string>(String, greater)],
+  ['StringValueMin', simpleFold<string>(String, lesser)],
   ['UniqValueCount', distinct],
   ['ValueHistogram', histogram],
 ])
@@ -113,9 +113,8 @@ export class AggregateStage implements Stage {
       this.fold.add(textOf(value))
     } catch (cause) {
       if (!(cause instanceof RiffleError)) throw cause
-      throw new BulkError(`aggregate cannot fold the key ${describe(this.name)}: ${cause.message}.`, {
-        cause,
-      })
+      const problem = `aggregate cannot fold the key ${describe(this.name)}: ${cause.message}.`
+      throw new BulkError(problem, { cause })
     }
   }
 

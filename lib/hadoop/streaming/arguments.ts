@@ -1,4 +1,4 @@
-// Hadoop Streaming's command line, taken apart. Nothing here judges a value: that is for submission.ts.
+// Parses Hadoop Streaming's command line. submission.ts validates the values.
 
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
@@ -45,23 +45,20 @@ type OptionName = keyof typeof OPTIONS
 /** The values of each of Hadoop's options that was given. */
 export type HadoopOptions = Partial<Record<OptionName, string[]>>
 
-/** A command line, divided between Hadoop's options and Riffle's. */
-export interface Arguments {
-  readonly options: HadoopOptions
-  /** The rest, such as `--memory 1g`. */
-  readonly ownWords: string[]
-}
-
-/** Takes the words after `riffle streaming` apart. As in Hadoop, an option may have one dash or two. */
-export function parseArguments(words: readonly string[]): Arguments {
-  const parsed: Arguments = { options: {}, ownWords: [] }
+/**
+ * Divides the words after `riffle streaming` into Hadoop's options and Riffle's, such as `--memory 1g`.
+ * As in Hadoop, an option may have one dash or two.
+ */
+export function parseArguments(words: readonly string[]) {
+  const options: HadoopOptions = {}
+  const riffleWords: string[] = []
   for (let at = 0; at < words.length; ) {
     const word = words[at++]
     const [, name = '', joined] = /^-(D)(.+)$/s.exec(word) ?? /^--?(\w+)(?:=(.*))?$/s.exec(word) ?? []
     if (!Object.hasOwn(OPTIONS, name)) {
       if (/^-[A-Za-z]{2}/.test(word))
         throw new UsageError(`There is no option ${describe(word)}. See riffle streaming -help.`)
-      parsed.ownWords.push(word)
+      riffleWords.push(word)
       continue
     }
     const arity = OPTIONS[name as OptionName]
@@ -71,21 +68,34 @@ export function parseArguments(words: readonly string[]): Arguments {
       do values.push(words[at++])
       while (arity === 'many' && at < words.length && !words[at].startsWith('-'))
     }
-    const earlier = parsed.options[name as OptionName]
+    const earlier = options[name as OptionName]
     if (earlier && arity === 'one') throw new UsageError(`-${name} is given twice. It takes one value.`)
-    parsed.options[name as OptionName] = [...(earlier ?? []), ...values]
+    options[name as OptionName] = [...(earlier ?? []), ...values]
   }
-  return parsed
+  return { options, riffleWords }
 }
 
-/** A command's words. Spaces part them, quotes group them, and nothing else is special. */
+/** A command's words. Spaces separate them, quotes group them, and nothing else is special. */
 export function commandWords(command: string): string[] {
-  return Array.from(command.matchAll(/'([^']*)'?|"([^"]*)"?|[^ '"]+/g), ([bare, single, double]) => {
-    return single ?? double ?? bare
-  }).filter((word) => word !== '')
+  const matches = command.matchAll(/'([^']*)'?|"([^"]*)"?|[^ '"]+/g)
+  return Array.from(matches, ([bare, single, double]) => single ?? double ?? bare).filter(
+    (word) => word !== '',
+  )
 }
 
-/** The paths in one `-input`: commas part them, except inside a glob's braces. */
+/** The paths in one `-input`: commas separate them, except inside a glob's braces. */
 export function inputPaths(list: string): string[] {
   return list.match(/(?:\{[^}]*\}?|[^,{])+/g) ?? [list]
+}
+
+/** The paths in options that take comma-separated lists, such as `-files`. */
+export function listedPaths(...options: (string[] | undefined)[]): string[] {
+  return options.flatMap((lists = []) => lists.flatMap((list) => list.split(',')))
+}
+
+/** Splits `NAME=VALUE`. */
+export function assignment(flag: string, text: string): [name: string, value: string] {
+  const cut = text.indexOf('=')
+  if (cut < 1) throw new UsageError(`${flag} takes NAME=VALUE, not ${describe(text)}.`)
+  return [text.slice(0, cut), text.slice(cut + 1)]
 }

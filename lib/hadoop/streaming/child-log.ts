@@ -5,11 +5,11 @@ import split2 from 'split2'
 import { messageOf } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import type { Task } from '../../task/definition.js'
-import type { CommandRules } from './spec.js'
+import type { CommandConfig } from './spec.js'
 
 const KEPT_LINES = 20
 const KEPT_CHARS = 500
-/** A longer line is passed over, so that a flood with no line breaks takes no memory. */
+/** A longer line is skipped, so that a flood with no line breaks takes no memory. */
 const LINE_LIMIT = { maxLength: 64 << 10, skipOverflow: true }
 const COUNTER = /^counter:([^,]*),([^,]*),([+-]?\d+)$/
 
@@ -19,35 +19,32 @@ export class ChildLog {
   readonly ended: Promise<void>
   /** Why a counter could not be kept. */
   problem?: string
-  private lines: string[] = []
+  private readonly lines: string[] = []
 
   constructor(
     stderr: Readable,
-    private readonly rules: CommandRules,
+    private readonly config: CommandConfig,
     private readonly reporter: Pick<Task, 'count' | 'status'>,
   ) {
     const lines = split2(/\r\n?|\n/, (line) => void this.read(line), LINE_LIMIT)
     stderr.pipe(lines, { end: false }).resume()
-    // A stream that is cut off may hold the most telling line of all, without its line break.
+    // Flush on close: if the stream is cut off, its unfinished last line often explains the failure.
     stderr.on('close', () => lines.end())
     this.ended = new Promise((resolve) => lines.on('close', resolve))
   }
 
   /** The last lines, indented and safe to print. */
   tail(): string[] {
-    return this.lines.slice(-KEPT_LINES).map((line) => `  ${printable(line.replaceAll('\t', '  '))}`)
+    return this.lines.map((line) => `  ${printable(line.replaceAll('\t', '  '))}`)
   }
 
   private read(line: string): void {
-    const { reporterPrefix, verbose } = this.rules
-    if (
-      line === '' ||
-      (line.startsWith(reporterPrefix) && this.report(line.slice(reporterPrefix.length).trim()))
-    )
-      return
+    const { reporterPrefix, verbose } = this.config
+    if (line === '') return
+    if (line.startsWith(reporterPrefix) && this.report(line.slice(reporterPrefix.length).trim())) return
     if (verbose) process.stderr.write(`${printable(line)}\n`)
-    if (this.lines.push(line.length > KEPT_CHARS ? `${line.slice(0, KEPT_CHARS)}…` : line) === 2 * KEPT_LINES)
-      this.lines = this.lines.slice(KEPT_LINES)
+    this.lines.push(line.length > KEPT_CHARS ? `${line.slice(0, KEPT_CHARS)}…` : line)
+    if (this.lines.length > KEPT_LINES) this.lines.shift()
   }
 
   private report(text: string): boolean {

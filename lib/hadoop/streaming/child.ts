@@ -11,36 +11,35 @@ import { printable, sampleOf } from '../../base/text.js'
 import { BulkError } from '../../task/bulk.js'
 import { adviceOn } from './advice.js'
 import { ChildLog } from './child-log.js'
+import type { CommandContext } from './command-context.js'
 import { type StandardStreams, spawnOnPipes } from './pipes.js'
-import type { Workspace } from './workspace.js'
 
 /** Hadoop buffers this much, and so never notices a command that leaves less than this unread. */
-const UNNOTICED_BYTES = 128 << 10
+const HADOOP_BUFFER_BYTES = 128 << 10
 /** How long stderr may stay open after the command has gone: something that it started may be holding it. */
 const LINGER_MS = 500
 const MAX_WATCH_MS = 1000
 
-/** Something that a command did wrong. Its message follows the command's name in a sentence. */
-export class CommandFault extends Error {}
+/** A command's failure. Its message follows the command's name in a sentence. */
+export class CommandError extends Error {}
 
 /** What to run, and what reads its output. */
 export interface ChildOptions {
   readonly role: 'mapper' | 'combiner' | 'reducer'
   readonly words: readonly string[]
-  readonly workspace: Workspace
+  readonly context: CommandContext
   /** False for a command whose counters are thrown away. */
   readonly counts: boolean
-  /** Rejects with a CommandFault to say what is wrong with the output. */
+  /** Rejects with a CommandError to say what is wrong with the output. */
   consume(stdout: Readable): Promise<void>
 }
 
-/** A running command. */
 export class Child {
   private readonly log: ChildLog
   private readonly done: Promise<void>
   /** The first thing that went wrong. */
   private failure?: { readonly cause: unknown }
-  private offeredBytes = 0
+  private inputBytes = 0
   private hasStoppedReading = false
 
   private constructor(
@@ -48,31 +47,31 @@ export class Child {
     private readonly process: ChildProcess,
     private readonly streams: StandardStreams,
   ) {
-    const { attempt, rules } = options.workspace
+    const { attempt, config } = options.context
     const { count, status } = attempt.task
-    for (const stream of streams) stream.on('error', () => {}) // each shows where the stream is used
+    for (const stream of streams) stream.on('error', () => {}) // errors are handled where each stream is used
     streams[2].on('data', () => attempt.environment.workerState.markAlive())
-    this.log = new ChildLog(streams[2], rules, { status, count: options.counts ? count : () => {} })
+    this.log = new ChildLog(streams[2], config, { status, count: options.counts ? count : () => {} })
     this.done = this.supervise()
     this.done.catch(() => {}) // thrown by the next `write`, or by `end`
   }
 
   /** Starts a command. If that fails, `write` or `end` says so. */
   static async start(options: ChildOptions): Promise<Child> {
-    const { workspace, words } = options
-    const program = await workspace.prepare(words)
-    const settings = { cwd: workspace.folder, env: workspace.environment }
+    const { context, words } = options
+    const program = await context.prepare(words)
+    const settings = { cwd: context.folder, env: context.environment }
     return spawnOnPipes(program, words.slice(1), settings, (...started) => new Child(options, ...started))
   }
 
   /** Resolves once the bytes are in the pipe, and may be overwritten. */
   async write(bytes: Buffer): Promise<void> {
-    this.offeredBytes += bytes.length
+    this.inputBytes += bytes.length
     this.hasStoppedReading ||= Boolean(
       await new Promise<unknown>((resolve) => this.streams[0].write(bytes, resolve)),
     )
-    this.options.workspace.attempt.environment.workerState.markAlive()
-    const losesInput = this.hasStoppedReading && this.offeredBytes > UNNOTICED_BYTES
+    this.options.context.attempt.environment.workerState.markAlive()
+    const losesInput = this.hasStoppedReading && this.inputBytes > HADOOP_BUFFER_BYTES
     if (this.failure || losesInput) await this.done
     if (losesInput)
       throw this.explain(
@@ -87,7 +86,7 @@ export class Child {
   }
 
   private async supervise(): Promise<void> {
-    const { signal } = this.options.workspace.attempt.task
+    const { signal } = this.options.context.attempt.task
     const [stdin, stdout, stderr] = this.streams
     const abort = () => this.fail(signal.reason)
     signal.addEventListener('abort', abort)
@@ -95,7 +94,7 @@ export class Child {
     const watchdog = this.watchForSilence()
 
     const consumed = this.options.consume(stdout)
-    // A command that dies leaves its output cut short, and then its death is the thing to report.
+    // A command that dies leaves its output cut short, and then its exit is the failure to report.
     const unreadable = consumed.catch((cause) => (stdout.readableEnded ? { cause } : this.fail(cause)))
     await this.exit()
     stdin.destroy()
@@ -107,10 +106,10 @@ export class Child {
     signal.removeEventListener('abort', abort)
 
     if (this.log.problem)
-      this.blame(`reported a counter that cannot be kept: ${this.log.problem.replace(/\..*/, '')}`)
+      this.failWith(`reported a counter that cannot be kept: ${this.log.problem.replace(/\..*/, '')}`)
     const failure = this.failure ?? cutShort
     if (!failure) return
-    if (!(failure.cause instanceof CommandFault)) throw failure.cause
+    if (!(failure.cause instanceof CommandError)) throw failure.cause
     const advice = this.process.exitCode
       ? await adviceOn(this.options.words, this.process.spawnfile)
       : undefined
@@ -121,38 +120,39 @@ export class Child {
     return new Promise((resolve) => {
       this.process.on('error', (error) => {
         const { spawnfile } = this.process
-        if (codeOf(error) !== 'ENOENT') this.blame(`could not start: ${messageOf(error)}`)
+        if (codeOf(error) !== 'ENOENT') this.failWith(`could not start: ${messageOf(error)}`)
         else if (isAbsolute(spawnfile) && existsSync(spawnfile))
-          this.blame('could not start: its interpreter was not found')
-        else this.blame('was not found. It is looked for among the files that -files names, and then on PATH')
+          this.failWith('could not start: its interpreter was not found')
+        else
+          this.failWith('was not found. It is looked for among the files that -files names, and then on PATH')
         resolve()
       })
       this.process.on('exit', (code, signal) => {
-        if (code !== 0 && this.options.workspace.rules.failsOnExitCode)
-          this.blame(signal ? `was ended by ${signal}` : `failed with code ${code}`)
+        if (code !== 0 && this.options.context.config.failsOnExitCode)
+          this.failWith(signal ? `was ended by ${signal}` : `failed with code ${code}`)
         resolve()
       })
     })
   }
 
-  /** Any sign of life in the task counts, because a mapper is rightly silent while its combiner runs. */
+  /** Any activity in the task resets the timeout, because a mapper is silent while its combiner runs. */
   private watchForSilence(): NodeJS.Timeout | undefined {
-    const { attempt, rules } = this.options.workspace
-    if (rules.timeoutMs === 0) return undefined
-    const everyMs = Math.min(MAX_WATCH_MS, rules.timeoutMs / 4)
-    let [lastSign, silentMs] = [-1, 0]
+    const { attempt, config } = this.options.context
+    if (config.timeoutMs === 0) return undefined
+    const everyMs = Math.min(MAX_WATCH_MS, config.timeoutMs / 4)
+    let [lastActivity, silentMs] = [-1, 0]
     return setInterval(() => {
       const { activity } = attempt.environment.workerState.heartbeat()
-      silentMs = activity === lastSign ? silentMs + everyMs : 0
-      lastSign = activity
-      if (silentMs < rules.timeoutMs) return
+      silentMs = activity === lastActivity ? silentMs + everyMs : 0
+      lastActivity = activity
+      if (silentMs < config.timeoutMs) return
       const advice = 'Print reporter:status:… to stderr during long work, or raise mapreduce.task.timeout'
-      this.blame(`timed out: it read and wrote nothing for ${rules.timeoutMs / 1000} s. ${advice}`)
+      this.failWith(`timed out: it read and wrote nothing for ${config.timeoutMs / 1000} s. ${advice}`)
     }, everyMs)
   }
 
-  private blame(problem: string): void {
-    this.fail(new CommandFault(problem))
+  private failWith(problem: string): void {
+    this.fail(new CommandError(problem))
   }
 
   private fail(cause: unknown): undefined {
@@ -163,11 +163,11 @@ export class Child {
   }
 
   private explain(problem: string, advice?: string): BulkError {
-    const { role, words, workspace } = this.options
+    const { role, words, context } = this.options
     // The working folder is gone by the time anyone reads this, and its name differs with each attempt.
-    const tail = this.log.tail().map((line) => line.replaceAll(`${workspace.folder}/`, ''))
+    const tail = this.log.tail().map((line) => line.replaceAll(`${context.folder}/`, ''))
     const command = sampleOf(words.join(' '))
-    const headline = `${workspace.place}: the ${role} \`${command}\` ${printable(problem)}.`
+    const headline = `${context.taskName}: the ${role} \`${command}\` ${printable(problem)}.`
     const stderr = tail.length > 0 ? ['Its last lines on stderr:', ...tail] : []
     return new BulkError([headline, ...stderr, ...(advice ? [advice] : [])].join('\n'))
   }

@@ -12,7 +12,7 @@ const HADOOP_CLASS = /^org\.apache\.hadoop\.(?:[a-z]+\.)+(\w+)$/
 /** A program's name may have dots too, but not two packages and then a capital. */
 const ANY_CLASS = /^(?:[a-z]\w*\.){2,}[A-Z][\w$]*[a-z][\w$]*$/
 
-/** What `known` has for a class of Hadoop's, which may be named with its package or without. */
+/** Looks up a Hadoop class in `known`. It may be named with its package or without. */
 function choose<T>(option: string, className: string, known: Record<string, T>): T {
   const name = className.trim().replace(HADOOP_CLASS, '$1')
   if (Object.hasOwn(known, name)) return known[name]
@@ -28,15 +28,13 @@ function wordsOf(option: string, command: string): string[] {
   return words
 }
 
-/** What `-mapper` names. */
-export function mapperOf(given: string | undefined): Exclude<Processor, 'aggregate'> {
+export function parseMapper(given: string | undefined): Exclude<Processor, 'aggregate'> {
   if (given === undefined) return 'identity'
   if (!ANY_CLASS.test(given)) return wordsOf('-mapper', given)
   return choose('-mapper ', given, { IdentityMapper: 'identity' } as const)
 }
 
-/** What `-reducer` or `-combiner` names. */
-export function reducerOf(option: '-reducer' | '-combiner', given: string | undefined): Processor {
+export function parseReducer(option: '-reducer' | '-combiner', given: string | undefined): Processor {
   if (given === undefined) return 'identity'
   if (option === '-reducer' && given.toLowerCase() === 'aggregate') return 'aggregate'
   if (!ANY_CLASS.test(given)) return wordsOf(option, given)
@@ -44,13 +42,12 @@ export function reducerOf(option: '-reducer' | '-combiner', given: string | unde
   return choose<Processor>(`${option} `, given, { IdentityReducer: 'identity', [aggregator]: 'aggregate' })
 }
 
-/** What `-inputformat` names. */
-export function inputOf(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
+export function parseInputFormat(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
   const hdfsBlock = settings.text('dfs.blocksize')
   const sizes = {
-    maps: settings.whole('mapreduce.job.maps'),
-    minBytes: settings.whole('mapreduce.input.fileinputformat.split.minsize') ?? 1,
-    localBlockBytes: settings.whole('fs.local.block.size', 1),
+    maps: settings.integer('mapreduce.job.maps'),
+    minBytes: settings.integer('mapreduce.input.fileinputformat.split.minsize') ?? 1,
+    localBlockBytes: settings.integer('fs.local.block.size', 1),
     hdfsBlockBytes: hdfsBlock === undefined ? undefined : parseSize('dfs.blocksize', hdfsBlock),
   }
   return choose<() => InputSpec>('-inputformat ', className, {
@@ -67,15 +64,15 @@ export function inputOf(settings: HadoopSettings, className = 'TextInputFormat')
     NLineInputFormat: () => ({
       ...sizes,
       kind: 'nLines',
-      lines: settings.whole('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
+      lines: settings.integer('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
     }),
     SequenceFileInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: false }),
     SequenceFileAsTextInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: true }),
   })()
 }
 
-/** What `-outputformat` names, and the codec for whole part files. */
-export function outputOf(
+/** Also gives the codec that compresses whole part files, if there is one. */
+export function parseOutputFormat(
   settings: HadoopSettings,
   lazy: boolean,
   className = 'TextOutputFormat',
@@ -95,7 +92,7 @@ export function outputOf(
     return { kind: 'sequenceFile', lazy, compression: type, codec: type === 'none' ? undefined : codec }
   }
 
-  return choose<() => ReturnType<typeof outputOf>>('-outputformat ', className, {
+  return choose<() => ReturnType<typeof parseOutputFormat>>('-outputformat ', className, {
     TextOutputFormat: () => ({
       output: {
         kind: 'text',
@@ -116,16 +113,15 @@ export function outputOf(
   })()
 }
 
-/** What `-partitioner` names. */
-export function partitionerOf(settings: HadoopSettings, given: string | undefined): PartitionerSpec {
+export function parsePartitioner(settings: HadoopSettings, given: string | undefined): PartitionerSpec {
   const configured = settings.text('mapred.partitioner.class')
   const offset = (side: string) =>
-    settings.whole(`mapreduce.partition.binarypartitioner.${side}.offset`, -Infinity)
+    settings.integer(`mapreduce.partition.binarypartitioner.${side}.offset`, -Infinity)
   return choose<() => PartitionerSpec>('-partitioner ', given ?? configured ?? 'HashPartitioner', {
     HashPartitioner: () => ({ kind: 'hash' }),
     KeyFieldBasedPartitioner() {
       const name = 'mapreduce.partition.keypartitioner.options'
-      const leading = settings.whole('num.key.fields.for.partition')
+      const leading = settings.integer('num.key.fields.for.partition')
       const options = leading === undefined ? settings.text(name) : leading > 0 ? `-k1,${leading}` : ''
       return { kind: 'fields', fields: parseKeyFields(name, options) }
     },
@@ -134,7 +130,7 @@ export function partitionerOf(settings: HadoopSettings, given: string | undefine
 }
 
 /** The fields by which the job's comparator sorts. */
-export function orderOf(settings: HadoopSettings): KeyField[] {
+export function parseComparator(settings: HadoopSettings): KeyField[] {
   const setting = 'mapreduce.job.output.key.comparator.class'
   const className = settings.text(setting)
   if (className === undefined) return []

@@ -1,5 +1,5 @@
 // The stage that runs a combiner: it gathers the mapper's pairs, and whenever its buffer is full, sorts them and
-// passes each partition through a new run of the combiner. Only what that gives back reaches the shuffle.
+// passes each partition through a new run of the combiner. Only the combiner's output reaches the shuffle.
 
 import { maybeYield, paced } from '../../base/pacing.js'
 import type { ByteSpan } from '../../bytes/byte-span.js'
@@ -18,7 +18,7 @@ import { type Stage, sinkStage } from './stage.js'
 const BUFFER_SHARE = 0.7
 const PARTITION_BYTES = 4
 
-/** One for each thread, as the collector's is. */
+/** One for each thread, like the collector's arena. */
 let threadArena: Arena | undefined
 
 /** Combines pairs on their way to `next`. `start` begins one run of the combiner. */
@@ -88,7 +88,7 @@ export class CombiningStage implements RepeatConsumer {
     }
     const combiner = this.start(sinkStage(keep, () => next.settle()))
     while (pairs.partition === partition) {
-      pairs.slice(combiner)
+      pairs.feedSlice(combiner)
       await (combiner.settle() ?? maybeYield())
       attempt.task.signal.throwIfAborted()
       attempt.environment.workerState.markAlive()

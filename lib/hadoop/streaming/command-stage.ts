@@ -5,22 +5,22 @@ import { noteGarbage } from '../../base/pacing.js'
 import { sampleOf } from '../../base/text.js'
 import type { ByteSpan } from '../../bytes/byte-span.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { Child, type ChildOptions, CommandFault } from './child.js'
+import { Child, type ChildOptions, CommandError } from './child.js'
 import { type Encoder, PROTOCOLS } from './protocols.js'
-import type { Wiring } from './spec.js'
+import type { CommandIO } from './spec.js'
 import { ProtocolError, type Stage } from './stage.js'
 
 const WRITE_BYTES = 32 << 10
 
-/** Starts a command at once. Its output is handed on as it comes, whatever else the task is waiting for. */
+/** Starts a command at once. Its output is passed on as it arrives, whatever else the task is waiting for. */
 export class CommandStage implements Stage {
   private readonly unwritten = new ByteWriter(4 * WRITE_BYTES)
   private readonly child: Promise<Child>
 
   constructor(
     private readonly command: Omit<ChildOptions, 'consume'>,
-    private readonly wiring: Wiring,
-    /** The mapper's may change from one file to the next. */
+    private readonly io: CommandIO,
+    /** A mapper's encoder may change from one file to the next. */
     public encode: Encoder,
     private readonly next: Stage,
   ) {
@@ -63,9 +63,9 @@ export class CommandStage implements Stage {
   }
 
   private async consume(stdout: Readable): Promise<void> {
-    const { wiring, next } = this
-    const { workerState, settings } = this.command.workspace.attempt.environment
-    const decoder = PROTOCOLS[wiring.output].decoder(next, wiring)
+    const { io, next } = this
+    const { workerState, settings } = this.command.context.attempt.environment
+    const decoder = PROTOCOLS[io.output].decoder(next, io)
     const undecoded = new ByteWriter()
     let unfinishedBytes = 0
 
@@ -74,12 +74,12 @@ export class CommandStage implements Stage {
         undecoded.discard(decoder(undecoded, isLast))
       } catch (error) {
         if (!(error instanceof ProtocolError)) throw error
-        throw new CommandFault(`wrote something that is not ${wiring.output}: ${error.message}`)
+        throw new CommandError(`wrote something that is not ${io.output}: ${error.message}`)
       }
       unfinishedBytes = undecoded.at
       if (undecoded.at <= settings.maxRecordBytes) return
-      const advice = `Check that it writes ${wiring.output}, or raise --max-record`
-      throw new CommandFault(
+      const advice = `Check that it writes ${io.output}, or raise --max-record`
+      throw new CommandError(
         `wrote a pair of more than ${settings.maxRecordBytes} bytes, which starts ${sampleOf(undecoded.written())} ${advice}`,
       )
     }

@@ -14,57 +14,53 @@ import {
 import { doubleText, floatText } from './java-text.js'
 import { CODE, itemText } from './typed-bytes.js'
 
-/** Appends one form of a datum. */
-export type Form = (out: ByteWriter, datum: ByteSpan) => void
+/** Appends a datum in one encoding. */
+export type Serializer = (out: ByteWriter, datum: ByteSpan) => void
 
 /** One of Hadoop's classes. */
 export interface DataType {
   readonly className: string
-  /** How many bytes stand before the content, in a serialised datum that starts with this byte. */
+  /** How many bytes come before the content, in a serialised datum that starts with this byte. */
   headBytes(first: number): number
   /** In a SequenceFile. */
-  readonly serialised: Form
+  readonly serialised: Serializer
   /** In a text file. */
-  readonly printed: Form
+  readonly printed: Serializer
   /** To a command that reads text. */
-  readonly piped: Form
+  readonly piped: Serializer
   /** To a command that reads rawbytes, after its length. */
-  readonly raw: Form
+  readonly raw: Serializer
   /** To a command that reads typedbytes. */
-  readonly typed: Form
+  readonly typed: Serializer
 }
 
-/** The types of a pair's two sides. */
 export interface PairTypes {
   readonly key: DataType
   readonly value: DataType
 }
 
-const content: Form = (out, datum) => datum.copyTo(out)
+const content: Serializer = (out, datum) => datum.copyTo(out)
 
-const afterLength: Form = (out, datum) => {
-  writeInt(out, datum.length)
-  datum.copyTo(out)
-}
+const afterLength = lengthPrefixed(content)
 
-const afterVint: Form = (out, datum) => {
+const afterVint: Serializer = (out, datum) => {
   writeVint(out, datum.length)
   datum.copyTo(out)
 }
 
-function tagged(code: number, form: Form): Form {
+function tagged(code: number, serialize: Serializer): Serializer {
   return (out, datum) => {
     out.byte(code)
-    form(out, datum)
+    serialize(out, datum)
   }
 }
 
-/** A form with its length in front, as four bytes. */
-export function measured(form: Form): Form {
+/** Puts the encoded length in front, as four bytes. */
+export function lengthPrefixed(serialize: Serializer): Serializer {
   return (out, datum) => {
     const start = out.at
     writeInt(out, 0)
-    form(out, datum)
+    serialize(out, datum)
     out.view.setInt32(start, out.at - start - 4)
   }
 }
@@ -80,7 +76,7 @@ export const TEXT: DataType = {
   // Only here does Hadoop decode it, and so replace what is not UTF-8.
   typed: tagged(
     CODE.string,
-    measured((out, datum) => out.text(datum.asBuffer().toString())),
+    lengthPrefixed((out, datum) => out.text(datum.asBuffer().toString())),
   ),
 }
 
@@ -89,13 +85,10 @@ export const BYTES: DataType = {
   className: `${WRITABLE_PACKAGE}BytesWritable`,
   headBytes: () => 4,
   serialised: afterLength,
-  printed: (out, datum) =>
-    out.text(
-      datum
-        .asBuffer()
-        .toString('hex')
-        .replace(/..(?!$)/g, '$& '),
-    ),
+  printed(out, datum) {
+    const hex = datum.asBuffer().toString('hex')
+    out.text(hex.replace(/..(?!$)/g, '$& '))
+  },
   piped: content,
   raw: content,
   typed: tagged(CODE.bytes, afterLength),
@@ -110,14 +103,14 @@ export const TYPED_BYTES: DataType = {
 }
 
 /** A class whose content is all of its serialised form. Unless it has a code, typedbytes sends its name too. */
-function scalar(name: string, typed?: Form, print: (value: never) => string = String): DataType {
+function scalar(name: string, typed?: Serializer, print: (value: never) => string = String): DataType {
   const className = WRITABLE_PACKAGE + name
   const writable = WRITABLES.get(name)
-  const printed: Form = (out, { bytes, start, end }) =>
+  const printed: Serializer = (out, { bytes, start, end }) =>
     out.text(print(writable?.read(bytes, start, end) as never))
   typed ??= tagged(
     CODE.writable,
-    measured((out, datum) => {
+    lengthPrefixed((out, datum) => {
       writeInt(out, className.length)
       out.text(className)
       datum.copyTo(out)
@@ -132,8 +125,7 @@ export const LONG = scalar('LongWritable', tagged(CODE.long, content))
 /** The value that keyonlytext reads. */
 export const NULL = scalar('NullWritable', undefined, () => '(null)')
 
-const ALL = [
-  ...[TEXT, BYTES, TYPED_BYTES, LONG, NULL],
+const OTHER_SCALARS = [
   scalar('ByteWritable', tagged(CODE.byte, content)),
   scalar('BooleanWritable', tagged(CODE.boolean, content)),
   scalar('ShortWritable'),
@@ -154,5 +146,5 @@ const ALL = [
 
 /** The type of a class, if Riffle knows it. */
 export function typeOfClass(className: string): DataType | undefined {
-  return ALL.find((type) => type.className === className)
+  return [TEXT, BYTES, TYPED_BYTES, LONG, NULL, ...OTHER_SCALARS].find((type) => type.className === className)
 }

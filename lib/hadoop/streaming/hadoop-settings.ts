@@ -1,8 +1,9 @@
-// The settings that `-D` gives. Most only tune Hadoop, or are the job's own, and just reach the commands'
-// environment. One that would change the result must be read for the job's spec, or it is refused.
+// The settings that `-D` gives. Most only tune Hadoop or belong to the job, and are just passed to the commands'
+// environment. A setting that would change the result is refused unless Riffle implements it.
 
 import { UsageError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
+import { assignment } from './arguments.js'
 
 /** Hadoop would run this job, but Riffle could not give the same result. */
 export class UnsupportedError extends UsageError {
@@ -11,7 +12,7 @@ export class UnsupportedError extends UsageError {
   }
 }
 
-/** Hadoop 1's names, by today's. */
+/** Hadoop 1's name for each current name. */
 export const OLD_NAMES: Readonly<Record<string, string>> = {
   'fs.defaultFS': 'fs.default.name',
   'dfs.blocksize': 'dfs.block.size',
@@ -54,7 +55,7 @@ export const OLD_NAMES: Readonly<Record<string, string>> = {
 const NEW_NAMES = new Map(Object.entries(OLD_NAMES).map(([name, old]) => [old, name]))
 
 /** Each setting that changes a result, with the values that do not. */
-const CHANGES_THE_RESULT: readonly [name: RegExp, harmless?: RegExp][] = [
+const RESULT_SETTINGS: readonly [name: RegExp, harmless?: RegExp][] = [
   [/^stream\.(.*\.(class|streamprocessor)|minRecWrittenToEnableSkip_)$/],
   [/^mapred(uce)?\..*\.class$/],
   [/^mapred\.(input|output)\.format\.|^mapred\.output\.value\.groupfn/],
@@ -75,18 +76,17 @@ export function uriOf(path: string): string {
   return path.replace(/^\//, 'file:/')
 }
 
-/** A job's settings, under today's names. It remembers which have been read. */
+/** A job's settings, under their current names. Tracks which of them have been read. */
 export class HadoopSettings {
   private readonly values = new Map<string, string>()
   private readonly unread = new Map<string, string>()
 
   /** Takes `NAME=VALUE`. A later one wins. */
-  define(assignment: string): void {
-    const cut = assignment.indexOf('=')
-    if (cut < 1) throw new UsageError(`-D takes NAME=VALUE, not ${describe(assignment)}.`)
-    const given = assignment.slice(0, cut).trim()
+  define(text: string): void {
+    const [spelling, value] = assignment('-D', text)
+    const given = spelling.trim()
     const name = NEW_NAMES.get(given) ?? given
-    this.values.set(name, assignment.slice(cut + 1))
+    this.values.set(name, value)
     this.unread.set(name, given)
   }
 
@@ -95,13 +95,13 @@ export class HadoopSettings {
     return this.values.get(name)
   }
 
-  /** As in Hadoop, any word but true and false counts as none. */
+  /** As in Hadoop, any word but true and false counts as unset. */
   flag(name: string): boolean | undefined {
     const word = this.text(name)?.trim().toLowerCase()
     return word === 'true' || word === 'false' ? word === 'true' : undefined
   }
 
-  whole(name: string, least = 0): number | undefined {
+  integer(name: string, least = 0): number | undefined {
     const text = this.text(name)?.trim()
     if (text === undefined) return undefined
     if (/^[+-]?\d+$/.test(text) && Number(text) >= least) return Number(text)
@@ -109,18 +109,18 @@ export class HadoopSettings {
     throw new UsageError(`${name} must be a whole number${range}, not ${describe(text)}.`)
   }
 
-  /** What something is cut at, which is a tab by default. */
+  /** A field separator, which is a tab by default. */
   separator(name: string): string {
     const separator = this.text(name) ?? '\t'
     if (separator === '') throw new UsageError(`${name} is empty. Leave it out to cut at a tab.`)
     return separator
   }
 
-  /** Every setting. Call it last: it refuses any that matters and has not been read. */
+  /** Every setting. Call it last: it refuses any unread setting that would change the result. */
   checked(): Record<string, string> {
     for (const [name, given] of this.unread) {
       const value = this.values.get(name) ?? ''
-      const matters = CHANGES_THE_RESULT.some(
+      const matters = RESULT_SETTINGS.some(
         ([pattern, harmless]) => pattern.test(name) && !harmless?.test(value.trim()),
       )
       if (matters) throw new UnsupportedError(`-D ${given}=${value}`)

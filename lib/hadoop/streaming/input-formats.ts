@@ -1,4 +1,4 @@
-// Hadoop's input formats, on bytes. The pairs stay where they are until they are given to a stage.
+// Hadoop's input formats, on bytes. Pairs are not copied until a stage takes them.
 
 import { noteGarbage } from '../../base/pacing.js'
 import { describe } from '../../base/text.js'
@@ -10,13 +10,8 @@ import { sequenceFile } from '../../formats/sequence-file/sequence-file.js'
 import { BulkBatch } from '../../input/bulk-batch.js'
 import { byteBatches, delimiterOf } from '../../input/byte-batches.js'
 import { ByteCursor } from '../../input/byte-cursor.js'
-import {
-  type Batch,
-  FormatError,
-  type InputFormat,
-  type Place,
-  type SplitSource,
-} from '../../input/format.js'
+import { type Batch, FormatError, type InputFormat, type SplitSource } from '../../input/format.js'
+import type { InputFile } from '../../input/split.js'
 import { type DataType, LONG, type PairTypes, TEXT, typeOfClass } from './data-types.js'
 import type { InputSpec, StreamingSpec } from './spec.js'
 import { planSplits } from './splits.js'
@@ -26,12 +21,12 @@ const LF = 0x0a
 const CR = 0x0d
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 
-/** Pairs that travel together. */
+/** A batch of input pairs. */
 export abstract class PairBatch extends BulkBatch {
   abstract readonly types: PairTypes
-  /** The values as lines that each end with LF, if that is how they lie in the file. */
+  /** The values as lines that each end with LF, if the file stores them that way. */
   valueLines?: Buffer
-  abstract giveTo(next: PairConsumer): void
+  abstract feed(next: PairConsumer): void
 }
 
 /** The format that reads a job's input, in the splits that Hadoop would cut. */
@@ -39,15 +34,8 @@ export function inputFormatFor({ input, repeats }: StreamingSpec): InputFormat<n
   const read = (source: SplitSource) =>
     input.kind === 'sequenceFile' ? readSequenceFile(source, input.asText) : readLines(source, input)
   const format = { name: input.kind, text: false, splittable: true, read }
-  return {
-    ...format,
-    plan: (files) =>
-      planSplits(
-        files.flatMap((file) => Array(repeats?.[file.identity] ?? 1).fill(file)),
-        input,
-        format,
-      ),
-  }
+  const repeated = (file: InputFile) => Array(repeats?.[file.identity] ?? 1).fill(file)
+  return { ...format, plan: (files) => planSplits(files.flatMap(repeated), input, format) }
 }
 
 const OFFSET_AND_LINE = { key: LONG, value: TEXT }
@@ -58,15 +46,15 @@ async function* readLines(source: SplitSource, input: InputSpec): AsyncGenerator
   const separator = input.kind === 'keyValue' ? input.separator.charCodeAt(0) & 0xff : undefined
   for await (const lines of byteBatches(source, delimiter)) {
     noteGarbage(lines.bytes.length)
-    yield new LinePairs(lines, source.atStart && lines.offsetOf(0) === 0, !delimiter, separator)
+    yield new LineBatch(lines, source.atStart && lines.offsetOf(0) === 0, !delimiter, separator)
   }
 }
 
-/** Lines under their offsets or, with a `separator`, cut in two at it. */
-class LinePairs extends PairBatch {
+/** Lines keyed by their offsets or, with a `separator`, split into key and value at it. */
+class LineBatch extends PairBatch {
   readonly count: number
   readonly types: PairTypes
-  /** The length of a byte order mark, which is no part of the first line. */
+  /** The length of a byte order mark, which is not part of the first line. */
   private readonly markBytes: number
 
   constructor(
@@ -86,11 +74,11 @@ class LinePairs extends PairBatch {
       this.valueLines = content.subarray(this.markBytes)
   }
 
-  place(index: number): Place {
+  place(index: number) {
     return { offset: this.lines.offsetOf(index) }
   }
 
-  giveTo(next: PairConsumer): void {
+  feed(next: PairConsumer): void {
     const { lines, separator } = this
     const [key, value, offset] = [new ByteSpan(), new ByteSpan(), new ByteWriter(8)]
     for (let index = 0; index < lines.count; index++) {
@@ -116,11 +104,11 @@ async function* readSequenceFile(source: SplitSource, asText: boolean): AsyncGen
   if (!header) return
   const stored = { key: knownType(header.keyClass), value: knownType(header.valueClass) }
   for await (const batch of sequenceFile<Buffer, Buffer>({ raw: true }).read(source))
-    yield new StoredPairs(batch, stored, asText)
+    yield new SequenceFileBatch(batch, stored, asText)
 }
 
 /** The pairs of a SequenceFile, as their `stored` types or else printed as text. */
-class StoredPairs extends PairBatch {
+class SequenceFileBatch extends PairBatch {
   readonly count: number
   readonly types: PairTypes
 
@@ -134,20 +122,20 @@ class StoredPairs extends PairBatch {
     this.types = asText ? TWO_TEXTS : stored
   }
 
-  place(index: number): Place {
+  place(index: number) {
     return this.batch.place(index)
   }
 
-  giveTo(next: PairConsumer): void {
+  feed(next: PairConsumer): void {
     const { stored } = this
-    const [held, printed] = [new ByteWriter(), new ByteWriter()]
+    const [buffer, printed] = [new ByteWriter(), new ByteWriter()]
     const [key, value] = [new ByteSpan(), new ByteSpan()]
     for (const [keyBytes, valueBytes] of this.batch.records) {
-      held.at = printed.at = 0
-      held.append(keyBytes)
-      held.append(valueBytes)
-      key.over(held, stored.key.headBytes(keyBytes[0]), keyBytes.length)
-      value.over(held, keyBytes.length + stored.value.headBytes(valueBytes[0]), held.at)
+      buffer.at = printed.at = 0
+      buffer.append(keyBytes)
+      buffer.append(valueBytes)
+      key.over(buffer, stored.key.headBytes(keyBytes[0]), keyBytes.length)
+      value.over(buffer, keyBytes.length + stored.value.headBytes(valueBytes[0]), buffer.at)
       if (this.asText) {
         stored.key.printed(printed, key)
         const valueAt = printed.at

@@ -9,7 +9,7 @@ import { ByteSpan } from '../../bytes/byte-span.js'
 import type { ByteWriter } from '../../bytes/byte-writer.js'
 import { writeKey } from '../../bytes/keys.js'
 import { invert, writeDecimal } from '../sortable-decimal.js'
-import { liesAt } from './protocols.js'
+import { matchesAt } from './protocols.js'
 import type { KeyField } from './spec.js'
 
 const KEY_OPTION = /^-k([1-9]\d*)(?:\.([1-9]\d*))?[nr]*(?:,(\d+)(?:\.(\d+))?[nr]*)?$/
@@ -60,7 +60,7 @@ export class FieldFinder {
     const drift = separator.length - 1
     let fields = 0
     for (let at = start; at < end; at++) {
-      if (bytes[at] === separator[0] && liesAt(bytes, at, end, separator))
+      if (bytes[at] === separator[0] && matchesAt(bytes, at, end, separator))
         ends[fields] = at + drift * fields++
     }
     ends[fields] = end + drift * fields

@@ -1,4 +1,4 @@
-// `riffle streaming --runner yarn`: the job goes to the user's own Hadoop, which gives each option its own meaning.
+// `riffle streaming --runner yarn`: the options are passed to the user's own Hadoop, which runs the job.
 
 import { existsSync, statSync } from 'node:fs'
 import { basename, isAbsolute, normalize, sep } from 'node:path'
@@ -6,9 +6,9 @@ import { spell } from '../../base/message.js'
 import { printable } from '../../base/text.js'
 import type { ClientLog } from '../../runners/yarn/client-log.js'
 import { aclRefusal, whereLogsAre } from '../../runners/yarn/diagnosis.js'
-import { commandWords, type HadoopOptions } from './arguments.js'
+import { commandWords, type HadoopOptions, listedPaths } from './arguments.js'
 
-/** Hadoop knows these only in front of the others. Of each list, it would pass over all but one. */
+/** Hadoop accepts generic options only before the others, and ignores a repeated list option. */
 const GENERIC = ['D', 'conf', 'fs', 'jt']
 const GENERIC_LISTS = ['files', 'archives', 'libjars']
 
@@ -27,7 +27,7 @@ export function hadoopArguments(options: HadoopOptions): string[] {
   return [...generic, ...others]
 }
 
-/** What to try after a failure, above all for a job that ran on this machine. */
+/** What to try after a failure. Most of it is for a job that worked locally. */
 export function adviceAfter(options: HadoopOptions, log: ClientLog): string[] {
   const refusal = aclRefusal(log)
   if (refusal) return [spell(refusal, 'command')]
@@ -45,10 +45,8 @@ export function adviceAfter(options: HadoopOptions, log: ClientLog): string[] {
 
 /** The files that a command finds in the folder where the job was started, but not in a container's. */
 function unsentFiles({ mapper, combiner, reducer, ...rest }: HadoopOptions): string[] {
-  const sent = [rest.files, rest.file, rest.cacheFile, rest.archives, rest.cacheArchive]
-    .flatMap((lists) => lists ?? [])
-    .flatMap((list) => list.split(','))
-    .map((path) => basename(path.replace(/.*#/, '')))
+  const paths = listedPaths(rest.files, rest.file, rest.cacheFile, rest.archives, rest.cacheArchive)
+  const sent = paths.map((path) => basename(path.replace(/.*#/, '')))
   const named = [mapper, combiner, reducer].flatMap((command) => commandWords(command?.[0] ?? ''))
   return [...new Set(named)].filter(
     (word) =>

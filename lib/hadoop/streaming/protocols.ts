@@ -7,8 +7,16 @@ import { ByteSpan } from '../../bytes/byte-span.js'
 import type { ByteWriter } from '../../bytes/byte-writer.js'
 import type { Memory } from '../../kernel/block.js'
 import { scanLines } from '../../kernel/scan.js'
-import { BYTES, measured, NULL, type PairTypes, TEXT, TYPED_BYTES } from './data-types.js'
-import type { ProtocolName, Wiring } from './spec.js'
+import {
+  BYTES,
+  lengthPrefixed,
+  NULL,
+  type PairTypes,
+  type Serializer,
+  TEXT,
+  TYPED_BYTES,
+} from './data-types.js'
+import type { CommandIO, ProtocolName } from './spec.js'
 import { type PairConsumer, ProtocolError } from './stage.js'
 import { itemEnd } from './typed-bytes.js'
 
@@ -17,17 +25,17 @@ const LF = 0x0a
 /** Appends one pair. */
 export type Encoder = (out: ByteWriter, key: ByteSpan, value: ByteSpan) => void
 
-/** Hands on the whole pairs in `held`, and returns where they end. `isLast` if no more bytes will come. */
-export type Decoder = (held: ByteWriter, isLast: boolean) => number
+/** Passes on the complete pairs in `buffer`, and returns where they end. `isLast` if no more bytes will come. */
+type Decoder = (buffer: ByteWriter, isLast: boolean) => number
 
 interface Protocol {
-  /** Of the pairs that it reads. */
+  /** The types of the pairs that it decodes. */
   readonly types: PairTypes
-  encoder(types: PairTypes, wiring: Wiring): Encoder
-  decoder(next: PairConsumer, wiring: Wiring): Decoder
+  encoder(types: PairTypes, io: CommandIO): Encoder
+  decoder(next: PairConsumer, io: CommandIO): Decoder
 }
 
-/** Writes lines whose two sides are in the given form. */
+/** Writes each pair as a line, with its key and value in the given form. */
 export function lineEncoder(types: PairTypes, form: 'piped' | 'printed', separator: string): Encoder {
   const [writeKey, writeValue] = [types.key[form], types.value[form]]
   const between = Buffer.from(separator)
@@ -39,7 +47,7 @@ export function lineEncoder(types: PairTypes, form: 'piped' | 'printed', separat
   }
 }
 
-/** Writes only one side of each pair, as a line. */
+/** Writes only the key or the value of each pair, as a line. */
 export function oneSideEncoder(types: PairTypes, form: 'piped' | 'printed', side: 'key' | 'value'): Encoder {
   const write = types[side][form]
   return (out, key, value) => {
@@ -48,8 +56,8 @@ export function oneSideEncoder(types: PairTypes, form: 'piped' | 'printed', side
   }
 }
 
-/** Whether `pattern` lies at `at`, and before `end`. */
-export function liesAt(bytes: Buffer, at: number, end: number, pattern: Buffer): boolean {
+/** Whether `pattern` starts at `at` and fits before `end`. */
+export function matchesAt(bytes: Buffer, at: number, end: number, pattern: Buffer): boolean {
   let length = 0
   while (length < pattern.length && at + length < end && bytes[at + length] === pattern[length]) length++
   return length === pattern.length
@@ -59,11 +67,11 @@ export function liesAt(bytes: Buffer, at: number, end: number, pattern: Buffer):
 function lineDecoder(next: PairConsumer, separatorText: string, keyFields: number): Decoder {
   const separator = Buffer.from(separatorText)
   const [key, value] = [new ByteSpan(), new ByteSpan()]
-  return (held, isLast) => {
-    if (isLast && held.at > 0 && held.bytes[held.at - 1] !== LF) held.byte(LF)
-    const { count, bounds } = scanLines(held.written(), { isOpen: true })
-    const { bytes } = key.over(held, 0, 0)
-    value.over(held, 0, 0)
+  return (buffer, isLast) => {
+    if (isLast && buffer.at > 0 && buffer.bytes[buffer.at - 1] !== LF) buffer.byte(LF)
+    const { count, bounds } = scanLines(buffer.written(), { isOpen: true })
+    const { bytes } = key.over(buffer, 0, 0)
+    value.over(buffer, 0, 0)
     for (let line = 0; line < count; line++) {
       key.start = bounds[2 * line]
       value.end = bounds[2 * line + 1]
@@ -79,26 +87,26 @@ function lineDecoder(next: PairConsumer, separatorText: string, keyFields: numbe
 function nthSeparator(bytes: Buffer, start: number, end: number, separator: Buffer, count: number): number {
   const first = separator[0]
   for (let at = start, missing = count; at < end; at++) {
-    if (bytes[at] !== first || (separator.length > 1 && !liesAt(bytes, at, end, separator))) continue
+    if (bytes[at] !== first || (separator.length > 1 && !matchesAt(bytes, at, end, separator))) continue
     if (--missing === 0) return at
     at += separator.length - 1
   }
   return end
 }
 
-/** For protocols whose sides say how long they are. The first `headBytes` of a side are not its content. */
+/** For protocols whose keys and values carry their own length. The first `headBytes` of each are not content. */
 function framedDecoder(next: PairConsumer, headBytes: number, endOf: typeof itemEnd): Decoder {
   const [key, value] = [new ByteSpan(), new ByteSpan()]
-  return (held, isLast) => {
+  return (buffer, isLast) => {
     let start = 0
     for (;;) {
-      const middle = endOf(held, start, held.at)
-      const end = middle > held.at ? middle : endOf(held, middle, held.at)
-      if (end > held.at) break
-      next.take(key.over(held, start + headBytes, middle), value.over(held, middle + headBytes, end))
+      const middle = endOf(buffer, start, buffer.at)
+      const end = middle > buffer.at ? middle : endOf(buffer, middle, buffer.at)
+      if (end > buffer.at) break
+      next.take(key.over(buffer, start + headBytes, middle), value.over(buffer, middle + headBytes, end))
       start = end
     }
-    if (isLast && start < held.at) throw new ProtocolError('it ends in the middle of a pair')
+    if (isLast && start < buffer.at) throw new ProtocolError('it ends in the middle of a pair')
     return start
   }
 }
@@ -110,7 +118,7 @@ function rawEnd({ view }: Memory, at: number, limit: number): number {
   return at + 4 + length
 }
 
-function bothSides(writeKey: PairTypes['key']['raw'], writeValue: typeof writeKey): Encoder {
+function bothSides(writeKey: Serializer, writeValue: Serializer): Encoder {
   return (out, key, value) => {
     writeKey(out, key)
     writeValue(out, value)
@@ -131,7 +139,7 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
   },
   rawbytes: {
     types: { key: BYTES, value: BYTES },
-    encoder: ({ key, value }) => bothSides(measured(key.raw), measured(value.raw)),
+    encoder: ({ key, value }) => bothSides(lengthPrefixed(key.raw), lengthPrefixed(value.raw)),
     decoder: (next) => framedDecoder(next, 4, rawEnd),
   },
   typedbytes: {

@@ -10,9 +10,9 @@ const MAX_CACHE_BYTES = 8 << 20
 const BUFFER_SHARE = 1 / 6
 const DRAIN_STEP_BYTES = 128 << 10
 
-/** A task with fewer pairs is done before the cache could be cleared. */
+/** A task with fewer pairs would finish in less time than clearing the cache takes. */
 const FIRST_PAIRS = 5000
-/** The cache is given up if it holds back too small a share of this many pairs. */
+/** The cache is turned off if it absorbs too small a share of this many pairs. */
 const TRIAL_PAIRS = 100_000
 const WORTHWHILE_SHARE = 0.25
 
@@ -26,7 +26,7 @@ export function cacheBytesFor(budgetBytes: number): number {
   return 2 ** Math.floor(Math.log2(Math.min(MAX_CACHE_BYTES, BUFFER_SHARE * budgetBytes)))
 }
 
-/** One for each thread, as the collector's arena is. */
+/** One for each thread, like the collector's arena. */
 let threadCache: RepeatCache | undefined
 
 /** Counts repeated pairs on their way to `next`. Each key's values stay in their order. */
@@ -35,7 +35,7 @@ export class RepeatCounter implements Stage {
   private cache: RepeatCache | undefined = undefined
   private hasStarted = false
   private pairs = 0
-  /** Those that have moved on, whatever number of copies each stands for. */
+  /** The pairs passed to `next`. One that stands for several copies counts once. */
   private passed = 0
   private readonly key = new ByteSpan()
   private readonly value = new ByteSpan()
@@ -50,12 +50,12 @@ export class RepeatCounter implements Stage {
     const { cache } = this
     this.pairs++
     if (cache && key.length + value.length <= REPEAT_PAIR_BYTES) {
-      if (cache.add(key, value)) cache.flush(this.leave)
+      if (cache.add(key, value)) cache.flush(this.evict)
       return
     }
     if (cache && key.length <= REPEAT_PAIR_BYTES) {
       cache.add(key) // its earlier values must go first
-      cache.flush(this.leave)
+      cache.flush(this.evict)
     }
     this.passed++
     this.next.take(key, value)
@@ -80,9 +80,9 @@ export class RepeatCounter implements Stage {
   }
 
   private async drain(cache: RepeatCache): Promise<void> {
-    cache.flush(this.leave)
+    cache.flush(this.evict)
     for (let at = 0; at < this.cacheBytes; at += DRAIN_STEP_BYTES) {
-      cache.drain(at, at + DRAIN_STEP_BYTES, this.leave)
+      cache.drain(at, at + DRAIN_STEP_BYTES, this.evict)
       await this.next.settle()
     }
     this.cache = undefined
@@ -95,7 +95,7 @@ export class RepeatCounter implements Stage {
     this.pairs = this.passed = 0
   }
 
-  private readonly leave: Leave = (memory, keyAt, valueAt, end, times) => {
+  private readonly evict: Leave = (memory, keyAt, valueAt, end, times) => {
     this.passed++
     this.next.take(this.key.over(memory, keyAt, valueAt), this.value.over(memory, valueAt, end), times)
   }

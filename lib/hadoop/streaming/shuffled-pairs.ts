@@ -10,10 +10,10 @@ import { writeInt } from '../../bytes/writables.js'
 import type { Cursor } from '../../shuffle/cursor.js'
 import { type HeavyKeys, SHOWN_KEY_CHARS } from '../../task/heavy-keys.js'
 import { FieldFinder, writeSortable } from './key-fields.js'
+import { mapOutputTypes } from './pair-types.js'
 import { partitionerFor } from './partitioners.js'
 import type { StreamingSpec } from './spec.js'
 import type { PairConsumer } from './stage.js'
-import { mapOutputTypes } from './stage-types.js'
 
 /** A key on its way into the shuffle. */
 export class RoutedKey extends ByteSpan {
@@ -23,13 +23,13 @@ export class RoutedKey extends ByteSpan {
 /** Takes a pair, how often it came, and its partition if that is already known. */
 export type Pack = (key: ByteSpan, value: ByteSpan, times?: number, partition?: number) => void
 
-/** Turns the mapper's pairs into what the shuffle is to carry, and gives that to `emit`. */
+/** Encodes the mapper's pairs for the shuffle, and passes them to `emit`. */
 export function packer(spec: StreamingSpec, emit: (key: RoutedKey, value: ByteSpan) => void): Pack {
   const { order, reducers } = spec
   const partitionOf = partitionerFor(spec, mapOutputTypes(spec).key)
   const finder = new FieldFinder(spec.keySeparator)
   const [fields, packed] = [new ByteWriter(), new ByteWriter()]
-  const [routed, carried] = [new RoutedKey(), new ByteSpan()]
+  const [routed, packedValue] = [new RoutedKey(), new ByteSpan()]
   return (key, value, times = 1, partition = reducers > 1 ? partitionOf(key) : 0) => {
     routed.partition = partition
     packed.at = 0
@@ -45,7 +45,7 @@ export function packer(spec: StreamingSpec, emit: (key: RoutedKey, value: ByteSp
       key.copyTo(packed)
     }
     value.copyTo(packed)
-    emit(routed, carried.over(packed, 0, packed.at))
+    emit(routed, packedValue.over(packed, 0, packed.at))
   }
 }
 
@@ -54,9 +54,9 @@ const SLICE_BYTES = 128 << 10
 /** Turns a cursor's records back into pairs, a slice at a time. */
 export class Unpacker {
   groups = 0
-  /** Every copy counts. */
+  /** Counts every copy of a repeated pair. */
   records = 0
-  /** As the cursor holds them. */
+  /** The records' encoded size. */
   bytes = 0
   private hasRecord: boolean
   private groupStart = 0
@@ -81,14 +81,14 @@ export class Unpacker {
     return !this.hasRecord
   }
 
-  /** That of the next pair, or undefined if there is none. */
+  /** The next pair's partition, or undefined if there is none. */
   get partition(): number | undefined {
     if (!this.hasRecord) return undefined
     return this.prefixBytes > 0 ? this.cursor.view.getInt32(this.cursor.keyAt) : 0
   }
 
   /** Gives some pairs to `next`, all of one partition. */
-  slice(next: PairConsumer): void {
+  feedSlice(next: PairConsumer): void {
     const { cursor, sortKey, key, value, partition, heavyKeys } = this
     const keyIsInValue = this.spec.order.length > 0
     for (

@@ -5,8 +5,8 @@ import type { SequenceCompression } from '../../bytes/sequence-file.js'
 /** How pairs are written to a command, or read from one. */
 export type ProtocolName = 'text' | 'keyonlytext' | 'rawbytes' | 'typedbytes'
 
-/** The two ends of a command. */
-export interface Wiring {
+/** The formats of a command's stdin and stdout. */
+export interface CommandIO {
   readonly input: ProtocolName
   readonly inputSeparator: string
   readonly output: ProtocolName
@@ -45,7 +45,7 @@ export type InputSpec = SplitSizes &
     | { readonly kind: 'sequenceFile'; readonly asText: boolean }
   )
 
-/** What decides the size of a split. Those that are absent depend on where a file is. */
+/** What decides the size of a split. The defaults of the optional fields depend on where a file is stored. */
 export interface SplitSizes {
   readonly maps?: number
   readonly minBytes: number
@@ -64,31 +64,30 @@ export type OutputSpec = { readonly lazy: boolean } & (
     }
 )
 
-/** A whole job. */
 export interface StreamingSpec {
   readonly input: InputSpec
   /** Whether the mapper is given only the values. */
   readonly ignoreKey: boolean
   readonly mapper: Exclude<Processor, 'aggregate'>
-  readonly mapWiring: Wiring
+  readonly mapIO: CommandIO
   readonly combiner: Processor
   readonly reducers: number
   readonly partitioner: PartitionerSpec
   /** With none, keys sort as bytes. */
   readonly order: readonly KeyField[]
-  /** What parts the fields of `partitioner` and `order`. */
+  /** Separates the fields of `partitioner` and `order`. */
   readonly keySeparator: string
   readonly reducer: Processor
-  /** The combiner's too. */
-  readonly reduceWiring: Wiring
+  /** Also used for the combiner. */
+  readonly reduceIO: CommandIO
   readonly output: OutputSpec
-  readonly commands: CommandRules
+  readonly commands: CommandConfig
   /** How often a file is read, by its identity, if that is more than once. */
   readonly repeats?: Readonly<Record<string, number>>
 }
 
-/** What holds for all of a job's commands. */
-export interface CommandRules {
+/** What all of a job's commands share. */
+export interface CommandConfig {
   /** Where the job was started. */
   readonly launchFolder: string
   readonly settings: Readonly<Record<string, string>>

@@ -25,20 +25,20 @@ export async function planSplits(
   format: InputFormat<never>,
 ): Promise<Split[][]> {
   const totalBytes = files.reduce((total, file) => total + file.size, 0)
-  const splits: Split[][] = []
+  const splitsByFile: Split[][] = []
   for (const file of files) {
-    if (!(await canSplit(file, input))) splits.push([wholeFile(file)])
-    else if (input.kind === 'nLines') splits.push(await lineSplits(file, input.lines, format))
-    else splits.push(splitsOf(file, await splitBytes(file, totalBytes, input)))
+    if (!(await hadoopCanSplit(file, input))) splitsByFile.push([wholeFile(file)])
+    else if (input.kind === 'nLines') splitsByFile.push(await lineSplits(file, input.lines, format))
+    else splitsByFile.push(splitsOf(file, await splitBytes(file, totalBytes, input)))
   }
   const sizeOf = ({ start, end }: Split) => end - start
-  return splits
+  return splitsByFile
     .flat()
     .sort((a, b) => sizeOf(b) - sizeOf(a))
     .map((split) => [split])
 }
 
-async function canSplit(file: InputFile, input: InputSpec): Promise<boolean> {
+async function hadoopCanSplit(file: InputFile, input: InputSpec): Promise<boolean> {
   if (file.isStream) return false
   if (input.kind === 'text' && input.delimiter && overlapsItself(Buffer.from(input.delimiter))) return false
   const codec = detectCodec(file.name, await storedHead(file), [])

@@ -8,7 +8,6 @@ import type { ByteSpan } from '../../bytes/byte-span.js'
 /** A command's output cannot be parsed as pairs. */
 export class ProtocolError extends RiffleError {}
 
-/** A consumer of pairs. */
 export interface PairConsumer {
   /** The spans are valid only during the call. */
   take(key: ByteSpan, value: ByteSpan): void
@@ -16,7 +15,7 @@ export interface PairConsumer {
   takeCopies?(key: ByteSpan, value: ByteSpan, times: number): void
 }
 
-/** One stage. Its `end` also ends the stages after it. */
+/** A stage's `end` also ends the stages after it. */
 export interface Stage extends PairConsumer {
   /** Call between batches. Returns a promise if the stage needs time before the next one. */
   settle(): Promise<void> | undefined
@@ -24,7 +23,7 @@ export interface Stage extends PairConsumer {
   end(): Promise<void>
 }
 
-/** A last stage. */
+/** The last stage of a pipeline. */
 export function sinkStage(take: PairConsumer['take'], settle: Stage['settle'] = () => undefined): Stage {
   return { take, settle, end: async () => {} }
 }

@@ -28,7 +28,7 @@ const LAST_APPLICATION_CODE = 200
 const END_OF_LIST = 0xff
 const MAX_DEPTH = 1000
 
-/** Where the item at `at` ends, which is past `limit` if it is not all there. Throws if it is no item. */
+/** Where the item at `at` ends, which is past `limit` if it is incomplete. Throws if it is malformed. */
 export function itemEnd(from: Memory, at: number, limit: number, depth = 0): number {
   if (at >= limit) return limit + 1
   const code = from.bytes[at]
@@ -55,11 +55,8 @@ export function itemText(from: Memory, at: number, limit: number): string {
   const code = from.bytes[at]
   if (code < CODE.vector || code > CODE.map) {
     const value = scalarAt(from, at, limit)
-    return code === CODE.double
-      ? doubleText(value as number)
-      : code === CODE.float
-        ? floatText(value as number)
-        : String(value)
+    if (code === CODE.double) return doubleText(value as number)
+    return code === CODE.float ? floatText(value as number) : String(value)
   }
   const end = itemEnd(from, at, limit) - Number(code === CODE.list)
   const starts: number[] = []

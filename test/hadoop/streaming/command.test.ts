@@ -167,7 +167,7 @@ test("refusals have Hadoop's exit codes", async () => {
   expect(await statusOf('-input missing -output out')).toBe(5)
 })
 
-test('a folder or glob passes over every name that starts with an underscore', async () => {
+test('a folder or glob skips every name that starts with an underscore', async () => {
   const box = sandbox({ 'in/a': 'a\n', 'in/_b': 'b\n', 'more/_c': 'c\n', 'more/d': 'd\n' })
   await box.riffle(streaming('-input in -input more/* -mapper cat'))
   expect(box.parts('out')).toEqual(['a\t\nd\t\n'])

@@ -17,9 +17,9 @@ import { itemText } from '../../../dist/lib/hadoop/streaming/typed-bytes.js'
 const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex')
 
 function spanOf(content) {
-  const held = new ByteWriter()
-  held.append(Buffer.from(content))
-  return new ByteSpan().over(held, 0, held.at)
+  const buffer = new ByteWriter()
+  buffer.append(Buffer.from(content))
+  return new ByteSpan().over(buffer, 0, buffer.at)
 }
 
 function collector(encoding) {
@@ -31,16 +31,16 @@ function collector(encoding) {
 }
 
 /** Decodes bytes that arrive in two pieces, and checks that the place of the cut does not matter. */
-function decode(protocol, bytes, wiring = {}) {
+function decode(protocol, bytes, io = {}) {
   const results = Array.from({ length: bytes.length + 1 }, (_, cut) => {
     const { pairs, stage } = collector(protocol.endsWith('text') ? 'utf8' : 'hex')
-    const decoder = PROTOCOLS[protocol].decoder(stage, { outputSeparator: '\t', keyFields: 1, ...wiring })
-    const held = new ByteWriter()
+    const decoder = PROTOCOLS[protocol].decoder(stage, { outputSeparator: '\t', keyFields: 1, ...io })
+    const buffer = new ByteWriter()
     for (const piece of [bytes.subarray(0, cut), bytes.subarray(cut)]) {
-      held.append(piece)
-      held.discard(decoder(held, false))
+      buffer.append(piece)
+      buffer.discard(decoder(buffer, false))
     }
-    expect(decoder(held, true)).toBe(held.at)
+    expect(decoder(buffer, true)).toBe(buffer.at)
     return pairs
   })
   for (const result of results) expect(result).toEqual(results[0])
@@ -53,8 +53,8 @@ test('lines end at LF, CRLF, CR or the end of the output', () => {
 })
 
 test('a line with too few separators is all key', () => {
-  const wiring = { outputSeparator: '::', keyFields: 2 }
-  expect(decode('text', Buffer.from('a::b:::c\na::b:\n'), wiring)).toEqual(['a::b|:c', 'a::b:|'])
+  const io = { outputSeparator: '::', keyFields: 2 }
+  expect(decode('text', Buffer.from('a::b:::c\na::b:\n'), io)).toEqual(['a::b|:c', 'a::b:|'])
 })
 
 test('rawbytes and typedbytes are cut into pairs', () => {
@@ -146,12 +146,12 @@ test.for([
     note(passed, String(key.asBuffer()), `${value.asBuffer()},`.repeat(times))
   })
   const counter = new RepeatCounter(16 << 10, metrics, next)
-  const [held, key, value] = [new ByteWriter(), new ByteSpan(), new ByteSpan()]
+  const [buffer, key, value] = [new ByteWriter(), new ByteSpan(), new ByteSpan()]
   const total = 110_000
   for (let index = 0; index < total; index++) {
-    held.at = 0
-    held.text(keyAt(index) + valueAt(index))
-    counter.take(key.over(held, 0, keyAt(index).length), value.over(held, key.end, held.at))
+    buffer.at = 0
+    buffer.text(keyAt(index) + valueAt(index))
+    counter.take(key.over(buffer, 0, keyAt(index).length), value.over(buffer, key.end, buffer.at))
     note(given, keyAt(index), `${valueAt(index)},`)
     if (index % 1000 === 0) await counter.settle()
   }

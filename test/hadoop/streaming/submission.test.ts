@@ -7,12 +7,12 @@ import { words } from './jobs.ts'
 
 const submit = (text) => submissionOf(parseArguments(words(`-input in -output out ${text}`)).options)
 
-test("Hadoop's options are told from Riffle's, in any order", () => {
+test("Hadoop's options are separated from Riffle's, in any order", () => {
   const given = parseArguments(
     words('-input a b --memory 1g -Da=1 --mapper -x -q -D b=2 -lazyOutput -input=c'),
   )
   expect(given.options).toEqual({ input: ['a', 'b', 'c'], D: ['a=1', 'b=2'], mapper: ['-x'], lazyOutput: [] })
-  expect(given.ownWords).toEqual(['--memory', '1g', '-q'])
+  expect(given.riffleWords).toEqual(['--memory', '1g', '-q'])
 })
 
 test('Hadoop gets its generic options first, and each list once', () => {
@@ -24,7 +24,7 @@ test('Hadoop gets its generic options first, and each list once', () => {
   )
 })
 
-test('a job that fails on the cluster is told what it left on this machine', () => {
+test('a job that fails on the cluster gets advice on files that were not sent', () => {
   const { options } = parseArguments(words('-files a#LICENSE -mapper [cat ./LICENSE package.json test]'))
   expect(adviceAfter(options, { outcome: 'failed', problem: [], applicationId: 'app' })).toEqual([
     expect.stringMatching(/^package.json is on this machine/),
@@ -46,7 +46,7 @@ test('a command is cut at spaces, with quotes and no escapes', () => {
   ])
 })
 
-test("commas part inputs, but not a glob's choices", () => {
+test("commas separate inputs, but not a glob's choices", () => {
   expect(inputPaths('a,logs/{b,c}.gz,d')).toEqual(['a', 'logs/{b,c}.gz', 'd'])
 })
 

@@ -3,7 +3,7 @@
 import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 
-/** As the command line gives them. */
+/** The options as the command line gives them. */
 export interface SortOptions {
   readonly key?: readonly string[]
   readonly fieldSeparator?: readonly string[]
@@ -14,7 +14,7 @@ export interface SortOptions {
   readonly stable?: boolean
 }
 
-/** A place in a line: past so many fields, then perhaps past blanks, then past so many bytes. */
+/** A position in a line: skip `fields` fields, then blanks if `skipsBlanks`, then `bytes` bytes. */
 export interface KeyPosition {
   readonly fields: number
   readonly skipsBlanks: boolean
@@ -30,7 +30,6 @@ export interface SortKey {
   readonly reverse: boolean
 }
 
-/** How lines are ordered. */
 export interface LineOrder {
   readonly keys: readonly SortKey[]
   /** The byte between fields. Without one, a field is a run of blanks and the run of other bytes after it. */
@@ -47,19 +46,20 @@ const MAX_POSITION = 2 ** 29
 
 const positionOf = (digits: string) => Math.min(MAX_POSITION, Number(digits))
 
-function keyOf(text: string, options: SortOptions): SortKey {
+function parseKey(text: string, options: SortOptions): SortKey {
   const refuse = (why: string) => new UsageError(`-k cannot be ${describe(text)}. ${why}`)
   const match = KEY.exec(text)
   if (!match) throw refuse('It takes FIELD[.BYTE][bnr][,FIELD[.BYTE][bnr]], such as 2,2 or 3,3nr.')
   const [, field, byte = '1', letters, lastField, lastByte = '0', lastLetters = ''] = match
-  const own = letters + lastLetters
-  const unsupported = /[^bnr]/.exec(own)
+  const allLetters = letters + lastLetters
+  const unsupported = /[^bnr]/.exec(allLetters)
   if (unsupported) throw refuse(`riffle sort lacks the ordering "${unsupported[0]}"; it has b, n and r.`)
   if ([field, byte, lastField].some((digits) => Number(digits) === 0))
     throw refuse('Fields and bytes are counted from 1.')
 
   // A key with a letter of its own takes none from the options.
-  const has = (letter: string, among: string, option = false) => (own ? among.includes(letter) : option)
+  const has = (letter: string, among: string, option = false) =>
+    allLetters ? among.includes(letter) : option
   const position = (digits: string, bytes: number, among: string) => ({
     fields: positionOf(digits) - 1,
     skipsBlanks: has('b', among, options.ignoreLeadingBlanks),
@@ -68,12 +68,12 @@ function keyOf(text: string, options: SortOptions): SortKey {
   return {
     from: position(field, positionOf(byte) - 1, letters),
     to: lastField === undefined ? undefined : position(lastField, positionOf(lastByte), lastLetters),
-    numeric: has('n', own, options.numericSort),
-    reverse: has('r', own, options.reverse),
+    numeric: has('n', allLetters, options.numericSort),
+    reverse: has('r', allLetters, options.reverse),
   }
 }
 
-function separatorOf(given: readonly string[]): number | undefined {
+function parseSeparator(given: readonly string[]): number | undefined {
   if (new Set(given).size > 1) throw new UsageError('-t is given twice, with different separators.')
   const [text] = given
   if (text === undefined) return undefined
@@ -83,11 +83,11 @@ function separatorOf(given: readonly string[]): number | undefined {
 }
 
 /** Throws a UsageError if an option is wrong. */
-export function orderingOf(options: SortOptions): LineOrder {
+export function parseLineOrder(options: SortOptions): LineOrder {
   const { key = [], fieldSeparator = [], unique = false } = options
   const needsKey = key.length === 0 && (options.numericSort || options.ignoreLeadingBlanks)
-  const keys = (needsKey ? ['1'] : key).map((text) => keyOf(text, options))
+  const keys = (needsKey ? ['1'] : key).map((text) => parseKey(text, options))
   const keepsInputOrder = keys.length > 0 && (unique || options.stable)
   const ties = keepsInputOrder ? 'input' : options.reverse ? 'descending' : 'ascending'
-  return { keys, separator: separatorOf(fieldSeparator), ties, unique }
+  return { keys, separator: parseSeparator(fieldSeparator), ties, unique }
 }

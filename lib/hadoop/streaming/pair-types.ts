@@ -6,8 +6,8 @@ import { PROTOCOLS } from './protocols.js'
 import type { StreamingSpec } from './spec.js'
 
 /** The types in the shuffle. */
-export function mapOutputTypes({ mapper, mapWiring, input }: StreamingSpec): PairTypes {
-  if (mapper !== 'identity') return PROTOCOLS[mapWiring.output].types
+export function mapOutputTypes({ mapper, mapIO, input }: StreamingSpec): PairTypes {
+  if (mapper !== 'identity') return PROTOCOLS[mapIO.output].types
   if (input.kind === 'sequenceFile' && !input.asText) {
     throw new UnsupportedError(
       'IdentityMapper with SequenceFileInputFormat',
@@ -19,5 +19,5 @@ export function mapOutputTypes({ mapper, mapWiring, input }: StreamingSpec): Pai
 
 /** The types in the part files. */
 export function outputTypes(spec: StreamingSpec): PairTypes {
-  return typeof spec.reducer === 'string' ? mapOutputTypes(spec) : PROTOCOLS[spec.reduceWiring.output].types
+  return typeof spec.reducer === 'string' ? mapOutputTypes(spec) : PROTOCOLS[spec.reduceIO.output].types
 }

@@ -15,56 +15,52 @@ import {
 } from 'node:fs'
 import { access, chmod, copyFile, realpath, rm } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path'
-import { printable } from '../../base/text.js'
+import { describeSplits, type Split } from '../../input/split.js'
 import type { TaskAttempt } from '../../task/attempt.js'
 import type { MapSpec } from '../../task/spec.js'
 import { OLD_NAMES, uriOf } from './hadoop-settings.js'
-import type { CommandRules } from './spec.js'
+import type { CommandConfig } from './spec.js'
 
-/** One attempt's folders. It must be removed. */
-export class Workspace {
+/** One attempt's folders and variables. It is kept as the task's `state`, so that `cleanup` can remove it. */
+export class CommandContext {
   readonly folder: string
   readonly environment: NodeJS.ProcessEnv
-  /** The task, as a message names it. */
-  readonly place: string
+  readonly taskName: string
   private readonly home: string
 
   constructor(
     readonly attempt: TaskAttempt,
-    readonly rules: CommandRules,
+    readonly config: CommandConfig,
   ) {
-    const { environment, spec } = attempt
+    const { environment, spec, task } = attempt
     this.home = join(environment.scratchFolder, `${spec.id}.commands`)
     this.folder = join(this.home, 'work')
     for (const name of ['work', 'tmp', 'output']) mkdirSync(join(this.home, name), { recursive: true })
     for (const [name, path] of Object.entries(environment.settings.sideFiles))
       symlinkSync(path, join(this.folder, name))
 
-    const split = (spec as Partial<MapSpec>).splits?.[0]
-    const range =
-      split && split.end - split.start < split.file.size ? `, bytes ${split.start} to ${split.end}` : ''
-    this.place = split ? printable(split.file.name) + range : `Part ${spec.index + 1} of ${spec.reducers}`
+    const { splits } = spec as Partial<MapSpec>
+    this.taskName = splits ? describeSplits(splits) : `Part ${spec.index + 1} of ${spec.reducers}`
     this.environment = {
       ...process.env,
-      ...this.settingVariables(),
+      ...this.settingVariables(splits?.[0]),
       TMPDIR: join(this.home, 'tmp'),
-      ...rules.variables,
+      ...config.variables,
     }
+    task.state = this
   }
 
   /** Makes a command ready to run, and returns its program. */
   async prepare(words: readonly string[]): Promise<string> {
     for (const word of words) this.linkFromLaunchFolder(word)
     const [name] = words
-    const path = resolve(name.startsWith('../') ? this.rules.launchFolder : this.folder, name)
+    const path = resolve(name.startsWith('../') ? this.config.launchFolder : this.folder, name)
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return name
-    if (
-      await access(path, constants.X_OK).then(
-        () => true,
-        () => false,
-      )
+    const isExecutable = await access(path, constants.X_OK).then(
+      () => true,
+      () => false,
     )
-      return path
+    if (isExecutable) return path
     // Hadoop marks a script executable, but the user's own file is not ours to change.
     const isSideFile = dirname(path) === this.folder
     const copy = isSideFile ? path : join(this.home, basename(path))
@@ -85,23 +81,22 @@ export class Workspace {
   }
 
   remove(): Promise<void> {
-    return rm(this.home, { recursive: true, force: true }).catch(() => {}) // it goes with the job's scratch
+    return rm(this.home, { recursive: true, force: true }).catch(() => {}) // the job removes its scratch folder anyway
   }
 
   /** Hadoop's local runner starts commands where the job was started, so `-mapper map.py` needs no `-files`. */
   private linkFromLaunchFolder(word: string): void {
-    const { launchFolder } = this.rules
+    const { launchFolder } = this.config
     const [first] = normalize(word).split(sep)
     if (isAbsolute(word) || first === '.' || first === '..' || existsSync(join(this.folder, first))) return
     if (existsSync(join(launchFolder, word))) symlinkSync(join(launchFolder, first), join(this.folder, first))
   }
 
-  private settingVariables(): Record<string, string> {
+  private settingVariables(split?: Split): Record<string, string> {
     const { spec, task } = this.attempt
     const [, job, ofJob] = /^attempt_(.*)(_[mr]_\d+)_\d+$/.exec(spec.id) ?? []
-    const split = (spec as Partial<MapSpec>).splits?.[0]
     const settings = {
-      ...this.rules.settings,
+      ...this.config.settings,
       'mapreduce.job.id': `job_${job}`,
       'mapreduce.job.reduces': spec.reducers,
       'mapreduce.task.id': `task_${job}${ofJob}`,
@@ -118,7 +113,7 @@ export class Workspace {
     const named = Object.entries(settings).flatMap(([name, value]) =>
       (Object.hasOwn(OLD_NAMES, name) ? [name, OLD_NAMES[name]] : [name]).map((spelling) => [
         spelling.replace(/[^A-Za-z0-9]/g, '_'),
-        String(value).slice(0, this.rules.settingChars),
+        String(value).slice(0, this.config.settingChars),
       ]),
     )
     return Object.fromEntries(named)
