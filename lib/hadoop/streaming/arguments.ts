@@ -39,7 +39,6 @@ const OPTIONS = {
   info: 'none',
 } as const
 
-/** An option of Hadoop's, without its dash. */
 type OptionName = keyof typeof OPTIONS
 
 /** The values of each of Hadoop's options that was given. */

@@ -6,11 +6,21 @@ import { parseSize } from '../../base/units.js'
 import { commandWords } from './arguments.js'
 import { type HadoopSettings, UnsupportedError } from './hadoop-settings.js'
 import { parseKeyFields } from './key-fields.js'
-import type { InputSpec, KeyField, OutputSpec, PartitionerSpec, Processor } from './spec.js'
+import type { InputKind, InputSpec, KeyField, OutputSpec, PartitionerSpec, Processor } from './spec.js'
 
 const HADOOP_CLASS = /^org\.apache\.hadoop\.(?:[a-z]+\.)+(\w+)$/
 /** A program's name may have dots too, but not two packages and then a capital. */
 const ANY_CLASS = /^(?:[a-z]\w*\.){2,}[A-Z][\w$]*[a-z][\w$]*$/
+
+const ZLIB_CODECS = { DefaultCodec: 'deflate', GzipCodec: 'gzip' } as const
+const TEXT_CODECS = {
+  ...ZLIB_CODECS,
+  DeflateCodec: 'deflate',
+  BZip2Codec: 'bzip2',
+  Lz4Codec: 'hadoop-lz4',
+  SnappyCodec: 'snappy',
+  ZStandardCodec: 'zstd',
+}
 
 /** Looks up a Hadoop class in `known`. It may be named with its package or without. */
 function choose<T>(option: string, className: string, known: Record<string, T>): T {
@@ -43,32 +53,30 @@ export function parseReducer(option: '-reducer' | '-combiner', given: string | u
 }
 
 export function parseInputFormat(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
+  const format = choose<() => InputKind>('-inputformat ', className, {
+    TextInputFormat: () => ({
+      kind: 'text',
+      delimiter: settings.text('textinputformat.record.delimiter') || undefined,
+    }),
+    KeyValueTextInputFormat: () => ({
+      kind: 'keyValue',
+      separator: settings.separator('mapreduce.input.keyvaluelinerecordreader.key.value.separator'),
+    }),
+    NLineInputFormat: () => ({
+      kind: 'nLines',
+      lines: settings.integer('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
+    }),
+    SequenceFileInputFormat: () => ({ kind: 'sequenceFile', asText: false }),
+    SequenceFileAsTextInputFormat: () => ({ kind: 'sequenceFile', asText: true }),
+  })()
   const hdfsBlock = settings.text('dfs.blocksize')
-  const sizes = {
+  return {
+    ...format,
     maps: settings.integer('mapreduce.job.maps'),
     minBytes: settings.integer('mapreduce.input.fileinputformat.split.minsize') ?? 1,
     localBlockBytes: settings.integer('fs.local.block.size', 1),
     hdfsBlockBytes: hdfsBlock === undefined ? undefined : parseSize('dfs.blocksize', hdfsBlock),
   }
-  return choose<() => InputSpec>('-inputformat ', className, {
-    TextInputFormat: () => ({
-      ...sizes,
-      kind: 'text',
-      delimiter: settings.text('textinputformat.record.delimiter') || undefined,
-    }),
-    KeyValueTextInputFormat: () => ({
-      ...sizes,
-      kind: 'keyValue',
-      separator: settings.separator('mapreduce.input.keyvaluelinerecordreader.key.value.separator'),
-    }),
-    NLineInputFormat: () => ({
-      ...sizes,
-      kind: 'nLines',
-      lines: settings.integer('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
-    }),
-    SequenceFileInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: false }),
-    SequenceFileAsTextInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: true }),
-  })()
 }
 
 /** Also gives the codec that compresses whole part files, if there is one. */
@@ -82,10 +90,12 @@ export function parseOutputFormat(
     const codec = settings.text(`${prefix}.codec`) ?? 'DefaultCodec'
     return settings.flag(prefix) ? choose(`-D ${prefix}.codec=`, codec, known) : undefined
   }
-  const zlib = { DefaultCodec: 'deflate', GzipCodec: 'gzip' } as const
-
+  function text() {
+    const separator = settings.text('mapreduce.output.textoutputformat.separator') ?? '\t'
+    return { output: { kind: 'text', lazy, separator } as const, compress: codecAmong(TEXT_CODECS) }
+  }
   function sequenceFile(): OutputSpec {
-    const codec = codecAmong(zlib)
+    const codec = codecAmong(ZLIB_CODECS)
     const type = (codec && (settings.text(`${prefix}.type`) ?? 'RECORD').trim().toLowerCase()) ?? 'none'
     if (type !== 'none' && type !== 'record' && type !== 'block')
       throw new UsageError(`${prefix}.type is NONE, RECORD or BLOCK, not ${describe(type)}.`)
@@ -93,21 +103,7 @@ export function parseOutputFormat(
   }
 
   return choose<() => ReturnType<typeof parseOutputFormat>>('-outputformat ', className, {
-    TextOutputFormat: () => ({
-      output: {
-        kind: 'text',
-        lazy,
-        separator: settings.text('mapreduce.output.textoutputformat.separator') ?? '\t',
-      },
-      compress: codecAmong({
-        ...zlib,
-        DeflateCodec: 'deflate',
-        BZip2Codec: 'bzip2',
-        Lz4Codec: 'hadoop-lz4',
-        SnappyCodec: 'snappy',
-        ZStandardCodec: 'zstd',
-      }),
-    }),
+    TextOutputFormat: text,
     SequenceFileOutputFormat: () => ({ output: sequenceFile() }),
     NullOutputFormat: () => ({ output: { kind: 'null', lazy: true } }),
   })()

@@ -144,7 +144,6 @@ const OTHER_SCALARS = [
   ),
 ]
 
-/** The type of a class, if Riffle knows it. */
 export function typeOfClass(className: string): DataType | undefined {
   return [TEXT, BYTES, TYPED_BYTES, LONG, NULL, ...OTHER_SCALARS].find((type) => type.className === className)
 }

@@ -21,7 +21,6 @@ const LF = 0x0a
 const CR = 0x0d
 const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 
-/** A batch of input pairs. */
 export abstract class PairBatch extends BulkBatch {
   abstract readonly types: PairTypes
   /** The values as lines that each end with LF, if the file stores them that way. */

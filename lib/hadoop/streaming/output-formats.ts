@@ -8,7 +8,6 @@ import { type DataType, NULL, type PairTypes } from './data-types.js'
 import { lineEncoder, oneSideEncoder } from './protocols.js'
 import type { OutputSpec } from './spec.js'
 
-/** The format that writes a job's part files. */
 export function outputFormatFor(output: OutputSpec, types: PairTypes): OutputFormat {
   return {
     name: output.kind,

@@ -22,7 +22,6 @@ import { itemEnd } from './typed-bytes.js'
 
 const LF = 0x0a
 
-/** Appends one pair. */
 export type Encoder = (out: ByteWriter, key: ByteSpan, value: ByteSpan) => void
 
 /** Passes on the complete pairs in `buffer`, and returns where they end. `isLast` if no more bytes will come. */

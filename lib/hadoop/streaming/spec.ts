@@ -37,16 +37,14 @@ export type PartitionerSpec =
   | { readonly kind: 'binary'; readonly left: number; readonly right: number }
 
 /** How files become pairs. */
-export type InputSpec = SplitSizes &
-  (
-    | { readonly kind: 'text'; readonly delimiter?: string }
-    | { readonly kind: 'nLines'; readonly lines: number }
-    | { readonly kind: 'keyValue'; readonly separator: string }
-    | { readonly kind: 'sequenceFile'; readonly asText: boolean }
-  )
+export type InputKind =
+  | { readonly kind: 'text'; readonly delimiter?: string }
+  | { readonly kind: 'nLines'; readonly lines: number }
+  | { readonly kind: 'keyValue'; readonly separator: string }
+  | { readonly kind: 'sequenceFile'; readonly asText: boolean }
 
-/** What decides the size of a split. The defaults of the optional fields depend on where a file is stored. */
-export interface SplitSizes {
+/** The input format, and what decides the size of a split. Missing values depend on where a file is stored. */
+export type InputSpec = InputKind & {
   readonly maps?: number
   readonly minBytes: number
   readonly localBlockBytes?: number
