@@ -1,6 +1,6 @@
 // A job file and all that it imports, as one ES module that every worker can load.
-// The engine stays outside, so that a job gets the one that is running it. So do the packages that need
-// to be files: native ones, those that compute what they import and, on another machine, any that reads its own.
+// The engine stays external, so that a job imports the one that is running it. So do packages that need their
+// files: native ones, those with computed imports and, for another machine, any that uses its own path.
 
 import { readFileSync, realpathSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
@@ -14,21 +14,23 @@ import { printable, printableLines } from '../base/text.js'
 import type { JobSource } from '../scheduler/submitted-job.js'
 import { scratchFailure } from '../scratch/scratch.js'
 import { dependenciesOf, isNativePackage, packageRootOf } from './installed.js'
-import { asksWhereItIs, computesImports, keepOwnPlace } from './own-place.js'
+import { computesImports, keepSourcePath, usesSourcePath } from './source-paths.js'
 
 export type { JobSource }
 
-/** For a bundle that will run elsewhere: the specifier under which it is to find a file that stays outside. */
+/** For a bundle that will run elsewhere: the specifier by which it imports an external file. */
 export type Relocate = (file: string) => string
 
 const ENGINE_ENTRY = engineFile('lib/index.js')
 /** These only name other modules, so bundling them drops those that the job does not use. */
 const REEXPORTS = [ENGINE_ENTRY, engineFile('lib/formats/built-in.js')]
 
-let bundlesUnderWay = 0
+type Esbuild = typeof import('esbuild')
 
-const leaveOutside = (packages: ReadonlySet<string>, relocate?: Relocate): Plugin => ({
-  name: 'leave-outside',
+let activeBuilds = 0
+
+const markExternal = (packages: ReadonlySet<string>, relocate?: Relocate): Plugin => ({
+  name: 'mark-external',
   setup(build) {
     const external = (file: string, { kind }: OnResolveArgs) => ({
       path: relocate?.(file) ?? (kind.startsWith('require') ? file : pathToFileURL(file).href),
@@ -47,12 +49,8 @@ const leaveOutside = (packages: ReadonlySet<string>, relocate?: Relocate): Plugi
       const found = await build.resolve(specifier, { kind, importer, resolveDir, pluginData: 'resolving' })
       if (found.errors.length > 0 || found.external) return undefined
       const root = packageRootOf(found.path)
-      if (
-        found.path.startsWith(ENGINE_FOLDER) ||
-        found.path.endsWith('.node') ||
-        (root && isNativePackage(root))
-      )
-        return external(found.path, request)
+      const needsItsFile = found.path.startsWith(ENGINE_FOLDER) || found.path.endsWith('.node')
+      if (needsItsFile || (root && isNativePackage(root))) return external(found.path, request)
       if (!root || !packages.has(root)) return found
       if (kind.startsWith('require') || (await isEsModule(build.esbuild, found.path)))
         return external(found.path, request)
@@ -77,74 +75,77 @@ async function isEsModule(esbuild: Pick<Esbuild, 'build'>, file: string): Promis
   return Object.values(metafile.inputs)[0].format === 'esm'
 }
 
-/** Code must keep finding the files beside it. A package that cannot from inside the bundle is added to `outside`. */
-const keepOwnPlaces = (outside: Set<string>, job: string | JobSource, willMove: boolean): Plugin => ({
-  name: 'keep-own-places',
+/** Rewrites modules that use their own path. A package for which that cannot work is added to `externals`. */
+const keepSourcePaths = (externals: Set<string>, job: string | JobSource, willMove: boolean): Plugin => ({
+  name: 'keep-source-paths',
   setup(build) {
-    const leftBefore = new Set(outside)
-    const jobsRoot = typeof job === 'string' ? packageRootOf(realpathSync(job)) : undefined
+    const known = new Set(externals)
+    const jobRoot = typeof job === 'string' ? packageRootOf(realpathSync(job)) : undefined
     build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => {
       const source = readFileSync(path, 'utf8')
       const isComputing = computesImports(source)
-      if (!isComputing && !asksWhereItIs(source)) return undefined
+      if (!isComputing && !usesSourcePath(source)) return undefined
       const loader = extname(path).replace(/^\.[cm]?/, '') as Loader
       const root = packageRootOf(path)
-      const canLeave = root && root !== jobsRoot && !leftBefore.has(root) && loader === 'js'
-      if (canLeave && (isComputing || willMove)) {
-        addWithDependencies(outside, root)
+      const canBeExternal = root && root !== jobRoot && !known.has(root) && loader === 'js'
+      if (canBeExternal && (isComputing || willMove)) {
+        addWithDependencies(externals, root)
         return { contents: '' }
       }
-      return { contents: await keepOwnPlace(build.esbuild, source, path, loader), loader: 'js' }
+      return { contents: await keepSourcePath(build.esbuild, source, path, loader), loader: 'js' }
     })
   },
 })
 
-/** Its dependencies go with a package, or the job and the package would each have a copy of one that both use. */
+/** Dependencies are external too, or the job and the package would each have a copy of one that both use. */
 function addWithDependencies(packages: Set<string>, root: string): void {
   if (packages.has(root)) return
   packages.add(root)
   for (const dependency of dependenciesOf(root).values()) addWithDependencies(packages, dependency)
 }
 
-type Esbuild = typeof import('esbuild')
-
-/** Lends esbuild, and afterwards stops its helper process, which would count against the job's memory. */
-async function withEsbuild<T>(work: (esbuild: Esbuild) => Promise<T>): Promise<T> {
-  const esbuild: Esbuild = createRequire(import.meta.url)('esbuild')
-  bundlesUnderWay++
-  try {
-    return await work(esbuild)
-  } finally {
-    if (--bundlesUnderWay === 0) await esbuild.stop()
-  }
-}
-
 /** Bundles a job into `outfile`. Returns the specifiers of what it still imports. */
-export function bundleJob(
+export async function bundleJob(
   job: string | JobSource,
   outfile: string,
   relocate?: Relocate,
 ): Promise<Set<string>> {
-  return withEsbuild((esbuild) => build(esbuild, job, outfile, relocate))
+  const esbuild: Esbuild = createRequire(import.meta.url)('esbuild')
+  activeBuilds++
+  try {
+    const { metafile, outputFiles } = await buildUntilStable(esbuild, job, relocate)
+    await writeFile(outfile, outputFiles[0].contents).catch((error) => {
+      throw scratchFailure(error, dirname(outfile))
+    })
+    return new Set(Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path)))
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>
+    if (!errors) throw error
+    const name = typeof job === 'string' ? job : job.name
+    throw new UsageError(`Cannot build ${printable(name)}: ${await describeErrors(esbuild, errors)}`)
+  } finally {
+    // esbuild's helper process would count against the job's memory.
+    if (--activeBuilds === 0) await esbuild.stop()
+  }
 }
 
 async function entryOf(esbuild: Esbuild, job: string | JobSource): Promise<BuildOptions> {
   if (typeof job === 'string') return { entryPoints: [job] }
   const { name, source } = job
-  const needsPlace = computesImports(source) || asksWhereItIs(source)
-  const contents = needsPlace ? await keepOwnPlace(esbuild, source, resolve(basename(name)), 'ts') : source
+  const needsPath = computesImports(source) || usesSourcePath(source)
+  const contents = needsPath ? await keepSourcePath(esbuild, source, resolve(basename(name)), 'ts') : source
   // A query's source is in no file, and the brackets keep errors from pointing into it.
   const sourcefile = job.query ? `<${name}>` : name
   return { stdin: { contents, loader: 'ts', sourcefile, resolveDir: process.cwd() } }
 }
 
-/** Builds again whenever a build comes upon packages that must stay outside. */
-async function settledBuild(esbuild: Esbuild, job: string | JobSource, relocate?: Relocate) {
+/** Builds again whenever a build finds more packages that must be external. */
+async function buildUntilStable(esbuild: Esbuild, job: string | JobSource, relocate?: Relocate) {
   const home = relocate ? 'import.meta.url' : JSON.stringify(typeof job === 'string' ? job : resolve('job'))
   const entry = await entryOf(esbuild, job)
-  const outside = new Set<string>()
+  const externals = new Set<string>()
   for (;;) {
-    const known = new Set(outside)
+    const known = new Set(externals)
     const building = esbuild.build({
       ...entry,
       // Seen from the root, the source map names the job's own files wherever the bundle is taken.
@@ -165,34 +166,15 @@ async function settledBuild(esbuild: Esbuild, job: string | JobSource, relocate?
       banner: {
         js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});`,
       },
-      plugins: [leaveOutside(known, relocate), keepOwnPlaces(outside, job, relocate !== undefined)],
+      plugins: [markExternal(known, relocate), keepSourcePaths(externals, job, relocate !== undefined)],
     })
     await Promise.allSettled([building])
-    if (outside.size === known.size) return building
+    if (externals.size === known.size) return building
   }
 }
 
-async function build(esbuild: Esbuild, job: string | JobSource, outfile: string, relocate?: Relocate) {
-  try {
-    const { metafile, outputFiles } = await settledBuild(esbuild, job, relocate)
-    await writeFile(outfile, outputFiles[0].contents).catch((error) => {
-      throw scratchFailure(error, dirname(outfile))
-    })
-    return new Set(Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path)))
-  } catch (error) {
-    const { errors } = error as Partial<BuildFailure>
-    if (!errors) throw error
-    const shown = await esbuild.formatMessages(
-      errors.slice(0, 3).map((one) => ({ ...one, notes: [] })),
-      { kind: 'error' },
-    )
-    const problems = shown
-      .join('')
-      .replaceAll('\t', ' ')
-      .replace(/^. \[ERROR\] /gmu, '')
-      .trimEnd()
-    throw new UsageError(
-      `Cannot build ${printable(typeof job === 'string' ? job : job.name)}: ${printableLines(problems)}`,
-    )
-  }
+async function describeErrors(esbuild: Esbuild, errors: BuildFailure['errors']): Promise<string> {
+  const firstFew = errors.slice(0, 3).map((error) => ({ ...error, notes: [] }))
+  const text = (await esbuild.formatMessages(firstFew, { kind: 'error' })).join('').replaceAll('\t', ' ')
+  return printableLines(text.replace(/^. \[ERROR\] /gmu, '').trimEnd())
 }

@@ -17,7 +17,6 @@ export function packageRootOf(file: string): string | undefined {
   return /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0]
 }
 
-/** Whether a package has a native add-on. */
 export function isNativePackage(root: string): boolean {
   const { dependencies = {}, optionalDependencies = {}, gypfile } = manifestOf(root)
   return (
@@ -32,9 +31,9 @@ export function dependenciesOf(root: string): Map<string, string> {
   const { dependencies, optionalDependencies, peerDependencies } = manifestOf(root)
   const found = new Map<string, string>()
   for (const name of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })) {
-    const places = createRequire(join(root, 'package.json')).resolve.paths(name) ?? []
-    const folder = places
-      .map((place) => join(place, name))
+    const searched = createRequire(join(root, 'package.json')).resolve.paths(name) ?? []
+    const folder = searched
+      .map((parent) => join(parent, name))
       .find((path) => existsSync(join(path, 'package.json')))
     if (folder) found.set(name, realpathSync(folder))
   }

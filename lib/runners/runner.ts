@@ -5,7 +5,7 @@ import type { Tracker } from '../scheduler/tracker.js'
 export const CLUSTER_TASK_BYTES = 256 << 20
 
 /**
- * Runs every task of a job, telling the tracker as it goes. When it settles, none is left running.
+ * Runs every task of a job, and reports to the tracker. When it settles, no task is still running.
  * One that hands the job to a cluster calls `accepted` once the cluster has taken it.
  */
 export type Runner = (job: SubmittedJob, tracker: Tracker, accepted: () => void) => Promise<void>

@@ -151,7 +151,7 @@ test("failures have Node's codes", async () => {
   expect(String(await read('f'))).toBe('f')
 })
 
-test('a refusal is heard by a writer that is too busy to read it at once', async () => {
+test('a busy writer still gets a refusal', async () => {
   function* busy() {
     for (const chunk of megabytes(64)) {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200)
@@ -207,7 +207,7 @@ test("a folder takes another's permissions", async () => {
   expect((await fs('-stat', '%a %g', `${folder}/new`)).trim()).toBe('750 analysts')
 })
 
-test('a listing says of each child what stat does', async () => {
+test('a listing gives the same status for each child as stat', async () => {
   await write('file')
   await hdfs.makeFolder(`${folder}/folder`)
   const entries = await hdfs.list(folder)

@@ -43,16 +43,16 @@ test('packages find their own files, and share what they both import', async () 
   expect(printed(await bundled(sandbox(PACKAGES).path('job.mjs')))).toBe('resolved plugged meta late\n')
 })
 
-test('so they do in a shipment, far from where they were installed', async () => {
+test('packages find their own files in a shipment, far from where they were installed', async () => {
   const [box, far] = [sandbox(PACKAGES), sandbox()]
   const settings = settingsOf({ input: 'in', runner: 'yarn' })
-  const cargo = {
+  const job = {
     code: box.path('job.mjs'),
     settings,
     taskSettings: { sideFiles: {} },
     stagingFolder: box.tmp,
   }
-  await extract({ file: await packShipment(cargo), cwd: far.folder })
+  await extract({ file: await packShipment(job), cwd: far.folder })
   rmSync(box.path('node_modules'), { recursive: true })
   expect(printed(far.path('job.mjs'))).toBe('resolved plugged meta late\n')
 })
@@ -86,7 +86,7 @@ test("a job's own modules find what they would under Node", async () => {
   expect(printed(await bundled(box.path('job.mjs')))).toBe(plain)
 })
 
-test('an error in a rewritten module is told with its place in the source', async () => {
+test('an error in a rewritten module is reported with its position in the source', async () => {
   const box = sandbox({
     in: 'a',
     'job.ts': `const load = (name: string) => import(name)

@@ -12,7 +12,6 @@ import { MapPhase, type MapTask } from './map-phase.js'
 import { runReducePhase } from './reduce-phase.js'
 import { Slots } from './slots.js'
 
-/** The local runner. */
 export const runLocally: Runner = async (job, tracker) => {
   const streams = new StreamInputs()
   const attempts = new AttemptRunner(job, tracker, streams)
@@ -21,7 +20,7 @@ export const runLocally: Runner = async (job, tracker) => {
   const { steps, maps: firstTasks } = job.plan
   for (const { splits } of firstTasks) tracker.expectAccounts(splits)
   const { state } = job.settings
-  const kept =
+  const statePhase =
     state && job.plan.keepsState
       ? await (await import('../../state/phase.js')).StatePhase.open(local, state)
       : undefined
@@ -29,13 +28,13 @@ export const runLocally: Runner = async (job, tracker) => {
     let tasks: readonly MapTask[] = firstTasks
     for (const [step, { reducers }] of steps.entries()) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps: steps.length })
-      const maps = step === 0 && kept ? kept : new MapPhase(local, step, tasks)
+      const maps = step === 0 && statePhase ? statePhase : new MapPhase(local, step, tasks)
       const mapped = await maps.run()
       const results = reducers === 0 ? mapped : await runReducePhase(local, step, maps)
       tracker.advance({ reduce: 1 })
       if (step === steps.length - 1) {
-        await keepCopy(job, results)
-        return await kept?.dropUnused()
+        await keepResultsCopy(job, results)
+        return await statePhase?.dropUnused()
       }
 
       for (const { path } of [...maps.runs, ...tasks.flatMap((task) => task.stagedInput ?? [])]) {
@@ -45,7 +44,7 @@ export const runLocally: Runner = async (job, tracker) => {
     }
   } finally {
     streams.close()
-    await kept?.close()
+    await statePhase?.close()
   }
 }
 
@@ -58,7 +57,7 @@ function tasksReading(results: readonly AttemptResult[], step: number): MapTask[
   })
 }
 
-async function keepCopy({ resultsCopy, store }: SubmittedJob, tasks: readonly AttemptResult[]) {
+async function keepResultsCopy({ resultsCopy, store }: SubmittedJob, tasks: readonly AttemptResult[]) {
   const copies = tasks.flatMap(({ copy }) => copy ?? [])
   async function* joined() {
     for (const copy of copies) yield* readBlocks(store, copy)

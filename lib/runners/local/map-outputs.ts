@@ -6,13 +6,12 @@ import type { Run } from '../../shuffle/run.js'
 import type { MapRuns } from '../../task/spec.js'
 import type { WorkerPool } from '../../workers/pool.js'
 
-/** The output of one map phase. */
 export class MapOutputs {
-  /** For each task by its number, where in the input's order it stands. */
+  /** Each task's position in input order, by its number. */
   private readonly positions: Position[]
   private readonly outputs = new Set<MapRuns>()
   private readonly missing = new Set<number>()
-  private readonly underWay = new Set<Promise<void>>()
+  private readonly reruns = new Set<Promise<void>>()
 
   constructor(
     plannedTasks: number,
@@ -39,7 +38,7 @@ export class MapOutputs {
     if (tasks.length > 0) this.outputs.add({ tasks, runs })
   }
 
-  /** Says that every task has finished, and that no table holds any of them. */
+  /** Marks every task with no output as missing. Call it once all have finished and the tables are drained. */
   expectAll(): void {
     const present = new Set([...this.outputs].flatMap(({ tasks }) => tasks))
     for (const [number, { task }] of this.positions.entries())
@@ -47,7 +46,7 @@ export class MapOutputs {
     this.discardPartsOfMissing()
   }
 
-  /** Gives up the output that has a run at `path`, if its tasks can all be run again. */
+  /** Discards the output that has a run at `path`, if its tasks can all be run again. */
   discard(path: string, canRunAgain: (planned: number) => boolean): void {
     this.discardIf(
       (output) => output.runs.some((run) => run.path === path) && this.plannedIn(output).every(canRunAgain),
@@ -57,25 +56,25 @@ export class MapOutputs {
   /** Runs the missing tasks. Several callers share them, and each waits until none is missing. */
   async restore(): Promise<void> {
     for (;;) {
-      // No run is left in memory after the first loss, so any that is listed went with it.
+      // No run is left in memory after the first loss, so any that is listed was lost.
       if (this.pool.losses > 0) this.discardIf(({ runs }) => runs.some((run) => run.isInMemory))
       const [task] = this.missing
-      if (this.missing.delete(task)) await this.remake(task)
-      else if (this.underWay.size > 0) await Promise.all(this.underWay)
+      if (this.missing.delete(task)) await this.rerun(task)
+      else if (this.reruns.size > 0) await Promise.all(this.reruns)
       else return
     }
   }
 
-  private async remake(task: number): Promise<void> {
-    const remade = this.runAgain(task).then((runs) => this.add({ tasks: [task], runs }))
-    this.underWay.add(remade)
+  private async rerun(task: number): Promise<void> {
+    const running = this.runAgain(task).then((runs) => this.add({ tasks: [task], runs }))
+    this.reruns.add(running)
     // One that fails stays listed, so that no reducer goes on without it.
-    await remade
-    this.underWay.delete(remade)
+    await running
+    this.reruns.delete(running)
   }
 
   private discardIf(isLost: (output: MapRuns) => boolean): void {
-    for (const output of this.outputs) if (isLost(output)) this.giveUp(output)
+    for (const output of this.outputs) if (isLost(output)) this.markLost(output)
     this.discardPartsOfMissing()
   }
 
@@ -84,11 +83,11 @@ export class MapOutputs {
     for (let before = 0; before < this.missing.size; ) {
       before = this.missing.size
       for (const output of this.outputs)
-        if (this.plannedIn(output).some((task) => this.missing.has(task))) this.giveUp(output)
+        if (this.plannedIn(output).some((task) => this.missing.has(task))) this.markLost(output)
     }
   }
 
-  private giveUp(output: MapRuns): void {
+  private markLost(output: MapRuns): void {
     this.outputs.delete(output)
     for (const task of this.plannedIn(output)) this.missing.add(task)
   }

@@ -11,10 +11,9 @@ import { READER_BYTES } from '../../workers/memory-plan.js'
 import { MapOutputs } from './map-outputs.js'
 import { inputsToShare, type LocalJob, type SegmentTask, SharedInput } from './shared-input.js'
 
-/** Stands for a stream's weight, which nobody knows. */
+/** Stands in for a stream's weight, which is unknown. */
 const MAX_WEIGHT = 2 ** 40
 
-/** A map task of any step. */
 export type MapTask = PlannedMap & { readonly stagedInput?: BlockFile }
 
 /** Runs a step's map tasks, and runs one again if its output is lost. */
@@ -98,7 +97,7 @@ export class MapPhase implements Maps {
     await Promise.all(Array.from({ length: workers }, (_, worker) => drain(worker)))
   }
 
-  /** Its counters and named outputs are already in, so only its runs are taken. */
+  /** Its counters and named outputs were taken the first time, so only its runs are needed. */
   private async runAgain(index: number): Promise<readonly Run[]> {
     return (await this.runTask(index, { index, skipsLeft: Infinity })).runs
   }
@@ -120,18 +119,18 @@ export class MapPhase implements Maps {
 
   private runTask(
     planned: number,
-    own: Partial<MapSpec> & Pick<MapSpec, 'index' | 'skipsLeft'>,
+    overrides: Partial<MapSpec> & Pick<MapSpec, 'index' | 'skipsLeft'>,
     answer?: SegmentTask['answer'],
   ) {
     const { weight, canShare, ...work } = this.tasks[planned]
-    const { index, segment } = own
+    const { index, segment } = overrides
     const input =
       describeSplits(work.splits) + (segment?.number ? `, from byte ${segment.start} of its content` : '')
     const task = { index, input, work: { ...work, segment }, answer }
     return this.phase.attempt(planned, task, (spec, hooks) => {
-      const keepsRunInMemory = own.keepsRunInMemory && this.keepsRunsInMemory
+      const keepsRunInMemory = overrides.keepsRunInMemory && this.keepsRunsInMemory
       const memory = { keepsRunInMemory, reservedBytes: this.reservedBytes }
-      return this.local.job.pool.call('runMapTask', { ...work, ...own, ...spec, ...memory }, hooks)
+      return this.local.job.pool.call('runMapTask', { ...work, ...overrides, ...spec, ...memory }, hooks)
     })
   }
 }

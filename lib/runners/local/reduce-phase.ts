@@ -12,7 +12,6 @@ import { withRetries } from '../../workers/retry.js'
 const MIN_REDUCER_BYTES = 2 << 20
 const MAX_REDUCER_BYTES = 1 << 30
 
-/** Runs the reduce tasks over what a map phase left. */
 export async function runReducePhase(context: RunningJob, step: number, maps: Maps): Promise<ReduceResult[]> {
   const { job, tracker } = context
   const { steps } = job.plan

@@ -1,5 +1,5 @@
 // The runner's side of an input that one reader shares among the workers: see input/segments.ts.
-// It keeps the reader a little ahead of the tasks, and a segment's pieces until no task can need them again.
+// It keeps the reader a little ahead of the tasks, and keeps a segment's pieces until no task can need them again.
 
 import type { Settings } from '../../base/settings.js'
 import { printable } from '../../base/text.js'
@@ -17,12 +17,12 @@ const SEGMENTS_PER_WORKER = 16
 const MIN_SEGMENT_BYTES = 1 << 20
 /** A segment may run over to the end of a row, and should still fit its slot. */
 const OVERRUN_BYTES = 512 << 10
-/** Under `--split-size`. */
+/** The minimum when `--split-size` is given. */
 const SMALLEST_SEGMENT_BYTES = 4 << 10
 /** A pipe cannot be opened again, so this much of its start is kept for formats that read a header. */
 const PIPE_HEAD_BYTES = 16 << 20
 
-/** Before anything has been read. Its first piece says where it really starts and ends. */
+/** A placeholder, used before anything is read. The first piece says where it really starts and ends. */
 const FIRST_SEGMENT: SegmentStart = { number: 0, start: 0, linesBefore: 0 }
 
 type Result = MapResult & { id: string; input: number }
@@ -57,10 +57,10 @@ export function inputsToShare(
 
 /** One shared input. Its reader starts when the first worker asks for a segment. It must be closed. */
 export class SharedInput implements SharedTask<Result> {
-  /** Those that a task may still need, in order. */
+  /** The pieces that a task may still need, in order. */
   private pieces: Piece[] = []
   private lastPiece?: Piece
-  /** Those that no task has taken yet, in order. */
+  /** The segments that no task has taken yet, in order. */
   private readonly untaken: SegmentStart[] = []
   private readonly running = new Set<SegmentStart>()
   private reading?: Promise<void>
@@ -79,7 +79,7 @@ export class SharedInput implements SharedTask<Result> {
     private readonly runSegment: (task: SegmentTask) => Promise<Result>,
   ) {
     phase.output?.setSegments(task.index, Infinity)
-    // A pipe may be silent for a long time, in which its first task can be set up.
+    // A pipe may be silent for a long time, so its first task is set up meanwhile.
     if (this.file.isStream) this.offer(FIRST_SEGMENT)
   }
 
@@ -108,7 +108,7 @@ export class SharedInput implements SharedTask<Result> {
     return true
   }
 
-  /** Waits for the reader to end, which it has or, after a failure, soon will. */
+  /** Stops the reader if it is still running, and waits for it to end. */
   async close(): Promise<void> {
     this.stop()
     await this.reading
@@ -121,7 +121,7 @@ export class SharedInput implements SharedTask<Result> {
 
   /**
    * A segment that is still being written is taken only by a task that has the input to itself. That task may
-   * follow a slow pipe for hours, so it must find itself at the front of the output, where it can print as it goes.
+   * follow a slow pipe for hours, so it must be at the front of the output, where it can print as it goes.
    */
   private get hasSegmentToTake(): boolean {
     return this.untaken.length > (this.running.size > 0 ? 1 : 0)
@@ -205,7 +205,7 @@ export class SharedInput implements SharedTask<Result> {
   }
 
   private release({ place }: Piece): void {
-    if (typeof place === 'number') this.local.slots.giveBack(place)
+    if (typeof place === 'number') this.local.slots.release(place)
     else this.local.job.store.scratch.remove(place.path)
   }
 

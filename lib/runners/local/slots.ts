@@ -1,7 +1,7 @@
 import type { SlotPlan } from '../../input/segments.js'
 import type { WorkerPool } from '../../workers/pool.js'
 
-/** Says which of the slots in the workers' memory are free to hold a piece of a shared input. */
+/** Tracks which of the slots in the workers' memory are free to hold a piece of a shared input. */
 export class Slots {
   private readonly free: number[]
   private isUsed = false
@@ -18,7 +18,7 @@ export class Slots {
     return this.pool.losses > 0
   }
 
-  /** What they may take. It stays resident until the job ends. */
+  /** The memory that they may take. It stays resident until the job ends. */
   get residentBytes(): number {
     return this.isUsed ? this.plan.count * this.plan.bytes : 0
   }
@@ -28,7 +28,7 @@ export class Slots {
     return this.areLost ? undefined : this.free.pop()
   }
 
-  giveBack(slot: number): void {
+  release(slot: number): void {
     this.free.push(slot)
   }
 }

@@ -13,25 +13,25 @@ import { isPermanent } from '../../workers/retry.js'
 import type { ClientLog, FailedAttempt } from './client-log.js'
 import { attemptProblem, jobProblem, whereLogsAre } from './diagnosis.js'
 import { type Hadoop, runStreaming } from './hadoop-client.js'
-import type { AttemptInfo, FailureReport, PhaseName } from './protocol.js'
-import type { Staging } from './staging.js'
+import type { AttemptInfo, FailureReport } from './protocol.js'
 
 /** Riffle's names for the counters that only Hadoop can keep. */
-const HADOOP_COUNTERS = new Map([
-  ['Reduce shuffle bytes', 'REDUCE_SHUFFLE_BYTES'],
-  ['Killed map tasks', 'NUM_KILLED_MAPS'],
-  ['Killed reduce tasks', 'NUM_KILLED_REDUCES'],
-])
+const HADOOP_COUNTERS = {
+  'Reduce shuffle bytes': 'REDUCE_SHUFFLE_BYTES',
+  'Killed map tasks': 'NUM_KILLED_MAPS',
+  'Killed reduce tasks': 'NUM_KILLED_REDUCES',
+}
 
-/** Any other error, such as a full disk, may be its machine's, and Hadoop has other machines to try. */
-const JOB_FAULTS = ['UsageError', 'InputError', 'JobError']
+/** Any other error, such as a full disk, may be caused by the machine, and Hadoop can try another. */
+const JOB_ERRORS = ['UsageError', 'InputError', 'JobError']
 
 /** What the steps of one job share. */
 export interface YarnJob {
   readonly job: SubmittedJob
   readonly tracker: Tracker
   readonly hadoop: Hadoop
-  readonly staging: Staging
+  /** The job's staging folder in HDFS. */
+  readonly hdfsFolder: string
   /** Called whenever the cluster has taken an application. */
   accepted(): void
   /** The machines that have run a task, which stand for the local runner's workers. */
@@ -40,15 +40,14 @@ export interface YarnJob {
 }
 
 /** Adds an attempt that has ended to the job's status. */
-export function noteAttempt({ tracker, hosts }: YarnJob, info: AttemptInfo, error?: string): void {
+export function recordAttempt({ tracker, hosts }: YarnJob, info: AttemptInfo, error?: string): void {
   const { id, host, input, startedAt, finishedAt } = info
-  const phase: PhaseName = id.includes('_m_') ? 'map' : 'reduce'
+  const phase = id.includes('_m_') ? 'map' : 'reduce'
   if (!hosts.includes(host)) hosts.push(host)
   const attempt = tracker.attemptStarted({ id, phase, input, worker: hosts.indexOf(host) }, startedAt)
   tracker.attemptEnded(attempt, error === undefined ? 'succeeded' : 'failed', error, finishedAt)
 }
 
-/** Runs one Streaming job. */
 export class Application {
   private readonly killer = new AbortController()
   /** By task. */
@@ -71,10 +70,10 @@ export class Application {
       onLine: (_, log) => this.follow(log),
     })
     const failed = await this.failedAttempts(log)
-    for (const report of failed) noteAttempt(this.yarn, report, spell(report.failure.message, 'command'))
-    for (const [shown, count] of [...log.counters.values()].flatMap((group) => [...group])) {
-      const name = HADOOP_COUNTERS.get(shown)
-      if (name) tracker.count(name, count)
+    for (const report of failed) recordAttempt(this.yarn, report, spell(report.failure.message, 'command'))
+    for (const [hadoopName, name] of Object.entries(HADOOP_COUNTERS)) {
+      const count = log.counters.get(hadoopName)
+      if (count !== undefined) tracker.count(name, count)
     }
     if (exitCode === 0) return
 
@@ -115,8 +114,8 @@ export class Application {
     this.reports.set(id, report)
     const { failure } = report
     const task = id.replace(/_\d+$/, '')
-    const isOfTheJob = JOB_FAULTS.includes(failure.name)
-    if (isOfTheJob && isPermanent(failure, this.lastFailures.get(task))) this.killer.abort(failure)
+    const isJobFault = JOB_ERRORS.includes(failure.name)
+    if (isJobFault && isPermanent(failure, this.lastFailures.get(task))) this.killer.abort(failure)
     this.lastFailures.set(task, failure)
   }
 }

@@ -1,4 +1,4 @@
-// What Hadoop's job client says on stderr, as data. That log is the one interface that every distribution
+// Parses what Hadoop's job client logs on stderr. That log is the one interface that every distribution
 // has, and it needs no credentials beyond the user's own.
 
 /** `2026-01-02 03:04:05,678 INFO mapreduce.Job: `, or Hadoop 2's `26/01/02 03:04:05 INFO mapreduce.Job: `. */
@@ -29,12 +29,11 @@ export class ClientLog {
   /** Why the job failed or was refused, without Java's stack frames. */
   readonly problem: string[] = []
   readonly failedAttempts: FailedAttempt[] = []
-  /** By group and then by name, both as Hadoop displays them. They come when the job ends. */
-  readonly counters = new Map<string, Map<string, number>>()
-  /** Takes the lines that continue the last entry. Before the first, they are the launcher's complaints. */
+  /** By the names that Hadoop displays. They come when the job ends. */
+  readonly counters = new Map<string, number>()
+  /** Takes the lines that continue the last entry. Before the first, they are the launcher's errors. */
   private continued?: (line: string) => void = (line) => addDetail(this.problem, line)
 
-  /** Takes the next line. */
   read(line: string): void {
     const [prefix, level] = LOG_PREFIX.exec(line) ?? []
     if (prefix !== undefined) this.readEntry(level, line.slice(prefix.length))
@@ -66,7 +65,7 @@ export class ClientLog {
     } else if (/^Job \S+ completed successfully/.test(message)) {
       this.outcome = 'succeeded'
     } else if (/^Counters: \d+/.test(message)) {
-      this.startCounters()
+      this.continued = (line) => this.readCounter(line)
     } else if (level === 'ERROR' && !this.outcome) {
       this.startProblem(message)
     }
@@ -78,16 +77,9 @@ export class ClientLog {
     this.continued(headline)
   }
 
-  private startCounters(): void {
-    let group = new Map<string, number>()
-    this.continued = (line) => {
-      const [, name, value] = /^\t\t(.*)=(-?\d+)$/.exec(line) ?? []
-      if (name !== undefined) group.set(name, Number(value))
-      else if (line.startsWith('\t')) {
-        group = new Map()
-        this.counters.set(line.trim(), group)
-      }
-    }
+  private readCounter(line: string): void {
+    const [, name, value] = /^\t\t(.*)=(-?\d+)$/.exec(line) ?? []
+    if (name !== undefined) this.counters.set(name, Number(value))
   }
 }
 

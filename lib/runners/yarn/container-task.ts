@@ -1,5 +1,5 @@
 // One attempt in a YARN container. The task runs in a worker, exactly as it does locally and under the same
-// watch on memory and time. This thread runs no job code: it moves runs between that worker and Hadoop.
+// memory and time limits. This thread runs no job code: it moves runs between that worker and Hadoop.
 
 import { readSync } from 'node:fs'
 import { text } from 'node:stream/consumers'
@@ -28,7 +28,6 @@ import { PairBlocks, PairFramer } from './raw-bytes.js'
 
 const STDIN = 0
 
-/** What an attempt runs with. */
 export interface Container {
   readonly id: string
   /** The attempt's folder, which Hadoop commits. */
@@ -62,7 +61,7 @@ export async function readAssignment(phase: PhaseName, { reducers }: StepSpec): 
   return { phase, index: work.index, input: describeSplits(work.splits), work }
 }
 
-/** Runs the task, and leaves in the attempt's folder all but its report. */
+/** Runs the task, and leaves everything but its report in the attempt's folder. */
 export function runAssignment(container: Container, { index, work }: Assignment): Promise<Outcome> {
   const { id, folder, stepSpec } = container
   const destination = { ...stepSpec.destination, folder: stepSpec.hasOutputFolder ? folder : undefined }
@@ -74,13 +73,17 @@ async function map(container: Container, spec: AttemptSpec, work: ManifestLine):
   const { pool, hooks, skipBad } = container
   const result = await pool.call('runMapTask', { ...work, ...spec, skipsLeft: skipBad }, hooks)
   const { accounts, firstRejections, keyTypes, runs } = result
-  const shuffled = await send(container, spec.index, runs)
-  const kept = await keep(container, 'map', spec.index, result)
-  return { ...kept, shuffled, accounts, firstRejections, keyTypes }
+  const shuffled = await sendToShuffle(container, spec.index, runs)
+  const saved = await saveAttachments(container, 'map', spec.index, result)
+  return { ...saved, shuffled, accounts, firstRejections, keyTypes }
 }
 
-/** Runs go one after another, unmerged, since Hadoop sorts whatever it is given. */
-async function send({ stepSpec, store }: Container, map: number, runs: readonly Run[]): Promise<number> {
+/** Runs are sent one after another, unmerged, since Hadoop sorts whatever it is given. */
+async function sendToShuffle(
+  { stepSpec, store }: Container,
+  map: number,
+  runs: readonly Run[],
+): Promise<number> {
   const cuts = stepSpec.cuts.map((hex) => Buffer.from(hex, 'hex'))
   const framer = new PairFramer(map, cuts)
   for (const run of runs) {
@@ -99,12 +102,12 @@ async function reduce(container: Container, spec: AttemptSpec): Promise<Outcome>
   const run = await paced(writeRun(context, new PairBlocks((into) => readSync(STDIN, into))))
   const runs = [{ ...run, isUncombined: true }]
   const result = await pool.call('runReduceTask', { ...spec, runs, range: {} }, hooks)
-  const kept = await keep(container, 'reduce', spec.index, result)
-  return { ...kept, shuffled: run.records, heaviestKeys: result.heaviestKeys }
+  const saved = await saveAttachments(container, 'reduce', spec.index, result)
+  return { ...saved, shuffled: run.records, heaviestKeys: result.heaviestKeys }
 }
 
-/** Scratch goes with the container, so what the submitter needs of it is copied out. */
-async function keep(
+/** Scratch is removed with the container, so the files that the submitter needs are copied out. */
+async function saveAttachments(
   { folder, store }: Container,
   phase: PhaseName,
   index: number,

@@ -32,11 +32,11 @@ import {
   thisPlatform,
 } from './protocol.js'
 
-/** Hadoop takes any line on stderr as a sign of life. Whether the worker is alive is for the pool to say. */
+/** Hadoop takes any line on stderr as a sign of life. The pool times out a worker that hangs. */
 const STATUS_EVERY_MS = 5000
-/** Hadoop allows a job 120 counters, so only these are shown on its pages. The report has them all. */
+/** Hadoop allows a job 120 counters, so only these are shown on its pages. The task's report has every counter. */
 const SHOWN_COUNTERS = /^(?:MAP|REDUCE)_(?:INPUT|OUTPUT)_RECORDS$/
-const ADD_ON_TROUBLE = /native binding|Cannot find module|\.node\b/i
+const ADD_ON_ERROR = /native binding|Cannot find module|\.node\b/i
 
 ownProcess()
 const startedAt = Date.now()
@@ -51,22 +51,13 @@ const scratchFolder = resolve(mkdtempSync('scratch-'))
 const scratchKey = job.encryptSpills ? randomBytes(32) : undefined
 // The spill codec changes no result. If it cannot be loaded here, spills are left uncompressed.
 const spillCodec = await spillCodecNamed(job.settings.spillCodec, []).catch(() => undefined)
-const sideFiles = Object.entries(job.settings.sideFiles).map(([name, path]) => [
-  name,
-  resolve(LINKS.shipment, path),
-])
+const sideFiles = Object.fromEntries(
+  Object.entries(job.settings.sideFiles).map(([name, path]) => [name, resolve(LINKS.shipment, path)]),
+)
+const settings = { ...job.settings, sideFiles, spillCodec: spillCodec ? job.settings.spillCodec : 'none' }
 let uncaughtError: Error | undefined
 const pool = new WorkerPool({
-  config: {
-    bundle: resolve(LINKS.shipment, 'job.mjs'),
-    scratchFolder,
-    scratchKey,
-    settings: {
-      ...job.settings,
-      spillCodec: spillCodec ? job.settings.spillCodec : 'none',
-      sideFiles: Object.fromEntries(sideFiles),
-    },
-  },
+  config: { bundle: resolve(LINKS.shipment, 'job.mjs'), scratchFolder, scratchKey, settings },
   memory: planMemory(job.memoryBytes, 1),
   workers: 1,
   timeoutMs: job.taskTimeoutMs,
@@ -79,8 +70,9 @@ const pool = new WorkerPool({
 async function run(): Promise<void> {
   let fraction = 0
   let status = task.input
-  const tell = () => console.error(`reporter:status:${Math.floor(100 * fraction)}% ${printable(status)}`)
-  setInterval(tell, STATUS_EVERY_MS).unref()
+  const reportStatus = () =>
+    console.error(`reporter:status:${Math.floor(100 * fraction)}% ${printable(status)}`)
+  setInterval(reportStatus, STATUS_EVERY_MS).unref()
   pool.start(1)
   const hooks = {
     progress(done: number) {
@@ -91,10 +83,8 @@ async function run(): Promise<void> {
     },
   }
   const store = { scratch: new Scratch(() => scratchFolder), codec: spillCodec, key: scratchKey }
-  const outcome = await runAssignment(
-    { id, folder, stepSpec, pool, hooks, store, skipBad: job.settings.skipBad },
-    task,
-  )
+  const container = { id, folder, stepSpec, pool, hooks, store, skipBad: settings.skipBad }
+  const outcome = await runAssignment(container, task)
   if (uncaughtError) throw uncaughtError
   await save(inside(folder, attachmentName('report', task.phase, task.index)), { ...info(), ...outcome })
   for (const [name, count] of Object.entries(outcome.counters)) {
@@ -108,7 +98,7 @@ async function explain(error: unknown): Promise<Failure> {
     error instanceof WorkerFailure
       ? await explainFailure({ pool, settings: job }, error, id, known)
       : failureOf(error)
-  if (job.platform === thisPlatform() || !ADD_ON_TROUBLE.test(spell(failure.message, 'api'))) return failure
+  if (job.platform === thisPlatform() || !ADD_ON_ERROR.test(spell(failure.message, 'api'))) return failure
   const advice =
     `The native add-ons that came with the job are for ${job.platform}, but ${hostname()} is ${thisPlatform()}. ` +
     `Submit from such a machine, or first add each add-on's package for ${thisPlatform()} with npm install --force.`

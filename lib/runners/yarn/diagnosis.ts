@@ -1,4 +1,4 @@
-// Why Hadoop refused or failed a job, in words for the user, when no task could say so itself.
+// Explains why Hadoop refused or failed a job, when no task has left a report.
 
 import { RiffleError } from '../../base/errors.js'
 import { type Message, message, option } from '../../base/message.js'
@@ -28,25 +28,25 @@ const BY_EXIT_CODE = new Map([
 
 /** Why an attempt that left no report failed. */
 export function attemptProblem({ id, details }: FailedAttempt): Message {
-  const said = plainly(details)
-  const exitCode = Number(/subprocess failed with code (\d+)/.exec(said)?.[1])
+  const diagnostics = cleanDiagnostics(details)
+  const exitCode = Number(/subprocess failed with code (\d+)/.exec(diagnostics)?.[1])
   const known = BY_EXIT_CODE.get(exitCode)
   if (known) return message`The task ${id} failed: ${known}`
-  const advice = /beyond (?:the )?'?virtual'? memory/i.test(said)
+  const advice = /beyond (?:the )?'?virtual'? memory/i.test(diagnostics)
     ? '\nNode reserves far more address space than it uses. Ask for yarn.nodemanager.vmem-check-enabled=false, or raise -D mapreduce.map.memory.mb and mapreduce.reduce.memory.mb.'
     : ''
-  return `The task ${id} failed: ${said}${advice}`
+  return `The task ${id} failed: ${diagnostics}${advice}`
 }
 
 /** The error for a job that was refused, or that ended for a reason other than a task's failure. */
 export function jobProblem(log: ClientLog, { queue }: Settings): RiffleError {
-  const said = plainly(log.problem) || 'the hadoop command ended without saying why.'
+  const diagnostics = cleanDiagnostics(log.problem) || 'the hadoop command ended without saying why.'
   const { applicationId: id, outcome } = log
   const refusal = aclRefusal(log, queue)
-  if (refusal) return new RiffleError(message`${refusal}\n${said}`)
-  if (!id) return new RiffleError(`Hadoop refused the job: ${said}`)
-  if (outcome === 'killed') return new RiffleError(`${id} was killed on the cluster: ${said}`)
-  return new RiffleError(`${id} failed: ${said}\n${whereLogsAre(log)}`)
+  if (refusal) return new RiffleError(message`${refusal}\n${diagnostics}`)
+  if (!id) return new RiffleError(`Hadoop refused the job: ${diagnostics}`)
+  if (outcome === 'killed') return new RiffleError(`${id} was killed on the cluster: ${diagnostics}`)
+  return new RiffleError(`${id} failed: ${diagnostics}\n${whereLogsAre(log)}`)
 }
 
 /** What to say if the queue's ACL refused the job. */
@@ -56,12 +56,11 @@ export function aclRefusal({ problem }: ClientLog, queue?: string): Message | un
   return message`${name} refused the job: its ACL does not let you submit. Name another with ${option('queue')}.`
 }
 
-/** How to read the containers' logs. */
 export function whereLogsAre({ applicationId }: ClientLog): string {
   return `The tasks' logs: yarn logs -applicationId ${applicationId}`
 }
 
-function plainly(lines: readonly string[]): string {
+function cleanDiagnostics(lines: readonly string[]): string {
   const distinct = new Set(lines.map((line) => line.replace(/^Caused by: /, '').replace(JAVA_WRAPPING, '')))
   return printableLines([...distinct].join('\n'))
 }

@@ -4,7 +4,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
-import { delimiter, dirname, join, resolve } from 'node:path'
+import { basename, delimiter, dirname, join, resolve } from 'node:path'
 import split2 from 'split2'
 import { UsageError } from '../../base/errors.js'
 import { message, option } from '../../base/message.js'
@@ -21,31 +21,24 @@ const JAR_FOLDERS = [
   'libexec/share/hadoop/tools/lib',
 ]
 const STREAMING_JAR = /^hadoop-streaming(?!.*(?:sources|tests)).*\.jar$/
-/** `mapred job`, reached through the one command that we know of. */
+/** `mapred job`, as a class that the `hadoop` command can run. */
 const JOB_COMMAND = 'org.apache.hadoop.mapred.JobClient'
-const TIDY_TIMEOUT_MS = 60_000
+/** The generic options, which may say where the cluster is. */
+const CLUSTER_OPTIONS = ['-D', '-conf', '-fs', '-jt']
+const CLEANUP_TIMEOUT_MS = 60_000
 /** How long a stopped client may take to remove the copies of the job's jar that it has in /tmp. */
 const GRACE_MS = 3000
 
-/** An installed Hadoop client. */
 export interface Hadoop {
   readonly command: string
   readonly streamingJar: string
 }
 
-/** How a caller follows its job. */
-export interface StreamingOptions {
+interface StreamingOptions {
   /** Kills the job. */
-  readonly signal?: AbortSignal
-  /** Called with each line that Hadoop prints, once the log has taken it in. */
-  onLine?(line: string, log: ClientLog, from: 'stdout' | 'stderr'): void
-}
-
-/** How a job ended. */
-export interface StreamingResult {
-  /** Hadoop Streaming's own, or undefined if the client was killed. */
-  readonly exitCode?: number
-  readonly log: ClientLog
+  readonly signal: AbortSignal
+  /** Called with each line that Hadoop prints, once the log has parsed it. */
+  onLine(line: string, log: ClientLog): void
 }
 
 /** Finds `hadoop` in HADOOP_HOME or on PATH, and the Streaming jar in HADOOP_STREAMING_JAR or beside it. */
@@ -74,35 +67,36 @@ function jarBeside(command: string): string | undefined {
   const home = dirname(dirname(realpathSync(command)))
   return JAR_FOLDERS.map((folder) => join(home, folder))
     .filter(existsSync)
-    .flatMap((folder) =>
-      readdirSync(folder).flatMap((name) => (STREAMING_JAR.test(name) ? join(folder, name) : [])),
-    )
-    .at(0)
+    .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+    .find((path) => STREAMING_JAR.test(basename(path)))
 }
 
-/** Runs `hadoop jar hadoop-streaming.jar ARGS`. Resolves however the job ends, even by `signal`. */
+/** Runs the Streaming jar, and resolves however the job ends. A client that was killed has no `exitCode`. */
 export async function runStreaming(
   hadoop: Hadoop,
   args: readonly string[],
-  { signal, onLine }: StreamingOptions = {},
-): Promise<StreamingResult> {
+  { signal, onLine }: StreamingOptions,
+): Promise<{ exitCode?: number; log: ClientLog }> {
   const log = new ClientLog()
   const exitCode = await runHadoop(hadoop, ['jar', hadoop.streamingJar, ...args], signal, (line, from) => {
     if (from === 'stderr') log.read(line)
-    onLine?.(line, log, from)
+    onLine(line, log)
   })
   // The client may have been stopped just after it sent the job, and before it said so.
   const mayHaveBeenSent = exitCode === undefined || (exitCode !== 0 && log.applicationId !== undefined)
-  if (mayHaveBeenSent) await tidyUp(hadoop, log, clusterOptions(args))
+  if (mayHaveBeenSent) await cleanUp(hadoop, log, args)
   return { exitCode, log }
 }
 
-/** Stopping the client does not stop its job, and one that ends before its master starts leaves its files. */
-async function tidyUp(hadoop: Hadoop, log: ClientLog, options: readonly string[]): Promise<void> {
+/** Stopping the client does not stop its job, and a job that ends before its master starts leaves its staging files. */
+async function cleanUp(hadoop: Hadoop, log: ClientLog, jobArgs: readonly string[]): Promise<void> {
   const { jobId, applicationId, stagingFolder, outcome } = log
   if (!jobId || jobId.startsWith('job_local')) return
+  const options = jobArgs.flatMap((arg, at) =>
+    CLUSTER_OPTIONS.includes(arg) ? jobArgs.slice(at, at + 2) : [],
+  )
   const run = (command: string, ...args: string[]) =>
-    runHadoop(hadoop, [command, ...options, ...args], AbortSignal.timeout(TIDY_TIMEOUT_MS), () => {})
+    runHadoop(hadoop, [command, ...options, ...args], AbortSignal.timeout(CLEANUP_TIMEOUT_MS), () => {})
   if (!outcome && (await run(JOB_COMMAND, '-kill', jobId)) !== 0 && applicationId) {
     process.emitWarning(`The job may still be running. Stop it with: yarn application -kill ${applicationId}`)
   } else if (stagingFolder) {
@@ -110,21 +104,13 @@ async function tidyUp(hadoop: Hadoop, log: ClientLog, options: readonly string[]
   }
 }
 
-/** The generic options, which may be what says where the cluster is. */
-function clusterOptions(args: readonly string[]): string[] {
-  return args.flatMap((arg, at) => {
-    if (['-D', '-conf', '-fs', '-jt'].includes(arg)) return args.slice(at, at + 2)
-    return /^-D.+=/.test(arg) ? arg : []
-  })
-}
-
 async function runHadoop(
   { command }: Hadoop,
   args: readonly string[],
-  signal: AbortSignal | undefined,
+  signal: AbortSignal,
   onLine: (line: string, from: 'stdout' | 'stderr') => void,
 ): Promise<number | undefined> {
-  if (signal?.aborted) return undefined
+  if (signal.aborted) return undefined
   const child = spawn(command, args, {
     env: { ...process.env, HADOOP_ROOT_LOGGER: 'INFO,console' },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -138,7 +124,7 @@ async function runHadoop(
     deadline = setTimeout(killGroup, GRACE_MS, pid)
     child.once('close', () => clearTimeout(deadline))
   }
-  signal?.addEventListener('abort', stop)
+  signal.addEventListener('abort', stop)
   const drained = (['stdout', 'stderr'] as const).map(async (from) => {
     for await (const line of child[from].pipe(split2())) onLine(line, from)
   })
@@ -152,6 +138,6 @@ async function runHadoop(
     stop()
     throw error
   } finally {
-    signal?.removeEventListener('abort', stop)
+    signal.removeEventListener('abort', stop)
   }
 }

@@ -8,11 +8,9 @@
 //
 // Hadoop commits one attempt's folder for each task, so a report always describes the files beside it.
 
-import type { FileAccount } from '../../input/split.js'
-import type { Rejection } from '../../input/split-reader.js'
 import { taskFileName } from '../../output/part-files.js'
-import type { AttemptResult, MapWork, TaskDestination, TaskSettings } from '../../task/spec.js'
-import type { KeyCount } from '../../task/status.js'
+import type { TaskResult } from '../../scheduler/task-results.js'
+import type { MapWork, TaskDestination, TaskSettings } from '../../task/spec.js'
 import type { Failure } from '../../workers/failure.js'
 
 /** What the distributed cache calls each thing in a container's folder. */
@@ -61,22 +59,18 @@ export interface AttemptInfo {
   readonly finishedAt: number
 }
 
-/** The scratch files that an attempt copies beside its report: its held part, bad records, and copy for `results()`. */
+/** The scratch files that an attempt copies beside its report: its staged part, bad records, and copy for `results()`. */
 export type Attachment = 'staged' | 'rejects' | 'copy'
 
 /** What a successful attempt leaves. */
-export interface TaskReport
-  extends AttemptInfo,
-    Pick<AttemptResult, 'counters' | 'timings' | 'files' | 'headers'> {
+export interface TaskReport extends AttemptInfo, Omit<TaskResult, 'id' | 'input'> {
+  /** The names of the files that it made in its folder. */
+  readonly files: readonly string[]
   /** How many records it gave to the shuffle, or took from it. */
   readonly shuffled: number
   readonly attachedBytes: Partial<Record<Attachment, number>>
-  /** In base64: the header of its held part. */
+  /** In base64: the header of its staged part. */
   readonly header?: string
-  readonly accounts?: readonly FileAccount[]
-  readonly firstRejections?: readonly Rejection[]
-  readonly keyTypes?: readonly string[]
-  readonly heaviestKeys?: readonly KeyCount[]
 }
 
 /** What a failed attempt leaves. */

@@ -1,8 +1,8 @@
-// Runs to and from Hadoop's shuffle, as Streaming's rawbytes.
+// Converts runs to and from Streaming's rawbytes, for Hadoop's shuffle.
 //
 //   pair = keyBytes:i32be  route[4] sortKey map:u32be ordinal:u48be  valueBytes:i32be  value
 //
-// Hadoop sorts keys as unsigned bytes, and leaves the order of equal ones open. No sort key is a prefix of
+// Hadoop sorts keys as unsigned bytes, and does not define the order of equal ones. No sort key is a prefix of
 // another, so what follows it only breaks ties, and it breaks them in input order.
 
 import { RiffleError } from '../../base/errors.js'
@@ -97,11 +97,11 @@ export class PairBlocks implements Blocks {
 
   private addRecord(): boolean {
     const { input, records } = this
-    if (!this.hold(LENGTH_BYTES)) return false
+    if (!this.fill(LENGTH_BYTES)) return false
     const keyEnd = LENGTH_BYTES + input.view.getInt32(this.pairAt)
-    this.hold(keyEnd + LENGTH_BYTES)
+    this.fill(keyEnd + LENGTH_BYTES)
     const end = keyEnd + LENGTH_BYTES + input.view.getInt32(this.pairAt + keyEnd)
-    this.hold(end)
+    this.fill(end)
 
     const at = this.pairAt
     records.begin()
@@ -114,7 +114,7 @@ export class PairBlocks implements Blocks {
   }
 
   /** Reads until this much of the next pair is here. False if there is no next pair. */
-  private hold(bytes: number): boolean {
+  private fill(bytes: number): boolean {
     const { input } = this
     while (input.at - this.pairAt < bytes) {
       input.discard(this.pairAt)

@@ -1,11 +1,11 @@
-// All that a container needs but Node, as one archive for the distributed cache.
+// Everything that a container needs except Node, as one archive for the distributed cache.
 //
 //   run.sh                finds Node, and starts container.js
 //   job.json              a ShippedJob
 //   job.mjs               the job, with a source map that names the submitter's files
 //   engine/               the engine's built files
 //   engine/node_modules/  its packages
-//   node_modules/         the job's packages that stay outside its bundle
+//   node_modules/         the job's packages that are external to its bundle
 //   apart/N/              a second version of one of those, or a lone add-on
 //   side/N/               side files, and unpacked archives
 
@@ -22,7 +22,7 @@ import { copyPackage, copyPackages } from './packages.js'
 import { EXIT_CODES, LINKS, type ShippedJob, thisPlatform } from './protocol.js'
 
 /** These build, pack and start a job, which a container never does. */
-const SUBMITTERS_PACKAGES = ['commander', 'esbuild', 'string-width', 'tar', 'yauzl']
+const SUBMITTER_PACKAGES = ['commander', 'esbuild', 'string-width', 'tar', 'yauzl']
 
 const LAUNCHER = `for node in "$PWD"/${LINKS.node}/bin/node "$PWD"/${LINKS.node}/*/bin/node; do
   [ -x "$node" ] && PATH=\${node%/*}:$PATH && break
@@ -61,7 +61,8 @@ export async function packShipment(job: ShipmentInput): Promise<string> {
 }
 
 async function addJob({ code }: ShipmentInput, root: string): Promise<void> {
-  const places = new Map<string, { source: string; target: string }>()
+  /** The package or add-on that each external specifier points into. */
+  const sources = new Map<string, string>()
   const named = new Map<string, string>()
   const apart: string[] = []
   /** Side by side where they can be, so that a package which two others need is loaded once. */
@@ -77,25 +78,24 @@ async function addJob({ code }: ShipmentInput, root: string): Promise<void> {
       return `./engine/${relative(ENGINE_FOLDER, file).replaceAll('\\', '/')}`
     const source = packageRootOf(file) ?? file
     const specifier = `./${join(targetOf(source), relative(source, file))}`
-    places.set(specifier, { source, target: targetOf(source) })
+    sources.set(specifier, source)
     return specifier
   }
 
-  const used = new Map<string, string>()
-  for (const specifier of await bundleJob(code, join(root, 'job.mjs'), relocate)) {
-    const place = places.get(specifier)
-    if (place) used.set(place.source, join(root, place.target))
-  }
+  const imports = await bundleJob(code, join(root, 'job.mjs'), relocate)
+  const used = new Set([...imports].flatMap((specifier) => sources.get(specifier) ?? []))
   const visible = new Map([...named].filter(([, source]) => used.has(source)))
-  for (const [source, target] of used)
+  for (const source of used) {
+    const target = join(root, targetOf(source))
     await (source.endsWith('.node') ? cp(source, target) : copyPackage(source, target, visible))
+  }
 }
 
 async function addEngine(folder: string): Promise<void> {
   await cp(ENGINE_FOLDER, folder, { recursive: true, filter: (path) => !path.endsWith('.d.ts') })
   await writeFile(join(folder, 'package.json'), '{ "type": "module" }\n')
   const packages = dependenciesOf(join(ENGINE_FOLDER, '..'))
-  for (const name of SUBMITTERS_PACKAGES) packages.delete(name)
+  for (const name of SUBMITTER_PACKAGES) packages.delete(name)
   await copyPackages(packages, folder)
 }
 

@@ -17,9 +17,10 @@ import { CLUSTER_TASK_BYTES } from '../runner.js'
 const INPUT_BYTES_PER_REDUCER = 1 << 30
 const MAX_DEFAULT_REDUCERS = 1000
 const SAMPLED_FILES = 256
-const SAMPLED_PLACES = 64
-const RECORDS_PER_PLACE = 2000
-const MIN_PLACE_BYTES = 64 << 10
+const SAMPLE_POINTS = 64
+/** At each point. */
+const SAMPLE_RECORDS = 2000
+const MIN_POINT_BYTES = 64 << 10
 /** A run's index has at most 256 keys, so many reducers need a sample of several runs. */
 const REDUCERS_PER_SAMPLE_TASK = 16
 
@@ -42,22 +43,14 @@ export async function rangesFor(
   const { hasPartition, reducers = defaultReducers(maps) } = job.plan.steps[step]
   if (reducers === 0) return []
   if (hasPartition || reducers === 1) return partitionRanges(reducers)
-  const places = await placesToSample(job, step, maps)
+  const points = await samplePoints(job, step, maps)
   const runs: Run[] = []
-  for (const [index, work] of sampleTasks(places, reducers).entries()) {
+  for (const [index, work] of sampleTasks(points, reducers).entries()) {
     const id = `attempt_sample_${step + 1}_m_${index}`
     const destination = { kind: 'staged', typed: true, folder: join(job.stagingFolder, id) } as const
-    const spec = {
-      ...work,
-      id,
-      step,
-      index,
-      destination,
-      skipsLeft: Infinity,
-      sampleRecords: RECORDS_PER_PLACE,
-    }
+    const spec = { ...work, id, step, index, destination, skipsLeft: Infinity, sampleRecords: SAMPLE_RECORDS }
     try {
-      runs.push(...(await job.pool.call('runMapTask', spec, { progress() {} })).runs)
+      runs.push(...(await job.pool.call('runMapTask', spec)).runs)
     } catch (error) {
       // The code may need what only the cluster has. If the fault is real, a task will report it.
       if (!(error instanceof WorkerFailure)) throw error
@@ -72,28 +65,31 @@ function defaultReducers(maps: readonly PlannedMap[]): number {
   return Math.max(1, Math.min(MAX_DEFAULT_REDUCERS, Math.ceil(bytes / INPUT_BYTES_PER_REDUCER)))
 }
 
-/** Planning again, for small tasks, finds where the files can be entered in the middle. */
-async function placesToSample(job: SubmittedJob, step: number, maps: readonly PlannedMap[]) {
+/** Plans again with small tasks, to find offsets inside the files at which reading can start. */
+async function samplePoints(job: SubmittedJob, step: number, maps: readonly PlannedMap[]) {
   const inputs = job.plan.steps[step].inputNames.map((name, input) => {
     const splits = maps.flatMap((map) => (map.input === input ? map.splits : []))
     const files = new Map(splits.map(({ file }) => [file.path, file]))
-    return [name, evenly([...files.values()], SAMPLED_FILES)] as const
+    return [name, pickEvenly([...files.values()], SAMPLED_FILES)] as const
   })
   const bytes = inputs.flatMap(([, files]) => files).reduce((total, { size }) => total + size, 0)
-  const taskBytes = Math.max(MIN_PLACE_BYTES, bytes / SAMPLED_PLACES)
+  const taskBytes = Math.max(MIN_POINT_BYTES, bytes / SAMPLE_POINTS)
   const request = { files: Object.fromEntries(inputs), workers: 1, maxMaps: Infinity, taskBytes }
   const tasks =
     step === 0
       ? (await withRetries(job, () => job.pool.call('planJob', request))).maps
       : await mapsReading(job, inputs[0][1], taskBytes)
-  return evenly(tasks, SAMPLED_PLACES).map(({ input, splits }) => ({ input, splits: evenly(splits, 2) }))
+  return pickEvenly(tasks, SAMPLE_POINTS).map(({ input, splits }) => ({
+    input,
+    splits: pickEvenly(splits, 2),
+  }))
 }
 
-/** As few as will do, since each runs the job's `setup`. */
-function sampleTasks(places: readonly MapWork[], reducers: number): MapWork[] {
-  const perTask = Math.ceil((places.length * REDUCERS_PER_SAMPLE_TASK) / reducers)
+/** As few tasks as possible, since each runs the job's `setup`. */
+function sampleTasks(points: readonly MapWork[], reducers: number): MapWork[] {
+  const perTask = Math.ceil((points.length * REDUCERS_PER_SAMPLE_TASK) / reducers)
   const tasks: MapWork[] = []
-  for (const { input, splits } of places) {
+  for (const { input, splits } of points) {
     const last = tasks.at(-1)
     if (last?.input !== input || last.splits.length >= perTask) tasks.push({ input, splits })
     else tasks[tasks.length - 1] = { input, splits: [...last.splits, ...splits] }
@@ -101,7 +97,7 @@ function sampleTasks(places: readonly MapWork[], reducers: number): MapWork[] {
   return tasks
 }
 
-function evenly<T>(items: readonly T[], most: number): T[] {
+function pickEvenly<T>(items: readonly T[], most: number): T[] {
   const count = Math.min(most, items.length)
   return Array.from({ length: count }, (_, index) => items[Math.floor((index * items.length) / count)])
 }

@@ -48,13 +48,13 @@ const REPLACED: readonly [RegExp, Message][] = [
 ]
 
 /** What differs from one step to the next. */
-export interface StepFiles {
+export interface StepArguments {
   readonly name: string
   readonly reducers: number
   /** Paths or URLs, by what a container calls them. */
   readonly archives: Readonly<Record<string, string>>
   /** On this machine. */
-  readonly order: string
+  readonly specFile: string
   /** In HDFS. */
   readonly manifest: string
   readonly output: string
@@ -74,13 +74,12 @@ export function checkYarnSettings({ define, nodeArchive }: Settings): void {
       message`${option('nodeArchive')} takes a .tar.gz, .tgz or .tar for YARN to unpack, not ${describe(nodeArchive)}.`,
     )
   }
-  if (!schemeOf(nodeArchive) && !existsSync(nodeArchive)) {
+  if (!schemeOf(nodeArchive) && !existsSync(nodeArchive))
     throw new UsageError(message`${option('nodeArchive')}: ${printable(nodeArchive)} does not exist.`)
-  }
 }
 
 /** The arguments that follow `hadoop jar hadoop-streaming.jar`. */
-export function streamingArguments(settings: Settings, step: StepFiles): string[] {
+export function streamingArguments(settings: Settings, step: StepArguments): string[] {
   const { queue, reservation, encryptSpills, define } = settings
   const all = {
     'mapreduce.job.name': step.name,
@@ -95,7 +94,7 @@ export function streamingArguments(settings: Settings, step: StepFiles): string[
   const command = `/bin/sh ${LINKS.shipment}/run.sh`
   return [
     ...Object.entries(all).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
-    ...['-archives', archives.join(','), '-files', cacheEntry(step.order, LINKS.step)],
+    ...['-archives', archives.join(','), '-files', cacheEntry(step.specFile, LINKS.step)],
     ...['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat', '-input', step.manifest],
     ...['-partitioner', 'org.apache.hadoop.mapred.lib.BinaryPartitioner'],
     ...['-mapper', `${command} map`, '-reducer', step.reducers === 0 ? 'NONE' : `${command} reduce`],

@@ -5,6 +5,7 @@ import { symlink, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { TaskResults } from '../../scheduler/task-results.js'
+import { hdfs } from '../../storage/hdfs.js'
 import { storageFor } from '../../storage/locate.js'
 import { inside, schemeOf } from '../../storage/paths.js'
 import type { PlannedMap } from '../../task/plan.js'
@@ -12,48 +13,41 @@ import type { Runner } from '../runner.js'
 import { Application, type YarnJob } from './application.js'
 import { findHadoop } from './hadoop-client.js'
 import { LINKS, type ManifestLine, type StepSpec } from './protocol.js'
-import { withInputsShared } from './shared-inputs.js'
 import { packShipment } from './shipment.js'
-import { Staging } from './staging.js'
+import { makeStagingFolder } from './staging.js'
 import { mapsReading, rangesFor } from './step-plan.js'
-import { StepResults } from './step-results.js'
-import { checkYarnSettings, type StepFiles, streamingArguments } from './streaming-arguments.js'
+import { collectStep, deliverOutput, type FinishedStep, stagedParts } from './step-results.js'
+import { checkYarnSettings, type StepArguments, streamingArguments } from './streaming-arguments.js'
+import { uploadInputs } from './uploads.js'
 
 /** Tasks cannot see each other's copies for `results()`, so each may take a few times its share. */
 const COPY_SHARES = 4
 
-/** The YARN runner. */
 export const runOnYarn: Runner = async (job, tracker, accepted) => {
   checkYarnSettings(job.settings)
   const hadoop = findHadoop()
-  const staging = await Staging.create(job.settings.define)
+  const hdfsFolder = await makeStagingFolder(job.settings.define)
   try {
-    const yarn: YarnJob = {
-      job,
-      tracker,
-      hadoop,
-      staging,
-      accepted,
-      hosts: [],
-      results: new TaskResults(job, tracker),
-    }
+    const results = new TaskResults(job, tracker)
+    const yarn: YarnJob = { job, tracker, hadoop, hdfsFolder, accepted, hosts: [], results }
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
     for (const { splits } of job.plan.maps) tracker.expectAccounts(splits)
-    let maps = await withInputsShared(staging, job.plan.maps, job.signal)
+    let maps = await uploadInputs(hdfsFolder, job.plan.maps, job.signal)
     for (let step = 0; ; step++) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })
-      const results = await runStep(yarn, archives, step, maps)
+      const finished = await runStep(yarn, archives, step, maps)
+      const writers = await collectStep(yarn, finished)
       tracker.advance({ map: 1, reduce: 1 })
-      if (step === steps - 1) return await results.deliver()
-      maps = await mapsReading(job, await results.parts())
+      if (step === steps - 1) return await deliverOutput(job, writers)
+      maps = await mapsReading(job, await stagedParts(writers, step))
     }
   } finally {
-    await staging.remove()
+    await hdfs.remove(hdfsFolder).catch(() => {}) // a later job removes what is left
   }
 }
 
-async function archivesOf(job: SubmittedJob): Promise<StepFiles['archives']> {
+async function archivesOf(job: SubmittedJob): Promise<StepArguments['archives']> {
   const { nodeArchive } = job.settings
   const archives = { [LINKS.shipment]: await packShipment(job) }
   if (nodeArchive === undefined) return archives
@@ -66,38 +60,32 @@ async function archivesOf(job: SubmittedJob): Promise<StepFiles['archives']> {
 
 async function runStep(
   yarn: YarnJob,
-  archives: StepFiles['archives'],
+  archives: StepArguments['archives'],
   step: number,
   maps: readonly PlannedMap[],
-) {
-  const { job, staging } = yarn
+): Promise<FinishedStep> {
+  const { job, hdfsFolder } = yarn
   const id = `step-${step + 1}`
   const ranges = await rangesFor(job, step, maps)
   const reducers = ranges.length
-  const stepOrder: StepSpec = {
+  const stepSpec: StepSpec = {
     step,
     reducers,
     cuts: ranges.flatMap(({ from }) => (from ? Buffer.from(from).toString('hex') : [])),
     destination: destinationOf(job, step, reducers || maps.length),
     hasOutputFolder: job.committer !== undefined,
-    failuresFolder: inside(staging.folder, 'failures'),
+    failuresFolder: inside(hdfsFolder, 'failures'),
   }
-  const order = join(job.stagingFolder, `${id}.json`)
-  await writeFile(order, JSON.stringify(stepOrder))
-  const manifest = await staging.write(`${id}.manifest`, manifestOf(maps))
-  const finished = { step, maps, reducers, ...(await outputOf(yarn, id)) }
+  const specFile = join(job.stagingFolder, `${id}.json`)
+  await writeFile(specFile, JSON.stringify(stepSpec))
+  const manifest = inside(hdfsFolder, `${id}.manifest`)
+  await hdfs.create(manifest, maps.map(manifestLine))
+  const { id: outputId, folder: output } = await outputFolderOf(yarn, id)
   const { steps } = job.plan
   const name = steps.length > 1 ? `${job.name} (step ${step + 1} of ${steps.length})` : job.name
-  const args = streamingArguments(job.settings, {
-    name,
-    reducers,
-    archives,
-    order,
-    manifest,
-    output: finished.folder,
-  })
-  await new Application(yarn, stepOrder.failuresFolder).run(args)
-  return StepResults.take(yarn, finished)
+  const args = streamingArguments(job.settings, { name, reducers, archives, specFile, manifest, output })
+  await new Application(yarn, stepSpec.failuresFolder).run(args)
+  return { step, maps, reducers, id: outputId, folder: output }
 }
 
 function destinationOf(
@@ -107,23 +95,18 @@ function destinationOf(
 ): StepSpec['destination'] {
   if (step < plan.steps.length - 1) return { kind: 'staged', typed: true }
   if (stream) return { kind: 'staged', typed: stream.typed }
-  return {
-    kind: 'file',
-    typed: false,
-    copyBytes: (resultsCopy?.limitBytes ?? 0) * Math.min(1, COPY_SHARES / parts),
-  }
+  const copyBytes = (resultsCopy?.limitBytes ?? 0) * Math.min(1, COPY_SHARES / parts)
+  return { kind: 'file', typed: false, copyBytes }
 }
 
-function* manifestOf(maps: readonly PlannedMap[]): Generator<Buffer> {
-  for (const [index, { input, splits }] of maps.entries()) {
-    yield Buffer.from(`${JSON.stringify({ index, input, splits } satisfies ManifestLine)}\n`)
-  }
+function manifestLine({ input, splits }: PlannedMap, index: number): Buffer {
+  return Buffer.from(`${JSON.stringify({ index, input, splits } satisfies ManifestLine)}\n`)
 }
 
 /** Where Hadoop writes: in the staged output if it can, since a rename cannot cross encryption zones. */
-async function outputOf({ job: { committer }, staging }: YarnJob, name: string) {
+async function outputFolderOf({ job: { committer }, hdfsFolder }: YarnJob, name: string) {
   const storage = committer && (await storageFor(committer.path))
-  if (!committer || !storage?.hadoopCanWrite) return { id: name, folder: inside(staging.folder, name) }
+  if (!committer || !storage?.hadoopCanWrite) return { id: name, folder: inside(hdfsFolder, name) }
   await storage.makeFolder(committer.folderOf('yarn'), 0o700)
   return { id: `yarn/${name}`, folder: committer.folderOf(`yarn/${name}`) }
 }

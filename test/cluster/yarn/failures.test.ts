@@ -1,4 +1,4 @@
-// What happens on YARN when a container is lost, the job's code throws, the user gives up, or the cluster says no.
+// What happens on YARN when a container is lost, the job's code throws, the user kills the job, or the cluster refuses the job.
 
 import { chmodSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -97,7 +97,7 @@ test("the job's error reaches the terminal with its record and line, after two a
   await expectNothingLeft(box)
 })
 
-test('code that takes more than --memory is told so, even on its last attempt', async () => {
+test('exceeding --memory is reported as that, even on its last attempt', async () => {
   const box = await clusterSandbox({
     'in.txt': 'a\n',
     'job.ts': jobText(`map() { for (const kept = []; ; ) kept.push(Buffer.alloc(1 << 20, 1)) }`),

@@ -31,7 +31,7 @@ test.each([
     expect.stringMatching(/^Task failed task_/),
     expect.stringMatching(/^Job failed/),
   ])
-  expect(log.counters.get('Job Counters').get('Failed map tasks')).toBe(2)
+  expect(log.counters.get('Failed map tasks')).toBe(2)
   expect(log.failedAttempts.map((attempt) => spell(attemptProblem(attempt), 'command'))).toEqual([
     expect.stringMatching(/_m_000000_0 failed: there is no node.*--node-archive/),
   ])
@@ -59,7 +59,7 @@ test.each([
   const script = `#!/bin/sh
     [ "$1" = fs ] && { echo "$@" > ${box.path('removed')}; exit; }
     [ "$1" = jar ] || { echo "$@" > ${box.path('killed')}; exit; }
-    trap 'touch ${box.path('tidied')}; exit 143' TERM
+    trap 'touch ${box.path('cleaned')}; exit 143' TERM
     cat ${box.path('log')} >&2
     ${ending === 'dies' ? 'exit 5' : '(echo waiting; exec sleep 60) & wait'}`
   const command = box.write('hadoop', script)
@@ -74,7 +74,7 @@ test.each([
     },
   )
   expect(exitCode).toBe(ending === 'dies' ? 5 : undefined)
-  expect(existsSync(box.path('tidied'))).toBe(ending === 'is stopped')
+  expect(existsSync(box.path('cleaned'))).toBe(ending === 'is stopped')
   expect(existsSync(box.path('removed')) && box.read('removed')).toBe(
     line !== 'Connecting to' &&
       `fs -conf c.xml -rm -r -f -skipTrash /tmp/hadoop-yarn/staging/user/.staging/${JOB}\n`,

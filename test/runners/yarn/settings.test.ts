@@ -8,7 +8,7 @@ import { sandbox } from '../../support/sandbox.js'
 const onYarn = (options) => settingsOf({ input: 'in', runner: 'yarn', ...options })
 
 function defined(options) {
-  const step = { name: 'job', reducers: 1, archives: {}, order: '/o', manifest: 'm', output: 'o' }
+  const step = { name: 'job', reducers: 1, archives: {}, specFile: '/o', manifest: 'm', output: 'o' }
   const args = streamingArguments(onYarn(options), step)
   return Object.fromEntries(args.filter((_, at) => args[at - 1] === '-D').map((pair) => pair.split('=')))
 }

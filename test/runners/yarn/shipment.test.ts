@@ -49,8 +49,8 @@ test('a shipment runs by itself, and names the cause when its add-ons are for an
     expect(box.read(`riffle/${name}`).replace(/^\s*\/\/.*/gm, '')).not.toContain(ROOT)
   }
 
-  const order = { step: 0, reducers: 1, cuts: [], destination: { kind: 'file' }, hasOutputFolder: true }
-  box.write('riffle-step.json', JSON.stringify({ ...order, failuresFolder: box.path('failures') }))
+  const step = { step: 0, reducers: 1, cuts: [], destination: { kind: 'file' }, hasOutputFolder: true }
+  box.write('riffle-step.json', JSON.stringify({ ...step, failuresFolder: box.path('failures') }))
   const PATH = dirname(process.execPath)
   const attempt = (phase, input, env = {}) =>
     spawnSync('/bin/sh', ['riffle/run.sh', phase], {

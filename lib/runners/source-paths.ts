@@ -1,4 +1,4 @@
-// Rewrites a module so that, from inside a bundle, it finds files from where its source lies.
+// Rewrites a module so that, inside a bundle, it still resolves files and imports relative to its source file.
 
 import Module from 'node:module'
 import { dirname } from 'node:path'
@@ -8,26 +8,26 @@ import type { Loader, transform } from 'esbuild'
 import { MODULE_COMPILE } from '../../codecs/private-apis.js'
 import { NEIGHBOUR_SUFFIX } from '../base/neighbour.js'
 
-const ASKS_WHERE_IT_IS = /\bimport\.meta\b|\b__(?:dir|file)name\b|\brequire\.resolve\b/
+const USES_SOURCE_PATH = /\bimport\.meta\b|\b__(?:dir|file)name\b|\brequire\.resolve\b/
 const COMPUTED_LOAD = /(?<![\w$]|(?<!\.\.)\.)(?:require|import)\((?!\s*(?:(['"`])[^'"`$]*\1\s*[,)]|\)))/
 const PASSES_REQUIRE = /[=(,:?]\s*require\s*(?:[;,):}]|$)/m
 
-/** Patterns whose every match esbuild can bundle, without searching all that lies beside the module. */
+/** Patterns whose every match esbuild can bundle, without searching the module's whole folder. */
 const NARROW_PATTERN = /^(?:\.\.?\/)+[^.*].*\.(?:[cm]?js|json)$|^\.\.?\/.*\.(?:[cm]?ts|[jt]sx)$/
 
-// These two are as long as the words that they stand for, so the source map holds when one replaces the other.
-const OWN_REQUIRE = '$$quire'
-const OWN_IMPORT = '$$port'
+// These two are the same length as `require` and `import`, so the source map stays valid when one replaces the other.
+const SOURCE_REQUIRE = '$$quire'
+const SOURCE_IMPORT = '$$port'
 
-/** Whether a module may name files by its own place. It errs towards yes. */
-export const asksWhereItIs = (source: string): boolean => ASKS_WHERE_IT_IS.test(source)
+/** Whether a module may use the path of its own file. It can give false positives. */
+export const usesSourcePath = (source: string): boolean => USES_SOURCE_PATH.test(source)
 
-/** Whether a module may load others by names that only running it reveals. It errs towards yes. */
+/** Whether a module may import by specifiers computed at run time. It can give false positives. */
 export const computesImports = (source: string): boolean =>
   COMPUTED_LOAD.test(source) || PASSES_REQUIRE.test(source)
 
 /** The module as JavaScript. The bundle must define `__requireFrom`, as Node's `createRequire`. */
-export async function keepOwnPlace(
+export async function keepSourcePath(
   esbuild: { transform: typeof transform },
   source: string,
   path: string,
@@ -42,25 +42,25 @@ export async function keepOwnPlace(
       'import.meta': '$$meta',
       __dirname: JSON.stringify(dirname(path)),
       __filename: JSON.stringify(path),
-      ...(isComputing ? { require: OWN_REQUIRE } : { 'require.resolve': `${OWN_REQUIRE}.resolve` }),
+      ...(isComputing ? { require: SOURCE_REQUIRE } : { 'require.resolve': `${SOURCE_REQUIRE}.resolve` }),
     },
     sourcefile: path,
     sourcemap: 'inline',
     target: 'node20.19',
     supported: { 'import-attributes': true },
   })
-  return isComputing ? divideLoads(code) : code
+  return isComputing ? routeImports(code) : code
 }
 
 /**
  * Node resolves an import only from the module that asks, and has no public way to name another. So a module of
- * one line is compiled, when first needed, as if it lay beside this one.
+ * one line is compiled, when first needed, as if it were in the source file's folder.
  */
 function preludeFor(path: string): string {
   const json = JSON.stringify
   const neighbour =
     'export const resolve = import.meta.resolve, load = (name, options) => import(name, options)'
-  return `var ${OWN_REQUIRE} = __requireFrom(${json(path)}), $$neighbour;
+  return `var ${SOURCE_REQUIRE} = __requireFrom(${json(path)}), $$neighbour;
 function $$beside() {
   if (!$$neighbour) {
     $$neighbour = new (__requireFrom(${json(path)})('node:module'))('');
@@ -68,15 +68,15 @@ function $$beside() {
   }
   return $$neighbour.exports;
 }
-var ${OWN_IMPORT} = (...args) => $$beside().load(...args);
+var ${SOURCE_IMPORT} = (...args) => $$beside().load(...args);
 var $$meta = {
   url: ${json(pathToFileURL(path).href)}, dirname: ${json(dirname(path))}, filename: ${json(path)},
   resolve: (specifier) => $$beside().resolve(specifier),
 };`
 }
 
-/** Leaves to the bundler the loads that it can follow, and gives the others to Node. */
-async function divideLoads(code: string): Promise<string> {
+/** Leaves the imports that the bundler can follow to it, and has Node resolve the rest at run time. */
+async function routeImports(code: string): Promise<string> {
   const { parse } = await import('acorn')
   const program = parse(code, {
     ecmaVersion: 'latest',
@@ -84,16 +84,17 @@ async function divideLoads(code: string): Promise<string> {
     allowAwaitOutsideFunction: true,
     allowReturnOutsideFunction: true,
   })
-  let divided = code
+  let routed = code
   const put = (word: string, at: number) => {
-    divided = divided.slice(0, at) + word + divided.slice(at + word.length)
+    routed = routed.slice(0, at) + word + routed.slice(at + word.length)
   }
   for (const node of nodesOf(program)) {
-    if (node.type === 'ImportExpression' && !canBeBundled(node.source)) put(OWN_IMPORT, node.start)
+    if (node.type === 'ImportExpression' && !canBeBundled(node.source)) put(SOURCE_IMPORT, node.start)
     if (node.type !== 'CallExpression' || node.callee.type !== 'Identifier') continue
-    if (node.callee.name === OWN_REQUIRE && canBeBundled(node.arguments[0])) put('require', node.callee.start)
+    if (node.callee.name === SOURCE_REQUIRE && canBeBundled(node.arguments[0]))
+      put('require', node.callee.start)
   }
-  return divided
+  return routed
 }
 
 function* nodesOf(node: AnyNode): Generator<AnyNode> {
