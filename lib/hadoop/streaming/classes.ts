@@ -6,13 +6,23 @@ import { parseSize } from '../../base/units.js'
 import { commandWords } from './arguments.js'
 import { type HadoopSettings, UnsupportedError } from './hadoop-settings.js'
 import { parseKeyFields } from './key-fields.js'
-import type { InputSpec, KeyField, OutputSpec, PartitionerSpec, Processor } from './spec.js'
+import type { InputKind, InputSpec, KeyField, OutputSpec, PartitionerSpec, Processor } from './spec.js'
 
 const HADOOP_CLASS = /^org\.apache\.hadoop\.(?:[a-z]+\.)+(\w+)$/
 /** A program's name may have dots too, but not two packages and then a capital. */
 const ANY_CLASS = /^(?:[a-z]\w*\.){2,}[A-Z][\w$]*[a-z][\w$]*$/
 
-/** What `known` has for a class of Hadoop's, which may be named with its package or without. */
+const ZLIB_CODECS = { DefaultCodec: 'deflate', GzipCodec: 'gzip' } as const
+const TEXT_CODECS = {
+  ...ZLIB_CODECS,
+  DeflateCodec: 'deflate',
+  BZip2Codec: 'bzip2',
+  Lz4Codec: 'hadoop-lz4',
+  SnappyCodec: 'snappy',
+  ZStandardCodec: 'zstd',
+}
+
+/** Looks up a Hadoop class in `known`. It may be named with its package or without. */
 function choose<T>(option: string, className: string, known: Record<string, T>): T {
   const name = className.trim().replace(HADOOP_CLASS, '$1')
   if (Object.hasOwn(known, name)) return known[name]
@@ -28,15 +38,13 @@ function wordsOf(option: string, command: string): string[] {
   return words
 }
 
-/** What `-mapper` names. */
-export function mapperOf(given: string | undefined): Exclude<Processor, 'aggregate'> {
+export function parseMapper(given: string | undefined): Exclude<Processor, 'aggregate'> {
   if (given === undefined) return 'identity'
   if (!ANY_CLASS.test(given)) return wordsOf('-mapper', given)
   return choose('-mapper ', given, { IdentityMapper: 'identity' } as const)
 }
 
-/** What `-reducer` or `-combiner` names. */
-export function reducerOf(option: '-reducer' | '-combiner', given: string | undefined): Processor {
+export function parseReducer(option: '-reducer' | '-combiner', given: string | undefined): Processor {
   if (given === undefined) return 'identity'
   if (option === '-reducer' && given.toLowerCase() === 'aggregate') return 'aggregate'
   if (!ANY_CLASS.test(given)) return wordsOf(option, given)
@@ -44,38 +52,35 @@ export function reducerOf(option: '-reducer' | '-combiner', given: string | unde
   return choose<Processor>(`${option} `, given, { IdentityReducer: 'identity', [aggregator]: 'aggregate' })
 }
 
-/** What `-inputformat` names. */
-export function inputOf(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
-  const hdfsBlock = settings.text('dfs.blocksize')
-  const sizes = {
-    maps: settings.whole('mapreduce.job.maps'),
-    minBytes: settings.whole('mapreduce.input.fileinputformat.split.minsize') ?? 1,
-    localBlockBytes: settings.whole('fs.local.block.size', 1),
-    hdfsBlockBytes: hdfsBlock === undefined ? undefined : parseSize('dfs.blocksize', hdfsBlock),
-  }
-  return choose<() => InputSpec>('-inputformat ', className, {
+export function parseInputFormat(settings: HadoopSettings, className = 'TextInputFormat'): InputSpec {
+  const format = choose<() => InputKind>('-inputformat ', className, {
     TextInputFormat: () => ({
-      ...sizes,
       kind: 'text',
       delimiter: settings.text('textinputformat.record.delimiter') || undefined,
     }),
     KeyValueTextInputFormat: () => ({
-      ...sizes,
       kind: 'keyValue',
       separator: settings.separator('mapreduce.input.keyvaluelinerecordreader.key.value.separator'),
     }),
     NLineInputFormat: () => ({
-      ...sizes,
       kind: 'nLines',
-      lines: settings.whole('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
+      lines: settings.integer('mapreduce.input.lineinputformat.linespermap', 1) ?? 1,
     }),
-    SequenceFileInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: false }),
-    SequenceFileAsTextInputFormat: () => ({ ...sizes, kind: 'sequenceFile', asText: true }),
+    SequenceFileInputFormat: () => ({ kind: 'sequenceFile', asText: false }),
+    SequenceFileAsTextInputFormat: () => ({ kind: 'sequenceFile', asText: true }),
   })()
+  const hdfsBlock = settings.text('dfs.blocksize')
+  return {
+    ...format,
+    maps: settings.integer('mapreduce.job.maps'),
+    minBytes: settings.integer('mapreduce.input.fileinputformat.split.minsize') ?? 1,
+    localBlockBytes: settings.integer('fs.local.block.size', 1),
+    hdfsBlockBytes: hdfsBlock === undefined ? undefined : parseSize('dfs.blocksize', hdfsBlock),
+  }
 }
 
-/** What `-outputformat` names, and the codec for whole part files. */
-export function outputOf(
+/** Also gives the codec that compresses whole part files, if there is one. */
+export function parseOutputFormat(
   settings: HadoopSettings,
   lazy: boolean,
   className = 'TextOutputFormat',
@@ -85,47 +90,34 @@ export function outputOf(
     const codec = settings.text(`${prefix}.codec`) ?? 'DefaultCodec'
     return settings.flag(prefix) ? choose(`-D ${prefix}.codec=`, codec, known) : undefined
   }
-  const zlib = { DefaultCodec: 'deflate', GzipCodec: 'gzip' } as const
-
+  function text() {
+    const separator = settings.text('mapreduce.output.textoutputformat.separator') ?? '\t'
+    return { output: { kind: 'text', lazy, separator } as const, compress: codecAmong(TEXT_CODECS) }
+  }
   function sequenceFile(): OutputSpec {
-    const codec = codecAmong(zlib)
+    const codec = codecAmong(ZLIB_CODECS)
     const type = (codec && (settings.text(`${prefix}.type`) ?? 'RECORD').trim().toLowerCase()) ?? 'none'
     if (type !== 'none' && type !== 'record' && type !== 'block')
       throw new UsageError(`${prefix}.type is NONE, RECORD or BLOCK, not ${describe(type)}.`)
     return { kind: 'sequenceFile', lazy, compression: type, codec: type === 'none' ? undefined : codec }
   }
 
-  return choose<() => ReturnType<typeof outputOf>>('-outputformat ', className, {
-    TextOutputFormat: () => ({
-      output: {
-        kind: 'text',
-        lazy,
-        separator: settings.text('mapreduce.output.textoutputformat.separator') ?? '\t',
-      },
-      compress: codecAmong({
-        ...zlib,
-        DeflateCodec: 'deflate',
-        BZip2Codec: 'bzip2',
-        Lz4Codec: 'hadoop-lz4',
-        SnappyCodec: 'snappy',
-        ZStandardCodec: 'zstd',
-      }),
-    }),
+  return choose<() => ReturnType<typeof parseOutputFormat>>('-outputformat ', className, {
+    TextOutputFormat: text,
     SequenceFileOutputFormat: () => ({ output: sequenceFile() }),
     NullOutputFormat: () => ({ output: { kind: 'null', lazy: true } }),
   })()
 }
 
-/** What `-partitioner` names. */
-export function partitionerOf(settings: HadoopSettings, given: string | undefined): PartitionerSpec {
+export function parsePartitioner(settings: HadoopSettings, given: string | undefined): PartitionerSpec {
   const configured = settings.text('mapred.partitioner.class')
   const offset = (side: string) =>
-    settings.whole(`mapreduce.partition.binarypartitioner.${side}.offset`, -Infinity)
+    settings.integer(`mapreduce.partition.binarypartitioner.${side}.offset`, -Infinity)
   return choose<() => PartitionerSpec>('-partitioner ', given ?? configured ?? 'HashPartitioner', {
     HashPartitioner: () => ({ kind: 'hash' }),
     KeyFieldBasedPartitioner() {
       const name = 'mapreduce.partition.keypartitioner.options'
-      const leading = settings.whole('num.key.fields.for.partition')
+      const leading = settings.integer('num.key.fields.for.partition')
       const options = leading === undefined ? settings.text(name) : leading > 0 ? `-k1,${leading}` : ''
       return { kind: 'fields', fields: parseKeyFields(name, options) }
     },
@@ -134,7 +126,7 @@ export function partitionerOf(settings: HadoopSettings, given: string | undefine
 }
 
 /** The fields by which the job's comparator sorts. */
-export function orderOf(settings: HadoopSettings): KeyField[] {
+export function parseComparator(settings: HadoopSettings): KeyField[] {
   const setting = 'mapreduce.job.output.key.comparator.class'
   const className = settings.text(setting)
   if (className === undefined) return []
