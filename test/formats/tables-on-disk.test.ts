@@ -14,6 +14,8 @@ import { SplitReader, skipUpTo } from '../../dist/lib/input/split-reader.js'
 import { toRecords } from '../../dist/lib/output/formats/records.js'
 import { toSequenceFile } from '../../dist/lib/output/formats/sequence-file.js'
 import { storageFor } from '../../dist/lib/storage/locate.js'
+import { upTo } from '../support/read.js'
+import { sandbox } from '../support/sandbox.js'
 import { partOf } from './in-memory.js'
 
 const folder = await mkdtemp(join(tmpdir(), 'riffle-tables-'))
@@ -68,4 +70,21 @@ test.each([
   const kept = await read(format, cut, { salvage: true })
   expect(kept.length).toBeGreaterThan(2000)
   expect(kept).toEqual(pairs.slice(0, kept.length))
+})
+
+test('a compressed table with over 64 KiB above its header has the same rows with any workers', async () => {
+  // The titles differ, so that the file is large enough to be shared when compressed.
+  const titles = upTo(100_000).map((number) => `title;${number}\n`)
+  const text = `${titles.join('')}name;n\n${'x;1\n'.repeat(1000)}`
+  const box = sandbox({ 'in.csv.gz': await gzipped(text) })
+  const query = ['query', 'in.csv.gz', '--skip-lines', '100000', '--by', 'name', '--split-size', '100k']
+  for (const workers of ['1', '2']) {
+    const { stdout, stderr } = await box.riffle([...query, '--workers', workers])
+    expect(stdout, stderr).toBe('x\t1000\n')
+  }
+})
+
+test('the advice for rows that do not fit the header names flags in a query', async () => {
+  const { stderr } = await sandbox({ 'in.csv': 'a,b\n1,2,3\n' }).riffle(['query', 'in.csv', '--by', 'a'])
+  expect(stderr).toContain("pass --skip-lines; if ',' is wrong, pass --separator")
 })

@@ -10,7 +10,7 @@ import { type Peeked, peek } from '../../input/peek.js'
 import { headerIndex, usedWidth } from './header.js'
 import type { CsvSettings } from './options.js'
 import type { Dialect } from './rows.js'
-import { errorAt, type SampleRow, sampleFrom, type TableSample } from './sample.js'
+import { errorAt, type SampleRow, sampleFrom } from './sample.js'
 
 export const SAMPLE_BYTES = 64 << 10
 const MAX_SAMPLE_BYTES = 16 << 20
@@ -29,19 +29,14 @@ export interface TableLayout {
   readonly examples: string[][]
 }
 
-/** Finds a file's layout, and hands back its bytes unread. The caller must finish or return them. */
+/** Finds a file's layout, and returns its bytes unread. The caller must read them all or close them. */
 export async function findLayout(file: ByteStream, settings: CsvSettings) {
   let peeked: Peeked | undefined
   try {
     for (let size = SAMPLE_BYTES; size <= MAX_SAMPLE_BYTES; size *= 4) {
       peeked = await peek(peeked?.bytes ?? file, size)
-      const isWhole = peeked.head.length < size
-      const sample = sampleFrom(peeked.head.subarray(0, size), isWhole, settings)
-      // A first row that is too long need not be seen, if the options give the columns or the separator.
-      const isKnown =
-        size === MAX_SAMPLE_BYTES && !settings.header && (settings.columns ?? settings.separator)
-      if (isWhole || sample.rows.length > 0 || isKnown)
-        return { layout: layoutOf(sample, settings), bytes: peeked.bytes }
+      const layout = layoutIn(peeked.head, size, settings)
+      if (layout) return { layout, bytes: peeked.bytes }
     }
     throw new FormatError(
       `no row ends in the first ${formatBytes(MAX_SAMPLE_BYTES)}. Look for a quote that is never closed.`,
@@ -52,8 +47,15 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
   }
 }
 
-function layoutOf(sample: TableSample, settings: CsvSettings): TableLayout {
+/** The layout, unless it takes more than the first `size` bytes to find. A shorter `head` is the whole file. */
+export function layoutIn(head: Buffer, size: number, settings: CsvSettings): TableLayout | undefined {
+  const isWhole = head.length < size
+  const sample = sampleFrom(head.subarray(0, size), isWhole, settings)
   const { dialect, rows } = sample
+  // A first row that is too long need not be seen, if the options give the columns or the separator.
+  const isKnown = size === MAX_SAMPLE_BYTES && !settings.header && (settings.columns ?? settings.separator)
+  if (!isWhole && rows.length === 0 && !isKnown) return undefined
+
   const declared = settings.columns ? [] : Object.keys(settings.types ?? {})
   const hasHeader = settings.header && rows.length > 0
   const index = hasHeader ? (settings.skipLines === undefined ? headerIndex(sample, declared) : 0) : -1

@@ -10,7 +10,10 @@ import type { CsvSettings } from './options.js'
 import type { RowCursor } from './rows.js'
 import { type Converter, converterFor } from './types.js'
 
-/** Why a row that equals the header is bad. */
+const SKIP_LINES = formatOption('skipLines', undefined)
+const SEPARATOR = formatOption('separator', undefined)
+
+/** The reason for rejecting a row that equals the header. */
 export const REPEATED_HEADER =
   'it repeats the header. If several files were joined, give them as separate inputs'
 
@@ -88,12 +91,8 @@ function requiredColumn(name: string, names: readonly string[], { dataLine }: Ta
   )
 }
 
-function fitWidth(
-  { fields, width }: RowCursor,
-  columns: number,
-  layout: TableLayout,
-  settings: CsvSettings,
-): void {
+function fitWidth(row: RowCursor, columns: number, layout: TableLayout, settings: CsvSettings): void {
+  const { fields, width } = row
   if (width < columns && settings.padRows) {
     for (let column = width; column < columns; column++) fields[column] = ''
     return
@@ -101,12 +100,12 @@ function fitWidth(
   const isEmpty = (field: string) => field.trim() === ''
   if (width > columns && width <= layout.maxWidth && fields.slice(columns, width).every(isEmpty)) return
 
-  const expected = settings.columns ? 'the option columns names' : 'the header has'
+  const expected = settings.columns ? message`${formatOption('columns', undefined)} names` : 'the header has'
   const separator = describe(layout.dialect.separator)
   let advice: Message = `Put double quotes around any field that contains ${separator}`
   if (width < columns)
     advice = message`To fill short rows with empty fields, pass ${formatOption('padRows', true)}`
   if (settings.header && layout.examples.every((cells) => cells.length !== columns))
-    advice = message`${advice}. If a title stands above the header, pass skipLines; if ${separator} is wrong, pass separator`
+    advice = message`${advice}. If a title stands above the header, pass ${SKIP_LINES}; if ${separator} is wrong, pass ${SEPARATOR}`
   throw new InputError(message`found ${plural(width, 'field')}, but ${expected} ${columns}. ${advice}`)
 }

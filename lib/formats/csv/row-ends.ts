@@ -5,7 +5,7 @@ import type { ByteStream } from '../../../codecs/codec.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { type Cuts, FormatError } from '../../input/format.js'
 import { peek } from '../../input/peek.js'
-import { findLayout, SAMPLE_BYTES, type TableLayout } from './layout.js'
+import { layoutIn, SAMPLE_BYTES, type TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
 import { QuoteTracker } from './rows.js'
 
@@ -16,17 +16,16 @@ const MAX_LINE_BYTES = 4 << 20
 /** If the first bytes do not show the layout, the file is not cut, and its task reports any error. */
 export async function findRowEnds(file: ByteStream, settings: CsvSettings): Promise<Cuts> {
   const { head, bytes } = await peek(file, SAMPLE_BYTES)
-  async function* headOnly() {
-    yield head.subarray(0, SAMPLE_BYTES)
-    throw new FormatError('the first bytes are not enough')
-  }
   try {
-    return { bytes, lastCutIn: rowEndFinder((await findLayout(headOnly(), settings)).layout) }
+    const layout = layoutIn(head, SAMPLE_BYTES, settings)
+    if (layout) return { bytes, lastCutIn: rowEndFinder(layout) }
   } catch (error) {
-    if (error instanceof FormatError) return { bytes, lastCutIn: () => -1 }
-    await bytes.return()
-    throw error
+    if (!(error instanceof FormatError)) {
+      await bytes.return()
+      throw error
+    }
   }
+  return { bytes, lastCutIn: () => -1 }
 }
 
 function rowEndFinder({ dialect, dataAt }: TableLayout): Cuts['lastCutIn'] {
