@@ -14,7 +14,7 @@ export type FieldType = 'string' | 'number' | 'date' | 'any'
  */
 export type RecordShape = 'line' | 'object' | 'text' | 'table'
 
-/** The grounds for saying that a file is in a format, strongest first. */
+/** The kinds of evidence that a file is in a format, strongest first. */
 export const EVIDENCE = ['signature', 'most lines', 'extension', 'structure', 'weak'] as const
 export type Evidence = (typeof EVIDENCE)[number]
 
@@ -39,7 +39,7 @@ export interface FormatFlag {
   readonly selects?: boolean
 }
 
-/** What a query asks of a format. `read()` asks nothing. */
+/** A query's options for a format. `read()` passes none. */
 export interface FormatRequest {
   /** The flags that were given, by name. A switch has the empty string. */
   readonly flags: Readonly<Record<string, string | undefined>>

@@ -47,10 +47,9 @@ async function* readFixed(source: SplitSource, length: number): AsyncGenerator<B
       }
     }
     if (cursor.offset < source.end && cursor.bytes.length > 0) {
-      const cause = `the last record has ${plural(cursor.bytes.length, 'byte')}, not ${length}`
-      throw new DamageError(`${cause}: the file is cut short, or the length is wrong.`, {
-        offset: cursor.offset,
-      })
+      const { offset, bytes } = cursor
+      const cause = `the last record has ${plural(bytes.length, 'byte')}, not ${length}`
+      throw new DamageError(`${cause}: the file is cut short, or the length is wrong.`, { offset })
     }
   } finally {
     await cursor.close()

@@ -1,6 +1,6 @@
 import { sampleOf } from '../base/text.js'
 import type { InputFormat } from '../input/format.js'
-import { parseLines } from '../input/read-lines.js'
+import { type LineParser, parseLines } from '../input/read-lines.js'
 import { describeFormat } from './descriptor.js'
 import { closingQuote, setField, unescapeJson } from './log-text.js'
 
@@ -27,8 +27,7 @@ function wordEnd(line: string, from: number): number {
   return at
 }
 
-/** What `logfmt()` does with a line: returns its record, or undefined if it is blank, or throws. */
-export function logfmtParser(): (line: string) => LogfmtRecord | undefined {
+export function logfmtParser(): LineParser<LogfmtRecord> {
   // Lines mostly repeat their keys, and a string that has been a property name is quick to use as one again.
   const lastKeys: string[] = []
   function remembered(key: string, position: number): string {

@@ -30,7 +30,7 @@ const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed):
 
 /** Options of `multiline()`. */
 export interface MultilineOptions {
-  /** Tells a line that starts a record. By default, one that opens with a timestamp does. */
+  /** Matches a line that starts a record. By default, one that opens with a timestamp does. */
   start?: RegExp | ((line: string) => boolean)
 }
 
@@ -58,19 +58,11 @@ class RecordAssembler {
 
   add(lines: ByteBatch): void {
     const texts = lines.texts()
-    const isValid = isUtf8(lines.content)
+    const allValid = isUtf8(lines.content)
     for (let index = 0; index < texts.length; index++) {
-      this.addLine(
-        texts[index],
-        lines.offsetOf(index),
-        lines.lengthOf(index),
-        isValid || isUtf8(lines.bytesOf(index)),
-      )
+      const isValid = allValid || isUtf8(lines.bytesOf(index))
+      this.addLine(texts[index], lines.offsetOf(index), lines.lengthOf(index), isValid)
     }
-  }
-
-  addLong(offset: number, head: Buffer): void {
-    this.addLine(head.toString('utf8', 0, LONG_LINE_HEAD_BYTES), offset, Infinity, true)
   }
 
   close(): void {
@@ -78,11 +70,8 @@ class RecordAssembler {
     this.open = undefined
     // Blank lines at the top of a file belong to nothing.
     if (!open || (open.line === 1 && open.text.trim() === '' && !this.isStart(open.text))) return
-    if (open.isUtf8) {
-      this.whole.push(open)
-    } else {
-      this.source.reject(badRecord(placeOf(open), open.text, NOT_UTF8))
-    }
+    if (open.isUtf8) this.whole.push(open)
+    else this.source.reject(badRecord(placeOf(open), open.text, NOT_UTF8))
   }
 
   takeBatch(): TextBatch<string> {
@@ -92,7 +81,7 @@ class RecordAssembler {
     return { records, place: (index) => placeOf(whole[index]), text: (index) => records[index] }
   }
 
-  private addLine(text: string, offset: number, lengthBytes: number, isUtf8: boolean): void {
+  addLine(text: string, offset: number, lengthBytes: number, isUtf8: boolean): void {
     if (this.done) return
     const { source } = this
     const line = this.line++
@@ -121,7 +110,7 @@ class RecordAssembler {
 const placeOf = ({ offset, line }: Place): Place => ({ offset, line })
 const isLineBreak = (byte: number) => byte === 0x0a || byte === 0x0d
 
-/** A split's bytes, ending early if it is done or lies within one line, so as not to read another split's long line. */
+/** Stops once the split is done, or if no line starts in it, so that it does not read on through a long line. */
 async function* neededBytes(source: SplitSource, assembler: RecordAssembler): ByteStream {
   let offset = source.start
   let ownsLine = source.atStart
@@ -136,14 +125,11 @@ async function* neededBytes(source: SplitSource, assembler: RecordAssembler): By
 
 async function* readRecords(source: SplitSource, isStart: (line: string) => boolean) {
   const assembler = new RecordAssembler(source, isStart)
-  // Not a copy: under --state, to read a source's name or time is to depend on it.
-  const toEndOfFile = Object.create(source, {
-    end: { value: Infinity },
-    bytes: { value: neededBytes(source, assembler) },
-  })
-  for await (const lines of byteBatches(toEndOfFile, undefined, {
-    begin: assembler.addLong.bind(assembler),
-  })) {
+  const { atStart, start, maxRecordBytes } = source
+  const toEndOfFile = { atStart, start, maxRecordBytes, end: Infinity, bytes: neededBytes(source, assembler) }
+  const begin = (offset: number, head: Buffer) =>
+    assembler.addLine(head.toString('utf8', 0, LONG_LINE_HEAD_BYTES), offset, Infinity, true)
+  for await (const lines of byteBatches(toEndOfFile, undefined, { begin })) {
     assembler.add(lines)
     yield assembler.takeBatch()
     if (assembler.done) return
@@ -152,7 +138,7 @@ async function* readRecords(source: SplitSource, isStart: (line: string) => bool
   yield assembler.takeBatch()
 }
 
-/** How `multiline()` tells a line that starts a record. */
+/** The test of whether a line starts a record. */
 export function recordStartTest({ start = OPENS_WITH_TIMESTAMP }: MultilineOptions = {}) {
   if (typeof start === 'function') return start
   if (!(start instanceof RegExp))

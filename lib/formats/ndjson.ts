@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.js'
 import type { InputFormat } from '../input/format.js'
-import { parseLines } from '../input/read-lines.js'
+import { type LineParser, parseLines } from '../input/read-lines.js'
 import { describeFormat } from './descriptor.js'
 import { closingQuote } from './log-text.js'
 
@@ -11,7 +11,7 @@ const INDENTED_JSON = /^[[{]$|^\[\s*\{\s*(?:"|$)/
 
 type Container = Record<string, unknown>
 
-/** Valid JSON with quotes put round each integer that a double cannot be trusted to hold. */
+/** Valid JSON with quotes around each integer that a double may not hold exactly. */
 function quoteLargeIntegers(json: string): string {
   let quoted = ''
   let copied = 0
@@ -30,7 +30,7 @@ function quoteLargeIntegers(json: string): string {
   return quoted + json.slice(copied)
 }
 
-/** Parses again with the large integers quoted. They are where a number has turned into a string. */
+/** Parses again with the large integers quoted. Wherever a number became a string, it becomes a bigint. */
 function withExactIntegers(json: string, rounded: unknown): unknown {
   const quoted = quoteLargeIntegers(json)
   if (quoted.length === json.length) return rounded
@@ -73,7 +73,7 @@ export function parseJsonLine(line: string): unknown {
  */
 // biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller knows the type.
 export function ndjson<R = any>(): InputFormat<R> {
-  const parse = parseJsonLine as (line: string) => R | undefined
+  const parse = parseJsonLine as LineParser<R>
   return { name: 'ndjson', text: true, splittable: true, read: (source) => parseLines(source, parse) }
 }
 

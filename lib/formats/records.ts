@@ -2,7 +2,6 @@
 // block after them, so that every link between two blocks is checked by some split.
 
 import { messageOf } from '../base/errors.js'
-import { message, option } from '../base/message.js'
 import { viewOf } from '../bytes/byte-writer.js'
 import { type Key, KeyReader } from '../bytes/keys.js'
 import {
@@ -22,12 +21,15 @@ import {
   DamageError,
   FormatError,
   type InputFormat,
+  RAISE_MAX_RECORD,
   rejectOversized,
   type SplitSource,
 } from '../input/format.js'
-import { skipLongBlock } from './long-block.js'
+import { skipLongBlock } from './records-long-block.js'
 
 type Pair = [key: Key, value: unknown]
+
+const damage = (problem: string, offset: number) => new DamageError(problem, { offset })
 
 /** Each pair that `toRecords()` wrote, as `[key, value]`. `K` and `V` are not checked. */
 export function records<K = Key, V = unknown>(): InputFormat<[key: K, value: V]> {
@@ -41,22 +43,19 @@ async function* readPairs(source: SplitSource): AsyncGenerator<Batch<Pair>> {
     let before: Block | undefined
     while (cursor.bytes.length > 0) {
       const { offset } = cursor
-      const damage = (message: string) => new DamageError(message, { offset })
       const { block, failure } = await takeBlock(cursor, source)
-      if (typeof block === 'string') throw failure ?? damage(`this block of records ${block}.`)
+      if (typeof block === 'string') throw failure ?? damage(`this block of records ${block}.`, offset)
       if ((before || source.atStart) && !follows(block, before))
-        throw damage('a block of records is missing before this one, or out of order.')
+        throw damage('a block of records is missing before this one, or out of order.', offset)
       const owned = offset < source.end
       if (owned) yield decode(block, offset + block.pairsAt, source)
       if (failure) throw failure
       if (!owned) return
-      if (block.hasTail) throw damage('what follows this block of records is damaged or cut short.')
+      if (block.hasTail) throw damage('what follows this block of records is damaged or cut short.', offset)
       before = block
     }
     if (!before?.isLast)
-      throw new DamageError('the file is cut short: its last block of records is missing.', {
-        offset: cursor.offset,
-      })
+      throw damage('the file is cut short: its last block of records is missing.', cursor.offset)
   } finally {
     await cursor.close()
   }
@@ -69,7 +68,7 @@ async function findFirstBlock(cursor: ByteCursor, source: SplitSource): Promise<
   const start = cursor.bytes.subarray(0, MAGIC.length)
   if (!start.equals(MAGIC.subarray(0, start.length)))
     throw new FormatError('this is not a file that toRecords() wrote. Read it with another input format.')
-  if (!whole && start.length > 0) throw new DamageError('the file is cut short.', { offset: 0 })
+  if (!whole && start.length > 0) throw damage('the file is cut short.', 0)
   return whole
 }
 
@@ -82,8 +81,8 @@ async function takeBlock(cursor: ByteCursor, source: SplitSource) {
   const place = { offset: cursor.offset }
   const version = cursor.bytes[MAGIC.length]
   if (version !== VERSION) {
-    const message = `this is version ${version} of the record format, and this Riffle reads version ${VERSION}.`
-    throw new FormatError(`${message} Upgrade Riffle, or restore the file if it is damaged.`, place)
+    const problem = `this is version ${version} of the record format, and this Riffle reads version ${VERSION}.`
+    throw new FormatError(`${problem} Upgrade Riffle, or restore the file if it is damaged.`, place)
   }
   const maxStoredBytes = ((source.maxRecordBytes + 2 * BLOCK_BYTES) * MARKER_BYTES) / MAGIC.length
   function take(length: number, failure?: unknown) {
@@ -116,12 +115,7 @@ function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): B
       const length = memory.view.getUint32(at, true)
       const end = at + LENGTH_BYTES + length
       if (length > source.maxRecordBytes) {
-        rejectOversized(
-          source,
-          { offset: offset + at },
-          '',
-          message`To read it, raise ${option('maxRecord')}`,
-        )
+        rejectOversized(source, { offset: offset + at }, '', RAISE_MAX_RECORD)
         at = end
         continue
       }
@@ -132,8 +126,8 @@ function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): B
       at = end
     } catch (cause) {
       if (cause instanceof FormatError) throw cause
-      const message = `this pair cannot be decoded: ${messageOf(cause)}.`
-      throw new FormatError(message, { offset: offset + at }, { cause })
+      const problem = `this pair cannot be decoded: ${messageOf(cause)}.`
+      throw new FormatError(problem, { offset: offset + at }, { cause })
     }
   }
   return { records: pairs, place: (index) => ({ offset: offset + starts[index] }) }

@@ -8,7 +8,7 @@ import { UsageError } from '../base/errors.js'
 import { describe, sampleOf } from '../base/text.js'
 import { parseCount } from '../base/units.js'
 import type { InputFormat, SplitSource } from '../input/format.js'
-import { parseLines } from '../input/read-lines.js'
+import { type LineParser, parseLines } from '../input/read-lines.js'
 import { describeFormat, type FieldType } from './descriptor.js'
 import { closingQuote, setField } from './log-text.js'
 import { DAY_MS, midnightMs, monthNumber, zoneNamed } from './time/calendar.js'
@@ -178,7 +178,7 @@ class SyslogReader {
     record.app = app
     record.pid = pid
     record.message = line.slice(from + time.length + header.length)
-    // Most applications' logs open with a date and a word, too. Something more must say that this is syslog.
+    // Most applications' logs also open with a date and a word, so syslog needs some other sign.
     return bsd !== null || from > 0 || app !== '' || /T.*[+-]\d\d:?\d\d$/.test(time)
   }
 
@@ -206,16 +206,14 @@ class SyslogReader {
   }
 }
 
-/**
- * What `syslog()` does with a line: returns its record, or undefined if it holds none, or throws.
- * `writtenMs` is when the last line was written, from which a missing year is worked out.
- */
+/** `writtenMs` is when the last line was written, from which a missing year is worked out. */
 export function syslogParser(
   options: SyslogOptions = {},
   writtenMs = Date.now(),
   sameWithin?: SplitSource['sameIfChangedWithin'],
-): (line: string) => SyslogRecord | undefined {
+): LineParser<SyslogRecord> {
   const reader = new SyslogReader(options, writtenMs, sameWithin)
+  // The records do not depend on the file's time, until a line without a year narrows this.
   sameWithin?.(-Infinity, Infinity)
   return (line) => reader.read(line)
 }
@@ -229,8 +227,7 @@ export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
     name: 'syslog',
     text: true,
     splittable: true,
-    read: (source: SplitSource) =>
-      parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
+    read: (source) => parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
   }
 }
 

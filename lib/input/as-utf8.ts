@@ -1,4 +1,5 @@
-// What stands between a decompressed file and its text: a hole, a byte order mark, another encoding.
+// From a decompressed file to UTF-8 text. It may start with a byte order mark, or with a hole: the NULs that are
+// left when a log is truncated while its writer keeps its offset.
 
 import { describeBinary } from '../../codecs/binary-data.js'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
@@ -7,42 +8,31 @@ import { message, option } from '../base/message.js'
 import { FormatError } from './format.js'
 import { peek } from './peek.js'
 
-/** Fewer NULs than this at the start are data: they could begin UTF-16 or a binary header. */
-const MIN_HOLE_BYTES = 4
+/** Fewer NULs than these at the start are data: they could begin UTF-16 or a binary header. */
+const SHORTEST_HOLE = [0, 0, 0, 0]
 
 const BYTE_ORDER_MARKS = [
-  { encoding: 'utf-8', mark: Buffer.from([0xef, 0xbb, 0xbf]) },
-  { encoding: 'utf-16le', mark: Buffer.from([0xff, 0xfe]) },
-  { encoding: 'utf-16be', mark: Buffer.from([0xfe, 0xff]) },
+  { encoding: 'utf-8', mark: [0xef, 0xbb, 0xbf] },
+  { encoding: 'utf-16le', mark: [0xff, 0xfe] },
+  { encoding: 'utf-16be', mark: [0xfe, 0xff] },
 ]
 
-/** A file's text, and how many bytes stood before it. */
-export interface Text {
-  readonly bytes: ByteStream
-  readonly holeBytes: number
-  readonly markBytes: number
-  /** What the file is written in. Offsets in anything but UTF-8 count the converted bytes. */
-  readonly encoding: string
-}
-
-/** A whole file as UTF-8. `assumed` is the canonical label of an encoding, which a byte order mark overrules. */
-export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buffer): Promise<Text> {
+/**
+ * A whole file as UTF-8, how many bytes were dropped from its start, and the encoding that it is stored in.
+ * `assumed` is the canonical label of an encoding, which a byte order mark overrules.
+ */
+export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buffer) {
   let { head, bytes } = await peek(plain, HEAD_BYTES)
+  const startsWith = (prefix: number[]) => prefix.every((byte, at) => head[at] === byte)
   let holeBytes = 0
-  const startsWithHole =
-    head[0] === 0 &&
-    head.length >= MIN_HOLE_BYTES &&
-    head.subarray(0, MIN_HOLE_BYTES).every((byte) => byte === 0)
-  if (startsWithHole && !delimiter?.includes(0)) {
+  if (startsWith(SHORTEST_HOLE) && !delimiter?.includes(0)) {
     const rest = afterHole(bytes, (count) => {
       holeBytes += count
     })
     ;({ head, bytes } = await peek(rest, HEAD_BYTES))
   }
 
-  const marked = BYTE_ORDER_MARKS.find(
-    ({ mark }) => head[0] === mark[0] && head.subarray(0, mark.length).equals(mark),
-  )
+  const marked = BYTE_ORDER_MARKS.find(({ mark }) => startsWith(mark))
   const markBytes = marked?.mark.length ?? 0
   const encoding = marked?.encoding ?? assumed
   const binary = encoding.startsWith('utf-16') ? undefined : describeBinary(head.subarray(0, HEAD_BYTES))
@@ -53,12 +43,8 @@ export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buf
     )
   }
   const unmarked = marked ? skip(bytes, markBytes) : bytes
-  return {
-    bytes: encoding === 'utf-8' ? unmarked : convert(unmarked, encoding),
-    holeBytes,
-    markBytes,
-    encoding,
-  }
+  const text = encoding === 'utf-8' ? unmarked : convert(unmarked, encoding)
+  return { bytes: text, holeBytes, markBytes, encoding }
 }
 
 async function* afterHole(bytes: ByteStream, skipped: (count: number) => void): ByteStream {

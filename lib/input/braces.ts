@@ -17,13 +17,13 @@ export function expandBraces(text: string): string[] {
     const middles = choices.length > 1 ? choices.flatMap(expandBraces) : sequenceOf(choices[0])
     if (!middles) continue
     const ends = expandBraces(text.slice(close + 1))
-    assertFew(middles.length * ends.length)
+    checkWordCount(middles.length * ends.length)
     return middles.flatMap((middle) => ends.map((end) => text.slice(0, open) + middle + end))
   }
   return [text]
 }
 
-/** What stands between a brace and its partner, cut at the commas that no inner brace holds. */
+/** The text between a brace and its matching one, split at the commas outside any inner braces. */
 function groupAt(text: string, open: number): { choices: string[]; close: number } | undefined {
   const choices: string[] = []
   for (let at = open + 1, start = at, depth = 0; at < text.length; at += text[at] === '\\' ? 2 : 1) {
@@ -44,21 +44,21 @@ function sequenceOf(text: string): string[] | undefined {
   const [, first, last, step] = letters ?? NUMBERS.exec(text) ?? []
   if (!first) return undefined
   if (letters)
-    return count(first.charCodeAt(0), last.charCodeAt(0), step).map((code) => String.fromCharCode(code))
+    return range(first.charCodeAt(0), last.charCodeAt(0), step).map((code) => String.fromCharCode(code))
   const width = ZERO_PADDED.test(first) || ZERO_PADDED.test(last) ? Math.max(first.length, last.length) : 0
-  return count(Number(first), Number(last), step).map((number) =>
+  return range(Number(first), Number(last), step).map((number) =>
     number < 0 ? `-${String(-number).padStart(width - 1, '0')}` : String(number).padStart(width, '0'),
   )
 }
 
-function count(first: number, last: number, step: string | undefined): number[] {
+function range(first: number, last: number, step: string | undefined): number[] {
   const stride = (Math.abs(Number(step)) || 1) * (last < first ? -1 : 1)
   const length = Math.floor((last - first) / stride) + 1
-  assertFew(length)
+  checkWordCount(length)
   return Array.from({ length }, (_, index) => first + index * stride)
 }
 
-function assertFew(words: number): void {
+function checkWordCount(words: number): void {
   if (words > MAX_WORDS)
     throw new UsageError(
       `The braces in an input stand for over ${formatCount(MAX_WORDS)} names. Use * or [0-9].`,

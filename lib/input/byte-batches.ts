@@ -13,17 +13,17 @@ import { oversizedRecord, type SplitSource } from './format.js'
 
 /** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
 const BATCH_BYTES = 128 << 10
-/** The start of a line is scanned again with its rest, which tells whether all of it is ASCII, unless it is longer. */
+/** A partial line up to this long is scanned again with its rest, to learn whether the whole line is ASCII. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
-const NOTHING = new ByteWriter(0)
+const EMPTY = new ByteWriter(0)
 
 type ByteSource = Pick<SplitSource, 'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes'>
 
-/** Hears of the records that are longer than the source allows, each in its turn between the batches. */
+/** Handles the records that are longer than the source allows. It is called between batches, in file order. */
 export interface LongRecords {
-  /** `head` is the record's first `maxRecordBytes`. Unless this throws, the record is passed over. */
+  /** `head` is the record's first `maxRecordBytes`. Unless this throws, the record is skipped. */
   begin(offset: number, head: Buffer): void
-  /** Is then given all of its bytes, in pieces. The last may include the terminator. */
+  /** Receives all of the record's bytes after `begin`, in pieces. The last may include the terminator. */
   pass?(piece: Buffer): void
 }
 
@@ -34,30 +34,34 @@ export interface LongRecords {
 export async function* byteBatches(
   source: ByteSource,
   delimiter?: Buffer,
-  long: LongRecords = refusing(source),
+  long: LongRecords = {
+    begin(offset) {
+      throw oversizedRecord(source, { offset })
+    },
+  },
 ): AsyncGenerator<ByteBatch> {
   const { maxRecordBytes } = source
   const shortestBytes = delimiter?.length ?? 1
   /** How many bytes of a terminator can arrive before it is known to be one. */
   const overlapBytes = delimiter ? delimiter.length - 1 : 1
   /** What follows the last terminator, and where it starts in the file. */
-  let held = NOTHING
+  let pending = EMPTY
   let offset = source.start
   /** Why the bytes up to the next terminator are not kept, if they are not. */
   let skipping: 'not owned' | 'too long' | undefined = source.atStart ? undefined : 'not owned'
 
   for await (const chunk of source.bytes) {
     for (let taken = 0; taken < chunk.length; taken += BATCH_BYTES) {
-      const searchedBytes = held.at <= RESCANNED_BYTES ? 0 : held.at - overlapBytes
+      const searchedBytes = pending.at <= RESCANNED_BYTES ? 0 : pending.at - overlapBytes
       const added = chunk.subarray(taken, taken + BATCH_BYTES)
-      if (held === NOTHING) held = new ByteWriter(added.length)
-      held.append(added)
-      const lines = scanLines(held.written(), { delimiter, from: searchedBytes, isOpen: true })
+      if (pending === EMPTY) pending = new ByteWriter(added.length)
+      pending.append(added)
+      const lines = scanLines(pending.written(), { delimiter, from: searchedBytes, isOpen: true })
       let usedBytes = lines.bounds[2 * lines.count]
 
       if (lines.count > 0) {
         const last = firstEndingFrom(lines, source.end - offset + shortestBytes)
-        const all = new ByteBatch(held, lines, offset)
+        const all = new ByteBatch(pending, lines, offset)
         if (skipping === 'too long') long.pass?.(all.bytesOf(0))
         const owned = all.slice(skipping ? 1 : 0, Math.min(lines.count, last + 1))
         skipping = undefined
@@ -65,48 +69,52 @@ export async function* byteBatches(
         for (const batch of withoutLong(owned, maxRecordBytes, long)) yield batch
         if (last < lines.count) return
       }
-      if (!skipping && held.at - usedBytes > maxRecordBytes + overlapBytes) {
-        long.begin(offset + usedBytes, held.bytes.subarray(usedBytes, usedBytes + maxRecordBytes))
+      if (!skipping && pending.at - usedBytes > maxRecordBytes + overlapBytes) {
+        long.begin(offset + usedBytes, pending.bytes.subarray(usedBytes, usedBytes + maxRecordBytes))
         skipping = 'too long'
       }
       if (skipping) {
-        const passed = held.bytes.subarray(usedBytes, Math.max(usedBytes, held.at - overlapBytes))
+        const passed = pending.bytes.subarray(usedBytes, Math.max(usedBytes, pending.at - overlapBytes))
         usedBytes += passed.length
         if (skipping === 'too long') long.pass?.(passed)
         else if (offset + usedBytes >= source.end) return
-        noteGarbage(held.bytes.length)
+        noteGarbage(pending.bytes.length)
       }
 
-      if (usedBytes > 0) held = restOf(held, usedBytes)
+      if (usedBytes > 0) pending = restOf(pending, usedBytes)
       offset += usedBytes
     }
   }
-  if (skipping === 'too long') long.pass?.(held.written())
-  if (skipping || held.at === 0) return
-  yield* withoutLong(new ByteBatch(held, lastLine(held.written(), delimiter), offset), maxRecordBytes, long)
+  if (skipping === 'too long') long.pass?.(pending.written())
+  if (skipping || pending.at === 0) return
+  yield* withoutLong(
+    new ByteBatch(pending, lastLine(pending.written(), delimiter), offset),
+    maxRecordBytes,
+    long,
+  )
 }
 
-function refusing(source: ByteSource): LongRecords {
-  return {
-    begin(offset) {
-      throw oversizedRecord(source, { offset })
-    },
-  }
-}
-
-/** The stretches of a batch between its records that are too long. None is empty. */
-function* withoutLong(batch: ByteBatch, maxRecordBytes: number, long: LongRecords): Generator<ByteBatch> {
+/** The stretches of a batch between the records at `indexes`, each of which goes to `onSkip` in its turn. */
+export function* without(batch: ByteBatch, indexes: Iterable<number>, onSkip: (index: number) => void) {
   let first = 0
-  if (batch.offsetOf(batch.count) - batch.offsetOf(0) > maxRecordBytes) {
-    for (let index = 0; index < batch.count; index++) {
-      if (batch.lengthOf(index) <= maxRecordBytes) continue
-      if (index > first) yield batch.slice(first, index)
-      long.begin(batch.offsetOf(index), batch.bytesOf(index).subarray(0, maxRecordBytes))
-      long.pass?.(batch.bytesOf(index))
-      first = index + 1
-    }
+  for (const index of indexes) {
+    if (index > first) yield batch.slice(first, index)
+    onSkip(index)
+    first = index + 1
   }
   if (first < batch.count) yield batch.slice(first, batch.count)
+}
+
+function withoutLong(batch: ByteBatch, maxRecordBytes: number, long: LongRecords): Iterable<ByteBatch> {
+  const indexes: number[] = []
+  if (batch.offsetOf(batch.count) - batch.offsetOf(0) > maxRecordBytes) {
+    for (let index = 0; index < batch.count; index++)
+      if (batch.lengthOf(index) > maxRecordBytes) indexes.push(index)
+  }
+  return without(batch, indexes, (index) => {
+    long.begin(batch.offsetOf(index), batch.bytesOf(index).subarray(0, maxRecordBytes))
+    long.pass?.(batch.bytesOf(index))
+  })
 }
 
 /** The first line whose terminator ends at `at` or later, or else the number of lines. */
@@ -117,14 +125,14 @@ function firstEndingFrom({ count, bounds }: Lines, at: number): number {
 }
 
 /** A batch keeps its memory, so what follows it moves on to a new buffer. */
-function restOf(held: ByteWriter, start: number): ByteWriter {
-  if (start === held.at) return NOTHING
-  const rest = new ByteWriter(held.at - start + Math.min(BATCH_BYTES, held.at))
-  rest.copy(held, start, held.at)
+function restOf(pending: ByteWriter, start: number): ByteWriter {
+  if (start === pending.at) return EMPTY
+  const rest = new ByteWriter(pending.at - start + Math.min(BATCH_BYTES, pending.at))
+  rest.copy(pending, start, pending.at)
   return rest
 }
 
-/** The end of a file ends its last line, unless a CR has. */
+/** What is left at the end of a file is one line. Its only possible terminator is a final CR. */
 function lastLine(bytes: Buffer, delimiter: Buffer | undefined): Lines {
   const lines = scanLines(bytes, { delimiter })
   if (lines.count > 0) return lines
@@ -139,7 +147,7 @@ export function delimiterOf(text: string): Buffer {
   throw new UsageError(`The delimiter is longer than ${MAX_DELIMITER_BYTES} bytes, which is the limit.`)
 }
 
-/** Whether a delimiter can begin inside itself, as `\n\n` does. Then only the file's start fixes its phase. */
+/** Whether a delimiter can begin inside itself, as `\n\n` does. Its matches then depend on where a search starts. */
 export function overlapsItself(delimiter: Buffer): boolean {
   for (let shift = 1; shift < delimiter.length; shift++) {
     if (delimiter.subarray(shift).equals(delimiter.subarray(0, -shift))) return true

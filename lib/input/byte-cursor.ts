@@ -4,11 +4,11 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { noteGarbage } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 
-/** Holds only the bytes that have arrived and not been skipped, so a false length allocates nothing. */
+/** Buffers only bytes that have arrived and not been skipped, so a corrupt length allocates nothing. */
 export class ByteCursor {
-  /** The unread bytes held. Overwritten by the next `more` or `fill`. */
+  /** The buffered bytes that have not been skipped. Overwritten by the next `more` or `fill`. */
   bytes: Buffer = Buffer.alloc(0)
-  private readonly held = new ByteWriter()
+  private readonly buffer = new ByteWriter()
   private readonly chunks: AsyncIterator<Buffer>
 
   /** `offset` is that of the first unread byte. */
@@ -19,29 +19,29 @@ export class ByteCursor {
     this.chunks = stream[Symbol.asyncIterator]()
   }
 
-  /** Takes in another chunk. False at the end of the stream. */
+  /** Buffers another chunk. False at the end of the stream. */
   async more(): Promise<boolean> {
     const next = await this.chunks.next()
     if (next.done) return false
-    this.held.discard(this.held.at - this.bytes.length)
-    this.held.append(next.value)
-    this.bytes = this.held.written()
+    this.buffer.discard(this.buffer.at - this.bytes.length)
+    this.buffer.append(next.value)
+    this.bytes = this.buffer.written()
     return true
   }
 
-  /** Holds at least `count` bytes. False if the stream ends first. */
+  /** Buffers at least `count` bytes. False if the stream ends first. */
   async fill(count: number): Promise<boolean> {
     while (this.bytes.length < count) if (!(await this.more())) return false
     return true
   }
 
-  /** Passes over bytes that are held. */
+  /** Skips buffered bytes. */
   skip(count: number): void {
     this.bytes = this.bytes.subarray(count)
     this.offset += count
   }
 
-  /** Passes over `count` bytes, or all that are left, without holding them. A piece lasts until the next. */
+  /** Streams the next `count` bytes, or all that are left. A piece is valid only until the next. */
   async *pieces(count: number): AsyncGenerator<Buffer> {
     for (let left = count; left > 0 && (await this.fill(1)); ) {
       const piece = this.bytes.subarray(0, left)

@@ -16,7 +16,7 @@ export interface Place {
 /** Records that travel together, because a stream hop costs as much as mapping one record. */
 export interface Batch<R> {
   readonly records: readonly R[]
-  /** Asked only for errors and `task.offset`, so it can be worked out on demand. */
+  /** Called only for errors and `task.offset`, so it can be worked out on demand. */
   place(index: number): Place
   /** The record as it stands in the file, if that is text. */
   text?(index: number): string
@@ -26,9 +26,9 @@ export interface Batch<R> {
 export interface BadRecord {
   readonly place: Place
   readonly text: string | Buffer
-  /** What is wrong and, if the user can mend it, how. */
+  /** What is wrong and, if the user can fix it, how. */
   readonly reason: string
-  /** `reason`, with the options that it names as data. */
+  /** `reason`, with the options that it names as data. It is ignored unless it still spells `reason`. */
   readonly parts?: Message
 }
 
@@ -83,7 +83,7 @@ export interface SplitCandidate {
 /** A file's bytes, and where a split of them may start. */
 export interface Cuts {
   readonly bytes: ByteStream
-  /** Is given every chunk in turn. Returns the last such place within it, or -1. */
+  /** Called with every chunk in turn. Returns the last place in it where a split may start, or -1. */
   lastCutIn(chunk: Buffer): number
 }
 
@@ -97,8 +97,8 @@ export interface InputFormat<R = unknown> {
   /** Whether `read` can start in the middle of a file. */
   readonly splittable: boolean | ((file: SplitCandidate) => boolean | Promise<boolean>)
   /**
-   * For a format that is only splittable at places which must be found from the file's start. The reader of an
-   * input that cannot be split calls this, reads `bytes` in place of what it gave, and cuts its segments there.
+   * For a format that is only splittable at places which must be found from the file's start. The segment writer
+   * passes the file's bytes, reads the returned `bytes` instead, and starts segments only at those places.
    */
   findCuts?(bytes: ByteStream): Promise<Cuts>
   /** An async generator, or an object-mode Readable. */
@@ -122,8 +122,10 @@ export class FormatError extends InputError {
 export class DamageError extends FormatError {}
 
 const OVERSIZED_ADVICE = message`Check the format and its delimiter, or raise ${option('maxRecord')}`
+/** For a format that cannot be wrong about where a record ends. */
+export const RAISE_MAX_RECORD = message`To read it, raise ${option('maxRecord')}`
 
-/** The refusal of a record that is longer than the source allows. */
+/** The error for a record that is longer than the source allows, and whose end cannot be found. */
 export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, place: Place): FormatError {
   const problem = `this record is longer than the limit of ${source.maxRecordBytes} bytes`
   return new FormatError(message`${problem}. ${OVERSIZED_ADVICE}.`, place)
@@ -132,7 +134,7 @@ export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, pla
 /** How much of a record that is too long is kept, to show which it was. */
 export const OVERSIZED_SAMPLE_BYTES = 1024
 
-/** Rejects a record that is longer than the source allows. `head` is as much of its start as is at hand. */
+/** Rejects a record that is longer than the source allows. `head` is its start, or empty. */
 export function rejectOversized(
   source: SplitSource,
   place: Place,
@@ -145,5 +147,5 @@ export function rejectOversized(
   source.reject(badRecord(place, start.toString('utf8', 0, sampleBytes), reason))
 }
 
-/** Why a record of text with invalid bytes is bad. */
+/** The reason for rejecting a record of text with invalid bytes. */
 export const NOT_UTF8 = message`it is not valid UTF-8. If the file is in another encoding, name it with ${option('encoding')}`

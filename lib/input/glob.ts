@@ -1,20 +1,12 @@
 // A glob, read as bash reads it with `globstar` set. Only `*`, `?`, `[…]` and `\` are special: brackets such as
 // those in `old (2023)`, and all else that a regular expression would act on, are text.
 
-/** What stands between two slashes. */
+/** One path segment of a glob. */
 export interface GlobPart {
   /** Its text, without escapes. */
   readonly text: string
   /** Absent if it has no wildcard. */
   readonly pattern?: RegExp
-}
-
-/** A glob whose braces have been expanded. */
-interface Glob {
-  /** The folder before the first wildcard, with its final slash. Empty for the working folder. */
-  readonly base: string
-  /** A slash at the end leaves an empty part. */
-  readonly parts: readonly GlobPart[]
 }
 
 /** The part that stands for any number of folders. */
@@ -44,8 +36,11 @@ const CLASSES = new Map(
   }),
 )
 
-/** Cuts a glob into the folder where the search starts, and a part for each level below it. */
-export function parseGlob(glob: string): Glob {
+/**
+ * Cuts a glob without braces into the folder before its first wildcard, and a part for each level below that.
+ * `base` has its final slash, or is empty for the working folder. A slash at the end leaves an empty part.
+ */
+export function parseGlob(glob: string): { base: string; parts: GlobPart[] } {
   let base = ROOT.exec(glob)?.[0] ?? ''
   const parts = glob.slice(base.length).split(/\/+/).map(partOf)
   while (parts.length > 1 && !parts[0].pattern) base += `${parts.shift()?.text}/`

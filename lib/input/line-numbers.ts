@@ -12,25 +12,22 @@ const MAX_PLAIN_BYTES = 8 * 2 ** 30
 const MAX_COMPRESSED_BYTES = 16 << 20
 
 /** Where the last count ended, so that a file with bad records in every split is counted once. */
-let known = { file: '', start: 0, lines: 0 }
+let lastCount = { file: '', start: 0, lines: 0 }
 
 /** How many lines end before a split starts, or undefined if that would take too long to find. */
 export async function linesBefore(split: Split, compressed: boolean, options: OpenOptions) {
   if (split.start === 0) return 0
   const file = `${split.file.path} ${split.file.identity} ${split.file.changedMs}`
-  const from = known.file === file && known.start <= split.start ? known : { start: 0, lines: 0 }
+  const from = lastCount.file === file && lastCount.start <= split.start ? lastCount : { start: 0, lines: 0 }
   if (from.start === split.start) return from.lines
   if (split.start - from.start > (compressed ? MAX_COMPRESSED_BYTES : MAX_PLAIN_BYTES)) return undefined
 
-  const before = await openSplit(
-    { file: split.file, start: from.start, end: split.start },
-    { text: false },
-    options,
-  )
+  const uncounted = { file: split.file, start: from.start, end: split.start }
+  const before = await openSplit(uncounted, { text: false }, options)
   const counter = new LineCounter()
   for await (const chunk of before.bytes) if (!counter.add(chunk, before.end - before.start)) break
   const lines = from.lines + counter.lines
-  known = { file, start: split.start, lines }
+  lastCount = { file, start: split.start, lines }
   return lines
 }
 

@@ -27,13 +27,6 @@ const STDIN: InputFile = {
   changedMs: 0,
 }
 
-/** What a listing found. */
-export interface Listing {
-  readonly files: InputFile[]
-  /** The canonical paths of the files and folders that the inputs named or matched directly. */
-  readonly roots: string[]
-}
-
 /** A path as the user would write it, and as a Storage takes it. */
 interface NamedPath {
   readonly name: string
@@ -45,13 +38,13 @@ type Found = NamedPath & { readonly info: FileInfo }
 /**
  * Lists inputs in the order given, the words of a glob's braces in their order, and the files under each in byte
  * order of path. A file that is found twice is listed once. Folders and globs skip what `hides` says, and
- * the canonical paths in `excluded`.
+ * the canonical paths in `excluded`. `roots` are the canonical paths that the inputs named or matched directly.
  */
 export async function listInputs(
   inputs: readonly string[],
   excluded: readonly string[] = [],
   hides: HidingRule = isHidden,
-): Promise<Listing> {
+): Promise<{ files: InputFile[]; roots: string[] }> {
   const files = new Map<string, InputFile>()
   const roots: string[] = []
   for (const input of inputs) {
@@ -65,9 +58,8 @@ export async function listInputs(
         if (!files.has(file.identity)) files.set(file.identity, file)
     } catch (cause) {
       if (cause instanceof RiffleError) throw cause
-      throw new UsageError(`Cannot list the input ${printable(input)}: ${printable(messageOf(cause))}.`, {
-        cause,
-      })
+      const problem = `Cannot list the input ${printable(input)}: ${printable(messageOf(cause))}.`
+      throw new UsageError(problem, { cause })
     }
   }
   return { files: [...files.values()], roots }
@@ -121,7 +113,7 @@ class Lister {
     if (kind !== 'folder') {
       this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs })
     } else if (!this.walked.has(identity)) {
-      this.walked.add(identity) // a link may lead back up
+      this.walked.add(identity) // links may form a cycle
       for await (const child of this.children({ name, path }))
         if (child.info.kind !== 'stream') await this.add(child)
     }
@@ -171,7 +163,7 @@ class Lister {
     return matches
   }
 
-  /** `above` holds the folders that `**` has come through, since a link may lead back up. */
+  /** `above` lists the folders that `**` has entered, to stop at a cycle of links. */
   private async *search(
     at: Found,
     parts: readonly GlobPart[],
@@ -205,6 +197,6 @@ function inByteOrder(files: InputFile[]): InputFile[] {
 function missing(name: string): UsageError {
   const problem = name.includes(REPLACEMENT_CHARACTER)
     ? 'the name is not UTF-8. Rename it'
-    : 'it is a broken link, or has just been moved. Mend it, or leave it out of the inputs'
+    : 'it is a broken link, or has just been moved. Fix it, or leave it out of the inputs'
   return new UsageError(`${printable(name)}: ${problem}.`)
 }

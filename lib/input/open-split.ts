@@ -29,7 +29,7 @@ export interface OpenedSplit {
   readonly isEndKnown?: boolean
   /** False in a later split of a compressed file, where offsets count from the split's own start. */
   readonly offsetsAreAbsolute: boolean
-  /** Known only at the start of a file of text. */
+  /** Known only at the start of a file of text. Unless it is UTF-8, offsets count the converted bytes. */
   readonly encoding?: string
 }
 

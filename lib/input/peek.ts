@@ -19,32 +19,19 @@ export async function peek(stream: ByteStream, headBytes: number): Promise<Peeke
     if (!result || result.done) ending = next
     else length += seen[seen.push(result.value) - 1].length
   }
-  return { head: seen.length === 1 ? seen[0] : Buffer.concat(seen), bytes: new Resumed(seen, rest, ending) }
-}
-
-type Next = Promise<IteratorResult<Buffer>>
-
-/** The chunks that have been seen, and then the rest of their stream, or how it has ended. */
-class Resumed {
-  constructor(
-    private readonly seen: Buffer[],
-    private readonly rest: AsyncIterator<Buffer>,
-    private readonly ending?: Next,
-  ) {}
-
-  [Symbol.asyncIterator](): this {
-    return this
+  // Not a generator, whose `return` would not release `rest` before its first `next`.
+  const bytes: Peeked['bytes'] = {
+    [Symbol.asyncIterator]: () => bytes,
+    next() {
+      const value = seen.shift()
+      return value ? Promise.resolve({ done: false, value }) : (ending ?? rest.next())
+    },
+    async return() {
+      await rest.return?.()
+      return { done: true, value: undefined }
+    },
   }
-
-  next(): Next {
-    const value = this.seen.shift()
-    return value ? Promise.resolve({ done: false, value }) : (this.ending ?? this.rest.next())
-  }
-
-  async return(): Next {
-    await this.rest.return?.()
-    return { done: true, value: undefined }
-  }
+  return { head: seen.length === 1 ? seen[0] : Buffer.concat(seen), bytes }
 }
 
 /** The first `count` bytes of a stream, or all of it. The rest is not read. */

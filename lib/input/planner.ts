@@ -11,7 +11,7 @@ import { headOf } from './peek.js'
 import { type InputFile, type Split, wholeFile } from './split.js'
 import { storedHead } from './stored-bytes.js'
 
-/** Enough that no worker waits long for the last. */
+/** Enough that no worker idles for long while the last task runs. */
 const TASKS_PER_WORKER = 4
 const MIN_TASK_BYTES = 1 << 20
 const MAX_TASK_BYTES = 512 << 20
@@ -26,7 +26,7 @@ const CONCURRENT_HEADS = 16
 export const DEFAULT_MAX_MAPS = 100_000
 
 /** What decides how files are cut. */
-export interface PlanOptions extends OpenOptions {
+interface PlanOptions extends OpenOptions {
   readonly workers: number
   /** With it, every split has this size and is a task of its own. */
   readonly splitBytes?: number
@@ -36,12 +36,11 @@ export interface PlanOptions extends OpenOptions {
   readonly salvage: boolean
 }
 
-/** One task. */
 export interface PlannedTask<S = Split> {
   readonly splits: S[]
   /** About how much work it is, in plain bytes. */
   weight: number
-  /** Set if it is one large input that cannot be split, but that one reader could share out in segments. */
+  /** Set if it is one large input that cannot be split, but that one reader could cut into segments. */
   canShare?: boolean
 }
 
@@ -104,11 +103,11 @@ export async function planTasks(
   const target = options.taskBytes ?? evenTaskBytes(total, options.workers)
   const packer = new TaskPacker<Split>(target)
   const hasSegments = (format.splittable === true || !!format.findCuts) && (format.text || !options.salvage)
-  for (const one of inspected) {
-    const { file, compressed } = one
+  for (const input of inspected) {
+    const { file, compressed } = input
     const splitCount = Math.max(1, Math.round(weightOf(file.size, compressed) / target))
     const splitBytes = options.splitBytes ?? Math.ceil(file.size / splitCount)
-    const cut = file.size > SLOP * splitBytes && (await canSplit(one, format, options))
+    const cut = file.size > SLOP * splitBytes && (await canSplit(input, format, options))
     // Refused before they are made: a small --split-size can ask for billions.
     const atLeast = packer.tasks.length + Math.floor(file.size / splitBytes)
     if (cut && atLeast > 2 * options.maxMaps + 1000) throw tooManyMaps(atLeast, options.maxMaps)
@@ -123,7 +122,7 @@ export async function planTasks(
   return packer.tasks
 }
 
-/** Whether a format can start in the middle of a file. */
+/** As `canSplit`, for a file whose codec is not yet known. */
 export async function isSplittable(file: InputFile, format: InputFormat, options: InspectOptions) {
   return canSplit(await inspect(file, options), format, options)
 }
@@ -151,7 +150,7 @@ export async function canSplit(
   try {
     if (format.text) {
       const opened = await openSplit(wholeFile(file), format, options)
-      await headOf(opened.bytes, HEAD_BYTES) // lets go of the file
+      await headOf(opened.bytes, HEAD_BYTES) // closes the file
       if (opened.encoding !== 'utf-8') return false
     }
     if (format.splittable === true) return true

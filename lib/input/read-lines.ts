@@ -1,9 +1,9 @@
 // Batches of bytes into batches of strings: the base of every format that is made of lines.
 
 import { isUtf8 } from 'node:buffer'
-import { messageOf } from '../base/errors.js'
+import { partsOf } from '../base/errors.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
-import { byteBatches } from './byte-batches.js'
+import { byteBatches, without } from './byte-batches.js'
 import { type Batch, badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
 
 /** A batch whose records all have text. */
@@ -38,52 +38,35 @@ export class LineBatch implements TextBatch<string> {
 export async function* readLines(source: SplitSource, delimiter?: Buffer): AsyncGenerator<TextBatch<string>> {
   const countsLines = !delimiter || /^\r?\n$/.test(delimiter.toString())
   let line = source.atStart ? 1 : 2
-  const begin = (offset: number, head: Buffer) =>
-    rejectOversized(source, countsLines ? { offset, line: line++ } : { offset }, head)
+  const nextPlace = (offset: number): Place => (countsLines ? { offset, line: line++ } : { offset })
+  const begin = (offset: number, head: Buffer) => rejectOversized(source, nextPlace(offset), head)
 
-  for await (const whole of byteBatches(source, delimiter, { begin })) {
-    for (const { bytes, isValid } of validStretches(whole)) {
-      const batch = new LineBatch(bytes, countsLines ? line : undefined)
-      if (isValid) yield batch
-      else source.reject(badRecord(batch.place(0), batch.records[0], NOT_UTF8))
+  for await (const all of byteBatches(source, delimiter, { begin })) {
+    const isValid = all.nonAscii.length === 0 || isUtf8(all.content)
+    const invalid = isValid ? [] : all.nonAscii.filter((index) => !isUtf8(all.bytesOf(index)))
+    const reject = (index: number) =>
+      source.reject(badRecord(nextPlace(all.offsetOf(index)), all.bytesOf(index).toString(), NOT_UTF8))
+    for (const bytes of without(all, invalid, reject)) {
+      yield new LineBatch(bytes, countsLines ? line : undefined)
       line += bytes.count
     }
   }
 }
 
-/** A batch cut so that each record that is not UTF-8 stands alone. */
-function validStretches(whole: ByteBatch): { bytes: ByteBatch; isValid: boolean }[] {
-  if (whole.nonAscii.length === 0 || isUtf8(whole.content)) return [{ bytes: whole, isValid: true }]
-  const stretches = []
-  let first = 0
-  for (const index of whole.nonAscii) {
-    if (isUtf8(whole.bytesOf(index))) continue
-    if (index > first) stretches.push({ bytes: whole.slice(first, index), isValid: true })
-    stretches.push({ bytes: whole.slice(index, index + 1), isValid: false })
-    first = index + 1
-  }
-  if (first < whole.count) stretches.push({ bytes: whole.slice(first, whole.count), isValid: true })
-  return stretches
-}
+/** Returns a line's record, or undefined if the line has none, or throws to reject the line. */
+export type LineParser<R> = (line: string) => R | undefined
 
-/**
- * The records that `parse` makes of a split's lines. It returns undefined for a line that holds no record,
- * and throws to reject one.
- */
+/** The records that `parse` makes of a split's lines. */
 export async function* parseLines<R>(
   source: SplitSource,
-  parse: (line: string) => R | undefined,
+  parse: LineParser<R>,
   delimiter?: Buffer,
 ): AsyncGenerator<TextBatch<R>> {
   for await (const lines of readLines(source, delimiter)) yield parseBatch(source, lines, parse)
 }
 
 /** As `parseLines`, for one batch of texts. */
-export function parseBatch<R>(
-  source: SplitSource,
-  lines: TextBatch<string>,
-  parse: (line: string) => R | undefined,
-) {
+export function parseBatch<R>(source: SplitSource, lines: TextBatch<string>, parse: LineParser<R>) {
   const records: R[] = []
   const origins: number[] = []
   for (let index = 0; index < lines.records.length; index++) {
@@ -94,7 +77,7 @@ export function parseBatch<R>(
       records.push(record)
       origins.push(index)
     } catch (error) {
-      source.reject({ place: lines.place(index), text, reason: messageOf(error) })
+      source.reject(badRecord(lines.place(index), text, partsOf(error)))
     }
   }
   return {

@@ -25,6 +25,7 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
   }
 
   protected override async open(): Promise<OpenedSplit> {
+    // A pipe's first task starts before the reader has found where its text begins.
     const isUnknown = this.segment.number === 0 && this.split.file.isStream
     const first = isUnknown ? await this.options.askRunner({ ask: 'piece', at: 0 }) : undefined
     const { number, start, end = Infinity } = first?.piece?.segment ?? this.segment
@@ -40,15 +41,15 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
   }
 
   protected override head(): ByteStream {
-    return this.split.file.isStream ? this.bytesFrom(undefined, () => {}) : super.head()
+    return this.split.file.isStream ? this.bytesFrom() : super.head()
   }
 
   protected override async lineOf({ line }: Place): Promise<number | undefined> {
     return line === undefined ? undefined : this.segment.linesBefore + line
   }
 
-  /** With no `start`, from the first byte. `entering` hears of each piece before any of its bytes is given. */
-  private async *bytesFrom(start: number | undefined, entering: (piece: Piece) => void): ByteStream {
+  /** With no `start`, from the first byte. `onPiece` is called before each piece's bytes are yielded. */
+  private async *bytesFrom(start?: number, onPiece?: (piece: Piece) => void): ByteStream {
     for (let at = start, before: Piece | undefined; ; ) {
       const { piece, isLost, fault } = (await this.options.askRunner({ ask: 'piece', at: at ?? 0 })) ?? {}
       if (fault) throw new (fault.isDamage ? DamageError : FormatError)(fault.message)
@@ -57,7 +58,7 @@ export class SegmentSplitReader<R> extends SplitReader<R> {
         throw new FormatError(
           message`the format went back too far into a pipe. Save it to a file, or use ${option('workers', 1)}.`,
         )
-      entering(piece)
+      onPiece?.(piece)
       // A piece that has grown is read from where it ended before.
       const earlier = before?.start === piece.start ? before : undefined
       const from = earlier?.end ?? piece.start

@@ -12,7 +12,7 @@ import { newAccount, wholeFile } from './split.js'
 import { assertOnlyGrown } from './stored-bytes.js'
 
 const BLOCK_BYTES = 256 << 10
-/** Segments grow, by their first size after each so many, so that an input of any length makes few tasks. */
+/** After this many segments their size grows by the first one's, so that a long input makes few tasks. */
 const SEGMENTS_OF_ONE_SIZE = 256
 const MAX_SEGMENT_BYTES = 128 << 20
 /** A task may be following the segment that is being written, and someone may be watching its output. */
@@ -71,7 +71,7 @@ class SegmentWriter {
       noteGarbage(chunk.length)
       const allowedAt = lastCutIn && this.at + lastCutIn(chunk)
       const writtenBefore = chunk.subarray(0, Math.max(0, resumeAt - this.at))
-      this.pass(writtenBefore)
+      this.advance(writtenBefore)
       chunk = chunk.subarray(writtenBefore.length)
       while (chunk.length > 0) {
         if (this.nextCut(allowedAt) === this.at) await this.startSegment(chunk[0])
@@ -124,14 +124,14 @@ class SegmentWriter {
     const part = bytes.subarray(0, room?.length)
     if (room) copyShared(room, part)
     if (place instanceof BlockWriter) place.write(part)
-    this.pass(part)
+    this.advance(part)
     if (part.length === room?.length) await this.close()
     else if (isFirst) await this.reportNow()
     else this.timer ??= setTimeout(() => void this.reportNow(), REPORT_AFTER_MS)
     return part.length
   }
 
-  private pass(part: Buffer): void {
+  private advance(part: Buffer): void {
     this.lines.add(part, Infinity)
     this.at += part.length
   }

@@ -1,11 +1,11 @@
 // An input that cannot be split is still mapped in parallel. One reader decompresses it into segments, and each
-// segment is mapped as the split with the same span of a plain file would be: it passes over a partial first
+// segment is mapped as the split with the same span of a plain file would be: it skips a partial first
 // record, and reads on into the next segment to finish its last.
 //
 // A segment lies in one or more pieces. A piece is a slot of the memory that the workers share or, while no slot
 // is free, a file in scratch.
 //
-//   reader ─ reports ─► runner ─ answers ─► map tasks          This file is what they tell each other.
+//   reader ─ reports ─► runner ─ answers ─► map tasks          This file defines their messages.
 
 import type { Message } from '../base/message.js'
 import type { BlockFile, BlockStore } from '../scratch/blocks.js'
@@ -28,7 +28,7 @@ export interface SlotPlan {
   readonly bytes: number
 }
 
-/** What holds `[start, end)` of one segment. It may still be growing. */
+/** Where the bytes `[start, end)` of one segment are stored. It may still be growing. */
 export interface Piece {
   readonly segment: SegmentStart
   readonly start: number
@@ -38,12 +38,12 @@ export interface Piece {
 }
 
 /** Why an input ends early: a `FormatError`, or a `DamageError`. It is thrown by the task that gets that far. */
-export interface InputFault {
+interface InputFault {
   readonly message: Message
   readonly isDamage: boolean
 }
 
-/** What the reader is to read. */
+/** The reader's task. */
 export interface SharingSpec {
   readonly id: string
   readonly input: number
@@ -69,18 +69,18 @@ export type SharingQuestion =
   /** A map task needs the piece that holds a byte. */
   | { readonly ask: 'piece'; readonly at: number }
 
-/** What the runner says to any of them. */
+/** The runner's reply to any of those questions. */
 export interface SharingAnswer {
-  /** With none, the input has ended. */
+  /** Absent if the input has ended. */
   readonly piece?: Piece
   /** Set if the piece's slot has been lost, so that its bytes must be taken from the input again. */
   readonly isLost?: boolean
   readonly fault?: InputFault
-  /** With none, the piece must be a file. */
+  /** Absent if no slot is free, so that the piece must be a file. */
   readonly slot?: number
 }
 
-/** What the reader and the tasks work with. */
+/** A worker's access to the pieces and to the runner. */
 export interface Sharing {
   readonly store: BlockStore
   readonly slots: readonly Uint8Array[]

@@ -16,11 +16,10 @@ import {
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
-import { assertSeekable, readAt } from './random-access.js'
 import { type FileAccount, type InputFile, newAccount, type Split, scratchSplit } from './split.js'
-import { assertOnlyGrown } from './stored-bytes.js'
+import { assertOnlyGrown, readAt } from './stored-bytes.js'
 
-/** A record that was passed over, as `--rejects` lists it. */
+/** A record that was skipped, as `--rejects` lists it. */
 export interface Rejection {
   readonly file: string
   readonly line?: number
@@ -30,7 +29,7 @@ export interface Rejection {
   readonly text: string
 }
 
-/** Says whether a bad record may be passed over, and hears of those that were. */
+/** Decides whether a bad record may be skipped, and is told of those that were. */
 export interface BadRecordPolicy {
   /** Takes one from the allowance. Returns what to tell the user if none is left. */
   spend(): Message | undefined
@@ -38,7 +37,7 @@ export interface BadRecordPolicy {
   record(rejections: Rejection[]): void | Promise<void>
 }
 
-/** A policy that passes over at most `limit` records. */
+/** A policy that skips at most `limit` records. */
 export function skipUpTo(limit: number, record: BadRecordPolicy['record'] = () => {}): BadRecordPolicy {
   let skipped = 0
   return { record, spend: () => (++skipped > limit ? skipAdvice(limit) : undefined) }
@@ -80,7 +79,7 @@ function reasonOf({ reason, parts }: BadRecord): Message {
 export class SplitReader<R> {
   readonly account: FileAccount
   private opened?: OpenedSplit
-  private rejected: BadRecord[] = []
+  private readonly rejected: { place: Place; reason: string; text: string }[] = []
 
   constructor(
     readonly split: Split,
@@ -109,28 +108,24 @@ export class SplitReader<R> {
     this.account.bytes = end - start
   }
 
-  /** Passes over a bad record. If the policy allows no more, returns what to tell the user instead. */
+  /** Skips a bad record. If the policy allows no more, returns what to tell the user instead. */
   skip(record: BadRecord): Message | undefined {
     const advice = this.options.badRecords.spend()
     if (advice) return advice
     this.account.rejected++
-    this.rejected.push({ ...record, text: record.text.toString() })
+    const { place, text } = record
+    this.rejected.push({ place, reason: this.inWords(reasonOf(record)), text: text.toString() })
     return undefined
   }
 
-  /** Tells the policy of the records passed over since the last call. */
+  /** Tells the policy of the records skipped since the last call. */
   async reportRejected(): Promise<void> {
     if (this.rejected.length === 0) return
+    const inOrder = this.rejected.splice(0).sort((a, b) => a.place.offset - b.place.offset)
     const rejections: Rejection[] = []
-    for (const record of this.rejected.splice(0).sort((a, b) => a.place.offset - b.place.offset)) {
-      const { place, text } = record
-      const where = {
-        file: this.split.file.name,
-        line: await this.lineOf(place),
-        offset: this.offsetOf(place),
-      }
-      rejections.push({ ...where, reason: this.inWords(reasonOf(record)), text: text.toString() })
-    }
+    const file = this.split.file.name
+    for (const { place, reason, text } of inOrder)
+      rejections.push({ file, line: await this.lineOf(place), offset: this.offsetOf(place), reason, text })
     await this.options.badRecords.record(rejections)
   }
 
@@ -192,18 +187,21 @@ export class SplitReader<R> {
     return opened.isEndKnown ? source : Object.defineProperty(source, 'end', { get: () => opened.end })
   }
 
+  /** Throws unless offsets in the file's content are offsets in the store. */
   private seekableFile(): InputFile {
     const { file } = this.split
-    assertSeekable(file, !(file.isPlain ?? this.account.codec === null), this.format.name)
-    return file
+    if (!file.isStream && (file.isPlain ?? this.account.codec === null)) return file
+    const problem = file.isStream
+      ? 'a pipe cannot give. Save it to a file first.'
+      : 'a compressed file cannot give. Decompress it first.'
+    throw new FormatError(`the ${this.format.name} format needs random access, which ${problem}`)
   }
 
   protected async lineOf({ line }: Place): Promise<number | undefined> {
     if (line === undefined) return undefined
-    // The line number is a courtesy: a failure to count must not hide the fault being reported.
-    const before = await linesBefore(this.split, this.account.codec !== null, this.options).catch(
-      () => undefined,
-    )
+    const isCompressed = this.account.codec !== null
+    // A failure to count lines must not hide the fault being reported.
+    const before = await linesBefore(this.split, isCompressed, this.options).catch(() => undefined)
     return before === undefined ? undefined : before + line
   }
 

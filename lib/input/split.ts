@@ -26,7 +26,6 @@ export interface Split {
   readonly end: number
 }
 
-/** The split that is a whole file. */
 export function wholeFile(file: InputFile): Split {
   return { file, start: 0, end: file.size }
 }
@@ -54,7 +53,7 @@ export interface FileAccount {
   bytes: number
   records: number
   rejected: number
-  /** NUL bytes that were passed over at the start. */
+  /** NUL bytes that were skipped at the start. */
   holeBytes: number
   /** Why the rest of the file was lost, under `salvage`. */
   damage?: string

@@ -3,24 +3,23 @@
 import { crc32 } from 'node:zlib'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
 import { InputError, messageOf } from '../base/errors.js'
-import { printable } from '../base/text.js'
+import { describe, printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
+import { FormatError } from './format.js'
 import type { InputFile } from './split.js'
 
 /** How far past its likely end a read goes at first: enough to finish nearly any record. */
 const OVERRUN_BYTES = 64 << 10
 
-/** The store failed, or the file changed. Either way it says nothing about the file's content. */
-class ReadError extends InputError {}
-
-function changed(file: InputFile, how: string): ReadError {
-  return new ReadError(
-    `${printable(file.name)}: the file was ${how} while the job ran. Run the job again, or on a copy that holds still.`,
+// These two are not FormatErrors: they say nothing about the file's content, so `salvage` must not hide them.
+function changed(file: InputFile, how: string): InputError {
+  return new InputError(
+    `${printable(file.name)}: the file was ${how} while the job ran. Run the job again, or on a copy that does not change.`,
   )
 }
 
-function unreadable(file: InputFile, cause: unknown): ReadError {
-  return new ReadError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
+function unreadable(file: InputFile, cause: unknown): InputError {
+  return new InputError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
 }
 
 /** If the read failed because the file has changed, reports that instead. */
@@ -30,14 +29,23 @@ async function failRead(file: InputFile, cause: unknown): Promise<never> {
 }
 
 /** A short range, which must lie within the file's planned size. */
-export async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
+async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
   try {
     const bytes = await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
-    if (bytes.length < end - start) throw new Error('it ends sooner than it did')
+    if (bytes.length < end - start) throw new Error('it is shorter than when it was listed')
     return bytes
   } catch (cause) {
     return failRead(file, cause)
   }
+}
+
+/** `length` bytes from `offset`, or fewer if the file, as it was listed, ends first. */
+export async function readAt(file: InputFile, offset: number, length: number): Promise<Buffer> {
+  // A format usually takes these from the file, so wrong ones are the file's fault.
+  if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0))
+    throw new FormatError(`the format asked for ${describe(length)} bytes at offset ${describe(offset)}.`)
+  const end = Math.min(file.size, offset + length)
+  return offset < end ? storedRange(file, offset, end) : Buffer.alloc(0)
 }
 
 /** A file's first bytes, as stored. */
@@ -87,12 +95,8 @@ export async function* storedBytes(
     }
     if (at < end) throw changed(file, 'truncated')
   }
-  if (delimiter && file.size > 0 && !(last && endsWith(last, delimiter)))
+  if (delimiter && file.size > 0 && !last?.subarray(-delimiter.length).equals(delimiter))
     yield* restOfRecord(file, at, delimiter)
-}
-
-function endsWith(bytes: Buffer, end: Buffer): boolean {
-  return bytes.length >= end.length && end.compare(bytes, bytes.length - end.length) === 0
 }
 
 async function* restOfRecord(file: InputFile, at: number, delimiter: Buffer): ByteStream {

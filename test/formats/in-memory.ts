@@ -1,9 +1,20 @@
 // Runs formats on bytes in memory, so that a test can afford every cut, split size and chunk size.
 
+import { FormatError } from '../../dist/lib/input/format.js'
 import { OutputBuffer } from '../../dist/lib/output/format.js'
 
 async function* chunksOf(bytes, start, chunkBytes) {
   for (let at = start; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes)
+}
+
+/** As the planner decides it: a file with a fault is read whole. */
+async function canSplit({ splittable }, bytes) {
+  try {
+    return typeof splittable === 'boolean' ? splittable : await splittable({ compressed: false, bytes })
+  } catch (error) {
+    if (error instanceof FormatError) return false
+    throw error
+  }
 }
 
 /** What a format makes of some bytes, up to its first error. It is split only if it says that it can be. */
@@ -12,12 +23,7 @@ export async function attempt(format, content, options = {}) {
   const bytes = Buffer.from(content)
   const from = (start) => chunksOf(bytes, start, chunkBytes)
   const result = { records: [], places: [], texts: [], rejected: [], perSplit: [], error: undefined }
-  const { splittable } = format
-  const splits =
-    typeof splittable === 'boolean'
-      ? splittable
-      : await splittable({ compressed: false, bytes: () => from(0) })
-  const step = splits ? splitBytes : Infinity
+  const step = (await canSplit(format, () => from(0))) ? splitBytes : Infinity
   try {
     for (let start = 0; start === 0 || start < bytes.length; start += step) {
       const bounds = {

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs'
+import { Readable } from 'node:stream'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { codecNamed } from '../../dist/codecs/registry.js'
+import { InputError } from '../../dist/lib/base/errors.js'
 import { sequenceFile } from '../../dist/lib/formats/sequence-file/sequence-file.js'
 import { DamageError } from '../../dist/lib/input/format.js'
 import { toSequenceFile } from '../../dist/lib/output/formats/sequence-file.js'
@@ -120,4 +122,17 @@ test('other files are refused by name, and an empty one has no records', async (
   await expect(recordsIn(sequenceFile(), 'SEQ\x04')).rejects.toThrow('version 4')
   await expect(recordsIn(sequenceFile(), Buffer.concat([file, file]))).rejects.toThrow('cannot be joined')
   expect(await recordsIn(sequenceFile(), '')).toEqual([])
+})
+
+test('a failure of the store within a huge block is not taken for damage', async () => {
+  const { header, body } = partOf(toSequenceFile({ compression: 'block' }), [['key', 'value']])
+  // The sync and the count take 21 bytes, and the keys' lengths follow. Then the keys claim to take 32 MiB.
+  const upToKeys = body.subarray(0, 22 + body[21])
+  const failure = new InputError('the file was removed')
+  async function* bytes() {
+    yield Buffer.concat([header, upToKeys, Buffer.of(0x8c, 2, 0, 0, 0)])
+    throw failure
+  }
+  const source = { atStart: true, start: 0, end: Infinity, bytes: bytes(), maxRecordBytes: 1024, codecs: [] }
+  await expect(Readable.from(sequenceFile().read(source)).toArray()).rejects.toBe(failure)
 })

@@ -7,7 +7,7 @@ import { describeFormat, type FieldType, type FormatDescriptor, type FormatReque
 import { zoneNamed } from '../time/calendar.js'
 import { fastPath } from './fast-path.js'
 import { logLayoutOf } from './layout.js'
-import { type LineParser, plainPath } from './plain-path.js'
+import { type AccessParser, plainPath } from './plain-path.js'
 import type { AccessValue } from './variables.js'
 
 /** A request in an access log. Text that is missing, or logged as `-`, is empty. */
@@ -48,8 +48,7 @@ export function accessLogFields(format = 'combined'): string[] {
   return logLayoutOf(format).columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
 }
 
-/** What `accessLog()` does with a line: returns its record, or undefined if it is blank, or throws. */
-export function accessLogParser(format = 'combined', options: AccessLogOptions = {}): LineParser {
+export function accessLogParser(format = 'combined', options: AccessLogOptions = {}): AccessParser {
   const known = accessLogFields(format)
   const { fields = known, timeZone } = options
   const unknown = fields.find((field) => !known.includes(field))

@@ -5,7 +5,7 @@
 // has one way to proceed, and fails in linear time.
 
 import type { LogColumn, LogLayout } from './layout.js'
-import type { LineParser } from './plain-path.js'
+import type { AccessParser } from './plain-path.js'
 import { escapeRegExp } from './template.js'
 import type { ValueKind } from './variables.js'
 
@@ -46,7 +46,11 @@ function patternOf(columns: readonly LogColumn[], wanted: ReadonlySet<string>, c
 }
 
 /** A parser with the same results as `plain`, to which it leaves the lines that are not ordinary. */
-export function fastPath({ columns }: LogLayout, wanted: ReadonlySet<string>, plain: LineParser): LineParser {
+export function fastPath(
+  { columns }: LogLayout,
+  wanted: ReadonlySet<string>,
+  plain: AccessParser,
+): AccessParser {
   if (columns.some(mayOverrun)) return plain
   const captures: Capture[] = []
   const pattern = new RegExp(patternOf(columns, wanted, captures))

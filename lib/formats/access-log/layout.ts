@@ -1,5 +1,5 @@
 // Where each value of a line begins and ends. The plain path and the fast path both follow this.
-// A value ends at the first place where its `end` matches, so a line is read once, with no going back.
+// A value ends at the first place where its `end` matches, so a line is read once, without backtracking.
 
 import { UsageError } from '../../base/errors.js'
 import { escapeRegExp, parseTemplate, type Template } from './template.js'
@@ -17,7 +17,7 @@ export interface LogColumn extends Binding {
   readonly stop: string
   /** A pattern for what follows the value. */
   readonly end: string
-  /** Whether `end` says no more than that the next column comes next. */
+  /** Whether `end` only matches the start of the next column. */
   readonly endsAtNext: boolean
   /** Whether a line may stop before it. */
   readonly isOptional: boolean

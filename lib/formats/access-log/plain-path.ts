@@ -1,13 +1,14 @@
 // Reads any line of an access log, and so defines which lines are records.
 
 import { isUtf8 } from 'node:buffer'
+import { sampleOf } from '../../base/text.js'
+import type { LineParser } from '../../input/read-lines.js'
 import { isEscaped, setField, unescapeJson } from '../log-text.js'
 import type { Zone } from '../time/calendar.js'
 import type { LogColumn, LogLayout } from './layout.js'
-import { type AccessValue, wrongValue } from './variables.js'
+import type { AccessValue } from './variables.js'
 
-/** Returns a line's record, or undefined if the line is blank, or throws. */
-export type LineParser = (line: string) => Record<string, AccessValue> | undefined
+export type AccessParser = LineParser<Record<string, AccessValue>>
 
 /** Undoes `\"`, `\\` and `\xHH`. Control characters, and bytes that are not UTF-8, stay as they were written. */
 function unescapeBytes(text: string): string {
@@ -38,7 +39,7 @@ function endFinder(column: LogColumn, { escaping }: LogLayout): (line: string, f
 }
 
 /** A parser that checks every column, and keeps the `wanted` fields. */
-export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: Zone): LineParser {
+export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: Zone): AccessParser {
   const { columns, prefix, mismatch } = layout
   const endFinders = columns.map((column) => endFinder(column, layout))
   const unescaped = UNESCAPE[layout.escaping]
@@ -62,7 +63,7 @@ export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: 
       const next = columns[index + 1]
       if (at === line.length && next?.before && !next.isOptional) continue
       const values = kind.read(text, zone)
-      if (!values) throw wrongValue(name, kind, text)
+      if (!values) throw new Error(`its ${name}, "${sampleOf(text)}", is not ${kind.expected}`)
       for (const [part, field] of fields.entries()) {
         if (field !== undefined && wanted.has(field)) setField(record, field, values[part])
       }

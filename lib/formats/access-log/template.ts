@@ -13,7 +13,6 @@ interface Placeholder {
   readonly shape?: string
 }
 
-/** A log format. */
 export interface Template {
   readonly placeholders: readonly Placeholder[]
   /** The fixed text after the last variable. */
@@ -21,7 +20,7 @@ export interface Template {
   readonly escaping: 'default' | 'json' | 'none'
 }
 
-type Piece = string | Omit<Placeholder, 'before'>
+type Token = string | Omit<Placeholder, 'before'>
 
 const NGINX_VARIABLE = /\$(?:\{(\w+)\}|(\w+))/
 const APACHE_DIRECTIVE = /%[<>]?!?[\d,]*(?:\{([^}]*)\})?([<>]?(?:\^\w\w|[A-Za-z%]))/
@@ -56,7 +55,7 @@ const APACHE_VARIABLES: Record<string, string> = {
   X: 'connection_status',
 }
 
-/** What stands before the name in `%{name}i` and its like. */
+/** The prefix of the name in `%{name}i` and its like. */
 const APACHE_PREFIXES: Record<string, string> = {
   i: 'http_',
   o: 'sent_http_',
@@ -98,7 +97,7 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/-]/g, '\\$&')
 }
 
-function strftimePieces(format: string): Piece[] {
+function strftimeTokens(format: string): Token[] {
   const sample = format.replace(/%.|[mu]sec_frac/g, (conversion) => SAMPLE_TIME.get(conversion) ?? '0')
   const [, open, time, close] = /^([["]?)(.*?)([\]"]?)$/s.exec(sample) as RegExpExecArray
   if (timestampMs(time, zoneNamed()) === SAMPLE_MS) return [open, { variable: 'time_local' }, close]
@@ -108,12 +107,12 @@ function strftimePieces(format: string): Piece[] {
   return [open, { variable: 'time_text', shape }, close]
 }
 
-function apacheDirective(letter: string, argument: string | undefined): Piece[] {
+function apacheDirective(letter: string, argument: string | undefined): Token[] {
   if (letter === '%') return ['%']
   const detail = argument?.replace(/^(?:begin|end)(?::|$)/, '')
   const special = APACHE_SPECIAL_CASES[`{${detail}}${letter}`]
   if (special) return [{ variable: special }]
-  if (letter === 't') return detail ? strftimePieces(detail) : ['[', { variable: 'time_local' }, ']']
+  if (letter === 't') return detail ? strftimeTokens(detail) : ['[', { variable: 'time_local' }, ']']
   const prefix = APACHE_PREFIXES[letter]
   if (argument && prefix !== undefined)
     return [{ variable: prefix + argument.toLowerCase().replace(/\W/g, '_') }]
@@ -121,22 +120,22 @@ function apacheDirective(letter: string, argument: string | undefined): Piece[] 
   throw new UsageError(`The log format has %${letter}, which is not one of Apache's directives.`)
 }
 
-function apachePieces(format: string): Piece[] {
+function apacheTokens(format: string): Token[] {
   // One time may be written by several directives, as in %{%F %T}t.%{msec_frac}t %{%z}t.
   const joined = format.replace(/\}t([ .,T]?)%\{(?:begin:|end:)?(?=%[^s]|[mu]sec_frac)/g, '$1')
   const hasFinalStatus = joined.includes('%>s')
   const parts = joined.split(new RegExp(`(${APACHE_DIRECTIVE.source})`))
-  const pieces: Piece[] = []
+  const tokens: Token[] = []
   for (let at = 0; at < parts.length; at += 4) {
     const [text, directive, argument, letter] = parts.slice(at, at + 4)
-    pieces.push(text)
-    if (hasFinalStatus && /^%<?s$/.test(directive)) pieces.push({ variable: 'original_status' })
-    else if (directive) pieces.push(...apacheDirective(letter.replace(/[<>]/, ''), argument))
+    tokens.push(text)
+    if (hasFinalStatus && /^%<?s$/.test(directive)) tokens.push({ variable: 'original_status' })
+    else if (directive) tokens.push(...apacheDirective(letter.replace(/[<>]/, ''), argument))
   }
-  return pieces
+  return tokens
 }
 
-function nginxPieces(format: string): Piece[] {
+function nginxTokens(format: string): Token[] {
   const parts = format.split(NGINX_VARIABLE).filter((part) => part !== undefined)
   return parts.map((part, index) => (index % 2 === 0 ? part : { variable: part.toLowerCase() }))
 }
@@ -163,11 +162,11 @@ function unwrap(pasted: string): { format: string; escaping?: string } {
   const text = pasted.replace(/^(?:\s*#.*\n)*/, '').trim()
   if (/^LogFormat\s/i.test(text)) return { format: wordsOf(text)[1] ?? '' }
   if (/^CustomLog\s/i.test(text)) return { format: wordsOf(text)[2] ?? '' }
-  const isQuotedPieces = /^'(?![^']*'\s*[^\s';#])|^".*(?:"\s*\n|";$)/.test(text)
-  if (isQuotedPieces || /^(?:log_format\s|escape=)/.test(text)) {
+  const isQuotedStrings = /^'(?![^']*'\s*[^\s';#])|^".*(?:"\s*\n|";$)/.test(text)
+  if (isQuotedStrings || /^(?:log_format\s|escape=)/.test(text)) {
     const words = wordsOf(text).slice(text.startsWith('log_format') ? 2 : 0)
     const escaping = words[0]?.startsWith('escape=') ? words.shift()?.slice('escape='.length) : undefined
-    return { format: words.join(''), escaping: escaping ?? (isQuotedPieces ? undefined : 'default') }
+    return { format: words.join(''), escaping: escaping ?? (isQuotedStrings ? undefined : 'default') }
   }
   // One string in double quotes, perhaps with its nickname. A lone variable in quotes is a field.
   const quoted = /^"((?:[^"\\]|\\.)*)"(?:\s+[\w-]+)?$/.exec(text)?.[1]
@@ -183,16 +182,16 @@ export function parseTemplate(pasted: string): Template {
 
   const placeholders: Placeholder[] = []
   let text = ''
-  for (const piece of NGINX_VARIABLE.test(format) ? nginxPieces(format) : apachePieces(format)) {
-    if (typeof piece === 'string') {
-      text += piece
+  for (const token of NGINX_VARIABLE.test(format) ? nginxTokens(format) : apacheTokens(format)) {
+    if (typeof token === 'string') {
+      text += token
       continue
     }
     const previous = text === '' ? placeholders.at(-1) : undefined
     const continuesPath = /^(?:document_|request_)?uri$/.test(previous?.variable ?? '')
-    if (previous && continuesPath && /^(?:is_args|args|query_string)$/.test(piece.variable))
+    if (previous && continuesPath && /^(?:is_args|args|query_string)$/.test(token.variable))
       placeholders[placeholders.length - 1] = { ...previous, variable: 'request_uri' }
-    else placeholders.push({ before: text, ...piece })
+    else placeholders.push({ before: text, ...token })
     text = ''
   }
   if (placeholders.length === 0) {

@@ -1,6 +1,5 @@
 // What each variable means: the type of its value, and the fields that it gives a record.
 
-import { sampleOf } from '../../base/text.js'
 import type { Zone } from '../time/calendar.js'
 import { ORDINARY_CLF, ORDINARY_ISO, ordinaryClfMs, ordinaryIsoMs } from '../time/ordinary.js'
 import { TIMESTAMP, timestampMs } from '../time/parse.js'
@@ -136,13 +135,13 @@ function sinceEpoch(pattern: string, toMs: (count: number) => number): ValueKind
   }
 }
 
-/** A variable that gives standard fields. If others have given them all, it keeps its name, as `otherwise`. */
+/** A variable that gives standard fields. If others give them all, it keeps its name, and `otherwise` reads it. */
 type Standard = [variable: string, fields: string[], kind: ValueKind, otherwise?: ValueKind]
 
 /** In order of preference. */
 const STANDARD: Standard[] = [
-  ['remote_addr', ['ip'], textList, textList],
-  ['remote_host', ['ip'], textList, textList],
+  ['remote_addr', ['ip'], textList],
+  ['remote_host', ['ip'], textList],
   ['remote_user', ['user'], user],
   ['time_local', ['time'], timestamp(ORDINARY_CLF, ordinaryClfMs)],
   ['time_iso8601', ['time'], timestamp(ORDINARY_ISO, ordinaryIsoMs)],
@@ -200,9 +199,4 @@ export function bindingsOf(variables: readonly string[]): Binding[] {
     const isRepeat = variables.indexOf(variable) < at
     return bindings.get(at) ?? { kind, fields: isRepeat ? [] : [claim(variable) ?? claim(`$${variable}`)] }
   })
-}
-
-/** The error for a value that is not of its kind. */
-export function wrongValue(name: string, kind: ValueKind, value: string): Error {
-  return new Error(`its ${name}, "${sampleOf(value)}", is not ${kind.expected}`)
 }

@@ -59,12 +59,12 @@ class RowReader implements LongRecords {
 
   *add(all: ByteBatch): Generator<RowBatch> {
     const { source, dialect, unfinished } = this
-    let passed = 0
-    for (; this.long?.isOpen && passed < all.count; passed++) {
+    let skipped = 0
+    for (; this.long?.isOpen && skipped < all.count; skipped++) {
       this.line++
-      this.pass(all.bytesOf(passed))
+      this.pass(all.bytesOf(skipped))
     }
-    const lines = all.slice(passed, all.count)
+    const lines = all.slice(skipped, all.count)
     const above = Math.max(0, this.dataAt - lines.offsetOf(0))
     const bytes = lines.content.subarray(above)
     if (unfinished.at === 0) this.offset = lines.offsetOf(0) + above
@@ -101,7 +101,7 @@ class RowReader implements LongRecords {
 
   pass(piece: Buffer): void {
     const { long } = this
-    long?.pass(piece)
+    long?.add(piece)
     if (long?.hasFault && this.line > long.place.line + 1) throw strayQuote(long.place)
   }
 
@@ -116,7 +116,7 @@ class RowReader implements LongRecords {
     return { offset: this.offset, line: this.line }
   }
 
-  /** `next` is what follows the unfinished lines, if that is at hand. */
+  /** `next` is what follows the unfinished lines, if that has been read. */
   private dropUnfinished(next: Buffer = Buffer.alloc(0)): void {
     const lines = this.unfinished.written()
     const head = Buffer.concat([lines, next], Math.min(OVERSIZED_SAMPLE_BYTES, lines.length + next.length))
@@ -129,7 +129,7 @@ class RowReader implements LongRecords {
   }
 }
 
-/** Such a row cannot be skipped: it may hold any number of good rows, which would be counted as one. */
+/** Such a row cannot be skipped: it may contain any number of good rows, which would be counted as one. */
 function strayQuote(place: Place): FormatError {
   const cause = 'a stray quote in this row takes in the lines after it, so its end cannot be found.'
   return new FormatError(message`${cause} ${QUOTE_ADVICE}`, place)
@@ -174,11 +174,8 @@ class RowBatch implements TextBatch<unknown> {
     const text = () => this.whole.slice(row.start, row.end)
     const mayBeOversized = this.byteCount > source.maxRecordBytes
     while (row.step()) {
-      if (
-        mayBeOversized &&
-        row.nextLine > row.line + 1 &&
-        Buffer.byteLength(text()) > source.maxRecordBytes
-      ) {
+      const spansLines = row.nextLine > row.line + 1
+      if (mayBeOversized && spansLines && Buffer.byteLength(text()) > source.maxRecordBytes) {
         const place = this.placeOf(row.start, row.line)
         rejectOversized(source, place, text(), LONG_QUOTE_ADVICE)
         if (row.fault) throw strayQuote(place)

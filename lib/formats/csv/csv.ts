@@ -2,7 +2,7 @@
 // because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
 
 import { byteBatches } from '../../input/byte-batches.js'
-import { FormatError, type InputFormat, type SplitCandidate, type SplitSource } from '../../input/format.js'
+import type { InputFormat, SplitCandidate, SplitSource } from '../../input/format.js'
 import { describeFormat } from '../descriptor.js'
 import { readRows } from './batches.js'
 import { tableDescriptor } from './descriptor.js'
@@ -12,7 +12,7 @@ import { recordMaker } from './records.js'
 import { findRowEnds } from './row-ends.js'
 import { QuoteTracker } from './rows.js'
 
-/** The planner holds no longer line than this. A file that has one is read whole. */
+/** A file with a longer line than this is read whole, so that the planner need not buffer the line. */
 const MAX_SCANNED_LINE_BYTES = 4 << 20
 
 type NoOptions = Record<never, never>
@@ -30,12 +30,12 @@ export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputF
 describeFormat(csv, tableDescriptor('csv'))
 describeFormat(tsv, tableDescriptor('tsv'))
 
-/** A table whose rows become records by what `makerFor` gives for each file. */
+/** A table format. `makerFor` gives each file's function from a row to a record. */
 export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {
   return {
     name,
     text: true,
-    splittable: (file) => hasRowPerLine(file, settings).catch(leaveToTask),
+    splittable: (file) => hasRowPerLine(file, settings),
     findCuts: (bytes) => findRowEnds(bytes, settings),
     read: (source) => readTable(source, settings, makerFor),
   }
@@ -70,10 +70,4 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
   } finally {
     await bytes.return()
   }
-}
-
-/** The task that reads the whole file will hit the same error, and can say where it is. */
-function leaveToTask(error: unknown): false {
-  if (error instanceof FormatError) return false
-  throw error
 }

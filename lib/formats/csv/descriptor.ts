@@ -9,7 +9,7 @@ import { sampleFrom } from './sample.js'
 
 const DECIMAL_MARKS = ['.', ','] as const
 const DATE_ORDERS = ['dmy', 'mdy'] as const
-/** Not the descriptor's `extensions`, since `read('a.csv')` must go on giving lines. */
+/** Not the descriptor's `extensions`, because `read('a.csv')` gives lines. */
 const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
 
 const tableFlags = (selects: boolean): Record<string, FormatFlag> => ({

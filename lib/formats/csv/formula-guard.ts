@@ -11,7 +11,7 @@ export function guarded(text: string): string {
   return needsGuard(text) ? `'${text}` : text
 }
 
-/** The text that `guarded` made a field of. */
+/** Undoes `guarded`. */
 export function unguarded(field: string): string {
   return field[0] === "'" && needsGuard(field) ? field.slice(1) : field
 }

@@ -1,4 +1,4 @@
-// Tells a table's header from a title above it. Rows are skipped only if they are clearly not part
+// Distinguishes a table's header from a title above it. Rows are skipped only if they are clearly not part
 // of the table. If that is only likely, the error asks the user to say.
 
 import { formatOption, message } from '../../base/message.js'

@@ -1,4 +1,4 @@
-// Follows the quotes of a row that is too long to hold, to find where it ends. The grammar is that of rows.ts.
+// Follows the quotes of a row that is too long to buffer, to find where it ends. The grammar is that of rows.ts.
 
 import type { Place } from '../../input/format.js'
 import type { Dialect } from './rows.js'
@@ -8,7 +8,7 @@ const CR = 0x0d
 const SPACE = 0x20
 const QUOTE = 0x22
 
-/** Is given the row's bytes in order, in pieces that may end anywhere. */
+/** Takes the row's bytes in order, in pieces that may end anywhere. */
 export class LongRow {
   /** Whether text has followed a closing quote. */
   hasFault = false
@@ -24,7 +24,7 @@ export class LongRow {
     return this.state === 'quoted'
   }
 
-  pass(bytes: Buffer): void {
+  add(bytes: Buffer): void {
     const { quotes, multiline, padded } = this.dialect
     if (!quotes || !multiline) return
     const separator = this.dialect.separator.charCodeAt(0)

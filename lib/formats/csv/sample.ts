@@ -30,7 +30,7 @@ export interface TableSample {
   readonly width: number
   /** How many rows have that width. */
   readonly rowsOfWidth: number
-  /** Where the lines that were skipped outright end. */
+  /** Where the rows start, after `skipLines` or Excel's `sep=` line. */
   readonly start: { readonly next: number; readonly nextLine: number }
 }
 

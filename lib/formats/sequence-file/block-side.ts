@@ -13,14 +13,14 @@ export class BlockSide {
   length = 0
   private lengthAt = 0
 
-  /** Those that are longer than `longestKept` are left out of `bytes`. */
+  /** Items longer than `longestKept` are left out of `bytes`. */
   constructor(
     private readonly lengths: Buffer,
     readonly bytes: Buffer,
     private readonly longestKept = Infinity,
   ) {}
 
-  /** A side that is too large to hold, less those in it that are too long. Undefined if it is still too large. */
+  /** Streams a side that is too large to buffer, and drops its oversized items. Undefined if it is still too large. */
   static async withoutOversized(lengths: Buffer, plain: ByteStream, longestKept: number, maxBytes: number) {
     const cursor = new ByteCursor(plain)
     const kept = new ByteWriter()
@@ -39,7 +39,7 @@ export class BlockSide {
   }
 
   /** Whether there are just `count` lengths, and they add up to the bytes. */
-  holds(count: number): boolean {
+  hasCount(count: number): boolean {
     let found = 0
     let total = 0
     for (const length of lengthsIn(this.lengths)) {
@@ -59,7 +59,7 @@ export class BlockSide {
   }
 }
 
-/** One that is cut short is -1. */
+/** Decodes a run of vints. One that is cut short gives -1. */
 function lengthsIn(bytes: Buffer): number[] {
   const lengths: number[] = []
   for (let at = 0; at < bytes.length; at += vintBytes(bytes[at]))

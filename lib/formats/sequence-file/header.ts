@@ -1,10 +1,5 @@
-// A SequenceFile's header, and the pieces that its records are read in.
+// A SequenceFile's header, and the primitives that it and the records are read with.
 
-import { gunzipSync, inflateSync } from 'node:zlib'
-import type { ByteStream } from '../../../codecs/codec.js'
-import { codecNamed } from '../../../codecs/registry.js'
-import { codeOf, messageOf } from '../../base/errors.js'
-import { describe } from '../../base/text.js'
 import {
   SEQUENCE_MAGIC,
   type SequenceCompression,
@@ -13,24 +8,10 @@ import {
 } from '../../bytes/sequence-file.js'
 import { readVint, vintBytes } from '../../bytes/writables.js'
 import type { ByteCursor } from '../../input/byte-cursor.js'
-import { DamageError, FormatError, type SplitSource } from '../../input/format.js'
+import { DamageError, FormatError } from '../../input/format.js'
 
 const MAX_HEADER_BYTES = 16 << 20
 
-/** Hadoop's codec classes whose names are not Riffle's. */
-const CODEC_NAMES = new Map([
-  ['default', 'deflate'],
-  ['lz4', 'hadoop-lz4'],
-  ['zstandard', 'zstd'],
-])
-
-/** A stream costs far more to set up than one record's value does to inflate. */
-const SYNC_INFLATERS = new Map([
-  ['deflate', inflateSync],
-  ['gzip', gunzipSync],
-])
-
-/** What a header says. */
 export interface SequenceHeader {
   readonly keyClass: string
   readonly valueClass: string
@@ -50,7 +31,7 @@ export async function fillOrThrow(cursor: ByteCursor, count: number): Promise<vo
   if (!(await cursor.fill(count))) throw damageAt(cursor, 'it is cut short, or a length in it is wrong')
 }
 
-/** The next `count` bytes. They last until the cursor is next used. */
+/** The next `count` bytes. They are valid until the cursor is next used. */
 export async function take(cursor: ByteCursor, count: number): Promise<Buffer> {
   await fillOrThrow(cursor, count)
   const bytes = cursor.bytes.subarray(0, count)
@@ -94,60 +75,4 @@ export async function readHeader(cursor: ByteCursor): Promise<SequenceHeader | u
     sync,
     compression: compressed ? (blocks ? 'block' : 'record') : 'none',
   }
-}
-
-/** Decompresses the values or parts of one file. `offset` is where damage is reported. */
-export interface Decompressor {
-  /** Gives undefined once it passes `maxBytes`. */
-  whole(stored: Buffer, maxBytes: number, offset: number): Promise<Buffer | undefined>
-  /** For what is too large to hold. A piece of `stored` need only last until the next. */
-  inPieces(stored: ByteStream | Iterable<Buffer>, offset: number): ByteStream
-}
-
-/** The expander for a codec class. `FooCodec` is looked up as `foo`, among the job's codecs too. */
-export function decompressorFor(codecClass: string, { codecs }: SplitSource): Decompressor {
-  const short = codecClass
-    .slice(codecClass.lastIndexOf('.') + 1)
-    .replace(/Codec$/, '')
-    .toLowerCase()
-  const name = CODEC_NAMES.get(short) ?? short
-  const codec = codecNamed(name, codecs)
-  if (!codec) {
-    const advice = `Add a codec named ${describe(name)} to the job's codecs.`
-    throw new FormatError(`this SequenceFile is compressed with ${describe(codecClass)}. ${advice}`)
-  }
-  const inflate = codecs.includes(codec) ? undefined : SYNC_INFLATERS.get(codec.name)
-
-  const unreadable = (error: unknown, offset: number) =>
-    damageAt({ offset }, `what is here cannot be read as ${codec.name}: ${messageOf(error)}`)
-
-  const inPieces: Decompressor['inPieces'] = async function* (stored, offset) {
-    try {
-      yield* codec.decompress(copiesOf(stored))
-    } catch (error) {
-      throw unreadable(error, offset)
-    }
-  }
-
-  async function whole(stored: Buffer, maxBytes: number, offset: number) {
-    try {
-      if (inflate) return inflate(stored, { maxOutputLength: maxBytes })
-    } catch (error) {
-      if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined
-      throw unreadable(error, offset)
-    }
-    const chunks: Buffer[] = []
-    let length = 0
-    for await (const chunk of inPieces([stored], offset)) {
-      length += chunk.length
-      if (length > maxBytes) return undefined
-      chunks.push(chunk)
-    }
-    return Buffer.concat(chunks)
-  }
-  return { whole, inPieces }
-}
-
-async function* copiesOf(pieces: ByteStream | Iterable<Buffer>): ByteStream {
-  for await (const piece of pieces) yield Buffer.from(piece)
 }

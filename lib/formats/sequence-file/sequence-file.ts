@@ -3,7 +3,6 @@
 
 import { checkOptions } from '../../base/arguments.js'
 import { messageOf } from '../../base/errors.js'
-import { message, option } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
 import { WRITABLE_PACKAGE, WRITABLES, type Writable } from '../../bytes/writables.js'
@@ -13,20 +12,13 @@ import {
   FormatError,
   type InputFormat,
   oversizedRecord,
+  RAISE_MAX_RECORD,
   rejectOversized,
   type SplitSource,
 } from '../../input/format.js'
 import { BlockSide } from './block-side.js'
-import {
-  type Decompressor,
-  damageAt,
-  decompressorFor,
-  fillOrThrow,
-  readHeader,
-  type SequenceHeader,
-  take,
-  takeCount,
-} from './header.js'
+import { Decompressor } from './decompressor.js'
+import { damageAt, fillOrThrow, readHeader, type SequenceHeader, take, takeCount } from './header.js'
 
 const BATCH_BYTES = 64 << 10
 const RECORD_HEAD_BYTES = 8
@@ -114,15 +106,14 @@ class BodyReader {
 
   async *records() {
     const { cursor, source, header } = this
-    const decompressor =
-      header.compression === 'record' ? decompressorFor(header.codecClass, source) : undefined
-    // Each await is skipped where the bytes are already held, as it would cost more than the record.
+    const decompressor = header.compression === 'record' && new Decompressor(header.codecClass, source.codecs)
+    // Each await is skipped where the bytes are already buffered, as it would cost more than the record.
     while (cursor.bytes.length > 0 || (await cursor.fill(1))) {
       if (cursor.bytes.length < RECORD_HEAD_BYTES) await fillOrThrow(cursor, RECORD_HEAD_BYTES)
       const { offset } = cursor
       const length = cursor.bytes.readInt32BE(0)
       if (length < 0 || length === SEQUENCE_MAGIC.readInt32BE()) {
-        if (await this.passSync()) continue
+        if (await this.skipSync()) continue
         return
       }
       const keyEnd = RECORD_HEAD_BYTES + cursor.bytes.readUInt32BE(4)
@@ -152,14 +143,14 @@ class BodyReader {
 
   async *blocks() {
     const { cursor, source } = this
-    const decompressor = decompressorFor(this.header.codecClass, source)
+    const decompressor = new Decompressor(this.header.codecClass, source.codecs)
     while (await cursor.fill(1)) {
       const { offset } = cursor
-      if (!(await this.passSync())) return
+      if (!(await this.skipSync())) return
       const count = await takeCount(cursor)
       const keys = await this.takeSide(decompressor, offset)
       const values = await this.takeSide(decompressor, offset)
-      if (!keys.holds(count) || !values.holds(count))
+      if (!keys.hasCount(count) || !values.hasCount(count))
         throw damageAt({ offset }, "a block's lengths do not match its contents")
       for (let index = 0; index < count; index++) {
         if (keys.step().length + values.step().length > source.maxRecordBytes) this.rejectOversized(offset)
@@ -189,11 +180,11 @@ class BodyReader {
   }
 
   private rejectOversized(offset: number): void {
-    rejectOversized(this.source, { offset }, '', message`To read it, raise ${option('maxRecord')}`)
+    rejectOversized(this.source, { offset }, '', RAISE_MAX_RECORD)
   }
 
-  /** Checks the sync at the cursor, and passes it unless it starts the next split. */
-  private async passSync(): Promise<boolean> {
+  /** Checks the sync at the cursor, and skips it unless it starts the next split. */
+  private async skipSync(): Promise<boolean> {
     const { cursor } = this
     const { sync } = this.header
     await fillOrThrow(cursor, sync.length)
@@ -216,11 +207,8 @@ class BodyReader {
       this.offsets.push(offset)
     } catch (error) {
       const text = Buffer.concat([key, value].map(({ bytes, start, end }) => bytes.subarray(start, end)))
-      this.source.reject({
-        place: { offset },
-        text,
-        reason: `its ${side} cannot be decoded: ${messageOf(error)}`,
-      })
+      const reason = `its ${side} cannot be decoded: ${messageOf(error)}`
+      this.source.reject({ place: { offset }, text, reason })
     }
   }
 }

@@ -2,16 +2,13 @@
 
 import { UsageError } from '../../base/errors.js'
 
-/** A minute. */
 export const MINUTE_MS = 60_000
-/** A day with no change of the clocks. */
 export const DAY_MS = 86_400_000
 
 /** Every zone changes its offset on a quarter of an hour. */
 const ZONE_STEP_MS = 15 * MINUTE_MS
 const MAX_CACHED_STEPS = 1 << 16
 
-/** The months, in English and in order. */
 export const MONTHS =
   'January February March April May June July August September October November December'.split(' ')
 

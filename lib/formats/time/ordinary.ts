@@ -1,4 +1,4 @@
-// The fast path for the two spellings that nearly all servers use.
+// The fast path for the two time formats that nearly all servers use.
 // Each pattern matches only times that exist, so its reader checks nothing. 29 February takes the plain path.
 
 import { DAY_MS, daysSinceEpoch, MINUTE_MS, MONTHS } from './calendar.js'

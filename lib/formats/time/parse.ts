@@ -1,4 +1,4 @@
-// Timestamps as servers spell them. Every repetition is bounded, so a failed match is quick.
+// Timestamps as servers write them. Every repetition is bounded, so a failed match is quick.
 
 import { midnightMs, monthNumber, offsetMs, type Zone } from './calendar.js'
 

@@ -1,4 +1,4 @@
-// A block of a record file that is too long to hold. Only its last pair can be oversized, so the block is
+// A block of a record file that is too long to buffer. Only its last pair can be oversized, so the block is
 // checksummed as it streams past, and the pairs before that one are kept.
 
 import { crc32 } from 'node:zlib'
@@ -56,7 +56,7 @@ function upToLongPair(kept: Buffer, pairsBytes: number, maxPairBytes: number): B
   return kept.length === pairsBytes ? kept : undefined
 }
 
-/** What stands between the marker at the cursor and the next, without its stuffing. */
+/** The bytes between the marker at the cursor and the next, without their stuffing. */
 async function* contentAt(file: ByteCursor): AsyncGenerator<Buffer> {
   file.skip(MARKER_BYTES)
   for (;;) {
