@@ -1,4 +1,4 @@
-// The built-in input formats, in any order. lib/index.ts makes these names public, and registry.ts finds their
+// The built-in input formats. lib/index.ts makes these names public, and registry.ts finds their
 // descriptors. Keep to named re-exports: they are what lets a job's bundle load only the formats that it uses.
 
 export {
