@@ -1,15 +1,14 @@
-// What to try, once it is known what held a job back. An option is named only where it would change that job.
+// What to try, once a job's bottleneck is known. An option is named only if it would affect that job.
 
 import type { Activity } from '../base/metrics.js'
 import { formatBytes, printable } from '../base/text.js'
 import type { AttemptStatus, JobStatus } from '../task/status.js'
 
-/** For a job that waited for a pipe. */
 export const SLOW_PIPE_ADVICE =
   'A pipe is read only as fast as it is written. Speed up the program that writes it, or name the files that it reads.'
 
 /** For a map task that kept the other workers waiting. */
-export function loneMapAdvice({ reads, input, step }: AttemptStatus, { files }: JobStatus): string {
+export function slowMapAdvice({ reads, input, step }: AttemptStatus, { files }: JobStatus): string {
   if (step > 1) return `It maps what one task of step ${step - 1} wrote, so give that step more tasks.`
   if (reads === 'pipe')
     return `${SLOW_PIPE_ADVICE} If the job's own code is the slow part, save the input as several files.`
@@ -18,20 +17,18 @@ export function loneMapAdvice({ reads, input, step }: AttemptStatus, { files }: 
   const codec = files.find(({ file }) => printable(file) === input)?.codec
   return codec
     ? `This ${codec} file was read whole by one worker. Cut it into several files, or compress it with bgzip.`
-    : 'Give the input as several files, or try a smaller --split-size, so that every worker has a share.'
+    : 'Give the input as several files, or try a smaller --split-size, so that every worker has a task.'
 }
 
-/** For a reduce task that did so, through no one key's fault. */
-export function loneReduceAdvice({ step }: AttemptStatus, { steps, query, settings }: JobStatus): string {
-  const tips = [
-    !steps[step - 1].hasOwnReducers
-      ? 'Try more --reducers, so that its keys are shared out.'
-      : query
-        ? 'One task must see all of these rows, so a --where that leaves fewer would help.'
-        : "The job sets its own number of reducers. Raise that, if it doesn't need all its keys in one task.",
-    !settings.output && step === steps.length && 'Check that whatever reads the output keeps up.',
-  ]
-  return tips.filter(Boolean).join(' ')
+/** For a reduce task that kept the other workers waiting, when no single key is the cause. */
+export function slowReduceAdvice({ step }: AttemptStatus, { steps, query, settings }: JobStatus): string {
+  const mayBeOutput = !settings.output && step === steps.length
+  const orOutput = mayBeOutput ? ' Check that whatever reads the output keeps up.' : ''
+  if (!steps[step - 1].hasOwnReducers)
+    return `Try more --reducers, to spread its keys over more tasks.${orOutput}`
+  if (query)
+    return `One task must see all of these rows, so a --where that leaves fewer would help.${orOutput}`
+  return `The job sets its own number of reducers. Raise that, if it doesn't need all its keys in one task.${orOutput}`
 }
 
 function readingAdvice({ files, attempts, settings }: JobStatus): string {
@@ -39,7 +36,7 @@ function readingAdvice({ files, attempts, settings }: JobStatus): string {
   if (files.some(({ codec }) => codec === 'bzip2' || codec === 'xz'))
     return 'bzip2 and xz are slow to decompress. Input in zstd or gzip reads faster.'
   if (attempts.some(({ reads }) => reads === 'segment'))
-    return 'That is parsing, and waiting for the one thread that reads a file which cannot be split. As several files, it would be read by several.'
+    return 'That is parsing, and waiting for the one thread that reads a file which cannot be split. Several files would be read in parallel.'
   const orState = settings.state ? '' : ', or use --state to map only what is new'
   return `That is fetching, decompressing and parsing. Add --workers${orState}.`
 }
@@ -63,12 +60,12 @@ export const ACTIVITY_ADVICE: Record<Activity, (status: JobStatus) => string> = 
   merging: (status) =>
     status.counters.SPILLED_BYTES === 0
       ? `Its runs stayed in memory. ${shuffleAdvice(status)}`
-      : 'More --memory makes fewer runs to merge, and --tmp on a faster disk reads them sooner.',
+      : 'More --memory makes fewer runs to merge, and --tmp on a faster disk reads them faster.',
   reducing: shuffleAdvice,
   writing: ({ settings }) =>
     settings.compress
       ? 'Try a faster codec for --compress, such as lz4, or a faster disk.'
       : settings.output
-        ? 'The disk sets the pace. Try a faster one, or write less with --compress lz4.'
-        : 'Whatever takes the output sets the pace. Try -o DIR on a fast disk.',
+        ? 'The disk is the bottleneck. Try a faster one, or write less with --compress lz4.'
+        : 'The reader of the output is the bottleneck. Try -o DIR on a fast disk.',
 }

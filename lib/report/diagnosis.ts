@@ -1,14 +1,20 @@
-// What held a job back, and what to try. The rules are tried in order: time that was wasted is named before
-// time that was merely spent.
+// Finds a job's bottleneck. The rules are tried in order, so wasted time is reported before useful work.
 
 import { ACTIVITIES } from '../base/metrics.js'
 import { formatCount, plural, printable } from '../base/text.js'
 import type { AttemptStatus, JobStatus } from '../task/status.js'
-import { ACTIVITY_ADVICE, loneMapAdvice, loneReduceAdvice, SLOW_PIPE_ADVICE } from './advice.js'
-import { durationOf, formatDuration, formatShare, type Lifetime, lifetimeOf, totalOf } from './figures.js'
+import { ACTIVITY_ADVICE, SLOW_PIPE_ADVICE, slowMapAdvice, slowReduceAdvice } from './advice.js'
+import {
+  durationOf,
+  formatDuration,
+  formatShare,
+  type Lifetime,
+  lifetimeOf,
+  totalDurationOf,
+  totalOf,
+} from './figures.js'
 
-/** Two sentences of plain text. */
-export interface Diagnosis {
+interface Diagnosis {
   readonly finding: string
   readonly advice: string
 }
@@ -19,10 +25,7 @@ type Rule = (status: JobStatus, life: Lifetime) => Diagnosis | undefined
 const NOTABLE_SHARE = 0.3
 const BRIEF_MS = 1000
 const TINY_TASK_MS = 25
-const MANY_TASKS_A_WORKER = 50
-
-const timeOf = (attempts: readonly AttemptStatus[], life: Lifetime) =>
-  totalOf(attempts, (attempt) => durationOf(attempt, life))
+const MANY_TASKS_PER_WORKER = 50
 
 const unfinished: Rule = ({ state, attempts, outputClosed, error = '' }) => {
   if (outputClosed)
@@ -51,7 +54,7 @@ const silentPipe: Rule = ({ attempts: [first] }, life) => {
 const brief: Rule = ({ state, attempts }, life) => {
   if (state === 'running' && !attempts.some((attempt) => attempt.state === 'succeeded'))
     return { finding: 'No task has finished yet.', advice: 'What holds the job back will show once one has.' }
-  if (timeOf(attempts, life) >= BRIEF_MS) return undefined
+  if (totalDurationOf(attempts, life) >= BRIEF_MS) return undefined
   return {
     finding: 'Nothing held the job back: its tasks took less than a second in all.',
     advice: 'There is nothing to tune at this size.',
@@ -61,7 +64,7 @@ const brief: Rule = ({ state, attempts }, life) => {
 const retries: Rule = ({ attempts }, life) => {
   const failed = attempts.filter(({ state }) => state === 'failed')
   const again = attempts.filter(({ state, isRerun }) => isRerun && state !== 'failed')
-  const share = timeOf([...failed, ...again], life) / timeOf(attempts, life)
+  const share = totalDurationOf([...failed, ...again], life) / totalDurationOf(attempts, life)
   if (share < NOTABLE_SHARE) return undefined
   const wasted = [
     failed.length > 0 && plural(failed.length, 'failed attempt'),
@@ -75,11 +78,11 @@ const retries: Rule = ({ attempts }, life) => {
 
 const wasteAdvice = (attempts: readonly AttemptStatus[]) =>
   attempts.some(({ state }) => state === 'failed')
-    ? 'Mend the cause, which is listed under Errors.'
+    ? 'Fix the cause, which is listed under Errors.'
     : 'A worker or a temporary file was lost. Check --memory, and the disk under --tmp.'
 
 /** The attempt that was the only one running for longest, and for how long. */
-function loneliest(attempts: readonly AttemptStatus[], life: Lifetime) {
+function longestAlone(attempts: readonly AttemptStatus[], life: Lifetime) {
   const changes = attempts
     .flatMap((attempt) => [
       { attempt, at: attempt.startedAt },
@@ -102,7 +105,7 @@ function loneliest(attempts: readonly AttemptStatus[], life: Lifetime) {
 }
 
 const straggler: Rule = (status, life) => {
-  const { attempt, ms } = loneliest(status.attempts, life)
+  const { attempt, ms } = longestAlone(status.attempts, life)
   if (status.settings.workers === 1 || ms < NOTABLE_SHARE * life.ms) return undefined
   const alone = `ran alone for ${formatShare(ms / life.ms)} of the job`
   const step = status.progress.steps > 1 ? ` in step ${attempt.step}` : ''
@@ -112,13 +115,13 @@ const straggler: Rule = (status, life) => {
     return { finding: `One ${task} ${how} ${alone}.`, advice: wasteAdvice(status.attempts) }
   }
   if (attempt.phase === 'map')
-    return { finding: `One ${task} ${alone}.`, advice: loneMapAdvice(attempt, status) }
+    return { finding: `One ${task} ${alone}.`, advice: slowMapAdvice(attempt, status) }
 
   const { heaviestKey, longestKeyMs = Infinity } = attempt
   const share = heaviestKey ? heaviestKey.records / status.steps[attempt.step - 1].values : 0
-  // A task may hold a heavy key, and yet spend its time on the many light ones.
+  // A task may have a heavy key and still spend its time on many light ones.
   if (!heaviestKey || share < NOTABLE_SHARE || longestKeyMs < NOTABLE_SHARE * durationOf(attempt, life))
-    return { finding: `One ${task} ${alone}.`, advice: loneReduceAdvice(attempt, status) }
+    return { finding: `One ${task} ${alone}.`, advice: slowReduceAdvice(attempt, status) }
   return {
     finding: `The key ${heaviestKey.key} has ${formatShare(share)} of the values, and its ${task} ${alone}.`,
     advice:
@@ -127,36 +130,35 @@ const straggler: Rule = (status, life) => {
 }
 
 const tinyTasks: Rule = ({ attempts, settings }, life) => {
-  // Unless it is told their size, a shared input has as many segments as it needs.
+  // Without --split-size, the user does not control how many segments a shared input has.
   const tasks = attempts.filter(
     ({ reads }) => settings.splitBytes || (reads !== 'segment' && reads !== 'pipe'),
   )
-  const meanMs = timeOf(tasks, life) / tasks.length
-  if (tasks.length < MANY_TASKS_A_WORKER * settings.workers || meanMs > TINY_TASK_MS) return undefined
+  const meanMs = totalDurationOf(tasks, life) / tasks.length
+  if (tasks.length < MANY_TASKS_PER_WORKER * settings.workers || meanMs > TINY_TASK_MS) return undefined
   return {
     finding: `${formatCount(tasks.length)} tasks averaged ${formatDuration(meanMs)}, so much of the time went to starting them.`,
     advice: 'Leave out --split-size and --reducers, and the tasks are sized to fit the workers.',
   }
 }
 
-function busiest(status: JobStatus): Diagnosis {
+function largestActivity(status: JobStatus): Diagnosis {
   const { timings } = status
   const totalMs = totalOf(ACTIVITIES, (activity) => timings[activity])
   if (totalMs === 0)
     return { finding: 'The tasks reported no timings.', advice: 'The timeline shows when each ran.' }
   const top = ACTIVITIES.reduce((most, activity) => (timings[activity] > timings[most] ? activity : most))
   return {
-    finding: `${top[0].toUpperCase()}${top.slice(1)} set the pace, with ${formatShare(timings[top] / totalMs)} of the workers' time.`,
+    finding: `${top[0].toUpperCase()}${top.slice(1)} is the bottleneck, with ${formatShare(timings[top] / totalMs)} of the workers' time.`,
     advice: ACTIVITY_ADVICE[top](status),
   }
 }
 
-/** Judges a job by what is known of it so far. */
 export function diagnose(status: JobStatus): Diagnosis {
   const life = lifetimeOf(status)
   for (const rule of [unfinished, silentPipe, brief, retries, straggler, tinyTasks]) {
     const diagnosis = rule(status, life)
     if (diagnosis) return diagnosis
   }
-  return busiest(status)
+  return largestActivity(status)
 }

@@ -2,7 +2,7 @@
 
 import { type AttemptStatus, type JobStatus, taskOf } from '../task/status.js'
 
-/** A length of time, to about three figures. */
+/** A length of time, to about three digits. */
 export function formatDuration(ms: number): string {
   return ms < 999.5 ? `${Math.round(ms)} ms` : formatElapsed(ms)
 }
@@ -15,21 +15,23 @@ export function formatElapsed(ms: number): string {
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`
 }
 
-/** A fraction as a whole percentage. A little is not shown as nothing. */
+/** A fraction as a whole percentage. Only zero is shown as 0%. */
 export function formatShare(fraction: number): string {
   return fraction > 0 && fraction < 0.005 ? '<1%' : `${Math.round(100 * fraction)}%`
 }
 
-/** The sum of a number that each item has. */
+/** Rounded down, so that 100% means done. */
+export const formatProgress = (fraction: number) => `${Math.floor(100 * fraction)}%`
+
 export function totalOf<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((total, item) => total + amountOf(item), 0)
 }
 
-/** How many records a job has read. Until a task has succeeded, only its attempt knows of those that it has. */
+/** How many records a job has read. The files' counts omit unfinished tasks, so the attempts' are used too. */
 export function recordsRead({ state, files, attempts }: JobStatus): number {
   const counted = totalOf(files, (file) => file.records)
   if (state === 'succeeded') return counted
-  // A task that is tried again reads the same records again.
+  // A retry reads the same records again.
   const byTask = new Map<string, number>()
   for (const { id, step, isRerun, records = 0 } of attempts) {
     if (step === 1 && !isRerun) byTask.set(taskOf(id), Math.max(records, byTask.get(taskOf(id)) ?? 0))
@@ -37,21 +39,23 @@ export function recordsRead({ state, files, attempts }: JobStatus): number {
   return Math.max(counted, totalOf([...byTask.values()], Number))
 }
 
-/** A job's life so far, in milliseconds since 1970. */
+/** From a job's start to its end, or to now, in milliseconds since 1970. */
 export interface Lifetime {
   readonly start: number
   readonly end: number
-  /** At least 1, so that it can divide. */
+  /** At least 1, so that it is safe to divide by. */
   readonly ms: number
 }
 
-/** From a job's start to its end, or to now. */
 export function lifetimeOf({ startedAt, finishedAt: end = Date.now() }: JobStatus): Lifetime {
   const start = startedAt ?? end
   return { start, end, ms: Math.max(1, end - start) }
 }
 
-/** How long an attempt has run. */
 export function durationOf({ startedAt, finishedAt }: AttemptStatus, life: Lifetime): number {
   return (finishedAt ?? life.end) - startedAt
+}
+
+export function totalDurationOf(attempts: readonly AttemptStatus[], life: Lifetime): number {
+  return totalOf(attempts, (attempt) => durationOf(attempt, life))
 }

@@ -8,21 +8,27 @@ import { printable } from '../base/text.js'
 import { empty, openQuotingFile } from '../output/quoting-file.js'
 import { localDisk } from '../storage/local-disk.js'
 import type { JobStatus } from '../task/status.js'
-import { jsonOf } from './json.js'
 
+/** Raised when a field is removed or changes its meaning. */
+const REPORT_VERSION = 1
 const OPENING_BYTES = 200
 const OPENING_OF_A_REPORT =
   /^(?:$|\{\n {2}"reportVersion": \d+,\n {2}"id": "|<!doctype html>\n<html [^>]*data-riffle-report)/
 
-/** Refuses a report that could not be saved, by trying. `sources` are the files that it may quote. */
+/** The text of the JSON report. */
+export function jsonOf(status: JobStatus): string {
+  return `${JSON.stringify({ reportVersion: REPORT_VERSION, ...status }, undefined, 2)}\n`
+}
+
+/** Tries the path before the job starts. `sources` are the files that the report may quote. */
 export async function checkReport(path: string, sources: readonly string[]): Promise<void> {
   try {
     const entry = await localDisk.stat(path)
-    if (entry?.kind === 'stream') return // to open and close a pipe would end its reader
+    if (entry?.kind === 'stream') return // opening and closing a pipe would end its reader
     await assertReplaceable(path)
     const file = await openQuotingFile(path, sources)
     try {
-      if (!entry) await file.appendFile('\n') // a full disk still makes empty files
+      if (!entry) await file.appendFile('\n') // an empty file can be created even on a full disk
     } finally {
       await file.close()
       if (!entry) await rm(await realpath(path))

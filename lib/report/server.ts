@@ -8,16 +8,16 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { JobStatus } from '../task/status.js'
-import { jsonOf } from './json.js'
 import { contentOf, pageOf } from './page/page.js'
+import { jsonOf } from './report-file.js'
 
 const UPDATE_EVERY_MS = 500
-/** Drawing shares a thread with the job's scheduler, so it rests this many times as long as it works. */
-const REST_FACTOR = 20
-/** How long the end of a job waits for a page to take its last update. */
-const FAREWELL_MS = 1000
+/** Rendering shares a thread with the scheduler, so it pauses for this many times as long as it took. */
+const PAUSE_FACTOR = 20
+/** How long the end of a job waits for a page to read its last update. */
+const LAST_UPDATE_TIMEOUT_MS = 1000
 
-/** With any port, because a tunnel may have another. */
+/** Any port is allowed, because a tunnel may use a different one. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i
 
 const HEADERS = {
@@ -32,71 +32,55 @@ function begin(response: ServerResponse, code: number, type: string): ServerResp
   return response.writeHead(code, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` })
 }
 
-/** The page at `url`, with `status.json` and `events` beside it. */
-export class PageServer {
-  private readonly root = `/${randomBytes(16).toString('hex')}/`
-  private readonly server = createServer((request, response) => this.answer(request, response))
-  private readonly watchers = new Set<ServerResponse>()
-  private timer?: NodeJS.Timeout
-  url = ''
+/** Serves the page on a free port, with `status.json` and `events` beside it. */
+export async function servePage(status: () => JobStatus) {
+  const root = `/${randomBytes(16).toString('hex')}/`
+  const watchers = new Set<ServerResponse>()
+  const event = () => `data: ${JSON.stringify(contentOf(status()))}\n\n`
+  let timer: NodeJS.Timeout
 
-  constructor(private readonly status: () => JobStatus) {}
-
-  /** Takes a free port. */
-  async listen(): Promise<this> {
-    await once(this.server.listen(0, '127.0.0.1'), 'listening')
-    this.url = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}${this.root}`
-    this.update()
-    return this
-  }
-
-  /** Sends the final status to each open page, which goes on showing it, and stops. */
-  async close(): Promise<void> {
-    clearTimeout(this.timer)
-    const signal = AbortSignal.timeout(FAREWELL_MS)
-    const last = this.watchers.size > 0 ? this.event() : ''
-    await Promise.allSettled(
-      [...this.watchers].map((watcher) => once(watcher.end(last), 'close', { signal })),
-    )
-    this.server.close()
-    this.server.closeAllConnections()
-  }
-
-  private answer({ method, url = '', headers }: IncomingMessage, response: ServerResponse): void {
+  function answer({ method, url = '', headers }: IncomingMessage, response: ServerResponse): void {
     const refuse = (code: number, why: string) => void begin(response, code, 'text/plain').end(`${why}\n`)
-    const name = this.nameIn(url)
+    const name = nameUnder(root, url)
     if (!LOOPBACK_HOST.test(headers.host ?? '')) refuse(403, 'Use the address 127.0.0.1.')
     else if (method !== 'GET' && method !== 'HEAD') refuse(405, 'This page is read-only.')
-    else if (name === '') begin(response, 200, 'text/html').end(pageOf(this.status()))
-    else if (name === 'status.json') begin(response, 200, 'application/json').end(jsonOf(this.status()))
-    else if (name === 'events') this.watch(response)
-    else refuse(404, 'Use the whole tracking URL.')
+    else if (name === '') begin(response, 200, 'text/html').end(pageOf(status()))
+    else if (name === 'status.json') begin(response, 200, 'application/json').end(jsonOf(status()))
+    else if (name !== 'events') refuse(404, 'Use the whole tracking URL.')
+    else if (method === 'HEAD') begin(response, 200, 'text/event-stream').end()
+    else {
+      begin(response, 200, 'text/event-stream').write(event())
+      watchers.add(response.on('close', () => watchers.delete(response)))
+    }
   }
 
-  /** What a request asks for under the secret path, or undefined if it does not know the secret. */
-  private nameIn(url: string): string | undefined {
-    const given = Buffer.alloc(this.root.length)
-    given.write(url)
-    return timingSafeEqual(given, Buffer.from(this.root)) ? url.slice(given.length).split('?')[0] : undefined
-  }
-
-  private watch(response: ServerResponse): void {
-    begin(response, 200, 'text/event-stream').write(this.event())
-    this.watchers.add(response)
-    response.on('close', () => this.watchers.delete(response))
-  }
-
-  private update(): void {
+  function update(): void {
     const startedAt = performance.now()
-    // A page that has not taken the last update misses this one, so that nothing queues for it.
-    const ready = [...this.watchers].filter((watcher) => !watcher.writableNeedDrain)
-    const event = ready.length > 0 ? this.event() : ''
-    for (const watcher of ready) watcher.write(event)
-    const restMs = Math.max(UPDATE_EVERY_MS, REST_FACTOR * (performance.now() - startedAt))
-    this.timer = setTimeout(() => this.update(), restMs)
+    // A page that has not read the last update misses this one, so that nothing queues for it.
+    const ready = [...watchers].filter((watcher) => !watcher.writableNeedDrain)
+    const next = ready.length > 0 ? event() : ''
+    for (const watcher of ready) watcher.write(next)
+    timer = setTimeout(update, Math.max(UPDATE_EVERY_MS, PAUSE_FACTOR * (performance.now() - startedAt)))
   }
 
-  private event(): string {
-    return `data: ${JSON.stringify(contentOf(this.status()))}\n\n`
+  /** Sends the final status to each open page, which goes on showing it, and stops the server. */
+  async function close(): Promise<void> {
+    clearTimeout(timer)
+    const signal = AbortSignal.timeout(LAST_UPDATE_TIMEOUT_MS)
+    const last = watchers.size > 0 ? event() : ''
+    await Promise.allSettled([...watchers].map((watcher) => once(watcher.end(last), 'close', { signal })))
+    server.close().closeAllConnections()
   }
+
+  const server = createServer(answer).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  update()
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${root}`, close }
+}
+
+/** What a URL asks for under the secret `root`, or undefined if it does not start with that. */
+function nameUnder(root: string, url: string): string | undefined {
+  const given = Buffer.alloc(root.length)
+  given.write(url)
+  return timingSafeEqual(given, Buffer.from(root)) ? url.slice(root.length).split('?')[0] : undefined
 }

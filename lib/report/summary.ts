@@ -5,7 +5,7 @@ import { formatBytes, formatCount, plural, printable } from '../base/text.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { JobStatus } from '../task/status.js'
 import { whyNotKept } from '../watch/hazards.js'
-import { formatElapsed } from './figures.js'
+import { formatElapsed, lifetimeOf, totalOf } from './figures.js'
 
 const DAMAGED_FILES_SHOWN = 20
 
@@ -16,22 +16,17 @@ export function shortPath(path: string): string {
 }
 
 /** One line about a job that succeeded. */
-export function summaryOf({
-  files,
-  counters,
-  outputRecords,
-  settings,
-  startedAt = 0,
-  finishedAt = 0,
-}: JobStatus): string {
-  const total = (field: 'records' | 'bytes') => files.reduce((sum, file) => sum + file[field], 0)
+export function summaryOf(status: JobStatus): string {
+  const { files, counters, outputRecords, settings } = status
+  const records = totalOf(files, (file) => file.records)
+  const bytes = totalOf(files, (file) => file.bytes)
   const reused = counters.REUSED_INPUT_RECORDS ?? 0
   const shares = settings.state
-    ? `, ${formatCount(total('records') - reused)} mapped and ${formatCount(reused)} reused,`
+    ? `, ${formatCount(records - reused)} mapped and ${formatCount(reused)} reused,`
     : ''
-  const read = `${plural(total('records'), 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(total('bytes'))})`
+  const read = `${plural(records, 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(bytes)})`
   const wrote = formatCount(outputRecords) + (settings.output ? ` to ${shortPath(settings.output)}` : '')
-  return `Read ${read}, wrote ${wrote}, in ${formatElapsed(finishedAt - startedAt)}.${whyNotKept(counters)}`
+  return `Read ${read}, wrote ${wrote}, in ${formatElapsed(lifetimeOf(status).ms)}.${whyNotKept(counters)}`
 }
 
 /** Where a record was: `file:line`, or else the file and a byte offset. */
@@ -46,7 +41,7 @@ export function whereRejectsAre({ settings: { rejects }, state }: JobStatus): st
 }
 
 /** Says that the live page ends with its job, and how to keep it. */
-export function pageLifeOf({ settings: { report } }: JobStatus): string {
+export function livePageNote({ settings: { report } }: JobStatus): string {
   const kept =
     report === undefined || /\.json$/i.test(report)
       ? 'To keep it, use --report FILE.html'

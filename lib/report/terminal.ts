@@ -1,13 +1,13 @@
-// A job's progress on stderr: bars on a terminal, plain lines elsewhere. Neither ever mixes with results.
+// A job's progress on stderr: bars on a terminal, plain lines elsewhere. Neither mixes with results.
 
 import { fstatSync } from 'node:fs'
 import { isatty } from 'node:tty'
 import { styleText } from 'node:util'
 import type { JobStatus, Progress } from '../task/status.js'
-import { formatElapsed } from './figures.js'
-import { lossesOf, pageLifeOf, summaryOf } from './summary.js'
+import { formatElapsed, formatProgress } from './figures.js'
+import { livePageNote, lossesOf, summaryOf } from './summary.js'
 
-/** A job that ends sooner shows only its summary. */
+/** A job that ends before the first update shows only its summary. */
 const BAR_EVERY_MS = 200
 const LINE_EVERY_MS = 2000
 const CLEAR_LINE = '\r\x1b[K'
@@ -15,8 +15,7 @@ const MAX_BAR_COLUMNS = 22
 const PHASES = ['map', 'reduce'] as const
 const COLOURS = { map: 'blue', reduce: 'yellow' } as const
 
-/** What the report needs of a job. */
-export interface ReportedJob {
+interface ReportedJob {
   readonly progress: Progress
   readonly trackingUrl?: string
   readonly status: JobStatus
@@ -40,9 +39,9 @@ export class TerminalReport {
     results = fstatSync(1).isFile() ? undefined : process.stdout,
   ) {
     const { quiet, input } = job.status.settings
-    const isBeingTyped = isatty(0) && Object.values(input).flat().includes('-')
+    const readsKeyboard = isatty(0) && Object.values(input).flat().includes('-')
     const canDraw = stream.isTTY && process.env.TERM !== 'dumb'
-    this.mode = quiet || isBeingTyped ? 'silent' : canDraw ? 'bars' : 'lines'
+    this.mode = quiet || readsKeyboard ? 'silent' : canDraw ? 'bars' : 'lines'
     this.timer = setInterval(() => this.update(), BAR_EVERY_MS)
     if (this.mode !== 'bars' || !results) return
     // Even through a pipe, as with `| head`, results may land on the bars' line. So the bars stop.
@@ -52,7 +51,7 @@ export class TerminalReport {
     })
   }
 
-  /** Ends the progress, and says how the job went. Its error is for the caller to show. */
+  /** Clears the progress, and prints the summary. If the job failed, the caller prints the error. */
   finish(): void {
     clearInterval(this.timer)
     this.stopWatching?.()
@@ -69,7 +68,7 @@ export class TerminalReport {
       this.clearBars()
       this.stream.write(`Tracking URL: ${trackingUrl}\n`)
       const { status } = this.job
-      if (status.settings.ui && !status.settings.quiet) this.stream.write(`${pageLifeOf(status)}\n`)
+      if (status.settings.ui && !status.settings.quiet) this.stream.write(`${livePageNote(status)}\n`)
       this.url = trackingUrl
     }
     if (this.mode === 'bars') this.drawBars(progress)
@@ -104,7 +103,7 @@ export class TerminalReport {
     const filled = Math.floor(columns * fraction)
     const done = styleText(COLOURS[phase], '━'.repeat(filled), { stream: this.stream })
     const left = styleText('dim', '─'.repeat(columns - filled), { stream: this.stream })
-    return `${phase} ${done}${left} ${percentOf(fraction).padStart(4)}`
+    return `${phase} ${done}${left} ${formatProgress(fraction).padStart(4)}`
   }
 
   private clearBars(): void {
@@ -128,9 +127,8 @@ function beforeFirstWrite(stream: NodeJS.WriteStream, action: () => void): () =>
   return restore
 }
 
-const percentOf = (fraction: number) => `${Math.floor(100 * fraction)}%`
 const stepOf = ({ step, steps }: Progress) => (steps > 1 ? `step ${step}/${steps} ` : '')
 
 function progressText(progress: Progress): string {
-  return `${stepOf(progress)}map ${percentOf(progress.map)} reduce ${percentOf(progress.reduce)}`
+  return `${stepOf(progress)}map ${formatProgress(progress.map)} reduce ${formatProgress(progress.reduce)}`
 }

@@ -1,4 +1,4 @@
-// How a job can be followed from outside: `--ui` and `--report`. The page's code is loaded only if asked for.
+// `--ui` and `--report`. The page's code is loaded only if one of them needs it.
 
 import { messageOf, RiffleError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
@@ -6,7 +6,6 @@ import type { Settings } from '../base/settings.js'
 import type { JobStatus } from '../task/status.js'
 import { saveReport } from './report-file.js'
 
-/** Lasts as long as its job. */
 export interface Tracking {
   /** Where the job's page is served. */
   readonly url?: string
@@ -15,8 +14,8 @@ export interface Tracking {
 }
 
 async function serve(status: () => JobStatus) {
-  const { PageServer } = await import('./server.js')
-  return new PageServer(status).listen().catch((cause) => {
+  const { servePage } = await import('./server.js')
+  return servePage(status).catch((cause) => {
     throw new RiffleError(
       message`Cannot serve the job's page: ${messageOf(cause)}. Use ${option('report', 'x.html')}.`,
       { cause },
@@ -24,7 +23,6 @@ async function serve(status: () => JobStatus) {
   })
 }
 
-/** Starts whatever the settings ask for. */
 export async function startTracking({ report, ui }: Settings, status: () => JobStatus): Promise<Tracking> {
   const server = ui ? await serve(status) : undefined
   return {

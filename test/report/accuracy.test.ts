@@ -148,7 +148,7 @@ test('a failed job has read its records once, however often it tried', async () 
   expect(wordsIn(status, 'figures')).toContain('Records read 3,000 ')
 })
 
-test('the tasks of a pipe are known for what they are', async () => {
+test('attempts that read a pipe are marked as such', async () => {
   const status = await reportOf({ 'job.js': jobText(BY_KEY) }, ['run', 'job.js', '-'], { input: SKEWED })
   expect(status.files).toEqual([expect.not.objectContaining({ unread: expect.anything() })])
   const attempts = [{ ...status.attempts[0], startedAt: 0, finishedAt: 9000 }]

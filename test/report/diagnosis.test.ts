@@ -91,7 +91,7 @@ test.each([
   [
     'a slow mapper',
     statusOf(even, { timings: { mapping: 3, reading: 1 } }),
-    /^Mapping set the pace, with 75%/,
+    /^Mapping is the bottleneck, with 75%/,
   ],
   ['repeated keys', statusOf(even, { timings: { sorting: 1 }, counters: values }), /^Sorting.*a combine/],
   [

@@ -29,7 +29,7 @@ function follow(terminal, changes = {}) {
   return { job, screen, stdout, report: new TerminalReport(job, stderr, stdout) }
 }
 
-test('away from a terminal, a plain line is written now and then, if it is news', () => {
+test('without a terminal, a plain line is written at intervals, if the progress has changed', () => {
   const { job, screen, report } = follow({})
   vi.advanceTimersByTime(10_000)
   job.progress = { map: 1, reduce: 0.999, step: 2, steps: 3 }
@@ -56,7 +56,7 @@ test('NO_COLOR leaves the bars without colour', () => {
   expect(screen.map((line) => line.replace(CLEAR, '').includes('\x1b'))).toEqual([true, false])
 })
 
-test('the bars make way for results', () => {
+test('the bars stop when results are written', () => {
   const { screen, stdout, report } = follow({ isTTY: true })
   vi.advanceTimersByTime(200)
   stdout.write('a\t1\n')

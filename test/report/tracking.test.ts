@@ -39,6 +39,11 @@ test('the page is read-only, behind a secret path, and only for a loopback name'
   for (const refusal of refusals) expect(await text(refusal)).not.toContain('job.ts')
 })
 
+test('a HEAD request for the events is answered at once', async () => {
+  const { statusCode, headers } = await ask(`${(await serve()).url}events`, { method: 'HEAD' })
+  expect([statusCode, headers['content-type']]).toEqual([200, 'text/event-stream; charset=utf-8'])
+})
+
 test('an open page is sent the final status before the server stops', async () => {
   let state = 'running'
   const tracking = await serve(() => statusOf([], { state }))

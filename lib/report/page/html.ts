@@ -1,13 +1,13 @@
-// Markup is made only by the `html` tag, which escapes all that is put into it. So users' text stays text.
+// Markup is made only by the `html` tag, which escapes every value, so users' text cannot become markup.
 
 import { plural, printableLines } from '../../base/text.js'
 
-/** Text that is known to be markup. */
+/** Text that is not escaped again. */
 export class Markup {
   constructor(readonly text: string) {}
 }
 
-/** What can be put into markup. `false` and `undefined` leave nothing. */
+/** What can be put into markup. `false` and `undefined` are left out. */
 export type Content = Markup | string | number | false | undefined | readonly Content[]
 
 function markupOf(content: Content): string {
@@ -32,7 +32,7 @@ export function meter(fraction: number, colour: string): Markup {
   return html`<span class="meter"><i class="${colour}" style="width:${percent(fraction)}"></i></span>`
 }
 
-/** A titled part of the page. A live page replaces each by its id. */
+/** A titled section of the page. */
 export function card(id: string, title: string, aside: Content, body: Content): Markup {
   return html`<section id="${id}" class="card"><header><h2>${title}</h2><p>${aside}</p></header>${body}</section>`
 }
@@ -42,7 +42,7 @@ export function leftOut(count: number, noun: string): Content {
   return count > 0 && html`<p class="more">The JSON report has ${plural(count, `more ${noun}`)}.</p>`
 }
 
-/** What stands in for a card's content. */
+/** The body of a card that has nothing to show. */
 export function nothing(why: string): Markup {
   return html`<p class="nothing">${why}</p>`
 }

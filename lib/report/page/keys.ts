@@ -1,4 +1,4 @@
-// The card of heavy keys. Each step of a chain has keys of its own, so a share is always one of its step's values.
+// The card of heavy keys. Each step of a chain has keys of its own, so each share is of its own step's values.
 
 import { formatCount, plural } from '../../base/text.js'
 import type { JobStatus, StepStatus } from '../../task/status.js'
@@ -16,11 +16,8 @@ function keysOf(step: StepStatus, number: number, { heaviestKeys, progress, stat
   const keys = heaviestKeys.filter((key) => key.step === number)
   if (keys.length === 0) {
     if (state === 'succeeded' || number < progress.step) return nothing(whyNone(step))
-    return nothing(
-      state === 'running'
-        ? 'They are known once the reducers finish.'
-        : 'The job stopped before they were known.',
-    )
+    if (state === 'running') return nothing('They are known once the reducers finish.')
+    return nothing('The job stopped before they were known.')
   }
   const rows = keys.map(
     ({ key, records }) =>
@@ -29,14 +26,13 @@ function keysOf(step: StepStatus, number: number, { heaviestKeys, progress, stat
   return html`<table class="bars">${rows}</table>${step.isCombined && html`<p class="more">These are the values that were left after a combiner folded them.</p>`}`
 }
 
-/** The keys with the most values. */
 export function heavyKeys(status: JobStatus): Markup {
   const steps = status.query ? status.steps.slice(0, 1) : status.steps
   const isChain = !status.query && status.progress.steps > 1
-  const outOf = ({ keys }: StepStatus) => keys > 0 && `of ${plural(keys, 'key')}`
+  const [{ keys }] = steps
   const body = steps.map((step, index) => [
     isChain && html`<h3>Step ${index + 1} <span>${step.keys > 0 && plural(step.keys, 'key')}</span></h3>`,
     keysOf(step, index + 1, status),
   ])
-  return card('keys', 'Heaviest keys', !isChain && outOf(steps[0]), body)
+  return card('keys', 'Heaviest keys', !isChain && keys > 0 && `of ${plural(keys, 'key')}`, body)
 }

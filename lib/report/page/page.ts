@@ -5,16 +5,23 @@ import { createHash } from 'node:crypto'
 import { formatBytes, formatCount, plural, printable } from '../../base/text.js'
 import type { JobStatus } from '../../task/status.js'
 import { diagnose } from '../diagnosis.js'
-import { formatDuration, type Lifetime, lifetimeOf, recordsRead, totalOf } from '../figures.js'
+import {
+  formatDuration,
+  formatProgress,
+  type Lifetime,
+  lifetimeOf,
+  recordsRead,
+  totalOf,
+} from '../figures.js'
 import { shortPath } from '../summary.js'
-import { fileAccounts } from './files.js'
+import { fileList } from './files.js'
 import { type Content, html, Markup, meter } from './html.js'
 import { heavyKeys } from './keys.js'
+import { activities, counterList, errors } from './lists.js'
 import { STYLE } from './style.js'
-import { activities, counterList, errors } from './tables.js'
 import { timeline } from './timeline.js'
 
-/** A section that has not changed is left alone, with its selection, and one that has keeps its fold. */
+/** An unchanged section is left alone, to keep its selection. A changed one keeps its `<details>` open. */
 const LIVE_SCRIPT = `
 const events = new EventSource('events')
 const drawn = new Map()
@@ -42,9 +49,7 @@ const LIVE_POLICY = `${SAVED_POLICY}; connect-src 'self'; script-src 'sha256-${c
 
 const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20" aria-hidden="true"><path d="M2 3h10M2 12.3h10" stroke="#3d74d8" stroke-width="3" stroke-linecap="round"/><path d="M8 7.7h10M8 17h10" stroke="#e39a2d" stroke-width="3" stroke-linecap="round"/></svg>`
 
-const wholePercent = (fraction: number) => `${Math.floor(100 * fraction)}%`
-
-/** Sets command-line options as code. */
+/** Wraps command-line options in `<code>`. */
 const withFlags = (text: string) =>
   text.split(/((?<= )--[a-z][a-z-]*)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))
 
@@ -66,7 +71,7 @@ function heading(status: JobStatus, life: Lifetime): Markup {
   const where = settings.runner === 'local' ? plural(settings.workers, 'worker') : settings.runner
   return html`<section id="heading">
 <div class="masthead"><span class="brand">${LOGO}Riffle</span><p>${[id, `${user}@${host}`, where, started].map((fact) => html`<span>${fact}</span>`)}</p></div>
-<div class="title">${query ? html`<h1 class="command">${query}</h1>` : html`<h1>${name}</h1>`}<span id="state" class="state-${state}">${state}</span><span class="offline">The job no longer answers</span></div>
+<div class="title">${query ? html`<h1 class="command">${query}</h1>` : html`<h1>${name}</h1>`}<span id="state" class="state-${state}">${state}</span><span class="offline">The job is not responding</span></div>
 ${routeOf(status)}
 <p id="diagnosis"><strong>${finding}</strong> ${withFlags(advice)}</p></section>`
 }
@@ -76,7 +81,7 @@ function progressBars({ state, progress }: JobStatus): Markup {
   const step = progress.steps > 1 && `, step ${progress.step} of ${progress.steps}`
   const bars = (['map', 'reduce'] as const).map(
     (phase) =>
-      html`<div role="progressbar" aria-label="${phase}" aria-valuenow="${Math.floor(100 * progress[phase])}"><span class="word">${phase}${step}</span><b>${wholePercent(progress[phase])}</b>${meter(progress[phase], phase)}</div>`,
+      html`<div role="progressbar" aria-label="${phase}" aria-valuenow="${Math.floor(100 * progress[phase])}"><span class="word">${phase}${step}</span><b>${formatProgress(progress[phase])}</b>${meter(progress[phase], phase)}</div>`,
   )
   return html`<section id="progress">${bars}</section>`
 }
@@ -90,72 +95,51 @@ function headlineFigures(status: JobStatus, life: Lifetime): Markup {
   const soFar = state === 'succeeded' ? '' : ' by finished tasks'
   const bytes = totalOf(files, (file) => file.bytes)
   const limit = formatBytes(memory.limitBytes)
+  const rate = `${formatCount(Math.round((1000 * records) / life.ms))} records a second`
+  const emitted = `${plural(counters.MAP_OUTPUT_RECORDS, 'pair')} emitted${soFar}`
+  const read =
+    whole < files.length
+      ? `${formatCount(whole)} of ${plural(files.length, 'file')} finished`
+      : `${formatBytes(bytes)} in ${plural(files.length, 'file')}`
+  const hasStopped = state === 'failed' || state === 'killed'
+  const written = hasStopped ? 'none committed' : `${formatBytes(counters.BYTES_WRITTEN)} of files${soFar}`
   return html`<section id="figures" class="card">${[
-    figure(
-      'Time',
-      formatDuration(life.ms),
-      `${formatCount(Math.round((1000 * records) / life.ms))} records a second`,
-    ),
-    figure(
-      'Records read',
-      formatCount(records),
-      whole < files.length
-        ? `${formatCount(whole)} of ${plural(files.length, 'file')} finished`
-        : `${formatBytes(bytes)} in ${plural(files.length, 'file')}`,
-    ),
-    figure(
-      'Shuffled',
-      formatBytes(counters.REDUCE_SHUFFLE_BYTES),
-      `${plural(counters.MAP_OUTPUT_RECORDS, 'pair')} emitted${soFar}`,
-    ),
-    figure(
-      'Records written',
-      formatCount(outputRecords),
-      !settings.output
-        ? `to a stream${soFar}`
-        : state === 'failed' || state === 'killed'
-          ? 'none committed'
-          : `${formatBytes(counters.BYTES_WRITTEN)} of files${soFar}`,
-    ),
+    figure('Time', formatDuration(life.ms), rate),
+    figure('Records read', formatCount(records), read),
+    figure('Shuffled', formatBytes(counters.REDUCE_SHUFFLE_BYTES), emitted),
+    figure('Records written', formatCount(outputRecords), settings.output ? written : `to a stream${soFar}`),
     settings.runner === 'local'
       ? figure('Peak memory', formatBytes(memory.peakBytes), `of ${limit} allowed`)
       : figure('Memory', limit, 'for each task'),
   ]}</section>`
 }
 
-/** The parts of the page that change. */
-export interface PageContent {
-  readonly title: string
-  /** Always the same sections, in the same order. */
-  readonly sections: readonly string[]
-  readonly isFinal: boolean
-}
+const SECTIONS = [
+  heading,
+  progressBars,
+  headlineFigures,
+  errors,
+  timeline,
+  activities,
+  heavyKeys,
+  fileList,
+  counterList,
+]
 
-/** Draws a job as it is now. */
-export function contentOf(status: JobStatus): PageContent {
+/** The parts of the page that change. The live script finds each section by its index. */
+export function contentOf(status: JobStatus) {
   const { name, query, state, progress } = status
   const life = lifetimeOf(status)
-  const parts = [
-    heading,
-    progressBars,
-    headlineFigures,
-    errors,
-    timeline,
-    activities,
-    heavyKeys,
-    fileAccounts,
-    counterList,
-  ]
   const stage =
-    progress.map < 1 ? `map ${wholePercent(progress.map)}` : `reduce ${wholePercent(progress.reduce)}`
+    progress.map < 1 ? `map ${formatProgress(progress.map)}` : `reduce ${formatProgress(progress.reduce)}`
   return {
     title: `${state === 'running' ? stage : state} · ${printable(query ?? name)} · Riffle`,
-    sections: parts.map((draw) => draw(status, life).text),
+    sections: SECTIONS.map((draw) => draw(status, life).text),
     isFinal: state !== 'running',
   }
 }
 
-/** The whole document. That of a running job follows it, through the `events` beside its URL. */
+/** The whole document. While the job runs, it updates itself from the `events` beside its URL. */
 export function pageOf(status: JobStatus): string {
   const { title, sections, isFinal } = contentOf(status)
   return html`<!doctype html>

@@ -1,6 +1,5 @@
-// The page's look. Colour always means something: blue is the map side, amber the reduce side, red a loss.
+// The page's style sheet. Colour always means something: blue is the map side, amber the reduce side, red a loss.
 
-/** The whole style sheet. */
 export const STYLE = `
 :root {
   color-scheme: light dark;

@@ -3,14 +3,14 @@
 
 import { formatBytes, plural, printable } from '../../base/text.js'
 import type { AttemptStatus, JobStatus } from '../../task/status.js'
-import { durationOf, formatDuration, type Lifetime, totalOf } from '../figures.js'
+import { durationOf, formatDuration, type Lifetime, totalDurationOf } from '../figures.js'
 import { card, html, type Markup, nothing, percent } from './html.js'
 
 /** About four pixels. */
 const NARROWEST_SHARE = 1 / 250
 const LABELLED_LANES = 16
 const LONGEST_LISTED = 10
-const MOST_TICKS = 8
+const MAX_TICKS = 8
 const TICK_STEPS_MS = [
   ...[10, 20, 50, 100, 200, 500],
   ...[1000, 60_000].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
@@ -37,8 +37,8 @@ function kindOf({ state, phase, isRerun }: AttemptStatus): string {
   return (isRerun ? 'rerun' : phase) + (state === 'running' ? ' running' : '')
 }
 
-/** A task may read many files, so one that failed goes by the file that it failed on. */
-function labelOf({ input, failedFile }: AttemptStatus): string {
+/** A task may read many files, so a failed attempt is named by the file that it failed on. */
+export function labelOf({ input, failedFile }: AttemptStatus): string {
   return failedFile === undefined ? input : printable(failedFile)
 }
 
@@ -62,9 +62,9 @@ function marksOf(attempts: readonly AttemptStatus[], life: Lifetime): Mark[] {
   return marks
 }
 
-function markOf({ kind, first, count, end }: Mark, life: Lifetime): Markup {
+function drawMark({ kind, first, count, end }: Mark, life: Lifetime): Markup {
   const ms = end - first.startedAt
-  const words =
+  const tooltip =
     count > 1
       ? [
           `${plural(count, `${first.phase} attempt`)}, ${first.state}, in ${formatDuration(ms)}`,
@@ -73,7 +73,7 @@ function markOf({ kind, first, count, end }: Mark, life: Lifetime): Markup {
       : [labelOf(first), `${first.state}, ${formatDuration(ms)}`, first.status, first.id]
   const place = `left:${percent((first.startedAt - life.start) / life.ms)};width:${percent(ms / life.ms)}`
   const label = count === 1 && ms > life.ms / 16 && labelOf(first)
-  return html`<i class="${kind}${count > 1 && ' many'}" style="${place}" title="${words.filter(Boolean).join('\n')}" data-attempts="${count}">${label}</i>`
+  return html`<i class="${kind}${count > 1 && ' many'}" style="${place}" title="${tooltip.filter(Boolean).join('\n')}" data-attempts="${count}">${label}</i>`
 }
 
 function lanesOf({ attempts, settings }: JobStatus, life: Lifetime): Markup {
@@ -86,7 +86,7 @@ function lanesOf({ attempts, settings }: JobStatus, life: Lifetime): Markup {
   const every = Math.ceil(lanes.length / LABELLED_LANES)
   const rows = lanes.map(
     (lane, index) =>
-      html`<div class="lane"><b>${index % every === 0 && `${isLocal ? 'Worker' : 'Host'} ${index + 1}`}</b><div>${marksOf(lane, life).map((mark) => markOf(mark, life))}</div></div>`,
+      html`<div class="lane"><b>${index % every === 0 && `${isLocal ? 'Worker' : 'Host'} ${index + 1}`}</b><div>${marksOf(lane, life).map((mark) => drawMark(mark, life))}</div></div>`,
   )
   const heightPx = Math.max(4, Math.min(28, Math.floor(280 / lanes.length)))
   return html`<div class="${heightPx < 18 ? 'lanes thin' : 'lanes'}" style="--lane:${heightPx}px">${rows}</div>`
@@ -94,7 +94,7 @@ function lanesOf({ attempts, settings }: JobStatus, life: Lifetime): Markup {
 
 function ticksOf({ ms }: Lifetime): Markup[] {
   const step =
-    TICK_STEPS_MS.find((each) => ms / each <= MOST_TICKS) ?? Math.ceil(ms / MOST_TICKS / HOUR_MS) * HOUR_MS
+    TICK_STEPS_MS.find((each) => ms / each <= MAX_TICKS) ?? Math.ceil(ms / MAX_TICKS / HOUR_MS) * HOUR_MS
   return Array.from({ length: Math.ceil(ms / step - 0.2) }, (_, index) => {
     const label = index === 0 ? '0' : formatDuration(index * step).replace(/\.0\b| 0 \w+$/, '')
     return html`<span style="left:${percent((index * step) / ms)}">${label}</span>`
@@ -118,12 +118,12 @@ function legendOf(attempts: readonly AttemptStatus[], life: Lifetime): Markup[] 
   return Object.entries(NOUNS).flatMap(([kind, noun]) => {
     const some = attempts.filter((attempt) => kindOf(attempt).startsWith(kind))
     if (some.length === 0) return []
-    const meanMs = totalOf(some, (attempt) => durationOf(attempt, life)) / some.length
+    const meanMs = totalDurationOf(some, life) / some.length
     return html`<span class="key" title="${formatDuration(meanMs)} on average"><i class="${kind}"></i>${plural(some.length, noun)}</span>`
   })
 }
 
-/** The bars cut their words short, and a finger cannot point at one. */
+/** A list as well as bars, because their labels are cut short and a touch screen shows no tooltips. */
 function longestOf({ attempts, progress }: JobStatus, life: Lifetime): Markup {
   const hasFailed = ({ state }: AttemptStatus) => Number(state === 'failed')
   const rows = attempts
@@ -137,7 +137,6 @@ function longestOf({ attempts, progress }: JobStatus, life: Lifetime): Markup {
   return html`<details><summary>The longest attempts</summary><table class="files"><tbody>${rows}</tbody></table></details>`
 }
 
-/** The card of attempts and memory. */
 export function timeline(status: JobStatus, life: Lifetime): Markup {
   const { attempts, memory, settings } = status
   if (attempts.length === 0) return card('timeline', 'Timeline', '', nothing('No task has started.'))

@@ -1,16 +1,16 @@
-// The page's lists. Each is cut to a length that a person can read, and says what it has left out.
+// The cards of activities, counters and errors. A long list is cut, and says how much it has left out.
 
 import { ACTIVITIES } from '../../base/metrics.js'
-import { formatCount, plural, printable, sampleOf } from '../../base/text.js'
+import { formatCount, plural, sampleOf } from '../../base/text.js'
 import type { JobStatus } from '../../task/status.js'
 import { formatDuration, formatShare, totalOf } from '../figures.js'
 import { placeOf, whereRejectsAre } from '../summary.js'
 import { type Content, card, html, leftOut, type Markup, meter, nothing } from './html.js'
+import { labelOf } from './timeline.js'
 
 const COUNTERS_LISTED = 300
 const FAILURES_LISTED = 10
 
-/** How the workers' time divides between activities. */
 export function activities({ timings }: JobStatus): Markup {
   const title = 'Where the time went'
   const totalMs = totalOf(ACTIVITIES, (activity) => timings[activity])
@@ -21,12 +21,8 @@ export function activities({ timings }: JobStatus): Markup {
     const phase = index < ACTIVITIES.indexOf('merging') ? 'map' : 'reduce'
     return html`<tr><th class="word">${activity}</th><td class="wide">${meter(ms / mostMs, phase)}</td><td>${formatDuration(ms)}</td><td class="faint">${formatShare(ms / totalMs)}</td></tr>`
   })
-  return card(
-    'time',
-    title,
-    `${formatDuration(totalMs)} in all tasks`,
-    html`<table class="bars">${rows}</table>`,
-  )
+  const total = `${formatDuration(totalMs)} in all tasks`
+  return card('time', title, total, html`<table class="bars">${rows}</table>`)
 }
 
 /** Every counter, with the job's own first. */
@@ -46,35 +42,31 @@ export function counterList({ counters }: JobStatus): Markup {
 /** The job's error, failed attempts, damaged files and first skipped records. Hidden if there are none. */
 export function errors(status: JobStatus): Markup {
   const { state, error, attempts, rejections, counters, files } = status
-  const entry = (heading: Content, text: string) => html`<h3>${heading}</h3><pre>${text}</pre>`
+  const entry = (heading: Content, text?: string) => html`<h3>${heading}</h3><pre>${text}</pre>`
   const failed = attempts.filter((attempt) => attempt.state === 'failed')
   const retried = failed.filter((attempt) => !attempt.error || !error?.includes(attempt.error))
   const damaged = files.filter(({ damage }) => damage)
   const entries = [
-    ...(state === 'failed' ? [entry('The job failed', error ?? '')] : []),
+    ...(state === 'failed' ? [entry('The job failed', error)] : []),
     ...retried
       .slice(0, FAILURES_LISTED)
-      .map(({ id, input, failedFile, error = '' }) =>
-        entry(
-          html`An attempt failed on ${failedFile === undefined ? input : printable(failedFile)} <span>${id}</span>`,
-          error,
-        ),
-      ),
+      .map((one) => entry(html`An attempt failed on ${labelOf(one)} <span>${one.id}</span>`, one.error)),
     ...damaged
       .slice(0, FAILURES_LISTED)
-      .map(({ records, damage = '' }) =>
+      .map(({ records, damage }) =>
         entry(`Salvaged ${plural(records, 'record')}, and lost the rest of a file`, damage),
       ),
     ...rejections.map((one) =>
       entry(html`Skipped ${placeOf(one)} <span>${one.reason}</span>`, sampleOf(one.text)),
     ),
   ]
-  const unlisted = counters.MAP_SKIPPED_RECORDS - rejections.length
+  const skipped = counters.MAP_SKIPPED_RECORDS
+  const unlisted = skipped - rejections.length
   if (entries.length === 0 && unlisted === 0) return html`<section id="errors" hidden></section>`
   const tally = [
     failed.length > 0 && plural(failed.length, 'failed attempt'),
     damaged.length > 0 && plural(damaged.length, 'damaged file'),
-    counters.MAP_SKIPPED_RECORDS > 0 && plural(counters.MAP_SKIPPED_RECORDS, 'skipped record'),
+    skipped > 0 && plural(skipped, 'skipped record'),
   ]
   const more = [
     unlisted > 0 &&
