@@ -12,21 +12,16 @@ import { jobError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
 import { type Step, stepsOf } from '../task/step.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
-import { checkCombiner } from './check-combiner.js'
-import { checkDeterminism } from './check-determinism.js'
+import { checkAssociativity } from './associativity.js'
+import { checkDeterminism } from './determinism.js'
 import { readSamples, samplesFrom } from './samples.js'
 import { BASELINE, Trials } from './trial.js'
 
-/** What a check found. */
-export interface CheckResult {
-  /** How many input records it ran on. */
-  readonly records: number
-  /** The smallest difference, in words. */
-  readonly difference?: string
-}
-
-/** Runs a job file's code, in this thread, on about `count` records of each input. */
-export async function checkJob(path: string, settings: Settings, count: number): Promise<CheckResult> {
+/**
+ * Runs a job file's code, in this thread, on about `count` records of each input. Returns how many records that
+ * was, and a description of the smallest difference that it found.
+ */
+export async function checkJob(path: string, settings: Settings, count: number) {
   const folder = makePrivateFolder(settings.tmp)
   const pipes = new StreamInputs()
   let loads = 0
@@ -50,16 +45,15 @@ export async function checkJob(path: string, settings: Settings, count: number):
 
     for (const [index, step] of steps.entries()) {
       const trials = new Trials(async () => (await load())[index], { params: settings.params, sideFiles })
-      // Late emits come first, because the pairs that they lose would look like a dependence on splits.
-      await trials.outputOf(samples, BASELINE)
+      // Check for late emits first, because the pairs that they lose would look like a dependence on splits.
+      const { pairs } = await trials.outputOf(samples, BASELINE)
       await lateEmitsOfThread.wait()
       const difference =
-        (step.combiner && (await checkCombiner(step.combiner, await trials.groupsOf(samples)))) ??
+        (step.combiner && (await checkAssociativity(step.combiner, await trials.groupsOf(samples)))) ??
         (await checkDeterminism(trials, step, samples))
       if (difference)
         return { records, difference: steps.length > 1 ? `Step ${index + 1}: ${difference}` : difference }
-      if (index < steps.length - 1)
-        samples = samplesFrom((await trials.outputOf(samples, BASELINE)).pairs.slice(0, count))
+      samples = samplesFrom(pairs.slice(0, count))
     }
     return { records }
   } catch (error) {

@@ -13,12 +13,14 @@ export function isSame(a: unknown, b: unknown): boolean {
     const areWhole = Number.isSafeInteger(a) && Number.isSafeInteger(b)
     return Math.abs(a - b) <= (areWhole ? 0 : TOLERANCE * Math.max(1, Math.abs(a), Math.abs(b)))
   }
-  const [ours, theirs] = [a, b].map(partsOf)
+  const [ours, theirs] = [a, b].map(entriesOf)
   if (!ours || ours.length !== theirs?.length || ours.length === 0) return false
-  return ours.every(([name, part], index) => isSame(name, theirs[index][0]) && isSame(part, theirs[index][1]))
+  return ours.every(
+    ([name, value], index) => isSame(name, theirs[index][0]) && isSame(value, theirs[index][1]),
+  )
 }
 
-function partsOf(value: unknown): [unknown, unknown][] | undefined {
+function entriesOf(value: unknown): [unknown, unknown][] | undefined {
   if (typeof value !== 'object' || value === null) return undefined
   return value instanceof Map ? [...value] : Object.entries(value)
 }

@@ -17,9 +17,7 @@ import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/l
 import { mapperOf } from '../task/mappers.js'
 import type { Step } from '../task/step.js'
 
-/** What one call to `emit` gave. */
 export type Pair = [key: Key, value: unknown]
-/** A key and all its values, in order. */
 export type Group = [key: Key, values: unknown[]]
 
 /** One record, and what job code may ask about it. */
@@ -42,12 +40,11 @@ export interface TaskCounts {
 /** One task for each phase: the run that others are compared with. */
 export const BASELINE: TaskCounts = { splits: 1, reducers: 1 }
 
-/** `count` neighbouring parts of about one size, none of them empty. */
-function partsOf<T>(items: readonly T[], count: number): T[][] {
+/** At most `count` slices of about equal size, none of them empty. */
+function slicesOf<T>(items: readonly T[], count: number): T[][] {
   const cut = (part: number) => Math.ceil((part * items.length) / count)
-  return Array.from({ length: count }, (_, part) => items.slice(cut(part), cut(part + 1))).filter(
-    (part) => part.length > 0,
-  )
+  const slices = Array.from({ length: count }, (_, part) => items.slice(cut(part), cut(part + 1)))
+  return slices.filter((slice) => slice.length > 0)
 }
 
 /** Runs one step, any number of times. */
@@ -64,7 +61,7 @@ export class Trials {
     const step = await this.load()
     if (step.reducers === 0) return { pairs: mapped, named }
     const pairs: Pair[] = []
-    for (const range of partsOf(await shuffle(mapped, step), counts.reducers)) {
+    for (const range of slicesOf(await shuffle(mapped, step), counts.reducers)) {
       const task = await this.newTask('reduce', named)
       await task.execute(() => task.reduce({ layout: new KeyLayout() }, blocksOf(range), sinkTo(pairs)))
     }
@@ -80,7 +77,7 @@ export class Trials {
     const pairs: Pair[] = []
     for (const input of new Set(samples.map((sample) => sample.input))) {
       const own = samples.filter((sample) => sample.input === input)
-      for (const split of partsOf(own, splits)) {
+      for (const split of slicesOf(own, splits)) {
         const task = await this.newTask('map', named)
         await task.execute(() => mapSplit(task, split, pairs))
       }
@@ -138,7 +135,7 @@ function blocksOf(groups: readonly Group[]): Blocks {
   return { next: () => blocks.pop() }
 }
 
-/** A private copy, unless it is an instance of a class, as a format of the job's own may give or take. */
+/** A private copy, unless it is an instance of a class, which a job's own format may read or write. */
 export function copyIfPlain(value: unknown): unknown {
   try {
     return copyOf(value)

@@ -51,7 +51,7 @@ test.each([
   expect(await check(source)).toEqual({ status: 1, stdout: expect.stringMatching(message) })
 })
 
-test('a sound job passes, although it adds fractions, logs, and holds sums until cleanup', async () => {
+test('a deterministic job passes, although it adds fractions, logs, and holds sums until cleanup', async () => {
   const source = jobText(`
     setup: () => new Map(),
     map(line, _emit, { state, file }) {

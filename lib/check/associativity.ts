@@ -7,10 +7,10 @@ import { jobError } from '../task/job-error.js'
 import { isSame, shrink } from './difference.js'
 import type { Group } from './trial.js'
 
-/** It takes three values to group in two ways. */
+/** Fewer values can be grouped in only one way. */
 const MIN_VALUES = 3
 
-/** Folds `values[0, cut)` and the rest apart, and then together. Each state is stored, as a spill would store it. */
+/** Folds `values[0, cut)` and the rest separately, then merges them. Each state is copied, as a spill would. */
 function foldCutAt(combiner: Combiner, values: readonly unknown[], cut: number): unknown {
   const merge = (a: unknown, b: unknown) => mergeStates(combiner, a, b)
   const fold = (some: readonly unknown[]) => copyOf(some.map((value) => combiner.start(value)).reduce(merge))
@@ -20,23 +20,20 @@ function foldCutAt(combiner: Combiner, values: readonly unknown[], cut: number):
 function differenceIn(combiner: Combiner, values: readonly unknown[]): string | undefined {
   if (values.length < MIN_VALUES) return undefined
   const last = values.length - 1
-  const inTurn = foldCutAt(combiner, values, last)
+  const sequential = foldCutAt(combiner, values, last)
   for (const cut of new Set([1, values.length >> 1, last - 1])) {
     const grouped = foldCutAt(combiner, values, cut)
-    if (isSame(inTurn, grouped)) continue
+    if (isSame(sequential, grouped)) continue
     const list = (from: number, to?: number) => values.slice(from, to).map(describe).join(', ')
     const line = (at: number, result: unknown) =>
       `  (${list(0, at)}) with (${list(at)}) gives ${describe(result)}`
-    return `${line(last, inTurn)}\n${line(cut, grouped)}`
+    return `${line(last, sequential)}\n${line(cut, grouped)}`
   }
   return undefined
 }
 
 /** Says how a combiner's result depends on grouping, if it does. */
-export async function checkCombiner(
-  combiner: Combiner,
-  groups: readonly Group[],
-): Promise<string | undefined> {
+export async function checkAssociativity(combiner: Combiner, groups: readonly Group[]) {
   for (const [key, given] of groups) {
     // A record may always occur twice, so a key with few values is tried with repeats of them.
     const values = given.length < MIN_VALUES ? [...given, ...given, ...given] : given

@@ -15,22 +15,22 @@ interface Variation {
   readonly advice: string
 }
 
-const AGAIN: Variation = {
+const REPEATED: Variation = {
   counts: BASELINE,
   problem: 'The same input gave two different outputs.',
   labels: ['the first time', 'the second time'],
   advice: 'The job reads the clock, random numbers or something outside. Pass such values in with --param.',
 }
 
-const inSplits = (splits: number): Variation => ({
+const withSplits = (splits: number): Variation => ({
   counts: { ...BASELINE, splits },
   problem: 'The output depends on how the input is split.',
   labels: ['in one split', 'in several splits'],
   advice:
-    'The mapper carries state from record to record. Emit what each record says, and join it up in reduce.',
+    'The mapper carries state from record to record. Emit from each record alone, and relate them in reduce.',
 })
 
-const IN_RANGES: Variation = {
+const MORE_REDUCERS: Variation = {
   counts: { ...BASELINE, reducers: 3 },
   problem: 'The output depends on the number of reducers.',
   labels: ['with one reducer', 'with several'],
@@ -38,11 +38,7 @@ const IN_RANGES: Variation = {
 }
 
 /** Says how a step's output changes between runs or with the number of tasks, if it does. */
-export async function checkDeterminism(
-  trials: Trials,
-  step: Step,
-  samples: readonly SampledRecord[],
-): Promise<string | undefined> {
+export async function checkDeterminism(trials: Trials, step: Step, samples: readonly SampledRecord[]) {
   async function outputOf(some: readonly SampledRecord[], counts: TaskCounts): Promise<Pair[]> {
     const { pairs, named } = await trials.outputOf(some, counts)
     // Named outputs come from both phases, so only their order within a key is fixed.
@@ -57,7 +53,7 @@ export async function checkDeterminism(
   }
 
   const choosesReducers = step.reducers === undefined && !step.partition
-  const variations = [AGAIN, ...[2, 7, 61].map(inSplits), ...(choosesReducers ? [IN_RANGES] : [])]
+  const variations = [REPEATED, ...[2, 7, 61].map(withSplits), ...(choosesReducers ? [MORE_REDUCERS] : [])]
   for (const { counts, problem, labels, advice } of variations) {
     let difference = await firstDifference(samples, counts)
     if (!difference) continue
