@@ -43,7 +43,6 @@ async function cat(input: string[], { salvage = false, compress }: { salvage?: b
   })
 }
 
-/** Defines `riffle cat`. */
 export function define(command: Command): void {
   command
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')

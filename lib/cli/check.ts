@@ -7,8 +7,8 @@ import { parseCount } from '../base/units.js'
 import { checkJob } from '../check/check.js'
 import { settingsOf } from '../job/settings-of.js'
 import { uncaughtError } from '../task/job-error.js'
-import { type CommonOptions, withCommonOptions } from './common-options.js'
-import { inputsOf, withJobInputs } from './run.js'
+import { withCommonOptions } from './common-options.js'
+import { inputsOf, type RunOptions, withJobInputs } from './run.js'
 
 const EXAMPLES = `Examples:
   riffle check average.ts logs/
@@ -17,27 +17,22 @@ const EXAMPLES = `Examples:
 It takes the arguments of riffle run, and writes nothing but its verdict.
 `
 
-type CheckOptions = CommonOptions & { input?: string[]; sample: string }
+async function check(job: string, inputs: string[], options: RunOptions & { sample: string }) {
+  const { input, sample, ...common } = options
+  const settings = settingsOf({ ...common, input: inputsOf(inputs, input) })
+  process.setSourceMapsEnabled(true)
+  process.on('uncaughtException', (error) => {
+    process.stderr.write(`riffle: ${uncaughtError(error).message}\n`, () => process.exit(1))
+  })
+  // The job runs many times, and its logging would bury the verdict.
+  globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
+  const { records, difference } = await checkJob(resolve(job), settings, parseCount('--sample', sample, 1))
+  const verdict = difference ?? `No difference found in a sample of ${plural(records, 'record')}.`
+  // Each load of the job may have left a timer or a connection open.
+  process.stdout.write(`${verdict}\n`, () => process.exit(difference ? 1 : 0))
+}
 
-/** Defines `riffle check`. */
 export function define(command: Command): void {
-  withCommonOptions(withJobInputs(command).option('--sample <n>', 'records to take from each input', '2000'))
-    .addHelpText('before', EXAMPLES)
-    .action(async (job: string, inputs: string[], { input, sample, ...options }: CheckOptions) => {
-      const settings = settingsOf({ ...options, input: inputsOf(inputs, input) })
-      process.setSourceMapsEnabled(true)
-      process.on('uncaughtException', (error) => {
-        process.stderr.write(`riffle: ${uncaughtError(error).message}\n`, () => process.exit(1))
-      })
-      // The job runs many times over, and its logging would bury the verdict.
-      globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
-      const { records, difference } = await checkJob(
-        resolve(job),
-        settings,
-        parseCount('--sample', sample, 1),
-      )
-      const verdict = difference ?? `No difference found in a sample of ${plural(records, 'record')}.`
-      // Each load of the job may have left a timer or a connection open.
-      process.stdout.write(`${verdict}\n`, () => process.exit(difference ? 1 : 0))
-    })
+  withJobInputs(command).option('--sample <n>', 'records to take from each input', '2000')
+  withCommonOptions(command).addHelpText('before', EXAMPLES).action(check)
 }

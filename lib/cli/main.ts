@@ -8,7 +8,7 @@ import { ownProcess } from '../base/pacing.js'
 import { streamFailure } from '../output/part-files.js'
 import { isClosedStdout, watchStdout } from '../output/stdout.js'
 
-/** Each has a module of its name, which defines its arguments and action. Only the one named is loaded. */
+/** Each has a module of its name, whose `define` adds its arguments and action. Only the one in use is loaded. */
 const COMMANDS = {
   run: 'run a job file',
   query: 'filter and aggregate logs, with no job file',
@@ -26,7 +26,7 @@ const EXAMPLES = `Examples:
   riffle run wordcount.ts 'books/*.gz' -o out
 `
 
-async function programFor(): Promise<Command> {
+async function createProgram(): Promise<Command> {
   const { version } = createRequire(import.meta.url)('../../../package.json')
   const program = new Command('riffle')
     .description('MapReduce for more compressed logs than memory.')
@@ -45,7 +45,7 @@ async function programFor(): Promise<Command> {
 
 function exitStatusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
-  // Whoever closed the pipe, as `head` does, has all that they wanted.
+  // A reader that closes the pipe, as `head` does, wants no more output.
   if (isClosedStdout(error)) return 0
   const explained = error instanceof RiffleError
   process.stderr.write(
@@ -56,15 +56,15 @@ function exitStatusFor(error: unknown): number {
 }
 
 ownProcess()
-process.stderr.on('error', () => {}) // with nobody to tell, the exit status must do
+process.stderr.on('error', () => {}) // if stderr fails, only the exit status can report errors
 const stdoutFailure = watchStdout()
-// Help, verdicts and a table's last rows are written with nobody waiting for the outcome.
+// Nothing awaits the writes of help, verdicts or a table's last rows, so their failure is reported here.
 process.on('exit', (status) => {
   const failure = stdoutFailure()
   if (failure && status === 0) process.exitCode = exitStatusFor(streamFailure(failure))
 })
 try {
-  await (await programFor()).parseAsync(args, { from: 'user' })
+  await (await createProgram()).parseAsync(args, { from: 'user' })
 } catch (error) {
   process.exitCode = exitStatusFor(error)
   // Output that a stalled reader has not taken must not keep a failed command alive.

@@ -8,8 +8,7 @@ import { compileQuery } from '../query/compile.js'
 import type { Query, QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
-import type { JobSource } from '../runners/bundle.js'
-import { type CommonOptions, withCommonOptions } from './common-options.js'
+import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
 const EXAMPLES = `Examples:
@@ -19,11 +18,10 @@ const EXAMPLES = `Examples:
   riffle query orders.csv --since 7d --select 'id, price * quantity as total' --sort 'total desc' --limit 10
 `
 
-const FORMAT_LIST = `
+const HELP_AFTER = `
 Formats:
-${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n')}`
+${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n')}
 
-const EXPRESSIONS = `
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
@@ -31,9 +29,6 @@ Expressions are JavaScript. A record's fields are variables, r is the whole reco
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
 const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
-
-const repeatable = (flags: string, help: string) =>
-  new Option(flags, help).argParser((text, earlier: string[] = []) => [...earlier, text])
 
 /** The formats' own flags. One that several formats declare appears once. */
 const FORMAT_FLAGS = [...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entries(flags)))].map(
@@ -55,7 +50,7 @@ const GROUPS: Record<string, Option[]> = {
     new Option('--limit <n>', 'at most this many rows; a plain listing stops reading there'),
     new Option('--since <time>', 'from this time on: 2024-01-31, "2024-01-31 09:30", or 2h, 7d ago'),
     new Option('--until <time>', 'before this time'),
-    new Option('--time <field>', 'the time that those test (default: time, timestamp, ts, date…)'),
+    new Option('--time <field>', 'for --since and --until (default: time, timestamp, ts, date…)'),
     new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
     new Option('--to <format>', 'default: a table on a terminal, else tsv').choices(OUTPUTS),
     new Option('--explain', 'print the job file instead of running it'),
@@ -71,7 +66,7 @@ const GROUPS: Record<string, Option[]> = {
 
 const QUERY_OPTIONS = Object.values(GROUPS).flat()
 
-/** How the job's output is shown, unless it goes out as it is. */
+/** How the job's output is shown, or undefined if it is written unchanged. */
 async function viewFor({ columns, keys, aggregates, to }: Query, options: Options) {
   const { stdout } = process
   const isOnScreen = stdout.isTTY && options.output === undefined && options.compress === undefined
@@ -84,20 +79,6 @@ async function viewFor({ columns, keys, aggregates, to }: Query, options: Option
     firstAggregate: aggregates.length > 0 ? keys.length : undefined,
     width: stdout.columns || 100,
   })
-}
-
-async function run(
-  query: Query,
-  code: JobSource,
-  options: Options,
-  common: CommonOptions & { input: string[] },
-) {
-  const view = await viewFor(query, options)
-  // A job that stops early has mapped no file whole, so it has nothing to keep.
-  const state = stopsEarly(query) ? undefined : common.state
-  const job = await commandLineJob(code, { ...common, state, output: view ?? common.output })
-  job.on('state', (reached) => reached === 'succeeded' && view?.flush())
-  await runToCompletion(job)
 }
 
 /** Those of `declared` that were given, with their values. */
@@ -114,7 +95,7 @@ function formatFlagsIn(options: Options): Record<string, string> {
   return Object.fromEntries(given.map(([flag, value]) => [flag, typeof value === 'string' ? value : '']))
 }
 
-async function query(input: string[], options: Options): Promise<void> {
+async function run(input: string[], options: Options): Promise<void> {
   if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
     throw new UsageError(
       '--to table is for reading on a screen. With --output or --compress, choose tsv, csv or ndjson.',
@@ -129,18 +110,24 @@ async function query(input: string[], options: Options): Promise<void> {
   const preview = await Preview.of(settingsOf(common))
   try {
     const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
-    const compiled = await compileQuery({ ...options, flags: formatFlagsIn(options) }, preview, notify)
-    if (options.explain) return void process.stdout.write(compiled.job.source)
+    const flags = formatFlagsIn(options)
+    const { query, job: code } = await compileQuery({ ...options, flags }, preview, notify)
+    if (options.explain) return void process.stdout.write(code.source)
     preview.handBackPipes()
     // The report quotes only the query's own options, since the common ones may hold secrets.
     const commandLine = commandLineOf(givenFlags(options, QUERY_OPTIONS))
-    await run(compiled.query, { ...compiled.job, query: commandLine }, options, common)
+    const view = await viewFor(query, options)
+    // A job that stops early has mapped no whole file, so it has nothing to keep.
+    const state = stopsEarly(query) ? undefined : options.state
+    const output = view ?? options.output
+    const job = await commandLineJob({ ...code, query: commandLine }, { ...common, state, output })
+    job.on('state', (reached) => reached === 'succeeded' && view?.flush())
+    await runToCompletion(job)
   } finally {
     preview.close()
   }
 }
 
-/** Defines `riffle query`. */
 export function define(command: Command): void {
   for (const [heading, options] of Object.entries(GROUPS)) {
     for (const option of options) command.addOption(option.helpGroup(heading))
@@ -148,7 +135,6 @@ export function define(command: Command): void {
   withCommonOptions(command)
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
     .addHelpText('before', EXAMPLES)
-    .addHelpText('after', FORMAT_LIST)
-    .addHelpText('after', EXPRESSIONS)
-    .action(query)
+    .addHelpText('after', HELP_AFTER)
+    .action(run)
 }

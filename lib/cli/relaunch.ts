@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs'
 
 const PASSED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
-/** Runs this command again under a Node with more options, and ends as that does. */
+/** Runs this command again with more Node flags, and exits with the same status or signal. */
 export async function relaunch(flags: readonly string[]): Promise<void> {
   const child = spawn(process.execPath, [...process.execArgv, ...flags, ...process.argv.slice(1)], {
     stdio: inheritedFiles(),
@@ -17,7 +17,7 @@ export async function relaunch(flags: readonly string[]): Promise<void> {
   else process.exitCode = status
 }
 
-/** The standard three, and any that an argument names, as a shell's `<(command)` does. */
+/** The standard file descriptors, and any that an argument names, as a shell's `<(command)` does. */
 function inheritedFiles(): (number | 'ignore')[] {
   const open = new Set(readdirSync('/proc/self/fd').map(Number))
   const named = process.argv

@@ -13,7 +13,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** A job whose output goes to stdout unless the options name a folder. */
 export async function commandLineJob(code: string | JobSource, options: JobOptions): Promise<Job> {
-  // The worker's code and the submitter's take as long to load, so they load side by side.
+  // Start a worker first, so that its code loads in parallel with the submitter's.
   const { runner, memoryBytes, workers } = settingsOf(options)
   if (runner === 'local') prepareWorker(planMemory(memoryBytes, workers))
   const { Job } = await import('../job/job.js')
@@ -22,7 +22,7 @@ export async function commandLineJob(code: string | JobSource, options: JobOptio
 
 /**
  * This process counts against `--memory`, and V8 would let its garbage grow to several times what is live.
- * Not done at once, because any flag voids Node's compiled code cache and so slows start-up.
+ * The call is delayed, because any flag voids Node's compiled code cache and so slows start-up.
  */
 function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { assignment, type CommonOptions, withCommonOptions } from './common-options.js'
+import { assignment, type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
 const EXAMPLES = `Examples:
@@ -8,37 +8,29 @@ const EXAMPLES = `Examples:
   riffle run join.ts --input users=users.csv --input orders='orders/*.gz'
 `
 
-/** Adds a job's INPUT arguments and its `--input NAME=GLOB` option. */
+export type RunOptions = CommonOptions & { input?: string[] }
+
+/** Adds the job file, its INPUT arguments and `--input NAME=GLOB`. */
 export function withJobInputs(command: Command): Command {
   return command
     .argument('<job>', 'a .ts or .js file whose default export is a job')
     .argument('[input...]', 'files, folders, globs, or - for standard input')
-    .option(
-      '--input <name=glob>',
-      "files for one of the job's named inputs",
-      (text, earlier: string[] = []) => [...earlier, text],
-    )
+    .addOption(repeatable('--input <name=glob>', "files for one of the job's named inputs"))
 }
 
 /** The `input` of a Job, from the command line's two ways to give it. */
-export function inputsOf(
-  unnamed: readonly string[],
-  named: readonly string[] = [],
-): Record<string, string[]> {
-  const inputs = new Map(unnamed.length > 0 ? [['', [...unnamed]]] : [])
+export function inputsOf(unnamed: string[], named: string[] = []): Record<string, string[]> {
+  const inputs = new Map(unnamed.length > 0 ? [['', unnamed]] : [])
   for (const [name, glob] of named.map((text) => assignment('--input', text))) {
     inputs.set(name, [...(inputs.get(name) ?? []), glob])
   }
   return Object.fromEntries(inputs)
 }
 
-/** Defines `riffle run`. */
+async function run(job: string, inputs: string[], { input, ...options }: RunOptions): Promise<void> {
+  await runToCompletion(await commandLineJob(job, { ...options, input: inputsOf(inputs, input) }))
+}
+
 export function define(command: Command): void {
-  withCommonOptions(withJobInputs(command))
-    .addHelpText('before', EXAMPLES)
-    .action(
-      async (job: string, inputs: string[], { input, ...options }: CommonOptions & { input?: string[] }) => {
-        await runToCompletion(await commandLineJob(job, { ...options, input: inputsOf(inputs, input) }))
-      },
-    )
+  withCommonOptions(withJobInputs(command)).addHelpText('before', EXAMPLES).action(run)
 }
