@@ -12,7 +12,7 @@ import type { Aggregator } from '../shuffle/combiner.js'
 const REGISTERS = 2 ** 14
 const TAIL_BITS = 39
 const TAILS = 2 ** TAIL_BITS
-/** Where the hashes take as much room as the registers would. */
+/** This many hashes take as much memory as the registers. */
 const EXACT_UP_TO = REGISTERS / 8
 
 type Sketch = number | number[] | Uint8Array

@@ -1,5 +1,5 @@
 // A histogram whose buckets are each 1% wider than the last, as in DDSketch (Masson and others, 2019).
-// A bucket answers with the least value that fell into it, so a result is always one of the key's own values.
+// A bucket reports the least value that fell into it, so a result is always one of the key's own values.
 // A state depends only on the values behind it, so no order or grouping of merges changes a result.
 
 import { UsageError } from '../base/errors.js'

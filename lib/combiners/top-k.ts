@@ -1,4 +1,4 @@
-// The state is the result so far: at most k values, largest first, and of equals the earlier first.
+// The state is the result so far: at most k values, largest first, with ties in input order.
 
 import { checkKeyOf } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'

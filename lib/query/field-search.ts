@@ -7,6 +7,7 @@ import type { InputFormat } from '../input/format.js'
 import type { QueryFormat } from './formats.js'
 import { noSuchField } from './plan/fields.js'
 import type { Preview } from './preview.js'
+import { FIRST_TIMESTAMP } from './runtime/clock.js'
 import { own } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
@@ -21,6 +22,9 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
   }
 }
 
+/** Text has a `time` only if `timeIn` would find one: near the start of its first line. */
+const fieldsOfText = (line: unknown) => (FIRST_TIMESTAMP.test(String(line)) ? { line, time: '' } : { line })
+
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
   const names = new Set<string>()
@@ -31,7 +35,7 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
   return [...names]
 }
 
-/** Reads on until it has seen every one of `paths`. Calls `onSearch` if that takes over a second. */
+/** Reads the input until it has seen every one of `paths`. Calls `onSearch` if that takes over a second. */
 export async function assertFieldsExist(
   preview: Preview,
   { reader, shape }: QueryFormat,
@@ -49,7 +53,8 @@ export async function assertFieldsExist(
   let hasRecords = false
   try {
     for (const file of preview.files) {
-      for await (const records of preview.batches(file, reader)) {
+      for await (const batch of preview.batches(file, reader)) {
+        const records = shape === 'line' ? batch.map(fieldsOfText) : batch
         hasRecords = true
         addNames(names, records[0])
         const has = (name: string, path: readonly string[]) =>

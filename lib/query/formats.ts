@@ -6,10 +6,8 @@ import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
 import type { InputFormat } from '../input/format.js'
 import { callCode } from './code/literals.js'
-import { FIRST_TIMESTAMP } from './runtime/clock.js'
 import { columns } from './runtime/columns.js'
 
-/** The options that say how to read. */
 export interface FormatOptions {
   format?: string
   regex?: string
@@ -26,7 +24,7 @@ export interface QueryFormat {
   readonly shape: RecordShape
   /** The fields, where the format fixes them. */
   readonly types?: ReadonlyMap<string, FieldType>
-  /** Reads whole records, where only the data can show that a field exists. */
+  /** Reads whole records. Present if only the data can show that a field exists. */
   readonly reader?: InputFormat
   /** The job's `input`, given the fields that the query names and whether it also uses the whole record. */
   code(fields: readonly string[], usesWhole: boolean): string
@@ -61,8 +59,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
     code: (wanted, usesWhole) =>
       callCode(factoryName, ...format.args(usesWhole ? request : { ...request, wanted })),
   }
-  if (shape === 'line')
-    return { ...common, types: new Map([['time', 'date']]), reader: withTimeField(reader) }
+  if (shape === 'line') return { ...common, types: new Map([['time', 'date']]), reader }
   if (shape === 'table') {
     const options = { ...Object(format.args(request)[0]) }
     return {
@@ -73,26 +70,12 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
     }
   }
   if (!fields) return { ...common, reader }
-  return {
-    ...common,
-    types: typeof fields === 'function' ? fields(request) : new Map(Object.entries(fields)),
-  }
+  const types = typeof fields === 'function' ? fields(request) : new Map(Object.entries(fields))
+  return { ...common, types }
 }
 
 function namesOf(formats: readonly RegisteredFormat[], separator = ' or '): string {
   return formats.map(({ name }) => name).join(separator)
-}
-
-/** For the field search: a line has a `time` only if it has a timestamp that can be parsed. */
-function withTimeField(format: InputFormat): InputFormat {
-  const fieldsOf = (line: unknown) => (FIRST_TIMESTAMP.test(String(line)) ? { line, time: '' } : { line })
-  return {
-    ...format,
-    async *read(source) {
-      for await (const batch of format.read(source))
-        yield { records: batch.records.map(fieldsOf), place: (index) => batch.place(index) }
-    },
-  }
 }
 
 /** The named groups of `--regex`, in each record of `format`. */

@@ -1,5 +1,6 @@
-// A look at a query's input before its job starts. Whatever is wrong with a file is left for the job to report.
+// Reads the start of a query's input before its job runs. Errors in a file are left for the job to report.
 
+import type { Readable } from 'node:stream'
 import type { ByteStream } from '../../codecs/codec.js'
 import { InputError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
@@ -15,13 +16,13 @@ import { handBack, openStream } from '../workers/stream-inputs.js'
 const SAMPLED_FILES = 12
 const REPLAY_MEMORY_BYTES = 4 << 20
 
-/** A pipe that can be read again from its start, because all that is taken from it is kept. */
-class Replay {
+/** A pipe that can be read again from its start, because every byte read from it is kept. */
+class ReplayablePipe {
   private unread: AsyncIterator<Buffer>
   private last?: { reading: AsyncGenerator<Buffer>; taken: Spool }
 
-  constructor(bytes: ByteStream) {
-    this.unread = bytes[Symbol.asyncIterator]()
+  constructor(readonly stream: Readable) {
+    this.unread = stream[Symbol.asyncIterator]()
   }
 
   /** Reads from the start, ending any earlier read. The bytes are saved in `taken`, unless this is the last read. */
@@ -35,26 +36,27 @@ class Replay {
       }
       yield* leftOpen(unread)
     }
-    async function* keeping(bytes: AsyncIterator<Buffer>) {
+    async function* saving(bytes: AsyncIterator<Buffer>) {
       for await (const chunk of leftOpen(bytes)) {
         taken?.write(chunk)
         yield chunk
       }
     }
     this.unread = again()
-    const reading = keeping(this.unread)
+    const reading = saving(this.unread)
     this.last = taken && { reading, taken }
     return reading
   }
 }
 
+/** An iterable that `break` does not close. */
 function leftOpen(iterator: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
   return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) }
 }
 
 /** The files that a job with these settings will read. */
 export class Preview {
-  private readonly pipes = new Map<InputFile, { replay: Replay; close(): void }>()
+  private readonly pipes = new Map<InputFile, ReplayablePipe>()
   /** The first error that ended the reading of a file. */
   error?: InputError
 
@@ -67,11 +69,8 @@ export class Preview {
   static async of(settings: Settings): Promise<Preview> {
     const files = Object.values(await listJobInputs(settings, undefined)).flat()
     const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
-    return new Preview(
-      files.filter((file) => file.isStream || file.size > 0),
-      settings,
-      key,
-    )
+    const nonEmpty = files.filter((file) => file.isStream || file.size > 0)
+    return new Preview(nonEmpty, settings, key)
   }
 
   /** A few of the files, spread over the list. */
@@ -99,7 +98,7 @@ export class Preview {
     }
   }
 
-  /** A file's first records: `count` of them, or more if they came together. */
+  /** A file's first records: `count` of them, or more to finish a batch. */
   async first<R>(file: InputFile, format: InputFormat<R>, count: number): Promise<R[]> {
     let records: R[] = []
     for await (const batch of this.batches(file, format)) {
@@ -111,21 +110,17 @@ export class Preview {
 
   /** Lets the job read each pipe from its start. */
   handBackPipes(): void {
-    for (const [file, { replay }] of this.pipes) handBack(file, replay.read())
+    for (const [file, pipe] of this.pipes) handBack(file, pipe.read())
   }
 
   close(): void {
-    for (const { close } of this.pipes.values()) close()
+    for (const { stream } of this.pipes.values()) stream.destroy()
   }
 
   private readPipe(file: InputFile): ByteStream {
-    let pipe = this.pipes.get(file)
-    if (!pipe) {
-      const stream = openStream(file)
-      pipe = { replay: new Replay(stream), close: () => stream.destroy() }
-      this.pipes.set(file, pipe)
-    }
+    const pipe = this.pipes.get(file) ?? new ReplayablePipe(openStream(file))
+    this.pipes.set(file, pipe)
     const scratch = new Scratch(() => this.settings.tmp, `riffle-preview-${ownerTag()}`)
-    return pipe.replay.read(new Spool({ scratch, key: this.scratchKey }, REPLAY_MEMORY_BYTES))
+    return pipe.read(new Spool({ scratch, key: this.scratchKey }, REPLAY_MEMORY_BYTES))
   }
 }

@@ -1,4 +1,4 @@
-// Recognises the format of a query's input from the start of a few files. It refuses to choose between two.
+// Recognises the format of a query's input from the start of a few files. If two formats fit, it throws.
 
 import { UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
@@ -43,7 +43,7 @@ export async function recognise(preview: Preview): Promise<string | undefined> {
     if (name !== agreed.name) {
       throw new UsageError(
         `The format is ambiguous: ${printable(agreed.file)} looks like ${agreed.name}, but ${printable(file.name)} like ${name}. ` +
-          'Query them apart, or give --format.',
+          'Query them separately, or give --format.',
       )
     }
   }

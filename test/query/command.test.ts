@@ -28,7 +28,7 @@ test('aggregates, --top and --sort agree with plain JavaScript, from the job tha
   expect(stdout).toBe(tsv(top.sort((a, b) => a[2] - b[2] || (a[0] < b[0] ? 1 : -1))))
 })
 
-test('each table is read by its own spelling, and text that is no number is a bad record', async () => {
+test('each table has its own number and date notation, and text that is not a number is a bad record', async () => {
   const box = sandbox({
     'in/de.csv': 'Item;Unit Price;Day\n=a;1.234,5;31.01.2024\nb;2.000;01.02.2024\nf;;01.02.2024\n',
     'in/us.csv': 'day,item,unit_price\n01/30/2024,c,2.000\n01/02/2024,d,99\n01/31/2024,e,n/a\n',
@@ -48,7 +48,7 @@ test('each table is read by its own spelling, and text that is no number is a ba
   expect(stderr).toContain("in/us.csv:4: unit_price is 'n/a', which is not a number")
 })
 
-test('--regex takes fields from multiline records, and groups sort by the numbers that they spell', async () => {
+test('--regex takes fields from multiline records, and groups sort by their numeric value', async () => {
   const entry = (seconds) => `2024-01-31 09:00:00,123 ERROR took ${seconds}\n\tat a.b(C.java:1)\n`
   const box = sandbox({ log: ['10', '1.50', '9', '1.50'].map(entry).join('') })
   const format = ['--format', 'multiline', '--regex', '^(?<time>\\S+ \\S+) ERROR took (?<s>.*)$']
@@ -59,7 +59,7 @@ test('--regex takes fields from multiline records, and groups sort by the number
   )
 })
 
-test('--limit ends a query on a pipe that stays open, and the records looked at first are not lost', async () => {
+test('--limit ends a query on a pipe that stays open, and the previewed records are not lost', async () => {
   const { child, done } = sandbox().start(['query', '--where', 'n % 2 == 0', '--limit', '3'])
   child.stdin.write(Array.from({ length: 5000 }, (_, n) => `n=${n} level=info\n`).join(''))
   expect(await done).toMatchObject({ status: 0, stdout: 'n=0 level=info\nn=2 level=info\nn=4 level=info\n' })

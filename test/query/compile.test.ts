@@ -67,6 +67,13 @@ test('text with no readable timestamp has no time', async () => {
   )
 })
 
+test("a multiline record's time is on its first line, for the field search as for the job", async () => {
+  const options = { flags: { '--record-start': '^start' }, select: ['time'] }
+  const onLaterLine = 'start\n2024-01-31 09:00:00 more\n'
+  await expect(compile({ a: onLaterLine }, options)).rejects.toThrow('No record has a field "time"')
+  await expect(compile({ a: `${onLaterLine}start 2024-01-31 09:00:00\n` }, options)).resolves.toBeDefined()
+})
+
 test('a job reads only the fields that are named, and holds no relative time', () => {
   const query = queryOf(
     { by: ['path'], since: '2h' },
@@ -78,7 +85,7 @@ test('a job reads only the fields that are named, and holds no relative time', (
   expect(jobSource(query)).toContain(`within(record.time, ${Date.UTC(2024, 0, 1, 22)} `)
 })
 
-test('a field of text is a condition by what it spells', () => {
+test('a text field used as a condition is converted to a boolean', () => {
   const source = jobSource(
     queryOf({ where: ['ok'], agg: ['count(cached)'] }, formatOf({ format: 'csv' }), []),
   )

@@ -1,5 +1,6 @@
 import { PassThrough } from 'node:stream'
-import { expect, test } from 'vitest'
+import { WriteStream } from 'node:tty'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { TableView } from '../../dist/lib/query/view/table.js'
 
 function shown(tsv, options, terminal = {}) {
@@ -16,7 +17,7 @@ function shown(tsv, options, terminal = {}) {
   })
 }
 
-test('columns line up, bars are to scale, and control characters are spelled out', async () => {
+test('columns line up, bars are to scale, and control characters are escaped', async () => {
   expect(
     await shown('東京\t2000\t1.5\n\x1b[2J\t500\t2.25\na\\tb\t0\t\n', { columns: ['key', 'n', 'mean'] }),
   ).toEqual([
@@ -40,7 +41,7 @@ test('rows past those that set the layout are all shown', async () => {
   expect(lines.at(-1)).toMatch(/^k {2}5,999 {2}█+\+$/)
 })
 
-test("a long name gives way to its group's figures", async () => {
+test("a group's long name is shortened to leave room for its numbers", async () => {
   const lines = await shown(`/${'a'.repeat(50)}.png\t1\n`, { columns: ['path', 'n'] })
   expect(lines[1]).toBe('/aaaaaaaaaaa…aaaaaaa.png  1  ██████████')
 })
@@ -50,8 +51,16 @@ test('an emoji sequence is two columns wide, and a combining mark none', async (
   expect(lines).toEqual(['key  v', '👨‍👩‍👧   x', '🇳🇿   x', 'e\u0301    x'])
 })
 
-test('a terminal gets a bold header and coloured bars', async () => {
-  const [header, row] = await shown('a\t1\n', { columns: ['k', 'n'] }, { isTTY: true })
-  expect(header).toContain('\x1b[1mk  n')
-  expect(row).toContain('\x1b[36m█')
+test.each([
+  ['a terminal', true, {}, true],
+  ['a terminal with NO_COLOR', true, { NO_COLOR: '1' }, false],
+  ['a pipe', false, {}, false],
+  ['a pipe with FORCE_COLOR', false, { FORCE_COLOR: '1' }, true],
+])('the bold header and coloured bars, on %s', async (_, isTTY, variables, isStyled) => {
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const env = { TERM: 'xterm', CI: undefined, NO_COLOR: undefined, FORCE_COLOR: undefined, ...variables }
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value)
+  const { getColorDepth } = WriteStream.prototype
+  const [header, row] = await shown('a\t1\n', { columns: ['k', 'n'] }, { isTTY, getColorDepth })
+  expect([header.includes('\x1b[1mk  n'), row.includes('\x1b[36m█')]).toEqual([isStyled, isStyled])
 })

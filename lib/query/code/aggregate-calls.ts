@@ -4,7 +4,6 @@ import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { asCondition, asKey, converted, isPlain, type Term } from './terms.js'
 
-/** One aggregate of a group. */
 export interface Aggregate {
   /** Code for a record's value. Undefined is skipped. */
   readonly value: string
@@ -28,14 +27,11 @@ export class AggregateCalls {
     const args = argsOf()
     const [term] = args
     const total = (aggregate: Aggregate) => `totals[${this.indexOf(aggregate)}]`
-    const counted = (aggregate: Aggregate): Term => ({
-      code: `(${total(aggregate)} ?? 0)`,
-      type: 'number',
-      name,
-    })
+    const counted = (of: Aggregate): Term => ({ code: `(${total(of)} ?? 0)`, type: 'number', name })
     const measured = (code: string): Term => ({ code, type: 'numeric', name })
+    const count = (value: string) => counted({ value, combiner: 'sum', isAlwaysNumber: true })
 
-    if (callee === 'count' && !term) return counted({ value: '1', combiner: 'sum', isAlwaysNumber: true })
+    if (callee === 'count' && !term) return count('1')
     const share = callee === 'percentile' ? Number(args[1]?.code) : (percent ?? 0)
     if (args.length !== (callee === 'percentile' ? 2 : 1) || !(share >= 0 && share <= 100)) {
       const example = callee === 'percentile' ? 'percentile(ms, 99.9)' : `${callee}(bytes)`
@@ -45,11 +41,7 @@ export class AggregateCalls {
     const number = isAlwaysNumber ? term.code : converted('number', term)
     switch (callee) {
       case 'count':
-        return counted({
-          value: `counts(${asCondition(term, this.isText)})`,
-          combiner: 'sum',
-          isAlwaysNumber: true,
-        })
+        return count(`counts(${asCondition(term, this.isText)})`)
       case 'sum':
         return counted({ value: number, combiner: 'sum', isAlwaysNumber })
       case 'mean':
@@ -66,9 +58,8 @@ export class AggregateCalls {
       case 'approxDistinct':
         return counted({ value: this.keyOf(term), combiner: 'approxDistinct()' })
     }
-    return measured(
-      `${total({ value: number, combiner: `quantiles([${Number((share / 100).toPrecision(12))}])` })}?.[0]`,
-    )
+    const combiner = `quantiles([${Number((share / 100).toPrecision(12))}])`
+    return measured(`${total({ value: number, combiner })}?.[0]`)
   }
 
   private keyOf(term: Term): string {

@@ -28,7 +28,7 @@ const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
 export interface Scope {
   readonly fields: Fields
   readonly timeZone?: string
-  /** Given in `--agg`, where fields may stand only inside such calls. Returns undefined for any other function. */
+  /** Given in `--agg`, where fields may appear only inside such calls. Returns undefined for any other function. */
   aggregate?(name: string, args: () => Term[], text: string): Term | undefined
 }
 
@@ -166,12 +166,8 @@ class Compiler {
     const terms = (compiler: Compiler = this): Term[] =>
       node.arguments.map((item: SyntaxNode) => compiler.term(item))
     if (callee.type === 'Identifier' && !this.declared.has(callee.name)) {
-      const inside = new Compiler(
-        this.flag,
-        this.text,
-        { ...this.scope, aggregate: undefined },
-        this.declared,
-      )
+      const scope = { ...this.scope, aggregate: undefined }
+      const inside = new Compiler(this.flag, this.text, scope, this.declared)
       return (
         this.scope.aggregate?.(callee.name, () => terms(inside), name) ??
         functionCall(node, name, terms(), (problem) => this.refuse(problem))
@@ -181,11 +177,8 @@ class Compiler {
     const { object, property } = callee
     if (object.name === 'Math' && node.arguments.every(({ type }: SyntaxNode) => type !== 'SpreadElement')) {
       const operands = terms().map(asOperand)
-      return arithmetic(
-        `${this.textOf(callee)}(${operands.map(({ code }) => code).join(', ')})`,
-        name,
-        operands,
-      )
+      const codes = operands.map(({ code }) => code)
+      return arithmetic(`${this.textOf(callee)}(${codes.join(', ')})`, name, operands)
     }
     if (LOCAL_GETTER.test(property.name)) {
       const code = `wall(${asDate(this.term(object))})?.${property.name.replace('get', 'getUTC')}()`

@@ -4,7 +4,7 @@ import type { SyntaxNode } from '../plan/syntax.js'
 import { bucketInterval } from '../runtime/clock.js'
 import { asDate, asNumber, converted, type Term, type TermType, valueCode } from './terms.js'
 
-/** The names of JavaScript's own that an expression can use. */
+/** The JavaScript globals that an expression can use. */
 export const GLOBALS = new Set(
   (
     'Array BigInt Boolean Buffer Date JSON Map Math Number Object RegExp Set String URL URLSearchParams ' +
@@ -37,7 +37,7 @@ export function functionCall(
   if (callee === 'date' && args.length === 1) return { code: asDate(args[0]), type: 'date', name }
   if (callee !== 'bucket') {
     refuse(
-      `${name} is not a call that it knows. Beside JavaScript's own, there are bucket(value, width), date(value) ` +
+      `${name} is not a known function. Besides JavaScript's own, there are bucket(value, width), date(value) ` +
         'and number(value); and in --agg, count(), sum, min, max, mean, median, p95 and the like, distinct and approxDistinct',
     )
   }

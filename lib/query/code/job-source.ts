@@ -28,8 +28,8 @@ const method = (head: string, body: readonly string[]) => [
 ]
 const rowOf = ({ columns }: Query) => tuple(columns.map(({ code }) => code))
 
-function reading({ format, fields, conditions }: Query, body: readonly string[], quota?: string): string[] {
-  const input = format.code([...fields.paths.keys()], fields.usesWhole)
+function reading({ fields, conditions }: Query, body: readonly string[], quota?: string): string[] {
+  const input = fields.format.code([...fields.paths.keys()], fields.usesWhole)
   const statements = [
     ...(quota ? [`if (${quota}.left === 0) return`] : []),
     ...conditions.map((condition) => `if (!(${condition})) return`),
@@ -132,6 +132,6 @@ export function jobSource(query: Query): string {
   const usedIn = (code: string, names: string[]) =>
     names.filter((name) => new RegExp(String.raw`(?<![\w'"]|[^.]\.)${name}[(),]`).test(code)).join(', ')
   const kit = `const { ${usedIn(body, Object.keys(queryKit()).sort())} } = queryKit(${timeZone ? quote(timeZone) : ''})`
-  const imports = usedIn(kit + body, [...PUBLIC_NAMES, query.format.factoryName].sort())
+  const imports = usedIn(kit + body, [...PUBLIC_NAMES, query.fields.format.factoryName].sort())
   return `import { ${imports} } from 'riffle-mr'\n\n${kit}\n\n${body}\n`
 }

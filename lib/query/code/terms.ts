@@ -17,10 +17,10 @@ export interface Term {
   readonly operands?: readonly string[]
 }
 
-/** Whether a term is a number, if it is anything. */
+/** Whether a term is a number, unless it is absent. */
 export const isNumeric = ({ type }: Term) => type === 'number' || type === 'numeric'
 
-/** A term's code, made undefined where an operand is absent. Left alone, arithmetic would give NaN. */
+/** A term's code, made undefined where an operand is absent. Otherwise arithmetic would give NaN. */
 export function valueCode({ code, operands = [] }: Term): string {
   if (operands.length === 0) return code
   return `(${[...new Set(operands)].map((operand) => `absent(${operand})`).join(' || ')} ? undefined : ${code})`
@@ -31,7 +31,6 @@ export function converted(conversion: string, term: Term): string {
   return `${conversion}(${valueCode(term)}, ${quote(term.column ?? term.name)}${term.column ? ', record' : ''})`
 }
 
-/** A term as an operand of arithmetic. */
 export function asOperand(term: Term): Term {
   if (term.type === 'number' || term.operands) return term
   const code = term.type === 'numeric' ? term.code : converted('number', term)

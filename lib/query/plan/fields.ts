@@ -8,7 +8,6 @@ import type { QueryFormat } from '../formats.js'
 
 const NAMES_SHOWN = 60
 
-/** The error for a name that no record has. */
 export function noSuchField(name: string, found: readonly string[]): UsageError {
   const shown =
     found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')
@@ -23,7 +22,7 @@ function access(object: string, name: string, mayBeNull: boolean): string {
   return `${object}${mayBeNull ? '?.' : ''}[${quote(name)}]`
 }
 
-/** Notes what a query reads, so that nothing else need be parsed. */
+/** Records which fields a query reads, so that nothing else need be parsed. */
 export class Fields {
   /** Each field's path of names, by its dotted name. */
   readonly paths = new Map<string, readonly string[]>()
@@ -31,7 +30,7 @@ export class Fields {
   usesWhole = false
   readonly isText: boolean
 
-  constructor(private readonly format: QueryFormat) {
+  constructor(readonly format: QueryFormat) {
     this.isText = format.shape === 'text' || format.shape === 'table'
   }
 
@@ -50,27 +49,19 @@ export class Fields {
     const name = path.join('.')
     const nested = (from: string, names: readonly string[]) =>
       names.reduce((code, next) => access(code, next, true), from)
-    if (types && !types.has(path[0])) throw noSuchField(path[0], [...types.keys(), 'line'])
     if (types) {
+      if (!types.has(path[0])) throw noSuchField(path[0], [...types.keys(), 'line'])
       this.paths.set(path[0], [path[0]])
       if (shape === 'line') return { code: 'timeIn(record)', type: 'date', name }
       const type = path.length > 1 ? 'any' : (types.get(name) ?? 'any')
       return { code: nested(access('record', path[0], false), path.slice(1)), type, name }
     }
     this.paths.set(name, path)
-    if (this.isText)
-      return {
-        code: access('record', name, false),
-        type: 'any',
-        name,
-        column: shape === 'table' ? name : undefined,
-      }
+    const column = shape === 'table' ? name : undefined
+    if (this.isText) return { code: access('record', name, false), type: 'any', name, column }
     // Many loggers write { "user.id": 1 } for { "user": { "id": 1 } }.
-    const code = nested('record', path)
-    return {
-      code: path.length > 1 ? `(${code} ?? ${access('record', name, true)})` : code,
-      type: 'any',
-      name,
-    }
+    const member = nested('record', path)
+    const code = path.length > 1 ? `(${member} ?? ${access('record', name, true)})` : member
+    return { code, type: 'any', name }
   }
 }

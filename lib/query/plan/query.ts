@@ -47,7 +47,6 @@ export interface SortStep {
 
 /** A query as pieces of code. */
 export interface Query {
-  readonly format: QueryFormat
   readonly fields: Fields
   readonly timeZone?: string
   readonly conditions: readonly string[]
@@ -84,25 +83,20 @@ export function queryOf(
   if (options.top !== undefined && !options.by)
     throw new UsageError("--top needs --by. For the largest records, use --sort 'FIELD desc' --limit N.")
   const limit = options.limit === undefined ? undefined : parseCount('--limit', options.limit)
-  const output = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, format, scope, names, limit)
-  const repeated = output.columns.find(
-    ({ name }, at) => output.columns.findIndex((other) => other.name === name) < at,
-  )
-  if (repeated)
-    throw new UsageError(`Two columns are called ${printable(repeated.name)}. Rename one, as in "x as y".`)
-  return { format, fields, timeZone: options.tz, conditions, ...output }
+  const output = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, scope, names, limit)
+  const columnNames = output.columns.map(({ name }) => name)
+  const repeated = columnNames.find((name, at) => columnNames.indexOf(name) < at)
+  if (repeated !== undefined)
+    throw new UsageError(`Two columns are called ${printable(repeated)}. Rename one, as in "x as y".`)
+  return { fields, timeZone: options.tz, conditions, ...output }
 }
 
 /** The table view is drawn from TSV. */
 const rowFormatOf = ({ to = 'tsv' }: QueryOptions): RowFormat => (to === 'table' ? 'tsv' : to)
 
 /** A relative time is made absolute here, so that every task, and `--state`, sees the same one. */
-function timeConditions(
-  { since, until, time, tz }: QueryOptions,
-  scope: Scope,
-  names: readonly string[],
-  nowMs: number,
-) {
+function timeConditions(options: QueryOptions, scope: Scope, names: readonly string[], nowMs: number) {
+  const { since, until, time, tz } = options
   if (since === undefined && until === undefined) return []
   const field = TIME_FIELDS.map((usual) => names.find((name) => name.toLowerCase() === usual)).find(Boolean)
   if (time === undefined && field === undefined && names.length > 0)
@@ -110,10 +104,8 @@ function timeConditions(
       `Name the field that holds the time with --time. The fields found are: ${printable(names.join(', '))}.`,
     )
   const term = time ? compileExpression('--time', time, scope) : scope.fields.read(['r', field ?? 'time'])
-  const [from, to] = [
-    since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, tz),
-    until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, tz),
-  ]
+  const from = since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, tz)
+  const to = until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, tz)
   if (from >= to) throw new UsageError('--since must be earlier than --until.')
   const code = (ms: number) => (Number.isFinite(ms) ? `${ms} /* ${new Date(ms).toISOString()} */` : ms)
   return [`within(${asDate(term)}, ${code(from)}, ${code(to)})`]
@@ -139,8 +131,8 @@ function sortKeys(lists: readonly string[] | undefined, keyOf: (text: string) =>
 /** The column that `--sort` means by a name, an expression, a number from 1, or a bare `count`; or -1. */
 function columnIndex(wanted: string, columns: readonly { name: string; text: string }[]): number {
   if (/^\d+$/.test(wanted)) return +wanted <= columns.length ? +wanted - 1 : -1
-  const tight = (text: string) => text.replace(/\s/g, '')
-  const exact = columns.findIndex(({ name, text }) => [name, text].map(tight).includes(tight(wanted)))
+  const unspaced = (text: string) => text.replace(/\s/g, '')
+  const exact = columns.findIndex(({ name, text }) => [name, text].map(unspaced).includes(unspaced(wanted)))
   const calls = columns.filter(({ text }) => text.startsWith(`${wanted}(`))
   return exact < 0 && calls.length === 1 ? columns.indexOf(calls[0]) : exact
 }
@@ -185,13 +177,8 @@ function groupsOf(options: QueryOptions, scope: Scope, limit?: number) {
   return { keys: by.map(({ term }) => asKey(term, isText)), aggregates: calls.list, columns, sortSteps, to }
 }
 
-function listingOf(
-  options: QueryOptions,
-  format: QueryFormat,
-  scope: Scope,
-  names: readonly string[],
-  limit?: number,
-) {
+function listingOf(options: QueryOptions, scope: Scope, names: readonly string[], limit?: number) {
+  const { format } = scope.fields
   const column = (path: string[]) => {
     const term = scope.fields.read(path)
     return { name: term.name, text: term.name, term }

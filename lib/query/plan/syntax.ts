@@ -1,6 +1,7 @@
 // The text of an option as JavaScript: cut at its commas, and parsed.
 
 import { createRequire } from 'node:module'
+import type { Options } from 'acorn'
 import { messageOf, UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 
@@ -13,13 +14,8 @@ export interface SyntaxNode {
   readonly [property: string]: any
 }
 
-interface Parser {
-  parseExpressionAt(text: string, at: number, options: object): SyntaxNode
-  tokenizer(text: string, options: object): Iterable<{ type: { label: string }; start: number; end: number }>
-}
-
-const acorn: Parser = createRequire(import.meta.url)('acorn')
-const OPTIONS = {
+const acorn: typeof import('acorn') = createRequire(import.meta.url)('acorn')
+const OPTIONS: Options = {
   ecmaVersion: 2023,
   sourceType: 'module',
   preserveParens: true,
@@ -51,7 +47,7 @@ function parsing<T>(flag: string, text: string, parse: () => T): T {
   }
 }
 
-/** Parses `text` with its reserved words taken for names. */
+/** Parses `text` with its reserved words treated as names. */
 function parseWithReserved(text: string): SyntaxNode {
   let masked = text
   for (const { start, end } of acorn.tokenizer(text, OPTIONS)) {

@@ -9,7 +9,7 @@ import { type Aggregator, combinerOf, sum } from '../../shuffle/combiner.js'
 type Row = unknown[]
 type Part = Aggregator<never, never, unknown> | ((a: never, b: never) => unknown)
 
-/** The value of a key that only has to exist. A number costs the collector least. */
+/** The value of a key that only has to exist. A number is the cheapest value for the collector. */
 export const SEEN = 0
 
 const same = (value: unknown) => value

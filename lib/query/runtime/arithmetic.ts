@@ -5,7 +5,7 @@ import { absent } from './values.js'
 
 type Operation = (a: number, b: number) => number
 
-/** These give a whole number for whole numbers, so that on bigints they lose nothing. */
+/** These give an integer for integers, so they are exact on bigints. */
 const WHOLE: Record<string, Operation> = {
   '+': (a, b) => a + b,
   '-': (a, b) => a - b,
@@ -18,7 +18,6 @@ const WHOLE: Record<string, Operation> = {
   '>>': (a, b) => a >> b,
 }
 
-/** Each arithmetic operator, by its sign. */
 export const OPERATIONS: Record<string, Operation> = {
   ...WHOLE,
   '/': (a, b) => a / b,

@@ -1,4 +1,4 @@
-// Times in a query's zone. Nothing here looks at the machine's own zone, or at the time of day.
+// Times in a query's zone. Nothing here reads the machine's zone or the current time.
 
 import { partsOf, UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
@@ -17,7 +17,7 @@ const ENDS_IN_OFFSET = /:\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:z|utc|gmt|(?:utc|gmt
 /** The time of a line of text, as group 1. */
 export const FIRST_TIMESTAMP = new RegExp(`^.{0,80}?(${TIMESTAMP})`)
 
-/** A length of time: months have no fixed one. */
+/** Months are counted separately, because their length varies. */
 type Interval = { readonly ms: number; readonly months?: never } | { readonly months: number }
 
 /** Parses an interval such as `15m`, `1d` or `3mo`. */
@@ -27,7 +27,6 @@ export function intervalOf(text: string): Interval | undefined {
   return unit ? { ms: +amount * UNIT_MS[unit as keyof typeof UNIT_MS] } : undefined
 }
 
-/** The interval of a bucket. */
 export function bucketInterval(text: string): Interval {
   const interval = intervalOf(text)
   if (interval) return interval

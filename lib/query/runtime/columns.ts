@@ -38,8 +38,7 @@ export function parsersOf(record?: object): ColumnParsers | undefined {
   return (record as { [PARSERS]?: ColumnParsers } | undefined)?.[PARSERS]
 }
 
-/** Options of `columns()`. */
-export interface ColumnsOptions extends CsvOptions {
+interface ColumnsOptions extends CsvOptions {
   /** The names by which the query knows its columns. */
   fields?: readonly string[]
   /** Whether records hold every column, and not just `fields`. */

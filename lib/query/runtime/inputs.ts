@@ -1,4 +1,4 @@
-// The two ways of reading that only queries need.
+// The input formats behind `--regex` and `--limit`.
 
 import { lines } from '../../formats/lines.js'
 import type { InputFormat } from '../../input/format.js'

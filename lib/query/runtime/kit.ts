@@ -1,4 +1,4 @@
-// All that a compiled query calls besides the ordinary public names.
+// What a compiled query calls, besides the ordinary public API.
 
 import * as aggregates from './aggregates.js'
 import { compute, plus } from './arithmetic.js'
@@ -11,15 +11,6 @@ import { absent, counts, finite, key, natural, number, own, present, textKey, tr
 /** The functions used by the job files that `riffle query --explain` prints, for one time zone. UTC by default. */
 export function queryKit(timeZone?: string) {
   const { iso, ...times } = clock(timeZone)
-  const values = { absent, counts, finite, key, natural, number, own, present, textKey, truth }
-  return {
-    ...values,
-    ...times,
-    ...aggregates,
-    ...inputs,
-    columns,
-    compute,
-    plus,
-    toRows: toRows.bind(null, iso),
-  }
+  const values = { absent, compute, counts, finite, key, natural, number, own, plus, present, textKey, truth }
+  return { ...values, ...times, ...aggregates, ...inputs, columns, toRows: toRows.bind(null, iso) }
 }

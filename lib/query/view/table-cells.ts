@@ -5,7 +5,6 @@ import stringWidth from 'string-width'
 const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/
 const TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:\d\d)(\.\d{3})(?:Z|[-+]\d\d:\d\d)$/
 
-/** One column's layout. */
 export interface ColumnLayout {
   show: (cell: string) => string
   readonly isNumeric: boolean
@@ -43,7 +42,6 @@ function timeFormat(cells: readonly string[]): ColumnLayout['show'] {
   }
 }
 
-/** The layout that suits a column's cells. */
 export function columnLayout(name: string, all: readonly string[], isAggregate: boolean): ColumnLayout {
   const cells = all.filter(Boolean)
   const isNumeric = cells.length > 0 && cells.every((cell) => NUMBER.test(cell))

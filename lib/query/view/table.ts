@@ -16,16 +16,15 @@ const [MIN_BAR, MAX_BAR] = [10, 40]
 const MIN_TEXT = 24
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉']
 
-/** What a table shows, and on what. */
 interface TableOptions {
   readonly columns: readonly string[]
   /** The first column that is an aggregate, if there is one. */
   readonly firstAggregate?: number
-  /** Of the terminal. */
+  /** The terminal's width, in columns. */
   readonly width: number
 }
 
-/** Shows TSV as a table. Call `flush` once it is whole. */
+/** Shows TSV as a table. Call `flush` at the end of the input. */
 export class TableView extends LineView {
   private buffered: string[][] = []
   private bufferedChars = 0
