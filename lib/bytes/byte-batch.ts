@@ -1,4 +1,4 @@
-// Records that are still the bytes which they were in their file.
+// A batch of records that have not been decoded.
 
 import { isUtf8, transcode } from 'node:buffer'
 import type { Memory } from '../kernel/block.js'
@@ -9,7 +9,7 @@ import type { ByteSpan } from './byte-span.js'
 const TEXT_BYTES = 64 << 10
 const WORTH_TRANSCODING_RECORDS = 8
 
-/** Whole records, and where each lies. It owns its memory, which has its slack and never changes. */
+/** Whole records, and where each lies. It owns its memory, which ends in `SLACK_BYTES` and never changes. */
 export class ByteBatch implements Memory, Lines {
   readonly bytes: Buffer
   readonly view: DataView
@@ -69,18 +69,18 @@ export class ByteBatch implements Memory, Lines {
     const texts = new Array<string>(count)
     for (let first = 0, listed = 0; first < count; ) {
       const start = bounds[2 * first]
-      const wide = listed < nonAscii.length ? nonAscii[listed] : count
-      if (first === wide) {
+      const nextNonAscii = listed < nonAscii.length ? nonAscii[listed] : count
+      if (first === nextNonAscii) {
         let next = first + 1
         while (nonAscii[listed + next - first] === next && bounds[2 * next + 1] - start <= TEXT_BYTES / 2)
           next++
-        this.decodeWide(first, next, texts)
+        this.decodeNonAscii(first, next, texts)
         listed += next - first
         first = next
         continue
       }
       let next = first + 1
-      while (next < wide && bounds[2 * next + 1] - start <= TEXT_BYTES) next++
+      while (next < nextNonAscii && bounds[2 * next + 1] - start <= TEXT_BYTES) next++
       const text = bytes.toString('latin1', start, bounds[2 * next - 1])
       for (; first < next; first++)
         texts[first] = text.slice(bounds[2 * first] - start, bounds[2 * first + 1] - start)
@@ -88,8 +88,8 @@ export class ByteBatch implements Memory, Lines {
     return texts
   }
 
-  /** Decodes records that are not ASCII. Node's `transcode` is four times as fast as its `toString`, on enough. */
-  private decodeWide(first: number, next: number, texts: string[]): void {
+  /** Decodes non-ASCII records. Node's `transcode` is four times as fast as `toString`, given enough bytes. */
+  private decodeNonAscii(first: number, next: number, texts: string[]): void {
     const { bytes, bounds } = this
     const stretch = bytes.subarray(bounds[2 * first], bounds[2 * next - 1])
     if (next - first < WORTH_TRANSCODING_RECORDS || !isUtf8(stretch)) {
@@ -109,10 +109,9 @@ export class ByteBatch implements Memory, Lines {
   }
 
   private terminatorOf(index: number): string {
-    const [start, end] = [this.bounds[2 * index + 1], this.bounds[2 * index + 2]]
-    return end - start === 1
-      ? String.fromCharCode(this.bytes[start])
-      : this.bytes.toString('utf8', start, end)
+    const { bytes, bounds } = this
+    const [start, end] = [bounds[2 * index + 1], bounds[2 * index + 2]]
+    return end - start === 1 ? String.fromCharCode(bytes[start]) : bytes.toString('utf8', start, end)
   }
 }
 

@@ -4,6 +4,7 @@ import type { Memory } from '../kernel/block.js'
 
 /** Word-wise loops may touch this many bytes past the end of their data, so buffers keep them spare. */
 export const SLACK_BYTES = 8
+export const SLACK = Buffer.alloc(SLACK_BYTES)
 
 /** Up to here a JavaScript loop beats a call into Node, which costs about 50 ns. */
 export const SHORT_TEXT_CHARS = 48

@@ -11,17 +11,10 @@
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { Memory } from '../kernel/block.js'
-import {
-  BYTES_KEY as BYTES,
-  KEY_END as END,
-  KEY_ESCAPE as ESCAPE,
-  EXACT_NUMBER as EXACT,
-  NUMBER_KEY as NUMBER,
-  STRING_KEY,
-} from '../kernel/constants.js'
+import { BYTES_KEY, EXACT_NUMBER, KEY_END, KEY_ESCAPE, NUMBER_KEY, STRING_KEY } from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
-import { sourceOf } from './source-line.js'
+import { sourceBytesOf } from './source-line.js'
 
 /** What can be sorted and grouped on. Different types sort in the order listed, numbers with bigints. */
 export type Key =
@@ -48,8 +41,8 @@ const TRUE = 0x19
 const DATE = 0x38
 const ARRAY = 0x48
 
-const BELOW = EXACT - 1
-const ABOVE = EXACT + 1
+const BELOW = EXACT_NUMBER - 1
+const ABOVE = EXACT_NUMBER + 1
 
 const MAX_DEPTH = 100
 
@@ -57,7 +50,7 @@ const MAX_DEPTH = 100
 export function writeKey(out: ByteWriter, key: unknown, depth = 0): void {
   if (typeof key === 'string') writeString(out, key)
   else if (typeof key === 'number') writeNumber(out, key)
-  else if (key instanceof ByteSpan) writeSpan(out, key, BYTES)
+  else if (key instanceof ByteSpan) writeSpan(out, key, BYTES_KEY)
   else writeOtherKey(out, key, depth)
 }
 
@@ -68,23 +61,23 @@ function writeString(out: ByteWriter, key: string): void {
     const end = writeSimpleText(bytes, at + 1, key)
     if (end >= 0) {
       bytes[at] = STRING_KEY
-      bytes[end] = END
+      bytes[end] = KEY_END
       out.at = end + 1
       return
     }
   }
-  const source = sourceOf(key)
+  const source = sourceBytesOf(key)
   if (source) {
     writeSpan(out, source, STRING_KEY)
     return
   }
   out.byte(STRING_KEY)
   const start = out.at
-  if (!out.text(key)) throw notAKey(key, 'It has half of a surrogate pair; mend it with toWellFormed().')
+  if (!out.text(key)) throw notAKey(key, 'It has half of a surrogate pair; fix it with toWellFormed().')
   terminate(out, start)
 }
 
-/** Appends `[start, end)`, XORed with `flips`, unless that gives an END or an ESCAPE. Takes four at a time. */
+/** Appends `[start, end)`, XORed with `flips`, unless that gives a KEY_END or a KEY_ESCAPE. Reads four bytes at a time. */
 function copyUnescaped(out: ByteWriter, from: Memory, start: number, end: number, flips: number): boolean {
   const length = end - start
   const { view, at } = out
@@ -109,14 +102,14 @@ function writeSpan(out: ByteWriter, span: ByteSpan, tag: number): void {
   if (!copyUnescaped(out, span, start, end, 0)) {
     for (let from = start; from < end; from++) {
       const byte = source[from]
-      if (byte <= ESCAPE) bytes[out.at++] = ESCAPE
-      bytes[out.at++] = byte <= ESCAPE ? byte + 1 : byte
+      if (byte <= KEY_ESCAPE) bytes[out.at++] = KEY_ESCAPE
+      bytes[out.at++] = byte <= KEY_ESCAPE ? byte + 1 : byte
     }
   }
-  bytes[out.at++] = END
+  bytes[out.at++] = KEY_END
 }
 
-/** Appends the bytes that the key of bytes at `keyAt` stands for. It may be descending. */
+/** Appends the content of the bytes key at `keyAt`, which may be descending. */
 export function copyBytesKey(out: ByteWriter, key: Memory, keyAt: number, keyEnd: number): void {
   const { bytes: source } = key
   const flips = source[keyAt] < 0x80 ? 0 : -1
@@ -124,13 +117,13 @@ export function copyBytesKey(out: ByteWriter, key: Memory, keyAt: number, keyEnd
   if (copyUnescaped(out, key, keyAt + 1, keyEnd - 1, flips)) return
   for (let from = keyAt + 1; from < keyEnd - 1; from++) {
     const byte = (source[from] ^ flips) & 0xff
-    out.bytes[out.at++] = byte === ESCAPE ? (source[++from] ^ flips) - 1 : byte
+    out.bytes[out.at++] = byte === KEY_ESCAPE ? (source[++from] ^ flips) - 1 : byte
   }
 }
 
-/** Where the key of bytes or text at `keyAt` ends. It may be descending. */
+/** Where the bytes key or string key at `keyAt` ends. It may be descending. */
 export function bytesKeyEnd({ bytes }: Memory, keyAt: number): number {
-  const last = bytes[keyAt] < 0x80 ? END : END ^ 0xff
+  const last = bytes[keyAt] < 0x80 ? KEY_END : KEY_END ^ 0xff
   let at = keyAt + 1
   while (bytes[at] !== last) at++
   return at + 1
@@ -142,14 +135,14 @@ function terminate(out: ByteWriter, start: number): void {
     const raw = Buffer.from(out.bytes.subarray(start, out.at))
     out.at = start
     for (const byte of raw) {
-      if (byte <= ESCAPE) out.byte(ESCAPE)
-      out.byte(byte <= ESCAPE ? byte + 1 : byte)
+      if (byte <= KEY_ESCAPE) out.byte(KEY_ESCAPE)
+      out.byte(byte <= KEY_ESCAPE ? byte + 1 : byte)
     }
   }
-  out.byte(END)
+  out.byte(KEY_END)
 }
 
-/** Whether any byte of `[start, end)` is less than `limit`, which is at most 128. Takes four at a time. */
+/** Whether any byte of `[start, end)` is less than `limit`, which is at most 128. Reads four bytes at a time. */
 export function hasByteBelow({ bytes, view }: Memory, start: number, end: number, limit: number): boolean {
   const limits = Math.imul(limit, 0x01010101)
   let borrows = 0
@@ -163,11 +156,11 @@ export function hasByteBelow({ bytes, view }: Memory, start: number, end: number
 }
 
 function writeNumber(out: ByteWriter, key: number): void {
-  writeFloat(out, NUMBER, key)
-  out.byte(EXACT)
+  writeOrderedFloat(out, NUMBER_KEY, key)
+  out.byte(EXACT_NUMBER)
 }
 
-function writeFloat(out: ByteWriter, tag: number, value: number): void {
+function writeOrderedFloat(out: ByteWriter, tag: number, value: number): void {
   out.reserve(9)
   const { view, at } = out
   view.setUint8(at, tag)
@@ -188,7 +181,7 @@ function writeBigInt(out: ByteWriter, key: bigint): void {
   const distance = key - BigInt(nearest)
   const digits = distance === 0n ? '' : (distance < 0n ? -distance : distance).toString(16)
   const length = Math.ceil(digits.length / 2)
-  writeFloat(out, NUMBER, nearest)
+  writeOrderedFloat(out, NUMBER_KEY, nearest)
   out.byte(distance < 0n ? BELOW : ABOVE)
   out.reserve(4 + length)
   const start = out.at
@@ -203,7 +196,7 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   if (Array.isArray(key)) {
     out.byte(ARRAY)
     for (let index = 0; index < key.length; index++) writeKey(out, key[index], depth + 1)
-    out.byte(END)
+    out.byte(KEY_END)
   } else if (key === null) {
     out.byte(NULL)
   } else if (typeof key === 'boolean') {
@@ -211,7 +204,7 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   } else if (typeof key === 'bigint') {
     writeBigInt(out, key)
   } else if (key instanceof Uint8Array) {
-    out.byte(BYTES)
+    out.byte(BYTES_KEY)
     out.append(key)
     terminate(out, out.at - key.length)
   } else if (key instanceof Descending) {
@@ -221,7 +214,7 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   } else if (key instanceof EncodedKey) {
     out.append(key.bytes)
   } else if (key instanceof Date && !Number.isNaN(key.getTime())) {
-    writeFloat(out, DATE, key.getTime())
+    writeOrderedFloat(out, DATE, key.getTime())
   } else {
     throw notAKey(
       key,
@@ -238,14 +231,12 @@ function notAKey(key: unknown, advice: string): RiffleError {
   return new RiffleError(`${describe(key)} cannot be a key. ${advice}`)
 }
 
-/** Turns bytes back into keys. */
 export class KeyReader {
   /** Where the last key read ended. */
   end = 0
   private readonly float = new DataView(new ArrayBuffer(8))
   private readonly unescaped = new ByteWriter()
 
-  /** The key that starts at `start`. */
   read(bytes: Buffer, start: number): Key {
     this.end = start
     return this.next(bytes)
@@ -256,15 +247,15 @@ export class KeyReader {
     switch (bytes[this.end++] ^ flip) {
       case STRING_KEY:
         return this.string(bytes, flip)
-      case NUMBER:
+      case NUMBER_KEY:
         return this.number(bytes, flip)
       case ARRAY: {
         const elements: Key[] = []
-        while ((bytes[this.end] ^ flip) !== END) elements.push(this.next(bytes))
+        while ((bytes[this.end] ^ flip) !== KEY_END) elements.push(this.next(bytes))
         this.end++
         return elements
       }
-      case BYTES:
+      case BYTES_KEY:
         return Buffer.from(this.unescape(bytes, flip))
       case DATE:
         return new Date(this.readFloat(bytes, flip))
@@ -282,8 +273,8 @@ export class KeyReader {
   private string(bytes: Buffer, flip: number): string {
     const start = this.end
     let end = start
-    if (flip === 0) while (bytes[end] > ESCAPE) end++
-    if (flip !== 0 || bytes[end] !== END) return this.unescape(bytes, flip).toString()
+    if (flip === 0) while (bytes[end] > KEY_ESCAPE) end++
+    if (flip !== 0 || bytes[end] !== KEY_END) return this.unescape(bytes, flip).toString()
     this.end = end + 1
     return bytes.toString('utf8', start, end)
   }
@@ -291,8 +282,8 @@ export class KeyReader {
   private unescape(bytes: Buffer, flip: number): Buffer {
     const out = this.unescaped
     out.at = 0
-    for (let byte = bytes[this.end++] ^ flip; byte !== END; byte = bytes[this.end++] ^ flip) {
-      out.byte(byte === ESCAPE ? (bytes[this.end++] ^ flip) - 1 : byte)
+    for (let byte = bytes[this.end++] ^ flip; byte !== KEY_END; byte = bytes[this.end++] ^ flip) {
+      out.byte(byte === KEY_ESCAPE ? (bytes[this.end++] ^ flip) - 1 : byte)
     }
     return out.written()
   }
@@ -307,7 +298,7 @@ export class KeyReader {
   private number(bytes: Buffer, flip: number): number | bigint {
     const nearest = this.readFloat(bytes, flip)
     const side = bytes[this.end++] ^ flip
-    if (side === EXACT) return nearest
+    if (side === EXACT_NUMBER) return nearest
     const mask = side === BELOW ? flip ^ 0xff : flip
     const length = (bytes.readInt32BE(this.end) ^ Math.imul(mask, 0x01010101)) >>> 0
     this.end += 4

@@ -10,16 +10,10 @@ import { createRequire } from 'node:module'
 import { deserialize, serialize } from 'node:v8'
 import type { Packr } from 'msgpackr'
 import type { Memory } from '../kernel/block.js'
-import {
-  FLOAT_VALUE,
-  FLOAT_VALUE_BYTES,
-  INT_VALUE as INT,
-  SMALL_VALUE as SMALL,
-  STRING_VALUE,
-} from '../kernel/constants.js'
+import { FLOAT_VALUE, FLOAT_VALUE_BYTES, INT_VALUE, SMALL_VALUE, STRING_VALUE } from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter } from './byte-writer.js'
-import { sourceOf } from './source-line.js'
+import { sourceBytesOf } from './source-line.js'
 import { assertValue, packsExactly } from './value-kinds.js'
 
 const NULL = 1
@@ -36,6 +30,9 @@ export class Cloned {
     readonly packr: Packr,
   ) {}
 }
+
+/** What msgpackr returns when it reuses its buffer. */
+type Packed = Buffer & { start: number; end: number; dataView: DataView }
 
 let loaded: { library: typeof import('msgpackr'); packr: Packr; reuse: number } | undefined
 
@@ -81,11 +78,11 @@ function writeNumber(out: ByteWriter, value: number): void {
   const { view, at } = out
   if ((value | 0) !== value || Object.is(value, -0)) {
     writeFloat(out, value)
-  } else if (value >= 0 && value < SMALL) {
-    view.setUint8(at, SMALL + value)
+  } else if (value >= 0 && value < SMALL_VALUE) {
+    view.setUint8(at, SMALL_VALUE + value)
     out.at = at + 1
   } else {
-    view.setUint8(at, INT)
+    view.setUint8(at, INT_VALUE)
     view.setInt32(at + 1, value, true)
     out.at = at + 5
   }
@@ -94,7 +91,7 @@ function writeNumber(out: ByteWriter, value: number): void {
 function writeString(out: ByteWriter, value: string): void {
   const start = out.at
   out.byte(STRING_VALUE)
-  const source = sourceOf(value)
+  const source = sourceBytesOf(value)
   source?.copyTo(out)
   if (source || out.text(value)) return
   out.at = start
@@ -111,11 +108,7 @@ function writeOtherValue(out: ByteWriter, given: unknown): void {
     writeTagged(out, BUFFER, value)
   } else if (packsExactly(value)) {
     const { packr } = given instanceof Cloned ? given : msgpack()
-    const packed = packr.pack(value, msgpack().reuse) as Buffer & {
-      start: number
-      end: number
-      dataView: DataView
-    }
+    const packed = packr.pack(value, msgpack().reuse) as Packed
     out.byte(PACKED)
     // msgpackr keeps ten bytes spare at the end of its buffer, which covers our slack.
     out.copy({ bytes: packed, view: packed.dataView }, packed.start, packed.end)
@@ -134,9 +127,9 @@ function writeTagged(out: ByteWriter, tag: number, bytes: Uint8Array): void {
 export function readValue({ bytes, view }: Memory, start: number, end: number, packr?: Packr): unknown {
   if (start === end) return undefined
   const tag = bytes[start]
-  if (tag >= SMALL) return tag - SMALL
+  if (tag >= SMALL_VALUE) return tag - SMALL_VALUE
   switch (tag) {
-    case INT:
+    case INT_VALUE:
       return view.getInt32(start + 1, true)
     case FLOAT_VALUE:
       return view.getFloat64(start + 1, true)

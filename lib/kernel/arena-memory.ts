@@ -10,7 +10,7 @@ import { BLOCK_BYTES, type Block, type Blocks, type Memory } from './block.js'
 import { INDEX_ENTRY_BYTES, PADDING_BYTES, TABLE_SLOT_BYTES } from './constants.js'
 import { aligned, Kernel, Layout } from './instance.js'
 
-/** An entry, and its twin in the half of the index that a pass scatters into. */
+/** An entry, and its copy in the half of the index that a pass scatters into. */
 export const INDEX_BYTES_PER_RECORD = 2 * INDEX_ENTRY_BYTES
 /** The most input that `appendKeys` takes. Even with every byte escaped, a key within it has a short header. */
 export const MAX_STAGED_BYTES = 30_000
@@ -29,7 +29,7 @@ const SPANS_AT = layout.region(SPAN_BYTES * (MAX_STAGED_BYTES + 1))
 const OUTPUT_AT = layout.region(BLOCK_BYTES)
 const SLOTS_AT = layout.end
 
-/** A slot of the key table, which only this class can look into. */
+/** A slot of the key table, which is opaque outside this class. */
 export type Slot = number & { readonly slot: unique symbol }
 
 /** Records, with the table that finds them by key and the sort that orders them. */
@@ -44,7 +44,7 @@ export class ArenaMemory implements Memory {
   constructor(capacityBytes: number) {
     this.kernel = new Kernel(SLOTS_AT + capacityBytes + PADDING_BYTES)
     randomFillSync(this.kernel.bytes, SEED_AT, SEED_BYTES)
-    this.locate()
+    this.updateViews()
   }
 
   /** How many bytes of records and index there is room for. */
@@ -56,7 +56,7 @@ export class ArenaMemory implements Memory {
   enlarge(roomBytes: number, usedBytes: number): void {
     const { recordsAt } = this
     this.kernel = this.kernel.enlarged(recordsAt + roomBytes + PADDING_BYTES, recordsAt + usedBytes)
-    this.locate()
+    this.updateViews()
   }
 
   /** Writes a record with no value for each span of `input`, from `at` on. Returns where they end. */
@@ -76,27 +76,23 @@ export class ArenaMemory implements Memory {
     return exports.appendTexts(STAGED_AT, count, form, this.recordsAt + at) - this.recordsAt
   }
 
-  /** Gives the table this many slots, or takes it away. It holds the first `heldBytes` of the `usedBytes`. */
-  setSlots(count: number, heldBytes: number, usedBytes: number): void {
+  /** Rebuilds the table with `count` slots, or removes it for 0. Its keys are the records before `keysEnd`. */
+  setSlots(count: number, keysEnd: number, usedBytes: number): void {
     const { bytes, exports } = this.kernel
-    if (heldBytes > 0) exports.saveTotals()
+    if (keysEnd > 0) exports.saveTotals()
     const recordsAt = SLOTS_AT + count * TABLE_SLOT_BYTES
     bytes.copyWithin(recordsAt, this.recordsAt, this.recordsAt + usedBytes)
     this.recordsAt = recordsAt
     this.slots = count
-    this.locate()
-    if (count > 0) exports.buildTable(recordsAt, recordsAt + heldBytes)
+    this.updateViews()
+    if (count > 0) exports.buildTable(recordsAt, recordsAt + keysEnd)
   }
 
   /**
-   * Folds the pairs `[from, to)`, at most 15,000, into the table. Says how many had a new key, and where those now end.
+   * Folds the pairs `[from, to)`, at most 15,000, into the table. Returns how many had a new key, and where those now end.
    * Those that it has left to the caller are `declined`: a slot and a number for each, until the next call.
    */
-  foldIntoTable(
-    from: number,
-    to: number,
-    fold: number,
-  ): { added: number; end: number; declined: Float64Array } {
+  foldIntoTable(from: number, to: number, fold: number) {
     const { recordsAt } = this
     const { bytes, exports } = this.kernel
     const end = exports.foldIntoTable(recordsAt + from, recordsAt + to, fold, SPANS_AT) - recordsAt
@@ -127,7 +123,7 @@ export class ArenaMemory implements Memory {
     this.kernel.exports.setBox(slot, box)
   }
 
-  /** Sorts the records, stably. If there is a table, it must hold them all, and is of no use afterwards. */
+  /** Sorts the records, stably. If there is a table, it must hold them all, and is destroyed. */
   *sort(records: number, usedBytes: number): Sliced<Blocks> {
     const { kernel, recordsAt } = this
     const { exports } = kernel
@@ -144,7 +140,7 @@ export class ArenaMemory implements Memory {
     return new GatheredBlocks(kernel, indexAt, indexEnd)
   }
 
-  private locate(): void {
+  private updateViews(): void {
     const { bytes, exports } = this.kernel
     exports.useTable(SLOTS_AT, this.slots, SEED_AT)
     this.bytes = bytes.subarray(this.recordsAt)
@@ -168,7 +164,7 @@ class GatheredBlocks implements Blocks {
       this.entry = exports.secondResult.value
       return kernel.block(OUTPUT_AT, end)
     }
-    // A record that is too long for a block is handed out where it lies.
+    // A record that is too long for a block is returned in place.
     this.entry += INDEX_ENTRY_BYTES
     const start = exports.recordIn(entry)
     return kernel.block(start, start + exports.recordBytesIn(entry))

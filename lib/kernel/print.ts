@@ -1,5 +1,5 @@
 import type { Block } from './block.js'
-import { INPUT_AT, OUTPUT_AT, workbenchWith } from './workbench.js'
+import { INPUT_AT, OUTPUT_AT, sharedKernelWith } from './shared-instance.js'
 
 /**
  * Prints a block's records from `start` on as lines, up to the first that the kernel cannot print in this style.
@@ -12,7 +12,7 @@ export function printRecords(
   start: number,
   prefixBytes: number,
 ): number {
-  const kernel = workbenchWith(block)
+  const kernel = sharedKernelWith(block)
   if (!kernel) return start
   const shift = INPUT_AT - block.start
   const end = kernel.exports.print(start + shift, block.end + shift, prefixBytes, style, OUTPUT_AT)

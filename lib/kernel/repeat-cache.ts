@@ -17,10 +17,10 @@ const SLOTS_AT = layout.end
 
 type Span = Memory & Pick<Block, 'start' | 'end'>
 
-/** Is given each pair that leaves the cache, as its slot's bytes, and how often it came. */
+/** Called for each pair that is evicted, with its slot's bytes and its count. */
 export type Leave = (memory: Memory, keyAt: number, valueAt: number, end: number, times: number) => void
 
-/** Takes short pairs, and lets each go only when another needs its slot. */
+/** Counts short pairs, and evicts one only when another needs its slot. */
 export class RepeatCache {
   private readonly kernel: Kernel
   private queueEnd = QUEUE_AT
@@ -46,30 +46,26 @@ export class RepeatCache {
     return this.queueEnd === QUEUE_AT + QUEUE_BYTES
   }
 
-  /** Enters the queued pairs. */
-  flush(leave: Leave): void {
-    const end = this.kernel.exports.countRepeats(
-      QUEUE_AT,
-      this.queueEnd,
-      SLOTS_AT,
-      this.slotsBytes / REPEAT_SLOT_BYTES,
-    )
+  /** Moves the queued pairs into the cache. */
+  flush(onEvict: Leave): void {
+    const slots = this.slotsBytes / REPEAT_SLOT_BYTES
+    const end = this.kernel.exports.countRepeats(QUEUE_AT, this.queueEnd, SLOTS_AT, slots)
     this.queueEnd = QUEUE_AT
-    this.give(QUEUE_AT, end, leave)
+    this.evict(QUEUE_AT, end, onEvict)
   }
 
-  /** Gives the pairs in these bytes of the slots, which must be cleared before they are used again. */
-  drain(from: number, to: number, leave: Leave): void {
-    this.give(SLOTS_AT + from, SLOTS_AT + Math.min(to, this.slotsBytes), leave)
+  /** Evicts the pairs in this byte range of the slots, which must be cleared before they are used again. */
+  drain(from: number, to: number, onEvict: Leave): void {
+    this.evict(SLOTS_AT + from, SLOTS_AT + Math.min(to, this.slotsBytes), onEvict)
   }
 
-  private give(from: number, to: number, leave: Leave): void {
+  private evict(from: number, to: number, onEvict: Leave): void {
     const { kernel } = this
     const { bytes } = kernel
     for (let slot = from; slot < to; slot += REPEAT_SLOT_BYTES) {
       if (bytes[slot] === 0) continue
       const valueAt = slot + REPEAT_HEAD_BYTES + bytes[slot + 1]
-      leave(kernel, slot + REPEAT_HEAD_BYTES, valueAt, valueAt + bytes[slot + 2], bytes[slot])
+      onEvict(kernel, slot + REPEAT_HEAD_BYTES, valueAt, valueAt + bytes[slot + 2], bytes[slot])
     }
   }
 }

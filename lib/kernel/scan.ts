@@ -1,8 +1,8 @@
 // The engine's one line scanner.
 
-import { INPUT_AT, INPUT_BYTES, OUTPUT_AT, workbench } from './workbench.js'
+import { INPUT_AT, INPUT_BYTES, OUTPUT_AT, sharedKernel } from './shared-instance.js'
 
-/** A delimiter shares the workbench with the bytes that are searched for it. */
+/** A delimiter shares the input region with the bytes that are searched for it. */
 export const MAX_DELIMITER_BYTES = 4 << 10
 
 const WINDOW_BYTES = INPUT_BYTES - MAX_DELIMITER_BYTES
@@ -21,10 +21,10 @@ export interface Lines {
 }
 
 /** Where to look, and for what. */
-export interface ScanOptions {
+interface ScanOptions {
   /** In place of LF, CRLF and CR. It is matched from the left, without overlap. */
   readonly delimiter?: Uint8Array
-  /** No terminator starts before this. The first line starts at 0 all the same. */
+  /** Where to start looking for terminators. The first line still starts at 0. */
   readonly from?: number
   /** Whether more bytes may follow, so that a CR at the very end may be half of a CRLF, and is left. */
   readonly isOpen?: boolean
@@ -51,7 +51,7 @@ function scanWindow(
   end: number,
   delimiter?: Uint8Array,
 ) {
-  const { bytes: memory, exports } = workbench()
+  const { bytes: memory, exports } = sharedKernel()
   memory.set(bytes.subarray(start, end), INPUT_AT)
   if (delimiter) memory.set(delimiter, DELIMITER_AT)
   const to = INPUT_AT + end - start

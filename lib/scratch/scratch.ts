@@ -25,14 +25,13 @@ export function scratchFailure(cause: unknown, folder: string): RiffleError {
   })
 }
 
-/** Whether a failure was for lack of space. */
 export function isDiskFull(error: unknown): boolean {
   return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '')
 }
 
 /** The temporary files of one task attempt or stream operator. */
 export class Scratch {
-  /** The first failure. User code may catch one that passes through it, so ask again before succeeding. */
+  /** The first failure. Job code may swallow the error, so check this before reporting success. */
   failure?: Error
   /** Called on every read and write: a sign that the work is alive. */
   onActivity = () => {}
@@ -49,12 +48,11 @@ export class Scratch {
     private readonly prefix = 'scratch',
   ) {}
 
-  /** A new, empty file. */
   create(): ScratchFile {
     return this.createAt(this.nextPath())
   }
 
-  /** A new file that is written but not yet read, and that stays in memory unless it outgrows `roomBytes`. */
+  /** A new file that stays in memory unless it outgrows `roomBytes`. It cannot be read until it is closed. */
   createInMemory(roomBytes: number): ScratchFile {
     const path = this.nextPath()
     const memory = allocateFile(roomBytes)
@@ -86,7 +84,7 @@ export class Scratch {
   private createAt(path: string): ScratchFile {
     const file = { fd: this.guard(path, () => fs.openSync(path, 'wx+', 0o600)) }
     this.writing.add(file)
-    // Work that is being stopped may still write, and by then the number may be another file's.
+    // Work that is being stopped may still write, and by then the descriptor may be another file's.
     const fd = () => {
       if (this.writing.has(file)) return file.fd
       throw new Error('the file was closed')
@@ -106,20 +104,8 @@ export class Scratch {
 
   /** Fills `into` from a closed file. It is opened for each read, so a merge of any width holds none open. */
   read(path: string, into: Buffer, position: number): void {
-    this.guard(
-      path,
-      () => {
-        const held = this.inMemory.get(path)
-        if (held) return copyShared(into, held.subarray(position, position + into.length))
-        const fd = fs.openSync(path, 'r')
-        try {
-          readFully(fd, path, into, position)
-        } finally {
-          fs.closeSync(fd)
-        }
-      },
-      'reading',
-    )
+    const inMemory = this.inMemory.get(path)?.subarray(position, position + into.length)
+    this.guard(path, () => (inMemory ? copyShared(into, inMemory) : readClosedFile(path, into, position)))
   }
 
   /** Removes a file. One that is still open can be used until it is closed. */
@@ -139,14 +125,12 @@ export class Scratch {
     return error
   }
 
-  private guard<T>(path: string, operation: () => T, purpose?: 'reading'): T {
+  private guard<T>(path: string, operation: () => T): T {
     this.onActivity()
     try {
       return operation()
     } catch (error) {
-      if (error instanceof RiffleError) throw this.fail(error)
-      if (purpose === 'reading' && codeOf(error) === 'ENOENT') throw this.fail(new CorruptScratchError(path))
-      throw this.fail(scratchFailure(error, dirname(path)))
+      throw this.fail(error instanceof RiffleError ? error : scratchFailure(error, dirname(path)))
     }
   }
 }
@@ -157,6 +141,18 @@ export interface ScratchFile {
   append(bytes: Uint8Array): void
   read(into: Buffer, position: number): void
   close(): void
+}
+
+function readClosedFile(path: string, into: Buffer, position: number): void {
+  let fd: number | undefined
+  try {
+    fd = fs.openSync(path, 'r')
+    readFully(fd, path, into, position)
+  } catch (error) {
+    throw codeOf(error) === 'ENOENT' ? new CorruptScratchError(path) : error
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd)
+  }
 }
 
 function readFully(fd: number, path: string, into: Buffer, position: number): void {

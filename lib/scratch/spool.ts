@@ -11,7 +11,7 @@ export class Spool implements AsyncIterable<Buffer> {
   private overflow?: { writer: BlockWriter; reader: BlockReader }
   private state: 'open' | 'ended' | 'destroyed' = 'open'
   private failure?: Error
-  private change?: { happened: Promise<void>; announce(): void }
+  private readonly waiting: (() => void)[] = []
 
   constructor(
     private readonly store: BlockStore,
@@ -28,7 +28,7 @@ export class Spool implements AsyncIterable<Buffer> {
       this.overflow ??= this.openOverflow()
       this.overflow.writer.write(bytes)
     }
-    this.announce()
+    this.notify()
   }
 
   /** Takes the oldest chunk, if there is one. */
@@ -41,11 +41,11 @@ export class Spool implements AsyncIterable<Buffer> {
       if (this.overflow.reader.position === this.overflow.writer.bytes) this.closeOverflow()
     }
     if (chunk) noteGarbage(chunk.length)
-    this.announce()
+    this.notify()
     return chunk
   }
 
-  /** Whether a writer that can wait should. */
+  /** Whether the reader is so far behind that the writer should wait, if it can. */
   get isBehind(): boolean {
     return this.overflow !== undefined || 2 * this.memoryBytes > this.memoryLimitBytes
   }
@@ -55,10 +55,9 @@ export class Spool implements AsyncIterable<Buffer> {
     while (this.isBehind) await this.changed()
   }
 
-  /** Says that nothing more will be written. */
   end(): void {
     if (this.state === 'open') this.state = 'ended'
-    this.announce()
+    this.notify()
   }
 
   /** Drops what is queued. A reader that has not finished gets `failure`. */
@@ -68,7 +67,7 @@ export class Spool implements AsyncIterable<Buffer> {
     this.memory.length = 0
     this.memoryBytes = 0
     this.closeOverflow()
-    this.announce()
+    this.notify()
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
@@ -98,18 +97,10 @@ export class Spool implements AsyncIterable<Buffer> {
   }
 
   private changed(): Promise<void> {
-    if (!this.change) {
-      let announce = () => {}
-      const happened = new Promise<void>((resolve) => {
-        announce = resolve
-      })
-      this.change = { happened, announce }
-    }
-    return this.change.happened
+    return new Promise((resolve) => this.waiting.push(resolve))
   }
 
-  private announce(): void {
-    this.change?.announce()
-    this.change = undefined
+  private notify(): void {
+    while (this.waiting.length > 0) this.waiting.shift()?.()
   }
 }

@@ -20,11 +20,11 @@ const MAX_BYTES_BESIDE_TEXT = SHORT_HEADER_BYTES + 2 + 10 + 9
 /** Records in the order in which they came, until they are sorted. */
 export class Arena extends RecordWriter {
   memory = new ArenaMemory(FIRST_BYTES)
-  private mostBytes = 0
+  private peakBytes = 0
 
   constructor(public budgetBytes: number) {
     super(0)
-    this.followMemory()
+    this.updateViews()
   }
 
   /** What the records take, with their table or else with the index that sorting them will need. */
@@ -35,7 +35,7 @@ export class Arena extends RecordWriter {
 
   /** The most that it has needed, all of which stays resident until it is released. */
   get residentBytes(): number {
-    return Math.max(this.mostBytes, this.neededBytes)
+    return Math.max(this.peakBytes, this.neededBytes)
   }
 
   /** What its longest record takes elsewhere: as input, as text, and as the garbage of the one before. */
@@ -43,7 +43,7 @@ export class Arena extends RecordWriter {
     return 3 * this.longestBytes
   }
 
-  /** What it may need before it is full. */
+  /** It is full when `neededBytes` reaches this. */
   get limitBytes(): number {
     return Math.max(this.budgetBytes / 4, this.budgetBytes - this.copiesBytes)
   }
@@ -67,37 +67,36 @@ export class Arena extends RecordWriter {
     this.records += count
   }
 
-  /** Gives the key table this many slots, or takes it away. It holds the records before `heldBytes`. */
-  setSlots(count: number, heldBytes: number): void {
+  /** Rebuilds the key table with `count` slots, or removes it for 0. Its keys are the records before `keysEnd`. */
+  setSlots(count: number, keysEnd: number): void {
     this.at = this.finishedAt
     this.reserve((count - this.memory.slots) * TABLE_SLOT_BYTES)
-    this.mostBytes = this.residentBytes
-    this.memory.setSlots(count, heldBytes, this.finishedAt)
-    this.followMemory()
+    this.peakBytes = this.residentBytes
+    this.memory.setSlots(count, keysEnd, this.finishedAt)
+    this.updateViews()
   }
 
   /** Sorts the records, stably. The blocks are valid until the arena is written to. */
   sorted(): Sliced<Blocks> {
-    this.mostBytes = this.residentBytes
+    this.peakBytes = this.residentBytes
     this.at = this.finishedAt
     this.reserve(this.neededBytes - this.finishedAt + INDEX_MARGIN_BYTES)
     return this.memory.sort(this.records, this.finishedAt)
   }
 
-  /** Forgets its records, and its table. */
   override clear(): void {
-    this.mostBytes = this.residentBytes
+    this.peakBytes = this.residentBytes
     super.clear()
     if (this.memory.slots > 0) this.setSlots(0, 0)
   }
 
-  /** Gives its memory back. */
+  /** Empties it, and frees its memory. */
   release(): void {
     this.clear()
     if (this.memory.roomBytes > 2 * FIRST_BYTES) this.memory = new ArenaMemory(FIRST_BYTES)
-    this.followMemory()
-    if (this.mostBytes > WORTH_COLLECTING_BYTES) collectGarbage('all')
-    this.mostBytes = 0
+    this.updateViews()
+    if (this.peakBytes > WORTH_COLLECTING_BYTES) collectGarbage('all')
+    this.peakBytes = 0
   }
 
   /** One step to full size: doubling would hold two copies at the worst moment, and unused pages are free. */
@@ -105,11 +104,11 @@ export class Arena extends RecordWriter {
     const { budgetBytes } = this
     const spareBytes = Math.min(OVERSHOOT_BYTES, Math.max(neededBytes, budgetBytes))
     this.memory.enlarge(Math.max(neededBytes, budgetBytes) + spareBytes, this.at)
-    this.followMemory()
+    this.updateViews()
     if (this.residentBytes > WORTH_COLLECTING_BYTES) collectGarbage('all')
   }
 
-  private followMemory(): void {
+  private updateViews(): void {
     this.bytes = this.memory.bytes
     this.view = this.memory.view
     this.room = this.memory.roomBytes

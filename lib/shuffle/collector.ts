@@ -1,14 +1,22 @@
-// A collector takes pairs and gives sorted runs. This is what its two kinds share: when and how to spill.
+// A collector gathers pairs in an arena, and spills them as sorted runs.
 //
 // A spill is started between batches where possible, so that the event loop can turn during it. One call
-// that emits without end gives no such chance, so `emit` itself spills, at once, when the budget is reached.
+// that keeps emitting gives no such chance, so `emit` itself spills, synchronously, when the budget is reached.
 
 import { paced, runSync, type Sliced } from '../base/pacing.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
+import { ByteSpan } from '../bytes/byte-span.js'
+import { sourceLinesOf } from '../bytes/source-line.js'
+import { writeValue } from '../bytes/values.js'
+import { MAX_STAGED_BYTES } from '../kernel/arena-memory.js'
 import type { Block, Blocks } from '../kernel/block.js'
+import { BYTES_KEY, NO_FOLD, VALUE_AS_USUAL, VALUE_IN_KEY_TOO } from '../kernel/constants.js'
 import type { Arena } from './arena.js'
+import { CombinedBlocks } from './combined-blocks.js'
+import { LineQueue } from './line-queue.js'
 import { mergeRuns, type ShuffleContext } from './merge.js'
 import { type Run, runBytesFor, writeRun } from './run.js'
+import { TextQueue } from './text-queue.js'
 
 const SPILL_BETWEEN_BATCHES_AT = 0.95
 
@@ -24,43 +32,61 @@ export interface PairSink {
   settle(): Promise<void> | undefined
 }
 
-/** Gathers pairs in an arena, and spills them as runs. */
-export abstract class Collector implements PairSink {
+/** Appends every pair to the arena, which must start empty. A combiner is applied only after the sort. */
+export class Collector implements PairSink {
   protected readonly runs: Run[] = []
   /** The spill that is under way between batches. */
   protected spilling: Sliced | undefined = undefined
+  /** Whether a record is its key and its value, with nothing added or folded. */
+  private readonly hasPlainRecords: boolean
+  private readonly lines = new LineQueue()
+  private readonly texts: TextQueue
+  // To keep pairs in order, a queue is emptied before any pair that bypasses it. With mixed kinds of pair, that
+  // would cost a kernel call for each, so a queue is turned off at the first pair that is not of its kind.
+  private queuesLines: boolean
+  private queuesTexts: boolean
 
   constructor(
     protected readonly context: ShuffleContext,
     protected readonly arena: Arena,
-    keepsContent = false,
   ) {
-    if (!keepsContent) arena.clear()
+    const { layout, combiner } = context
+    this.hasPlainRecords = !combiner && layout.isBare
+    this.texts = new TextQueue(layout.isBare ? VALUE_AS_USUAL : VALUE_IN_KEY_TOO)
+    this.queuesLines = this.hasPlainRecords
+    this.queuesTexts = combiner?.fold !== NO_FOLD && (layout.isBare || layout.endsInValue)
   }
 
-  abstract emit(key: unknown, value: unknown): void
-
-  /** How much of the budget is in use, from 0 to 1. */
-  protected abstract fullness(): number
-
-  /** The same, without the pairs that are queued. An operator asks after every record. */
-  protected abstract recentFullness(): number
-
-  /** Everything held, in key order. */
-  protected abstract sorted(): Sliced<Blocks>
-
-  /** About how many bytes of records that is, erring high. */
-  protected get runBytes(): number {
-    return this.arena.finishedAt
+  emit(key: unknown, value: unknown): void {
+    if (this.spilling) this.spillSync()
+    if (this.queuesLines && this.queueLine(key, value)) return
+    const isQueued = this.queuesTexts && this.queueText(key, value)
+    if (isQueued && !this.texts.isFull) return
+    const { arena } = this
+    this.texts.emptyInto(arena)
+    if (!isQueued) this.append(key, value)
+    if (arena.neededBytes >= arena.limitBytes) this.spillSync()
   }
 
-  /** Forgets everything held, which is now in `run`. */
-  protected spilled(run: Run): void {
-    this.runs.push(run)
-    this.arena.clear()
+  /** Only for a job with no partition, value order or combiner. */
+  emitKeys(batch: ByteBatch): void {
+    const { arena } = this
+    const { bounds, count } = batch
+    for (let first = 0, next = 0; first < count; first = next) {
+      while (next < count && bounds[2 * next + 1] - bounds[2 * first] <= MAX_STAGED_BYTES) next++
+      if (next === first) {
+        this.emit(batch.record(next++, new ByteSpan()), undefined)
+        continue
+      }
+      if (this.spilling) this.spillSync()
+      this.texts.emptyInto(arena)
+      arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
+      if (arena.neededBytes >= arena.limitBytes) this.spillSync()
+    }
   }
 
   settle(): Promise<void> | undefined {
+    this.texts.releaseKeys()
     const isNearlyFull =
       this.recentFullness() >= SPILL_BETWEEN_BATCHES_AT && this.fullness() >= SPILL_BETWEEN_BATCHES_AT
     return isNearlyFull ? this.spillPaced() : undefined
@@ -78,10 +104,41 @@ export abstract class Collector implements PairSink {
 
   /** All the pairs in key order, straight from memory if they never left it. */
   async drain(signal?: AbortSignal): Promise<Blocks> {
-    this.fullness()
+    this.fullness() // empties the queues
     if (this.runs.length === 0) return paced(this.sorted(), signal)
     const runs = await this.finish()
     return (await paced(mergeRuns(this.context, runs, this.arena.budgetBytes / 4), signal)).blocks
+  }
+
+  /** How much of the budget is in use, from 0 to 1. */
+  protected fullness(): number {
+    this.lines.emptyInto(this.arena)
+    this.texts.emptyInto(this.arena)
+    return this.arena.neededBytes / this.arena.limitBytes
+  }
+
+  /** The same, without emptying the queues, because an operator asks after every record. */
+  protected recentFullness(): number {
+    return this.arena.neededBytes / this.arena.limitBytes
+  }
+
+  /** All the records in the arena, in key order. */
+  protected *sorted(): Sliced<Blocks> {
+    const { arena, context } = this
+    context.metrics.count('MAP_OUTPUT_BYTES', arena.finishedAt)
+    const blocks = yield* arena.sorted()
+    return context.combiner ? new CombinedBlocks(context, blocks, context.combiner) : blocks
+  }
+
+  /** An upper estimate of the bytes that `sorted` would give. */
+  protected get runBytes(): number {
+    return this.arena.finishedAt
+  }
+
+  /** Empties the arena, whose records are now in `run`. */
+  protected spilled(run: Run): void {
+    this.runs.push(run)
+    this.arena.clear()
   }
 
   /** Spills now, or finishes the spill under way: a timer or a stream may emit in the middle of one. */
@@ -107,5 +164,32 @@ export abstract class Collector implements PairSink {
       this.spilling = undefined
       metrics.start(interrupted)
     }
+  }
+
+  private append(key: unknown, value: unknown): void {
+    const { arena } = this
+    const { layout, combiner } = this.context
+    arena.begin()
+    layout.write(arena, key, value)
+    const valueAt = arena.at
+    writeValue(arena, combiner ? combiner.start(value) : value)
+    arena.finish(valueAt)
+  }
+
+  private queueText(key: unknown, value: unknown): boolean {
+    if (this.queuesLines) return false // only one queue may hold pairs at a time
+    const isNumber = typeof value === 'number' && !Number.isNaN(value)
+    if (typeof key === 'string' && (isNumber || (value === undefined && this.hasPlainRecords)))
+      return this.texts.add(key, isNumber ? value : Number.NaN)
+    this.queuesTexts = false
+    return false
+  }
+
+  private queueLine(key: unknown, value: unknown): boolean {
+    const source = value === undefined && typeof key === 'string' ? sourceLinesOf(key) : undefined
+    if (source && this.lines.add(source.bytes, source.current.index)) return true
+    this.lines.emptyInto(this.arena)
+    this.queuesLines = source !== undefined
+    return false
   }
 }

@@ -45,7 +45,7 @@ export class CombinedBlocks implements Blocks {
       return
     }
     this.count(result.records, result.groups)
-    // The job's combiner may use the workbench too.
+    // The job's combiner may use the kernel's shared instance too, so copy the result out of it.
     const { folded } = this
     folded.clear()
     folded.addRecords(result, result.start, result.end)

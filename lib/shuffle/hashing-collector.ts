@@ -4,33 +4,31 @@
 import type { Sliced } from '../base/pacing.js'
 import type { Blocks } from '../kernel/block.js'
 import type { Arena } from './arena.js'
+import { Collector } from './collector.js'
 import type { Combiner } from './combiner.js'
 import { KeyTable } from './key-table.js'
 import type { ShuffleContext } from './merge.js'
 import type { Run } from './run.js'
-import { SortingCollector } from './sorting-collector.js'
 
-/** The next arena is hashed if the last run stood for this many pairs for each of its keys. */
+/** The next arena is hashed if the last run combined at least this many pairs per key. */
 const WORTHWHILE_PAIRS_PER_KEY = 1.25
-/** A table that has this many keys, and almost no repeats, is given up without waiting for it to fill. */
+/** A table that has this many keys, and almost no repeats, is dropped without waiting for it to fill. */
 const TRIAL_KEYS = 1 << 15
-const HOPELESS_PAIRS_PER_KEY = 1.002
+const MIN_TRIAL_PAIRS_PER_KEY = 1.002
 
-/** Folds each key's values into one. */
-export class HashingCollector extends SortingCollector {
+export class HashingCollector extends Collector {
   private table: KeyTable | undefined
   /** How many pairs went into what was last sorted. */
   private sortedPairs = 0
   private tableFullness = 0
 
-  /** It goes on from the `kept` table of an earlier collector, or else empties the arena. */
   constructor(
     context: ShuffleContext,
     arena: Arena,
     private readonly combiner: Combiner,
     kept?: KeyTable,
   ) {
-    super(context, arena, kept !== undefined)
+    super(context, arena)
     this.table = kept ?? new KeyTable(arena, context.layout, combiner)
   }
 
@@ -59,9 +57,9 @@ export class HashingCollector extends SortingCollector {
     const { table } = this
     if (!table) return super.fullness()
     this.tableFullness = table.fullness()
-    const isHopeless = table.keys >= TRIAL_KEYS && table.pairs < HOPELESS_PAIRS_PER_KEY * table.keys
-    if (!isHopeless || table.hasBoxes) return this.tableFullness
-    table.dissolve()
+    const failedTrial = table.keys >= TRIAL_KEYS && table.pairs < MIN_TRIAL_PAIRS_PER_KEY * table.keys
+    if (!failedTrial || table.hasBoxes) return this.tableFullness
+    table.dropSlots()
     this.table = undefined
     return super.fullness()
   }
@@ -97,10 +95,9 @@ export class HashingCollector extends SortingCollector {
   }
 }
 
-/** The collector that suits a job. */
-export function collectorFor(context: ShuffleContext, arena: Arena, kept?: KeyTable): SortingCollector {
+/** The collector that suits a job. It continues the `kept` table of an earlier one, or else empties the arena. */
+export function collectorFor(context: ShuffleContext, arena: Arena, kept?: KeyTable): Collector {
   const { combiner } = context
-  return combiner
-    ? new HashingCollector(context, arena, combiner, kept)
-    : new SortingCollector(context, arena)
+  if (!kept) arena.clear()
+  return combiner ? new HashingCollector(context, arena, combiner, kept) : new Collector(context, arena)
 }

@@ -1,4 +1,4 @@
-// Folds values as they come, keeping one arena record for each key. kernel/table.ts does the finding.
+// Folds values as they come, keeping one arena record for each key. kernel/table.ts does the lookups.
 // A state that is a number lives in the table. Any other is boxed: it lives on the heap and is charged by size,
 // and its slot holds the box's number.
 //
@@ -43,10 +43,10 @@ export class KeyTable {
   /** An upper bound: every state that was merged is counted as if it had been appended. */
   boxedBytes = 0
   private readonly boxes: unknown[] = []
-  /** Other pairs wait in the arena. A key always takes the same way, so its values stay in order. */
+  /** Other pairs wait in the arena. A key always takes the same path, so its values stay in order. */
   private readonly shortTexts = new TextQueue(VALUE_AS_FLOAT)
   /** Where the keys' records end. */
-  private heldEnd = 0
+  private keysEnd = 0
   private readonly foldsInBatches: boolean
   private countedPairs = 0
   private uncountedBytes = 0
@@ -64,7 +64,7 @@ export class KeyTable {
     return this.boxes.length > 0
   }
 
-  /** Whether it can wait for another task: sums are the same in any order, and boxes would pass for the job's memory. */
+  /** Whether another task can add to it: sums ignore order, and boxes would be counted as the job's own heap. */
   get canBeKept(): boolean {
     return this.combiner.fold === SUM_FOLD && !this.hasBoxes
   }
@@ -79,21 +79,21 @@ export class KeyTable {
     if (typeof key === 'string' && this.layout.prefixBytes === 0 && shortTexts.add(key, value))
       return shortTexts.isFull
     this.queue(key, value)
-    return this.arena.finishedAt - this.heldEnd >= QUEUE_BYTES
+    return this.arena.finishedAt - this.keysEnd >= QUEUE_BYTES
   }
 
-  /** Lets go of the job's strings, which is cheaper than to fold their pairs. */
+  /** Drops its references to the job's strings, which is cheaper than folding their pairs. */
   releaseKeys(): void {
     this.shortTexts.releaseKeys()
   }
 
   /** Folds the pairs that are waiting. */
   flush(): void {
-    const { arena, heldEnd } = this
+    const { arena, keysEnd } = this
     this.shortTexts.emptyInto(arena)
-    if (arena.finishedAt === heldEnd) return
+    if (arena.finishedAt === keysEnd) return
     this.countQueued()
-    const { added, end, declined } = arena.memory.foldIntoTable(heldEnd, arena.finishedAt, this.combiner.fold)
+    const { added, end, declined } = arena.memory.foldIntoTable(keysEnd, arena.finishedAt, this.combiner.fold)
     this.keep(added, end)
     for (let at = 0; at < declined.length; at += 2) this.mergeInto(declined[at] as Slot, declined[at + 1])
   }
@@ -107,7 +107,7 @@ export class KeyTable {
     const unboxed = (arena.neededBytes + growthBytes) / arena.limitBytes
     const withBoxes = () => unboxed + (HEAP_COST * this.boxedBytes) / arena.budgetBytes
     if (boxes.length === 0 || withBoxes() < 0.9) return withBoxes()
-    // Most merges do not grow a state, so measure. Going on needs real room, or we would soon measure again.
+    // Most merges do not grow a state, so measure. Carry on only if there is ample room, or we would soon measure again.
     this.boxedBytes = boxes.reduce((total: number, state) => total + sizeOf(state), 0)
     return withBoxes() < 0.7 ? withBoxes() : 1
   }
@@ -122,12 +122,12 @@ export class KeyTable {
   }
 
   /** Leaves each key's total in its record, and the arena without a table. There must be no boxes. */
-  dissolve(): void {
+  dropSlots(): void {
     this.flush()
-    this.arena.setSlots(0, this.heldEnd)
+    this.arena.setSlots(0, this.keysEnd)
   }
 
-  /** Each key and its state, in order. This is the end of the table. */
+  /** Each key and its state, in order. The table cannot be used afterwards. */
   *sorted(): Sliced<Blocks> {
     this.flush()
     const blocks = yield* this.arena.sorted()
@@ -149,25 +149,25 @@ export class KeyTable {
     this.flush()
     this.queue(key, 0)
     this.countQueued()
-    const slot = arena.memory.find(this.heldEnd)
+    const slot = arena.memory.find(this.keysEnd)
     if (slot < 0) {
       this.keep(1, arena.finishedAt)
       this.store(~slot as Slot, state)
       return
     }
-    this.keep(0, this.heldEnd)
+    this.keep(0, this.keysEnd)
     this.mergeInto(slot, state)
   }
 
   private mergeInto(slot: Slot, state: unknown): void {
     const { boxes } = this
     const { memory } = this.arena
-    const held = memory.numberAt(slot)
+    const stored = memory.numberAt(slot)
     if (memory.isBoxed(slot)) {
       this.boxedBytes += sizeOf(state)
-      boxes[held] = mergeStates(this.combiner, boxes[held], state)
+      boxes[stored] = mergeStates(this.combiner, boxes[stored], state)
     } else {
-      this.store(slot, mergeStates(this.combiner, held, state))
+      this.store(slot, mergeStates(this.combiner, stored, state))
     }
   }
 
@@ -182,19 +182,19 @@ export class KeyTable {
     this.boxedBytes += sizeOf(state)
   }
 
-  /** Also makes sure of a free slot for each. */
+  /** Counts the waiting pairs, and makes sure that each has a free slot. */
   private countQueued(): void {
-    const { arena, heldEnd } = this
+    const { arena, keysEnd } = this
     const queued = arena.records - this.keys
     this.pairs += queued
-    this.uncountedBytes += arena.finishedAt - heldEnd - queued * SHORT_HEADER_BYTES
-    if (!this.hasRoomFor(queued)) arena.setSlots(2 * arena.memory.slots, heldEnd)
+    this.uncountedBytes += arena.finishedAt - keysEnd - queued * SHORT_HEADER_BYTES
+    if (!this.hasRoomFor(queued)) arena.setSlots(2 * arena.memory.slots, keysEnd)
   }
 
   /** Of the pairs that were waiting, `added` stay as the records of new keys, and end at `end`. */
   private keep(added: number, end: number): void {
     this.keys += added
-    this.heldEnd = end
+    this.keysEnd = end
     this.arena.records = this.keys
     this.arena.finishedAt = end
   }

@@ -8,7 +8,7 @@
 
 import type { Metrics } from '../base/metrics.js'
 import type { Sliced } from '../base/pacing.js'
-import { ByteWriter, SLACK_BYTES } from '../bytes/byte-writer.js'
+import { ByteWriter, SLACK, SLACK_BYTES } from '../bytes/byte-writer.js'
 import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
 import { type BlockFile, BlockReader, type BlockStore, BlockWriter } from '../scratch/blocks.js'
 import type { KeyLayout } from './key-layout.js'
@@ -17,7 +17,6 @@ import { keyStart, recordEnd } from './record.js'
 const MAX_SAMPLES = 256
 const MAX_SAMPLE_KEY_BYTES = 1024
 const SAMPLE_HEADER_BYTES = 18
-const SLACK = Buffer.alloc(SLACK_BYTES)
 
 /** A finished run, as plain JSON. */
 export interface Run extends BlockFile {

@@ -43,7 +43,7 @@ export class AsyncTracker {
   private readonly started = new Map<number, [type: string, resource: Resource]>()
   private sweepAt = FIRST_SWEEP_AT
   private readonly hook = createHook({
-    init: (id, type, _trigger, resource) => this.note(id, type, resource),
+    init: (id, type, _trigger, resource) => this.onInit(id, type, resource),
     after: (id) => {
       if (!this.started.get(id)?.[1].hasRef) this.started.delete(id)
     },
@@ -79,7 +79,7 @@ export class AsyncTracker {
     this.started.clear()
   }
 
-  private note(id: number, type: string, resource: Resource): void {
+  private onInit(id: number, type: string, resource: Resource): void {
     if (!this.isInCall && !this.tracked.has(executionAsyncResource())) return
     this.tracked.add(resource)
     this.hasSeenAny = true

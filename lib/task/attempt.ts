@@ -30,7 +30,6 @@ async function failOnLateEmits<T>(attempt: Promise<T>, { workerState }: TaskEnvi
   return result
 }
 
-/** One attempt at a task. */
 export class TaskAttempt extends TaskLifecycle {
   readonly shuffle: ShuffleContext
   private readonly parts = new Set<PartWriter>()
@@ -119,7 +118,7 @@ export class TaskAttempt extends TaskLifecycle {
     this.files.push(name)
   }
 
-  /** An error of the engine's own, which only passed through job code, is left as it is. */
+  /** Wraps an error as the job's, unless it is the engine's own and only passed through job code. */
   blame(error: unknown, where: string, advice?: Message): unknown {
     const isOurs =
       error instanceof BulkError ||
@@ -132,9 +131,9 @@ export class TaskAttempt extends TaskLifecycle {
     return this.step.bulkReduce?.(this, emitter, cursor) ?? super.startReduction(encoding, cursor, emitter)
   }
 
-  private openOutput(name: string, format?: OutputFormat): EmitterSink {
+  private openOutput(name: string, format = this.step.output): EmitterSink {
     this.named ??= new NamedOutputs(this.shuffle.store)
-    return this.named.open(name, format ?? this.step.output)
+    return this.named.open(name, format)
   }
 
   private get isLastStep(): boolean {

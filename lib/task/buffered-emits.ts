@@ -1,4 +1,4 @@
-// Under --skip-bad, a record's pairs wait until `map` has returned, so that one which throws adds nothing.
+// Under --skip-bad, a record's pairs wait until `map` has returned, so that a call which throws adds nothing.
 // Each call has an `emit` of its own, because the callbacks of an earlier call may emit while this one waits.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
@@ -43,8 +43,9 @@ export class BufferedEmits {
   intercept(target: Emit, name: string): Emit {
     this.targets.set(name, target)
     return (key, value) => {
-      const isCurrent = this.current.state === 'running' || calling.getStore() === this.current
-      if (isCurrent && this.isBuffering) this.queue.emit(key, value, name)
+      const { state } = this.current
+      const isBuffered = state === 'running' || (state === 'waiting' && calling.getStore() === this.current)
+      if (isBuffered) this.queue.emit(key, value, name)
       else target(key, value)
     }
   }
@@ -75,10 +76,6 @@ export class BufferedEmits {
     return Object.defineProperty(guarded, 'length', { value: map.length })
   }
 
-  private get isBuffering(): boolean {
-    return this.current.state === 'running' || this.current.state === 'waiting'
-  }
-
   private succeed(result: unknown): unknown {
     this.current.state = 'succeeded'
     this.flush()
@@ -92,7 +89,7 @@ export class BufferedEmits {
     if (this.context.store.scratch.failure) throw error
     if (wasUnguarded) {
       throw new RiffleError(
-        message`${headlineOf(error)}\nThe record cannot be skipped, because a pair of its was not plain data and has been written.`,
+        message`${headlineOf(error)}\nThe record cannot be skipped, because one of its pairs was not plain data and has been written.`,
         { cause: error },
       )
     }

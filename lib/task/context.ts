@@ -4,9 +4,8 @@ import { RiffleError, UsageError } from '../base/errors.js'
 import type { Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
 import type { Batch, Place } from '../input/format.js'
-import type { OutputFormat } from '../output/format.js'
 import type { AsyncTracker } from './async-tracker.js'
-import type { Emit, Task } from './definition.js'
+import type { Task } from './definition.js'
 import type { Emitter } from './emitter.js'
 import type { WorkerState } from './worker-state.js'
 
@@ -14,11 +13,10 @@ import type { WorkerState } from './worker-state.js'
 const MAX_COUNTERS = 10_000
 
 /** What a `task` is built from. */
-export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'params' | 'signal' | 'status'> {
+export interface TaskServices extends Pick<Task, 'id' | 'phase' | 'index' | 'params' | 'status'> {
   readonly metrics: Metrics
   readonly workerState: WorkerState
   readonly sideFiles: Readonly<Record<string, string>>
-  output(name: string, format?: OutputFormat): Emit
 }
 
 /** What the calls to one `map` or `reduce` function share. */
@@ -42,19 +40,21 @@ export class TaskContext implements Task {
   readonly phase: Task['phase']
   readonly index: number
   readonly params: Task['params']
-  readonly signal: AbortSignal
   state: unknown = undefined
   /** The batch being mapped. */
   origin: Origin | undefined = undefined
   /** Whether job code has read `file`, and so may depend on what its input is called. */
   fileWasRead = false
 
-  constructor(private readonly services: TaskServices) {
+  constructor(
+    private readonly services: TaskServices,
+    readonly signal: AbortSignal,
+    readonly output: Task['output'],
+  ) {
     this.id = services.id
     this.phase = services.phase
     this.index = services.index
     this.params = services.params
-    this.signal = services.signal
   }
 
   get file(): string | undefined {
@@ -90,8 +90,6 @@ export class TaskContext implements Task {
     this.services.workerState.markAlive()
     this.services.status(String(text))
   }
-
-  readonly output = (name: string, format?: OutputFormat): Emit => this.services.output(name, format)
 
   readonly sideFile = (name: string): string => {
     const { sideFiles } = this.services

@@ -35,13 +35,13 @@ export function uncaughtError(thrown: unknown): JobError {
 
 /** `where` names the record, key or stage. `advice` is a last line. */
 export function jobError(thrown: unknown, where: string, advice?: Message): JobError {
-  const source = ['', ...sourceOf(thrown)].join('\n')
+  const source = ['', ...describeThrowSite(thrown)].join('\n')
   const lines = message`${where}: ${mapText(headlineOf(thrown), printableLines)}${source}`
   return new JobError(advice ? message`${lines}\n${advice}` : lines, { cause: thrown })
 }
 
-/** The innermost frame that is the job's own, or else one in a package that it uses. */
-function sourceOf(thrown: unknown): string[] {
+/** Lines that show the innermost frame in the job's own code, or else one in a package that it uses. */
+function describeThrowSite(thrown: unknown): string[] {
   if (!(thrown instanceof Error) || !thrown.stack) return []
   // The message may quote the input, and text from there must not be taken for a frame.
   const trace = thrown.stack.slice(thrown.stack.indexOf(thrown.message) + thrown.message.length)

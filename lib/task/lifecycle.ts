@@ -19,7 +19,7 @@ import type { Step } from './step.js'
 import { WorkerState } from './worker-state.js'
 
 /** What a task needs from the place where it runs. */
-export interface TaskHost extends Omit<TaskServices, 'signal' | 'output'> {
+export interface TaskHost extends TaskServices {
   readonly lateEmits: LateEmits
   /** Where a named output's pairs go. It is called once for each name. Without it, `task.output()` throws. */
   readonly openOutput?: (name: string, format?: OutputFormat) => EmitterSink
@@ -33,23 +33,15 @@ export type InProcessHost = Omit<TaskHost, 'id' | 'phase' | 'index' | 'workerSta
 /** A task that no runner watches. `name` goes into its id. */
 export function inProcessTask(name: string, step: Step, phase: Task['phase'], host: InProcessHost) {
   const id = `attempt_${name}_${phase[0]}_000000_0`
-  return new TaskLifecycle(step, {
-    ...host,
-    id,
-    phase,
-    index: 0,
-    workerState: new WorkerState(),
-    status() {},
-  })
+  const workerState = new WorkerState()
+  return new TaskLifecycle(step, { ...host, id, phase, index: 0, workerState, status() {} })
 }
-
-const passThrough = (emit: Emit) => emit
 
 /** One task's calls to job code. */
 export class TaskLifecycle {
   readonly task: TaskContext
   /** Wraps the `emit` of each named output. `--skip-bad` uses it to buffer their pairs. */
-  interceptOutput: (emit: Emit, name: string) => Emit = passThrough
+  interceptOutput?: (emit: Emit, name: string) => Emit
   protected readonly controller = new AbortController()
   private state: 'running' | 'cleaning up' | 'ended' | 'aborted' = 'running'
   private readonly emitters: Emitter[] = []
@@ -61,7 +53,7 @@ export class TaskLifecycle {
     private readonly host: TaskHost,
   ) {
     const output = (name: string, format?: OutputFormat) => this.namedOutput(name, format)
-    this.task = new TaskContext({ ...host, signal: this.controller.signal, output })
+    this.task = new TaskContext(host, this.controller.signal, output)
   }
 
   /** Runs `setup` and then `work`, and aborts the task if either fails. */
@@ -115,9 +107,10 @@ export class TaskLifecycle {
     let reduction: Reduction | undefined
     try {
       reduction = this.startReduction(encoding, new Cursor(blocks), emitter)
-      for (let hasMore = true; hasMore; this.task.signal.throwIfAborted()) {
+      for (let hasMore = true; hasMore; ) {
         hasMore = await reduction.slice()
         await afterSlice?.(reduction)
+        this.task.signal.throwIfAborted()
       }
     } catch (error) {
       const key = reduction?.key
@@ -149,7 +142,7 @@ export class TaskLifecycle {
     lateEmits.watch(emitters, openOutput ? task : undefined)
   }
 
-  /** Aborts `task.signal`. If the task has not ended, drops all further emits and runs `cleanup` if it is due. */
+  /** Aborts `task.signal`. If the task has not ended, drops all further emits and runs `cleanup` unless it has begun. */
   async abort(reason: unknown): Promise<void> {
     const { state } = this
     if (state !== 'ended') {
@@ -174,12 +167,8 @@ export class TaskLifecycle {
   }
 
   callContext(emitter: Emitter): CallContext {
-    return {
-      emitter,
-      task: this.task,
-      workerState: this.host.workerState,
-      tracker: this.host.lateEmits.tracker,
-    }
+    const { workerState, lateEmits } = this.host
+    return { emitter, task: this.task, workerState, tracker: lateEmits.tracker }
   }
 
   protected startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {
@@ -191,7 +180,7 @@ export class TaskLifecycle {
     this.state = state
     for (const mapper of this.mappers.splice(0)) mapper.destroy?.()
     this.emitters.length = 0
-    this.interceptOutput = passThrough
+    this.interceptOutput = undefined
   }
 
   private namedOutput(name: string, format?: OutputFormat): Emit {
@@ -205,6 +194,6 @@ export class TaskLifecycle {
       emitter = new Emitter(openOutput(copy, format), lateEmits)
       this.namedEmitters.set(copy, emitter)
     }
-    return this.interceptOutput(emitter.emit, name)
+    return this.interceptOutput?.(emitter.emit, name) ?? emitter.emit
   }
 }

@@ -2,9 +2,9 @@
 // from a hash table that the worker's next task adds to.
 
 import { bytesOf } from '../scratch/memory-files.js'
+import type { Collector } from '../shuffle/collector.js'
 import { collectorFor, HashingCollector } from '../shuffle/hashing-collector.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import type { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { KeptTable } from './buffer.js'
 import type { TaskEnvironment } from './environment.js'
 import { shuffleContextFor } from './shuffle-context.js'
@@ -17,7 +17,7 @@ type KeepOptions = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBy
 
 /** One attempt's collector. */
 export class MapOutput {
-  readonly collector: SortingCollector
+  readonly collector: Collector
   private readonly earlier?: KeptTable
   private readonly budgetBytes: number
 
@@ -40,17 +40,13 @@ export class MapOutput {
     const tasks = [...(this.earlier?.tasks ?? []), task]
     const mayKeep = options.keepsTable && tasks.length < MAX_TASKS_IN_TABLE
     const table = mayKeep && collector instanceof HashingCollector ? collector.keepTable() : undefined
-    if (!table) return { runs: await this.makeRuns(), tasks }
+    if (!table) return this.makeRuns(tasks)
     this.environment.buffer.kept = { table, tasks }
     return { runs: [], tasks: [] }
   }
 
-  /** Ends the output of the earlier tasks alone. */
-  async drain(): Promise<MapRuns> {
-    return { runs: await this.makeRuns(), tasks: this.earlier?.tasks ?? [] }
-  }
-
-  private async makeRuns() {
+  /** Makes runs of all the pairs, which are those of `tasks`. */
+  async makeRuns(tasks = this.earlier?.tasks ?? []): Promise<MapRuns> {
     const { buffer, memoryFiles } = this.environment
     const { keepsRunInMemory, reservedBytes = 0 } = this.options
     const { metrics, store } = this.shuffle
@@ -62,7 +58,7 @@ export class MapOutput {
     for (const run of runs) metrics.count('MAP_OUTPUT_MATERIALIZED_BYTES', run.bytes)
     for (const [path, file] of store.scratch.keptInMemory) memoryFiles.made.set(path, file)
     buffer.runsBytes += bytesOf(store.scratch.keptInMemory)
-    return runs
+    return { runs, tasks }
   }
 }
 
@@ -74,7 +70,7 @@ export async function drainTable(
   const shuffle = shuffleContextFor(environment, spec)
   const { metrics, store } = shuffle
   try {
-    const output = await new MapOutput(environment, shuffle, { ...spec, keepsTable: true }).drain()
+    const output = await new MapOutput(environment, shuffle, { ...spec, keepsTable: true }).makeRuns()
     return { ...output, counters: Object.fromEntries(metrics.counters), timings: metrics.timings }
   } finally {
     store.scratch.close()

@@ -12,9 +12,8 @@ import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
 import type { Emitter } from './emitter.js'
 import { headlineOf } from './job-error.js'
-import { type BatchMapper, mapperOf } from './mappers.js'
+import { type BatchMapper, type MapFunction, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
-import type { WorkerState } from './worker-state.js'
 
 /** A batch on its way to the mapper. */
 export interface SplitBatch {
@@ -23,15 +22,6 @@ export interface SplitBatch {
   /** The split's number in its task, and how many of its records came before this batch. */
   readonly split: number
   readonly recordsBefore: number
-}
-
-/** What the mapper is, and where its pairs go. */
-export interface MapStageOptions {
-  readonly input: StepInput
-  readonly sink: PairSink
-  readonly emitter: Emitter
-  readonly workerState: WorkerState
-  readonly skipsBad: boolean
 }
 
 /**
@@ -45,14 +35,17 @@ export class MapStream extends Transform {
 
   constructor(
     private readonly attempt: TaskAttempt,
-    private readonly options: MapStageOptions,
+    input: StepInput,
+    emitter: Emitter,
+    private readonly sink: PairSink,
   ) {
     super({ objectMode: true, highWaterMark: 1 })
-    const { input, emitter, sink } = options
-    this.advice = input.map && !options.skipsBad ? skipAdvice(0) : undefined
+    const skipsBad = attempt.environment.settings.skipBad > 0
+    this.advice = input.map && !skipsBad ? skipAdvice(0) : undefined
+    const mapping = input.map && skipsBad ? { map: this.skippingBad(input.map) } : input
     this.mapper = attempt.startMapper(
       emitter,
-      (context) => input.bulkMap?.(attempt, emitter, sink) ?? mapperOf(this.skippingBad(input), context),
+      (context) => input.bulkMap?.(attempt, emitter, sink) ?? mapperOf(mapping, context),
     )
   }
 
@@ -61,28 +54,27 @@ export class MapStream extends Transform {
   }
 
   override _flush(done: TransformCallback): void {
-    this.options.workerState.idle()
+    this.attempt.environment.workerState.idle()
     this.attempt.endMappers().then(() => done(), done)
   }
 
-  /** Under `--skip-bad`, wraps the input's `map` so that a record for which it throws is skipped. */
-  private skippingBad(input: StepInput): StepInput {
-    if (!input.map || !this.options.skipsBad) return input
-    const { attempt } = this
-    const { sink } = this.options
+  /** For `--skip-bad`: wraps `map` so that a record for which it throws is skipped. */
+  private skippingBad(map: MapFunction): MapFunction {
+    const { attempt, sink } = this
     const { typed, folder } = attempt.spec.destination
     const emits = new BufferedEmits(attempt.shuffle, sink instanceof PartWriter && !typed ? sink : undefined)
     attempt.interceptOutput = (target, name) => emits.intercept(target, name)
-    return { ...input, map: emits.guard(input.map, (error) => this.skipCurrent(error), folder !== undefined) }
+    return emits.guard(map, (error) => this.skipCurrent(error), folder !== undefined)
   }
 
   private async mapBatch(item: SplitBatch): Promise<void> {
-    const { attempt } = this
-    const { sink, workerState } = this.options
+    const { attempt, sink } = this
+    const { workerState } = attempt.environment
+    const { metrics } = attempt.shuffle
     const { batch, reader } = item
     this.current = item
     attempt.task.origin = { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
-    attempt.shuffle.metrics.start('mapping')
+    metrics.start('mapping')
     workerState.startBatch(item.split, item.recordsBefore)
     if (batch instanceof LineBatch)
       setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: workerState })
@@ -97,23 +89,23 @@ export class MapStream extends Transform {
     }
     workerState.idle()
     // While this waits, the next batch is read. A collector that spills times that itself.
-    attempt.shuffle.metrics.start('reading')
+    metrics.start('reading')
     await reader.reportRejected()
     const settling = sink.settle()
-    if (settling && sink instanceof PartWriter) attempt.shuffle.metrics.start('writing')
+    if (settling && sink instanceof PartWriter) metrics.start('writing')
     await (settling ?? maybeYield())
-    attempt.shuffle.metrics.start('reading')
+    metrics.start('reading')
   }
 
   private skipCurrent(error: unknown): void {
     const item = this.current as SplitBatch
-    const place = item.batch.place(this.options.workerState.index)
+    const place = item.batch.place(this.attempt.environment.workerState.index)
     this.advice = item.reader.skip(badRecord(place, this.textOf(item), headlineOf(error)))
     if (this.advice) throw error
   }
 
   private textOf({ batch }: SplitBatch): string {
-    const { index } = this.options.workerState
+    const { index } = this.attempt.environment.workerState
     return batch.text?.(index) ?? describe(batch.records[index])
   }
 }

@@ -7,8 +7,7 @@ import { SegmentSplitReader } from '../input/segment-split-reader.js'
 import type { Split } from '../input/split.js'
 import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
-import type { BlockStore } from '../scratch/blocks.js'
-import { readBlocks } from '../scratch/blocks.js'
+import { type BlockStore, readBlocks } from '../scratch/blocks.js'
 import { TaskAttempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
 import { notingKeyTypes } from './key-types.js'
@@ -21,7 +20,7 @@ import type { WorkerState } from './worker-state.js'
 /** As in Hadoop, the last third of a map task's progress is its sort. */
 const READING_SHARE = 2 / 3
 
-/** For work that is one part of a larger task, and is read in its own way. */
+/** Under `--state`: one part of a larger map task, with a reader of its own. */
 export interface MapPart {
   /** The number of its split in that task, and how many of that split's records came before it. */
   readonly split: number
@@ -31,12 +30,10 @@ export interface MapPart {
   progress(): number
 }
 
-/** Runs one attempt at a map task. */
 export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: MapPart): Promise<MapResult> {
   const attempt = new TaskAttempt(environment, spec, 'map')
   const { step, shuffle } = attempt
   const { settings, workerState } = environment
-  const input = step.inputs[spec.input]
   const rejects = new Rejects(shuffle.store, spec.skipsLeft, settings.skipBad)
   const { stagedInput } = spec
   const options = readOptions(environment, rejects)
@@ -55,7 +52,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
     await pipeline(
       Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
-      new MapStream(attempt, { input, sink, emitter, workerState, skipsBad: settings.skipBad > 0 }),
+      new MapStream(attempt, step.inputs[spec.input], emitter, sink),
       progressMeter(spec, workerState, (fraction) => {
         workerState.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
@@ -100,7 +97,7 @@ export function readerOf(
   return new SegmentSplitReader(split.file, segment, format, { ...options, store, slots, askRunner })
 }
 
-/** How a job's settings say that its splits are read. */
+/** The options for reading splits that follow from a job's settings. */
 export function readOptions(environment: TaskEnvironment, badRecords: SplitReadOptions['badRecords']) {
   const { encoding, maxRecordBytes, salvage } = environment.settings
   const { codecs, openStream } = environment
@@ -109,7 +106,7 @@ export function readOptions(environment: TaskEnvironment, badRecords: SplitReadO
 
 async function* batchesOf(
   readers: readonly SplitReader<unknown>[],
-  enough = Infinity,
+  sampleRecords = Infinity,
   part?: MapPart,
 ): AsyncGenerator<SplitBatch> {
   for (const [split, reader] of readers.entries()) {
@@ -117,7 +114,7 @@ async function* batchesOf(
     for await (const batch of reader.batches()) {
       yield { batch, reader, split: part?.split ?? split, recordsBefore }
       recordsBefore += countOf(batch)
-      if (recordsBefore >= enough) break
+      if (recordsBefore >= sampleRecords) break
     }
   }
 }

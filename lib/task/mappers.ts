@@ -44,12 +44,10 @@ function functionMapper(map: MapFunction, context: CallContext, oneByOne: boolea
     return undefined
   }
   async function mapAwaiting(records: readonly unknown[], first: Promise<unknown>) {
-    for (
-      let pending: typeof first | undefined = first;
-      pending;
-      pending = mapFrom(records, workerState.index + 1)
-    )
+    for (let pending: typeof first | undefined = first; pending; ) {
       await pending
+      pending = mapFrom(records, workerState.index + 1)
+    }
   }
   return {
     map: ({ records }) =>
@@ -100,7 +98,10 @@ class TransformMapper implements BatchMapper {
       // Most calls finish at once, although Node reports that only on the next tick.
       if (stream.writableLength > 0 && !stream.destroyed) await this.allWritten()
       while (stream.readableLength > 0 && !stream.destroyed) stream.read()
-      if (stream.errored || stream.destroyed) await this.failure()
+      if (stream.errored || stream.destroyed) {
+        await this.ended // throws the stream's own error, if it has one
+        throw new RiffleError('The mapper ended before its input did.')
+      }
     }
   }
 
@@ -121,10 +122,5 @@ class TransformMapper implements BatchMapper {
     return new Promise((resolve) => {
       this.wake = resolve
     })
-  }
-
-  private async failure(): Promise<never> {
-    await this.ended
-    throw new RiffleError('The mapper ended before its input did.')
   }
 }

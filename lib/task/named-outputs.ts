@@ -10,9 +10,9 @@ import { safeOutputName } from '../output/part-files.js'
 import type { PartWriter } from '../output/part-writer.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Arena } from '../shuffle/arena.js'
+import { Collector } from '../shuffle/collector.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
-import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { EmitterSink } from './emitter.js'
 
 const BUFFER_BYTES = 8 << 20
@@ -21,12 +21,12 @@ const PAIRS_PER_SLICE = 256
 /** The named outputs of one attempt. */
 export class NamedOutputs {
   private readonly layout = new KeyLayout()
-  private readonly collector: SortingCollector
+  private readonly collector: Collector
   private readonly outputs = new Map<string, { fileName: string; format: OutputFormat; pairs: number }>()
 
   constructor(store: BlockStore) {
     const context = { store, layout: this.layout, metrics: new Metrics() }
-    this.collector = new SortingCollector(context, new Arena(BUFFER_BYTES))
+    this.collector = new Collector(context, new Arena(BUFFER_BYTES))
   }
 
   /** Starts the output of a name that is new. */

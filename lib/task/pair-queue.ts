@@ -2,17 +2,36 @@
 //
 //   record = (00 | 01 outputName) key | value
 
+import { SLACK, SLACK_BYTES, viewOf } from '../bytes/byte-writer.js'
 import { EncodedKey, type Key, KeyReader, writeKey } from '../bytes/keys.js'
 import { readValue, writeValue } from '../bytes/values.js'
+import type { Block } from '../kernel/block.js'
 import { STRING_KEY } from '../kernel/constants.js'
-import { RecordQueue } from '../shuffle/record-queue.js'
+import type { BlockStore } from '../scratch/blocks.js'
+import { Spool } from '../scratch/spool.js'
+import { Cursor } from '../shuffle/cursor.js'
+import { RecordWriter } from '../shuffle/record.js'
+
+const CHUNK_BYTES = 64 << 10
 
 /** A FIFO of pairs that overflows to scratch. The getters describe the current pair until the next `step`. */
-export class PairQueue extends RecordQueue {
+export class PairQueue {
   /** The named output that the current pair is for, if any. */
   output: string | undefined = undefined
   private keyAt = 0
   private readonly keys = new KeyReader()
+  private cursor = new Cursor(this)
+  private spool: Spool
+  /** The newest pairs. Once the spool is empty, it becomes the `front`, which is read without a copy. */
+  private tail = new RecordWriter()
+  private front = new RecordWriter()
+
+  constructor(
+    private readonly store: BlockStore,
+    private readonly memoryLimitBytes: number,
+  ) {
+    this.spool = new Spool(store, memoryLimitBytes)
+  }
 
   /** Takes a snapshot of the pair, or throws and leaves no trace of it. */
   emit(key: unknown, value: unknown, output?: string): void {
@@ -24,7 +43,10 @@ export class PairQueue extends RecordQueue {
     const valueAt = tail.at
     writeValue(tail, value)
     tail.finish(valueAt)
-    this.added()
+    if (tail.finishedAt < CHUNK_BYTES) return
+    tail.append(SLACK)
+    this.spool.write(tail.written())
+    tail.clear()
   }
 
   /** Moves to the next pair. False while none is waiting. */
@@ -50,5 +72,23 @@ export class PairQueue extends RecordQueue {
   get value(): unknown {
     const { cursor } = this
     return readValue(cursor, cursor.valueAt, cursor.end)
+  }
+
+  /** Drops every waiting pair, and any file that held them. */
+  clear(): void {
+    this.spool.destroy()
+    this.spool = new Spool(this.store, this.memoryLimitBytes)
+    this.tail.clear()
+    this.cursor = new Cursor(this)
+  }
+
+  /** For the cursor: the oldest block of records. */
+  next(): Block | undefined {
+    const bytes = this.spool.read()
+    if (bytes) return { bytes, view: viewOf(bytes), start: 0, end: bytes.length - SLACK_BYTES }
+    if (this.tail.records === 0) return undefined
+    ;[this.front, this.tail] = [this.tail, this.front]
+    this.tail.clear()
+    return this.front.asBlock()
   }
 }

@@ -10,7 +10,6 @@ import type { ReduceResult, ReduceSpec } from './spec.js'
 /** The rest of the buffer's share is for records on their way out, and for the job's own code. */
 const MERGE_SHARE = 0.4
 
-/** Runs one attempt at a reduce task. */
 export function runReduceTask(environment: TaskEnvironment, spec: ReduceSpec): Promise<ReduceResult> {
   const attempt = new TaskAttempt(environment, spec, 'reduce')
   const { shuffle, task } = attempt

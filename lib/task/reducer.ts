@@ -21,7 +21,7 @@ const SLICE_KEYS = 256
 export type RecordEncoding = Pick<ShuffleContext, 'layout' | 'combiner'>
 
 /** What a Reducer calls. */
-export interface ReducerOptions extends CallContext {
+interface ReducerOptions extends CallContext {
   /** Without it, every value is emitted under its key. */
   readonly reduce?: Reduce
   /** With no `reduce`: whether records may be emitted undecoded. By default, all but a combiner's states. */
@@ -112,7 +112,7 @@ export class Reducer implements ValueSource {
       if (sharedLength(view, keyAt, view, keyStart(view, next), length) === length) continue
       if (this.records - this.groupStart > this.heavyKeys.above) {
         this.copyGroupKey(at)
-        this.noteHeavyKey()
+        this.addHeavyKey()
       }
       this.groups++
       this.groupStart = this.records
@@ -185,10 +185,10 @@ export class Reducer implements ValueSource {
     this.bytes += cursor.end - cursor.start
     this.hasRecord = cursor.step()
     this.inGroup = this.hasRecord && cursor.startsWith(this.group)
-    if (!this.inGroup && this.records - this.groupStart > this.heavyKeys.above) this.noteHeavyKey()
+    if (!this.inGroup && this.records - this.groupStart > this.heavyKeys.above) this.addHeavyKey()
   }
 
-  private noteHeavyKey(): void {
+  private addHeavyKey(): void {
     this.heavyKeys.add(this.key, this.records - this.groupStart)
   }
 }

@@ -38,30 +38,25 @@ export class Values implements IterableIterator<unknown> {
   }
 }
 
-function notAnArray(consequence: string): RiffleError {
-  return new RiffleError(
-    `values is not an array, so it ${consequence}. Use for…of, or [...values] if they fit in memory.`,
-  )
-}
+const USE_A_LOOP = 'Use for…of, or [...values] if they fit in memory.'
+
+const notAnArray = (rest: string) => new RiffleError(`values is not an array, ${rest}`)
 
 // In a job with no types, `emit(key, values[0])` would otherwise emit nothing for every key.
 const refusingArrayFields: ProxyHandler<object> = {
   get(inherited, name, values) {
-    if (name === 'length' || name === 'size') {
-      throw new RiffleError(
-        `values is not an array, and has no ${name}. Count them in a loop, or use combine.`,
-      )
-    }
+    if (name === 'length' || name === 'size')
+      throw notAnArray(`and has no ${name}. Count them in a loop, or use combine.`)
     if (typeof name === 'string' && /^-?\d+$/.test(name)) {
-      throw new RiffleError(
-        `values is not an array, so there is no values[${name}]. Walk them, or take the first with: const [first] = values.`,
-      )
+      const advice = 'Walk them, or take the first with: const [first] = values.'
+      throw notAnArray(`so there is no values[${name}]. ${advice}`)
     }
-    if (name === 'toJSON' || name === Symbol.toPrimitive) throw notAnArray('cannot be turned into text')
+    if (name === 'toJSON' || name === Symbol.toPrimitive)
+      throw notAnArray(`so it cannot be turned into text. ${USE_A_LOOP}`)
     return Reflect.get(inherited, name, values)
   },
   ownKeys() {
-    throw notAnArray('cannot be walked with for…in')
+    throw notAnArray(`so it cannot be walked with for…in. ${USE_A_LOOP}`)
   },
 }
 Object.setPrototypeOf(Values.prototype, new Proxy({}, refusingArrayFields))

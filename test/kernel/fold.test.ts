@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { foldBlock } from '../../dist/lib/kernel/fold.js'
-import { INPUT_BYTES } from '../../dist/lib/kernel/workbench.js'
+import { INPUT_BYTES } from '../../dist/lib/kernel/shared-instance.js'
 import {
   below,
   blockOf,
@@ -35,7 +35,7 @@ test('every form of number is folded, and any other value is left in its place',
   expect(folded.hasRepeats).toBe(true)
 })
 
-test('a block that ends at the last byte of the workbench is taken, and a longer one is not', () => {
+test('a block that ends at the last byte of the input region is taken, and a longer one is not', () => {
   const pairs = below(INPUT_BYTES / 16).map((n) => [sortKey(String(n >> 1).padStart(10)), Buffer.of(0x81)])
   expect(pairsIn(foldBlock(blockOf(pairs), 1))).toEqual(
     pairs.filter((_, n) => n % 2).map(([key]) => [key, floatValue(2)]),

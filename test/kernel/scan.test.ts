@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { scanLines } from '../../dist/lib/kernel/scan.js'
-import { INPUT_BYTES } from '../../dist/lib/kernel/workbench.js'
+import { INPUT_BYTES } from '../../dist/lib/kernel/shared-instance.js'
 import { below, bytesFrom, often } from './records.js'
 
 function model(text, delimiter, isOpen) {

@@ -1,4 +1,4 @@
-// The one instance that a thread shares among calls which keep nothing: bytes go in, and a result comes out.
+// The one instance that a thread shares among stateless calls: bytes go in, and a result comes out.
 // A result lasts only until the next such call, so its caller copies it at once.
 
 import { BLOCK_BYTES, type Block } from './block.js'
@@ -16,18 +16,18 @@ let kernel: Kernel | undefined
 /** Weak, because a block keeps its whole arena alive. */
 let loaded: WeakSet<Block> | undefined
 
-/** The workbench, for a caller that will fill its input. */
-export function workbench(): Kernel {
+/** The shared instance, for a caller that will fill its input. */
+export function sharedKernel(): Kernel {
   loaded = undefined
   kernel ??= new Kernel(layout.end)
   return kernel
 }
 
-/** The workbench with a block as its input, unless the block is too long. It is copied only once. */
-export function workbenchWith(block: Block): Kernel | undefined {
+/** The shared instance with a block as its input, unless the block is too long. It is copied only once. */
+export function sharedKernelWith(block: Block): Kernel | undefined {
   if (block.end - block.start > INPUT_BYTES) return undefined
   if (loaded?.has(block)) return kernel
-  block.bytes.copy(workbench().bytes, INPUT_AT, block.start, block.end)
+  block.bytes.copy(sharedKernel().bytes, INPUT_AT, block.start, block.end)
   loaded = new WeakSet([block])
   return kernel
 }
