@@ -3,7 +3,7 @@
 export const VECTOR_BYTES: u32 = 16
 export const PREFIX_BYTES: u32 = 8
 
-/** Above this, the engine's own copy is worth the call. */
+/** Above this, `memory.copy` is worth the call. */
 const SHORT_COPY_BYTES: u32 = 256
 
 /** Sixteen bytes of ones, and then sixteen of zeros. */

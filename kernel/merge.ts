@@ -70,7 +70,7 @@ export function merge(inputs: usize, count: u32, out: usize, outEnd: usize): usi
 }
 
 /**
- * For a record that is too long for any output: passes over it where it lies. Returns where it starts, and then
+ * For a record that is too long for any output: skips it without copying. Returns where it starts, and then
  * the number of its input if that must now be fed, or else MERGE_IS_FULL, and then where the record ends.
  */
 export function takeWinner(inputs: usize, count: u32): usize {

@@ -44,7 +44,7 @@ export function writeFloat(out: usize, number: f64): usize {
   return out + FLOAT_VALUE_BYTES
 }
 
-/** Writes a number that is not NaN as a key, as lib/bytes/keys.ts draws it. Returns where it ends. */
+/** Writes a number that is not NaN as a key, in the encoding of lib/bytes/keys.ts. Returns where it ends. */
 export function writeNumberKey(out: usize, number: f64): usize {
   const bits = reinterpret<i64>(number === 0 ? 0 : number)
   store<u8>(out, NUMBER_KEY)

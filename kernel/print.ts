@@ -27,11 +27,11 @@ const LETTER_N: u8 = 0x6e
 const LETTER_R: u8 = 0x72
 const LETTER_T: u8 = 0x74
 
-/** In place of where some output ends: it cannot be printed here. */
+/** Returned in place of an end address if the kernel cannot print something. */
 const UNPRINTABLE: usize = 0
 
 /**
- * Prints the records `[from, to)` up to the first that it cannot. Their keys stand after `prefixBytes`.
+ * Prints the records `[from, to)` up to the first that it cannot. Their keys start after `prefixBytes`.
  * Returns where the lines end, and then that first record. They take at most twice the room.
  */
 export function print(from: usize, to: usize, prefixBytes: u32, style: i32, out: usize): usize {

@@ -31,7 +31,7 @@ export function countRepeats(from: usize, to: usize, slots: usize, slotCount: u3
   return out
 }
 
-/** Keys that collide only push each other out, so the seed need be no secret. */
+/** Keys that collide only push each other out, so the seed need not be secret. */
 function homeOf(pair: usize, slotCount: u32): u32 {
   const key = pair + REPEAT_HEAD_BYTES
   const length = load<u8>(pair, 1) as u32
@@ -46,7 +46,7 @@ function enter(pair: usize, slot: usize, out: usize): usize {
   const heldFirst = v128.load(slot)
   const heldSecond = v128.load(slot, 16)
   const times = load<u8>(slot) as u32
-  // With its count set to 1, a pair that is held has the very bytes of a new copy.
+  // With its count set to 1, a cached pair has the same bytes as a new copy.
   const differs = v128.or(v128.xor(i8x16.replace_lane(heldFirst, 0, 1), first), v128.xor(heldSecond, second))
   if (!v128.any_true(differs) && times < (MAX_REPEATS as u32)) {
     store<u8>(slot, times + 1)

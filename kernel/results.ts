@@ -1,4 +1,4 @@
-// A function returns one number. What else a call has to say is left here, for the caller to read at once.
+// A function returns one number. Its other results are left here, for the caller to read before the next call.
 
 export let secondResult: u32 = 0
 export let thirdResult: u32 = 0

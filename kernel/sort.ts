@@ -2,7 +2,7 @@
 //
 //   | index | spare |       a pass scatters a range into the same place of the spare half, and copies it back
 //
-// Ranges that wait their turn are a stack. Each lies in its own part of the spare half, which it does not yet need:
+// Pending ranges form a stack. Each lies in its own part of the spare half, which it does not yet need:
 //
 //   pending = below:u32 (0 at the bottom)  to:u32  depth:u32
 //
@@ -132,7 +132,7 @@ function bucketOf(entry: usize, shift: u64, mask: u32): usize {
   return BUCKETS + 4 * (((prefixIn(entry) >> shift) as u32) & mask)
 }
 
-/** Adds an entry to a bucket's figure, and returns the figure as it was. */
+/** Adds one entry to a bucket's counter, and returns the counter's old value. */
 function advance(bucket: usize): u32 {
   const before = load<u32>(bucket)
   store<u32>(bucket, before + ENTRY_BYTES)

@@ -1,4 +1,4 @@
-// Checks on what a program passes to the library, for the slips that would otherwise give a wrong result quietly.
+// Checks on what a program passes to the library, for mistakes that would silently give a wrong result.
 
 import { UsageError } from './errors.js'
 import { describe } from './text.js'

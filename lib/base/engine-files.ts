@@ -1,9 +1,8 @@
-// Where the engine's own files are. The build joins modules, so another's `import.meta.url` may not be its own path.
+// Where the engine's own files are. The build joins modules, so `import.meta.url` may not be a module's own path.
 
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
-/** The folder of the running engine's modules. */
 export const ENGINE_FOLDER = fileURLToPath(new URL('../..', import.meta.url))
 
 /** The absolute path of a built file, such as `lib/workers/worker.js`. */

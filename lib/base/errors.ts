@@ -2,7 +2,7 @@
 
 import { type Message, spell } from './message.js'
 
-/** A failure whose message is the whole story, so it is shown without a stack. */
+/** A failure that its message fully explains, so it is shown without a stack. */
 export class RiffleError extends Error {
   override name = 'RiffleError'
 

@@ -1,4 +1,4 @@
-// Limits that both the submitting process and the tasks know. They stand alone so that it need not load theirs.
+// Limits that the submitter shares with the tasks. They are here so that it need not load the tasks' modules.
 
 import { UsageError } from './errors.js'
 import { message, option } from './message.js'
@@ -7,10 +7,9 @@ import { formatCount } from './text.js'
 /** The most part files that a job may ask for. */
 export const MAX_REDUCERS = 100_000
 
-/** How many bad records a job's status lists. `--rejects` has them all. */
+/** How many bad records a job's status lists. `--rejects` writes every one. */
 export const REJECTIONS_SHOWN = 5
 
-/** The refusal of a plan with too many tasks. */
 export function tooManyMaps(count: number, limit: number): UsageError {
   const numbers = `${formatCount(count)} exceeds the limit of ${formatCount(limit)}`
   return new UsageError(

@@ -1,4 +1,4 @@
-// A message keeps the options that it names as data, so that each caller is told of them in its own terms:
+// A message keeps the options that it names as data, so that each caller can spell them in its own way:
 // `{ skipBad }` in a program, and `--skip-bad` on the command line.
 
 import { describe } from './text.js'
@@ -36,7 +36,6 @@ export function message(texts: TemplateStringsArray, ...values: (Message | numbe
   })
 }
 
-/** A message as text. */
 export function spell(parts: Message, audience: Audience): string {
   if (typeof parts === 'string') return parts
   const isFlag = ({ ofFormat }: NamedOption) => audience === 'query' || (audience === 'command' && !ofFormat)

@@ -20,7 +20,6 @@ export type Activity = (typeof ACTIVITIES)[number]
 /** Milliseconds spent on each activity. */
 export type Timings = Record<Activity, number>
 
-/** Timings of nothing yet. */
 export function noTimings(): Timings {
   return Object.fromEntries(ACTIVITIES.map((activity) => [activity, 0])) as Timings
 }

@@ -1,2 +1,2 @@
-/** Ends the name of the module that does a bundled file's computed imports, as if it lay beside that file. */
+/** The suffix of the virtual module, beside a bundled file, that resolves that file's computed imports. */
 export const NEIGHBOUR_SUFFIX = '.riffle.mjs'

@@ -35,7 +35,7 @@ export async function paced<T>(work: Sliced<T>, signal?: AbortSignal): Promise<T
   }
 }
 
-/** Runs work to its end at once. */
+/** Runs work to its end without yielding. */
 export function runSync<T>(work: Sliced<T>): T {
   for (;;) {
     const slice = work.next()
@@ -48,7 +48,7 @@ let garbageBytes = 0
 
 let ownsProcess = false
 
-/** Says that this thread is in a process of Riffle's own. In anyone else's, V8's flags and its heap are left alone. */
+/** Call only in Riffle's own processes. In a user's, we must not set V8 flags or force garbage collection. */
 export function ownProcess(): void {
   ownsProcess = true
 }
@@ -69,7 +69,7 @@ export function collectGarbage(scope: 'all' | 'young'): void {
 }
 
 /**
- * Notes Buffers that are about to be dropped. They take no room on the heap, so a loop that only moves
+ * Counts Buffers that are about to be dropped. They take no room on the heap, so a loop that only moves
  * bytes would pile up tens of megabytes of them before V8 saw a reason to collect.
  */
 export function noteGarbage(bytes: number): void {
@@ -81,7 +81,7 @@ export function noteGarbage(bytes: number): void {
 
 let hugeBytes = 0
 
-/** Notes a block that is about to be read. What is made of a huge one outlives the young heap, and would pile up. */
+/** Counts a block that is about to be read. Copies of a huge one outlive the young heap, and would pile up. */
 export function noteBlock(bytes: number): void {
   if (bytes > HUGE_BYTES) hugeBytes += bytes
   if (hugeBytes < 2 * GARBAGE_PER_COLLECTION_BYTES) return

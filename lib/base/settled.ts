@@ -1,4 +1,4 @@
-// When a file's size and times may stand for its content.
+// When a file's size and times can be trusted to show that its content has not changed.
 
 /** Some file systems count time in steps of two seconds. */
 const RACY_MS = 2_500

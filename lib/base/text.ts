@@ -6,7 +6,7 @@ const SAMPLE_CHARS = 120
 const UNSAFE_ON_A_TERMINAL = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 const SHORT_ESCAPES: Record<string, string> = { '\t': '\\t', '\n': '\\n', '\r': '\\r' }
 
-/** Text with its control characters spelled out, so that it cannot drive a terminal. */
+/** Text with its control characters escaped, so that it is safe to write to a terminal. */
 export function printable(text: string): string {
   return text.replace(UNSAFE_ON_A_TERMINAL, (char) => {
     const code = char.charCodeAt(0).toString(16)
@@ -33,7 +33,7 @@ export function describe(value: unknown): string {
   return sampleOf(inspect(value, { depth: 2, maxArrayLength: 8, maxStringLength: 80, breakLength: Infinity }))
 }
 
-/** A whole number with its thousands marked. */
+/** A whole number with thousands separators. */
 export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
 }

@@ -1,4 +1,4 @@
-// Bytes that are handed on where they lie, so that a record costs no object.
+// A reusable view of bytes, so that passing a record on needs no copy and no new object.
 
 import type { Memory } from '../kernel/block.js'
 import { ByteWriter } from './byte-writer.js'
@@ -6,8 +6,8 @@ import { ByteWriter } from './byte-writer.js'
 const NOTHING = new ByteWriter(0)
 
 /**
- * `[start, end)` of memory that has its slack. Its owner moves it from record to record, so whoever is given
- * one must copy what they keep. As a key or a value it is stored as a Buffer would be.
+ * `[start, end)` of memory that ends in `SLACK_BYTES`. Its owner moves it from record to record, so a receiver
+ * must copy what it keeps. As a key or a value it is stored as a Buffer would be.
  */
 export class ByteSpan implements Memory {
   bytes = NOTHING.bytes
@@ -19,7 +19,6 @@ export class ByteSpan implements Memory {
     return this.end - this.start
   }
 
-  /** Moves the span. */
   over({ bytes, view }: Memory, start: number, end: number): this {
     this.bytes = bytes
     this.view = view
@@ -28,7 +27,6 @@ export class ByteSpan implements Memory {
     return this
   }
 
-  /** Appends the bytes to `out`. */
   copyTo(out: ByteWriter): void {
     out.copy(this, this.start, this.end)
   }

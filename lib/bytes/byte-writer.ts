@@ -10,7 +10,6 @@ export const SLACK = Buffer.alloc(SLACK_BYTES)
 export const SHORT_TEXT_CHARS = 48
 const SHORT_COPY_BYTES = 192
 
-/** A view of the same bytes that reads words. */
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 }
@@ -59,13 +58,11 @@ export class ByteWriter implements Memory {
     if (this.at + count > this.room) this.grow(this.at + count)
   }
 
-  /** Appends one byte. */
   byte(value: number): void {
     this.reserve(1)
     this.bytes[this.at++] = value
   }
 
-  /** Appends bytes. */
   append(bytes: Uint8Array): void {
     this.reserve(bytes.length)
     this.bytes.set(bytes, this.at)
@@ -85,7 +82,7 @@ export class ByteWriter implements Memory {
     return written === text.length || text.isWellFormed()
   }
 
-  /** Appends `[start, end)` of memory that has its slack. */
+  /** Appends `[start, end)` of memory that ends in `SLACK_BYTES`. */
   copy(from: Memory, start: number, end: number): void {
     const length = end - start
     this.reserve(length)
@@ -124,7 +121,7 @@ export class ByteWriter implements Memory {
   }
 }
 
-/** The same bytes as a Buffer, which they stop being when they cross a thread. */
+/** A Buffer over the same bytes. One that is sent to another thread arrives as a plain Uint8Array. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 }

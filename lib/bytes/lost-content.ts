@@ -1,4 +1,4 @@
-// Finds what a structured clone would leave behind. A copy has the fields that `Object.keys` lists and the contents
+// Finds what a structured clone would lose. A copy has the fields that `Object.keys` lists and the contents
 // of the built-in containers. It has no private fields, no symbols, and nothing that a class keeps elsewhere.
 
 import { isDeepStrictEqual, types } from 'node:util'
@@ -6,9 +6,9 @@ import { RiffleError } from '../base/errors.js'
 import { describe, printable } from '../base/text.js'
 
 /** Only a deeper value pays for the set that stops a cycle. */
-const UNWATCHED_DEPTH = 3
+const CYCLE_CHECK_DEPTH = 3
 const PRIVATE_FIELD = /\bthis\.#[\w$]+(?![\w$(])/
-const SPELLINGS = ['toJSON', 'toString', 'valueOf']
+const CONVERSIONS = ['toJSON', 'toString', 'valueOf']
 const ERROR_FIELDS: readonly PropertyKey[] = ['stack', 'message', 'cause']
 
 interface Loss {
@@ -20,7 +20,7 @@ interface Loss {
 interface Traits {
   hasPrivateFields: boolean
   hasMembers: boolean
-  /** Its getters, and the methods that spell an instance out. */
+  /** Its getters, and its methods from `CONVERSIONS`. */
   readonly readers: (() => unknown)[]
 }
 
@@ -43,15 +43,15 @@ export function assertCopiesWhole(record: unknown): void {
 function lossIn(value: unknown, depth: number, seen?: Set<object>): Loss | undefined {
   if (typeof value === 'function' || typeof value === 'symbol') return { value, path: [] }
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return undefined
-  const visited = seen ?? (depth < UNWATCHED_DEPTH ? undefined : new Set<object>())
+  const visited = seen ?? (depth < CYCLE_CHECK_DEPTH ? undefined : new Set<object>())
   if (visited?.has(value)) return undefined
   visited?.add(value)
 
   const prototype = Object.getPrototypeOf(value)
   const isPlain = prototype === Object.prototype || prototype === Array.prototype || prototype === null
   if (isPlain ? hasSymbolField(value) : hidesContent(value, prototype)) return { value, path: [] }
-  if (prototype === Object.prototype && holdsOnlyData(value)) return undefined
-  const parts = isPlain ? value : partsOf(value)
+  if (prototype === Object.prototype && hasOnlyScalars(value)) return undefined
+  const parts = isPlain ? value : childrenOf(value)
   const values = Object.values(parts)
   for (let at = 0; at < values.length; at++) {
     const loss = lossIn(values[at], depth + 1, visited)
@@ -61,8 +61,8 @@ function lossIn(value: unknown, depth: number, seen?: Set<object>): Loss | undef
   return undefined
 }
 
-/** The commonest record, which is known for whole without a list of its values. */
-function holdsOnlyData(value: object): boolean {
+/** A fast path for the commonest record, which builds no list of its values. */
+function hasOnlyScalars(value: object): boolean {
   for (const name in value) {
     const field = (value as Record<string, unknown>)[name]
     if (typeof field !== 'string' && typeof field !== 'number' && typeof field !== 'boolean') return false
@@ -75,7 +75,7 @@ function hasSymbolField(value: object): boolean {
   return symbols.length > 0 && symbols.some((name) => Object.prototype.propertyIsEnumerable.call(value, name))
 }
 
-function partsOf(value: object): object {
+function childrenOf(value: object): object {
   if (types.isMap(value) || types.isSet(value)) return [...value]
   return types.isNativeError(value) ? { cause: value.cause } : value
 }
@@ -90,11 +90,11 @@ function hidesContent(value: object, prototype: object): boolean {
   if (names.length > Object.keys(value).length) return true
   if (names.length === 0) return hasMembers
   if (readers.length === 0) return false
-  // A twin has the class and the fields, so whatever it tells differently is kept elsewhere, as in a WeakMap.
-  const twin = Object.setPrototypeOf({ ...value }, prototype)
+  // The copy has the same class and fields, so if a getter differs, it reads from elsewhere, such as a WeakMap.
+  const copy = Object.setPrototypeOf({ ...value }, prototype)
   return readers.some((reader) => {
-    const [before, ofTwin, after] = [value, twin, value].map((one) => answerOf(reader, one))
-    return !isDeepStrictEqual(before, ofTwin) && isDeepStrictEqual(before, after)
+    const [before, ofCopy, after] = [value, copy, value].map((one) => tryRead(reader, one))
+    return !isDeepStrictEqual(before, ofCopy) && isDeepStrictEqual(before, after)
   })
 }
 
@@ -103,7 +103,7 @@ function isBuiltInContainer(value: object): boolean {
   return [isDate, isMap, isSet, isRegExp, isArrayBuffer, isBoxedPrimitive].some((is) => is(value))
 }
 
-function answerOf(reader: () => unknown, instance: object): unknown {
+function tryRead(reader: () => unknown, instance: object): unknown {
   try {
     return [reader.call(instance)]
   } catch {
@@ -120,7 +120,7 @@ function traitsOf(prototype: object): Traits {
     traits.hasPrivateFields ||= PRIVATE_FIELD.test(String(level.constructor))
     traits.hasMembers ||= Reflect.ownKeys(level).some((name) => name !== 'constructor')
     for (const [name, { get, value }] of Object.entries(Object.getOwnPropertyDescriptors(level)))
-      if (get || SPELLINGS.includes(name)) traits.readers.push(get ?? value)
+      if (get || CONVERSIONS.includes(name)) traits.readers.push(get ?? value)
   }
   traitsByPrototype.set(prototype, traits)
   return traits

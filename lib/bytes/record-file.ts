@@ -78,7 +78,7 @@ export interface Block {
   readonly pairs: Buffer
   /** Where `pairs` starts, counted from the marker. */
   readonly pairsAt: number
-  /** Whether stray bytes stand between it and the next marker. */
+  /** Whether stray bytes lie between it and the next marker. */
   readonly hasTail: boolean
 }
 

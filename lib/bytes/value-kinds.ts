@@ -17,7 +17,6 @@ function textPacksExactly(text: string): boolean {
   return text.isWellFormed() && (text.length === 0 || text.charCodeAt(0) !== 0xfeff)
 }
 
-/** Whether msgpackr brings this value back exactly. */
 export function packsExactly(value: unknown, depth = 0): boolean {
   if (typeof value === 'string') return textPacksExactly(value)
   if (typeof value === 'number') return !Object.is(value, -0)
@@ -65,7 +64,7 @@ function notAValue(value: unknown): RiffleError {
   )
 }
 
-/** About how much memory a value takes, erring high. */
+/** An upper estimate of the memory that a value takes. */
 export function sizeOf(value: unknown, depth = 0, seen?: Set<object>): number {
   if (typeof value === 'string') return 24 + 2 * value.length
   if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? 32 : 16

@@ -65,7 +65,7 @@ function writeSpan(out: ByteWriter, value: ByteSpan): void {
   value.copyTo(out)
 }
 
-/** Appends a number in the one form that can hold any. */
+/** Appends a number as a float, even if it has a shorter form. */
 export function writeFloat(out: ByteWriter, value: number): void {
   out.reserve(FLOAT_VALUE_BYTES)
   out.view.setUint8(out.at, FLOAT_VALUE)

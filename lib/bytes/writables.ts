@@ -6,7 +6,6 @@
 import { isUtf8 } from 'node:buffer'
 import type { ByteWriter } from './byte-writer.js'
 
-/** The package of every class here. */
 export const WRITABLE_PACKAGE = 'org.apache.hadoop.io.'
 
 /** The length of the vint that starts with this byte. */
@@ -189,5 +188,5 @@ const CLASSES = {
 /** A class of `org.apache.hadoop.io` that Riffle reads and writes. */
 export type WritableClass = keyof typeof CLASSES
 
-/** The classes by name. The first that holds a value is the one to use for it. */
+/** The classes by name. A value is written as the first class that can hold it. */
 export const WRITABLES: ReadonlyMap<string, Writable> = new Map(Object.entries(CLASSES))

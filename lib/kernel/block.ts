@@ -15,7 +15,7 @@ export interface Block extends Memory {
   readonly end: number
 }
 
-/** Records in key order. A sorted arena, a run and a merge are all this. */
+/** Records in key order. A sorted arena, a run and a merge each implement this. */
 export interface Blocks {
   /** What a merge should make room for, if that is more than `BLOCK_BYTES`. */
   readonly largestBlockBytes?: number

@@ -14,18 +14,18 @@ export const INT_VALUE = 4
 export const FLOAT_VALUE = 5
 export const STRING_VALUE = 6
 export const SMALL_VALUE = 0x80
-/** Only in a key table's records: its number stands for a state that lives on the JavaScript heap. */
+/** Only in a key table's records: its number is the index of a state that lives on the JavaScript heap. */
 export const BOXED_VALUE = 0x7f
 export const FLOAT_VALUE_BYTES = 9
 
-// Records: kernel/record.ts draws them.
+// Records: kernel/record.ts has their layout.
 export const SHORT_HEADER_BYTES = 4
 export const LONG_HEADER_BYTES = 12
 export const LONG_HEADER = -1
 /** A key or value of this length or more takes the long header. */
 export const LONG_LENGTH = 0xffff
 
-// A queue of texts: kernel/texts.ts draws it.
+// A queue of texts: kernel/texts.ts has its layout.
 export const MAX_TEXTS = 512
 export const TEXT_LENGTHS_AT = 8 * MAX_TEXTS
 export const TEXT_UNITS_AT = 9 * MAX_TEXTS
@@ -37,7 +37,7 @@ export const VALUE_AS_FLOAT = 1
 /** For values that are sorted by themselves. */
 export const VALUE_IN_KEY_TOO = 2
 
-// A cache of repeated pairs: kernel/repeats.ts draws it.
+// A cache of repeated pairs: kernel/repeats.ts has its layout.
 export const REPEAT_SLOT_BYTES = 32
 export const REPEAT_HEAD_BYTES = 3
 export const MAX_REPEATS = 255
@@ -56,7 +56,7 @@ export const PRINT_VERBATIM = 1
 /** Bytes as they are. */
 export const PRINT_RAW = 2
 
-// What a merge stopped for, unless it is the number of an input that is empty.
+// Why a merge stopped. Any other result is the number of an input that is empty.
 export const MERGE_IS_FULL = -1
 export const MERGE_HAS_ENDED = -2
 

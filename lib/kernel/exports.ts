@@ -4,7 +4,6 @@ interface Global {
   readonly value: number
 }
 
-/** What an instance of the kernel offers. */
 export interface KernelExports {
   readonly secondResult: Global
   readonly thirdResult: Global

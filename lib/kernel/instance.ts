@@ -1,5 +1,5 @@
 // An instance of the kernel, with a memory of its own. WebAssembly memory never shrinks, so each piece of work has
-// an instance, and gives the memory back by dropping it. Nor does one grow here, which would detach its views:
+// an instance, and gives the memory back by dropping it. We never grow one either, which would detach its views:
 // work that needs more moves to a larger instance. Pages that are never touched are not resident.
 
 import { readFileSync } from 'node:fs'

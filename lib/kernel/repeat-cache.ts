@@ -1,4 +1,4 @@
-// The memory of a cache that counts repeated pairs. kernel/repeats.ts draws a slot.
+// The memory of a cache that counts repeated pairs. kernel/repeats.ts has a slot's layout.
 //
 //   | queue | slots |
 

@@ -11,7 +11,7 @@ const NON_ASCII_AT = OUTPUT_AT + 8 * INPUT_BYTES
 const CR = 0x0d
 const NO_LINES = new Int32Array()
 
-/** The lines of some bytes that have a terminator. */
+/** The complete lines in some bytes. */
 export interface Lines {
   readonly count: number
   /** Line `n` is `[bounds[2n], bounds[2n + 1])`. What follows the last terminator starts at `bounds[2 * count]`. */
@@ -20,7 +20,6 @@ export interface Lines {
   readonly nonAscii: Int32Array
 }
 
-/** Where to look, and for what. */
 interface ScanOptions {
   /** In place of LF, CRLF and CR. It is matched from the left, without overlap. */
   readonly delimiter?: Uint8Array
@@ -30,7 +29,6 @@ interface ScanOptions {
   readonly isOpen?: boolean
 }
 
-/** Finds the lines in `bytes`. */
 export function scanLines(bytes: Uint8Array, { delimiter, from = 0, isOpen }: ScanOptions = {}): Lines {
   const windows: Lines[] = []
   for (let start = from, lineStart = 0; ; ) {

@@ -17,7 +17,7 @@ export class Tournament {
   private kernel: Kernel
   private outputEnd: number
   private hasStarted = false
-  /** An input whose last record was handed out where it lay, and so could not be fed at the time. */
+  /** An input whose last record was returned in place, so that its next block could not be fed yet. */
   private emptied = MERGE_IS_FULL
 
   /** Each input gets room for blocks of the given size, and more if it turns out to need it. */

@@ -15,10 +15,10 @@ import { CorruptScratchError, type Scratch, type ScratchFile } from './scratch.j
 
 const HEADER_BYTES = 13
 const NONCE_BYTES = 12
-const SEAL_BYTES = NONCE_BYTES + 16
+const NONCE_AND_TAG_BYTES = NONCE_BYTES + 16
 
 /** Only a huge record makes a larger block. It is stored as it is, because a codec would copy it several times. */
-export const LARGE_BLOCK_BYTES = 1 << 20
+const LARGE_BLOCK_BYTES = 1 << 20
 
 /** Where blocks go, and how they are stored. */
 export interface BlockStore {
@@ -43,8 +43,8 @@ export interface BlockFile {
   readonly isInMemory?: boolean
 }
 
-/** Binds a sealed block to its header and its place, so that it cannot be moved. */
-function placeOf(path: string, position: number, header: Buffer): Buffer {
+/** Binds an encrypted block to its header, file and offset, so that it cannot be moved. */
+function associatedData(path: string, position: number, header: Buffer): Buffer {
   return Buffer.concat([header.subarray(4, HEADER_BYTES), Buffer.from(`${basename(path)}@${position}`)])
 }
 
@@ -75,11 +75,11 @@ export class BlockWriter implements BlockFile {
     const isLarge = plain.length > LARGE_BLOCK_BYTES
     const compressed = isLarge ? undefined : store.codec?.compress(plain)
     const packed = compressed && compressed.length < plain.length ? compressed : plain
-    block.view.setUint32(4, packed.length + (store.key ? SEAL_BYTES : 0), true)
+    block.view.setUint32(4, packed.length + (store.key ? NONCE_AND_TAG_BYTES : 0), true)
     block.view.setUint32(8, plain.length, true)
     block.view.setUint8(12, packed === plain ? 0 : 1)
     block.at = HEADER_BYTES
-    const body = store.key ? this.seal(packed, store.key) : packed
+    const body = store.key ? this.encrypt(packed, store.key) : packed
     block.view.setUint32(0, crc32(body, crc32(block.bytes.subarray(4, block.at))), true)
     this.bytes += block.at + body.length
     if (!isLarge) block.append(body)
@@ -95,16 +95,15 @@ export class BlockWriter implements BlockFile {
   }
 
   /** Appends the nonce and tag to the header, and returns what follows them. */
-  private seal(packed: Buffer, key: Uint8Array): Buffer {
+  private encrypt(packed: Buffer, key: Uint8Array): Buffer {
     const nonce = randomBytes(NONCE_BYTES)
-    const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(
-      placeOf(this.path, this.bytes, this.block.bytes),
-    )
-    const sealed = cipher.update(packed)
+    const cipher = createCipheriv('aes-256-gcm', key, nonce)
+    cipher.setAAD(associatedData(this.path, this.bytes, this.block.bytes))
+    const encrypted = cipher.update(packed)
     cipher.final()
     this.block.append(nonce)
     this.block.append(cipher.getAuthTag())
-    return sealed
+    return encrypted
   }
 }
 
@@ -112,7 +111,7 @@ export class BlockWriter implements BlockFile {
 export class BlockReader {
   private stored = new ByteWriter(HEADER_BYTES)
   private readonly plain = new ByteWriter(0)
-  /** Each read takes the next block's header along, which halves the calls. */
+  /** Each read includes the next block's header, which halves the calls. */
   private headerAt = -1
 
   constructor(
@@ -127,7 +126,7 @@ export class BlockReader {
     if (this.headerAt < 0) this.read(stored.bytes.subarray(0, HEADER_BYTES), position)
     else stored.bytes.copyWithin(0, this.headerAt, this.headerAt + HEADER_BYTES)
     const end = HEADER_BYTES + stored.view.getUint32(4, true)
-    if (end > HEADER_BYTES + SEAL_BYTES + file.largestBlockBytes) throw this.corrupt()
+    if (end > HEADER_BYTES + NONCE_AND_TAG_BYTES + file.largestBlockBytes) throw this.corrupt()
 
     const lookahead = position + end < file.bytes ? HEADER_BYTES : 0
     stored.at = HEADER_BYTES
@@ -152,7 +151,7 @@ export class BlockReader {
     return block
   }
 
-  /** Leaves the buffer to the block that lies in it. */
+  /** Starts a new buffer, so that the last block keeps the old one. */
   private dropBuffer(): void {
     this.stored = new ByteWriter(HEADER_BYTES)
     this.headerAt = -1
@@ -162,7 +161,7 @@ export class BlockReader {
     const { codec, key } = this.store
     const plainBytes = this.stored.view.getUint32(8, true)
     if (codec || key) noteGarbage(plainBytes)
-    const packed = key ? this.unseal(body, key) : body
+    const packed = key ? this.decrypt(body, key) : body
     if (this.stored.bytes[12] === 0) return packed
     // A codec's result lasts only until its next call, and a merge holds a block of every run.
     const result = codec?.decompress(packed, plainBytes)
@@ -172,14 +171,13 @@ export class BlockReader {
     return this.plain.written()
   }
 
-  private unseal(body: Buffer, key: Uint8Array): Buffer {
+  private decrypt(body: Buffer, key: Uint8Array): Buffer {
     try {
-      const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES), {
-        authTagLength: 16,
-      })
-      decipher.setAAD(placeOf(this.file.path, this.position, this.stored.bytes))
-      decipher.setAuthTag(body.subarray(NONCE_BYTES, SEAL_BYTES))
-      const packed = decipher.update(body.subarray(SEAL_BYTES))
+      const nonce = body.subarray(0, NONCE_BYTES)
+      const decipher = createDecipheriv('aes-256-gcm', key, nonce, { authTagLength: 16 })
+      decipher.setAAD(associatedData(this.file.path, this.position, this.stored.bytes))
+      decipher.setAuthTag(body.subarray(NONCE_BYTES, NONCE_AND_TAG_BYTES))
+      const packed = decipher.update(body.subarray(NONCE_AND_TAG_BYTES))
       decipher.final()
       return packed
     } catch {

@@ -1,6 +1,6 @@
 // Scratch files that stay in shared memory, so that a job's last runs reach its reducers without the disk.
-// Each has the path that it would have had there. If memory runs short, it is written to that path, and whoever
-// holds it lets go.
+// Each has the path that it would have had there. If memory runs short, it is written to that path, and every
+// thread drops its reference.
 //
 //   memory = isOnDisk:i32  content
 
@@ -9,16 +9,15 @@ import { writeFile } from 'node:fs/promises'
 const FLAG_BYTES = 4
 
 /** A file's content, which a message to another thread shares and does not copy. */
-export type MemoryFile = Uint8Array<SharedArrayBuffer>
+type MemoryFile = Uint8Array<SharedArrayBuffer>
 /** By path. */
 export type MemoryFiles = Map<string, MemoryFile>
 
-/** Room for a file. */
 export function allocateFile(bytes: number): MemoryFile {
   return new Uint8Array(new SharedArrayBuffer(FLAG_BYTES + bytes), FLAG_BYTES)
 }
 
-/** What the files take, or may. */
+/** The memory that is reserved for the files. */
 export function bytesOf(files: MemoryFiles): number {
   return [...files.values()].reduce((total, file) => total + file.buffer.byteLength, 0)
 }
@@ -43,7 +42,7 @@ export async function moveToDisk(files: MemoryFiles): Promise<void> {
   }
 }
 
-/** Lets go of the files that another thread has moved to disk. */
+/** Forgets the files that another thread has moved to disk. */
 export function dropMoved(files: MemoryFiles): void {
   for (const [path, file] of files) if (Atomics.load(flagOf(file), 0) === 1) files.delete(path)
 }

@@ -12,7 +12,7 @@ import type { RunContext } from './run.js'
 export class CombinedBlocks implements Blocks {
   private readonly out = new RecordWriter()
   private readonly folded = new RecordWriter()
-  /** The first record of the key that the next record may share. */
+  /** The first record of the current key, which the next record may also have. */
   private readonly open = new RecordWriter()
   /** How many records that key has had, and their state if they are more than one. */
   private openRecords = 0

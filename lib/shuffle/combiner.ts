@@ -53,10 +53,9 @@ export interface Combiner extends Aggregator<unknown, unknown, unknown> {
   readonly finished: 'all' | 'numbers' | 'none'
 }
 
-/** The two ways to write `combine`. */
 export type Combine = ((a: never, b: never) => unknown) | Aggregator<never, never, unknown>
 
-/** A string or NaN would spoil its key's result without a word, so `combiner` refuses it. */
+/** A string or NaN would silently corrupt its key's result, so `combiner` refuses it. */
 export function summandFor(combiner: string, value: unknown): number | bigint {
   if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isNaN(value))) return value
   throw new RiffleError(`${combiner} cannot take ${describe(value)}. Emit a number or a bigint.`)
@@ -105,7 +104,7 @@ export function combinerOf(combine: Combine): Combiner {
   }
 }
 
-/** Merges two states, catching the commonest slip: a combiner that changes `a` and returns nothing. */
+/** Merges two states, catching the commonest mistake: a combiner that changes `a` and returns nothing. */
 export function mergeStates(combiner: Combiner, a: unknown, b: unknown): unknown {
   const merged = combiner.merge(a, b)
   if (merged === undefined && a !== undefined && b !== undefined) {

@@ -10,12 +10,12 @@ interface Scaled {
   readonly hasBigint: boolean
 }
 
-/** An exact sum. A number or a bigint is its own. */
+/** An exact sum. A number or a bigint is a total of one term. */
 export type Total = number | bigint | Expansion | Scaled
 
 const UNIT_BITS = 1074n
 const MANTISSA_BITS = 53
-/** No count of floats below this can overflow. */
+/** No realistic number of floats below this can overflow when added. */
 const SAFE_MAGNITUDE = 2 ** 900
 
 /** It may change `a`. */

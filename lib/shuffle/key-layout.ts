@@ -13,7 +13,7 @@ const PARTITION_BYTES = 4
 export const byItself = (value: unknown) => value
 
 /** What a job adds to its keys. */
-export interface KeyLayoutOptions {
+interface KeyLayoutOptions {
   partition?: (key: Key, reducers: number) => number
   reducers?: number
   valueOrder?: (value: unknown) => unknown
@@ -21,7 +21,7 @@ export interface KeyLayoutOptions {
 
 /** Writes and reads the parts of a job's sort keys. */
 export class KeyLayout {
-  /** How many bytes stand before the key. */
+  /** How many bytes come before the key. */
   readonly prefixBytes: number
   private readonly partition: KeyLayoutOptions['partition']
   private readonly valueOrder: KeyLayoutOptions['valueOrder']

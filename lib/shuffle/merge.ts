@@ -22,7 +22,7 @@ export interface ShuffleContext extends RunContext {
   readonly mergeWidth?: number
 }
 
-/** The records of several inputs, in one order. Of equal keys, the earlier input's come first. */
+/** The records of several inputs, in one order. Ties go to the earlier input. */
 class MergedBlocks implements Blocks {
   private tournament?: Tournament
 
@@ -49,7 +49,7 @@ class MergedBlocks implements Blocks {
   }
 }
 
-/** Several inputs as one, with the combiner applied again. A lone one needs that only if it `isUncombined`. */
+/** Several inputs as one, with the combiner applied again. A single input needs that only if it `isUncombined`. */
 export function mergeBlocks(
   context: ShuffleContext,
   inputs: readonly Blocks[],

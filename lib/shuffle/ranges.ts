@@ -40,7 +40,7 @@ function rangesBetween(cuts: readonly Buffer[]): KeyRange[] {
   return [undefined, ...cuts].map((from, index) => ({ from, to: cuts.at(index) }))
 }
 
-/** Sampled keys, each with the bytes of records that it stands for. */
+/** Sampled keys, each weighted by the bytes of records that it represents. */
 function weighedKeys(store: BlockStore, runs: readonly Run[]): { key: Buffer; bytes: number }[] {
   const spacing = runs.reduce((total, run) => total + run.plainBytes, 0) / MAX_CANDIDATES
   const weighed: { key: Buffer; bytes: number }[] = []

@@ -1,4 +1,4 @@
-// Reading and writing single records, whose bytes kernel/record.ts draws.
+// Reading and writing single records, whose layout is in kernel/record.ts. `at` is where a record starts.
 //
 //   sortKey = partition:u32be?  key  valueOrder?
 
@@ -8,24 +8,20 @@ import { writeValue } from '../bytes/values.js'
 import type { Block, Memory } from '../kernel/block.js'
 import { LONG_HEADER, LONG_HEADER_BYTES, LONG_LENGTH, SHORT_HEADER_BYTES } from '../kernel/constants.js'
 
-/** Where the key of the record at `at` starts. */
 export function keyStart(view: DataView, at: number): number {
   return at + (view.getInt32(at, true) === LONG_HEADER ? LONG_HEADER_BYTES : SHORT_HEADER_BYTES)
 }
 
-/** The length of the key of the record at `at`. */
 export function keyLength(view: DataView, at: number): number {
   const header = view.getInt32(at, true)
   return header === LONG_HEADER ? view.getInt32(at + 4, true) : header & 0xffff
 }
 
-/** The length of the value of the record at `at`. */
 export function valueLength(view: DataView, at: number): number {
   const header = view.getInt32(at, true)
   return header === LONG_HEADER ? view.getInt32(at + 8, true) : header >>> 16
 }
 
-/** Where the record at `at` ends. */
 export function recordEnd(view: DataView, at: number): number {
   const header = view.getInt32(at, true)
   if (header !== LONG_HEADER) return at + SHORT_HEADER_BYTES + (header & 0xffff) + (header >>> 16)
@@ -60,7 +56,7 @@ export class RecordWriter extends ByteWriter {
   records = 0
   /** Where the last finished record ends. */
   finishedAt = 0
-  /** The longest record so far, if one has been long. */
+  /** The longest record so far that has needed a long header. */
   longestBytes = 0
 
   begin(): void {

@@ -4,7 +4,7 @@ import { BlockReader } from '../scratch/blocks.js'
 import { compareBytes, keyLength, keyStart, recordEnd } from './record.js'
 import { type KeyRange, type Run, type RunContext, samplesOf } from './run.js'
 
-/** The records of a run that lie in a range. Only the blocks around its two ends are looked into. */
+/** The records of a run that lie in a range. Only the blocks around its two ends are searched. */
 export class RunBlocks implements Blocks {
   readonly largestBlockBytes: number
   private readonly reader: BlockReader

@@ -27,7 +27,6 @@ export interface Run extends BlockFile {
   readonly isUncombined?: boolean
 }
 
-/** What writing and reading runs takes. */
 export interface RunContext {
   readonly store: BlockStore
   readonly layout: KeyLayout
@@ -41,7 +40,7 @@ export interface KeyRange {
 }
 
 /** One record of a run's index. */
-export interface Sample {
+interface Sample {
   readonly key: Buffer
   readonly blockAt: number
   /** How many bytes of records come before it. */
@@ -82,7 +81,7 @@ class RunWriter {
     const isWorthABlock = end - start > (3 / 4) * BLOCK_BYTES
     if (isWorthABlock || this.unwritten.at + end - start > BLOCK_BYTES) this.flush()
     this.index(block)
-    // It is then written from where it lies, with the slack that follows it there.
+    // A large block is written without a copy, along with the slack that follows it.
     if (isWorthABlock) this.file.write(bytes.subarray(start, end + SLACK_BYTES))
     else this.unwritten.copy(block, start, end)
   }

@@ -1,5 +1,5 @@
 // Pairs of a short text and a number, on their way to the kernel, which makes records of them: the hot path of
-// most jobs. kernel/texts.ts draws the queue.
+// most jobs. kernel/texts.ts has the queue's layout.
 //
 // V8 compiles a store into a constant array to one instruction, so a thread has just one array. The queue that is
 // in use has its pairs there, and any other has set its own aside.
@@ -10,7 +10,7 @@ import type { Arena } from './arena.js'
 const MAX_KEY_UNITS = 64
 /** Enough to repay a call to the kernel, and few enough to stay in the first-level cache. */
 const FULL_UNITS = 4 << 10
-/** From about here, to join the texts and write them in one call is faster than to copy each unit. */
+/** From about here, joining the texts and writing them in one call is faster than copying each unit. */
 const JOINED_MEAN_UNITS = 10
 /** A text may be a slice of a long one, and keep all of that alive for as long as it is joined. */
 const MAX_JOINED_TEXTS = 16
@@ -22,7 +22,7 @@ const lengths = new Uint8Array(bytes.buffer, TEXT_LENGTHS_AT, MAX_TEXTS)
 const units = new Uint16Array(bytes.buffer, TEXT_UNITS_AT)
 let inUse: TextQueue | undefined
 
-/** Returns all the bits that any of the units has. */
+/** Returns the bitwise OR of the units. */
 function copyUnits(at: number, text: string): number {
   const { length } = text
   let seen = 0
@@ -65,7 +65,7 @@ export class TextQueue {
     return true
   }
 
-  /** Lets go of the strings that it was given. Their pairs stay queued. */
+  /** Drops its references to the strings that it was given. Their pairs stay queued. */
   releaseKeys(): void {
     const { joined } = this
     if (!joined) return

@@ -16,7 +16,6 @@ export interface KeptTable {
   readonly tasks: readonly number[]
 }
 
-/** One thread's buffer. */
 export class TaskBuffer {
   /** Used by one task after another, because fresh pages are slow to touch and slower to give back. */
   readonly arena: Arena
@@ -49,14 +48,13 @@ export class TaskBuffer {
     return (this.settings.bufferAndRunsBytes ?? 0) - usedBytes
   }
 
-  /** Hands the kept table over, so that it is dropped if the attempt fails. */
+  /** Removes and returns the kept table, so that it is dropped if the attempt fails. */
   takeKept(): KeptTable | undefined {
     const { kept } = this
     this.kept = undefined
     return kept
   }
 
-  /** Gives the arena's memory back. */
   release(): void {
     this.kept = undefined
     this.arena.release()

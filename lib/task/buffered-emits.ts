@@ -23,7 +23,6 @@ interface Call {
 /** A named output's `emit` is shared by all calls, so it looks up here which one is using it. */
 const calling = new AsyncLocalStorage<Call>()
 
-/** Buffers what one call to `map` emits, to any output. */
 export class BufferedEmits {
   private readonly queue: PairQueue
   /** By output name. The task's own has none. */

@@ -101,7 +101,6 @@ export class TaskContext implements Task {
   }
 }
 
-/** Whether job code returned something to wait for. */
 export function isPromise(result: unknown): result is PromiseLike<unknown> {
   return result !== undefined && typeof (result as PromiseLike<unknown> | null)?.then === 'function'
 }

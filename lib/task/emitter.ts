@@ -9,7 +9,6 @@ import type { Emit } from './definition.js'
 
 type Role = 'map' | 'reduce'
 
-/** Where an emitter's pairs go. */
 export type EmitterSink = Omit<PairSink, 'settle'>
 
 /** An `emit` that counts its pairs, and throws for one that comes after its task has ended. */

@@ -17,8 +17,7 @@ import type { TaskSettings } from './spec.js'
 import { type Step, stepsOf } from './step.js'
 import type { WorkerState } from './worker-state.js'
 
-/** A loaded job. */
-export interface LoadedJob {
+interface LoadedJob {
   readonly steps: readonly Step[]
   /** Every step's own codecs. */
   readonly codecs: readonly Codec[]

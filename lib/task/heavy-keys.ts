@@ -9,7 +9,6 @@ export const HEAVIEST_KEYS = 10
 /** Enough to tell long URLs apart. */
 export const SHOWN_KEY_CHARS = 400
 
-/** Keeps the heaviest of the keys that it is given. */
 export class HeavyKeys {
   /** Heaviest first. */
   readonly list: KeyCount[] = []

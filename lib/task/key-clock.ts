@@ -1,7 +1,6 @@
 // How long a reduce task can have spent on one key. Reading a clock for each key would slow every job, so it is
 // read for each slice, and the whole of a slice is charged to the last key that began in it.
 
-/** Times the slices of one reduction. */
 export class KeyClock {
   longestMs = 0
   private groups = 0

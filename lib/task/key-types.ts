@@ -16,7 +16,7 @@ function typeOf(key: unknown): string {
   return key instanceof Date ? 'Date' : 'bytes'
 }
 
-/** Notes the type of a key. A null is ignored, because any input may have some. */
+/** Adds the type of a key to `types`. A null is ignored, because any input may have some. */
 export function noteKeyType(types: Set<string>, key: unknown): void {
   if (key === null || types.size >= MAX_TYPES) return
   const plain = plainKey(key)

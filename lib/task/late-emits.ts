@@ -11,7 +11,6 @@ const GRACE_MS = 10_000
 const FIRST_PAUSE_MS = 5
 const LONGEST_PAUSE_MS = 500
 
-/** Whether an emit is `likely` to come, only `possible`, or neither. */
 type Likelihood = 'likely' | 'possible' | undefined
 
 /** Remembers a late emit, because job code may swallow the error. */
@@ -44,7 +43,7 @@ export abstract class LateEmits {
     if (likelihood === 'likely') this.onTimeout()
   }
 
-  /** Is given the emitters of a task that has ended, and the task itself if it can open named outputs. */
+  /** Called with the emitters of a task that has ended, and with the task itself if it can open named outputs. */
   watch(_emitters: readonly object[], _task?: object): void {}
 
   /** Pauses for at most this long, and then says whether an emit may still come. */

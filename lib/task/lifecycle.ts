@@ -19,7 +19,7 @@ import type { Step } from './step.js'
 import { WorkerState } from './worker-state.js'
 
 /** What a task needs from the place where it runs. */
-export interface TaskHost extends TaskServices {
+interface TaskHost extends TaskServices {
   readonly lateEmits: LateEmits
   /** Where a named output's pairs go. It is called once for each name. Without it, `task.output()` throws. */
   readonly openOutput?: (name: string, format?: OutputFormat) => EmitterSink

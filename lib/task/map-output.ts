@@ -15,7 +15,6 @@ const MAX_TASKS_IN_TABLE = 32
 
 type KeepOptions = Pick<MapSpec, 'keepsTable' | 'keepsRunInMemory' | 'reservedBytes'>
 
-/** One attempt's collector. */
 export class MapOutput {
   readonly collector: Collector
   private readonly earlier?: KeptTable
@@ -50,7 +49,7 @@ export class MapOutput {
     const { buffer, memoryFiles } = this.environment
     const { keepsRunInMemory, reservedBytes = 0 } = this.options
     const { metrics, store } = this.shuffle
-    // Streaming lowers the arena's budget, for buffers of its own.
+    // Hadoop Streaming lowers the arena's budget, for buffers of its own.
     const lentBytes = this.budgetBytes - buffer.arena.budgetBytes
     const runs = await this.collector.finish(() =>
       keepsRunInMemory && memoryFiles.mayAdd ? buffer.spareBytes(reservedBytes + lentBytes) : 0,

@@ -18,7 +18,6 @@ import type { EmitterSink } from './emitter.js'
 const BUFFER_BYTES = 8 << 20
 const PAIRS_PER_SLICE = 256
 
-/** The named outputs of one attempt. */
 export class NamedOutputs {
   private readonly layout = new KeyLayout()
   private readonly collector: Collector
@@ -29,7 +28,7 @@ export class NamedOutputs {
     this.collector = new Collector(context, new Arena(BUFFER_BYTES))
   }
 
-  /** Starts the output of a name that is new. */
+  /** Call it once for each name. */
   open(name: string, format: OutputFormat): EmitterSink {
     const output = { fileName: safeOutputName(name), format, pairs: 0 }
     this.outputs.set(name, output)

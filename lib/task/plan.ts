@@ -10,7 +10,6 @@ import type { TaskEnvironment } from './environment.js'
 import type { MapWork } from './spec.js'
 import { assertCanSkipShuffle, type Step } from './step.js'
 
-/** The files and settings that a plan is made from. */
 export interface PlanRequest {
   /** By input name. A job without `inputs` has one, named "". */
   readonly files: Readonly<Record<string, readonly InputFile[]>>
@@ -24,7 +23,7 @@ export interface PlanRequest {
 
 /** A step, without its code. */
 export interface StepShape {
-  /** One "" unless the step has `inputs`. */
+  /** `[""]` unless the step has `inputs`. */
   readonly inputNames: readonly string[]
   /** Undefined if it is to be chosen once the maps are done. */
   readonly reducers?: number
@@ -36,7 +35,7 @@ export interface StepShape {
 
 /** One map task of a job's first step. */
 export interface PlannedMap extends MapWork {
-  /** About how much work it is, in plain bytes. */
+  /** An estimate of its input, in decompressed bytes. */
   readonly weight: number
   readonly canShare?: boolean
 }

@@ -20,7 +20,6 @@ const SLICE_KEYS = 256
 /** How keys and values are stored in the records that are reduced. */
 export type RecordEncoding = Pick<ShuffleContext, 'layout' | 'combiner'>
 
-/** What a Reducer calls. */
 interface ReducerOptions extends CallContext {
   /** Without it, every value is emitted under its key. */
   readonly reduce?: Reduce
@@ -31,7 +30,6 @@ interface ReducerOptions extends CallContext {
 /** A reduce task's work, done a slice at a time. */
 export type Reduction = Pick<Reducer, 'slice' | 'key' | 'groups' | 'records' | 'bytes' | 'heavyKeys'>
 
-/** Reduces a cursor, a slice at a time. */
 export class Reducer implements ValueSource {
   groups = 0
   records = 0

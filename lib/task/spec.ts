@@ -1,4 +1,4 @@
-// What a runner tells a task and what it hears back. All of it is plain data, so it can cross a process.
+// The request that a runner sends to a task, and the result that it gets back. Both are plain data.
 
 import type { Counters, Timings } from '../base/metrics.js'
 import type { SegmentStart, SlotPlan } from '../input/segments.js'
@@ -9,7 +9,6 @@ import type { BlockFile } from '../scratch/blocks.js'
 import type { KeyRange, Run } from '../shuffle/run.js'
 import type { KeyCount } from './status.js'
 
-/** The settings that task code needs. */
 export interface TaskSettings {
   /** What the collector, and later the merge, may take. */
   readonly bufferBytes: number
@@ -37,7 +36,6 @@ export interface MapWork {
   readonly splits: readonly Split[]
 }
 
-/** Where a task's output goes. */
 export interface TaskDestination {
   /** A part file in `folder`; a scratch file, to be read in its turn; or straight to the runner. */
   readonly kind: 'file' | 'staged' | 'live'
@@ -49,7 +47,6 @@ export interface TaskDestination {
   readonly copyBytes?: number
 }
 
-/** One attempt at a task. */
 export interface AttemptSpec {
   readonly id: string
   readonly step: number
@@ -59,9 +56,8 @@ export interface AttemptSpec {
   readonly destination: TaskDestination
 }
 
-/** One attempt at a map task. */
 export interface MapSpec extends AttemptSpec, MapWork {
-  /** How many more bad records the job may pass over. */
+  /** How many more bad records the job may skip. */
   readonly skipsLeft: number
   /** For a later step of a chain: what its one split, a stream, holds. */
   readonly stagedInput?: BlockFile
@@ -69,14 +65,13 @@ export interface MapSpec extends AttemptSpec, MapWork {
   readonly sampleRecords?: number
   /** For a shared input: the part of its one split that this task maps. */
   readonly segment?: SegmentStart
-  /** Whether it may go on with the key table of the worker's last task, and leave its own for the next. */
+  /** Whether it may continue the key table of the worker's last task, and leave its own for the next. */
   readonly keepsTable?: boolean
   readonly keepsRunInMemory?: boolean
   /** How much of the worker's share of memory shared inputs take, with their readers. */
   readonly reservedBytes?: number
 }
 
-/** One attempt at a reduce task. */
 export interface ReduceSpec extends AttemptSpec {
   readonly runs: readonly Run[]
   readonly range: KeyRange
@@ -106,11 +101,10 @@ export interface MapRuns {
   readonly tasks: readonly number[]
 }
 
-/** What a successful map attempt leaves. */
 export interface MapResult extends AttemptResult, MapRuns {
   /** One for each split. */
   readonly accounts: readonly FileAccount[]
-  /** Every record passed over, as NDJSON, and the first few of them. */
+  /** Every skipped record, as NDJSON, and the first few of them. */
   readonly rejects?: BlockFile
   readonly firstRejections: readonly Rejection[]
   /** The types of the keys emitted. Only for a step with several inputs. */
@@ -119,7 +113,6 @@ export interface MapResult extends AttemptResult, MapRuns {
   readonly fileWasRead: boolean
 }
 
-/** What a successful reduce attempt leaves. */
 export interface ReduceResult extends AttemptResult {
   readonly heaviestKeys: readonly KeyCount[]
   /** About the longest that it can have spent on one key. */

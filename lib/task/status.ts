@@ -121,7 +121,7 @@ export interface JobStatus {
   readonly steps: readonly StepStatus[]
   /** The keys with the most values at the reducers. A combiner leaves none heavy. */
   readonly heaviestKeys: readonly HeavyKey[]
-  /** The first few records that were passed over. */
+  /** The first few records that were skipped. */
   readonly rejections: readonly Rejection[]
   readonly error?: string
   /** The input file that the error names. */

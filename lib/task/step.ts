@@ -166,7 +166,6 @@ export function stepsOf(exported: unknown): Step[] {
   return exported.steps.map((definition, index) => stepOf(definition, `Step ${index + 1}`, index > 0))
 }
 
-/** How a step's sort keys are laid out, for this many reducers. */
 export function layoutOf({ partition, valueOrder }: Step, reducers: number | undefined): KeyLayout {
   return new KeyLayout({ partition, valueOrder, reducers })
 }

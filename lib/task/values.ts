@@ -2,7 +2,6 @@
 
 import { RiffleError } from '../base/errors.js'
 
-/** Where the values of each group come from. */
 export interface ValueSource {
   nextValue(group: number): IteratorResult<unknown>
 }

@@ -69,7 +69,7 @@ export class WorkerState {
     this.words[CORES_ARE_BUSY] = Number(busy)
   }
 
-  /** Says that the worker is alive. It is also when the worker frees memory, if it has been asked to. */
+  /** Records a heartbeat, and frees memory if the supervisor has asked for that. */
   markAlive(): void {
     this.words[BEATS]++
     if (this.words[SHORT_OF_MEMORY] === 0) return
@@ -77,7 +77,6 @@ export class WorkerState {
     this.onGcRequest()
   }
 
-  /** Asks the worker to free what it can. */
   requestGc(): void {
     this.words[SHORT_OF_MEMORY] = 1
   }
@@ -107,7 +106,7 @@ export class WorkerState {
     this.words[INDEX]++
   }
 
-  /** Says that no job code is working on a record or a key. */
+  /** Records that no job code is working on a record or a key. */
   idle(): void {
     this.words[SPLIT] = NONE
     this.words[KEY_BYTES] = 0

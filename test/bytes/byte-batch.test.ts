@@ -30,7 +30,7 @@ test('lines that are not ASCII are decoded together as they would be one by one'
   fc.assert(property, { ...SEEDED, numRuns: 60 })
 })
 
-test('a line that is not UTF-8 spoils no other', () => {
+test('a line that is not UTF-8 does not affect the others', () => {
   const good = Buffer.from('é\n'.repeat(20))
   const texts = textsOf(Buffer.concat([good, Buffer.of(0xe4, 0x0a), good]))
   expect(texts).toEqual([...Array(20).fill('é'), '\ufffd', ...Array(20).fill('é')])

@@ -21,7 +21,7 @@ test('a value comes back equal, and shares no memory with its bytes', () => {
   )
 })
 
-test('so do the values that a serialiser is tempted to change', () => {
+test('values that serialisers often change come back equal', () => {
   const cycle = { name: 'loop' }
   cycle.self = cycle
   const sparse = Object.assign([1], { 3: 2 })

@@ -85,7 +85,7 @@ test.for(['a', 'a long key, after which keys are joined'])(
   },
 )
 
-test('queues of long keys that take turns, and let go of their strings at any time, keep their pairs apart', () => {
+test('queues of long keys that take turns, and release their strings at any time, keep their pairs apart', () => {
   const sides = ['left', 'right'].map((name) => ({
     pairs: Array.from({ length: 900 }, (_, index) => [`${name} side, key ${index}`, index]),
     queue: new TextQueue(VALUE_AS_USUAL),

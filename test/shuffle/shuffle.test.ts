@@ -107,7 +107,7 @@ test.each([
   }),
 )
 
-test('a value order sorts within each key, stably, and never parts a key', () =>
+test('a value order sorts within each key, stably, and never splits a key between parts', () =>
   forAll(fc.tuple(key, fc.nat()), async (folder, pairs, options) => {
     const parts = await shuffle(folder, pairs, { ...options, valueOrder: ([order]) => order })
     const expected = groupsOf(pairs).map(([key, all]) => [key, all.toSorted(([a], [b]) => compare(a, b))])
@@ -195,7 +195,7 @@ test('a flipped bit anywhere in a run is noticed', async () => {
   }
 })
 
-test('a merge removes its own intermediate runs, but for those that it still reads', async () => {
+test('a merge removes its own intermediate runs, except those that it still reads', async () => {
   const { folder } = sandbox()
   const context = contextIn(folder, { mergeWidth: 2 })
   const runs = await runsOf(

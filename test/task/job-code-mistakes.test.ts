@@ -184,7 +184,7 @@ describe('--skip-bad', () => {
     expect(stdout.split('\n').length).toBe(5)
   })
 
-  test("gives a format of the job's own the instances that it is given without", async () => {
+  test("passes class instances to the job's own format, as a run without it does", async () => {
     const output = `{ name: 'urls', open: (out) => ({ write: (_, url) => out.text(url.pathname), end() {} }) }`
     const fields = `map: (line, emit) => emit(line, new URL('x:' + line)), reducers: 0, output: ${output}`
     expect((await riffle('run', fields, ['--skip-bad', '3'])).stdout).toBe('aba')
