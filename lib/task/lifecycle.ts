@@ -44,6 +44,7 @@ export class TaskLifecycle {
   interceptOutput?: (emit: Emit, name: string) => Emit
   protected readonly controller = new AbortController()
   private state: 'running' | 'cleaning up' | 'ended' | 'aborted' = 'running'
+  private settingUp?: Promise<unknown>
   private readonly emitters: Emitter[] = []
   private readonly mappers: BatchMapper[] = []
   private readonly namedEmitters = new Map<string, Emitter>()
@@ -68,7 +69,9 @@ export class TaskLifecycle {
   }
 
   async setUp(): Promise<void> {
-    this.task.state = await this.call('In setup', () => this.step.setup?.(this.task as Task))
+    this.settingUp = this.call('In setup', () => this.step.setup?.(this.task as Task))
+    this.task.state = await this.settingUp
+    this.task.signal.throwIfAborted()
   }
 
   /** An emitter for the task's own pairs, which is closed when the task ends. */
@@ -150,8 +153,10 @@ export class TaskLifecycle {
       this.release('aborted')
     }
     this.controller.abort(reason)
+    if (state !== 'running') return
+    await Promise.allSettled([this.settingUp]) // `cleanup` needs whatever `setup` is still opening
     try {
-      if (state === 'running') await this.step.cleanup?.(this.task, () => {})
+      await this.step.cleanup?.(this.task, () => {})
     } catch {
       // The first failure is the one to report.
     }

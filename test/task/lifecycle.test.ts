@@ -52,6 +52,23 @@ describe('mapReduce', () => {
     expect(calls).toEqual([true])
   })
 
+  test("destroyed during the reduce task's setup, gives its state to cleanup and calls no reduce", async () => {
+    const calls = []
+    const operator = mapReduce({
+      async setup({ phase }) {
+        await nextTurn()
+        if (phase === 'reduce') operator.destroy()
+        await nextTurn()
+        return phase
+      },
+      map: (line, emit) => emit(line),
+      reduce: () => void calls.push('reduce'),
+      cleanup: ({ state }) => calls.push(`cleanup of ${state}`),
+    })
+    await new Promise((closed) => operator.end('a').on('close', closed))
+    expect(calls).toEqual(['cleanup of map', 'cleanup of reduce'])
+  })
+
   test('opens a named output once, and refuses a pair that comes after its task', async () => {
     const [opened, keys] = [[], []]
     const output = (name) => {
