@@ -12,7 +12,7 @@ import type { RunContext } from './run.js'
 export class CombinedBlocks implements Blocks {
   private readonly out = new RecordWriter()
   private readonly folded = new RecordWriter()
-  /** The first record of the key that the next record may share. */
+  /** The first record of the current key, which the next record may also have. */
   private readonly open = new RecordWriter()
   /** How many records that key has had, and their state if they are more than one. */
   private openRecords = 0
@@ -45,7 +45,7 @@ export class CombinedBlocks implements Blocks {
       return
     }
     this.count(result.records, result.groups)
-    // The job's combiner may use the workbench too.
+    // The job's combiner may use the kernel's shared instance too, so copy the result out of it.
     const { folded } = this
     folded.clear()
     folded.addRecords(result, result.start, result.end)

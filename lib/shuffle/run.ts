@@ -8,7 +8,7 @@
 
 import type { Metrics } from '../base/metrics.js'
 import type { Sliced } from '../base/pacing.js'
-import { ByteWriter, SLACK_BYTES } from '../bytes/byte-writer.js'
+import { ByteWriter, SLACK, SLACK_BYTES } from '../bytes/byte-writer.js'
 import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
 import { type BlockFile, BlockReader, type BlockStore, BlockWriter } from '../scratch/blocks.js'
 import type { KeyLayout } from './key-layout.js'
@@ -17,7 +17,6 @@ import { keyStart, recordEnd } from './record.js'
 const MAX_SAMPLES = 256
 const MAX_SAMPLE_KEY_BYTES = 1024
 const SAMPLE_HEADER_BYTES = 18
-const SLACK = Buffer.alloc(SLACK_BYTES)
 
 /** A finished run, as plain JSON. */
 export interface Run extends BlockFile {
@@ -28,7 +27,6 @@ export interface Run extends BlockFile {
   readonly isUncombined?: boolean
 }
 
-/** What writing and reading runs takes. */
 export interface RunContext {
   readonly store: BlockStore
   readonly layout: KeyLayout
@@ -42,7 +40,7 @@ export interface KeyRange {
 }
 
 /** One record of a run's index. */
-export interface Sample {
+interface Sample {
   readonly key: Buffer
   readonly blockAt: number
   /** How many bytes of records come before it. */
@@ -83,7 +81,7 @@ class RunWriter {
     const isWorthABlock = end - start > (3 / 4) * BLOCK_BYTES
     if (isWorthABlock || this.unwritten.at + end - start > BLOCK_BYTES) this.flush()
     this.index(block)
-    // It is then written from where it lies, with the slack that follows it there.
+    // A large block is written without a copy, along with the slack that follows it.
     if (isWorthABlock) this.file.write(bytes.subarray(start, end + SLACK_BYTES))
     else this.unwritten.copy(block, start, end)
   }

@@ -19,7 +19,7 @@ import type { Step } from './step.js'
 import { WorkerState } from './worker-state.js'
 
 /** What a task needs from the place where it runs. */
-export interface TaskHost extends Omit<TaskServices, 'signal' | 'output'> {
+interface TaskHost extends TaskServices {
   readonly lateEmits: LateEmits
   /** Where a named output's pairs go. It is called once for each name. Without it, `task.output()` throws. */
   readonly openOutput?: (name: string, format?: OutputFormat) => EmitterSink
@@ -33,25 +33,18 @@ export type InProcessHost = Omit<TaskHost, 'id' | 'phase' | 'index' | 'workerSta
 /** A task that no runner watches. `name` goes into its id. */
 export function inProcessTask(name: string, step: Step, phase: Task['phase'], host: InProcessHost) {
   const id = `attempt_${name}_${phase[0]}_000000_0`
-  return new TaskLifecycle(step, {
-    ...host,
-    id,
-    phase,
-    index: 0,
-    workerState: new WorkerState(),
-    status() {},
-  })
+  const workerState = new WorkerState()
+  return new TaskLifecycle(step, { ...host, id, phase, index: 0, workerState, status() {} })
 }
-
-const passThrough = (emit: Emit) => emit
 
 /** One task's calls to job code. */
 export class TaskLifecycle {
   readonly task: TaskContext
   /** Wraps the `emit` of each named output. `--skip-bad` uses it to buffer their pairs. */
-  interceptOutput: (emit: Emit, name: string) => Emit = passThrough
+  interceptOutput?: (emit: Emit, name: string) => Emit
   protected readonly controller = new AbortController()
   private state: 'running' | 'cleaning up' | 'ended' | 'aborted' = 'running'
+  private settingUp?: Promise<unknown>
   private readonly emitters: Emitter[] = []
   private readonly mappers: BatchMapper[] = []
   private readonly namedEmitters = new Map<string, Emitter>()
@@ -61,7 +54,7 @@ export class TaskLifecycle {
     private readonly host: TaskHost,
   ) {
     const output = (name: string, format?: OutputFormat) => this.namedOutput(name, format)
-    this.task = new TaskContext({ ...host, signal: this.controller.signal, output })
+    this.task = new TaskContext(host, this.controller.signal, output)
   }
 
   /** Runs `setup` and then `work`, and aborts the task if either fails. */
@@ -76,7 +69,9 @@ export class TaskLifecycle {
   }
 
   async setUp(): Promise<void> {
-    this.task.state = await this.call('In setup', () => this.step.setup?.(this.task as Task))
+    this.settingUp = this.call('In setup', () => this.step.setup?.(this.task as Task))
+    this.task.state = await this.settingUp
+    this.task.signal.throwIfAborted()
   }
 
   /** An emitter for the task's own pairs, which is closed when the task ends. */
@@ -115,9 +110,10 @@ export class TaskLifecycle {
     let reduction: Reduction | undefined
     try {
       reduction = this.startReduction(encoding, new Cursor(blocks), emitter)
-      for (let hasMore = true; hasMore; this.task.signal.throwIfAborted()) {
+      for (let hasMore = true; hasMore; ) {
         hasMore = await reduction.slice()
         await afterSlice?.(reduction)
+        this.task.signal.throwIfAborted()
       }
     } catch (error) {
       const key = reduction?.key
@@ -149,7 +145,7 @@ export class TaskLifecycle {
     lateEmits.watch(emitters, openOutput ? task : undefined)
   }
 
-  /** Aborts `task.signal`. If the task has not ended, drops all further emits and runs `cleanup` if it is due. */
+  /** Aborts `task.signal`. If the task has not ended, drops all further emits and runs `cleanup` unless it has begun. */
   async abort(reason: unknown): Promise<void> {
     const { state } = this
     if (state !== 'ended') {
@@ -157,8 +153,10 @@ export class TaskLifecycle {
       this.release('aborted')
     }
     this.controller.abort(reason)
+    if (state !== 'running') return
+    await Promise.allSettled([this.settingUp]) // `cleanup` needs whatever `setup` is still opening
     try {
-      if (state === 'running') await this.step.cleanup?.(this.task, () => {})
+      await this.step.cleanup?.(this.task, () => {})
     } catch {
       // The first failure is the one to report.
     }
@@ -174,12 +172,8 @@ export class TaskLifecycle {
   }
 
   callContext(emitter: Emitter): CallContext {
-    return {
-      emitter,
-      task: this.task,
-      workerState: this.host.workerState,
-      tracker: this.host.lateEmits.tracker,
-    }
+    const { workerState, lateEmits } = this.host
+    return { emitter, task: this.task, workerState, tracker: lateEmits.tracker }
   }
 
   protected startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {
@@ -191,7 +185,7 @@ export class TaskLifecycle {
     this.state = state
     for (const mapper of this.mappers.splice(0)) mapper.destroy?.()
     this.emitters.length = 0
-    this.interceptOutput = passThrough
+    this.interceptOutput = undefined
   }
 
   private namedOutput(name: string, format?: OutputFormat): Emit {
@@ -205,6 +199,6 @@ export class TaskLifecycle {
       emitter = new Emitter(openOutput(copy, format), lateEmits)
       this.namedEmitters.set(copy, emitter)
     }
-    return this.interceptOutput(emitter.emit, name)
+    return this.interceptOutput?.(emitter.emit, name) ?? emitter.emit
   }
 }
