@@ -42,7 +42,7 @@ async function locateRecord(
 
 export const METHODS = { planJob, shareInput, runMapTask, drainTable, cutRanges, runReduceTask, locateRecord }
 
-/** A later layer adds to this interface, and names the module that exports its `METHODS` in the `WorkerConfig`. */
+/** A later layer adds to this interface, and names the module that exports its methods in `extraMethods`. */
 export interface Methods extends Readonly<typeof METHODS> {}
 
 export type Method = keyof Methods

@@ -11,7 +11,7 @@ import { usableCores } from './machine.js'
 import { type MemoryPlan, replanMemory } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
 import { killGroup } from './process-group.js'
-import type { Answer, FromSupervisor, FromWorker, Question, ToSupervisor, WorkerConfig } from './protocol.js'
+import type { Answer, FromSupervisor, Question, ToSupervisor, WorkerConfig } from './protocol.js'
 import { takeSupervisor } from './supervisor-process.js'
 
 /** How long running attempts get for their `cleanup` when the job is stopped. */
@@ -40,6 +40,7 @@ export interface CallHooks {
 }
 
 interface Call {
+  readonly id: number
   readonly hooks: CallHooks
   readonly settled: Promise<unknown>
   resolve(result: unknown): void
@@ -55,6 +56,7 @@ export class WorkerPool {
   private readonly calls: (Call | undefined)[]
   /** Calls that wait for an idle worker, which happens only after the pool has shrunk. */
   private readonly queued: (() => void)[] = []
+  private lastCallId = 0
   private isShrinking = false
   /** Whether the workers' process may hold memory that a restart with one worker would free. */
   private hasLeftovers = false
@@ -129,9 +131,10 @@ export class WorkerPool {
     const settled = new Promise((resolve, reject) => {
       settle = { resolve, reject }
     })
-    this.calls[worker] = { ...settle, settled, hooks, silentMs: 0, questions: 0 }
+    const id = ++this.lastCallId
+    this.calls[worker] = { ...settle, id, settled, hooks, silentMs: 0, questions: 0 }
     hooks.started?.(worker)
-    this.send({ type: 'relay', worker, message: { type: 'call', method, argument } })
+    this.send({ type: 'relay', worker, message: { type: 'call', id, method, argument } })
     return settled as Promise<ResultOf<M>>
   }
 
@@ -165,7 +168,7 @@ export class WorkerPool {
 
   private receive(message: FromSupervisor): void {
     if (message.type === 'relay') {
-      this.onWorkerMessage(message.worker, message.message, message.heartbeat)
+      this.onWorkerMessage(message)
       return
     }
     if (message.type === 'shrunk') {
@@ -207,9 +210,10 @@ export class WorkerPool {
     )
   }
 
-  private onWorkerMessage(worker: number, message: FromWorker, heartbeat: Heartbeat): void {
+  private onWorkerMessage({ worker, callId, message, heartbeat }: FromSupervisor & { type: 'relay' }): void {
     const call = this.calls[worker]
-    if (!call) {
+    // A message from a thread that has since been replaced must not settle the call of its successor.
+    if (!call || call.id !== callId) {
       const isExpected = this.isShrinking && message.type === 'broken' && message.failure.kind === 'memory'
       if (message.type === 'broken' && !isExpected) this.options.onStrayError(errorOf(message.failure))
       return

@@ -16,7 +16,7 @@ export interface WorkerConfig {
   readonly scratchFolder: string
   readonly scratchKey?: Uint8Array
   readonly settings: TaskSettings
-  /** The URL of a module that exports more `METHODS`. */
+  /** The URL of a module whose exports are more methods. */
   readonly extraMethods?: string
 }
 
@@ -31,7 +31,7 @@ export type Answer = Uint8Array | SharingAnswer | undefined
 
 export type ToWorker =
   | { readonly type: 'configure'; readonly config: WorkerConfig; readonly slots: readonly Uint8Array[] }
-  | { readonly type: 'call'; readonly method: string; readonly argument: unknown }
+  | { readonly type: 'call'; readonly id: number; readonly method: string; readonly argument: unknown }
   | { readonly type: 'answer'; readonly id: number; readonly answer: Answer }
   | { readonly type: 'abort' }
   /** Before each call: the runs that are in memory, and whether there is room for more. */
@@ -77,6 +77,8 @@ export type FromSupervisor =
   | {
       readonly type: 'relay'
       readonly worker: number
+      /** The last call that this thread was given. The pool may have sent another since. */
+      readonly callId?: number
       readonly message: FromWorker
       readonly heartbeat: Heartbeat
     }

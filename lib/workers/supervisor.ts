@@ -27,7 +27,7 @@ const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
 const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
 
 let job: Extract<ToSupervisor, { type: 'start' }>
-const workers: ({ thread: Worker; workerState: WorkerState } | undefined)[] = []
+const workers: ({ thread: Worker; workerState: WorkerState; callId?: number } | undefined)[] = []
 
 /** Resolves once every worker that has been terminated is gone. */
 let leaving = Promise.resolve()
@@ -99,7 +99,8 @@ function spawn(index: number) {
       madeBytes += bytesOf(message.files)
       return
     }
-    send({ type: 'relay', worker: index, message, heartbeat: workerState.heartbeat() })
+    const { callId } = workers[index]
+    send({ type: 'relay', worker: index, callId, message, heartbeat: workerState.heartbeat() })
     if (message.type === 'question' && 'chunk' in message.question) noteRelayed(message.question.chunk)
     if (message.type === 'result' || message.type === 'failure') {
       workerState.endCall()
@@ -198,8 +199,10 @@ for (const name of process.argv.slice(2)) delete process.env[name]
 
 process.on('message', (message: ToSupervisor) => {
   if (message.type === 'relay') {
-    const { thread } = workers[message.worker] ?? spawn(message.worker)
+    const worker = workers[message.worker] ?? spawn(message.worker)
+    const { thread } = worker
     if (message.message.type === 'call') {
+      worker.callId = message.message.id
       noteBusy(message.worker, true)
       if (MAP.includes(message.message.method)) optimiseOnlyHotCode()
       const given = READ_RUNS.includes(message.message.method) ? files : new Map()

@@ -87,7 +87,7 @@ async function load(): Promise<TaskEnvironment> {
 
 async function methodNamed(name: Method): Promise<Methods[Method]> {
   const builtIn: Partial<Methods> = METHODS
-  return builtIn[name] ?? (await import(String(config.extraMethods))).METHODS[name]
+  return builtIn[name] ?? (await import(String(config.extraMethods)))[name]
 }
 
 async function serve(method: Method, argument: unknown): Promise<void> {

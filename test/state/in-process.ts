@@ -8,14 +8,14 @@ import { Committer } from '../../dist/lib/output/committer.js'
 import { runLocally } from '../../dist/lib/runners/local/local-runner.js'
 import { Tracker } from '../../dist/lib/scheduler/tracker.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
-import { METHODS as STATE_METHODS } from '../../dist/lib/state/methods.js'
+import * as stateMethods from '../../dist/lib/state/methods.js'
 import { TaskBuffer } from '../../dist/lib/task/buffer.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
 import { WorkerState } from '../../dist/lib/task/worker-state.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
-import { METHODS as ORDINARY_METHODS } from '../../dist/lib/workers/methods.js'
+import { METHODS } from '../../dist/lib/workers/methods.js'
 
-const METHODS = { ...ORDINARY_METHODS, ...STATE_METHODS }
+const ALL_METHODS = { ...METHODS, ...stateMethods }
 const BUFFER_BYTES = 1 << 20
 
 /**
@@ -47,7 +47,7 @@ export async function runInProcess(
       askRunner: hooks?.answer,
     }
     try {
-      return structuredClone(await METHODS[method]({ ...shared, ...own }, structuredClone(argument)))
+      return structuredClone(await ALL_METHODS[method]({ ...shared, ...own }, structuredClone(argument)))
     } catch (error) {
       throw new WorkerFailure(failureOf(error))
     }
