@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { planMemory } from '../../dist/lib/workers/memory-plan.js'
@@ -7,12 +6,9 @@ import { sandbox } from '../support/sandbox.js'
 
 const METHODS = `import fs from 'node:fs'
 export const echo = (_, text) => text
-export function throwAfter(_, { signal, done }) {
-  process.on('uncaughtException', () => fs.writeFileSync(done, ''))
+export function throwAfter(_, signal) {
   setInterval(() => { if (fs.existsSync(signal)) throw new Error('too late') }, 1)
 }`
-
-const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)
 
 test("an idle worker's failure is not taken for that of a call which is on its way", async () => {
   const box = sandbox({ 'job.mjs': 'export default { map() {} }', 'methods.mjs': METHODS })
@@ -31,12 +27,11 @@ test("an idle worker's failure is not taken for that of a call which is on its w
     onStrayError: ({ message }) => strayErrors.push(message),
   })
   onTestFinished(() => pool.close())
-  await pool.call('throwAfter', { signal: box.path('signal'), done: box.path('done') })
+  await pool.call('throwAfter', box.path('signal'))
 
   // While this thread is blocked, the worker fails and the supervisor's report of that stays unread.
   box.write('signal', '')
-  while (!existsSync(box.path('done'))) block(5)
-  block(1000)
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000)
   expect([await pool.call('echo', 'first'), await pool.call('echo', 'second')]).toEqual(['first', 'second'])
   expect(strayErrors).toEqual([expect.stringContaining('too late')])
 })
