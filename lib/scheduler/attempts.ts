@@ -25,7 +25,7 @@ export interface TaskRun extends TaskDescription {
   /** Called before each attempt, to make again whatever it needs that has been lost. */
   prepare?(): Promise<void>
   progress?(fraction: number): void
-  /** Hears of a damaged scratch file, which `prepare` may be able to make again. */
+  /** Called with a damaged scratch file, which `prepare` may be able to make again. */
   damaged?(path: string): void
 }
 
@@ -36,7 +36,6 @@ interface RunningAttempt {
   hasReadPipe: boolean
 }
 
-/** Runs the attempts of one job's tasks. */
 export class AttemptRunner {
   private readonly tries = new Map<string, number>()
 
@@ -61,7 +60,7 @@ export class AttemptRunner {
       current = { id, hasReadPipe: false }
       printed.startAttempt()
       const result = await call(id, this.hooksFor(task, current, printed))
-      if (!printed.isRepeated) throw printedOtherwise(task)
+      if (!printed.isRepeated) throw outputDiffers(task)
       end('succeeded')
       return { ...result, id }
     }
@@ -97,16 +96,21 @@ export class AttemptRunner {
         attempt.status = this.tracker.attemptStarted({ id: attempt.id, phase, worker, input, work })
       },
       progress: (fraction) => task.progress?.(fraction),
-      mapped: (records) => attempt.status && this.tracker.attemptMapped(attempt.status, records),
+      mapped(records) {
+        // A count that is read while its worker changes it may lag, so the highest is kept.
+        if (attempt.status && records > (attempt.status.records ?? 0)) attempt.status.records = records
+      },
       status(text) {
         if (attempt.status) attempt.status.status = text
       },
       answer: async (question) => {
         if (question.ask !== 'read' && question.ask !== 'write') return task.answer?.(question)
-        attempt.hasReadPipe ||= question.ask === 'read'
-        if (question.ask === 'read') return this.streams.read(question.file)
+        if (question.ask === 'read') {
+          attempt.hasReadPipe = true
+          return this.streams.read(question.file)
+        }
         const chunk = printed.newPartOf(question.chunk)
-        if (!chunk) throw printedOtherwise(task)
+        if (!chunk) throw outputDiffers(task)
         await task.output?.writeLive(chunk, question.header)
         return undefined
       },
@@ -114,7 +118,7 @@ export class AttemptRunner {
   }
 }
 
-function printedOtherwise({ input }: TaskRun): RiffleError {
+function outputDiffers({ input }: TaskRun): RiffleError {
   return new RiffleError(
     `${input}: a task failed after it had begun to print, and gave other output when it was tried again. ` +
       'Write to a folder with -o, where only a successful attempt counts.',

@@ -1,5 +1,5 @@
 // What has been read from each of a job's files. A split counts only once its task has succeeded, so a file with
-// splits still to come is marked, and its figures are never taken for those of the whole.
+// splits still to come is marked as partly read.
 
 import { printable } from '../base/text.js'
 import { type FileAccount, newAccount, type Split } from '../input/split.js'

@@ -1,4 +1,4 @@
-// Tasks finish in any order, but a stream takes their output in one.
+// Tasks finish in any order, but a stream needs their output in input order.
 // The task at the front writes as it goes; the others' parts wait in scratch for their turn.
 
 import { type BlockStore, readBlocks } from '../scratch/blocks.js'
@@ -14,7 +14,6 @@ export interface Position {
 
 const keyOf = ({ task, segment }: Position) => `${task}.${segment}`
 
-/** Puts parts into a stream, by their positions. */
 export class OrderedOutput {
   private readonly parts: JoinedParts
   private readonly waiting = new Map<string, StagedPart>()
@@ -38,8 +37,8 @@ export class OrderedOutput {
 
   setSegments(task: number, count: number): void {
     this.segments.set(task, count)
-    if (this.front.task === task && this.front.segment === count) this.passFront()
-    this.moveOn()
+    if (this.front.task === task && this.front.segment === count) this.advanceFront()
+    this.scheduleWrites()
   }
 
   /** Writes for the task at the front. */
@@ -51,8 +50,8 @@ export class OrderedOutput {
   /** Takes a finished task's part, which is absent if it was written live. */
   add(position: Position, part: StagedPart | undefined): void {
     if (part) this.waiting.set(keyOf(position), part)
-    else this.passFront()
-    this.moveOn()
+    else this.advanceFront()
+    this.scheduleWrites()
   }
 
   /** Resolves once every part whose turn has come has been written. */
@@ -65,12 +64,12 @@ export class OrderedOutput {
     return this.writing.then(() => this.parts.end())
   }
 
-  private moveOn(): void {
+  private scheduleWrites(): void {
     this.writing = this.writing.then(() => this.writeWaiting())
     this.writing.catch(this.onError)
   }
 
-  private passFront(): void {
+  private advanceFront(): void {
     const { task, segment } = this.front
     const isLast = segment + 1 >= (this.segments.get(task) ?? 1)
     this.front = isLast ? { task: task + 1, segment: 0 } : { task, segment: segment + 1 }
@@ -82,7 +81,7 @@ export class OrderedOutput {
       if (part.header) this.parts.startPart(part.header)
       for await (const chunk of readBlocks(this.store, part)) await this.parts.write(chunk)
       this.store.scratch.remove(part.path)
-      this.passFront()
+      this.advanceFront()
     }
   }
 }

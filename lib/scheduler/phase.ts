@@ -28,9 +28,9 @@ export interface Maps {
   readonly runs: Run[]
   /** Resolves with the tasks that wrote output, if the step is map-only. */
   run(): Promise<AttemptResult[]>
-  /** Gives up a run that is damaged. */
+  /** Drops a run that is damaged. */
   discard(path: string): void
-  /** Makes again the runs that have been lost or given up. The caller must have an idle worker. */
+  /** Makes again the runs that have been lost or dropped. The caller must have an idle worker. */
   restore(): Promise<void>
 }
 
@@ -53,7 +53,7 @@ export class Phase {
   private readonly step: number
   private readonly writesJobOutput: boolean
 
-  /** Its tasks make runs if `makesRuns`, and otherwise the step's output. */
+  /** Unless `makesRuns`, its tasks write the step's output. */
   constructor(
     private readonly context: RunningJob,
     private readonly name: 'map' | 'reduce',
@@ -155,7 +155,7 @@ export class Phase {
     return { kind: this.output?.isFront(position) ? 'live' : 'staged', typed: stream.typed }
   }
 
-  /** The first failure stops the other workers, whose own failures then say nothing new. */
+  /** The first failure stops the other workers, and their own failures are ignored. */
   fail(error: unknown): void {
     this.failure ??= { error }
     void this.context.job.pool.close()

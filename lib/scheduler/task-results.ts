@@ -1,18 +1,20 @@
-// Takes the results of a job's tasks into its status, its `--rejects` file and `results()`, whether they come from
+// Adds the results of a job's tasks to its status, its `--rejects` file and `results()`, whether they come from
 // a local worker, a YARN container or a state folder.
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { RiffleError } from '../base/errors.js'
+import { REJECTIONS_SHOWN } from '../base/limits.js'
 import { message } from '../base/message.js'
+import { ACTIVITIES } from '../base/metrics.js'
 import { printable } from '../base/text.js'
 import { skipAdvice } from '../input/split-reader.js'
+import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
 import { assertKeysCanJoin } from '../task/key-types.js'
 import type { MapResult, ReduceResult } from '../task/spec.js'
 import type { SubmittedJob } from './submitted-job.js'
 import type { Tracker } from './tracker.js'
 
-/** What a task of either phase reports. */
-export interface TaskResult
+interface TaskResult
   extends Pick<MapResult, 'counters'>,
     Partial<Pick<MapResult, 'timings' | 'headers' | 'accounts' | 'firstRejections' | 'keyTypes'>>,
     Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>> {
@@ -36,21 +38,22 @@ export class TaskResults {
     return this.job.settings.skipBad - this.skipped
   }
 
-  /** Takes a task's result as soon as it has ended. Throws if it disagrees with the job's other results or limits. */
+  /** Adds a task's result as soon as it has ended. Throws if it disagrees with the job's other results or limits. */
   add(result: TaskResult): void {
     const { job, tracker, step } = this
     const { steps } = job.plan
     this.countSkipped(result)
     job.committer?.checkHeaders(result.headers)
-    tracker.addResult(result)
+    for (const [name, by] of Object.entries(result.counters)) tracker.count(name, by)
+    for (const activity of ACTIVITIES) tracker.timings[activity] += result.timings?.[activity] ?? 0
     // What one step hands to the next is neither the job's input nor its output.
-    if (step === 0) tracker.addAccounts(result.accounts ?? [])
+    if (step === 0) for (const account of result.accounts ?? []) tracker.ledger.add(account)
     if (step < steps.length - 1) return
     const written = steps[step].reducers === 0 ? 'MAP_OUTPUT_RECORDS' : 'REDUCE_OUTPUT_RECORDS'
     tracker.outputRecords += result.counters[written] ?? 0
   }
 
-  /** Takes what must be in input order, once all of a phase's results have been added. */
+  /** Records what must be in input order, once all of a phase's results have been added. */
   async endPhase<R extends TaskResult>(
     results: readonly R[],
     rejectsOf: (result: R) => ByteStream | undefined,
@@ -60,13 +63,23 @@ export class TaskResults {
     const types = inputNames.map(() => new Set<string>())
     for (const result of results) {
       const { firstRejections = [], keyTypes = [], input = 0 } = result
-      tracker.addRejections(firstRejections)
-      tracker.addHeavyKeys(result)
+      tracker.rejections.push(...firstRejections.slice(0, REJECTIONS_SHOWN - tracker.rejections.length))
+      this.addHeavyKeys(result)
       for (const type of keyTypes) types[input].add(type)
       const rejects = job.settings.skipBad > 0 && rejectsOf(result)
       if (rejects) await job.writeRejects(rejects)
     }
     assertKeysCanJoin(new Map(inputNames.map((name, input) => [name, types[input]])))
+  }
+
+  private addHeavyKeys({ id, heaviestKeys = [], longestKeyMs }: TaskResult): void {
+    const { tracker, step } = this
+    // A query's later steps rank and sort its rows, by keys that are not in the data.
+    if (heaviestKeys.length === 0 || (tracker.query && step > 0)) return
+    const attempt = tracker.attempts.findLast((one) => one.id === id)
+    if (attempt) Object.assign(attempt, { heaviestKey: heaviestKeys[0], longestKeyMs })
+    tracker.heaviestKeys.push(...heaviestKeys.map((key) => ({ ...key, step: step + 1 })))
+    tracker.heaviestKeys.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
   }
 
   /** Tasks that run together cannot see each other's bad records, so only the total shows if there are too many. */

@@ -1,11 +1,9 @@
 // Gathers what a runner reports into a job's status.
 
-import { REJECTIONS_SHOWN } from '../base/limits.js'
-import { ACTIVITIES, type Counters, noTimings, type Timings } from '../base/metrics.js'
-import type { FileAccount, Split } from '../input/split.js'
+import { type Counters, noTimings } from '../base/metrics.js'
+import type { Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
-import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
-import type { MapSpec, ReduceResult } from '../task/spec.js'
+import type { MapSpec } from '../task/spec.js'
 import {
   type AttemptStatus,
   type FileStatus,
@@ -19,7 +17,7 @@ import { FileLedger } from './file-ledger.js'
 
 const MAX_MEMORY_SAMPLES = 400
 
-/** Present in every status, so that nobody has to tell zero from missing. */
+/** Present in every status, so that a count of zero is never missing. */
 const STANDARD_COUNTERS = [
   'MAP_INPUT_RECORDS',
   'MAP_OUTPUT_RECORDS',
@@ -49,13 +47,9 @@ interface AttemptStart extends Pick<AttemptStatus, 'id' | 'phase' | 'worker' | '
 
 const newStep = (): StepStatus => ({ keys: 0, values: 0, isCombined: false, hasOwnReducers: false })
 
-function readsOf({
-  splits,
-  segment,
-  stagedInput,
-}: NonNullable<AttemptStart['work']>): AttemptStatus['reads'] {
-  if (!stagedInput && splits.some(({ file }) => file.isStream)) return 'pipe'
-  return segment && 'segment'
+function readsOf(work: AttemptStart['work']): AttemptStatus['reads'] {
+  if (!work?.stagedInput && work?.splits.some(({ file }) => file.isStream)) return 'pipe'
+  return work?.segment && 'segment'
 }
 
 /** The changing part of a job's status. */
@@ -71,8 +65,8 @@ export class Tracker {
   readonly memory: MemoryStatus
   readonly heaviestKeys: HeavyKey[] = []
   readonly rejections: Rejection[] = []
+  readonly ledger = new FileLedger()
   private readonly counts = new Map(STANDARD_COUNTERS.map((name) => [name, 0]))
-  private readonly ledger = new FileLedger()
   private sampleEveryMs = 50
 
   constructor(
@@ -122,7 +116,7 @@ export class Tracker {
     const status: AttemptStatus = {
       ...attempt,
       step: this.progress.step,
-      reads: work && readsOf(work),
+      reads: readsOf(work),
       isRerun: this.hasSucceededBefore(attempt) || undefined,
       startedAt,
       state: 'running',
@@ -130,11 +124,6 @@ export class Tracker {
     this.attempts.push(status)
     this.count(`TOTAL_LAUNCHED_${attempt.phase.toUpperCase()}S`)
     return status
-  }
-
-  /** A count that is read while its worker changes it may lag, so the highest is kept. */
-  attemptMapped(attempt: AttemptStatus, records: number): void {
-    if (records > (attempt.records ?? 0)) attempt.records = records
   }
 
   attemptEnded(
@@ -149,44 +138,12 @@ export class Tracker {
     if (state !== 'succeeded') this.count(`NUM_${state.toUpperCase()}_${tasks}`)
   }
 
-  /** Adds the counters and timings of a task's one successful attempt. */
-  addResult({ counters, timings }: { counters: Counters; timings?: Timings }): void {
-    for (const [name, by] of Object.entries(counters)) this.count(name, by)
-    for (const activity of ACTIVITIES) this.timings[activity] += timings?.[activity] ?? 0
-  }
-
-  /** Says that an account will come for each of these splits. */
   expectAccounts(splits: readonly Split[]): void {
     this.ledger.expect(splits)
   }
 
-  /** Adds splits' accounts to those of their files. */
-  addAccounts(accounts: Iterable<FileAccount>): void {
-    for (const account of accounts) this.ledger.add(account)
-  }
-
-  /** The input file that an error is about, if there is one. */
   fileNamedBy(error: string | undefined): string | undefined {
     return error === undefined ? undefined : this.ledger.namedBy(error)
-  }
-
-  addRejections(rejections: readonly Rejection[]): void {
-    this.rejections.push(...rejections.slice(0, REJECTIONS_SHOWN - this.rejections.length))
-  }
-
-  /** Takes the keys of a reduce attempt. */
-  addHeavyKeys({
-    id,
-    heaviestKeys = [],
-    longestKeyMs,
-  }: { id?: string } & Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>>): void {
-    const { step } = this.progress
-    // A query's later steps rank and sort its rows, by keys that are not in the data.
-    if (heaviestKeys.length === 0 || (this.query && step > 1)) return
-    const attempt = this.attempts.findLast((one) => one.id === id)
-    if (attempt) Object.assign(attempt, { heaviestKey: heaviestKeys[0], longestKeyMs })
-    this.heaviestKeys.push(...heaviestKeys.map((key) => ({ ...key, step })))
-    this.heaviestKeys.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
   }
 
   noteMemory(bytes: number): void {

@@ -12,7 +12,7 @@ const SOURCE_MAP = /\n\/\/# sourceMappingURL=data:[^\n]*\n?$/
 /** esbuild names each module by its path from the working folder: in a comment, and in the label of a wrapper. */
 const MODULE_NAME = /(?<=^\/\/ ).+$|(?<=^ {2}(?:async )?").+(?="\(.*\) \{$)/gm
 
-/** Two builds of one version may differ, and the same build may lie anywhere. */
+/** Of the built files' content, since two builds of one version may differ. It ignores where they are installed. */
 export async function engineDigest(): Promise<string> {
   const hash = createHash('sha256')
   const names = await fs.promises.readdir(ENGINE_FOLDER, { recursive: true })

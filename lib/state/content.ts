@@ -77,12 +77,8 @@ export class FileContent {
     const { settings, codecs } = this.environment
     const split = { ...wholeFile(file), start: file.isPlain ? start : 0 }
     this.account = newAccount(split)
-    const { bytes } = await decompressSplit(
-      split,
-      this.format,
-      { encoding: settings.encoding, codecs },
-      this.account,
-    )
+    const options = { encoding: settings.encoding, codecs }
+    const { bytes } = await decompressSplit(split, this.format, options, this.account)
     this.buffered = []
     this.bufferStart = this.bufferEnd = split.start
     this.chunks = bytes[Symbol.asyncIterator]()

@@ -27,12 +27,12 @@ export class DependencyRecorder {
     return stream
   }
 
-  /** A source that records the use of all but its streams. */
+  /** Wraps a source. Its `bytes` and `head` must already go through `stream`. */
   source(source: SplitSource): SplitSource {
     const { used } = this
     return {
       ...source,
-      // A format may use these two without declaring it, as a mapper may use `task.file`.
+      // These two are getters because `SplitSource` promises that a format need not declare that it reads them.
       get file() {
         used.add('name')
         return source.file
@@ -60,7 +60,6 @@ export class DependencyRecorder {
     }
   }
 
-  /** Closes the streams. */
   async close(): Promise<Dependencies> {
     const { used, file } = this
     const streamed = await Promise.all(this.streams.map((stream) => stream.close()))

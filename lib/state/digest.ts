@@ -6,7 +6,6 @@ import { type CipherGCM, createCipheriv, randomBytes } from 'node:crypto'
 
 const NONCE = Buffer.alloc(12)
 
-/** A key for a new state folder. */
 export function newSecret(): string {
   return randomBytes(16).toString('hex')
 }

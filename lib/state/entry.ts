@@ -15,9 +15,9 @@ export const OPEN_END = Number.MAX_SAFE_INTEGER
 /** One job's view of a state folder. */
 export interface StateAccess {
   readonly folder: string
-  /** Stands for the job's code, parameters, side files and options. */
+  /** The digest of the job's code, parameters, side files and options. */
   readonly jobKey: string
-  /** Keys the digests of content. In hex. */
+  /** The key of the content digests, in hex. */
   readonly secret: string
 }
 
@@ -54,9 +54,9 @@ export interface Dependencies {
   /** Empty if the output came from a pipe, a damaged file or a group, or from code that used a hazard. */
   readonly evidence: readonly ReadRange[]
   readonly fileName?: string
-  /** The file's time of change must be at least the first, and less than the second. */
-  readonly changedMs?: readonly [number, number]
-  /** Set if the format asked for random access, which only a file that is not compressed gives. */
+  /** The times of change for which the records would be the same. */
+  readonly changedMs?: readonly [fromMs: number, beforeMs: number]
+  /** Set if the format asked for random access, which fails for a compressed file. */
   readonly isPlain?: boolean
 }
 
@@ -64,7 +64,7 @@ export interface Dependencies {
 export interface StateEntry extends Extent, Dependencies {
   readonly id: string
   readonly input: number
-  /** These two only say where to look for a match: the file's first bytes, and what it was called. */
+  /** Only for finding candidates: the digest of the file's first bytes, and its name when the entry was last used. */
   readonly fingerprint: string
   readonly lastName: string
   /** What job code had read by the end of the extent: the first `count` facts of a worker's log. */
@@ -109,7 +109,6 @@ export function isReusable({ evidence, members }: StateEntry): boolean {
   return evidence.length > 0 || members !== undefined
 }
 
-/** The files that hold an entry's output. */
 export function filesOf({ runs, pairs, outputs, rejects }: StateEntry): KeptFile[] {
   return [runs, pairs ?? [], outputs, rejects ?? []].flat()
 }

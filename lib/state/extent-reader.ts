@@ -11,6 +11,10 @@ import { DependencyRecorder } from './dependencies.js'
 import type { DigestingStream } from './digesting-stream.js'
 import { type Extent, OPEN_END } from './entry.js'
 
+function plainSplit(bytes: ByteStream, start: number, end: number): OpenedSplit {
+  return { bytes, start, end: end === OPEN_END ? Infinity : end, isEndKnown: true, offsetsAreAbsolute: true }
+}
+
 /** One reading of one extent. Its `dependencies` must be closed. */
 export class ExtentReader extends SplitReader<unknown> {
   readonly dependencies: DependencyRecorder
@@ -42,13 +46,7 @@ export class ExtentReader extends SplitReader<unknown> {
 
   protected override open(): Promise<OpenedSplit> {
     const { start, end } = this.split
-    const plain = {
-      bytes: this.body.bytes,
-      start,
-      end: end === OPEN_END ? Infinity : end,
-      offsetsAreAbsolute: true,
-    }
-    return decodeSplit(plain, this.format, this.options, this.account)
+    return decodeSplit(plainSplit(this.body.bytes, start, end), this.format, this.options, this.account)
   }
 
   protected override async *read(source: SplitSource) {
@@ -58,8 +56,7 @@ export class ExtentReader extends SplitReader<unknown> {
 
   protected override async *head(): ByteStream {
     const { bytes } = this.dependencies.stream(this.wholeContent(), { start: 0, end: 0 })
-    const plain = { bytes, start: 0, end: Infinity, offsetsAreAbsolute: true }
-    yield* (await decodeSplit(plain, this.format, this.options)).bytes
+    yield* (await decodeSplit(plainSplit(bytes, 0, OPEN_END), this.format, this.options)).bytes
   }
 
   private wholeContent(): ByteStream {

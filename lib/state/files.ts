@@ -4,7 +4,7 @@
 //   riffle-index-HEX    entries and stamps
 //   riffle-lock-TAG     the job that is using the folder
 //
-// Nothing is flushed to disk. Whatever a power cut spoils fails its checksum, and is computed again.
+// Nothing is flushed to disk. Whatever a power cut corrupts fails its checksum, and is computed again.
 
 import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
@@ -22,7 +22,6 @@ export const OWN_FILE = /^riffle-(data|index)-[\da-f]{32}$/
 const CHUNK_BYTES = 256 << 10
 let chunk: Buffer | undefined
 
-/** A random name that nothing else has. */
 export function newId(): string {
   return randomUUID().replaceAll('-', '')
 }
@@ -31,12 +30,9 @@ export function newId(): string {
 export function stateFailure(cause: unknown, folder: string): RiffleError {
   if (cause instanceof RiffleError) return cause
   const isFile = codeOf(cause) === 'EEXIST' && (cause as NodeJS.ErrnoException).syscall === 'mkdir'
-  const problem = isDiskFull(cause)
-    ? 'the disk is full'
-    : isFile
-      ? 'it is a file'
-      : printable(messageOf(cause))
-  const advice = isDiskFull(cause) ? 'Free some space, or name' : 'Name'
+  const [problem, advice] = isDiskFull(cause)
+    ? ['the disk is full', 'Free some space, or name']
+    : [isFile ? 'it is a file' : printable(messageOf(cause)), 'Name']
   return new RiffleError(
     message`Cannot use the state folder ${printable(folder)}: ${problem}. ${advice} another folder with ${option('state')}.`,
     { cause },
@@ -73,7 +69,7 @@ export function isIntact(folder: string, file: KeptFile, markAlive: () => void):
     const { bytes, crc } = checksumOf(join(folder, file.path), markAlive)
     return bytes === file.bytes && crc === file.crc
   } catch {
-    return false // missing or unreadable, which is mended in the same way
+    return false // missing or unreadable, so it is computed again too
   }
 }
 

@@ -52,11 +52,11 @@ export class StateFolder {
     return { folder: this.folder, jobKey: this.jobKey, secret: this.secret }
   }
 
-  /** Sets aside the entries whose job code read something that has changed. Call it before asking for any. */
+  /** Drops the entries whose job code read something that has changed. Call it before `recall` or `candidates`. */
   async verifyReads(check: (facts: Fact[]) => Promise<boolean[]>): Promise<void> {
-    const holds = await this.readLogs.verify(check)
+    const isValid = await this.readLogs.verify(check)
     for (const entry of this.entries.values()) {
-      if (holds(entry)) this.addToIndex(entry)
+      if (isValid(entry)) this.addCandidate(entry)
       else this.entries.delete(entry.id)
     }
     for (const { stamp, entries } of this.stamps.values()) {
@@ -72,7 +72,7 @@ export class StateFolder {
 
   /** The entries that may match a file: those made under its name, and those of files that begin as it does. */
   candidates(input: number, name: string, fingerprint: string): StateEntry[] {
-    const found = indexKeysOf({ input, fingerprint, lastName: name }).flatMap((key) =>
+    const found = lookupKeys(input, name, fingerprint).flatMap((key) =>
       [...(this.byKey.get(key)?.values() ?? [])].flat(),
     )
     return [...new Set(found)]
@@ -116,8 +116,8 @@ export class StateFolder {
     }
   }
 
-  private addToIndex(entry: StateEntry): void {
-    for (const key of indexKeysOf(entry)) {
+  private addCandidate(entry: StateEntry): void {
+    for (const key of lookupKeys(entry.input, entry.lastName, entry.fingerprint)) {
       const byOffset = this.byKey.get(key) ?? new Map<number, StateEntry[]>()
       const others = byOffset.get(entry.start) ?? []
       if (others.length < MAX_CANDIDATES_AT_ONE_OFFSET) byOffset.set(entry.start, [...others, entry])
@@ -126,10 +126,6 @@ export class StateFolder {
   }
 }
 
-function indexKeysOf({
-  input,
-  fingerprint,
-  lastName,
-}: Pick<StateEntry, 'input' | 'fingerprint' | 'lastName'>) {
-  return [`${input}/${lastName}`, `${input}#${fingerprint}`]
+function lookupKeys(input: number, name: string, fingerprint: string): string[] {
+  return [`${input}/${name}`, `${input}#${fingerprint}`]
 }

@@ -2,19 +2,19 @@
 // the cuts stay where they are as a file grows, and the planner's packer makes tasks of them. Any cuts give the
 // same records, so extents that were cut for another number of workers are reused too.
 //
-//   | cell | cell | settled | tail |      a file that is not compressed; an append invalidates only the tail
+//   | cell | cell | rest | tail |      a file that is not compressed; an append invalidates only the tail
 
 import { tooManyMaps } from '../base/limits.js'
 import type { Settings } from '../base/settings.js'
 import { DEFAULT_MAX_MAPS, evenTaskBytes, TaskPacker, weightOf } from '../input/planner.js'
-import { type Extent, type FileSignature, type InputRef, OPEN_END } from './entry.js'
+import { type Extent, type FileSignature, type InputRef, OPEN_END, type StateEntry } from './entry.js'
 
 const MAX_CELL_BYTES = 64 << 20
 /** The tail is between one and two of these: room for the extent before it to finish its last record. */
 const TAIL_BYTES = 4 << 10
-/** Less than this is quicker to map again than to keep apart from the tail. */
-export const MIN_SETTLED_BYTES = 16 << 10
-/** Every run over a growing file leaves an extent smaller than this. So many are mapped again, to join them. */
+/** A rest that is smaller than this is quicker to map again than to keep apart from the tail. */
+export const MIN_REST_BYTES = 16 << 10
+/** Every run over a growing file leaves a small extent, or sliver. Past the limit, they are mapped again as one. */
 const SLIVER_BYTES = 1 << 20
 const MAX_SLIVERS = 32
 
@@ -25,15 +25,15 @@ export interface Gap extends InputRef, FileSignature, Extent {
 }
 
 /** A file, and the extents of it that are kept, in order. */
-export interface Coverage<E extends Extent = Extent> extends InputRef, FileSignature {
-  readonly kept: readonly E[]
+export interface Coverage extends InputRef, FileSignature {
+  readonly kept: readonly StateEntry[]
   readonly canCut: boolean
 }
 
 /** The kept extents, less the slivers at the end of a file that has grown again, if there are too many. */
-export function withoutSlivers<E extends Extent>(kept: readonly E[]): E[] {
+export function withoutSlivers(kept: StateEntry[]): StateEntry[] {
   const large = kept.findLastIndex(({ start, end }) => end - start >= SLIVER_BYTES)
-  return kept.length - large > MAX_SLIVERS ? kept.slice(0, large + 1) : [...kept]
+  return kept.length - large > MAX_SLIVERS ? kept.slice(0, large + 1) : kept
 }
 
 /** The tasks that map the gaps. `splitBytes` sets the size of a cell, and gives each its own task. */
@@ -87,7 +87,7 @@ function* cutAtCells(gap: Gap, cellBytes: number): Generator<Gap> {
     start = end
   }
   const tailAt = size - (size % TAIL_BYTES) - TAIL_BYTES
-  if (gap.end === OPEN_END && tailAt - start >= MIN_SETTLED_BYTES) {
+  if (gap.end === OPEN_END && tailAt - start >= MIN_REST_BYTES) {
     yield { ...gap, start, end: tailAt }
     start = tailAt
   }

@@ -16,8 +16,7 @@ export const STATE_VERSION = 2
 
 const CRC_CHARS = 8
 
-/** One line of an index. */
-export interface IndexLine extends Partial<Omit<StateAccess, 'folder'>> {
+interface IndexLine extends Partial<Omit<StateAccess, 'folder'>> {
   readonly version?: number
   readonly reads?: LogPart
   readonly entry?: StateEntry
@@ -52,16 +51,15 @@ export class IndexWriter {
   }
 }
 
-/** The sound lines of an index that this version wrote for this job, its header first. Of any other, none. */
+/** The undamaged lines of an index, header first. Yields nothing if another version or job wrote it. */
 export async function* readIndex(path: string, jobKey: string): AsyncGenerator<IndexLine> {
   const input = fs.createReadStream(path)
   try {
     let isHeader = true
     for await (const text of createInterface({ input })) {
       const json = text.slice(CRC_CHARS + 1)
-      const line: IndexLine | undefined = text.startsWith(`${checksumOf(json)} `)
-        ? JSON.parse(json)
-        : undefined
+      const isIntact = text.startsWith(`${checksumOf(json)} `)
+      const line: IndexLine | undefined = isIntact ? JSON.parse(json) : undefined
       if (isHeader && (line?.version !== STATE_VERSION || line.jobKey !== jobKey)) return
       isHeader = false
       if (line) yield line

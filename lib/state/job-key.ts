@@ -1,4 +1,4 @@
-// One digest of everything, apart from the input and what job code reads, that decides what the first step's mappers leave.
+// One digest of everything, apart from the input and what job code reads, that decides the first step's map output.
 
 import { createHash, type Hash } from 'node:crypto'
 import fs from 'node:fs'
@@ -13,7 +13,6 @@ import { bundleDigest, engineDigest } from './code-digests.js'
 /** The default limit follows `--memory` and is never below this, so that more or less memory changes no key. */
 const LEAST_DEFAULT_RECORD_BYTES = 8 << 20
 
-/** The key of a bundled job under these settings. */
 export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSettings): Promise<string> {
   const byName = <T>(record: Readonly<Record<string, T>>) =>
     Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
@@ -32,7 +31,7 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
       skipsBad: skipBad > 0,
       // Under --skip-bad the limit decides which records were passed over.
       maxRecordBytes: skipBad > 0 ? maxRecordBytes : Math.min(maxRecordBytes, LEAST_DEFAULT_RECORD_BYTES),
-      // Other runs serve any number of reducers.
+      // Without partitions, the same runs serve any number of reducers.
       reducers: step.hasPartition || step.reducers === 0 ? step.reducers : null,
     }),
   )

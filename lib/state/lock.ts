@@ -1,5 +1,5 @@
-// One job at a time. Each makes its own lock file and then looks for others, so two can never both go on.
-// A lock is void once its process has ended or, where that cannot be known, once it is no longer renewed.
+// One job at a time. Each makes its own lock file and then looks for others, so two can never both proceed.
+// A lock is stale once its process has ended or, where that cannot be known, once it is no longer renewed.
 
 import fs from 'node:fs/promises'
 import { join } from 'node:path'
@@ -11,8 +11,8 @@ import { OWNER_TAG, ownerHasEnded, ownerTag } from '../storage/owner.js'
 
 const LOCK_FILE = new RegExp(`^riffle-lock-(${OWNER_TAG.source})$`)
 const RENEW_EVERY_MS = 5_000
-const VOID_AFTER_MS = 300_000
-/** Two jobs that start together see each other and both step back, so each tries again. */
+const STALE_AFTER_MS = 300_000
+/** Two jobs that start together see each other and both back off, so each tries again. */
 const TRIES = 4
 const MAX_PAUSE_MS = 80
 
@@ -48,7 +48,7 @@ async function findOtherLock(folder: string, ownTag: string, nowMs: number): Pro
     if (!tag || tag === ownTag) continue
     const renewedMs = (await fs.stat(join(folder, name)).catch(() => undefined))?.mtimeMs
     if (renewedMs === undefined) continue
-    if (!ownerHasEnded(tag) && nowMs - renewedMs < VOID_AFTER_MS) return tag
+    if (!ownerHasEnded(tag) && nowMs - renewedMs < STALE_AFTER_MS) return tag
     await fs.rm(join(folder, name), { force: true })
   }
   return undefined

@@ -14,7 +14,7 @@ import type { ReuseRequest } from './verify.js'
 const MAX_BATCH_FILES = 500
 
 /** Every file of the first step, in input order, with the entries that are valid for it. */
-export async function lookUpInputs(job: SubmittedJob, folder: StateFolder): Promise<Coverage<StateEntry>[]> {
+export async function lookUpInputs(job: SubmittedJob, folder: StateFolder): Promise<Coverage[]> {
   await folder.verifyReads((facts) => withRetries(job, () => job.pool.call('checkFacts', facts)))
   const found = await mapConcurrent(batchesOf(job), job.settings.workers, ({ splits }) =>
     withRetries(job, () => lookUp(job, folder, splits)),

@@ -22,14 +22,13 @@ const WORK_COUNTERS = ['SPILLED_RECORDS', 'SPILLED_BYTES']
 /** These are counted for whole files, and when the output is really written. */
 const COUNTED_ELSEWHERE = ['BYTES_READ', 'BYTES_WRITTEN']
 
-/** One attempt at a task of gaps. */
-export interface GapsSpec extends AttemptSpec, Pick<MapSpec, 'skipsLeft'> {
+interface GapsSpec extends AttemptSpec, Pick<MapSpec, 'skipsLeft'> {
   readonly state: StateAccess
   readonly gaps: readonly Gap[]
 }
 
 /** An extent that has just been mapped. */
-export interface Mapped {
+interface Mapped {
   /** The number of its gap in the task. */
   readonly gap: number
   readonly entry: StateEntry
@@ -37,7 +36,6 @@ export interface Mapped {
   readonly accounts: readonly FileAccount[]
 }
 
-/** Maps some gaps, and keeps their output. */
 export async function mapGaps(environment: TaskEnvironment, spec: GapsSpec) {
   const task = new GapsTask(environment, spec)
   try {
@@ -121,18 +119,18 @@ class GapsTask {
     })
     const dependencies = await reader?.dependencies.close()
     const { accounts } = result
-    const isSound = accounts.every(({ damage }) => !damage)
+    const isUndamaged = accounts.every(({ damage }) => !damage)
     this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
-    const goesOn = reader && reader.body.at > extent.end && isSound
+    const fileContinues = reader && reader.body.at > extent.end && isUndamaged
     const { reads, isRepeatable } = this.recordReads()
-    const canBeKept = isSound && isRepeatable
+    const canBeKept = isUndamaged && isRepeatable
     const entry: StateEntry = {
       id: newId(),
       input,
       fingerprint: gap.fingerprint,
       lastName: file.name,
       start: extent.start,
-      end: goesOn ? extent.end : OPEN_END,
+      end: fileContinues ? extent.end : OPEN_END,
       ...dependencies,
       evidence: dependencies && canBeKept ? dependencies.evidence : [],
       fileName: result.fileWasRead ? file.name : dependencies?.fileName,
@@ -147,14 +145,13 @@ class GapsTask {
     return { gap: number, entry, accounts }
   }
 
-  /** Writes down what job code has read so far, ahead of the entry that depends on it. */
+  /** Appends what job code has read so far, ahead of the entry that depends on it. */
   private recordReads(): Pick<StateEntry, 'reads'> & { isRepeatable: boolean } {
     const { readLog } = this.environment
     if (!readLog) return { isRepeatable: true }
     readLog.checkpoint()
     const { id: log, facts, hazards } = readLog
-    const { counters } = this.result
-    for (const hazard of hazards) counters[hazard] = (counters[hazard] ?? 0) + 1
+    for (const hazard of hazards) this.count(hazard, 1)
     if (hazards.size > 0) return { isRepeatable: false }
     if (facts.length > this.factsWritten) {
       const reads = { log, from: this.factsWritten, facts: facts.slice(this.factsWritten) }
@@ -171,8 +168,7 @@ class GapsTask {
       keepFile(this.spec.state.folder, file, () => workerState.markAlive())
     const { runs, staged, files, rejects, firstRejections, keyTypes } = result
     const counters = { ...result.counters }
-    for (const name of WORK_COUNTERS)
-      this.result.counters[name] = (this.result.counters[name] ?? 0) + (counters[name] ?? 0)
+    for (const name of WORK_COUNTERS) this.count(name, counters[name] ?? 0)
     for (const name of [...WORK_COUNTERS, ...COUNTED_ELSEWHERE]) delete counters[name]
     if (staged) delete counters.MAP_OUTPUT_RECORDS
     for (const activity of ACTIVITIES) this.result.timings[activity] += result.timings[activity]
@@ -188,6 +184,10 @@ class GapsTask {
     }
   }
 
+  private count(name: string, by: number): void {
+    this.result.counters[name] = (this.result.counters[name] ?? 0) + by
+  }
+
   private progressAt(gap: Gap, storedBytes: number): number {
     const weight = gapWeight(gap)
     const done = gap.codec ? (weight * storedBytes) / gap.file.size : storedBytes
@@ -196,11 +196,8 @@ class GapsTask {
 }
 
 /** Finds the `file:line` of a record of a gap, by reading the gap again as one extent. */
-export async function locateInGap(
-  environment: TaskEnvironment,
-  { gap, ordinal }: { gap: Gap; ordinal: number },
-) {
+export function locateInGap(environment: TaskEnvironment, { gap, ordinal }: { gap: Gap; ordinal: number }) {
   const content = new FileContent(environment, gap)
   const reader = new ExtentReader(content, gap, readOptions(environment, skipUpTo(Infinity)), newSecret())
-  return reader.locate(ordinal).finally(() => content.close())
+  return reader.locate(ordinal).finally(() => reader.dependencies.close().then(() => content.close()))
 }

@@ -128,7 +128,7 @@ export class StatePhase implements Maps {
     return result
   }
 
-  /** A map-only step's output. */
+  /** Writes a map-only step's output from the kept pairs. */
   private writeParts(): Promise<AttemptResult[]> {
     const { job } = this.context
     const { folder } = this.folder.access

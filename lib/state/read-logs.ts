@@ -1,5 +1,5 @@
 // What job code had read when each entry was made. A worker's log only grows, so the entries of one worker share
-// it, and each says how much of it there was.
+// it, and each records its length at the time.
 
 import type { Fact } from '../watch/facts.js'
 import type { StateEntry } from './entry.js'
@@ -11,7 +11,7 @@ export interface LogPart {
   readonly facts: readonly Fact[]
 }
 
-/** The logs of the workers of this run and of earlier ones. */
+/** The workers' logs, from this run and earlier ones. */
 export class ReadLogs {
   private readonly logs = new Map<string, Fact[]>()
 
@@ -22,7 +22,7 @@ export class ReadLogs {
     if (from <= known.length) for (const fact of facts.slice(known.length - from)) known.push(fact)
   }
 
-  /** A test of whether all that an entry's job code read is still so. `check` is given each fact once. */
+  /** Returns a test of whether an entry's reads are unchanged. `check` is given each distinct fact once. */
   async verify(check: (facts: Fact[]) => Promise<boolean[]>): Promise<(entry: StateEntry) => boolean> {
     const distinct = [...new Map([...this.logs.values()].flat().map((fact) => [fact.join(), fact])).values()]
     const holds = distinct.length > 0 ? await check(distinct) : []

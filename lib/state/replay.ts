@@ -13,7 +13,7 @@ import type { FileSignature, InputRef, StateEntry } from './entry.js'
 import { located } from './files.js'
 
 /** The entry of one extent. It has accounts only if this run mapped it. */
-export interface MappedExtent {
+interface MappedExtent {
   entry: StateEntry
   readonly accounts?: readonly FileAccount[]
 }
@@ -24,20 +24,8 @@ export interface MappedFile extends InputRef, FileSignature {
 }
 
 /** Adds the entries of all files to the job, in input order. */
-export async function replay(
-  context: RunningJob,
-  folder: string,
-  files: readonly MappedFile[],
-): Promise<void> {
+export async function replay(context: RunningJob, folder: string, files: readonly MappedFile[]) {
   const { job, tracker, results } = context
-  async function* rejectsOf({ entry, relocate }: ExtentResult): ByteStream {
-    if (!entry.rejects) return
-    for await (const block of readBlocks(job.store, located(folder, entry.rejects))) {
-      const lines = block.toString().split('\n').slice(0, -1)
-      yield Buffer.from(lines.map((line) => `${JSON.stringify(relocate(JSON.parse(line)))}\n`).join(''))
-    }
-  }
-
   tracker.count('REUSED_INPUT_RECORDS', 0)
   const extents = files.flatMap((file) => {
     const accounts = accountsOf(file)
@@ -45,12 +33,22 @@ export async function replay(
     return resultsOf(file)
   })
   for (const result of extents) results.add(result)
-  await results.endPhase(extents, rejectsOf)
+  await results.endPhase(
+    extents,
+    ({ entry: { rejects }, relocate }) =>
+      rejects && mapRejects(readBlocks(job.store, located(folder, rejects)), relocate),
+  )
   const withOutputs = extents.filter(({ entry }) => entry.outputs.length > 0)
   for (const [number, { entry }] of withOutputs.entries()) await replayOutputs(context, folder, entry, number)
 }
 
-type ExtentResult = ReturnType<typeof resultsOf>[number]
+/** Each block holds whole lines of NDJSON. */
+async function* mapRejects(blocks: ByteStream, edit: (rejection: Rejection) => Rejection): ByteStream {
+  for await (const block of blocks) {
+    const lines = block.toString().split('\n').slice(0, -1)
+    yield Buffer.from(lines.map((line) => `${JSON.stringify(edit(JSON.parse(line)))}\n`).join(''))
+  }
+}
 
 function resultsOf({ input, file, members, extents }: MappedFile) {
   let lines = 0
@@ -91,19 +89,15 @@ function accountsOf({ file, members, codec, extents }: MappedFile): readonly Fil
   return [account]
 }
 
-async function replayOutputs(
-  { job, tracker }: RunningJob,
-  folder: string,
-  entry: StateEntry,
-  number: number,
-) {
-  const { committer } = job
+async function replayOutputs(context: RunningJob, folder: string, entry: StateEntry, number: number) {
+  const { committer } = context.job
   if (!committer) throw new Error('named outputs were kept for a job that has no output folder')
   const attempt = 'state'
   for (const output of entry.outputs) {
     const name = renumbered(output.name, number)
     const content = createReadStream(located(folder, output).path)
-    tracker.count('BYTES_WRITTEN', await createOutputFile(inside(committer.folderOf(attempt), name), content))
+    const bytes = await createOutputFile(inside(committer.folderOf(attempt), name), content)
+    context.tracker.count('BYTES_WRITTEN', bytes)
     await committer.commitTask(attempt, [name])
   }
 }

@@ -20,50 +20,43 @@ import {
   type StateEntry,
 } from './entry.js'
 import { isIntact } from './files.js'
-import { MIN_SETTLED_BYTES } from './gaps.js'
+import { MIN_REST_BYTES } from './gaps.js'
 
 const FINGERPRINT_BYTES = 4096
 
 /** A file and the entries that might be valid for it. */
 export interface ReuseRequest extends InputRef, FileSignature {
   readonly candidates: readonly StateEntry[]
-  /** Whether the file is known not to have changed since the candidates made it up. */
+  /** Whether the file is known not to have changed since an earlier run matched it to these candidates. */
   readonly isUnchanged: boolean
   /** A stream or a group, which is neither read here nor cut. */
   readonly isWholeOnly: boolean
 }
 
-/** What can be reused of a file. */
-export interface ReusePlan {
+interface ReusePlan {
   /** Indexes of candidates, in order of offset. They do not overlap. */
   readonly chosen: readonly number[]
   /** Whether the rest may be cut into extents. */
   readonly canCut: boolean
 }
 
-/** Whether each thing that job code once read is still so. */
-export async function checkFacts(
-  { workerState }: TaskEnvironment,
-  facts: readonly Fact[],
-): Promise<boolean[]> {
+/** Whether each thing that job code once read is unchanged. */
+export function checkFacts({ workerState }: TaskEnvironment, facts: readonly Fact[]): boolean[] {
   return facts.map(([question, subject, digest]) => {
     workerState.markAlive()
     return factOf(question, subject)[2] === digest
   })
 }
 
-/** The codec and fingerprint of each file. */
 export function identifyFiles(
   environment: TaskEnvironment,
   { state, refs }: { state: StateAccess; refs: readonly InputRef[] },
 ): Promise<FileSignature[]> {
   return mapConcurrent(refs, 1, async (ref) => {
     const content = new FileContent(environment, ref)
-    const head = await headOf(content.readAndClose(), FINGERPRINT_BYTES).catch(leaveToTask)
-    return {
-      codec: content.account.codec,
-      fingerprint: head ? new Digest(state.secret).add(head).finish() : '',
-    }
+    const head = await headOf(content.readAndClose(), FINGERPRINT_BYTES).catch(ignoreDamage)
+    const fingerprint = head ? new Digest(state.secret).add(head).finish() : ''
+    return { codec: content.account.codec, fingerprint }
   })
 }
 
@@ -75,11 +68,7 @@ export function planReuse(
   return mapConcurrent(requests, 1, (request) => planFile(environment, state, request))
 }
 
-async function planFile(
-  environment: TaskEnvironment,
-  state: StateAccess,
-  request: ReuseRequest,
-): Promise<ReusePlan> {
+async function planFile(environment: TaskEnvironment, state: StateAccess, request: ReuseRequest) {
   const { file, codec, candidates, isUnchanged } = request
   const { settings, codecs, workerState } = environment
   const content = new FileContent(environment, request)
@@ -98,7 +87,7 @@ async function planFile(
 
   // Asked again after any change: a new line break inside quotes, anywhere, makes a table unsplittable.
   const { format } = content
-  const isWorthAsking = codec ? format.splittable === true : file.size > MIN_SETTLED_BYTES
+  const isWorthAsking = codec ? format.splittable === true : file.size > MIN_REST_BYTES
   const options = { encoding: settings.encoding, salvage: settings.salvage, codecs }
   const canCut =
     (isWorthAsking || chosen.length > 0) &&
@@ -109,12 +98,12 @@ async function planFile(
 async function validEntries(content: FileContent, candidates: readonly StateEntry[], secret: string) {
   if (candidates.length === 0) return []
   const ranges = candidates.flatMap((entry) => entry.evidence)
-  const matching = await matchingRanges(content.readAndClose(), ranges, secret).catch(leaveToTask)
+  const matching = await matchingRanges(content.readAndClose(), ranges, secret).catch(ignoreDamage)
   await assertOnlyGrown(content.ref.file)
   return candidates.filter((entry) => !entry.members && entry.evidence.every((range) => matching?.has(range)))
 }
 
-/** Those of the ranges that have the same digest in this content and, if they met its end, still do. */
+/** The ranges that have the same digest in this content. One that ended the file must still end it. */
 async function matchingRanges(content: ByteStream, ranges: readonly ReadRange[], secret: string) {
   const waiting = ranges.toSorted((a, b) => b.start - a.start)
   const open = new Map<ReadRange, Digest>()
@@ -144,8 +133,8 @@ async function matchingRanges(content: ByteStream, ranges: readonly ReadRange[],
   return matching
 }
 
-/** Nothing of a damaged file is reused. The task that maps it will meet the same fault, and can say where it is. */
-function leaveToTask(error: unknown): undefined {
+/** Nothing of a damaged file is reused. The task that maps it will hit the same error, and report its place. */
+function ignoreDamage(error: unknown): undefined {
   if (error instanceof FormatError) return undefined
   throw error
 }

@@ -12,12 +12,11 @@ import type { AttemptResult, AttemptSpec } from '../task/spec.js'
 /** One extent's pairs, and the name of the file that they came from. */
 export type KeptPairs = BlockFile & { readonly name: string }
 
-/** One attempt at writing a part. */
-export interface PairsSpec extends AttemptSpec {
+interface PairsSpec extends AttemptSpec {
   readonly sources: readonly KeptPairs[]
 }
 
-/** Writes kept pairs. None of the job's code runs, but for its output format. */
+/** Writes kept pairs. Of the job's code, only its output format runs. */
 export function writePairs(environment: TaskEnvironment, spec: PairsSpec): Promise<AttemptResult> {
   const steps = environment.steps.with(0, { ...environment.steps[0], setup: undefined, cleanup: undefined })
   const attempt = new TaskAttempt({ ...environment, steps }, spec, 'map')

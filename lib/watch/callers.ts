@@ -9,11 +9,11 @@ import { ENGINE_FOLDER, engineFile } from '../base/engine-files.js'
 const OWN_FOLDER = engineFile('lib/watch/')
 /** A task is given its files. So if this runs in a worker, the job has called `read()`. */
 const LISTING = engineFile('lib/input/listing.js')
-/** For their own ends, `console` and `fetch` look at the clock, and loading `node:process` reads all of it. */
-const NODES_OWN = /^node:internal\/(?:console|deps\/undici|bootstrap)\//
+/** Internally, `console` and `fetch` read the clock, and loading `node:process` reads every property of `process`. */
+const NODE_INTERNALS = /^node:internal\/(?:console|deps\/undici|bootstrap)\//
 const EVENT_LOOP = /^node:internal\/(?:process\/task_queues|timers)$/
 
-/** Enough to get past this folder's own frames to a direct caller. Each frame has its cost. */
+/** Enough to get past this folder's own frames to a direct caller. Each frame takes time to capture. */
 const FEW_FRAMES = 10
 const MANY_FRAMES = 60
 
@@ -24,7 +24,7 @@ export type Caller = 'job' | 'read' | 'engine'
 export class Callers {
   readonly jobFiles = new Set<string>()
 
-  /** Who has called the watched function that is running. Only a `thorough` look finds `read`. */
+  /** Who has called the watched function that is running. Only a `thorough` search finds `read`. */
   find(thorough: boolean): Caller {
     const near = thorough ? undefined : this.ownerOf(filesOnStack(FEW_FRAMES))
     if (near) return near
@@ -36,7 +36,7 @@ export class Callers {
 
   private ownerOf(files: readonly string[]): Caller | undefined {
     for (const file of files) {
-      if (file.startsWith(ENGINE_FOLDER) || NODES_OWN.test(file)) return 'engine'
+      if (file.startsWith(ENGINE_FOLDER) || NODE_INTERNALS.test(file)) return 'engine'
       const passesOn = file.startsWith('node:') || file.includes(`${sep}node_modules${sep}`)
       if (!passesOn || this.jobFiles.has(file)) return 'job'
     }

@@ -13,7 +13,7 @@ import { isSettled } from '../base/settled.js'
 const MAX_DIGESTED_BYTES = 64 << 20
 const CHUNK_BYTES = 64 << 10
 
-/** As the job finds it, before its own code can set anything. */
+/** Copied before the job's code can change it. */
 const ENVIRONMENT = { ...process.env }
 
 const digestsByStamp = new Map<string, string>()
@@ -53,7 +53,6 @@ const QUESTIONS = {
   resolution: (request: string) => resolutionOf(JSON.parse(request)),
 }
 
-/** A kind of question. */
 export type FactKind = keyof typeof QUESTIONS
 
 /** A question, what it was asked about, and the digest of its answer. */

@@ -9,12 +9,11 @@ const HAZARDS = {
   UNKEPT_FOR_NETWORK: 'the network',
   UNKEPT_FOR_CHILD_PROCESS: 'a child process',
   UNKEPT_FOR_THREAD: 'a thread of its own',
-  UNKEPT_FOR_PROCESS_STATE: 'the passing state of its process or machine',
+  UNKEPT_FOR_PROCESS_STATE: 'the changing state of its process or machine',
   UNKEPT_FOR_NATIVE_CODE: 'native code',
   UNKEPT_FOR_UNCHECKED_FILE: 'a file that cannot be checked, such as a pipe',
 }
 
-/** The name of such a counter. */
 export type Hazard = keyof typeof HAZARDS
 
 /** A sentence to follow a job's summary, or nothing. */

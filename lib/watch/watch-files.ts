@@ -1,5 +1,5 @@
-// Notes the files and folders that job code looks at. Each is looked at here first, so a change in between
-// makes the next run map again.
+// Notes the files and folders that job code looks at. Each is recorded before the job reads it, so a change
+// in between makes the next run map again.
 
 import fs from 'node:fs'
 import { devNull } from 'node:os'
@@ -34,12 +34,11 @@ function spyOnEachForm(name: string, before: (args: unknown[]) => void): void {
   spyOn(fs.promises, [name], before)
 }
 
-/** Starts watching. */
 export async function watchFiles(log: ReadLog, isInKey: IsInKey): Promise<void> {
   const handle = await fs.promises.open(new URL(import.meta.url))
   await handle.close()
 
-  function asking(question: FactKind, given: unknown, noted?: Set<string>): void {
+  function noteRead(question: FactKind, given: unknown, noted?: Set<string>): void {
     const path = pathOf(given)
     if (path === undefined || (!noted && log.has(question, path)) || isInKey(question, path)) return
     log.ifCalledByJob((caller) => {
@@ -54,21 +53,21 @@ export async function watchFiles(log: ReadLog, isInKey: IsInKey): Promise<void> 
   }
 
   for (const realpath of [fs.realpath, fs.realpathSync])
-    spyOn(realpath, ['native'], ([path]) => asking('realPath', path))
+    spyOn(realpath, ['native'], ([path]) => noteRead('realPath', path))
   for (const [name, question] of Object.entries(READERS))
-    spyOnEachForm(name, ([path]) => asking(question, path))
+    spyOnEachForm(name, ([path]) => noteRead(question, path))
   for (const name of ['readdir', 'opendir']) {
     spyOnEachForm(name, ([path, options]) =>
-      asking((options as { recursive?: boolean } | undefined)?.recursive ? 'deepListing' : 'listing', path),
+      noteRead((options as { recursive?: boolean } | undefined)?.recursive ? 'deepListing' : 'listing', path),
     )
   }
-  spyOn(process, ['loadEnvFile'], ([path = '.env']) => asking('content', path))
-  spyOnEachForm('glob', () => log.using('UNKEPT_FOR_UNCHECKED_FILE'))
-  spyOnEachForm('statfs', () => log.using('UNKEPT_FOR_PROCESS_STATE'))
+  spyOn(process, ['loadEnvFile'], ([path = '.env']) => noteRead('content', path))
+  spyOnEachForm('glob', () => log.noteHazard('UNKEPT_FOR_UNCHECKED_FILE'))
+  spyOnEachForm('statfs', () => log.noteHazard('UNKEPT_FOR_PROCESS_STATE'))
 
-  // A descriptor does not say which file it is, so it is taken for any that the job has opened.
+  // A descriptor does not say which file it is, so the metadata of every file that the job has opened is logged.
   const opened = new Set<string>()
-  function askingOfDescriptor(): void {
+  function noteDescriptorStat(): void {
     if (opened.size === 0) return
     log.ifCalledByJob(() => {
       for (const path of opened) log.add('metadata', path)
@@ -76,10 +75,10 @@ export async function watchFiles(log: ReadLog, isInKey: IsInKey): Promise<void> 
     })
   }
   spyOnEachForm('open', ([path, flags]) => {
-    if (canRead(flags)) asking('content', path, opened)
+    if (canRead(flags)) noteRead('content', path, opened)
   })
-  spyOnEachForm('fstat', askingOfDescriptor)
-  spyOn(Object.getPrototypeOf(handle), ['stat'], askingOfDescriptor)
+  spyOnEachForm('fstat', noteDescriptorStat)
+  spyOn(Object.getPrototypeOf(handle), ['stat'], noteDescriptorStat)
 }
 
 /** Undefined for a descriptor, and for whatever `fs` is about to refuse. */

@@ -55,23 +55,22 @@ const WATCHED: Partial<Record<Hazard, readonly Functions[]>> = {
   UNKEPT_FOR_NATIVE_CODE: [[process, ['dlopen']]],
 }
 
-/** Starts watching. */
 export function watchHazards(log: ReadLog): void {
   for (const hazard of Object.keys(WATCHED) as Hazard[]) {
-    for (const [owner, names] of WATCHED[hazard] ?? []) spyOn(owner, names, () => log.using(hazard))
+    for (const [owner, names] of WATCHED[hazard] ?? []) spyOn(owner, names, () => log.noteHazard(hazard))
   }
-  const usingClock = () => log.using('UNKEPT_FOR_CLOCK')
-  spyOnConstant(process, 'pid', () => log.using('UNKEPT_FOR_PROCESS_STATE'))
-  spyOnConstant(performance, 'timeOrigin', usingClock)
-  watchNewDates(usingClock)
-  watchDateFormats(usingClock)
+  const noteClock = () => log.noteHazard('UNKEPT_FOR_CLOCK')
+  spyOnConstant(process, 'pid', () => log.noteHazard('UNKEPT_FOR_PROCESS_STATE'))
+  spyOnConstant(performance, 'timeOrigin', noteClock)
+  watchNewDates(noteClock)
+  watchDateFormats(noteClock)
 }
 
 /** Formats make a date for each record, so this is a plain function, which V8 inlines, and not a proxy. */
-function watchNewDates(usingClock: () => void): void {
+function watchNewDates(noteClock: () => void): void {
   const RealDate = Date
   function WatchedDate(...args: []) {
-    if (!new.target || args.length === 0) usingClock()
+    if (!new.target || args.length === 0) noteClock()
     if (!new.target) return RealDate()
     return new.target === WatchedDate ? new RealDate(...args) : Reflect.construct(RealDate, args, new.target)
   }
@@ -81,9 +80,9 @@ function watchNewDates(usingClock: () => void): void {
 }
 
 /** Given no date, these format the present. */
-function watchDateFormats(usingClock: () => void): void {
+function watchDateFormats(noteClock: () => void): void {
   const { prototype } = Intl.DateTimeFormat
-  const check = ([date]: unknown[]) => date === undefined && usingClock()
+  const check = ([date]: unknown[]) => date === undefined && noteClock()
   spyOn(prototype, ['formatToParts'], check)
   const boundFormatOf = Object.getOwnPropertyDescriptor(prototype, 'format')?.get
   Object.defineProperty(prototype, 'format', {

@@ -1,4 +1,4 @@
-// Hears of every `import` in this thread, by the hooks that this version of Node has.
+// Reports every `import` in this thread, through the hooks that this version of Node has.
 
 import Module, { type ResolveFnOutput, type ResolveHookContext } from 'node:module'
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads'
@@ -9,9 +9,9 @@ type Resolve = (specifier: string, context: ResolveHookContext) => ResolveFnOutp
 /** Since Node 22.15. */
 type RegisterHooks = (hooks: { resolve(...args: [...Parameters<Resolve>, Resolve]): ResolveFnOutput }) => void
 
-/** Starts watching. Before Node 22.15 this costs a thread. */
+/** Before Node 22.15 this costs a thread. */
 export function watchImports(log: ReadLog, note: (resolved: Resolved) => void): void {
-  const heard = (resolved: Resolved) => log.unwatched(() => note(resolved))
+  const onResolved = (resolved: Resolved) => log.unwatched(() => note(resolved))
   const { registerHooks } = Module as { registerHooks?: RegisterHooks }
   if (registerHooks) {
     registerHooks({
@@ -22,7 +22,7 @@ export function watchImports(log: ReadLog, note: (resolved: Resolved) => void): 
           found = next(specifier, context)
           return found
         } finally {
-          heard({ specifier, parentURL, url: found?.url })
+          onResolved({ specifier, parentURL, url: found?.url })
         }
       },
     })
@@ -31,7 +31,7 @@ export function watchImports(log: ReadLog, note: (resolved: Resolved) => void): 
 
   const { port1: inbox, port2: outbox } = new MessageChannel()
   Module.register('./import-hooks.js', import.meta.url, { data: outbox, transferList: [outbox] })
-  inbox.on('message', heard).unref()
+  inbox.on('message', onResolved).unref()
   log.catchUp = () => {
     for (let next = receiveMessageOnPort(inbox); next; next = receiveMessageOnPort(inbox)) note(next.message)
   }

@@ -1,5 +1,5 @@
-// Notes the modules that job code loads at run time, and so are not in its bundle: where each request led, if
-// anywhere, and what was there.
+// Notes the modules that job code loads at run time, and so are not in its bundle: what each request resolved
+// to, if anything, and that file's content.
 
 import fs from 'node:fs'
 import Module, { isBuiltin } from 'node:module'
@@ -22,13 +22,13 @@ const STATIC_IMPORT = /\b(?:from|import)\s*["']([^"'\n]+)["']/g
 /** These open files without `fs`. */
 const NATIVE_BUILT_IN = /["']node:(?:sqlite|wasi)["']/
 
-/** Starts watching. `bundle` is a real path. */
+/** `bundle` is a real path. */
 export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): void {
   const { jobFiles } = log.callers
   const scanned = new Set<string>()
   let watchesImports = false
 
-  function adopt(file: string): void {
+  function addJobFile(file: string): void {
     if (scanned.has(file)) return
     scanned.add(file)
     jobFiles.add(file)
@@ -50,13 +50,13 @@ export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): vo
     if (!isInKey('resolution', file ?? target)) log.add('resolution', JSON.stringify(request))
     if (file === undefined || !isAbsolute(file)) return
     if (!isInKey('content', file)) log.add('content', file)
-    adopt(file)
+    addJobFile(file)
   }
 
   function noteImport({ specifier, parentURL = '', url }: Resolved): void {
     const importer = pathOfModule(parentURL)
-    const isJobs = jobFiles.has(importer) || importer.endsWith(NEIGHBOUR_SUFFIX)
-    if (!isJobs || specifier.startsWith('data:')) return
+    const isFromJob = jobFiles.has(importer) || importer.endsWith(NEIGHBOUR_SUFFIX)
+    if (!isFromJob || specifier.startsWith('data:')) return
     const isUrl = /^(?:[./]|file:)/.test(specifier)
     const target = isUrl ? pathOfModule(new URL(specifier, parentURL).href) : specifier
     note([target, importer], url && pathOfModule(url))
@@ -74,13 +74,14 @@ export function watchModules(log: ReadLog, bundle: string, isInKey: IsInKey): vo
       log.ifCalledByJob(() => note([specifier, parent?.filename ?? bundle, options?.paths], file))
     }
   }
-  log.unwatched(() => adopt(bundle))
+  log.unwatched(() => addJobFile(bundle))
 }
 
 /** Whether some code might import anything but Node and the engine. Most jobs cannot, and are spared the hooks. */
 function mayImport(source: string): boolean {
-  const isOthers = (specifier: string) => !isBuiltin(specifier) && !specifier.startsWith(ENGINE_URL)
+  const isForeign = (specifier: string) => !isBuiltin(specifier) && !specifier.startsWith(ENGINE_URL)
   return (
-    IMPORTS_AT_RUN_TIME.test(source) || [...source.matchAll(STATIC_IMPORT)].some(([, name]) => isOthers(name))
+    IMPORTS_AT_RUN_TIME.test(source) ||
+    [...source.matchAll(STATIC_IMPORT)].some(([, name]) => isForeign(name))
   )
 }

@@ -5,15 +5,14 @@ import { MACHINE_QUESTIONS } from './facts.js'
 import type { ReadLog } from './read-log.js'
 import { spyOn } from './spy.js'
 
-/** Starts watching. */
 export function watchProcess(log: ReadLog): void {
-  spyOn(process, ['cwd'], () => log.asking('workingFolder'))
-  for (const name of MACHINE_QUESTIONS) spyOn(os, [name], () => log.asking('machine', name))
+  spyOn(process, ['cwd'], () => log.noteRead('workingFolder'))
+  for (const name of MACHINE_QUESTIONS) spyOn(os, [name], () => log.noteRead('machine', name))
 
   const noting =
     <T>(look: (target: object, name: string | symbol) => T) =>
     (target: object, name: string | symbol) => {
-      if (typeof name === 'string' && !log.has('environment', '')) log.asking('variable', name)
+      if (typeof name === 'string' && !log.has('environment', '')) log.noteRead('variable', name)
       return look(target, name)
     }
   const watched = new Proxy(process.env, {
@@ -22,12 +21,12 @@ export function watchProcess(log: ReadLog): void {
     getOwnPropertyDescriptor: noting(Reflect.getOwnPropertyDescriptor),
     set: (target, name, value) => Reflect.set(target, name, value),
     ownKeys(target) {
-      log.asking('environment')
+      log.noteRead('environment')
       return Reflect.ownKeys(target)
     },
   })
   process.env = watched
-  // It refuses a proxy.
+  // `structuredClone` refuses a proxy.
   spyOn(globalThis, ['structuredClone'], (args) => {
     if (args[0] === watched) args[0] = { ...watched }
   })

@@ -3,19 +3,12 @@
 
 import { readFileSync } from 'node:fs'
 
-function isLimited(): boolean {
-  return process.platform === 'linux' && /^Max address space\s+\d/m.test(limits())
-}
-
-function limits(): string {
-  try {
-    return readFileSync('/proc/self/limits', 'latin1')
-  } catch {
-    return '' // /proc is not mounted
-  }
-}
-
 /** The options that Node needs here in order to run the kernel. */
 export function kernelFlags(): string[] {
-  return isLimited() ? ['--disable-wasm-trap-handler'] : []
+  try {
+    const isLimited = /^Max address space\s+\d/m.test(readFileSync('/proc/self/limits', 'latin1'))
+    return isLimited ? ['--disable-wasm-trap-handler'] : []
+  } catch {
+    return [] // not Linux, or /proc is not mounted
+  }
 }

@@ -53,7 +53,7 @@ async function placeOf(pool: WorkerPool, { failure, heartbeat }: WorkerFailure, 
   const { input, segment } = work
   const start = segment?.number ? segment.start : split.start
   const byOrdinal = `${printable(split.file.name)}, record ${ordinal + 1}${start > 0 ? ` from byte ${start}` : ''}`
-  // To find the line is to read the input again, which may run out of memory again.
+  // Finding the line means reading the input again, which may run out of memory again.
   if ((split.file.isStream && !segment) || failure.kind === 'memory') return byOrdinal
   const locate = () =>
     task.locate?.(record.split, ordinal) ??

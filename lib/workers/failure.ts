@@ -14,7 +14,6 @@ const TRANSIENT_CODES = new Set(
   ),
 )
 
-/** Why an attempt failed. */
 export interface Failure {
   /**
    * `final` would happen again. `job` came from the job's code, which may depend on the outside world.
@@ -38,11 +37,8 @@ export function failureOf(error: unknown): Failure {
   const { name, parts: message } = error
   if (error instanceof CorruptScratchError) return { kind: 'corrupt', name, message, path: error.path }
   if (isTransient) return { kind: 'transient', name, message }
-  return {
-    kind: error instanceof JobError && !(error.cause instanceof RiffleError) ? 'job' : 'final',
-    name,
-    message,
-  }
+  const isFromJob = error instanceof JobError && !(error.cause instanceof RiffleError)
+  return { kind: isFromJob ? 'job' : 'final', name, message }
 }
 
 /** A failure of the worker itself. */

@@ -4,32 +4,24 @@ import { readFileSync } from 'node:fs'
 import { availableParallelism, freemem } from 'node:os'
 import { posix } from 'node:path'
 
-function numbersIn(path: string): number[] {
+function textOf(path: string): string {
   try {
-    return readFileSync(path, 'latin1').trim().split(' ').map(Number)
+    return readFileSync(path, 'utf8')
   } catch {
-    return [] // no such controller, or not Linux
+    return '' // no such controller, or not Linux
   }
 }
 
 /** The cores' worth of time that control groups allow, which Node 20 overlooks. */
 export function cpuQuota(cgroupRoot = '/sys/fs/cgroup', membershipFile = '/proc/self/cgroup'): number {
-  const limits = [
-    [...numbersIn(`${cgroupRoot}/cpu/cpu.cfs_quota_us`), ...numbersIn(`${cgroupRoot}/cpu/cpu.cfs_period_us`)],
-  ]
-  for (let group = ownGroup(membershipFile); ; group = posix.dirname(group)) {
-    limits.push(numbersIn(`${cgroupRoot}${group}/cpu.max`))
+  const numbersIn = (path: string) => textOf(`${cgroupRoot}${path}`).split(' ').map(Number)
+  const limits = [['/cpu/cpu.cfs_quota_us', '/cpu/cpu.cfs_period_us'].flatMap(numbersIn)]
+  const ownGroup = /^0::(\/.*)$/m.exec(textOf(membershipFile))?.[1] ?? '/'
+  for (let group = ownGroup; ; group = posix.dirname(group)) {
+    limits.push(numbersIn(`${group}/cpu.max`))
     if (group === '/') break
   }
   return Math.min(...limits.map(([quota, period]) => (quota > 0 && period > 0 ? quota / period : Infinity)))
-}
-
-function ownGroup(membershipFile: string): string {
-  try {
-    return /^0::(\/.*)$/m.exec(readFileSync(membershipFile, 'utf8'))?.[1] ?? '/'
-  } catch {
-    return '/'
-  }
 }
 
 /** How many workers can run at full speed. */

@@ -31,25 +31,24 @@ const MAX_BUFFER_BYTES = 512 * MIB
 /** The thread that reads a shared input, with its codec. It comes out of the workers' buffers. */
 export const READER_BYTES = 32 * MIB
 
-/** So do its slots: one for each worker's segment, one that is ready, one being written, and one to spare. */
+/** Its slots come out of them too: one for each worker's segment, one that is ready, one being written, and one to spare. */
 const SPARE_SLOTS = 3
 const SLOT_SHARE_OF_BUFFER = 1 / 8
 const MAX_SLOT_BYTES = 32 * MIB
 
-/** One job's shares. */
 export interface MemoryPlan {
   /** Counted, not measured, because the submitter may be a program with data of its own. */
   readonly submitterBytes: number
   /** For each worker's collector. */
   readonly bufferBytes: number
-  /** For that and the worker's last runs together, which use the old heap's share for as long as the job does not. */
+  /** For the collector and the runs in memory together. Runs may use the old heap's share while the job does not. */
   readonly bufferAndRunsBytes: number
   readonly slots?: SlotPlan
   readonly youngHeapBytes: number
   readonly oldHeapBytes: number
   /** When the supervisor's process has more than this resident, workers are asked to collect their garbage. */
   readonly collectAboveBytes: number
-  /** When it has more than this, its workers are ended. */
+  /** Above this, its workers are ended. */
   readonly failAboveBytes: number
 }
 

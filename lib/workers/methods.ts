@@ -12,11 +12,8 @@ import { planJob } from '../task/plan.js'
 import { runReduceTask } from '../task/reduce-task.js'
 import { storeFor } from '../task/shuffle-context.js'
 
-async function cutRanges(
-  environment: TaskEnvironment,
-  { runs, count }: { runs: readonly Run[]; count: number },
-) {
-  return balancedRanges(storeFor(environment, 'ranges'), runs, count)
+async function cutRanges(environment: TaskEnvironment, spec: { runs: readonly Run[]; count: number }) {
+  return balancedRanges(storeFor(environment, 'ranges'), spec.runs, spec.count)
 }
 
 /** Reads an input that cannot be split, for the tasks that map its segments. */

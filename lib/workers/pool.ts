@@ -8,31 +8,29 @@ import { formatBytes } from '../base/text.js'
 import type { Heartbeat } from '../task/worker-state.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
 import { usableCores } from './machine.js'
-import { type MemoryPlan, replanMemory } from './memory-plan.js'
+import { replanMemory } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
 import { killGroup } from './process-group.js'
-import type { Answer, FromSupervisor, Question, ToSupervisor, WorkerConfig } from './protocol.js'
+import type { Answer, FromSupervisor, PoolPlan, Question, ToSupervisor } from './protocol.js'
 import { takeSupervisor } from './supervisor-process.js'
 
 /** How long running attempts get for their `cleanup` when the job is stopped. */
 const GRACE_MS = 300
+/** A lone worker that runs out of memory is tried again if its runs in memory took more than this. */
 const WORTH_RETRYING_BYTES = 4 << 20
 
-/** What a pool is made with. */
-export interface PoolOptions {
-  readonly config: WorkerConfig
-  readonly memory: MemoryPlan
-  readonly workers: number
+interface PoolOptions extends PoolPlan {
   /** 0 for none. */
   readonly timeoutMs: number
   onMemory(residentBytes: number): void
-  /** Job code failed while no task of its was running, so something may have been lost. */
+  /** Job code failed while none of its tasks was running, so something may have been lost. */
   onStrayError(error: Error): void
 }
 
 /** How a caller follows its call. */
 export interface CallHooks {
   started?(worker: number): void
+  /** Only a call that has this hook can time out. */
   progress?(fraction: number): void
   mapped?(records: number): void
   status?(text: string): void
@@ -52,6 +50,7 @@ interface Call {
 
 /** The workers of one job. It must be closed. */
 export class WorkerPool {
+  private plan: PoolPlan
   private supervisor?: { process: ChildProcess; exited: Promise<void> }
   private readonly calls: (Call | undefined)[]
   /** Calls that wait for an idle worker, which happens only after the pool has shrunk. */
@@ -60,23 +59,24 @@ export class WorkerPool {
   private isShrinking = false
   /** Whether the workers' process may hold memory that a restart with one worker would free. */
   private hasLeftovers = false
-  private lastPulseAt = performance.now()
+  private lastHeartbeatAt = performance.now()
   private closing?: Promise<void>
   /** How often the workers' process has been lost, and with it all that they kept in memory. */
   losses = 0
 
-  constructor(private options: PoolOptions) {
-    this.calls = Array.from({ length: options.workers })
+  constructor(private readonly options: PoolOptions) {
+    const { config, memory, workers } = options
+    this.plan = { config, memory, workers }
+    this.calls = Array.from({ length: workers })
   }
 
-  /** How many it has now. If they run out of memory, it goes on with half as many. */
+  /** Halved whenever the workers run out of memory. */
   get workers(): number {
-    return this.options.workers
+    return this.plan.workers
   }
 
   /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
   start(readyWorkers: number): void {
-    const { config, memory, workers } = this.options
     const child = takeSupervisor()
     const exited = new Promise<void>((resolve) => {
       const lost = (how: string) => {
@@ -91,7 +91,7 @@ export class WorkerPool {
       if (this.supervisor?.process === child) this.receive(message)
     })
     this.supervisor = { process: child, exited }
-    this.send({ type: 'start', config, memory, workers, readyWorkers, cores: usableCores() })
+    this.send({ type: 'start', plan: this.plan, readyWorkers, cores: usableCores() })
   }
 
   /** Runs a method on the next idle worker. */
@@ -116,7 +116,7 @@ export class WorkerPool {
     hooks: CallHooks,
   ): Promise<ResultOf<M>> {
     const worker = this.calls.push(undefined) - 1
-    this.hasLeftovers ||= this.losses === 0 // its slots
+    this.hasLeftovers ||= this.losses === 0 // a reader fills the shared slots
     try {
       return await this.callOn(worker, method, argument, hooks)
     } finally {
@@ -138,7 +138,6 @@ export class WorkerPool {
     return settled as Promise<ResultOf<M>>
   }
 
-  /** Whether `close` has been called. */
   get isClosed(): boolean {
     return this.closing !== undefined
   }
@@ -167,22 +166,15 @@ export class WorkerPool {
   }
 
   private receive(message: FromSupervisor): void {
-    if (message.type === 'relay') {
-      this.onWorkerMessage(message)
-      return
-    }
-    if (message.type === 'shrunk') {
-      this.isShrinking = false
-      this.wakeQueued()
-      return
-    }
-    const residentBytes = message.residentBytes + this.options.memory.submitterBytes
+    if (message.type === 'relay') return void this.onWorkerMessage(message)
+    if (message.type === 'shrunk') return void this.endShrinking()
+    const residentBytes = message.residentBytes + this.plan.memory.submitterBytes
     this.options.onMemory(residentBytes)
     // A long gap means that this process was stopped or busy, not that the workers were silent.
-    const elapsedMs = Math.min(1000, performance.now() - this.lastPulseAt)
-    this.lastPulseAt = performance.now()
+    const elapsedMs = Math.min(1000, performance.now() - this.lastHeartbeatAt)
+    this.lastHeartbeatAt = performance.now()
     for (const [worker, heartbeat] of message.heartbeats.entries())
-      if (heartbeat) this.takePulse(worker, heartbeat, elapsedMs)
+      if (heartbeat) this.onHeartbeat(worker, heartbeat, elapsedMs)
     if (message.type !== 'over memory' || this.isShrinking) return
     if (this.workers > 1) return void this.shrink()
     // After a loss, runs and the pieces of shared inputs are on disk, so the next attempt has their memory too.
@@ -190,7 +182,7 @@ export class WorkerPool {
     this.lose(lostWorker(couldFree ? 'preempted' : 'memory', `the job reached ${formatBytes(residentBytes)}`))
   }
 
-  private takePulse(worker: number, heartbeat: Heartbeat, elapsedMs: number): void {
+  private onHeartbeat(worker: number, heartbeat: Heartbeat, elapsedMs: number): void {
     const call = this.calls[worker]
     if (!call) return
     const isSilent = heartbeat.activity === call.heartbeat?.activity && call.questions === 0
@@ -201,13 +193,8 @@ export class WorkerPool {
     const { timeoutMs } = this.options
     if (timeoutMs === 0 || call.silentMs < timeoutMs || !call.hooks.progress) return
     this.send({ type: 'terminate', worker })
-    this.fail(
-      worker,
-      lostWorker(
-        'timeout',
-        message`it made no progress for ${timeoutMs / 1000} s, the limit set by ${option('taskTimeout')}`,
-      ),
-    )
+    const problem = message`it made no progress for ${timeoutMs / 1000} s, the limit set by ${option('taskTimeout')}`
+    this.fail(worker, lostWorker('timeout', problem))
   }
 
   private onWorkerMessage({ worker, callId, message, heartbeat }: FromSupervisor & { type: 'relay' }): void {
@@ -261,31 +248,32 @@ export class WorkerPool {
     this.hasLeftovers = false
     const canShrink = failure.kind === 'memory' && this.workers > 1
     if (canShrink) this.shrink()
-    this.isShrinking = false
     for (const worker of this.calls.keys())
       this.fail(worker, canShrink ? lostWorker('crash', failure.message) : failure)
-    this.wakeQueued()
+    this.endShrinking()
   }
 
   /** Ends every task under way, and shares the memory among half as many workers. */
   private shrink(): void {
     const before = this.workers
     const workers = before >> 1
-    const memory = replanMemory(this.options.memory, workers)
+    const memory = replanMemory(this.plan.memory, workers)
     const { bufferBytes, bufferAndRunsBytes } = memory
-    const config = {
-      ...this.options.config,
-      settings: { ...this.options.config.settings, bufferBytes, bufferAndRunsBytes },
-    }
-    this.options = { ...this.options, workers, memory, config }
+    const settings = { ...this.plan.config.settings, bufferBytes, bufferAndRunsBytes }
+    this.plan = { workers, memory, config: { ...this.plan.config, settings } }
     this.isShrinking = true
     this.hasLeftovers = this.supervisor !== undefined
-    this.send({ type: 'shrink', config, memory, workers })
+    this.send({ type: 'shrink', plan: this.plan })
     const failure = lostWorker(
       'preempted',
       message`${before} workers did not fit in ${option('memory')}, so the job goes on with ${workers}`,
     )
     for (let worker = 0; worker < before; worker++) this.fail(worker, failure)
+  }
+
+  private endShrinking(): void {
+    this.isShrinking = false
+    this.wakeQueued()
   }
 
   private wakeQueued(): void {

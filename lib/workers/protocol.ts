@@ -20,6 +20,13 @@ export interface WorkerConfig {
   readonly extraMethods?: string
 }
 
+/** How many workers a job has, and what each is given. */
+export interface PoolPlan {
+  readonly config: WorkerConfig
+  readonly memory: MemoryPlan
+  readonly workers: number
+}
+
 /** What a worker asks of the submitting process, which alone has the job's standard input and output. */
 export type Question =
   | { readonly ask: 'read'; readonly file: InputFile }
@@ -52,22 +59,10 @@ export type FromWorker =
 export type ToSupervisor =
   /** Before `start`: lets a first worker load while the job is being submitted. */
   | { readonly type: 'prepare'; readonly memory: MemoryPlan }
-  | {
-      readonly type: 'start'
-      readonly config: WorkerConfig
-      readonly memory: MemoryPlan
-      readonly workers: number
-      /** How many of them to start now. */
-      readonly readyWorkers: number
-      readonly cores: number
-    }
-  /** Ends the workers. Those that take their places are fewer, and have these shares. */
-  | {
-      readonly type: 'shrink'
-      readonly config: WorkerConfig
-      readonly memory: MemoryPlan
-      readonly workers: number
-    }
+  /** `readyWorkers` are started now, and the others when they are first called. */
+  | { readonly type: 'start'; readonly plan: PoolPlan; readonly readyWorkers: number; readonly cores: number }
+  /** Ends the workers. Their replacements follow this plan. */
+  | { readonly type: 'shrink'; readonly plan: PoolPlan }
   | { readonly type: 'relay'; readonly worker: number; readonly message: ToWorker }
   | { readonly type: 'terminate'; readonly worker: number }
 
@@ -83,15 +78,10 @@ export type FromSupervisor =
       readonly heartbeat: Heartbeat
     }
   | {
-      readonly type: 'heartbeat'
+      /** When over memory, the supervisor has ended its workers and, if there was only one, will end itself. */
+      readonly type: 'heartbeat' | 'over memory'
       readonly residentBytes: number
-      readonly heartbeats: readonly (Heartbeat | undefined)[]
-    }
-  | {
-      /** With several workers, it has ended them. With one, it is about to end itself. */
-      readonly type: 'over memory'
-      /** How much of it is runs, which could be on disk. */
+      /** How much of that is runs, which could be on disk. */
       readonly filesBytes: number
-      readonly residentBytes: number
       readonly heartbeats: readonly (Heartbeat | undefined)[]
     }

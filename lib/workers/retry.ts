@@ -7,15 +7,13 @@ import type { WorkerPool } from './pool.js'
 
 const FIRST_BACKOFF_MS = 50
 
-/** Whose workers are called, and how often a call may fail. */
-export interface RetryOptions {
+interface RetryOptions {
   readonly pool: WorkerPool
   readonly settings: { readonly maxAttempts: number }
   readonly signal?: AbortSignal
 }
 
-/** How a caller takes part in the retries. */
-export interface RetryHooks {
+interface RetryHooks {
   /** Is given every failure, and may add to its message. It throws to forbid another attempt. */
   explain?(error: WorkerFailure): Promise<Failure>
   /** Cleans up after a failure that will be retried. */

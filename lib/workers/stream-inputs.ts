@@ -10,17 +10,18 @@ import { printable } from '../base/text.js'
 import { STDIN_PATH } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
 
-const handedBack = new Map<string, AsyncIterable<Buffer>>()
+/** By path: streams whose start has been read, as a query does to recognise a format, before any job opens them. */
+const peeked = new Map<string, AsyncIterable<Buffer>>()
 
-/** For whoever has looked into a stream: the next to open it gets `bytes`, which begin at its start. */
+/** Makes the next `openStream` of this file read `bytes`, which must begin at the stream's start. */
 export function handBack({ path }: InputFile, bytes: AsyncIterable<Buffer>): void {
-  handedBack.set(path, bytes)
+  peeked.set(path, bytes)
 }
 
 /** Opens standard input or a pipe. */
 export function openStream({ path }: InputFile): Readable {
-  const bytes = handedBack.get(path)
-  if (bytes && handedBack.delete(path)) return Readable.from(bytes, { highWaterMark: 1 })
+  const bytes = peeked.get(path)
+  if (bytes && peeked.delete(path)) return Readable.from(bytes, { highWaterMark: 1 })
   if (path === STDIN_PATH || path === '/dev/stdin') return process.stdin
   if (!statSync(path).isFIFO()) return createReadStream(path)
   // A file stream would block a thread on a silent pipe, and the process could not exit.

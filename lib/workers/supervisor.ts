@@ -12,7 +12,7 @@ import { lostWorker } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
 import type { Method } from './methods.js'
 import { killGroup } from './process-group.js'
-import type { FromSupervisor, FromWorker, ToSupervisor, ToWorker } from './protocol.js'
+import type { FromSupervisor, FromWorker, PoolPlan, ToSupervisor, ToWorker } from './protocol.js'
 
 const MIB = 1 << 20
 const WATCH_EVERY_MS = 10
@@ -20,17 +20,18 @@ const WATCHES_PER_HEARTBEAT = 10
 const SHRINKING_MS = 5000
 /** A collection that freed nothing is not worth repeating until memory has grown by this much. */
 const COLLECT_AGAIN_AFTER_BYTES = 8 * MIB
-/** Several workers are stopped this far below the limit: fewer can go on, and memory grows between two looks. */
+/** Several workers are stopped this far below the limit: fewer can go on, and memory grows between two checks. */
 const SHRINK_MARGIN_BYTES = 16 * MIB
-const MAP: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
+const MAP_METHODS: readonly string[] = ['runMapTask', 'mapGaps'] satisfies Method[]
 /** The methods that are given the runs in memory. */
-const READ_RUNS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
+const RUN_READERS: readonly string[] = ['cutRanges', 'runReduceTask'] satisfies Method[]
 
-let job: Extract<ToSupervisor, { type: 'start' }>
+let plan: PoolPlan
+let cores: number
 const workers: ({ thread: Worker; workerState: WorkerState; callId?: number } | undefined)[] = []
 
 /** Resolves once every worker that has been terminated is gone. */
-let leaving = Promise.resolve()
+let terminating = Promise.resolve()
 /** While fewer workers take over from more, this is when the memory limit is enforced again. */
 let shrinkingUntil = 0
 let prepared: ReturnType<typeof startThread> | undefined
@@ -40,16 +41,16 @@ const busy = new Set<number>()
 let slots: Uint8Array[] = []
 /** The runs that map tasks have left in memory. */
 const files: MemoryFiles = new Map()
-/** What they took in all. Moving them to disk frees that only once every worker has collected its garbage. */
+/** The size of all such runs. Moving them to disk frees that only once every worker has collected its garbage. */
 let madeBytes = 0
-let hasRunShort = false
+let wasShortOfMemory = false
 let isMovingFiles = false
 let isTuned = false
 
 function noteBusy(index: number, isBusy: boolean): void {
   if (isBusy) busy.add(index)
   else busy.delete(index)
-  for (const worker of workers) if (worker) worker.workerState.coresAreBusy = busy.size >= job.cores
+  for (const worker of workers) if (worker) worker.workerState.coresAreBusy = busy.size >= cores
 }
 
 /** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
@@ -66,7 +67,7 @@ function optimiseOnlyHotCode(): void {
   isTuned = true
 }
 
-function send(message: FromSupervisor, sent: () => void = () => {}): void {
+function send(message: FromSupervisor, sent = () => {}): void {
   process.send?.(message, undefined, undefined, sent)
 }
 
@@ -87,11 +88,11 @@ function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
 
 function spawn(index: number) {
   // A long list of files may have changed the plan since.
-  const suits = prepared?.oldHeapBytes === job.memory.oldHeapBytes
-  if (!suits) void prepared?.thread.terminate()
-  const { thread, workerState } = (suits && prepared) || startThread(job.memory)
+  const canUsePrepared = prepared?.oldHeapBytes === plan.memory.oldHeapBytes
+  if (!canUsePrepared) void prepared?.thread.terminate()
+  const { thread, workerState } = (canUsePrepared && prepared) || startThread(plan.memory)
   prepared = undefined
-  thread.postMessage({ type: 'configure', config: job.config, slots } satisfies ToWorker)
+  thread.postMessage({ type: 'configure', config: plan.config, slots } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
     if (message.type === 'files') {
@@ -124,7 +125,7 @@ function spawn(index: number) {
 }
 
 function terminate(index: number): void {
-  leaving = Promise.all([leaving, workers[index]?.thread.terminate()]).then(() => {})
+  terminating = Promise.all([terminating, workers[index]?.thread.terminate()]).then(() => {})
   workers[index] = undefined
   noteBusy(index, false)
 }
@@ -132,13 +133,13 @@ function terminate(index: number): void {
 /** The readers of shared inputs stay, because a pipe cannot be read again. */
 function terminateWorkers(): void {
   shrinkingUntil = performance.now() + SHRINKING_MS
-  for (let index = 0; index < job.workers; index++) terminate(index)
+  for (let index = 0; index < plan.workers; index++) terminate(index)
 }
 
-async function shrink(plan: Extract<ToSupervisor, { type: 'shrink' }>): Promise<void> {
+async function shrink(smaller: PoolPlan): Promise<void> {
   terminateWorkers()
-  job = { ...job, ...plan, type: 'start' }
-  await Promise.all([leaving, giveUpFiles()])
+  plan = smaller
+  await Promise.all([terminating, evictRuns()])
   shrinkingUntil = 0
   send({ type: 'shrunk' })
 }
@@ -151,8 +152,8 @@ function requestGc(): void {
 }
 
 /** Runs stay in memory only for as long as nothing else needs it. */
-async function giveUpFiles(): Promise<void> {
-  hasRunShort = true
+async function evictRuns(): Promise<void> {
+  wasShortOfMemory = true
   if (isMovingFiles || files.size === 0) return
   isMovingFiles = true
   await moveToDisk(files)
@@ -162,17 +163,21 @@ async function giveUpFiles(): Promise<void> {
 }
 
 function watchMemory(): void {
-  const { collectAboveBytes, failAboveBytes } = job.memory
-  const heartbeats = () => Array.from(workers, (worker) => worker?.workerState.heartbeat())
+  const { collectAboveBytes, failAboveBytes } = plan.memory
+  const usage = (residentBytes: number) => ({
+    residentBytes,
+    filesBytes: madeBytes,
+    heartbeats: Array.from(workers, (worker) => worker?.workerState.heartbeat()),
+  })
   let collectAt = collectAboveBytes
   let peakBytes = 0
   let watches = 0
   const timer = setInterval(() => {
     const residentBytes = process.memoryUsage.rss()
     if (performance.now() < shrinkingUntil) return
-    const isLastChance = job.workers === 1
+    const isLastChance = plan.workers === 1
     if (residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)) {
-      send({ type: 'over memory', residentBytes, filesBytes: madeBytes, heartbeats: heartbeats() }, () => {
+      send({ type: 'over memory', ...usage(residentBytes) }, () => {
         if (isLastChance) killGroup(process.pid)
       })
       if (isLastChance) clearInterval(timer)
@@ -182,13 +187,13 @@ function watchMemory(): void {
     const again = Math.max(collectAboveBytes, residentBytes + COLLECT_AGAIN_AFTER_BYTES)
     if (residentBytes > collectAt) {
       requestGc()
-      void giveUpFiles()
+      void evictRuns()
     }
     collectAt = residentBytes > collectAt ? again : Math.min(collectAt, again)
 
     peakBytes = Math.max(peakBytes, residentBytes)
     if (watches++ % WATCHES_PER_HEARTBEAT !== 0) return
-    send({ type: 'heartbeat', residentBytes: peakBytes, heartbeats: heartbeats() })
+    send({ type: 'heartbeat', ...usage(peakBytes) })
     peakBytes = 0
   }, WATCH_EVERY_MS)
 }
@@ -204,19 +209,20 @@ process.on('message', (message: ToSupervisor) => {
     if (message.message.type === 'call') {
       worker.callId = message.message.id
       noteBusy(message.worker, true)
-      if (MAP.includes(message.message.method)) optimiseOnlyHotCode()
-      const given = READ_RUNS.includes(message.message.method) ? files : new Map()
-      thread.postMessage({ type: 'files', files: given, mayAdd: !hasRunShort } satisfies ToWorker)
+      if (MAP_METHODS.includes(message.message.method)) optimiseOnlyHotCode()
+      const given = RUN_READERS.includes(message.message.method) ? files : new Map()
+      thread.postMessage({ type: 'files', files: given, mayAdd: !wasShortOfMemory } satisfies ToWorker)
     }
     thread.postMessage(message.message)
     if (message.message.type === 'answer') noteRelayed(message.message.answer)
   }
   if (message.type === 'prepare') prepared = startThread(message.memory)
   if (message.type === 'terminate') terminate(message.worker)
-  if (message.type === 'shrink') void shrink(message)
+  if (message.type === 'shrink') void shrink(message.plan)
   if (message.type === 'start') {
-    job = message
-    const { count = 0, bytes = 0 } = job.config.settings.slots ?? {}
+    plan = message.plan
+    cores = message.cores
+    const { count = 0, bytes = 0 } = plan.config.settings.slots ?? {}
     slots = Array.from({ length: count }, () => new Uint8Array(new SharedArrayBuffer(bytes)))
     for (let index = 0; index < message.readyWorkers; index++) spawn(index)
     watchMemory()

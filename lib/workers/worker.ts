@@ -118,7 +118,7 @@ ownProcess()
 blockOnStderr()
 workerState.onGcRequest = freeMemory
 threadPool.hasIdleCore = () => !workerState.coresAreBusy
-Error.stackTraceLimit = 30 // a frame of the job's must show through those of `emit`
+Error.stackTraceLimit = 30 // enough to reach the job's frames below those of `emit`
 
 port.on('message', (message: ToWorker) => {
   if (message.type === 'configure') config = { ...message.config, slots: message.slots }
@@ -142,9 +142,7 @@ process.on('uncaughtException', (error) => {
 
 process.on('beforeExit', () => {
   if (lateEmitsOfThread.isWaiting) return
-  post({
-    type: 'broken',
-    failure: lostWorker('timeout', "the job's code is waiting for a promise or callback that can never come"),
-  })
+  const problem = "the job's code is waiting for a promise or callback that can never come"
+  post({ type: 'broken', failure: lostWorker('timeout', problem) })
   port.ref()
 })

@@ -1,4 +1,4 @@
-// What is reused, and what must not be. That the answer is right after any change is the model test's part.
+// What is reused, and what must not be. model.test.ts checks that the answer is right after any change.
 
 import fs from 'node:fs'
 import { brotliCompressSync, gzipSync } from 'node:zlib'
@@ -72,7 +72,7 @@ test('an edit in the middle costs its own extent, even with the size and time pu
   expect(await run({ splitSize: 10_000 })).toEqual({ mapped: 100, reused: 900 })
 })
 
-test('a file is left unread only if it had been still for a while when it was last read', async () => {
+test('a file is left unread only if it had been unchanged for a while when it was last read', async () => {
   const box = sandbox({ 'in/log': log() })
   const reads = vi.spyOn(localDisk, 'read')
   onTestFinished(() => void vi.restoreAllMocks())
@@ -203,13 +203,13 @@ test('a failed run keeps what it finished; files of others are never removed', a
     if (line.startsWith(failsAt)) throw new Error('no')
     map(line, emit)
   }
-  const strangers = ['notes.txt', 'riffle-data-mine', 'riffle-index-0.bak']
-  const files = Object.fromEntries(strangers.map((name) => [`state/${name}`, 'mine']))
+  const others = ['notes.txt', 'riffle-data-mine', 'riffle-index-0.bak']
+  const files = Object.fromEntries(others.map((name) => [`state/${name}`, 'mine']))
   const { run, list } = setUp({ ...files, 'in/a.gz': gzipSync(log()) }, { ...job, map: failing })
   await expect(run({ splitSize: 10_000 })).rejects.toThrow(/a\.gz:951: /)
   failsAt = 'nothing'
   expect(await run()).toEqual({ mapped: 99, reused: 901 })
-  expect(list('state')).toEqual(expect.arrayContaining(strangers))
+  expect(list('state')).toEqual(expect.arrayContaining(others))
 })
 
 test('damage to any file of the folder, before the job or during it, is computed again', async () => {
@@ -261,7 +261,7 @@ test('the slivers that frequent runs leave are joined', async () => {
   expect(box.list('state')).toHaveLength(3)
 })
 
-test('very many small files are kept in groups, which a change to one file leaves standing', async () => {
+test('very many small files are kept in groups, and a change to one file leaves the other groups valid', async () => {
   const files = Object.fromEntries(
     Array.from({ length: 2001 }, (_, n) => [`in/${n}`, n % 9 ? '' : log(1, `${n}`)]),
   )

@@ -27,14 +27,16 @@ const CHECK = `
 
 async function watch(code) {
   const box = sandbox({
-    ...{ 'watch.mjs': WATCH, 'check.mjs': CHECK, 'staging/job.mjs': `${PREAMBLE}\n${code}` },
+    'watch.mjs': WATCH,
+    'check.mjs': CHECK,
+    'staging/job.mjs': `${PREAMBLE}\n${code}`,
     'node_modules/installed/index.js': '',
-    ...{ 'd/sub/f': '1', 'd/outer.cjs': "require('./inner.json')", 'd/inner.json': '1' },
-    ...{
-      'd/outer.mjs': "import './inner.mjs'",
-      'd/inner.mjs': '',
-      'd/late.cjs': "module.exports = import('./inner.mjs')",
-    },
+    'd/sub/f': '1',
+    'd/outer.cjs': "require('./inner.json')",
+    'd/inner.json': '1',
+    'd/outer.mjs': "import './inner.mjs'",
+    'd/inner.mjs': '',
+    'd/late.cjs': "module.exports = import('./inner.mjs')",
   })
   fs.symlinkSync('sub/f', box.path('d/link'))
   async function node(args, variables = {}) {

@@ -1,4 +1,4 @@
-// What one worker can do, several can do.
+// A job that fits in memory with one worker succeeds with any number.
 
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
@@ -34,7 +34,7 @@ test.each([
   expect(report.attempts.map(({ error }) => error).join()).toContain('goes on with 1')
 })
 
-test('so is a table that the job file itself makes', async () => {
+test('a table that the job file makes as it loads is also left to one worker', async () => {
   const preamble = `globalThis.table = ${TABLES['the heap']}`
   expect((await run('map: (line, emit) => emit(line), reducers: 0', 'in', preamble)).stdout).toBe(TEXT)
 })
