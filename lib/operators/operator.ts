@@ -58,7 +58,7 @@ export class Operator extends Duplex {
     }
     start().then(
       () => done(),
-      (error) => done(error),
+      (error) => done(asStreamError(error)),
     )
   }
 
@@ -113,8 +113,10 @@ export class Operator extends Duplex {
     })
   }
 
-  /** A stream treats a falsy error as none, and would end as if it had succeeded. */
-  private readonly fail = (error: unknown) => {
-    this.destroy((error as Error) || new RiffleError(`The job threw ${describe(error)}.`))
-  }
+  private readonly fail = (error: unknown) => this.destroy(asStreamError(error))
+}
+
+/** A stream treats a falsy error as none, and would go on as if all were well. */
+function asStreamError(thrown: unknown): Error {
+  return (thrown as Error) || new RiffleError(`The job threw ${describe(thrown)}.`)
 }

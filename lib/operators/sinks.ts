@@ -36,10 +36,11 @@ export function streamSink(stream: Writable): Sink {
 
 /** Fails before anything is written if the file may not be replaced. */
 export async function fileSink(given: string, overwrite: boolean): Promise<Sink> {
-  const storage = await storageFor(absolute(given))
+  const location = absolute(given)
+  const storage = await storageFor(location)
   // A device or a pipe is written to, never replaced.
-  if ((await storage.stat(absolute(given)))?.kind === 'stream') return streamSink(createWriteStream(given))
-  const path = await storage.canonical(absolute(given))
+  if ((await storage.stat(location))?.kind === 'stream') return streamSink(createWriteStream(location))
+  const path = await storage.canonical(location)
   function fail(error: unknown): never {
     throw outputFailure(error, splitPath(path).folder)
   }

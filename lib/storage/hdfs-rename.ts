@@ -3,8 +3,10 @@
 // the source into that folder and says true. So its answer is checked, and such a move is undone.
 
 import { posix } from 'node:path'
-import type { Location } from './hdfs-location.js'
+import { type Location, locationOf } from './hdfs-location.js'
 import { childrenOf, type FileStatus, statusOf } from './hdfs-status.js'
+import { ownerTag } from './owner.js'
+import { splitPath } from './paths.js'
 import { ignoreAbsence } from './storage.js'
 import { ask } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
@@ -42,24 +44,34 @@ async function replaceableAt(to: Location, source: FileStatus): Promise<FileStat
   return target
 }
 
-/** The old file is set aside, not removed, until the new one is in its place. */
+/** Without OVERWRITE, a NameNode answers as HttpFS does. */
+export async function renameNoReplace(from: Location, to: Location): Promise<void> {
+  if (await tryMove(from, to, await statusOf(from), false)) return
+  throw (await find(to)) ? new HdfsError(to, 'EEXIST', 'it already exists.') : refusal(from, to)
+}
+
+/**
+ * Sets the old file aside until the new one is in its place. It stays in its own folder, because that of `from`
+ * may be a staging folder, which is removed after a failure.
+ */
 async function replaceFile(from: Location, to: Location, source: FileStatus, old: FileStatus): Promise<void> {
-  const aside = withSuffix(from, '.replaced')
+  const { folder, name } = splitPath(to.url)
+  const aside = locationOf(`${folder}.${name}.${ownerTag()}.replaced`)
   if (!(await tryMove(to, aside, old))) throw refusal(from, to)
   try {
     if (!(await tryMove(from, to, source))) throw refusal(from, to)
   } catch (error) {
-    await tryMove(aside, to, old)
-    throw error
+    if (await tryMove(aside, to, old).catch(() => false)) throw error
+    throw new HdfsError(to, 'EIO', `it could not be replaced, and the old file is now ${aside.url}.`)
   }
   await ask(aside, 'DELETE', { op: 'DELETE', recursive: false })
 }
 
 /** Whether the source is now at `to`. If not, it is where it was. */
-async function tryMove(from: Location, to: Location, source: FileStatus): Promise<boolean> {
+async function tryMove(from: Location, to: Location, source: FileStatus, overwrite = true): Promise<boolean> {
   const name = `/${posix.basename(from.path)}`
   const childOfSameName = source.type === 'DIRECTORY' && (await find(withSuffix(from, name)))
-  const outcome = await askToMove(from, to)
+  const outcome = await askToMove(from, to, overwrite)
   if (outcome !== 'moved somewhere') return outcome === 'moved'
   const inner = withSuffix(to, name)
   const entered = await find(inner)
@@ -73,12 +85,12 @@ async function tryMove(from: Location, to: Location, source: FileStatus): Promis
   )
 }
 
-async function askToMove(from: Location, to: Location): Promise<'moved' | 'moved somewhere' | 'refused'> {
+async function askToMove(from: Location, to: Location, overwrite = true) {
   const retries = new Retries(from)
   // An earlier attempt may have worked, and only its answer been lost.
   const hasGone = async () => retries.failures > 0 && !(await find(from)) && (await find(to)) !== undefined
   try {
-    const query = { op: 'RENAME', destination: to.path, renameoptions: 'OVERWRITE' }
+    const query = { op: 'RENAME', destination: to.path, ...(overwrite && { renameoptions: 'OVERWRITE' }) }
     const reply = await ask<{ boolean: boolean } | undefined>(from, 'PUT', query, retries)
     if (!reply) return 'moved'
     return reply.boolean || (await hasGone()) ? 'moved somewhere' : 'refused'

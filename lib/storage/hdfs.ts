@@ -5,7 +5,7 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { type Location, locationOf } from './hdfs-location.js'
-import { rename } from './hdfs-rename.js'
+import { rename, renameNoReplace } from './hdfs-rename.js'
 import { childrenOf, infoOf, statusOf } from './hdfs-status.js'
 import { ownerTag } from './owner.js'
 import { inside } from './paths.js'
@@ -69,6 +69,8 @@ export const hdfs: FileSystem = {
   },
 
   rename: async (from, to) => rename(locationOf(from), locationOf(to)),
+
+  renameNoReplace: async (from, to) => renameNoReplace(locationOf(from), locationOf(to)),
 
   async remove(path) {
     const at = locationOf(path)

@@ -40,6 +40,7 @@ function tryChown(path: string, owner: number, group: number): boolean {
   }
 }
 
+/** A class, so that a long listing holds no closure for each entry. */
 class LocalEntry implements FolderEntry {
   constructor(
     private readonly folder: string,
@@ -137,6 +138,13 @@ export const localDisk: FileSystem = {
   },
 
   rename: (from, to) => fs.promises.rename(from, to),
+
+  // Node has no such rename, but a hard link never replaces. Some file systems have no hard links.
+  renameNoReplace: (from, to) =>
+    fs.promises.link(from, to).catch((error) => {
+      if (codeOf(error) === 'EEXIST') throw error
+      return fs.promises.rename(from, to)
+    }),
 
   remove: (path) => fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 }),
 

@@ -85,7 +85,8 @@ export class RenameCommit implements CommitStrategy {
     if (backup) await fs.syncFolder(staged)
     try {
       if ((await target.isReplacing()) && backup) await fs.rename(target.path, backup)
-      await fs.rename(staged, target.path)
+      if (backup || target.overwrite) await fs.rename(staged, target.path)
+      else await fs.renameNoReplace(staged, target.path)
     } catch (error) {
       throw codeOf(error) === 'ENOTEMPTY' || codeOf(error) === 'EEXIST' ? lostRace(target.path) : error
     }

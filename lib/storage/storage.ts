@@ -66,20 +66,16 @@ export interface Storage {
 export interface FileSystem extends Storage {
   /** Moves a file or folder in one step. Never replaces, or moves into, a folder that holds anything. */
   rename(from: string, to: string): Promise<void>
+  /** Moves a file, or fails with EEXIST if `to` exists. It may leave the file at `from` as well. */
+  renameNoReplace(from: string, to: string): Promise<void>
   /** Removes a file, or a folder and all that it holds, if it is there. */
   remove(path: string): Promise<void>
   /** Sets as much of `access` as this user may, and never gives more. */
   setAccess(path: string, access: Access): Promise<void>
   /** Makes the names in a folder survive a power cut. */
   syncFolder(path: string): Promise<void>
-  /** A new folder in `parent` that listings of inputs skip. It may not exist until `makeFolder`. */
-  temporaryFolder(parent: string): TemporaryFolder
-}
-
-export interface TemporaryFolder {
-  readonly path: string
-  /** Never fails. */
-  remove(): Promise<void>
+  /** A new folder in `parent` that input listings skip. It may not exist until `makeFolder`. `remove` never fails. */
+  temporaryFolder(parent: string): { readonly path: string; remove(): Promise<void> }
 }
 
 /** For `catch`: gives undefined if nothing is at the path, and throws any other error again. */

@@ -1,6 +1,8 @@
-import { chmodSync, chownSync, constants, statSync } from 'node:fs'
+import { chmodSync, chownSync, constants, promises, readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
+import { pipeline } from 'node:stream/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { write } from '../../dist/lib/index.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { localDisk } from '../../dist/lib/storage/local-disk.js'
 import { sandbox } from '../support/sandbox.js'
@@ -35,6 +37,31 @@ test('a job also loses if the other output appears after its last check', async 
   await expect(committer.commit()).rejects.toThrow('written by something else')
   await committer.abort()
   expect([box.parts('out'), box.list()]).toEqual([['theirs'], ['out']])
+})
+
+test('without overwrite, a file that appears after the last check is kept', async () => {
+  const box = sandbox()
+  async function isReplacing() {
+    box.write('out', 'theirs')
+    return false
+  }
+  const file = await localDisk.commitStrategy.stageFile({
+    path: box.path('out'),
+    overwrite: false,
+    isReplacing,
+  })
+  await localDisk.create(file.path, [Buffer.from('ours')])
+  await expect(file.commit()).rejects.toThrow('written by something else')
+  await file.abort()
+  expect([readFileSync(box.path('out'), 'utf8'), box.list()]).toEqual(['theirs', ['out']])
+})
+
+test('a file is still committed on a disk that has no hard links', async () => {
+  const box = sandbox()
+  const spy = vi.spyOn(promises, 'link').mockRejectedValue(Object.assign(new Error(), { code: 'EPERM' }))
+  onTestFinished(() => spy.mockRestore())
+  await pipeline(['ours'], write(box.path('out')))
+  expect([readFileSync(box.path('out'), 'utf8'), box.list()]).toEqual(['ours\n', ['out']])
 })
 
 test('the names in the output are flushed before it is renamed, and its own name after', async () => {

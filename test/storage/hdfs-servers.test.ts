@@ -1,5 +1,6 @@
 // Servers that speak WebHDFS in their own ways: HttpFS, a Router, and a NameNode whose DataNodes fail.
 
+import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { hdfs } from '../../dist/lib/storage/hdfs.js'
@@ -12,18 +13,18 @@ beforeEach(() => void configure({}))
 afterEach(() => void vi.unstubAllEnvs())
 
 /** HttpFS over `files`, in which a folder is null. It cannot list in pages. `beforeRename` may veto a rename. */
-async function gateway(files, beforeRename = (_to) => true) {
+async function gateway(files, beforeRename = (_to, _options) => true) {
   const under = (path) => Object.keys(files).filter((name) => `${name}/`.startsWith(`${path}/`))
   const statusOf = (path) => ({
     type: files[path] === null ? 'DIRECTORY' : 'FILE',
     pathSuffix: path.split('/').pop(),
   })
-  const host = await serve(({ op, destination }, response, { url }) => {
+  const host = await serve(({ op, destination, renameoptions }, response, { url }) => {
     const path = url.split('?')[0].replace('/webhdfs/v1', '')
     const answer = (reply) => response.end(JSON.stringify(reply))
     if (op === 'LISTSTATUS_BATCH') return refuse(response, 'UnsupportedOperationException')
     if (op === 'RENAME') {
-      if (!beforeRename(destination)) return answer({ boolean: false })
+      if (!beforeRename(destination, renameoptions)) return answer({ boolean: false })
       const to = files[destination] === null ? `${destination}/${statusOf(path).pathSuffix}` : destination
       if (to in files) return answer({ boolean: false })
       for (const name of under(path)) files[to + name.slice(path.length)] = files[name]
@@ -54,6 +55,30 @@ test('a rename that is answered with false fails, and loses neither file', async
   await expect(rename('/a', '/out')).rejects.toThrow('/out: HDFS would not move')
   await expect(rename('/a', '/b')).rejects.toThrow('/b: HDFS would not move')
   expect(files).toEqual({ '/a': 'new', '/b': 'old' })
+})
+
+test('an old file that cannot be put back outlives the staging folder, and is named', async () => {
+  const files = { '/out': 'old' }
+  const { root } = await gateway(files, (to) => to !== '/out')
+  const staged = await hdfs.commitStrategy.stageFile({
+    path: `${root}/out`,
+    overwrite: true,
+    isReplacing: async () => true,
+  })
+  files[staged.path.slice(root.length)] = 'new'
+  files[dirname(staged.path.slice(root.length))] = null
+  const error = await staged.commit().catch((error) => error)
+  await staged.abort()
+  expect(Object.values(files)).toEqual(['old'])
+  expect(error.message).toContain(root + Object.keys(files)[0])
+})
+
+test('renameNoReplace does not ask to overwrite, and keeps a file that is in the way', async () => {
+  const files = { '/a': 'new', '/b': 'old' }
+  const { root } = await gateway(files, (_to, options) => options === undefined)
+  await expect(hdfs.renameNoReplace(`${root}/a`, `${root}/b`)).rejects.toMatchObject({ code: 'EEXIST' })
+  await hdfs.renameNoReplace(`${root}/a`, `${root}/c`)
+  expect(files).toEqual({ '/b': 'old', '/c': 'new' })
 })
 
 test('through a gateway, a rename replaces a file or an empty folder', async () => {
