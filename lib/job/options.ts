@@ -3,7 +3,6 @@
 import type { Writable } from 'node:stream'
 import type { Size } from '../base/units.js'
 
-/** One path, or several. */
 export type Paths = string | readonly string[]
 /** Names and values, which become strings. */
 type Params = Readonly<Record<string, string | number | boolean>>
@@ -30,7 +29,7 @@ export interface JobOptions {
   maxMaps?: number | string
   /** The longest record. By default, the smaller of 64m and a 32nd of `memory`. */
   maxRecord?: Size
-  /** Makes folders and globs pass over every name that starts with `_`, as Hadoop's do. */
+  /** Makes folders and globs skip every name that starts with `_`, as Hadoop's do. */
   hideUnderscored?: boolean
   /** Where temporary files go. */
   tmp?: string
@@ -48,7 +47,7 @@ export interface JobOptions {
   files?: Paths
   /** Side archives (zip, jar, tar, tgz), which are unpacked. */
   archives?: Paths
-  /** How many bad records may be passed over. */
+  /** How many bad records may be skipped. */
   skipBad?: number | string
   /** A file that lists those records, as NDJSON. */
   rejects?: string
@@ -81,42 +80,3 @@ export interface JobOptions {
   /** Hadoop settings, as `-D` gives them. */
   define?: Params
 }
-
-/** Any other name is refused. */
-export const OPTION_NAMES: readonly (keyof JobOptions)[] = [
-  'input',
-  'output',
-  'results',
-  'runner',
-  'workers',
-  'memory',
-  'splitSize',
-  'reducers',
-  'maxMaps',
-  'maxRecord',
-  'hideUnderscored',
-  'tmp',
-  'overwrite',
-  'compress',
-  'encoding',
-  'params',
-  'param',
-  'files',
-  'archives',
-  'skipBad',
-  'rejects',
-  'salvage',
-  'spillCodec',
-  'mergeWidth',
-  'encryptSpills',
-  'maxAttempts',
-  'taskTimeout',
-  'state',
-  'report',
-  'ui',
-  'quiet',
-  'queue',
-  'reservation',
-  'nodeArchive',
-  'define',
-]

@@ -5,15 +5,15 @@ import { resolve } from 'node:path'
 import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { MAX_REDUCERS } from '../base/limits.js'
-import { message, option } from '../base/message.js'
+import { type Message, message, option } from '../base/message.js'
 import type { Settings } from '../base/settings.js'
 import { describe, formatBytes } from '../base/text.js'
-import { asStrings, parseCount, parseDuration, parseEncoding, parseSize } from '../base/units.js'
+import { asStrings, parseCount, parseDuration, parseEncoding, parseSize, type Size } from '../base/units.js'
 import { RUNNERS } from '../runners/registry.js'
 import { absolute } from '../storage/paths.js'
 import { usableCores, usableMemory } from '../workers/machine.js'
 import { MIN_MEMORY_BYTES, workersFitting } from '../workers/memory-plan.js'
-import { type JobOptions, OPTION_NAMES, type Paths } from './options.js'
+import type { JobOptions, Paths } from './options.js'
 
 const MIB = 1 << 20
 /** A record becomes one string, and V8's longest is about twice this. */
@@ -21,16 +21,72 @@ const LARGEST_RECORD_BYTES = 256 * MIB
 /** With Hadoop's own half, this makes a container of 1 GiB. */
 const CONTAINER_MEMORY_BYTES = 512 * MIB
 
-const listOf = (paths: Paths | undefined): string[] =>
-  typeof paths === 'string' ? [paths] : [...(paths ?? [])]
+/** Checks one option, which may be absent. `name` is for the error. */
+type Parser<T, R = unknown> = (value: T, name: Message) => R
 
-function optional<T, R>(value: T | undefined, parse: (value: T) => R): R | undefined {
-  return value === undefined ? undefined : parse(value)
+const text = (value?: string) => value
+const flag = (value?: boolean) => value ?? false
+const listOf = (paths?: Paths) => (typeof paths === 'string' ? [paths] : [...(paths ?? [])])
+
+function count(least?: number, most?: number): Parser<number | string | undefined, number | undefined> {
+  return (value, name) => (value === undefined ? undefined : parseCount(name, value, least, most))
 }
 
-function pathOf(name: string, path: string | undefined, locate = resolve): string | undefined {
-  if (path === '') throw new UsageError(message`${option(name)} is empty. Give it a path.`)
-  return optional(path, locate)
+function size(maxBytes?: number): Parser<Size | undefined, number | undefined> {
+  return (value, name) => (value === undefined ? undefined : parseSize(name, value, maxBytes))
+}
+
+function pathOf(path: string | undefined, name: Message, locate = resolve): string | undefined {
+  if (path === '') throw new UsageError(message`${name} is empty. Give it a path.`)
+  return path === undefined ? undefined : locate(path)
+}
+
+/** Every option. Any other name is refused. */
+const PARSERS = {
+  input: inputOf,
+  output: (output, name) => (typeof output === 'string' ? pathOf(output, name, absolute) : undefined),
+  results: flag,
+  runner: (runner = 'local') => runner,
+  workers: count(1, 1024),
+  memory: size(),
+  splitSize: size(),
+  reducers: count(0, MAX_REDUCERS),
+  maxMaps: count(),
+  maxRecord: size(LARGEST_RECORD_BYTES),
+  hideUnderscored: flag,
+  tmp: (tmp, name) => pathOf(tmp, name) ?? resolve(tmpdir()),
+  overwrite: flag,
+  compress: text,
+  encoding: parseEncoding,
+  params: asStrings,
+  param: asStrings,
+  files: listOf,
+  archives: listOf,
+  skipBad: (records, name) => parseCount(name, records ?? 0),
+  rejects: pathOf,
+  salvage: flag,
+  spillCodec: (codec) => codec ?? 'lz4',
+  mergeWidth: count(2),
+  encryptSpills: flag,
+  maxAttempts: (attempts, name) => parseCount(name, attempts ?? 4, 1),
+  taskTimeout: (timeout, name) => parseDuration(name, timeout ?? '10m'),
+  state: pathOf,
+  report: pathOf,
+  ui: flag,
+  quiet: flag,
+  queue: text,
+  reservation: text,
+  nodeArchive: text,
+  define: asStrings,
+} satisfies { [Name in keyof Required<JobOptions>]: Parser<JobOptions[Name]> }
+
+type Parsed = { [Name in keyof typeof PARSERS]: ReturnType<(typeof PARSERS)[Name]> }
+
+function parseEach(options: JobOptions): Parsed {
+  const names = Object.keys(PARSERS) as (keyof JobOptions)[]
+  checkOptions('Job', options, names)
+  const parsed = names.map((name) => [name, PARSERS[name](options[name] as never, option(name))])
+  return Object.fromEntries(parsed)
 }
 
 function inputOf(input: JobOptions['input'] | undefined): Settings['input'] {
@@ -48,36 +104,31 @@ function localMemoryFor(workers: number): number {
   return Math.max(MIN_MEMORY_BYTES, Math.min(Math.max(2, workers) * 256 * MIB, halfOfUsable))
 }
 
-function resourcesOf({ workers, memory, runner = 'local' }: JobOptions) {
+function resourcesOf({ workers = usableCores(), memory, runner }: Parsed) {
   const isLocal = runner === 'local'
-  const wanted = optional(workers, (value) => parseCount(option('workers'), value, 1, 1024)) ?? usableCores()
-  const memoryBytes =
-    optional(memory, (value) => parseSize(option('memory'), value)) ??
-    (isLocal ? localMemoryFor(wanted) : CONTAINER_MEMORY_BYTES)
+  const memoryBytes = memory ?? (isLocal ? localMemoryFor(workers) : CONTAINER_MEMORY_BYTES)
   if (memoryBytes < MIN_MEMORY_BYTES) {
     throw new UsageError(
       message`${option('memory')} is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
     )
   }
-  return { memoryBytes, workers: isLocal ? Math.min(wanted, workersFitting(memoryBytes)) : wanted }
+  return { memoryBytes, workers: isLocal ? Math.min(workers, workersFitting(memoryBytes)) : workers }
 }
 
-/** Settings as a status shows them. A parameter or a Hadoop setting may be a password, so only its name is told. */
+/** Settings as a status shows them. A parameter or a Hadoop setting may be a password, so only its name is shown. */
 export function withoutSecrets(settings: Settings): Settings {
   const hidden = (values: object) => Object.fromEntries(Object.keys(values).map((name) => [name, '(hidden)']))
   return { ...settings, params: hidden(settings.params), define: hidden(settings.define) }
 }
 
-/** Checks options and fills in their defaults. */
-export function settingsOf(options: JobOptions): Settings {
-  checkOptions('Job', options, OPTION_NAMES)
-  const { runner = 'local', queue, reservation, nodeArchive, define, state, encryptSpills, report } = options
+function assertConsistent(parsed: Parsed): void {
+  const { runner, queue, reservation, nodeArchive, define, state, encryptSpills } = parsed
   if (!Object.hasOwn(RUNNERS, runner)) {
     throw new UsageError(
       message`${option('runner')} cannot be ${describe(runner)}. It takes ${Object.keys(RUNNERS).join(' or ')}.`,
     )
   }
-  const forYarn = Object.entries({ queue, reservation, nodeArchive, define: Object.keys(define ?? {})[0] })
+  const forYarn = Object.entries({ queue, reservation, nodeArchive, define: Object.keys(define)[0] })
   const [misplaced] = forYarn.find(([, value]) => value) ?? []
   if (runner === 'local' && misplaced)
     throw new UsageError(message`${option(misplaced)} means something only with ${option('runner', 'yarn')}.`)
@@ -90,49 +141,27 @@ export function settingsOf(options: JobOptions): Settings {
       message`${option('state')} ${problem}. Leave out ${option('encryptSpills')}, and ${advice}.`,
     )
   }
+}
+
+/** Throws a UsageError if an option is wrong. */
+export function settingsOf(options: JobOptions): Settings {
+  const parsed = parseEach(options)
+  assertConsistent(parsed)
+  const { report } = options
   if (report !== undefined && !/\.(json|html?)$/i.test(report)) {
     throw new UsageError(
       message`${option('report')} must end in .json or .html, which ${describe(report)} does not.`,
     )
   }
-
-  const resources = resourcesOf(options)
+  const { results, memory, splitSize, maxRecord, param, params, taskTimeout, ...sameNames } = parsed
+  const { memoryBytes, workers } = resourcesOf(parsed)
   return {
-    input: inputOf(options.input),
-    output: typeof options.output === 'string' ? pathOf('output', options.output, absolute) : undefined,
-    runner,
-    ...resources,
-    splitBytes: optional(options.splitSize, (value) => parseSize(option('splitSize'), value)),
-    reducers: optional(options.reducers, (value) => parseCount(option('reducers'), value, 0, MAX_REDUCERS)),
-    maxMaps: optional(options.maxMaps, (value) => parseCount(option('maxMaps'), value)),
-    maxRecordBytes: parseSize(
-      option('maxRecord'),
-      options.maxRecord ?? Math.min(64 * MIB, Math.floor(resources.memoryBytes / 32)),
-      LARGEST_RECORD_BYTES,
-    ),
-    hideUnderscored: options.hideUnderscored ?? false,
-    tmp: pathOf('tmp', options.tmp) ?? resolve(tmpdir()),
-    overwrite: options.overwrite ?? false,
-    compress: options.compress,
-    encoding: parseEncoding(options.encoding),
-    params: asStrings({ ...options.param, ...options.params }),
-    files: listOf(options.files),
-    archives: listOf(options.archives),
-    skipBad: parseCount(option('skipBad'), options.skipBad ?? 0),
-    rejects: pathOf('rejects', options.rejects),
-    salvage: options.salvage ?? false,
-    spillCodec: options.spillCodec ?? 'lz4',
-    mergeWidth: optional(options.mergeWidth, (value) => parseCount(option('mergeWidth'), value, 2)),
-    encryptSpills: encryptSpills ?? false,
-    maxAttempts: parseCount(option('maxAttempts'), options.maxAttempts ?? 4, 1),
-    taskTimeoutMs: parseDuration(option('taskTimeout'), options.taskTimeout ?? '10m'),
-    state: pathOf('state', state),
-    report: pathOf('report', report),
-    ui: options.ui ?? false,
-    quiet: options.quiet ?? false,
-    queue,
-    reservation,
-    nodeArchive,
-    define: asStrings(define),
+    ...sameNames,
+    workers,
+    memoryBytes,
+    splitBytes: splitSize,
+    maxRecordBytes: maxRecord ?? Math.min(64 * MIB, Math.floor(memoryBytes / 32)),
+    params: { ...param, ...params },
+    taskTimeoutMs: taskTimeout,
   }
 }
