@@ -20,7 +20,7 @@ const TRAILER_BYTES = 8
 
 // Leaves room for the header and trailer even when the data does not shrink.
 const BLOCK_PLAIN_BYTES = 0xff00
-const BLOCKS_AT_ONCE = 8
+const CONCURRENT_BLOCKS = 8
 
 // Enough to follow a chain of blocks from anywhere in the first 64 KiB until it is 64 KiB long.
 const SEARCH_WINDOW_BYTES = 3 * MAX_BLOCK_BYTES + BGZF_HEADER_BYTES
@@ -40,7 +40,7 @@ async function writeBlock(plain: Buffer): Promise<Buffer> {
 
 /** Compresses several blocks at a time on the thread pool. */
 export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
-  yield* mapInOrder(inBlocks(plain, BLOCK_PLAIN_BYTES), BLOCKS_AT_ONCE, writeBlock)
+  yield* mapInOrder(inBlocks(plain, BLOCK_PLAIN_BYTES), CONCURRENT_BLOCKS, writeBlock)
   yield Buffer.from(END_BLOCK)
 }
 

@@ -32,7 +32,7 @@ export interface BlockChunk {
 }
 
 /** The state of a reader that starts in the middle of a stream. */
-interface Joined {
+interface MidStream {
   /** The block that it starts on, which it decoded to be sure of it. */
   readonly block: DecodedBlock
   /** Stands in for the CRC of the blocks that it has not seen. */
@@ -57,16 +57,18 @@ async function findNextMarker(reader: ByteReader): Promise<number> {
 export async function* readRestOfStream(
   reader: ByteReader,
   bit: number,
-  joined?: Joined,
+  midStream?: MidStream,
 ): AsyncGenerator<BlockChunk> {
   let streamCrc = 0
-  for (let known = joined?.block; ; known = undefined) {
+  for (let known = midStream?.block; ; known = undefined) {
     const blockAt = reader.position + (bit >> 3)
     const marker = await readField(reader, bit, MARKER_BITS)
     const crc = await readField(reader, bit + MARKER_BITS, CRC_BITS)
     if (marker === END_MARKER) {
-      const sound = joined ? await joined.checkStream(reader.position * 8 + bit, crc) : crc === streamCrc
-      if (!sound) throw badChecksum(reader.format, blockAt)
+      const isValid = midStream
+        ? await midStream.checkStream(reader.position * 8 + bit, crc)
+        : crc === streamCrc
+      if (!isValid) throw badChecksum(reader.format, blockAt)
       return reader.advance(Math.ceil((bit + MARKER_BITS + CRC_BITS) / 8))
     }
     if (marker !== BLOCK_MARKER) throw damaged(reader.format, blockAt, 'a block marker is missing')

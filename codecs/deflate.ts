@@ -19,9 +19,9 @@ export const blocks: BlockCodec = {
 
 async function checkHeader(reader: ByteReader): Promise<void> {
   const header = await reader.peek(2)
-  const sound =
+  const isValid =
     (header[0] & 0x0f) === DEFLATE_METHOD && (header.length < 2 || header.readUInt16BE() % 31 === 0)
-  if (!sound) throw garbage(reader.format, reader.position)
+  if (!isValid) throw garbage(reader.format, reader.position)
 }
 
 /** Reads every stream. */

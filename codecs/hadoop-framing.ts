@@ -10,7 +10,7 @@ import { inBackground, inBlocks, mapInOrder } from './flow.js'
 
 // Hadoop's buffer is 256 KiB unless it is set otherwise. Lengths are checked before memory is taken for them.
 const MAX_CHUNK_BYTES = 64 << 20
-const CHUNKS_AT_ONCE = 4
+const CONCURRENT_CHUNKS = 4
 
 /** The compression inside the framing. */
 export interface ChunkFormat {
@@ -59,7 +59,11 @@ export async function* writeHadoopFraming(plain: ByteStream, format: ChunkFormat
     return Buffer.concat([lengths, chunk])
   }
   let empty = true
-  for await (const block of mapInOrder(inBlocks(plain, format.chunkPlainBytes), CHUNKS_AT_ONCE, writeBlock)) {
+  for await (const block of mapInOrder(
+    inBlocks(plain, format.chunkPlainBytes),
+    CONCURRENT_CHUNKS,
+    writeBlock,
+  )) {
     empty = false
     yield block
   }

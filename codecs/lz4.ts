@@ -23,7 +23,7 @@ const LEGACY_BLOCK_BYTES = 8 << 20
 const LEGACY_MAX_STORED_BYTES = LEGACY_BLOCK_BYTES + Math.floor(LEGACY_BLOCK_BYTES / 255) + 16
 
 const WRITTEN_SIZE_CODE = 5
-const BLOCKS_AT_ONCE = 4
+const CONCURRENT_BLOCKS = 4
 
 const blockBytesOf = (sizeCode: number) => 1 << (8 + 2 * sizeCode)
 const hashOf = (bytes: Buffer) => new XxHash32().update(bytes).digest()
@@ -117,7 +117,7 @@ export async function* compress(plain: ByteStream): AsyncGenerator<Buffer> {
   }
   const descriptor = Buffer.of(FLAGS.version1 | FLAGS.independent | FLAGS.checksum, WRITTEN_SIZE_CODE << 4)
   yield Buffer.concat([MAGIC.lz4, descriptor, Buffer.of(checkByteOf(descriptor))])
-  yield* mapInOrder(inBlocks(plain, blockBytesOf(WRITTEN_SIZE_CODE)), BLOCKS_AT_ONCE, writeBlock)
+  yield* mapInOrder(inBlocks(plain, blockBytesOf(WRITTEN_SIZE_CODE)), CONCURRENT_BLOCKS, writeBlock)
   yield Buffer.concat([u32le(0), u32le(hash.digest())])
 }
 

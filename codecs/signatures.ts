@@ -45,7 +45,7 @@ export function isBzip2(head: Buffer): boolean {
   return startsLike(marker, BZIP2_BLOCK) && ((marker.at(10) ?? 0) & 0x7f) <= 900_000 >> 17
 }
 
-/** zstd and LZ4 share a frame that readers pass over: `5? 2a 4d 18  length:u32le  bytes`. */
+/** zstd and LZ4 share a frame that readers skip: `5? 2a 4d 18  length:u32le  bytes`. */
 export const SKIPPABLE_HEADER_BYTES = 8
 
 const SKIPPABLE_TAIL = hex('2a4d18')

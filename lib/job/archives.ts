@@ -10,13 +10,13 @@ import { isWithin } from '../storage/paths.js'
 import { unzip } from './unzip.js'
 
 /** An entry, or the end of an empty archive. "PK" alone may start the first name in a tar. */
-const ZIP_OPENINGS = ['PK\x03\x04', 'PK\x05\x06']
+const ZIP_SIGNATURES = ['PK\x03\x04', 'PK\x05\x06']
 
 /** Unpacks a zip, jar, tar or gzipped tar into an empty folder. */
 export async function unpack(archive: string, folder: string): Promise<void> {
   try {
     const magic = await localDisk.readRange(archive, 0, 4)
-    if (ZIP_OPENINGS.includes(magic.toString('latin1'))) await unzip(archive, folder)
+    if (ZIP_SIGNATURES.includes(magic.toString('latin1'))) await unzip(archive, folder)
     else await untar(archive, folder)
     await assertLinksStayInside(await realpath(folder))
   } catch (cause) {

@@ -23,18 +23,13 @@ import { planInSlices } from './planning.js'
 import { RejectsFile } from './rejects-file.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
 
-/** A smaller input is done before a second worker could start. */
-const WORTH_ALL_WORKERS_BYTES = 256 << 10
+/** One worker maps this much before another could start. */
+const INPUT_BYTES_PER_WORKER = 256 << 10
 
-/** What a `Job` gives its execution. */
-export interface ExecutionOptions
-  extends Pick<SubmittedJob, 'id' | 'name' | 'code' | 'settings' | 'stream' | 'resultsCopy'> {
-  readonly tracker: Tracker
-  readonly scratchKey?: Uint8Array
-  readonly stopping: AbortController
-}
+/** The part of a job that is known before it is submitted. */
+type JobRequest = Pick<SubmittedJob, 'id' | 'name' | 'code' | 'settings' | 'stream' | 'resultsCopy'>
 
-/** Owns all that a job makes on its way. Whatever else happens, `release` must be called. */
+/** Owns a job's workers and temporary files. `release` must always be called. */
 export class Execution {
   /** The paths of the inputs and side files, once they are listed. */
   sources: readonly string[] = []
@@ -43,62 +38,21 @@ export class Execution {
   private stagingFolder?: string
   private pool?: WorkerPool
 
-  constructor(private readonly options: ExecutionOptions) {
-    options.stopping.signal.addEventListener('abort', () => void this.pool?.close())
+  constructor(
+    private readonly request: JobRequest,
+    private readonly tracker: Tracker,
+    private readonly stopping: AbortController,
+    private readonly scratchKey?: Uint8Array,
+  ) {
+    stopping.signal.addEventListener('abort', () => void this.pool?.close())
   }
 
-  /** Does everything that can refuse a job. */
-  async submit(): Promise<SubmittedJob> {
-    const { tracker, scratchKey, stopping, ...given } = this.options
-    const { code } = given
-    let { settings } = given
-    if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
-    if (typeof code === 'string') await assertIsJobFile(code)
-    const files = await listJobInputs(settings, this.committer?.path)
-    stopping.signal.throwIfAborted()
-
-    const stagingFolder = makePrivateFolder(settings.tmp)
-    this.stagingFolder = stagingFolder
-    const bundle = join(stagingFolder, 'job.mjs')
-    const sideFiles = await findSideFiles(settings, stagingFolder)
-    const inputs = Object.values(files).flat()
-    this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
-    if (settings.report) await checkReport(settings.report, this.sources)
-    const { pool, taskSettings, workers } = this.startWorkers(stagingFolder, bundle, sideFiles, inputs)
-    if (this.isLocal) settings = { ...settings, workers }
-    await bundleJob(code, bundle)
-    // There is time for these while the first worker loads.
-    await Promise.all([
-      unpackSideFiles(sideFiles),
-      sweepPrivateFolders(settings.tmp),
-      RUNNERS[settings.runner](),
-    ])
-    const plan = await planInSlices(pool, files, settings)
-
-    await this.committer?.begin()
-    if (settings.rejects) this.rejects = new RejectsFile(settings.rejects)
-    await this.rejects?.open(this.sources)
-    stopping.signal.throwIfAborted()
-    return {
-      ...given,
-      settings,
-      taskSettings,
-      plan,
-      stagingFolder,
-      bundle,
-      pool,
-      store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
-      committer: this.committer,
-      writeRejects: async (ndjson) => this.rejects?.add(ndjson),
-      signal: stopping.signal,
-    }
-  }
-
-  /** Runs a submitted job, and commits its output folder. `accepted` is called once nothing can refuse it. */
-  async run(job: SubmittedJob, accepted: () => void): Promise<void> {
+  /** Runs the job, and commits its output folder. `accepted` is called once nothing can refuse it. */
+  async run(accepted: () => void): Promise<void> {
+    const job = await this.submit()
     if (this.isLocal) accepted()
     const runner = await RUNNERS[job.settings.runner]()
-    await runner(job, this.options.tracker, accepted)
+    await runner(job, this.tracker, accepted)
     accepted()
     job.signal.throwIfAborted()
     void job.pool.close()
@@ -115,18 +69,65 @@ export class Execution {
     if (this.stagingFolder) await removePrivateFolder(this.stagingFolder).catch(() => {})
   }
 
-  private get isLocal(): boolean {
-    return this.options.settings.runner === 'local'
+  /** Does everything that can refuse a job. */
+  private async submit(): Promise<SubmittedJob> {
+    const { request, scratchKey, stopping } = this
+    const { code, settings } = request
+    if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
+    if (typeof code === 'string') await assertIsJobFile(code)
+    const files = await listJobInputs(settings, this.committer?.path)
+    stopping.signal.throwIfAborted()
+
+    const stagingFolder = makePrivateFolder(settings.tmp)
+    this.stagingFolder = stagingFolder
+    const bundle = join(stagingFolder, 'job.mjs')
+    const sideFiles = await findSideFiles(settings, stagingFolder)
+    const inputs = Object.values(files).flat()
+    this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
+    if (settings.report) await checkReport(settings.report, this.sources)
+    const { pool, taskSettings, workers } = this.startWorkers(stagingFolder, bundle, sideFiles, inputs)
+    const fitted = this.isLocal ? { ...settings, workers } : settings
+    await bundleJob(code, bundle)
+    // There is time for these while the first worker loads.
+    await Promise.all([
+      unpackSideFiles(sideFiles),
+      sweepPrivateFolders(settings.tmp),
+      RUNNERS[settings.runner](),
+    ])
+    const plan = await planInSlices(pool, files, fitted)
+
+    await this.committer?.begin()
+    if (settings.rejects) this.rejects = new RejectsFile(settings.rejects)
+    await this.rejects?.open(this.sources)
+    stopping.signal.throwIfAborted()
+    return {
+      ...request,
+      settings: fitted,
+      taskSettings,
+      plan,
+      stagingFolder,
+      bundle,
+      pool,
+      store: { scratch: new Scratch(() => stagingFolder), key: scratchKey },
+      committer: this.committer,
+      writeRejects: async (ndjson) => this.rejects?.add(ndjson),
+      signal: stopping.signal,
+    }
   }
 
-  /** Before the job is bundled, because starting a process and its threads takes as long. */
+  private get isLocal(): boolean {
+    return this.request.settings.runner === 'local'
+  }
+
+  /** Called before the job is bundled, because starting a process and its threads takes as long. */
   private startWorkers(
     scratchFolder: string,
     bundle: string,
     sideFiles: readonly SideFile[],
     files: readonly InputFile[],
   ) {
-    const { settings, tracker, scratchKey, stopping } = this.options
+    const { tracker, scratchKey, stopping } = this
+    const { settings } = this.request
     stopping.signal.throwIfAborted()
     const { maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } = settings
     // On a cluster, each container is one worker with all the memory. The one here only plans and samples.
@@ -160,7 +161,7 @@ export class Execution {
       onStrayError: (error) => stopping.abort(error),
     })
     const inputBytes = files.reduce((total, file) => total + file.size, 0)
-    this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / WORTH_ALL_WORKERS_BYTES)))
+    this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / INPUT_BYTES_PER_WORKER)))
     return { pool: this.pool, taskSettings, workers }
   }
 }

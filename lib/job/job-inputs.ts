@@ -49,7 +49,7 @@ export async function listJobInputs(
   return Object.fromEntries(lists)
 }
 
-/** The option that names each file or folder of the job's own, by canonical path. */
+/** The canonical paths that the job writes, each with the option that names it. */
 async function ownPaths({ report, rejects, state, tmp }: Settings, output: string | undefined) {
   const own = new Map<string, Message>()
   for (const [name, given] of Object.entries({ report, rejects, state, tmp })) {
@@ -58,7 +58,7 @@ async function ownPaths({ report, rejects, state, tmp }: Settings, output: strin
     const path = await localDisk.canonical(given)
     if (output && isWithin(path, output))
       throw new UsageError(message`${named} cannot lie inside the output folder.`)
-    if (name === 'tmp') continue // in there, only private folders are ours
+    if (name === 'tmp') continue // the job owns only its private folders in there
     const other = own.get(path)
     if (other) throw new UsageError(message`${named} and ${other} name the same path.`)
     if (name !== 'state') await assertCanHoldFile(named, path)

@@ -46,7 +46,7 @@ export class Job extends EventEmitter<JobEvents> {
   private sources: readonly string[] = []
   private outputClosed?: true
   private completion?: Promise<JobStatus>
-  private resultsWereTaken = false
+  private hasResultsReader = false
 
   /** `job` is the path or URL of a job file, or its source. Throws a UsageError if an option is wrong. */
   constructor(
@@ -152,8 +152,8 @@ export class Job extends EventEmitter<JobEvents> {
   /** The job's `[key, value]` pairs, in order and with their types. Submits the job if need be. Call it once. */
   results(): Readable {
     if (!this.pairs) throw new UsageError("The job's pairs go only to its output, so it has no results().")
-    if (this.resultsWereTaken) throw new UsageError('results() can be read only once.')
-    this.resultsWereTaken = true
+    if (this.hasResultsReader) throw new UsageError('results() can be read only once.')
+    this.hasResultsReader = true
     this.started().catch(() => {}) // the stream fails with the same error
     return Readable.from(this.pairs.pairs())
   }
@@ -178,7 +178,7 @@ export class Job extends EventEmitter<JobEvents> {
       this.emit('state', 'running')
       await this.runAndRelease(submitted)
     } catch (error) {
-      // Stopping a job makes its tasks fail, and those failures say nothing.
+      // Stopping a job makes its tasks fail, and those failures are not the cause.
       if (signal.aborted) failure = signal.reason
       else if (isClosedStdout(error)) this.outputClosed = true
       else failure = error as Error
@@ -203,19 +203,14 @@ export class Job extends EventEmitter<JobEvents> {
     const writable =
       typeof output === 'object' ? new StreamOutput(output, settings.compress, stopping.signal) : undefined
     const destination = settings.output ? { resultsCopy: pairs } : { stream: writable ?? pairs }
-    const execution = new Execution({
-      id,
-      name,
-      code,
-      settings,
+    const execution = new Execution(
+      { id, name, code, settings, ...destination },
       tracker,
-      scratchKey,
       stopping,
-      ...destination,
-    })
+      scratchKey,
+    )
     try {
-      const job = await execution.submit()
-      await execution.run(job, submitted)
+      await execution.run(submitted)
       await writable?.end()
     } catch (error) {
       writable?.fail(error)

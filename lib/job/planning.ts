@@ -25,11 +25,11 @@ export async function planInSlices(
   if (Object.values(files).flat().length <= FILES_PER_SLICE) return plan(files)
 
   const none = Object.fromEntries(Object.keys(files).map((name) => [name, []]))
-  const shape = await plan(none)
-  if (shape.hasOwnPlanner) return plan(files)
+  const emptyPlan = await plan(none)
+  if (emptyPlan.hasOwnPlanner) return plan(files)
   const totalWeight = totalWeightOf(Object.values(files).flat())
   const maps: PlannedMap[] = []
-  for (const name of shape.steps[0].inputNames) {
+  for (const name of emptyPlan.steps[0].inputNames) {
     while (files[name].length > 0) {
       const slices = Array.from({ length: pool.workers }, () => files[name].splice(0, FILES_PER_SLICE))
       // A slice is cut into tasks as if for its own share of the workers.
@@ -38,10 +38,10 @@ export async function planInSlices(
         .map((slice) => plan({ ...none, [name]: slice }, totalWeightOf(slice) / totalWeight))
       await Promise.allSettled(plans) // so that a failure is always that of the earliest slice
       for (const planned of plans) for (const task of (await planned).maps) maps.push(task)
-      if (maps.length > maxMaps && !shape.keepsState) throw tooManyMaps(maps.length, maxMaps)
+      if (maps.length > maxMaps && !emptyPlan.keepsState) throw tooManyMaps(maps.length, maxMaps)
     }
   }
-  return { ...shape, maps }
+  return { ...emptyPlan, maps }
 }
 
 function totalWeightOf(files: readonly InputFile[]): number {

@@ -21,7 +21,7 @@ export class Results implements OutputStream, ResultsSink {
   private readonly spool: Spool
   private isWhole: boolean
 
-  /** `isCopy` says that the pairs go to an output folder, and come here only if they are few. */
+  /** `isCopy` says that the pairs go to an output folder, and come here only if they fit `limitBytes`. */
   constructor(tmp: string, key: Uint8Array | undefined, isCopy: boolean) {
     this.spool = new Spool(
       { scratch: new Scratch(() => tmp, `riffle-results-${ownerTag()}`), key },

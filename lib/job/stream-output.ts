@@ -15,7 +15,7 @@ function writeTo(target: Writable, chunk: Buffer): Promise<void> {
   })
 }
 
-/** Leaves its target open. A slow target holds the job back, but not from being killed. */
+/** Leaves its target open. A slow target slows the job, which can still be killed. */
 export class StreamOutput implements OutputStream {
   readonly typed = false
   private readonly plain = new PassThrough({ highWaterMark: 1 << 18 })
@@ -53,7 +53,7 @@ export class StreamOutput implements OutputStream {
   }
 
   private async copy(bytes: AsyncIterable<Buffer>): Promise<void> {
-    // The failure reaches us through the write's callback; unheard, the event would end the process.
+    // The failure reaches us through the write's callback; without a listener, the event would end the process.
     const ignore = () => {}
     this.target.on('error', ignore)
     try {

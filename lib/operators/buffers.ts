@@ -1,4 +1,4 @@
-// How an operator's `memory` is shared out.
+// How an operator's `memory` is divided.
 
 import { parseSize, type Size } from '../base/units.js'
 import { Arena, MAX_ARENA_BYTES } from '../shuffle/arena.js'
@@ -13,7 +13,6 @@ export interface SortingOptions extends ScratchOptions {
 /** The merge takes a quarter as much again, and the rest is for records on their way out. */
 const ARENA_SHARE = 0.75
 
-/** The bytes that a `memory` option allows. */
 export function budgetOf(memory: Size = '128m'): number {
   return parseSize('memory', memory)
 }

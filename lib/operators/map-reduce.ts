@@ -17,7 +17,7 @@ export interface MapReduceOptions extends SortingOptions {
   params?: Readonly<Record<string, string | number | boolean>>
   /** The path that `task.sideFile` returns for each name. */
   sideFiles?: Readonly<Record<string, string>>
-  /** The `emit` that `task.output` returns for a name. */
+  /** Gives the `emit` for `task.output(name)`. It is called once for each name in a task. */
   output?: (name: string) => Emit
   /** The codec for runs, or `none`. `lz4` by default. */
   spillCodec?: string

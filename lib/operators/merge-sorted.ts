@@ -20,7 +20,7 @@ const KEY_BYTES = 256
 class MergeInput<T> {
   record?: T
   private readonly records: AsyncIterator<T>
-  /** Its key as a record with no value, and the key before it. */
+  /** The current key and the previous one, each as a record with no value. */
   private keys = [new RecordWriter(), new RecordWriter()]
   private count = 0
 
@@ -68,7 +68,7 @@ async function* merged<T>(inputs: readonly MergeInput<T>[]): AsyncGenerator<T[]>
   if (inputs.length === 0) return
   const tournament = new Tournament(inputs.map(() => KEY_BYTES))
   await Promise.all(inputs.map(async (input, index) => tournament.feed(index, await input.load())))
-  // Each block is one record, so the input that runs empty is the one that has won.
+  // Each block is one record, so the input that runs empty had the smallest key.
   for (let stop = tournament.advance(); stop !== MERGE_HAS_ENDED; stop = tournament.advance()) {
     tournament.takeOutput(stop === MERGE_IS_FULL)
     if (stop === MERGE_IS_FULL) continue

@@ -42,11 +42,13 @@ export interface ReadOptions {
   signal?: AbortSignal
 }
 
+const OPTION_NAMES = ['encoding', 'codecs', 'maxRecord', 'skipBad', 'onReject', 'salvage', 'signal'] as const
+
 /** The records of some inputs. */
 export interface RecordStream<R> extends ReadableOf<R> {
   /** Makes this a stream of arrays of records, which is faster. Call it before reading. */
   batches(): ReadableOf<R[]>
-  /** What has been read, passed over and lost in each file so far. */
+  /** What has been read, skipped and lost in each file so far. */
   readonly files: readonly FileAccount[]
 }
 
@@ -60,15 +62,7 @@ export function read<R = string>(
   options: ReadOptions = {},
 ): RecordStream<R> {
   const { encoding, codecs = [], maxRecord = '64m', skipBad = 0, onReject, salvage = false, signal } = options
-  checkOptions('read', options, [
-    'encoding',
-    'codecs',
-    'maxRecord',
-    'skipBad',
-    'onReject',
-    'salvage',
-    'signal',
-  ])
+  checkOptions('read', options, OPTION_NAMES)
   if (format !== undefined && typeof format?.read !== 'function')
     throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
   const sources = new Sources([inputs].flat(), format, {
@@ -127,15 +121,10 @@ class Sources<R> {
     this.inputs = inputs.map((input) => {
       if (typeof input === 'string') return input
       if (input instanceof URL) return input.protocol === 'file:' ? fileURLToPath(input) : input.href
-      if (Symbol.asyncIterator in Object(input)) return this.adopt(input as AsyncIterable<Uint8Array>)
-      const range = input as FileRange
-      if (
-        typeof range?.path === 'string' &&
-        Number.isInteger(range.start) &&
-        range.start >= 0 &&
-        range.end >= range.start
-      )
-        return range
+      if (Symbol.asyncIterator in Object(input)) return this.addStream(input as AsyncIterable<Uint8Array>)
+      const { path, start, end } = Object(input)
+      if (typeof path === 'string' && Number.isInteger(start) && start >= 0 && end >= start)
+        return { path, start, end }
       throw new UsageError(
         `read() takes paths, streams of bytes and { path, start, end }, not ${describe(input)}.`,
       )
@@ -161,7 +150,7 @@ class Sources<R> {
     return (formatForExtension(name, this.options.codecs)?.open({ flags: {} }) ?? lines()) as InputFormat<R>
   }
 
-  private adopt(bytes: AsyncIterable<Uint8Array>): InputFile {
+  private addStream(bytes: AsyncIterable<Uint8Array>): InputFile {
     const name =
       bytes instanceof ReadStream && bytes.path ? String(bytes.path) : `stream ${this.streams.size + 1}`
     const file = { name, path: name, isStream: true, size: 0, identity: name, changedMs: 0 }

@@ -33,7 +33,6 @@ export class ScratchFolder {
     this.tmp = resolve(tmp)
   }
 
-  /** Where runs go. */
   async store(spillCodec = 'lz4', codecs: readonly Codec[] = []): Promise<BlockStore> {
     return { scratch: this.scratch, codec: await spillCodecNamed(spillCodec, codecs) }
   }

@@ -48,7 +48,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
         } catch (error) {
           throw scratchFolder.scratch.failure ?? blameRecord(error, records, record)
         }
-        return collector.settle() ?? breatheAfter(records)
+        return collector.settle() ?? maybeYieldAfter(records)
       },
       flush: async () =>
         pushValues(new Cursor(await collector.drain(scratchFolder.signal)), packer, unique, push),
@@ -57,7 +57,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
   return new Operator(scratchFolder, open, signal)
 }
 
-function breatheAfter(records: number): Promise<void> | undefined {
+function maybeYieldAfter(records: number): Promise<void> | undefined {
   return records % RECORDS_PER_CLOCK_CHECK === 0 ? maybeYield() : undefined
 }
 
@@ -71,7 +71,7 @@ async function pushValues(cursor: Cursor, packer: RecordPacker, unique: boolean,
     }
     const pause =
       (isRepeat ? undefined : push(packer.unpack(cursor, cursor.valueAt + TAG_BYTES, cursor.end))) ??
-      breatheAfter(records)
+      maybeYieldAfter(records)
     if (pause) await pause
   }
 }

@@ -23,7 +23,7 @@ import { blameRecord, type Consumer, type Transformer } from './operator.js'
 const QUEUE_SHARE = 1 / 64
 
 /** What the steps of one `mapReduce` share. */
-export interface StepServices extends InProcessHost {
+interface StepServices extends InProcessHost {
   readonly store: BlockStore
   readonly signal: AbortSignal
   /** For each step. */
@@ -38,7 +38,6 @@ interface MapInput {
   readonly keyTypes: Set<string>
 }
 
-/** A step as the work of a stream. */
 export class StepTransformer implements Transformer {
   private readonly context: ShuffleContext
   private readonly queue: PairQueue

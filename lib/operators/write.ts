@@ -36,17 +36,16 @@ export function write(target: WriteTarget, format?: OutputFormat, options: Write
   checkOptions('write', options, ['overwrite', 'compress', 'codecs', 'tmp', 'signal'])
   if (format && typeof format.open !== 'function')
     throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
-  const place = placeOf(target)
-  const path = typeof place === 'string' ? place : ''
+  const output = pathOrStreamOf(target)
+  const path = typeof output === 'string' ? output : ''
   const codec = compress === undefined ? compressorFor(path, codecs) : compressorNamed(compress, codecs)
-  const open = async () => (typeof place === 'string' ? fileSink(place, overwrite) : streamSink(place))
+  const open = async () => (typeof output === 'string' ? fileSink(output, overwrite) : streamSink(output))
   const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new ScratchFolder(tmp), signal)
-  if (typeof place !== 'string') place.on('error', (error) => writer.destroy(error))
+  if (typeof output !== 'string') output.on('error', (error) => writer.destroy(error))
   return writer
 }
 
-/** A path, or a Node stream. */
-function placeOf(target: WriteTarget): string | Writable {
+function pathOrStreamOf(target: WriteTarget): string | Writable {
   if (target === '-') return process.stdout
   if (target instanceof URL) return target.protocol === 'file:' ? fileURLToPath(target) : target.href
   if (target instanceof WritableStream) return Writable.fromWeb(target)
@@ -104,7 +103,8 @@ class Writer extends Writable {
     const { codec } = this
     const sink = await this.open()
     this.sink = sink
-    const format = { ...this.format, open: this.format.open.bind(this.format), lazy: false }
+    // Without the format's `lazy`, since the file must be made even if it is empty.
+    const format = { name: this.format.name, open: this.format.open.bind(this.format) }
     this.part = new PartWriter(format, { scratch: this.scratchFolder.scratch }, (body, header) => {
       const plain = withHeader(body, header)
       return sink.receive(codec ? codec.compress(plain) : plain)

@@ -17,7 +17,7 @@ export function cannotHold(
 /** Appends text, refusing what UTF-8 would silently change. */
 export function writeText(out: ByteWriter, text: string): void {
   if (!out.text(text))
-    throw cannotHold('UTF-8', text, 'It has half of a surrogate pair; mend it with toWellFormed().')
+    throw cannotHold('UTF-8', text, 'It has half of a surrogate pair; fix it with toWellFormed().')
 }
 
 /** One column's text: null and undefined are empty, a Date is ISO, a bigint exact, an object JSON. */
@@ -62,9 +62,14 @@ export function jsonText(value: unknown, depth = 0): string {
   return `{${members.slice(1)}}`
 }
 
-function membersOf(value: object): Iterable<[string, unknown]> {
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false
   const prototype = Object.getPrototypeOf(value)
-  if (prototype === Object.prototype || prototype === null) return Object.entries(value)
+  return prototype === Object.prototype || prototype === null
+}
+
+function membersOf(value: object): Iterable<[string, unknown]> {
+  if (isPlainObject(value)) return Object.entries(value)
   if (value instanceof Map) {
     const members = new Map([...value].map(([name, member]) => [cellText(name), member]))
     if (members.size === value.size) return members

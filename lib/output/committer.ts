@@ -42,7 +42,6 @@ export class Committer {
     return this.staged.begin().catch(this.fail)
   }
 
-  /** Where an attempt writes. */
   folderOf(attemptId: string): string {
     return this.staged.attemptFolder(attemptId)
   }
@@ -71,7 +70,6 @@ export class Committer {
     return this.staged.abortAttempt(attemptId).catch(this.fail)
   }
 
-  /** Puts the output in place. */
   commit(): Promise<void> {
     return this.staged.commit().catch(this.fail)
   }

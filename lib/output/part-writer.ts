@@ -10,10 +10,10 @@ import { OutputBuffer, type OutputFormat, type PairWriter } from './format.js'
 
 const CHUNK_BYTES = 256 << 10
 const SPOOL_BYTES = 2 << 20
-/** Someone may be watching the output of a slow input. */
+/** So that the output of a slow input appears promptly. */
 const FLUSH_AFTER_MS = 100
 
-/** Takes a part's bytes to where they belong. It is called once, when the header is known. */
+/** Sends a part's bytes to their file or stream. It is called once, when the header is known. */
 export type Deliver = (body: ByteStream, header: Buffer | undefined) => Promise<void>
 
 /** A part's header and body, as one file. */
@@ -143,7 +143,7 @@ export class PartWriter {
     const { out } = this
     clearTimeout(this.timer)
     this.timer = undefined
-    // In pieces, so that a huge record is not copied whole at each step of its way.
+    // In pieces, so that a huge record is not copied whole at each step.
     for (let at = 0; at < out.at; at += 2 * CHUNK_BYTES)
       this.spool.write(out.written().subarray(at, at + 2 * CHUNK_BYTES))
     out.at = 0

@@ -6,7 +6,6 @@ import { printable } from '../base/text.js'
 /** The empty file that says an output folder is whole. */
 export const SUCCESS_FILE = '_SUCCESS'
 
-/** Where output goes. */
 export interface CommitTarget {
   /** Canonical. */
   readonly path: string
@@ -17,7 +16,7 @@ export interface CommitTarget {
 
 /** Output that readers cannot see yet. It must be committed or aborted. */
 interface Staged {
-  /** Asks `isReplacing` at the last moment. Throws `lostRace` if another writer still gets in first. */
+  /** Calls `isReplacing` at the last moment. Throws `lostRace` if another writer still commits first. */
   commit(): Promise<void>
   /** Leaves the target as it was, unless it has been committed. Never fails, and may be called again. */
   abort(): Promise<void>

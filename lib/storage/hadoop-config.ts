@@ -26,12 +26,6 @@ export interface HadoopConfig {
   list(name: string): string[]
 }
 
-interface Setting {
-  readonly value: string
-  /** A later file cannot change it. */
-  readonly final: boolean
-}
-
 /** The folder that holds the configuration: the one that the environment gives, or else the system's. */
 export function hadoopConfigFolder(env: NodeJS.ProcessEnv = process.env): string | undefined {
   if (env.HADOOP_CONF_DIR) return env.HADOOP_CONF_DIR
@@ -39,22 +33,19 @@ export function hadoopConfigFolder(env: NodeJS.ProcessEnv = process.env): string
   return existsSync(SYSTEM_FOLDER) ? SYSTEM_FOLDER : undefined
 }
 
-/** Reads the configuration in that folder. */
 export function readHadoopConfig(env: NodeJS.ProcessEnv = process.env): HadoopConfig {
   const folder = hadoopConfigFolder(env)
-  const settings = new Map<string, Setting>()
   const sites = folder === undefined ? [] : SITE_FILES.map((name) => join(folder, name))
   const jobConfig = env[JOB_CONFIG_VARIABLE]
-  const files = jobConfig ? [jobConfig] : sites
-  for (const file of files) if (existsSync(file)) collect(parseFile(file), [file], settings)
+  const settings = settingsIn((jobConfig ? [jobConfig] : sites).filter(existsSync))
 
   const variable = (name: string): string | undefined => {
     if (name === 'user.name') return userInfo().username
     const [, envName, emptyToo, fallback] = /^env\.(\w+)(?:(:)?-(.*))?$/.exec(name) ?? []
-    if (envName === undefined) return settings.get(name)?.value
+    if (envName === undefined) return settings.get(name)
     return emptyToo ? env[envName] || fallback : (env[envName] ?? fallback)
   }
-  const get = (name: string) => expand(name, settings.get(name)?.value ?? '', variable).trim() || undefined
+  const get = (name: string) => expand(name, settings.get(name) ?? '', variable).trim() || undefined
   return { folder, get, list: (name) => get(name)?.match(/[^\s,]+/g) ?? [] }
 }
 
@@ -68,32 +59,38 @@ function parseFile(file: string): XmlElement | null {
   }
 }
 
-/** `files` is the file that holds `parent`, then those that included it. */
-function collect(parent: XmlElement | null, files: string[], settings: Map<string, Setting>): void {
-  for (const element of elementsOf(parent)) {
-    if (element.name === 'property') addProperty(element, settings)
-    else if (element.name === 'configuration') collect(element, files, settings)
-    else if (/(^|:)include$/.test(element.name)) include(element, files, settings)
-  }
+/** The properties in `parent`, in order. `files` is the file that holds it, then those that included that one. */
+function propertiesIn(parent: XmlElement | null, files: string[]): XmlElement[] {
+  return elementsOf(parent).flatMap((element) => {
+    if (element.name === 'property') return element
+    if (element.name === 'configuration') return propertiesIn(element, files)
+    return /(^|:)include$/.test(element.name) ? includedBy(element, files) : []
+  })
 }
 
-function addProperty(property: XmlElement, settings: Map<string, Setting>): void {
-  const field = (name: string): string | undefined =>
-    elementsOf(property).find((child) => child.name === name)?.text ?? property.attributes[name]
-  const name = field('name')?.trim()
-  const value = field('value')
-  if (!name || !value || settings.get(name)?.final) return
-  settings.set(name, { value, final: field('final')?.trim() === 'true' })
-}
-
-function include(element: XmlElement, files: string[], settings: Map<string, Setting>): void {
-  const href = element.attributes.href ?? ''
+function includedBy(include: XmlElement, files: string[]): XmlElement[] {
+  const href = include.attributes.href ?? ''
   const file = href.startsWith('file:') ? fileURLToPath(href) : resolve(dirname(files[0]), href)
   if (files.includes(file))
     throw new UsageError(`${printable(file)}: this Hadoop configuration includes itself.`)
-  const fallback = elementsOf(element).find((child) => /(^|:)fallback$/.test(child.name))
-  if (fallback && !existsSync(file)) collect(fallback, files, settings)
-  else collect(parseFile(file), [file, ...files], settings)
+  const fallback = elementsOf(include).find((child) => /(^|:)fallback$/.test(child.name))
+  if (fallback && !existsSync(file)) return propertiesIn(fallback, files)
+  return propertiesIn(parseFile(file), [file, ...files])
+}
+
+function settingsIn(files: string[]): Map<string, string> {
+  const settings = new Map<string, string>()
+  const finalNames = new Set<string>() // a later file cannot change these
+  for (const property of files.flatMap((file) => propertiesIn(parseFile(file), [file]))) {
+    const field = (name: string): string | undefined =>
+      elementsOf(property).find((child) => child.name === name)?.text ?? property.attributes[name]
+    const name = field('name')?.trim()
+    const value = field('value')
+    if (!name || !value || finalNames.has(name)) continue
+    settings.set(name, value)
+    if (field('final')?.trim() === 'true') finalNames.add(name)
+  }
+  return settings
 }
 
 function elementsOf(parent: XmlElement | null): XmlElement[] {

@@ -65,8 +65,8 @@ function findNamespace(url: string, anyCase: string, authority: string, config: 
     return findNamespace(url, defaultScheme === 'hdfs' ? scheme : defaultScheme, defaultAuthority, config)
   }
 
-  const usual = config.get('dfs.http.policy')?.toUpperCase() === 'HTTPS_ONLY' ? 'https' : 'http'
-  const protocol = scheme === 'hdfs' ? usual : scheme === 'webhdfs' ? 'http' : 'https'
+  const siteProtocol = config.get('dfs.http.policy')?.toUpperCase() === 'HTTPS_ONLY' ? 'https' : 'http'
+  const protocol = scheme === 'hdfs' ? siteProtocol : scheme === 'webhdfs' ? 'http' : 'https'
   const kind = scheme === 'hdfs' ? 'rpc' : protocol
   const address = withPort(authority, DEFAULT_PORTS[kind])
   const known = services(config)
@@ -81,7 +81,7 @@ function findNamespace(url: string, anyCase: string, authority: string, config: 
   if (!origins.every((origin) => /^[^?#\\]*$/.test(origin) && URL.canParse(origin))) {
     throw refusal(`${hosts.join(' or ')} is not a valid host and port`)
   }
-  const rootScheme = service && protocol === usual ? 'hdfs' : scheme
+  const rootScheme = service && protocol === siteProtocol ? 'hdfs' : scheme
   const rootAuthority = rootScheme === 'hdfs' || hosts.length > 1 ? service?.name : hosts[0]
   return { root: `${rootScheme}://${rootAuthority}`, origins, config }
 }

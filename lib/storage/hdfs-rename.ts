@@ -4,7 +4,7 @@
 
 import { posix } from 'node:path'
 import { type Location, locationOf } from './hdfs-location.js'
-import { childrenOf, type FileStatus, statusOf } from './hdfs-status.js'
+import { type HdfsStatus, listStatus, statusOf } from './hdfs-status.js'
 import { ownerTag } from './owner.js'
 import { splitPath } from './paths.js'
 import { ignoreAbsence } from './storage.js'
@@ -34,13 +34,13 @@ export async function rename(from: Location, to: Location): Promise<void> {
 }
 
 /** What is at `to`, if anything. Throws if `source` may not replace it. */
-async function replaceableAt(to: Location, source: FileStatus): Promise<FileStatus | undefined> {
+async function replaceableAt(to: Location, source: HdfsStatus): Promise<HdfsStatus | undefined> {
   const target = await find(to)
   if (target?.type === 'FILE' && source.type === 'DIRECTORY')
     throw new HdfsError(to, 'ENOTDIR', 'a folder cannot replace this file.')
   if (target?.type !== 'DIRECTORY') return target
   if (source.type === 'FILE') throw new HdfsError(to, 'EISDIR', 'a file cannot replace this folder.')
-  if ((await childrenOf(to)).length > 0) throw new HdfsError(to, 'ENOTEMPTY', 'this folder is not empty.')
+  if ((await listStatus(to)).length > 0) throw new HdfsError(to, 'ENOTEMPTY', 'this folder is not empty.')
   return target
 }
 
@@ -54,7 +54,7 @@ export async function renameNoReplace(from: Location, to: Location): Promise<voi
  * Sets the old file aside until the new one is in its place. It stays in its own folder, because that of `from`
  * may be a staging folder, which is removed after a failure.
  */
-async function replaceFile(from: Location, to: Location, source: FileStatus, old: FileStatus): Promise<void> {
+async function replaceFile(from: Location, to: Location, source: HdfsStatus, old: HdfsStatus): Promise<void> {
   const { folder, name } = splitPath(to.url)
   const aside = locationOf(`${folder}.${name}.${ownerTag()}.replaced`)
   if (!(await tryMove(to, aside, old))) throw refusal(from, to)
@@ -68,7 +68,7 @@ async function replaceFile(from: Location, to: Location, source: FileStatus, old
 }
 
 /** Whether the source is now at `to`. If not, it is where it was. */
-async function tryMove(from: Location, to: Location, source: FileStatus, overwrite = true): Promise<boolean> {
+async function tryMove(from: Location, to: Location, source: HdfsStatus, overwrite = true): Promise<boolean> {
   const name = `/${posix.basename(from.path)}`
   const childOfSameName = source.type === 'DIRECTORY' && (await find(withSuffix(from, name)))
   const outcome = await askToMove(from, to, overwrite)

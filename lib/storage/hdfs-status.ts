@@ -7,7 +7,7 @@ import { ask } from './webhdfs.js'
 import { HdfsError } from './webhdfs-errors.js'
 
 /** WebHDFS's description of a file or folder. */
-export interface FileStatus {
+export interface HdfsStatus {
   readonly type: 'FILE' | 'DIRECTORY' | 'SYMLINK'
   /** In a listing, the name. Empty if what was listed is a file. */
   readonly pathSuffix: string
@@ -21,7 +21,7 @@ export interface FileStatus {
 }
 
 interface StatusList {
-  readonly FileStatuses: { readonly FileStatus: FileStatus[] }
+  readonly FileStatuses: { readonly FileStatus: HdfsStatus[] }
 }
 
 interface Page {
@@ -32,14 +32,13 @@ interface Page {
 const unpaged = new WeakSet<Namespace>()
 
 /** Throws ENOENT if nothing is there. */
-export async function statusOf(at: Location): Promise<FileStatus> {
-  const reply = await ask<{ FileStatus?: FileStatus } | null>(at, 'GET', { op: 'GETFILESTATUS' })
+export async function statusOf(at: Location): Promise<HdfsStatus> {
+  const reply = await ask<{ FileStatus?: HdfsStatus } | null>(at, 'GET', { op: 'GETFILESTATUS' })
   if (reply?.FileStatus) return reply.FileStatus
   throw new HdfsError(at, 'EIO', 'the server did not answer as WebHDFS does. Check the host and port.')
 }
 
-/** A status as a Storage gives it. */
-export function infoOf({ namespace, path }: Location, status: FileStatus): FileInfo {
+export function infoOf({ namespace, path }: Location, status: HdfsStatus): FileInfo {
   const { type, length, fileId, modificationTime, permission, group } = status
   return {
     kind: type === 'DIRECTORY' ? 'folder' : 'file',
@@ -50,8 +49,7 @@ export function infoOf({ namespace, path }: Location, status: FileStatus): FileI
   }
 }
 
-/** The status of each child of a folder. */
-export async function childrenOf(folder: Location): Promise<FileStatus[]> {
+export async function listStatus(folder: Location): Promise<HdfsStatus[]> {
   const children = unpaged.has(folder.namespace)
     ? await listWhole(folder)
     : await listInPages(folder).catch((error) => {
@@ -63,8 +61,8 @@ export async function childrenOf(folder: Location): Promise<FileStatus[]> {
   return children
 }
 
-async function listInPages(folder: Location): Promise<FileStatus[]> {
-  const children: FileStatus[] = []
+async function listInPages(folder: Location): Promise<HdfsStatus[]> {
+  const children: HdfsStatus[] = []
   for (;;) {
     const last = children.at(-1)?.pathSuffix
     const page = await ask<Page>(folder, 'GET', { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last }) })
@@ -74,7 +72,7 @@ async function listInPages(folder: Location): Promise<FileStatus[]> {
   }
 }
 
-async function listWhole(folder: Location): Promise<FileStatus[]> {
+async function listWhole(folder: Location): Promise<HdfsStatus[]> {
   const { FileStatuses } = await ask<StatusList>(folder, 'GET', { op: 'LISTSTATUS' })
   unpaged.add(folder.namespace)
   return FileStatuses.FileStatus

@@ -6,7 +6,7 @@ import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { type Location, locationOf } from './hdfs-location.js'
 import { rename, renameNoReplace } from './hdfs-rename.js'
-import { childrenOf, infoOf, statusOf } from './hdfs-status.js'
+import { infoOf, listStatus, statusOf } from './hdfs-status.js'
 import { ownerTag } from './owner.js'
 import { inside } from './paths.js'
 import { RenameCommit } from './rename-commit.js'
@@ -30,7 +30,7 @@ export const hdfs: FileSystem = {
   },
 
   async list(folder) {
-    return (await childrenOf(locationOf(folder))).map((status) => ({
+    return (await listStatus(locationOf(folder))).map((status) => ({
       name: status.pathSuffix,
       async info() {
         const path = inside(folder, status.pathSuffix)

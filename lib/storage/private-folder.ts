@@ -29,7 +29,7 @@ export function isAbandonedFolder(name: string): boolean {
   return tag !== undefined && ownerHasEnded(tag)
 }
 
-/** Makes a private folder inside `parent`, and returns its path. `explain` words a failure. */
+/** Makes a private folder inside `parent`, and returns its path. `explain` makes the error for a failure. */
 export function makePrivateFolder(
   parent: string,
   explain: (error: unknown, parent: string) => unknown = scratchFailure,
@@ -46,13 +46,12 @@ export function makePrivateFolder(
   return path
 }
 
-/** Removes a private folder and all that it holds. */
 export async function removePrivateFolder(path: string): Promise<void> {
   await fs.promises.rm(path, REMOVE_ALL)
   forget(path)
 }
 
-/** The same, for a caller that cannot wait. Never fails: a later sweep removes what this cannot. */
+/** For a caller that cannot wait. Never fails: a later sweep removes what this cannot. */
 export function removePrivateFolderSync(path: string): void {
   try {
     fs.rmSync(path, REMOVE_ALL)

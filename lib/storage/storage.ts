@@ -1,4 +1,4 @@
-// The one seam between a job and where its input and output live.
+// The interface between a job and the stores that hold its input and output.
 // Errors carry Node's codes (ENOENT, EEXIST, ENOTEMPTY, EACCES, ENOSPC…), whatever the store.
 
 import type { ByteStream } from '../../codecs/codec.js'
@@ -58,7 +58,7 @@ export interface Storage {
   create(path: string, content: ByteStream | Iterable<Buffer>): Promise<void>
   /** Makes a folder and any missing parents. `mode` is as `mkdir` takes it. */
   makeFolder(path: string, mode?: number): Promise<void>
-  /** The one spelling of a path, links resolved, even if its last parts do not exist yet. */
+  /** The canonical form of a path, links resolved, even if its last parts do not exist yet. */
   canonical(path: string): Promise<string>
 }
 

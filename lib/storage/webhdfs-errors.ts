@@ -28,27 +28,24 @@ const TRANSIENT_EXCEPTIONS =
 /** A failed operation on HDFS. */
 export class HdfsError extends RiffleError {
   override name = 'HdfsError'
-  readonly code: string
-  /** Whether trying again, perhaps on another server, may succeed. */
-  readonly transient: boolean
 
-  constructor(at: Location, code: string, problem: string, transient = false) {
+  constructor(
+    at: Location,
+    readonly code: string,
+    problem: string,
+    /** Whether trying again, perhaps on another server, may succeed. */
+    readonly transient = false,
+  ) {
     super(printable(withoutToken(`${at.url}: ${problem}`)))
-    this.code = code
-    this.transient = transient
   }
 }
 
 /** A connection that could not be made, or broke. */
 export function connectionError(at: Location, host: string, error: unknown): HdfsError {
   const code = codeOf(error) ?? 'EIO'
-  const problem = `the connection to ${host} failed (${messageOf(error) || code}).`
-  return new HdfsError(
-    at,
-    code,
-    `${problem} Check that HDFS is running, and that this is its web port.`,
-    true,
-  )
+  const advice = 'Check that HDFS is running, and that this is its web port.'
+  const problem = `the connection to ${host} failed (${messageOf(error) || code}). ${advice}`
+  return new HdfsError(at, code, problem, true)
 }
 
 /** Reads a response whose status is not a success. */

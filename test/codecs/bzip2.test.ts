@@ -18,7 +18,7 @@ const toBits = (bytes) => [...bytes].map((byte) => byte.toString(2).padStart(8, 
 const fromBits = (bits) =>
   Buffer.from(bits.match(/.{1,8}/g).map((byte) => Number.parseInt(byte.padEnd(8, '0'), 2)))
 
-test.each(vectors)("$file is shared out as Hadoop's reader shares it", async (vector) => {
+test.each(vectors)("$file is split as Hadoop's reader splits it", async (vector) => {
   const stored = fixture(`bzip2-splits/${vector.file}`)
   const expected = Array(stored.length).fill('')
   for (const [index, block] of vector.blocks.entries()) {
@@ -58,7 +58,7 @@ test('damage in any byte fails a split or changes nothing', async () => {
   }
 })
 
-test('a file cut just before its end marker gives up every block, and throws', async () => {
+test('a file cut just before its end marker yields every block, and throws', async () => {
   const { bytes, error } = await salvage('bzip2', threeBlocks.subarray(0, -10))
   expect(String(bytes)).toBe(vectors[0].blocks.join(''))
   expect(error.message).toMatch('cut short')

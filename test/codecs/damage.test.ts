@@ -24,7 +24,7 @@ const CLEAR = /^(the [\w ]+ data (is cut short|is damaged|uses)|trailing garbage
 describe.each(Object.keys(files))('%s', (name) => {
   const stored = files[name]
 
-  test('gives up all its bytes before trailing garbage', async () => {
+  test('yields all its bytes before trailing garbage', async () => {
     const { bytes, error } = await salvage(
       name,
       Buffer.concat([stored, Buffer.from('a line added by mistake\n')]),

@@ -67,7 +67,7 @@ test.each([
   }
 })
 
-test("a Readable that fails while a codec's code loads is heard", async () => {
+test("a Readable that fails while a codec's code loads is reported", async () => {
   const stream = codecNamed('bzip2').decompress(createReadStream(new URL('absent.bz2', import.meta.url)))
   await expect(collect(stream)).rejects.toMatchObject({ code: 'ENOENT' })
 })

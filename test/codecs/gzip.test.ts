@@ -46,7 +46,7 @@ describe('members', () => {
     expect((await decompress('gzip', stored)).equals(join(plains))).toBe(true)
   })
 
-  test('before a damaged one are all given up, though they were read as a batch', async () => {
+  test('before a damaged one are all yielded, though they were read as a batch', async () => {
     const members = Array.from({ length: 200 }, (_, index) => gzipSync(`${index}\n`))
     members[150] = flipped(members[150], members[150].length - 8)
     const { bytes, error } = await salvage('gzip', join(members))
@@ -54,7 +54,7 @@ describe('members', () => {
     expect(String(bytes).split('\n').at(-2)).toBe('150')
   })
 
-  test('give up every byte before invalid deflate data', async () => {
+  test('yield every byte before invalid deflate data', async () => {
     const sound = gzipSync(text, { finishFlush: 2 })
     const { bytes, error } = await salvage('gzip', join(sound, Buffer.alloc(3000, 0xff)))
     expect(error.message).toMatch(/damaged near stored byte \d+: invalid block type/)
@@ -110,7 +110,7 @@ describe('BGZF', () => {
     await expect(splits('gzip', join(storedBlock(header), END), 10)).rejects.toThrow('inside another member')
   })
 
-  test('gives up the blocks before a damaged one, and nothing of that one', async () => {
+  test('yields the blocks before a damaged one, and nothing of that one', async () => {
     const stored = join(storedBlock(Buffer.from('sound\n')), flipped(storedBlock(noise(100)), 50), END)
     const { bytes, error } = await salvage('gzip', stored)
     expect(String(bytes)).toBe('sound\n')

@@ -29,7 +29,7 @@ test("a chain keeps its pairs' types, and one job reads another's record files",
   expect(pairs).toEqual([1n, 2n].map((key) => [[key, null], new Set([new Date(0)])]))
 })
 
-describe('inputs whose keys cannot meet', () => {
+describe('inputs whose keys can never be equal', () => {
   test('fail the job', async () => {
     const job = jobText(`inputs: {
       a: { input: r.csv(), map: ({ id }, emit) => emit(id) },

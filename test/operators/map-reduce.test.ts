@@ -136,7 +136,7 @@ test.each(['setup', 'map', 'combine', 'reduce'])(
   },
 )
 
-test('a job that throws nothing at all still fails', async () => {
+test('a job that throws undefined still fails', async () => {
   const map = () => Promise.reject()
   await expect(through(LINES, mapReduce({ map }))).rejects.toThrow('threw undefined')
   await expect(through(LINES, mapReduce({ setup: map, map() {} }))).rejects.toThrow('threw undefined')

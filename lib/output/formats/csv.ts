@@ -3,7 +3,7 @@ import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
 import { guarded } from '../../formats/csv/formula-guard.js'
-import { cannotHold, cellText, writeText } from '../cells.js'
+import { cannotHold, cellText, isPlainObject, writeText } from '../cells.js'
 import type { OutputBuffer, OutputFormat, PairWriter } from '../format.js'
 
 /** Options of `toCsv()`. */
@@ -68,7 +68,7 @@ class CsvWriter implements PairWriter {
     const isRow = isPlainObject(value)
     if (isRow && this.options.columns) this.place(value, cells)
     else if (value !== undefined)
-      for (const cell of isRow ? Object.values(value) : spread(value)) cells.push(cell)
+      for (const cell of isRow ? Object.values(value) : asArray(value)) cells.push(cell)
 
     if (this.options.columns) {
       if (cells.length > this.names.length)
@@ -125,7 +125,7 @@ class CsvWriter implements PairWriter {
     if (positions.size < names.length || names.length === 0)
       throw cannotHold('A CSV header', names, 'Name the columns with toCsv({ columns }).')
     if (this.options.header !== false) {
-      // A reader finds the separator from the header, and one column has none to show.
+      // A reader finds the separator from the header, which has none if there is only one column.
       writeText(this.out, this.lineOf(names, names.length > 1 ? this.needsQuotes : NEEDS_QUOTES))
       this.out.endHeader()
     }
@@ -149,13 +149,7 @@ class CsvWriter implements PairWriter {
   }
 }
 
-function isPlainObject(value: unknown): value is Row {
-  if (typeof value !== 'object' || value === null) return false
-  const prototype = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null
-}
-
-function spread(value: unknown): readonly unknown[] {
+function asArray(value: unknown): readonly unknown[] {
   return Array.isArray(value) ? value : [value]
 }
 

@@ -61,65 +61,63 @@ export function toSequenceFile(options: ToSequenceFileOptions = {}): OutputForma
   }
   if (options.codec && (options.compression ?? 'none') === 'none')
     throw new UsageError("The option codec needs compression: 'record' or 'block'.")
-  return { name: 'sequenceFile', open: (out) => new SequenceWriter(out, options, builtInClass) }
+  const [key, value] = [options.keyClass, options.valueClass].map((name) => name && builtInClass(name))
+  return sequenceFileOf(key, value, options)
 }
 
 /** A class that a file can hold. */
-export interface StoredClass {
+interface StoredClass {
   /** With its package. */
   readonly className: string
   readonly writable: Omit<Writable, 'read'>
 }
 
-/** A SequenceFile of any two classes. */
-export function sequenceFileOf(
-  key: StoredClass,
-  value: StoredClass,
-  options: Pick<ToSequenceFileOptions, 'compression' | 'codec'>,
-): OutputFormat {
-  const names = { ...options, keyClass: key.className, valueClass: value.className }
-  const classNamed = (name: string) => (name === key.className ? key : value)
-  return { name: 'sequenceFile', open: (out) => new SequenceWriter(out, names, classNamed) }
-}
+type WriterOptions = Pick<ToSequenceFileOptions, 'compression' | 'codec' | 'metadata'>
 
-type WriterOptions = Omit<ToSequenceFileOptions, 'keyClass' | 'valueClass'> & {
-  keyClass?: string
-  valueClass?: string
+/** A SequenceFile of any two classes. One that is undefined is chosen to suit the first pair. */
+export function sequenceFileOf(
+  key: StoredClass | undefined,
+  value: StoredClass | undefined,
+  options: WriterOptions,
+): OutputFormat {
+  return {
+    name: 'sequenceFile',
+    open: (out) =>
+      new SequenceWriter(out, new Column('keyClass', key), new Column('valueClass', value), options),
+  }
 }
 
 /** The keys or the values of a file: their class, and those not yet written out. */
-class Side {
+class Column {
   readonly data = new ByteWriter()
   readonly lengths = new ByteWriter()
 
   constructor(
     private readonly option: 'keyClass' | 'valueClass',
-    public className: string | undefined,
-    private readonly classNamed: typeof builtInClass,
+    public storedClass?: StoredClass,
   ) {}
 
   /** The class that `value` will be written as. Throws if it does not fit. */
-  classFor(value: unknown): string {
-    const name = this.className ?? [...WRITABLES].find(([, writable]) => writable.holds(value))?.[0]
-    if (name && this.classNamed(name).writable.holds(value)) return name
-    if (!name) throw cannotHold('A SequenceFile', value, 'Turn it into text or bytes, or use toRecords().')
+  classFor(value: unknown): StoredClass {
+    const chosen = this.storedClass ?? classSuiting(value)
+    if (chosen.writable.holds(value)) return chosen
     const example = typeof value === 'number' ? `: 'DoubleWritable'` : ''
     const advice = `A file has one class for them all; choose it with toSequenceFile({ ${this.option}${example} }).`
-    throw cannotHold(`Hadoop's ${name}`, value, advice)
+    throw cannotHold(`Hadoop's ${chosen.className.replace(WRITABLE_PACKAGE, '')}`, value, advice)
   }
 
-  add(className: string, value: unknown): void {
-    this.className = className
+  add(storedClass: StoredClass, value: unknown): void {
+    this.storedClass = storedClass
     const start = this.data.at
-    this.classNamed(className).writable.write(this.data, value)
+    storedClass.writable.write(this.data, value)
     writeVint(this.lengths, this.data.at - start)
   }
 
-  /** The lengths and the data, which last until the next `add`. */
-  take(): [lengths: Buffer, data: Buffer] {
-    const parts: [Buffer, Buffer] = [this.lengths.written(), this.data.written()]
+  /** Empties the column. Returns its data, which lasts until the next `add`. */
+  take(): Buffer {
+    const data = this.data.written()
     this.lengths.at = this.data.at = 0
-    return parts
+    return data
   }
 }
 
@@ -127,9 +125,12 @@ function builtInClass(name: string): StoredClass {
   return { className: WRITABLE_PACKAGE + name, writable: WRITABLES.get(name) as Writable }
 }
 
+function classSuiting(value: unknown): StoredClass {
+  for (const [name, writable] of WRITABLES) if (writable.holds(value)) return builtInClass(name)
+  throw cannotHold('A SequenceFile', value, 'Turn it into text or bytes, or use toRecords().')
+}
+
 class SequenceWriter implements PairWriter {
-  private readonly keys: Side
-  private readonly values: Side
   private readonly compression: SequenceCompression
   private readonly codec: (typeof CODECS)[keyof typeof CODECS]
   /** Absent until the header is written. */
@@ -139,11 +140,10 @@ class SequenceWriter implements PairWriter {
 
   constructor(
     private readonly out: OutputBuffer,
+    private readonly keys: Column,
+    private readonly values: Column,
     private readonly options: WriterOptions,
-    private readonly classNamed: typeof builtInClass,
   ) {
-    this.keys = new Side('keyClass', options.keyClass, classNamed)
-    this.values = new Side('valueClass', options.valueClass, classNamed)
     this.compression = options.compression ?? 'none'
     this.codec = CODECS[options.codec ?? 'deflate']
   }
@@ -174,8 +174,8 @@ class SequenceWriter implements PairWriter {
     const writeText = (text: string) => builtInClass('Text').writable.write(out, text)
     const metadata = Object.entries(this.options.metadata ?? {})
     out.append(SEQUENCE_MAGIC)
-    for (const { className = 'NullWritable' } of [this.keys, this.values])
-      writeText(this.classNamed(className).className)
+    for (const { storedClass = builtInClass('NullWritable') } of [this.keys, this.values])
+      writeText(storedClass.className)
     out.byte(Number(compression !== 'none'))
     out.byte(Number(compression === 'block'))
     if (compression !== 'none') writeText(WRITABLE_PACKAGE + this.codec.className)
@@ -189,8 +189,8 @@ class SequenceWriter implements PairWriter {
 
   private writeRecord(sync: Buffer): void {
     const { out } = this
-    const [, key] = this.keys.take()
-    const [, plain] = this.values.take()
+    const key = this.keys.take()
+    const plain = this.values.take()
     const value = this.compression === 'record' ? this.codec.compress(plain) : plain
     refuseSyncIn([key, value], sync)
     if (this.bytesSinceSync >= SYNC_EVERY_BYTES) {
