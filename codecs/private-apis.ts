@@ -68,7 +68,7 @@ export const ZLIB_HANDLE = new PrivateApi<{
 
 /**
  * Node destroys a socket when a write fails, even if an HTTP response is waiting to be read, and has no option to
- * read on. Polling before each write only makes that rarer. So lib/storage/webhdfs.ts wraps the socket's writes.
+ * read on. Polling before each write only makes that rarer. So lib/storage/hdfs/webhdfs.ts wraps the socket's writes.
  * Without them, an upload that HDFS refuses may be reported as a broken connection.
  */
 export const SOCKET_WRITES = new PrivateApi<Required<Pick<Socket, '_write' | '_writev'>>>(
@@ -135,7 +135,7 @@ export interface ZstdExports {
 
 /**
  * Node resolves an `import` only from the module that asks, and has no public way to name another. So
- * lib/runners/own-place.ts compiles a one-line module as if it lay beside a bundled module's source.
+ * lib/runners/source-paths.ts compiles a one-line module as if it lay beside a bundled module's source.
  */
 export const MODULE_COMPILE = new PrivateApi('Node', "load a job's computed imports", ['_compile'])
 

@@ -34,6 +34,13 @@ export function parseDuration(name: Message, duration: number | string): number 
   throw new UsageError(message`${name} must be a time such as 500ms, 30s or 10m, not ${describe(duration)}.`)
 }
 
+/** Splits `NAME=VALUE`. */
+export function parseAssignment(flag: string, text: string): [name: string, value: string] {
+  const cut = text.indexOf('=')
+  if (cut < 1) throw new UsageError(`${flag} takes NAME=VALUE, not ${describe(text)}.`)
+  return [text.slice(0, cut), text.slice(cut + 1)]
+}
+
 /** The canonical name of a text encoding. */
 export function parseEncoding(label = 'utf-8'): string {
   try {

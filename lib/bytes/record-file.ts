@@ -16,7 +16,7 @@ export const VERSION = 1
 export const MARKER_BYTES = MAGIC.length + 1
 
 /** A block is closed by the pair that brings it to this size. */
-export const BLOCK_BYTES = 64 << 10
+export const RECORD_BLOCK_BYTES = 64 << 10
 export const LENGTH_BYTES = 4
 
 export const STUFFING = 0
@@ -28,7 +28,7 @@ export const PAIRS_AT = 9
 export const CRC_BYTES = 4
 
 /** Gathers pairs and writes them out as the blocks of one file. */
-export class BlockWriter {
+export class RecordBlockWriter {
   /** Pairs are appended here. */
   readonly content = new ByteWriter()
   private previous?: number
@@ -70,7 +70,7 @@ export function findMarker(bytes: Buffer, from: number): number {
 }
 
 /** A block that has passed its checksum. */
-export interface Block {
+export interface RecordBlock {
   readonly isFirst: boolean
   readonly isLast: boolean
   readonly previous: number
@@ -83,7 +83,7 @@ export interface Block {
 }
 
 /** The block in the bytes from one marker to the next, or what is wrong with it. */
-export function parseBlock(stored: Buffer): Block | 'is cut short' | 'fails its checksum' {
+export function parseBlock(stored: Buffer): RecordBlock | 'is cut short' | 'fails its checksum' {
   const content = unstuffed(stored.subarray(MARKER_BYTES))
   if (content.length < PAIRS_AT) return 'is cut short'
   const crcAt = PAIRS_AT + content.readUInt32LE(SIZE_AT)

@@ -8,7 +8,8 @@ import { describe } from '../base/text.js'
 const MAX_PACKED_DEPTH = 32
 const MAX_PACKED_FIELDS = 0xffff
 
-function isPlainObject(value: object): value is Record<string, unknown> {
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false
   const prototype = Object.getPrototypeOf(value)
   return prototype === Object.prototype || prototype === null
 }

@@ -1,8 +1,7 @@
 // The options that every command which runs a job takes. Their names, in camel case, are `Job`'s.
 
 import { type Command, Option } from 'commander'
-import { UsageError } from '../base/errors.js'
-import { describe } from '../base/text.js'
+import { parseAssignment } from '../base/units.js'
 import type { JobOptions } from '../job/options.js'
 
 /** A `Job`'s options as commander gives them. */
@@ -13,16 +12,9 @@ export function repeatable(flags: string, help: string): Option {
   return new Option(flags, help).argParser((text, earlier: string[] = []) => [...earlier, text])
 }
 
-/** Splits `NAME=VALUE`. */
-export function assignment(flag: string, text: string): [name: string, value: string] {
-  const cut = text.indexOf('=')
-  if (cut < 1) throw new UsageError(`${flag} takes NAME=VALUE, not ${describe(text)}.`)
-  return [text.slice(0, cut), text.slice(cut + 1)]
-}
-
 function assignments(flag: string) {
   return (text: string, earlier: Record<string, string> = {}) =>
-    Object.fromEntries([...Object.entries(earlier), assignment(flag, text)])
+    Object.fromEntries([...Object.entries(earlier), parseAssignment(flag, text)])
 }
 
 const GROUPS: Record<string, Option[]> = {

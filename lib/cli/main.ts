@@ -3,8 +3,8 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
+import { allowForcedGc } from '../base/gc.js'
 import { spell } from '../base/message.js'
-import { ownProcess } from '../base/pacing.js'
 import { streamFailure } from '../output/part-files.js'
 import { isClosedStdout, watchStdout } from '../output/stdout.js'
 
@@ -55,7 +55,7 @@ function exitStatusFor(error: unknown): number {
   return error instanceof UsageError ? 2 : 1
 }
 
-ownProcess()
+allowForcedGc()
 process.stderr.on('error', () => {}) // if stderr fails, only the exit status can report errors
 const stdoutFailure = watchStdout()
 // Nothing awaits the writes of help, verdicts or a table's last rows, so their failure is reported here.

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { assignment, type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
+import { parseAssignment } from '../base/units.js'
+import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
 const EXAMPLES = `Examples:
@@ -21,7 +22,7 @@ export function withJobInputs(command: Command): Command {
 /** The `input` of a Job, from the command line's two ways to give it. */
 export function inputsOf(unnamed: string[], named: string[] = []): Record<string, string[]> {
   const inputs = new Map(unnamed.length > 0 ? [['', unnamed]] : [])
-  for (const [name, glob] of named.map((text) => assignment('--input', text))) {
+  for (const [name, glob] of named.map((text) => parseAssignment('--input', text))) {
     inputs.set(name, [...(inputs.get(name) ?? []), glob])
   }
   return Object.fromEntries(inputs)

@@ -3,7 +3,7 @@ import { engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
 import { type LineOrder, parseLineOrder, type SortOptions } from '../sort/line-order.js'
-import { type CommonOptions, withCommonOptions } from './common-options.js'
+import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 
 const EXAMPLES = `Examples:
@@ -15,11 +15,9 @@ const EXAMPLES = `Examples:
 /** These options are for decoded text and for job code, and sorting has neither. */
 const NOT_FOR_SORTING = ['--encoding', '--param', '--files', '--archives']
 
-const list = (text: string, earlier: string[] = []) => [...earlier, text]
-
 const orderOptions = () => [
-  new Option('-k, --key <key>', 'FIELD[.BYTE][bnr][,FIELD[.BYTE][bnr]]; may be repeated').argParser(list),
-  new Option('-t, --field-separator <char>', 'between fields (default: where blanks begin)').argParser(list),
+  repeatable('-k, --key <key>', 'FIELD[.BYTE][bnr][,FIELD[.BYTE][bnr]]; may be repeated'),
+  repeatable('-t, --field-separator <char>', 'between fields (default: where blanks begin)'),
   new Option('-n, --numeric-sort', 'compare decimal numbers'),
   new Option('-r, --reverse', 'largest first'),
   new Option('-b, --ignore-leading-blanks', 'start each key after its blanks'),

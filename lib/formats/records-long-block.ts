@@ -3,7 +3,6 @@
 
 import { crc32 } from 'node:zlib'
 import {
-  BLOCK_BYTES,
   CRC_BYTES,
   FIRST,
   LAST,
@@ -13,6 +12,7 @@ import {
   PAIRS_AT,
   PREVIOUS_AT,
   type parseBlock,
+  RECORD_BLOCK_BYTES,
   SIZE_AT,
   STUFFING,
 } from '../bytes/record-file.js'
@@ -24,7 +24,7 @@ export async function skipLongBlock(
   maxPairBytes: number,
 ): Promise<ReturnType<typeof parseBlock>> {
   const content = new ByteCursor(contentAt(file))
-  const keptBytes = PAIRS_AT + BLOCK_BYTES + LENGTH_BYTES
+  const keptBytes = PAIRS_AT + RECORD_BLOCK_BYTES + LENGTH_BYTES
   if (!(await content.fill(PAIRS_AT))) return 'is cut short'
   await content.fill(keptBytes)
   const pairsBytes = content.bytes.readUInt32LE(SIZE_AT)

@@ -5,13 +5,13 @@ import { messageOf } from '../base/errors.js'
 import { viewOf } from '../bytes/byte-writer.js'
 import { type Key, KeyReader } from '../bytes/keys.js'
 import {
-  BLOCK_BYTES,
-  type Block,
   findMarker,
   LENGTH_BYTES,
   MAGIC,
   MARKER_BYTES,
   parseBlock,
+  RECORD_BLOCK_BYTES,
+  type RecordBlock,
   VERSION,
 } from '../bytes/record-file.js'
 import { readValue } from '../bytes/values.js'
@@ -40,7 +40,7 @@ async function* readPairs(source: SplitSource): AsyncGenerator<Batch<Pair>> {
   const cursor = new ByteCursor(source.bytes, source.start)
   try {
     if (!(await findFirstBlock(cursor, source))) return
-    let before: Block | undefined
+    let before: RecordBlock | undefined
     while (cursor.bytes.length > 0) {
       const { offset } = cursor
       const { block, failure } = await takeBlock(cursor, source)
@@ -72,7 +72,7 @@ async function findFirstBlock(cursor: ByteCursor, source: SplitSource): Promise<
   return whole
 }
 
-function follows(block: Block, before: Block | undefined): boolean {
+function follows(block: RecordBlock, before: RecordBlock | undefined): boolean {
   return before && !before.isLast ? !block.isFirst && block.previous === before.crc : block.isFirst
 }
 
@@ -84,7 +84,7 @@ async function takeBlock(cursor: ByteCursor, source: SplitSource) {
     const problem = `this is version ${version} of the record format, and this Riffle reads version ${VERSION}.`
     throw new FormatError(`${problem} Upgrade Riffle, or restore the file if it is damaged.`, place)
   }
-  const maxStoredBytes = ((source.maxRecordBytes + 2 * BLOCK_BYTES) * MARKER_BYTES) / MAGIC.length
+  const maxStoredBytes = ((source.maxRecordBytes + 2 * RECORD_BLOCK_BYTES) * MARKER_BYTES) / MAGIC.length
   function take(length: number, failure?: unknown) {
     const block = parseBlock(cursor.bytes.subarray(0, length))
     cursor.skip(length)
@@ -105,7 +105,7 @@ async function takeBlock(cursor: ByteCursor, source: SplitSource) {
   }
 }
 
-function decode({ pairs: bytes }: Block, offset: number, source: SplitSource): Batch<Pair> {
+function decode({ pairs: bytes }: RecordBlock, offset: number, source: SplitSource): Batch<Pair> {
   const memory = { bytes, view: viewOf(bytes) }
   const keys = new KeyReader()
   const pairs: Pair[] = []

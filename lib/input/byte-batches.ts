@@ -5,7 +5,7 @@
 // byte, so they agree on the boundary, and every record has exactly one owner.
 
 import { UsageError } from '../base/errors.js'
-import { noteBlock, noteGarbage } from '../base/pacing.js'
+import { countGarbage, countHugeBlock } from '../base/gc.js'
 import { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Lines, MAX_DELIMITER_BYTES, scanLines } from '../kernel/scan.js'
@@ -65,7 +65,7 @@ export async function* byteBatches(
         if (skipping === 'too long') long.pass?.(all.bytesOf(0))
         const owned = all.slice(skipping ? 1 : 0, Math.min(lines.count, last + 1))
         skipping = undefined
-        noteBlock(usedBytes)
+        countHugeBlock(usedBytes)
         for (const batch of withoutLong(owned, maxRecordBytes, long)) yield batch
         if (last < lines.count) return
       }
@@ -78,7 +78,7 @@ export async function* byteBatches(
         usedBytes += passed.length
         if (skipping === 'too long') long.pass?.(passed)
         else if (offset + usedBytes >= source.end) return
-        noteGarbage(pending.bytes.length)
+        countGarbage(pending.bytes.length)
       }
 
       if (usedBytes > 0) pending = restOf(pending, usedBytes)

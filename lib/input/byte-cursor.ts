@@ -1,7 +1,7 @@
 // A window on a stream of bytes, for the binary formats.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 
 /** Buffers only bytes that have arrived and not been skipped, so a corrupt length allocates nothing. */
@@ -47,7 +47,7 @@ export class ByteCursor {
       const piece = this.bytes.subarray(0, left)
       this.skip(piece.length)
       left -= piece.length
-      noteGarbage(piece.length)
+      countGarbage(piece.length)
       yield piece
     }
   }

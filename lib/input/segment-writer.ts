@@ -1,7 +1,7 @@
 // The one reader of a shared input: it decompresses the input, and cuts it into segments.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
 import { copyShared } from '../scratch/memory-files.js'
 import { DamageError, FormatError, type InputFormat } from './format.js'
@@ -68,7 +68,7 @@ class SegmentWriter {
     const { lastCutIn } = this
     const resumeAt = this.spec.after?.end ?? 0
     for await (let chunk of bytes) {
-      noteGarbage(chunk.length)
+      countGarbage(chunk.length)
       const allowedAt = lastCutIn && this.at + lastCutIn(chunk)
       const writtenBefore = chunk.subarray(0, Math.max(0, resumeAt - this.at))
       this.advance(writtenBefore)

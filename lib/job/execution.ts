@@ -145,6 +145,7 @@ export class Execution {
       mergeWidth,
       compress,
       params,
+      audience: tracker.audience,
       bufferBytes: memory.bufferBytes,
       bufferAndRunsBytes: memory.bufferAndRunsBytes,
       slots: memory.slots,

@@ -185,7 +185,7 @@ export class Job extends EventEmitter<JobEvents> {
     }
 
     const state = !failure ? 'succeeded' : failure instanceof JobKilledError ? 'killed' : 'failed'
-    const error = failure && spell(partsOf(failure), 'command')
+    const error = failure && spell(partsOf(failure), this.tracker.audience)
     this.life = { ...this.life, state, finishedAt: Date.now(), error }
     if (failure) this.pairs?.fail(failure)
     else this.pairs?.end()

@@ -3,7 +3,7 @@
 import { type FileHandle, writeFile } from 'node:fs/promises'
 import type { ByteStream } from '../../codecs/codec.js'
 import { outputFailure } from '../output/part-files.js'
-import { empty, openQuotingFile } from '../output/quoting-file.js'
+import { openQuotingFile, truncate } from '../output/quoting-file.js'
 
 /** It must be closed. */
 export class RejectsFile {
@@ -14,7 +14,7 @@ export class RejectsFile {
   /** Starts an empty list of records from `sources`. */
   async open(sources: readonly string[]): Promise<void> {
     this.file = await openQuotingFile(this.path, sources).catch(this.fail)
-    await empty(this.file).catch(this.fail)
+    await truncate(this.file).catch(this.fail)
   }
 
   async add(ndjson: ByteStream): Promise<void> {

@@ -1,7 +1,7 @@
 // A job's output, written to a Writable such as stdout.
 
 import { PassThrough, type Writable } from 'node:stream'
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import { compressorNamed, streamFailure } from '../output/part-files.js'
 import { finishShortWrites } from '../output/stdout.js'
 import type { OutputStream } from '../scheduler/submitted-job.js'
@@ -35,7 +35,7 @@ export class StreamOutput implements OutputStream {
   }
 
   write(chunk: Buffer): Promise<void> {
-    noteGarbage(chunk.length)
+    countGarbage(chunk.length)
     return this.unlessFailed(writeTo(this.plain, chunk))
   }
 

@@ -18,7 +18,7 @@ const SLOTS_AT = layout.end
 type Span = Memory & Pick<Block, 'start' | 'end'>
 
 /** Called for each pair that is evicted, with its slot's bytes and its count. */
-export type Leave = (memory: Memory, keyAt: number, valueAt: number, end: number, times: number) => void
+export type OnEvict = (memory: Memory, keyAt: number, valueAt: number, end: number, times: number) => void
 
 /** Counts short pairs, and evicts one only when another needs its slot. */
 export class RepeatCache {
@@ -47,7 +47,7 @@ export class RepeatCache {
   }
 
   /** Moves the queued pairs into the cache. */
-  flush(onEvict: Leave): void {
+  flush(onEvict: OnEvict): void {
     const slots = this.slotsBytes / REPEAT_SLOT_BYTES
     const end = this.kernel.exports.countRepeats(QUEUE_AT, this.queueEnd, SLOTS_AT, slots)
     this.queueEnd = QUEUE_AT
@@ -55,11 +55,11 @@ export class RepeatCache {
   }
 
   /** Evicts the pairs in this byte range of the slots, which must be cleared before they are used again. */
-  drain(from: number, to: number, onEvict: Leave): void {
+  drain(from: number, to: number, onEvict: OnEvict): void {
     this.evict(SLOTS_AT + from, SLOTS_AT + Math.min(to, this.slotsBytes), onEvict)
   }
 
-  private evict(from: number, to: number, onEvict: Leave): void {
+  private evict(from: number, to: number, onEvict: OnEvict): void {
     const { kernel } = this
     const { bytes } = kernel
     for (let slot = from; slot < to; slot += REPEAT_SLOT_BYTES) {

@@ -4,9 +4,9 @@ import { maybeYield } from '../base/pacing.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
+import { Collector } from '../shuffle/collector.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
-import { SortingCollector } from '../shuffle/sorting-collector.js'
 import type { Unannotated } from '../task/definition.js'
 import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
 import { blameRecord, type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
@@ -36,7 +36,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
 
   async function open(push: Consumer): Promise<Transformer> {
     const context = { store: await scratchFolder.store(), layout: new KeyLayout(), metrics: new Metrics() }
-    const collector = new SortingCollector(context, arenaWithin(budgetBytes))
+    const collector = new Collector(context, arenaWithin(budgetBytes))
     const packer = new RecordPacker()
     let records = 0
     return {

@@ -12,7 +12,7 @@ import { KeyLayout } from '../shuffle/key-layout.js'
 import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
 import type { Task } from '../task/definition.js'
 import type { Emitter } from '../task/emitter.js'
-import { assertKeysCanJoin, notingKeyTypes } from '../task/key-types.js'
+import { assertKeysCanJoin, trackingKeyTypes } from '../task/key-types.js'
 import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/lifecycle.js'
 import { type BatchMapper, mapperOf } from '../task/mappers.js'
 import { PairQueue } from '../task/pair-queue.js'
@@ -65,7 +65,7 @@ export class StepTransformer implements Transformer {
       const collector = reducers === 0 ? undefined : collectorFor(this.context, arena)
       const keyTypes = new Set<string>()
       const emitter = task.emitterTo(
-        collector && inputs.length > 1 ? notingKeyTypes(collector, keyTypes) : (collector ?? this.queue),
+        collector && inputs.length > 1 ? trackingKeyTypes(collector, keyTypes) : (collector ?? this.queue),
       )
       const mapper = task.startMapper(emitter, (context) => mapperOf(input, context, true))
       this.inputs.set(input.name, { mapper, emitter, collector, keyTypes })

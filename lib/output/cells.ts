@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
+import { isPlainObject } from '../bytes/value-kinds.js'
 
 /** The error for a value that a format cannot write. */
 export function cannotHold(
@@ -60,12 +61,6 @@ export function jsonText(value: unknown, depth = 0): string {
     if (member !== undefined) members += `,${JSON.stringify(name)}:${jsonText(member, depth + 1)}`
   }
   return `{${members.slice(1)}}`
-}
-
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false
-  const prototype = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null
 }
 
 function membersOf(value: object): Iterable<[string, unknown]> {

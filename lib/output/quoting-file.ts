@@ -28,7 +28,7 @@ export async function openQuotingFile(path: string, sources: readonly string[]):
 }
 
 /** Empties a file that `openQuotingFile` gave, unless it is a pipe or device. */
-export async function empty(file: FileHandle): Promise<void> {
+export async function truncate(file: FileHandle): Promise<void> {
   if ((await file.stat()).isFile()) await file.truncate()
 }
 

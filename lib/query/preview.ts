@@ -11,7 +11,7 @@ import { listJobInputs } from '../job/job-inputs.js'
 import { Scratch } from '../scratch/scratch.js'
 import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
-import { handBack, openStream } from '../workers/stream-inputs.js'
+import { openStream, putBackStream } from '../workers/stream-inputs.js'
 
 const SAMPLED_FILES = 12
 const REPLAY_MEMORY_BYTES = 4 << 20
@@ -110,7 +110,7 @@ export class Preview {
 
   /** Lets the job read each pipe from its start. */
   handBackPipes(): void {
-    for (const [file, pipe] of this.pipes) handBack(file, pipe.read())
+    for (const [file, pipe] of this.pipes) putBackStream(file, pipe.read())
   }
 
   close(): void {

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { type Message, message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
-import { empty, openQuotingFile } from '../output/quoting-file.js'
+import { openQuotingFile, truncate } from '../output/quoting-file.js'
 import { localDisk } from '../storage/local-disk.js'
 import type { JobStatus } from '../task/status.js'
 
@@ -45,7 +45,7 @@ export async function saveReport(path: string, status: JobStatus, sources: reado
   try {
     await assertReplaceable(path)
     const file = await openQuotingFile(path, sources)
-    await empty(file)
+    await truncate(file)
       .then(() => file.appendFile(report))
       .finally(() => file.close())
   } catch (cause) {

@@ -52,7 +52,7 @@ export class AttemptRunner {
     let current: RunningAttempt = { id: '', hasReadPipe: false }
     function end(state: 'succeeded' | 'failed' | 'killed', error?: Message): void {
       if (current.status?.state === 'running')
-        tracker.attemptEnded(current.status, state, error && spell(error, 'command'))
+        tracker.attemptEnded(current.status, state, error && spell(error, tracker.audience))
     }
     const attempt = async () => {
       await task.prepare?.()

@@ -14,7 +14,7 @@ import type { MapResult, ReduceResult } from '../task/spec.js'
 import type { SubmittedJob } from './submitted-job.js'
 import type { Tracker } from './tracker.js'
 
-interface TaskResult
+export interface TaskResult
   extends Pick<MapResult, 'counters'>,
     Partial<Pick<MapResult, 'timings' | 'headers' | 'accounts' | 'firstRejections' | 'keyTypes'>>,
     Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>> {

@@ -1,7 +1,7 @@
 // Gathers what a runner reports into a job's status.
 
+import type { Audience } from '../base/message.js'
 import { type Counters, noTimings } from '../base/metrics.js'
-import type { Split } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { MapSpec } from '../task/spec.js'
 import {
@@ -78,6 +78,11 @@ export class Tracker {
     this.memory = { limitBytes, peakBytes: 0, samples: [] }
   }
 
+  /** Whose spelling of options the status, the report and the rejects use. */
+  get audience(): Audience {
+    return this.query ? 'query' : 'command'
+  }
+
   get counters(): Counters {
     return Object.fromEntries(this.counts)
   }
@@ -136,10 +141,6 @@ export class Tracker {
     const tasks = `${attempt.phase.toUpperCase()}S`
     this.count(`MILLIS_${tasks}`, finishedAt - attempt.startedAt)
     if (state !== 'succeeded') this.count(`NUM_${state.toUpperCase()}_${tasks}`)
-  }
-
-  expectAccounts(splits: readonly Split[]): void {
-    this.ledger.expect(splits)
   }
 
   fileNamedBy(error: string | undefined): string | undefined {

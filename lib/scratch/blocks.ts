@@ -9,7 +9,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
 import { basename } from 'node:path'
 import { crc32 } from 'node:zlib'
 import type { BlockCodec } from '../../codecs/codec.js'
-import { noteBlock, noteGarbage } from '../base/pacing.js'
+import { countGarbage, countHugeBlock } from '../base/gc.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { CorruptScratchError, type Scratch, type ScratchFile } from './scratch.js'
 
@@ -86,7 +86,7 @@ export class BlockWriter implements BlockFile {
     this.file.append(block.written())
     if (isLarge) this.file.append(body)
     this.largestBlockBytes = Math.max(this.largestBlockBytes, plain.length)
-    if (compressed || store.key) noteGarbage(plain.length)
+    if (compressed || store.key) countGarbage(plain.length)
   }
 
   close(): BlockFile {
@@ -130,7 +130,7 @@ export class BlockReader {
 
     const lookahead = position + end < file.bytes ? HEADER_BYTES : 0
     stored.at = HEADER_BYTES
-    noteBlock(end)
+    countHugeBlock(end)
     stored.reserve(end)
     this.read(stored.bytes.subarray(HEADER_BYTES, end + lookahead), position + HEADER_BYTES)
     if (crc32(stored.bytes.subarray(4, end)) !== stored.view.getUint32(0, true)) throw this.corrupt()
@@ -160,7 +160,7 @@ export class BlockReader {
   private unpack(body: Buffer): Buffer {
     const { codec, key } = this.store
     const plainBytes = this.stored.view.getUint32(8, true)
-    if (codec || key) noteGarbage(plainBytes)
+    if (codec || key) countGarbage(plainBytes)
     const packed = key ? this.decrypt(body, key) : body
     if (this.stored.bytes[12] === 0) return packed
     // A codec's result lasts only until its next call, and a merge holds a block of every run.

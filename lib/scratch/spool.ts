@@ -1,7 +1,7 @@
 // A queue of bytes between a writer that cannot wait and a reader that can be slow.
 // What does not fit in memory goes to a scratch file, which is unlinked at once and so cannot be left behind.
 
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import { BlockReader, type BlockStore, BlockWriter } from './blocks.js'
 
 /** Chunks come out whole and in order. It has one writer and one reader. */
@@ -40,7 +40,7 @@ export class Spool implements AsyncIterable<Buffer> {
       chunk = this.overflow.reader.nextToKeep()
       if (this.overflow.reader.position === this.overflow.writer.bytes) this.closeOverflow()
     }
-    if (chunk) noteGarbage(chunk.length)
+    if (chunk) countGarbage(chunk.length)
     this.notify()
     return chunk
   }

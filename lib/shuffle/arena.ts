@@ -1,7 +1,8 @@
 // The buffer that a collector fills. It lies in the kernel's memory, where its records, its key table and the
 // sort's index share one budget, whatever the size of the records.
 
-import { collectGarbage, type Sliced } from '../base/pacing.js'
+import { collectGarbage } from '../base/gc.js'
+import type { Sliced } from '../base/pacing.js'
 import { ArenaMemory, INDEX_BYTES_PER_RECORD, INDEX_MARGIN_BYTES } from '../kernel/arena-memory.js'
 import type { Blocks } from '../kernel/block.js'
 import { SHORT_HEADER_BYTES, TABLE_SLOT_BYTES, TEXT_UNITS_AT } from '../kernel/constants.js'

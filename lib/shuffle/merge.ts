@@ -1,7 +1,8 @@
 // From any number of runs to one stream of blocks, in as few passes as memory allows.
 // Only adjacent runs are joined, so a key's values stay in the order of the list.
 
-import { noteBlock, type Sliced } from '../base/pacing.js'
+import { countHugeBlock } from '../base/gc.js'
+import type { Sliced } from '../base/pacing.js'
 import { BLOCK_BYTES, type Block, type Blocks } from '../kernel/block.js'
 import { MERGE_IS_FULL } from '../kernel/constants.js'
 import { Tournament } from '../kernel/tournament.js'
@@ -84,7 +85,7 @@ export function* mergeRuns(
     const group = pending.slice(at, at + Math.min(widthFrom(at), pending.length - widthFrom(0) + 1))
     const joined = yield* writeRun(context, open(group))
     for (const run of group) if (made.delete(run)) context.store.scratch.remove(run.path)
-    noteBlock(group.reduce((total, run) => total + run.largestBlockBytes, 0)) // the merge's own memory
+    countHugeBlock(group.reduce((total, run) => total + run.largestBlockBytes, 0)) // the merge's own memory
     made.add(joined)
     pending.splice(at, group.length, joined)
   }

@@ -8,7 +8,7 @@
 import { ByteSpan } from '../bytes/byte-span.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { bytesKeyEnd, copyBytesKey, Descending } from '../bytes/keys.js'
-import { writeDecimal } from '../hadoop/sortable-decimal.js'
+import { writeDecimal } from '../bytes/sortable-decimal.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import { afterBlanks, findKey } from './fields.js'
 import type { LineOrder } from './line-order.js'

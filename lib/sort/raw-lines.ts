@@ -1,12 +1,11 @@
 // Lines as bytes, in and out. Only LF ends a line; a CR, a NUL, a BOM and invalid UTF-8 are all data.
 
-import { message, option } from '../base/message.js'
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { ByteSpan } from '../bytes/byte-span.js'
 import { BulkBatch } from '../input/bulk-batch.js'
 import { byteBatches } from '../input/byte-batches.js'
-import { type InputFormat, type Place, rejectOversized } from '../input/format.js'
+import { type InputFormat, type Place, RAISE_MAX_RECORD, rejectOversized } from '../input/format.js'
 import { PRINT_RAW } from '../kernel/constants.js'
 import { printRecords } from '../kernel/print.js'
 import type { OutputFormat } from '../output/format.js'
@@ -37,9 +36,9 @@ export const rawLines: InputFormat<never> = {
   splittable: true,
   async *read(source) {
     const begin = (offset: number, head: Buffer) =>
-      rejectOversized(source, { offset }, head, message`To read it, raise ${option('maxRecord')}`)
+      rejectOversized(source, { offset }, head, RAISE_MAX_RECORD)
     for await (const lines of byteBatches(source, Buffer.of(LF), { begin })) {
-      noteGarbage(lines.bytes.length)
+      countGarbage(lines.bytes.length)
       yield new RawLines(lines)
     }
   },

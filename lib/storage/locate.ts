@@ -8,7 +8,7 @@ import type { Storage } from './storage.js'
 
 /** The remote stores. Each is loaded when a path first names it. */
 const STORES: readonly { schemes: string[]; load(): Promise<Storage> }[] = [
-  { schemes: ['hdfs', 'webhdfs', 'swebhdfs'], load: async () => (await import('./hdfs.js')).hdfs },
+  { schemes: ['hdfs', 'webhdfs', 'swebhdfs'], load: async () => (await import('./hdfs/hdfs.js')).hdfs },
 ]
 
 /** The store for a path that `absolute` returned. */

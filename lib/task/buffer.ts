@@ -1,7 +1,7 @@
 // A worker's share of memory for the shuffle, and what it keeps there from one task to the next.
 
 import { getHeapStatistics } from 'node:v8'
-import { collectGarbage } from '../base/pacing.js'
+import { collectGarbage } from '../base/gc.js'
 import { Arena } from '../shuffle/arena.js'
 import type { KeyTable } from '../shuffle/key-table.js'
 import type { TaskSettings } from './spec.js'

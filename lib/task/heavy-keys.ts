@@ -13,13 +13,13 @@ export class HeavyKeys {
   /** Heaviest first. */
   readonly list: KeyCount[] = []
   /** A key needs more values than this to get into the list, so no other need be decoded. */
-  above = 1
+  threshold = 1
 
   add(key: unknown, records: number): void {
     const { list } = this
     list.push({ key: textOf(key), records })
     list.sort((a, b) => b.records - a.records).splice(HEAVIEST_KEYS)
-    if (list.length === HEAVIEST_KEYS) this.above = list[HEAVIEST_KEYS - 1].records
+    if (list.length === HEAVIEST_KEYS) this.threshold = list[HEAVIEST_KEYS - 1].records
   }
 }
 

@@ -17,7 +17,7 @@ function typeOf(key: unknown): string {
 }
 
 /** Adds the type of a key to `types`. A null is ignored, because any input may have some. */
-export function noteKeyType(types: Set<string>, key: unknown): void {
+export function addKeyType(types: Set<string>, key: unknown): void {
   if (key === null || types.size >= MAX_TYPES) return
   const plain = plainKey(key)
   types.add(typeOf(plain))
@@ -25,11 +25,11 @@ export function noteKeyType(types: Set<string>, key: unknown): void {
 }
 
 /** A sink that passes pairs on, and adds the types of their keys to `types`. */
-export function notingKeyTypes(sink: EmitterSink, types: Set<string>): EmitterSink {
+export function trackingKeyTypes(sink: EmitterSink, types: Set<string>): EmitterSink {
   return {
     emit(key, value) {
       sink.emit(key, value)
-      noteKeyType(types, key)
+      addKeyType(types, key)
     },
   }
 }

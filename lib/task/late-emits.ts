@@ -3,7 +3,7 @@
 
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import { RiffleError } from '../base/errors.js'
-import { collectGarbage } from '../base/pacing.js'
+import { collectGarbage } from '../base/gc.js'
 import { AsyncTracker, LONGEST_WAIT_MS } from './async-tracker.js'
 
 /** The total wait, for one job on one thread, for emits that are only `possible`. */

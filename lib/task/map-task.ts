@@ -10,7 +10,7 @@ import { PartWriter } from '../output/part-writer.js'
 import { type BlockStore, readBlocks } from '../scratch/blocks.js'
 import { TaskAttempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
-import { notingKeyTypes } from './key-types.js'
+import { trackingKeyTypes } from './key-types.js'
 import { MapOutput } from './map-output.js'
 import { MapStream, type SplitBatch } from './map-stream.js'
 import { Rejects } from './rejects.js'
@@ -47,7 +47,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()
     const emitter = attempt.emitterTo(
-      step.inputs.length > 1 && spec.reducers !== 0 ? notingKeyTypes(sink, keyTypes) : sink,
+      step.inputs.length > 1 && spec.reducers !== 0 ? trackingKeyTypes(sink, keyTypes) : sink,
     )
 
     await pipeline(
@@ -99,9 +99,9 @@ export function readerOf(
 
 /** The options for reading splits that follow from a job's settings. */
 export function readOptions(environment: TaskEnvironment, badRecords: SplitReadOptions['badRecords']) {
-  const { encoding, maxRecordBytes, salvage } = environment.settings
+  const { encoding, maxRecordBytes, salvage, audience } = environment.settings
   const { codecs, openStream } = environment
-  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords, audience: 'command' as const }
+  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords, audience }
 }
 
 async function* batchesOf(

@@ -108,7 +108,7 @@ export class Reducer implements ValueSource {
       const length = layout.groupEnd(block, at) - keyAt
       this.records++
       if (sharedLength(view, keyAt, view, keyStart(view, next), length) === length) continue
-      if (this.records - this.groupStart > this.heavyKeys.above) {
+      if (this.records - this.groupStart > this.heavyKeys.threshold) {
         this.copyGroupKey(at)
         this.addHeavyKey()
       }
@@ -183,7 +183,7 @@ export class Reducer implements ValueSource {
     this.bytes += cursor.end - cursor.start
     this.hasRecord = cursor.step()
     this.inGroup = this.hasRecord && cursor.startsWith(this.group)
-    if (!this.inGroup && this.records - this.groupStart > this.heavyKeys.above) this.addHeavyKey()
+    if (!this.inGroup && this.records - this.groupStart > this.heavyKeys.threshold) this.addHeavyKey()
   }
 
   private addHeavyKey(): void {

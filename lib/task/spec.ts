@@ -1,5 +1,6 @@
 // The request that a runner sends to a task, and the result that it gets back. Both are plain data.
 
+import type { Audience } from '../base/message.js'
 import type { Counters, Timings } from '../base/metrics.js'
 import type { SegmentStart, SlotPlan } from '../input/segments.js'
 import type { FileAccount, Split } from '../input/split.js'
@@ -20,6 +21,7 @@ export interface TaskSettings {
   readonly encoding: string
   readonly salvage: boolean
   readonly skipBad: number
+  readonly audience: Audience
   readonly spillCodec: string
   readonly mergeWidth?: number
   readonly compress?: string

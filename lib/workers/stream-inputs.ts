@@ -5,7 +5,7 @@ import { Socket } from 'node:net'
 import { Readable } from 'node:stream'
 import type { ByteStream } from '../../codecs/codec.js'
 import { InputError, messageOf } from '../base/errors.js'
-import { noteGarbage } from '../base/pacing.js'
+import { countGarbage } from '../base/gc.js'
 import { printable } from '../base/text.js'
 import { STDIN_PATH } from '../input/listing.js'
 import type { InputFile } from '../input/split.js'
@@ -14,7 +14,7 @@ import type { InputFile } from '../input/split.js'
 const peeked = new Map<string, AsyncIterable<Buffer>>()
 
 /** Makes the next `openStream` of this file read `bytes`, which must begin at the stream's start. */
-export function handBack({ path }: InputFile, bytes: AsyncIterable<Buffer>): void {
+export function putBackStream({ path }: InputFile, bytes: AsyncIterable<Buffer>): void {
   peeked.set(path, bytes)
 }
 
@@ -42,7 +42,7 @@ export class StreamInputs {
         this.opened.set(file.path, input)
       }
       const { value } = await input.chunks.next()
-      noteGarbage(value?.length ?? 0)
+      countGarbage(value?.length ?? 0)
       return value
     } catch (cause) {
       throw new InputError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, {

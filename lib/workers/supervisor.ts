@@ -5,7 +5,7 @@ import { setFlagsFromString } from 'node:v8'
 import { Worker } from 'node:worker_threads'
 import { engineFile } from '../base/engine-files.js'
 import { codeOf, messageOf } from '../base/errors.js'
-import { collectGarbage, noteGarbage, ownProcess } from '../base/pacing.js'
+import { allowForcedGc, collectGarbage, countGarbage } from '../base/gc.js'
 import { bytesOf, type MemoryFiles, moveToDisk } from '../scratch/memory-files.js'
 import { WorkerState } from '../task/worker-state.js'
 import { lostWorker } from './failure.js'
@@ -55,7 +55,7 @@ function noteBusy(index: number, isBusy: boolean): void {
 
 /** A chunk of standard input or output is copied as it arrives, and again as it leaves. */
 function noteRelayed(chunk: unknown): void {
-  if (chunk instanceof Uint8Array) noteGarbage(2 * chunk.length)
+  if (chunk instanceof Uint8Array) countGarbage(2 * chunk.length)
 }
 
 /**
@@ -198,7 +198,7 @@ function watchMemory(): void {
   }, WATCH_EVERY_MS)
 }
 
-ownProcess()
+allowForcedGc()
 // These variables were for this process's own start, not for the commands that job code runs.
 for (const name of process.argv.slice(2)) delete process.env[name]
 

@@ -3,7 +3,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { ByteStream } from '../../codecs/codec.js'
 import { threadPool } from '../../codecs/flow.js'
-import { collectGarbage, ownProcess } from '../base/pacing.js'
+import { allowForcedGc, collectGarbage } from '../base/gc.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import type { SharingAnswer } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
@@ -114,7 +114,7 @@ function freeMemory(): void {
   collectGarbage('all')
 }
 
-ownProcess()
+allowForcedGc()
 blockOnStderr()
 workerState.onGcRequest = freeMemory
 threadPool.hasIdleCore = () => !workerState.coresAreBusy

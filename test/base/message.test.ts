@@ -32,6 +32,17 @@ test("a worker's error reaches a program with its options as data, and a command
   expect(run.stderr).toContain(advice('{ padRows: true }', '--skip-bad N'))
   const query = await box.riffle(['query', 'in.csv', '--format', 'csv', '--select', 'a'])
   expect(query.stderr).toContain(advice('--pad-rows', '--skip-bad N'))
+  const skipping = await box.riffle([
+    'query',
+    'in.csv',
+    '--format',
+    'csv',
+    '--select',
+    'a',
+    '--skip-bad',
+    '1',
+  ])
+  expect(skipping.stderr).toContain('pass --pad-rows')
 })
 
 test("job code's own read() is advised in the API's terms, even under the command", async () => {

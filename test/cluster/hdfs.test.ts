@@ -6,7 +6,7 @@ import { afterEach, beforeEach, expect, inject, test, vi } from 'vitest'
 import { toLines, write as writeRecords } from '../../dist/lib/index.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { readHadoopConfig } from '../../dist/lib/storage/hadoop-config.js'
-import { hdfs } from '../../dist/lib/storage/hdfs.js'
+import { hdfs } from '../../dist/lib/storage/hdfs/hdfs.js'
 import { configFolder } from '../storage/hadoop-folder.js'
 import { run } from './hadoop/run.js'
 

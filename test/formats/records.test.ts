@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { ByteWriter } from '../../dist/lib/bytes/byte-writer.js'
 import { desc, writeKey } from '../../dist/lib/bytes/keys.js'
-import { BlockWriter, findMarker, MAGIC } from '../../dist/lib/bytes/record-file.js'
+import { findMarker, MAGIC, RecordBlockWriter } from '../../dist/lib/bytes/record-file.js'
 import { writeValue } from '../../dist/lib/bytes/values.js'
 import { records } from '../../dist/lib/formats/records.js'
 import { DamageError } from '../../dist/lib/input/format.js'
@@ -32,7 +32,7 @@ const EVERY_TYPE = [
 /** A file with one pair a block, small enough to damage at every byte. */
 function smallBlocks(pairs) {
   const out = new ByteWriter()
-  const blocks = new BlockWriter(out)
+  const blocks = new RecordBlockWriter(out)
   pairs.forEach(([key, value], index) => {
     const pair = new ByteWriter()
     writeKey(pair, key)

@@ -4,7 +4,7 @@ import { create } from 'tar'
 import { describe, expect, test } from 'vitest'
 import { Job } from '../../dist/lib/index.js'
 import { unpack } from '../../dist/lib/job/archives.js'
-import { assertKeysCanJoin, noteKeyType } from '../../dist/lib/task/key-types.js'
+import { addKeyType, assertKeysCanJoin } from '../../dist/lib/task/key-types.js'
 import { upTo } from '../support/read.js'
 import { BIN, jobText, sandbox } from '../support/sandbox.js'
 
@@ -42,7 +42,7 @@ describe('inputs whose keys can never be equal', () => {
 
   function meet(...lists) {
     const types = lists.map(() => new Set())
-    for (const [index, keys] of lists.entries()) for (const key of keys) noteKeyType(types[index], key)
+    for (const [index, keys] of lists.entries()) for (const key of keys) addKeyType(types[index], key)
     return () => assertKeysCanJoin(new Map(types.map((set, index) => [String(index), set])))
   }
 

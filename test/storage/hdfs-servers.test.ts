@@ -3,10 +3,10 @@
 import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import { hdfs } from '../../dist/lib/storage/hdfs.js'
-import { locationOf } from '../../dist/lib/storage/hdfs-location.js'
-import { HdfsError } from '../../dist/lib/storage/webhdfs-errors.js'
-import { Retries } from '../../dist/lib/storage/webhdfs-retries.js'
+import { HdfsError } from '../../dist/lib/storage/hdfs/errors.js'
+import { hdfs } from '../../dist/lib/storage/hdfs/hdfs.js'
+import { locationOf } from '../../dist/lib/storage/hdfs/location.js'
+import { Retries } from '../../dist/lib/storage/hdfs/retries.js'
 import { configure, redirect, refuse, serve } from './hdfs-mocks.js'
 
 beforeEach(() => void configure({}))

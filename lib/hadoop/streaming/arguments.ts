@@ -91,10 +91,3 @@ export function inputPaths(list: string): string[] {
 export function listedPaths(...options: (string[] | undefined)[]): string[] {
   return options.flatMap((lists = []) => lists.flatMap((list) => list.split(',')))
 }
-
-/** Splits `NAME=VALUE`. */
-export function assignment(flag: string, text: string): [name: string, value: string] {
-  const cut = text.indexOf('=')
-  if (cut < 1) throw new UsageError(`${flag} takes NAME=VALUE, not ${describe(text)}.`)
-  return [text.slice(0, cut), text.slice(cut + 1)]
-}

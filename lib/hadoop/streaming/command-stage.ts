@@ -1,7 +1,7 @@
 // The stage that passes pairs through a command.
 
 import type { Readable } from 'node:stream'
-import { noteGarbage } from '../../base/pacing.js'
+import { countGarbage } from '../../base/gc.js'
 import { sampleOf } from '../../base/text.js'
 import type { ByteSpan } from '../../bytes/byte-span.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
@@ -86,7 +86,7 @@ export class CommandStage implements Stage {
 
     for await (const chunk of stdout) {
       undecoded.append(chunk)
-      noteGarbage(chunk.length)
+      countGarbage(chunk.length)
       workerState.markAlive()
       // Scanning a long pair again after each chunk would take quadratic time.
       if (undecoded.at >= 1.125 * unfinishedBytes) decode(false)

@@ -3,7 +3,7 @@
 
 import { UsageError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
-import { assignment } from './arguments.js'
+import { parseAssignment } from '../../base/units.js'
 
 /** Hadoop would run this job, but Riffle could not give the same result. */
 export class UnsupportedError extends UsageError {
@@ -83,7 +83,7 @@ export class HadoopSettings {
 
   /** Takes `NAME=VALUE`. A later one wins. */
   define(text: string): void {
-    const [spelling, value] = assignment('-D', text)
+    const [spelling, value] = parseAssignment('-D', text)
     const given = spelling.trim()
     const name = NEW_NAMES.get(given) ?? given
     this.values.set(name, value)

@@ -1,6 +1,6 @@
 // Hadoop's input formats, on bytes. Pairs are not copied until a stage takes them.
 
-import { noteGarbage } from '../../base/pacing.js'
+import { countGarbage } from '../../base/gc.js'
 import { describe } from '../../base/text.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
@@ -44,7 +44,7 @@ async function* readLines(source: SplitSource, input: InputSpec): AsyncGenerator
   const delimiter = input.kind === 'text' && input.delimiter ? delimiterOf(input.delimiter) : undefined
   const separator = input.kind === 'keyValue' ? input.separator.charCodeAt(0) & 0xff : undefined
   for await (const lines of byteBatches(source, delimiter)) {
-    noteGarbage(lines.bytes.length)
+    countGarbage(lines.bytes.length)
     yield new LineBatch(lines, source.atStart && lines.offsetOf(0) === 0, !delimiter, separator)
   }
 }

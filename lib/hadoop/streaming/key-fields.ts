@@ -8,7 +8,7 @@ import { describe } from '../../base/text.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
 import type { ByteWriter } from '../../bytes/byte-writer.js'
 import { writeKey } from '../../bytes/keys.js'
-import { invert, writeDecimal } from '../sortable-decimal.js'
+import { invert, writeDecimal } from '../../bytes/sortable-decimal.js'
 import { matchesAt } from './protocols.js'
 import type { KeyField } from './spec.js'
 

@@ -3,7 +3,7 @@
 
 import type { Metrics } from '../../base/metrics.js'
 import { ByteSpan } from '../../bytes/byte-span.js'
-import { type Leave, REPEAT_PAIR_BYTES, RepeatCache } from '../../kernel/repeat-cache.js'
+import { type OnEvict, REPEAT_PAIR_BYTES, RepeatCache } from '../../kernel/repeat-cache.js'
 import type { Stage } from './stage.js'
 
 const MAX_CACHE_BYTES = 8 << 20
@@ -95,7 +95,7 @@ export class RepeatCounter implements Stage {
     this.pairs = this.passed = 0
   }
 
-  private readonly evict: Leave = (memory, keyAt, valueAt, end, times) => {
+  private readonly evict: OnEvict = (memory, keyAt, valueAt, end, times) => {
     this.passed++
     this.next.take(this.key.over(memory, keyAt, valueAt), this.value.over(memory, valueAt, end), times)
   }

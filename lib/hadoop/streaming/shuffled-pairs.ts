@@ -104,7 +104,7 @@ export class Unpacker {
       if (next.takeCopies) next.takeCopies(key, value, times)
       else for (let copy = 0; copy < times; copy++) next.take(key, value)
       this.records += times
-      if (heavyKeys && this.records - this.groupStart > heavyKeys.above) this.heavyKey ??= this.keyText()
+      if (heavyKeys && this.records - this.groupStart > heavyKeys.threshold) this.heavyKey ??= this.keyText()
       this.bytes += cursor.end - cursor.start
       givenBytes += times * (cursor.end - cursor.start)
     }

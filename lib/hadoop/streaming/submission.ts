@@ -3,10 +3,10 @@
 import { engineFile } from '../../base/engine-files.js'
 import { UsageError } from '../../base/errors.js'
 import { MAX_REDUCERS } from '../../base/limits.js'
-import { parseCount } from '../../base/units.js'
+import { parseAssignment, parseCount } from '../../base/units.js'
 import type { JobSource } from '../../runners/bundle.js'
 import { absolute } from '../../storage/paths.js'
-import { assignment, type HadoopOptions, inputPaths, listedPaths } from './arguments.js'
+import { type HadoopOptions, inputPaths, listedPaths } from './arguments.js'
 import {
   parseComparator,
   parseInputFormat,
@@ -144,7 +144,7 @@ function commandConfig(
   settings: HadoopSettings,
   implied: Record<string, string>,
 ): CommandConfig {
-  const variables = (options.cmdenv ?? []).map((text) => assignment('-cmdenv', text))
+  const variables = (options.cmdenv ?? []).map((text) => parseAssignment('-cmdenv', text))
   const settingChars = settings.integer('stream.jobconf.truncate.limit', -1) ?? -1
   return {
     launchFolder: process.cwd(),

@@ -2,8 +2,9 @@ import { checkOptions } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
+import { isPlainObject } from '../../bytes/value-kinds.js'
 import { guarded } from '../../formats/csv/formula-guard.js'
-import { cannotHold, cellText, isPlainObject, writeText } from '../cells.js'
+import { cannotHold, cellText, writeText } from '../cells.js'
 import type { OutputBuffer, OutputFormat, PairWriter } from '../format.js'
 
 /** Options of `toCsv()`. */

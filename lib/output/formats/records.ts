@@ -1,5 +1,5 @@
 import { bytesKeyEnd, KeyReader, plainKey, writeKey } from '../../bytes/keys.js'
-import { BLOCK_BYTES, BlockWriter, LENGTH_BYTES } from '../../bytes/record-file.js'
+import { LENGTH_BYTES, RECORD_BLOCK_BYTES, RecordBlockWriter } from '../../bytes/record-file.js'
 import { writeValue } from '../../bytes/values.js'
 import { STRING_KEY } from '../../kernel/constants.js'
 import { keyLength, keyStart, recordEnd } from '../../shuffle/record.js'
@@ -10,7 +10,7 @@ export function toRecords(): OutputFormat {
   return {
     name: 'records',
     open(out) {
-      const blocks = new BlockWriter(out)
+      const blocks = new RecordBlockWriter(out)
       const { content } = blocks
       const keys = new KeyReader()
 
@@ -22,7 +22,7 @@ export function toRecords(): OutputFormat {
 
       function endPair(start: number): void {
         content.view.setUint32(start - LENGTH_BYTES, content.at - start, true)
-        if (content.at >= BLOCK_BYTES) blocks.close(false)
+        if (content.at >= RECORD_BLOCK_BYTES) blocks.close(false)
       }
 
       return {

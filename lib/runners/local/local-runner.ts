@@ -18,7 +18,7 @@ export const runLocally: Runner = async (job, tracker) => {
   const slots = new Slots(job.pool, job.taskSettings.slots)
   const local = { job, tracker, attempts, slots, results: new TaskResults(job, tracker) }
   const { steps, maps: firstTasks } = job.plan
-  for (const { splits } of firstTasks) tracker.expectAccounts(splits)
+  for (const { splits } of firstTasks) tracker.ledger.expect(splits)
   const { state } = job.settings
   const statePhase =
     state && job.plan.keepsState

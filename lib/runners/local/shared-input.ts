@@ -167,7 +167,7 @@ export class SharedInput implements SharedTask<Result> {
     if (segment.number < this.offered) return
     this.offered++
     this.untaken.push(segment)
-    this.local.tracker.expectAccounts(this.task.splits)
+    this.local.tracker.ledger.expect(this.task.splits)
   }
 
   /** The reader is ahead of the tasks, so its progress is scaled by how much of its output they have mapped. */

@@ -6,7 +6,7 @@ import { message, spell } from '../../base/message.js'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import type { TaskResults } from '../../scheduler/task-results.js'
 import type { Tracker } from '../../scheduler/tracker.js'
-import { hdfs } from '../../storage/hdfs.js'
+import { hdfs } from '../../storage/hdfs/hdfs.js'
 import { inside } from '../../storage/paths.js'
 import { errorOf, type Failure, lostWorker } from '../../workers/failure.js'
 import { isPermanent } from '../../workers/retry.js'
@@ -70,7 +70,8 @@ export class Application {
       onLine: (_, log) => this.follow(log),
     })
     const failed = await this.failedAttempts(log)
-    for (const report of failed) recordAttempt(this.yarn, report, spell(report.failure.message, 'command'))
+    for (const report of failed)
+      recordAttempt(this.yarn, report, spell(report.failure.message, tracker.audience))
     for (const [hadoopName, name] of Object.entries(HADOOP_COUNTERS)) {
       const count = log.counters.get(hadoopName)
       if (count !== undefined) tracker.count(name, count)

@@ -7,8 +7,8 @@ import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { messageOf } from '../../base/errors.js'
+import { allowForcedGc } from '../../base/gc.js'
 import { message, spell } from '../../base/message.js'
-import { ownProcess } from '../../base/pacing.js'
 import { printable } from '../../base/text.js'
 import { createOutputFile } from '../../output/part-files.js'
 import { Scratch } from '../../scratch/scratch.js'
@@ -38,7 +38,7 @@ const STATUS_EVERY_MS = 5000
 const SHOWN_COUNTERS = /^(?:MAP|REDUCE)_(?:INPUT|OUTPUT)_RECORDS$/
 const ADD_ON_ERROR = /native binding|Cannot find module|\.node\b/i
 
-ownProcess()
+allowForcedGc()
 const startedAt = Date.now()
 const { mapreduce_task_attempt_id: id = '', mapreduce_task_output_dir: folder = '' } = process.env
 const job: ShippedJob = JSON.parse(readFileSync(join(LINKS.shipment, 'job.json'), 'utf8'))

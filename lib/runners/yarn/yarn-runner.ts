@@ -5,7 +5,7 @@ import { symlink, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { TaskResults } from '../../scheduler/task-results.js'
-import { hdfs } from '../../storage/hdfs.js'
+import { hdfs } from '../../storage/hdfs/hdfs.js'
 import { storageFor } from '../../storage/locate.js'
 import { inside, schemeOf } from '../../storage/paths.js'
 import type { PlannedMap } from '../../task/plan.js'
@@ -32,7 +32,7 @@ export const runOnYarn: Runner = async (job, tracker, accepted) => {
     const yarn: YarnJob = { job, tracker, hadoop, hdfsFolder, accepted, hosts: [], results }
     const archives = await archivesOf(job)
     const steps = job.plan.steps.length
-    for (const { splits } of job.plan.maps) tracker.expectAccounts(splits)
+    for (const { splits } of job.plan.maps) tracker.ledger.expect(splits)
     let maps = await uploadInputs(hdfsFolder, job.plan.maps, job.signal)
     for (let step = 0; ; step++) {
       tracker.advance({ map: 0, reduce: 0, step: step + 1, steps })

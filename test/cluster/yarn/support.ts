@@ -7,7 +7,7 @@ import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, inject, onTestFinished } from 'vitest'
 import { readHadoopConfig } from '../../../dist/lib/storage/hadoop-config.js'
-import { hdfs } from '../../../dist/lib/storage/hdfs.js'
+import { hdfs } from '../../../dist/lib/storage/hdfs/hdfs.js'
 import { sandbox } from '../../support/sandbox.js'
 
 export const cluster = inject('hadoop')

@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { extract } from 'tar'
-import { hdfs } from '../../../dist/lib/storage/hdfs.js'
+import { hdfs } from '../../../dist/lib/storage/hdfs/hdfs.js'
 import { shuffle } from './hadoop-shuffle.js'
 
 const given = (flag) => process.argv[process.argv.indexOf(flag) + 1]

@@ -3,9 +3,9 @@
 
 import type { IncomingMessage } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { codeOf, messageOf, RiffleError } from '../base/errors.js'
-import { printable } from '../base/text.js'
-import type { Location } from './hdfs-location.js'
+import { codeOf, messageOf, RiffleError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import type { Location } from './location.js'
 
 /** The environment variable that holds a delegation token. */
 export const TOKEN_VARIABLE = 'RIFFLE_HDFS_TOKEN'

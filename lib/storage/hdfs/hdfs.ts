@@ -1,19 +1,19 @@
 // HDFS as a Storage, through WebHDFS. Nothing about files is cached.
 
 import { buffer } from 'node:stream/consumers'
-import type { ByteStream } from '../../codecs/codec.js'
-import { messageOf, UsageError } from '../base/errors.js'
-import { printable } from '../base/text.js'
-import { type Location, locationOf } from './hdfs-location.js'
-import { rename, renameNoReplace } from './hdfs-rename.js'
-import { infoOf, listStatus, statusOf } from './hdfs-status.js'
-import { ownerTag } from './owner.js'
-import { inside } from './paths.js'
-import { RenameCommit } from './rename-commit.js'
-import { type FileSystem, ignoreAbsence, modeForOtherGroup } from './storage.js'
+import type { ByteStream } from '../../../codecs/codec.js'
+import { messageOf, UsageError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import { ownerTag } from '../owner.js'
+import { inside } from '../paths.js'
+import { RenameCommit } from '../rename-commit.js'
+import { type FileSystem, ignoreAbsence, modeForOtherGroup } from '../storage.js'
+import { HdfsError } from './errors.js'
+import { type Location, locationOf } from './location.js'
+import { rename, renameNoReplace } from './rename.js'
+import { Retries } from './retries.js'
+import { infoOf, listStatus, statusOf } from './status.js'
 import { ask, download, upload } from './webhdfs.js'
-import { HdfsError } from './webhdfs-errors.js'
-import { Retries } from './webhdfs-retries.js'
 
 /** The store behind `hdfs://`, `webhdfs://` and `swebhdfs://` paths. */
 export const hdfs: FileSystem = {

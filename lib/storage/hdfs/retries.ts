@@ -2,8 +2,8 @@
 
 import { lookup } from 'node:dns/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Location, Namespace } from './hdfs-location.js'
-import { HdfsError } from './webhdfs-errors.js'
+import { HdfsError } from './errors.js'
+import type { Location, Namespace } from './location.js'
 
 const LONGEST_PAUSE_MS = 15_000
 

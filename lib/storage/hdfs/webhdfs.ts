@@ -7,11 +7,11 @@ import type { Socket } from 'node:net'
 import { userInfo } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
-import type { ByteStream } from '../../codecs/codec.js'
-import { SOCKET_WRITES } from '../../codecs/private-apis.js'
-import type { Location } from './hdfs-location.js'
-import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './webhdfs-errors.js'
-import { Retries } from './webhdfs-retries.js'
+import type { ByteStream } from '../../../codecs/codec.js'
+import { SOCKET_WRITES } from '../../../codecs/private-apis.js'
+import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './errors.js'
+import type { Location } from './location.js'
+import { Retries } from './retries.js'
 
 const SILENCE_LIMIT_MS = 60_000
 /** Longer, since an upload cannot be tried again, and a DataNode may be replacing a failed peer. */

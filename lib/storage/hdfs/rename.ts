@@ -3,14 +3,14 @@
 // the source into that folder and says true. So its answer is checked, and such a move is undone.
 
 import { posix } from 'node:path'
-import { type Location, locationOf } from './hdfs-location.js'
-import { type HdfsStatus, listStatus, statusOf } from './hdfs-status.js'
-import { ownerTag } from './owner.js'
-import { splitPath } from './paths.js'
-import { ignoreAbsence } from './storage.js'
+import { ownerTag } from '../owner.js'
+import { splitPath } from '../paths.js'
+import { ignoreAbsence } from '../storage.js'
+import { HdfsError } from './errors.js'
+import { type Location, locationOf } from './location.js'
+import { Retries } from './retries.js'
+import { type HdfsStatus, listStatus, statusOf } from './status.js'
 import { ask } from './webhdfs.js'
-import { HdfsError } from './webhdfs-errors.js'
-import { Retries } from './webhdfs-retries.js'
 
 const find = (at: Location) => statusOf(at).catch(ignoreAbsence)
 

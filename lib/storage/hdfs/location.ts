@@ -2,9 +2,9 @@
 // Such a path only looks like a URL: what follows the authority is literal, never percent-encoded.
 
 import { posix } from 'node:path'
-import { UsageError } from '../base/errors.js'
-import { printable } from '../base/text.js'
-import { type HadoopConfig, hadoopConfigFolder, readHadoopConfig } from './hadoop-config.js'
+import { UsageError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import { type HadoopConfig, hadoopConfigFolder, readHadoopConfig } from '../hadoop-config.js'
 
 const HDFS_URL = /^(hdfs|s?webhdfs):\/\/([^/]*)(.*)$/is
 const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 }

@@ -5,9 +5,9 @@
 //
 // The digits run on past the point, without leading zeros before it or trailing zeros after it.
 
-import type { ByteSpan } from '../bytes/byte-span.js'
-import type { ByteWriter } from '../bytes/byte-writer.js'
-import { writeInt } from '../bytes/writables.js'
+import type { ByteSpan } from './byte-span.js'
+import type { ByteWriter } from './byte-writer.js'
+import { writeInt } from './writables.js'
 
 const ZERO = 0x80
 const SHORT = 0x81

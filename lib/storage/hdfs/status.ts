@@ -1,10 +1,10 @@
 // What a NameNode says about a path, and about the children of a folder.
 
-import { codeOf } from '../base/errors.js'
-import type { Location, Namespace } from './hdfs-location.js'
-import type { FileInfo } from './storage.js'
+import { codeOf } from '../../base/errors.js'
+import type { FileInfo } from '../storage.js'
+import { HdfsError } from './errors.js'
+import type { Location, Namespace } from './location.js'
 import { ask } from './webhdfs.js'
-import { HdfsError } from './webhdfs-errors.js'
 
 /** WebHDFS's description of a file or folder. */
 export interface HdfsStatus {

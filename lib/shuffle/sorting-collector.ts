@@ -1,1 +1,0 @@
-export { Collector as SortingCollector } from './collector.js'
