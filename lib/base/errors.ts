@@ -8,7 +8,7 @@ export class RiffleError extends Error {
 
   /** `message` spells the options in `parts` as a program gives them. */
   constructor(
-    readonly parts: Message,
+    readonly parts: Message = '',
     options?: ErrorOptions,
   ) {
     super(spell(parts, 'api'), options)
@@ -32,7 +32,9 @@ export function messageOf(thrown: unknown): string {
 
 /** The same, with any options that it names still as data. */
 export function partsOf(thrown: unknown): Message {
-  return thrown instanceof RiffleError ? thrown.parts : messageOf(thrown)
+  // Job code may have caught the error, and added to its message.
+  const isIntact = thrown instanceof RiffleError && thrown.message === spell(thrown.parts, 'api')
+  return isIntact ? thrown.parts : messageOf(thrown)
 }
 
 /** The system's code for a failure, such as `ENOENT`, looking through its causes. */

@@ -1,6 +1,7 @@
 // The one reader of a shared input: it decompresses the input, and cuts it into segments.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { partsOf } from '../base/errors.js'
 import { countGarbage } from '../base/gc.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
 import { copyShared } from '../scratch/memory-files.js'
@@ -36,7 +37,7 @@ export async function writeSegments(
     return { account }
   } catch (error) {
     if (!(error instanceof FormatError)) throw error
-    return { account, fault: { message: error.parts, isDamage: error instanceof DamageError } }
+    return { account, fault: { message: partsOf(error), isDamage: error instanceof DamageError } }
   } finally {
     await writer?.close()
     if (!spec.file.isStream) {

@@ -1,7 +1,7 @@
 // Reads one split with a format, and handles its faults: says where each was, and decides whether to carry on.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { InputError } from '../base/errors.js'
+import { InputError, partsOf } from '../base/errors.js'
 import { type Audience, asSentence, type Message, mapText, message, option, spell } from '../base/message.js'
 import { printable, sampleOf } from '../base/text.js'
 import { countOf } from './bulk-batch.js'
@@ -220,7 +220,7 @@ export class SplitReader<R> {
     if (!(error instanceof FormatError)) throw error
     // If the file changed while it was read, that is the fault to report.
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
-    const problem = message`${await this.describe(error.place)}: ${error.parts}`
+    const problem = message`${await this.describe(error.place)}: ${partsOf(error)}`
     if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })
     const advice = message`To keep the records before the damage, use ${option('salvage')}.`
     if (!this.options.salvage)

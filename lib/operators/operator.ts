@@ -2,7 +2,7 @@
 // somebody has to wait: the writer for a spill, or the work for a slow reader.
 
 import { Duplex, type Readable } from 'node:stream'
-import { RiffleError } from '../base/errors.js'
+import { partsOf, RiffleError } from '../base/errors.js'
 import { message } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { ScratchFolder } from './scratch-folder.js'
@@ -35,7 +35,7 @@ export interface Transformer {
 /** Adds the record to one of Riffle's own errors. An error of the user's own passes unchanged. */
 export function blameRecord(error: unknown, number: number, record: unknown): unknown {
   if (!(error instanceof RiffleError)) return error
-  return new RiffleError(message`Record ${number}, ${describe(record)}: ${error.parts}`, { cause: error })
+  return new RiffleError(message`Record ${number}, ${describe(record)}: ${partsOf(error)}`, { cause: error })
 }
 
 /** Runs a Transformer as a stream. */

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { ENGINE_FOLDER } from '../base/engine-files.js'
-import { RiffleError } from '../base/errors.js'
+import { partsOf, RiffleError } from '../base/errors.js'
 import { type Message, mapText, message, spell } from '../base/message.js'
 import { describe, printable, printableLines } from '../base/text.js'
 
@@ -22,7 +22,7 @@ export function headlineOf(thrown: unknown): Message {
   if (!(thrown instanceof RiffleError))
     return `${thrown.name}: ${String(thrown.message).slice(0, MAX_MESSAGE_CHARS)}`
   // Job code that calls `read()` sets its options there, and the command's flags would not reach it.
-  const parts = [thrown.parts]
+  const parts = [partsOf(thrown)]
     .flat()
     .map((part) => (typeof part === 'string' || part.ofFormat ? part : spell([part], 'api')))
   return mapText(parts, (text) => text.slice(0, MAX_MESSAGE_CHARS))

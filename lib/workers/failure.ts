@@ -1,6 +1,6 @@
 // An error as it crosses from a worker to the pool, with what the scheduler needs to decide on a retry.
 
-import { codeOf, InputError, RiffleError, UsageError } from '../base/errors.js'
+import { codeOf, InputError, partsOf, RiffleError, UsageError } from '../base/errors.js'
 import { type Message, spell } from '../base/message.js'
 import { printableLines } from '../base/text.js'
 import { CorruptScratchError } from '../scratch/scratch.js'
@@ -34,7 +34,7 @@ export function failureOf(error: unknown): Failure {
     const message = printableLines(error instanceof Error ? (error.stack ?? error.message) : String(error))
     return { kind: isTransient ? 'transient' : 'job', name: 'JobError', message }
   }
-  const { name, parts: message } = error
+  const [name, message] = [error.name, partsOf(error)]
   if (error instanceof CorruptScratchError) return { kind: 'corrupt', name, message, path: error.path }
   if (isTransient) return { kind: 'transient', name, message }
   const isFromJob = error instanceof JobError && !(error.cause instanceof RiffleError)

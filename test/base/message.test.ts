@@ -58,3 +58,16 @@ test("a query's error names flags, and no line of its generated job", async () =
   const thrown = await box.riffle(['query', 'in.csv', '--select', 'id.missing()'])
   expect(thrown.stderr).toContain('is not a function\nThe record: ')
 })
+
+test('job code can add to the message of an error that it catches', async () => {
+  const setup = `async setup() {
+    await r.read('table', r.ndjson()).toArray().catch((error) => {
+      error.message = 'In the price table: ' + error.message
+      throw error
+    })
+  }, map() {}`
+  const box = sandbox({ 'job.ts': jobText(setup), in: '1\n', table: 'x\n' })
+  expect((await box.riffle(['run', 'job.ts', 'in'])).stderr).toContain(
+    'In the price table: table:1: bad record',
+  )
+})
