@@ -5,7 +5,7 @@ import { basename, dirname } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { configFolder } from '../../storage/hadoop-folder.js'
-import { redirect, serve } from '../../storage/hdfs/mocks.js'
+import { redirect, serve } from '../../storage/hdfs-mocks.js'
 import { jobText, ROOT, sandbox } from '../../support/sandbox.js'
 
 /** An HDFS in memory. A folder's content is null. */
