@@ -19,6 +19,7 @@ const ROOTS = {
   listing: ['lib/input/listing.js'],
   command: ['lib/cli/run-job.js', 'lib/cli/common-options.js'],
   job: ['lib/job/job.js', 'lib/runners/local/local-runner.js'],
+  state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
 
 const RELATIVE_IMPORT = /^(?:import|export) .* from '(\.[^']+)';$/gm
