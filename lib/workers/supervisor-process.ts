@@ -12,13 +12,20 @@ import type { ToSupervisor } from './protocol.js'
 /** These would override the workers' own limits. */
 const HEAP_FLAGS = /--max[-_](?:old[-_]space|semi[-_]space|heap)[-_]size(?:[-_]percentage)?(?:=|\s+)\S+/g
 
+/**
+ * Huge pages suit the arenas, which are read at random. Fixed thresholds make glibc give a huge record's buffers back
+ * to the system: left to itself, it raises them to 32 and 64 MiB, and keeps that much freed memory for each thread.
+ */
+const GLIBC_MALLOC = { hugetlb: 1, mmap_threshold: 4 << 20, trim_threshold: 8 << 20 }
+
 let spare: ChildProcess | undefined
 
 function start(): ChildProcess {
   const tuning = {
     UV_THREADPOOL_SIZE: String(Math.max(4, 2 * availableParallelism())),
-    // Huge pages for the arenas, which are read at random. Only glibc looks at this.
-    GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
+    GLIBC_TUNABLES: Object.entries(GLIBC_MALLOC)
+      .map(([name, value]) => `glibc.malloc.${name}=${value}`)
+      .join(':'),
   }
   const added = Object.keys(tuning).filter((name) => process.env[name] === undefined)
   return fork(engineFile('lib/workers/supervisor.js'), added, {
