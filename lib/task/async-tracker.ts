@@ -56,8 +56,8 @@ export class AsyncTracker {
   }
 
   /** The kinds of work that have not finished. */
-  get pending(): Set<Pending | undefined> {
-    return new Set(Array.from(this.started.values(), (work) => pendingAs(...work)))
+  get pending(): Set<Pending> {
+    return new Set([...this.started.values()].flatMap((work) => pendingAs(...work) ?? []))
   }
 
   /** Tracks what `call` starts. `staysOn` leaves the hook on, for calls too frequent to switch it for each. */

@@ -117,18 +117,18 @@ test('queued pairs keep their order, outputs and desc marks, through scratch too
 
 // These rest on private fields of Node's.
 test.each([
-  ['a timer', () => setTimeout(() => {}, 50_000), 'request'],
-  ['a long timer', () => setTimeout(() => {}, 1e8), 'long timer'],
-  ['an unreferenced timer', () => setTimeout(() => {}, 50_000).unref(), 'unref timer'],
-  ['a cleared timer', () => clearTimeout(setTimeout(() => {}, 50_000)), undefined],
-  ['an interval', () => setInterval(() => {}, 50_000), undefined],
-  ['an async crypto job', () => pbkdf2('', '', 1, 8, 'sha1', () => {}), 'request'],
-  ['a sync crypto job', () => void randomBytes(1), undefined],
-])('the tracker classifies %s', (_name, start, kind) => {
+  ['a timer', () => setTimeout(() => {}, 50_000), ['request']],
+  ['a long timer', () => setTimeout(() => {}, 1e8), ['long timer']],
+  ['an unreferenced timer', () => setTimeout(() => {}, 50_000).unref(), ['unref timer']],
+  ['a cleared timer', () => clearTimeout(setTimeout(() => {}, 50_000)), []],
+  ['an interval', () => setInterval(() => {}, 50_000), []],
+  ['an async crypto job', () => pbkdf2('', '', 1, 8, 'sha1', () => {}), ['request']],
+  ['a sync crypto job', () => void randomBytes(1), []],
+])('the tracker classifies %s', (_name, start, kinds) => {
   const tracker = new AsyncTracker()
   const timer = tracker.track(start)
   const { pending } = tracker
   tracker.reset()
   clearTimeout(timer)
-  expect([...pending]).toEqual([kind])
+  expect([...pending]).toEqual(kinds)
 })
