@@ -105,6 +105,16 @@ describe.skipIf(!executablePath && !process.env.CI)('in Chromium', () => {
     expect([cutShort, await overflowOf(page)]).toEqual([0, 0])
   })
 
+  test('the time axis fits a phone, however long the job took', async () => {
+    const { page } = await open('about:blank', { viewport: { width: 390, height: 800 } })
+    const overflows = {}
+    for (let ms = 100; ms < 20_000_000; ms = Math.round(ms * 1.15)) {
+      await page.setContent(pageOf(statusOf([['map', 0, 0, ms]])))
+      if ((await overflowOf(page)) > 0) overflows[ms] = await overflowOf(page)
+    }
+    expect(overflows).toEqual({})
+  })
+
   test("a failed job's page gives the error", async () => {
     const box = sandbox({ 'job.js': jobText("map() { throw new Error('no such user') }"), 'a.log': 'x\n' })
     expect((await box.riffle(['run', 'job.js', 'a.log', '--report', 'r.html'])).status).toBe(1)

@@ -11,6 +11,8 @@ const NARROWEST_SHARE = 1 / 250
 const LABELLED_LANES = 16
 const LONGEST_LISTED = 10
 const MAX_TICKS = 8
+/** On a phone, the label of a later tick would stick out of the page. */
+const LAST_TICK_SHARE = 0.85
 const TICK_STEPS_MS = [
   ...[10, 20, 50, 100, 200, 500],
   ...[1000, 60_000].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
@@ -95,7 +97,7 @@ function lanesOf({ attempts, settings }: JobStatus, life: Lifetime): Markup {
 function ticksOf({ ms }: Lifetime): Markup[] {
   const step =
     TICK_STEPS_MS.find((each) => ms / each <= MAX_TICKS) ?? Math.ceil(ms / MAX_TICKS / HOUR_MS) * HOUR_MS
-  return Array.from({ length: Math.ceil(ms / step - 0.2) }, (_, index) => {
+  return Array.from({ length: Math.ceil((LAST_TICK_SHARE * ms) / step) }, (_, index) => {
     const label = index === 0 ? '0' : formatDuration(index * step).replace(/\.0\b| 0 \w+$/, '')
     return html`<span style="left:${percent((index * step) / ms)}">${label}</span>`
   })
