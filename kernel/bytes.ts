@@ -48,6 +48,11 @@ export function sharedLength(a: usize, b: usize, limit: u32): u32 {
   return limit
 }
 
+/** Whether `length` bytes are the same at two places. */
+export function areSame(a: usize, b: usize, length: u32): bool {
+  return sharedLength(a, b, length) === length
+}
+
 /** Negative if the bytes at `a` sort first, positive if those at `b` do, and zero if they are the same. */
 export function compare(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
   const limit = min<u32>(aLength, bLength)

@@ -2,8 +2,8 @@
 
 import { FLOAT_VALUE_BYTES, LONG_LENGTH, NO_FOLD, SHORT_HEADER_BYTES } from '../lib/kernel/constants'
 import { copy } from './bytes'
-import { foldNumbers, numberIn, writeFloat } from './numbers'
-import { haveSameKey, keyLength, keyOf, recordLength, writeHeader } from './record'
+import { foldNumbers, foldOfKey, numberIn, writeFloat } from './numbers'
+import { haveSameKey, keyLength, keyOf, recordLength, recordValue, writeHeader } from './record'
 
 /** What `foldBlock` found. It starts them all afresh. */
 export let lastFolded: usize = 0
@@ -18,11 +18,12 @@ export function foldBlock(from: usize, to: usize, fold: i32, out: usize): usize 
   for (let first = from; first < to; ) {
     const canFold = fold !== NO_FOLD && keyLength(first) < (LONG_LENGTH as u32)
     let total = canFold ? numberIn(first) : f64.NaN
+    const ownFold = foldOfKey(fold, recordValue(first))
     let next = first + recordLength(first)
     let count: u32 = 1
     for (; next < to && haveSameKey(first, next); next += recordLength(next)) {
       const number = numberIn(next)
-      const folded = Number.isNaN(number) ? number : foldNumbers(fold, total, number)
+      const folded = Number.isNaN(number) ? number : foldNumbers(ownFold, total, number)
       if (Number.isNaN(folded)) {
         repeatsLeft++
         break

@@ -1,6 +1,10 @@
 // The kernel: the engine's loops over bytes, in AssemblyScript. It has no I/O, no policy, no messages and no
 // allocator. lib/kernel/ owns its memory, and says where everything lies.
 
+export { readForms } from './fields/forms'
+export { trackQuotes } from './fields/quotes'
+export { scanFields } from './fields/scan'
+export { packTexts, splitTexts, testTexts } from './fields/texts'
 export { foldBlock, foldedGroups, foldedRecords, lastFolded, repeatsLeft } from './fold'
 export { gather } from './gather'
 export { listRecords, recordBytesIn, recordIn } from './index-entry'

@@ -6,6 +6,8 @@ import {
   EXACT_NUMBER,
   FLOAT_VALUE,
   FLOAT_VALUE_BYTES,
+  FOLD_BITS,
+  FOLD_BY_KEY,
   INT_VALUE,
   MIN_FOLD,
   NUMBER_KEY,
@@ -51,6 +53,11 @@ export function writeNumberKey(out: usize, number: f64): usize {
   store<i64>(out, bswap<i64>(bits ^ ((bits >> 63) | i64.MIN_VALUE)), 1)
   store<u8>(out, EXACT_NUMBER, 9)
   return out + 10
+}
+
+/** How the numbers of the key that ends at `keyEnd` are folded. */
+export function foldOfKey(fold: i32, keyEnd: usize): i32 {
+  return fold === FOLD_BY_KEY ? load<u8>(keyEnd - 1) & FOLD_BITS : fold
 }
 
 /** `a` is the earlier, and is kept if the two are equal. NaN if their sum would have to be rounded. */

@@ -10,7 +10,7 @@
 import { BOXED_VALUE, FLOAT_VALUE, FLOAT_VALUE_BYTES, TABLE_SLOT_BYTES } from '../lib/kernel/constants'
 import { headOf, keepAlive, moveDown, sharedLength, VECTOR_BYTES } from './bytes'
 import { hashOf } from './hash'
-import { foldNumbers } from './numbers'
+import { foldNumbers, foldOfKey } from './numbers'
 import { keyLength, keyOf, recordValue } from './record'
 import { alsoReturn } from './results'
 
@@ -86,7 +86,8 @@ export function foldIntoTable(from: usize, to: usize, fold: i32, declined: usize
         added++
       } else {
         const number = load<f64>(end - 8)
-        const folded = isBoxed(slot) ? f64.NaN : foldNumbers(fold, numberAt(slot), number)
+        const ownFold = foldOfKey(fold, end - FLOAT_VALUE_BYTES)
+        const folded = isBoxed(slot) ? f64.NaN : foldNumbers(ownFold, numberAt(slot), number)
         if (Number.isNaN(folded)) v128.store(declined + 16 * declinedPairs++, f64x2(slot as f64, number))
         else setNumber(slot, folded)
       }

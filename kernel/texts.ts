@@ -15,6 +15,7 @@ import {
 import { VECTOR_BYTES } from './bytes'
 import { writeFloat, writeNumber, writeNumberKey } from './numbers'
 import { writeHeader } from './record'
+import { writePoint } from './utf8'
 
 /** Writes a record for each of the first `count` pairs, and returns where they end. No text has a lone surrogate. */
 export function appendTexts(queue: usize, count: u32, form: i32, out: usize): usize {
@@ -58,27 +59,12 @@ function encodeEach(out: usize, from: usize, to: usize): usize {
     if (unit <= (KEY_ESCAPE as u32)) {
       store<u8>(out++, KEY_ESCAPE)
       store<u8>(out++, unit + 1)
-    } else if (unit < 0x80) {
-      store<u8>(out++, unit)
-    } else if (unit < 0x800) {
-      store<u8>(out++, 0xc0 | (unit >> 6))
-      store<u8>(out++, continuation(unit))
     } else if ((unit & 0xf800) !== 0xd800) {
-      store<u8>(out++, 0xe0 | (unit >> 12))
-      store<u8>(out++, continuation(unit >> 6))
-      store<u8>(out++, continuation(unit))
+      out = writePoint(out, unit)
     } else {
       from += 2
-      const point = 0x10000 + ((unit & 0x3ff) << 10) + ((load<u16>(from) as u32) & 0x3ff)
-      store<u8>(out++, 0xf0 | (point >> 18))
-      store<u8>(out++, continuation(point >> 12))
-      store<u8>(out++, continuation(point >> 6))
-      store<u8>(out++, continuation(point))
+      out = writePoint(out, 0x10000 + ((unit & 0x3ff) << 10) + ((load<u16>(from) as u32) & 0x3ff))
     }
   }
   return out
-}
-
-function continuation(bits: u32): u32 {
-  return 0x80 | (bits & 0x3f)
 }

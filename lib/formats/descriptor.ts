@@ -44,8 +44,6 @@ export interface FormatRequest {
   /** The flags that were given, by name. A switch has the empty string. */
   readonly flags: Readonly<Record<string, string | undefined>>
   readonly timeZone?: string
-  /** The fields that are used, nested ones as `user.id`. Absent if whole records are. */
-  readonly wanted?: readonly string[]
 }
 
 /** A format whose factory takes `Args`. */

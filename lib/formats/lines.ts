@@ -3,6 +3,8 @@ import { UsageError } from '../base/errors.js'
 import { delimiterOf, overlapsItself } from '../input/byte-batches.js'
 import type { InputFormat } from '../input/format.js'
 import { parseLines, readLines } from '../input/read-lines.js'
+import { offerColumns } from './columns/offers.js'
+import { columnReader, flatScans } from './columns/scanned-lines.js'
 import { describeFormat } from './descriptor.js'
 
 /** Options of `lines()`. */
@@ -23,11 +25,21 @@ function framing(options: LinesOptions): { text: true; splittable: boolean; deli
   return { text: true, delimiter, splittable: !overlapsItself(delimiter) }
 }
 
+/** A query's one field in plain text is the time that opens a line. */
+const { named } = flatScans((names) => ({ kind: 'plain', timeColumn: names.indexOf('time') + 1 }))
+const read = offerColumns((source) => readLines(source), {
+  columns: (names) => columnReader(() => (line) => line, named(names)),
+})
+
 /** Each line as a string, without its terminator. */
 export function lines(options: LinesOptions = {}): InputFormat<string> {
   checkOptions('lines', options, ['delimiter'])
   const traits = framing(options)
-  return { name: 'lines', ...traits, read: (source) => readLines(source, traits.delimiter) }
+  return {
+    name: 'lines',
+    ...traits,
+    read: traits.delimiter ? (source) => readLines(source, traits.delimiter) : read,
+  }
 }
 
 describeFormat(lines, {

@@ -1,6 +1,7 @@
 import { sampleOf } from '../base/text.js'
 import type { InputFormat } from '../input/format.js'
-import { type LineParser, parseLines } from '../input/read-lines.js'
+import type { LineParser } from '../input/read-lines.js'
+import { flatScans, scannedLines } from './columns/scanned-lines.js'
 import { describeFormat } from './descriptor.js'
 import { closingQuote, setField, unescapeJson } from './log-text.js'
 
@@ -73,12 +74,11 @@ export function logfmtParser(): LineParser<LogfmtRecord> {
 /** Lines of `key=value key="quoted value"`. Values stay strings. `Key` names the keys, and is not checked. */
 export function logfmt<Key extends string = string>(): InputFormat<Record<Key, string>>
 export function logfmt(): InputFormat<LogfmtRecord> {
-  return {
-    name: 'logfmt',
-    text: true,
-    splittable: true,
-    read: (source) => parseLines(source, logfmtParser()),
-  }
+  const scans = flatScans((names) => ({
+    kind: 'logfmt',
+    keys: names.map((name, at) => ({ parent: 0, name, column: at + 1 })),
+  }))
+  return { name: 'logfmt', text: true, splittable: true, read: scannedLines(logfmtParser, scans) }
 }
 
 describeFormat(logfmt, {

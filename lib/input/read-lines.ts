@@ -35,7 +35,16 @@ export class LineBatch implements TextBatch<string> {
 }
 
 /** The lines that a split owns, decoded a batch at a time. A line that is too long, or not UTF-8, is rejected. */
-export async function* readLines(source: SplitSource, delimiter?: Buffer): AsyncGenerator<TextBatch<string>> {
+export function readLines(source: SplitSource, delimiter?: Buffer): AsyncGenerator<TextBatch<string>> {
+  return validLines(source, (bytes, firstLine) => [new LineBatch(bytes, firstLine)], delimiter)
+}
+
+/** The same lines, as whatever `batchesOf` makes of their bytes. */
+export async function* validLines<B>(
+  source: SplitSource,
+  batchesOf: (bytes: ByteBatch, firstLine: number | undefined) => Iterable<B>,
+  delimiter?: Buffer,
+): AsyncGenerator<B> {
   const countsLines = !delimiter || /^\r?\n$/.test(delimiter.toString())
   let line = source.atStart ? 1 : 2
   const nextPlace = (offset: number): Place => (countsLines ? { offset, line: line++ } : { offset })
@@ -47,7 +56,7 @@ export async function* readLines(source: SplitSource, delimiter?: Buffer): Async
     const reject = (index: number) =>
       source.reject(badRecord(nextPlace(all.offsetOf(index)), all.bytesOf(index).toString(), NOT_UTF8))
     for (const bytes of without(all, invalid, reject)) {
-      yield new LineBatch(bytes, countsLines ? line : undefined)
+      for (const batch of batchesOf(bytes, countsLines ? line : undefined)) yield batch
       line += bytes.count
     }
   }
@@ -65,24 +74,27 @@ export async function* parseLines<R>(
   for await (const lines of readLines(source, delimiter)) yield parseBatch(source, lines, parse)
 }
 
-/** As `parseLines`, for one batch of texts. */
-export function parseBatch<R>(source: SplitSource, lines: TextBatch<string>, parse: LineParser<R>) {
+/** As `parseLines`, for one batch. */
+export function parseBatch<T, R>(
+  source: SplitSource,
+  lines: TextBatch<T>,
+  parse: (line: T, index: number) => R | undefined,
+) {
   const records: R[] = []
   const origins: number[] = []
   for (let index = 0; index < lines.records.length; index++) {
-    const text = lines.records[index]
     try {
-      const record = parse(text)
+      const record = parse(lines.records[index], index)
       if (record === undefined) continue
       records.push(record)
       origins.push(index)
     } catch (error) {
-      source.reject(badRecord(lines.place(index), text, partsOf(error)))
+      source.reject(badRecord(lines.place(index), lines.text(index), partsOf(error)))
     }
   }
   return {
     records,
     place: (index: number) => lines.place(origins[index]),
-    text: (index: number) => lines.records[origins[index]],
+    text: (index: number) => lines.text(origins[index]),
   }
 }

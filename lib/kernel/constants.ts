@@ -47,6 +47,85 @@ export const NO_FOLD = 0
 export const SUM_FOLD = 1
 export const MIN_FOLD = 2
 export const MAX_FOLD = 3
+/** Each sort key names one of those three, in these bits of its last byte. */
+export const FOLD_BY_KEY = 4
+export const FOLD_BITS = 3
+
+// The fields of lines: kernel/fields/cell.ts has a cell's layout.
+export const CELL_BYTES = 16
+export const MAX_CELL_LENGTH = 0xffff
+
+// What a cell holds.
+/** The line lacks the field, or was declined. */
+export const NO_CELL = 0
+export const TEXT_CELL = 1
+export const NUMBER_CELL = 2
+export const TIME_CELL = 3
+export const TRUE_CELL = 4
+export const FALSE_CELL = 5
+export const NULL_CELL = 6
+export const OBJECT_CELL = 7
+export const ARRAY_CELL = 8
+
+// What the bytes of a cell spell.
+/** Only JavaScript can tell. */
+export const UNKNOWN_FORM = 0
+/** Text that is no number and no time, and that a key holds unescaped. */
+export const PLAIN_FORM = 1
+/** A time that starts with its year, and has an offset or else has none. */
+export const ISO_FORM = 2
+export const LOCAL_ISO_FORM = 3
+/** A time as the common log format has it. */
+export const CLF_FORM = 4
+/** A decimal as JavaScript would print it, or else in another way. The low bits count the digits after the point. */
+export const SHORTEST_FORM = 0x20
+export const PADDED_FORM = 0x40
+export const SCALE_BITS = 0x0f
+/** A float holds this many digits exactly. */
+export const MAX_DIGITS = 15
+
+// The syntax of a line. Each one's file in kernel/fields/ has the layout of its program.
+export const PLAIN_SYNTAX = 0
+export const JSON_SYNTAX = 1
+export const LOGFMT_SYNTAX = 2
+export const TABLE_SYNTAX = 3
+export const TEMPLATE_SYNTAX = 4
+
+// The values in a template, such as an access log's.
+export const TEXT_ITEM = 0
+export const WORD_ITEM = 1
+export const QUERY_ITEM = 2
+export const TARGET_ITEM = 3
+export const REQUEST_ITEM = 4
+export const COUNT_ITEM = 5
+export const DECIMAL_ITEM = 6
+export const TIME_ITEM = 7
+export const SECONDS_ITEM = 8
+export const MILLISECONDS_ITEM = 9
+export const MICROSECONDS_ITEM = 10
+
+// What may follow such a value.
+export const ENDS_AT_NEXT = 0
+export const ENDS_AT_STOP = 1
+export const ENDS_AT_CLOSER = 2
+
+// What a backslash means in a template's values.
+export const NO_ESCAPES = 0
+export const BYTE_ESCAPES = 1
+export const JSON_ESCAPES = 2
+
+// Where in a table's row some bytes end.
+export const AT_FIELD_START = 0
+export const IN_FIELD = 1
+export const IN_QUOTES = 2
+export const AFTER_QUOTE = 3
+
+// How a cell's text is compared with another, and what comes of it.
+export const EQUALS_TEST = 0
+export const INCLUDES_TEST = 1
+export const STARTS_WITH_TEST = 2
+export const ENDS_WITH_TEST = 3
+export const NOT_TESTED = 2
 
 // What a printed line does about a tab, a line break or a backslash.
 /** Text, escaped with a backslash. */

@@ -4,6 +4,8 @@ interface Global {
   readonly value: number
 }
 
+type Cells = [firstAt: number, count: number, stride: number]
+
 export interface KernelExports {
   readonly secondResult: Global
   readonly thirdResult: Global
@@ -20,6 +22,23 @@ export interface KernelExports {
   ): number
   appendKeys(inputAt: number, spansAt: number, count: number, tag: number, out: number): number
   appendTexts(queueAt: number, count: number, form: number, out: number): number
+
+  scanFields(
+    syntax: number,
+    programAt: number,
+    inputAt: number,
+    boundsAt: number,
+    count: number,
+    rowsAt: number,
+    columns: number,
+    spareAt: number,
+    declinedAt: number,
+  ): number
+  readForms(...given: [...Cells, decimalMark: number, hasGroups: number]): void
+  testTexts(...given: [...Cells, test: number, otherAt: number, length: number, out: number]): void
+  splitTexts(...given: [...Cells, separatorAt: number, length: number, out: number, firstsAt: number]): void
+  packTexts(...given: [...Cells, out: number, offsetsAt: number]): number
+  trackQuotes(from: number, to: number, separator: number, isPadded: number, state: number): number
 
   useTable(slotsAt: number, count: number, seedAt: number): void
   buildTable(from: number, to: number): void

@@ -56,8 +56,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
     name,
     factoryName,
     shape,
-    code: (wanted, usesWhole) =>
-      callCode(factoryName, ...format.args(usesWhole ? request : { ...request, wanted })),
+    code: () => callCode(factoryName, ...format.args(request)),
   }
   if (shape === 'line') return { ...common, types: new Map([['time', 'date']]), reader }
   if (shape === 'table') {

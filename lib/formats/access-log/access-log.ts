@@ -3,11 +3,13 @@ import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
 import type { InputFormat } from '../../input/format.js'
 import { parseLines } from '../../input/read-lines.js'
+import { offerColumns, type Reader } from '../columns/offers.js'
+import { columnReader, partialReader } from '../columns/scanned-lines.js'
 import { describeFormat, type FieldType, type FormatDescriptor, type FormatRequest } from '../descriptor.js'
 import { zoneNamed } from '../time/calendar.js'
-import { fastPath } from './fast-path.js'
 import { logLayoutOf } from './layout.js'
 import { type AccessParser, plainPath } from './plain-path.js'
+import { logScans } from './scan.js'
 import type { AccessValue } from './variables.js'
 
 /** A request in an access log. Text that is missing, or logged as `-`, is empty. */
@@ -35,7 +37,7 @@ export type CustomAccessRecord = Partial<AccessRecord> & Record<string, AccessVa
 
 /** Options of `accessLog()`. */
 export interface AccessLogOptions<Field extends string = string> {
-  /** Builds only these fields, which is faster. The same lines are accepted and refused. */
+  /** Builds only these fields. The same lines are accepted and refused. A job finds this out for itself. */
   fields?: readonly Field[]
   /** For times logged without an offset: an IANA name, or an offset such as `+02:00`. UTC by default. */
   timeZone?: string
@@ -54,9 +56,21 @@ export function accessLogParser(format = 'combined', options: AccessLogOptions =
   const unknown = fields.find((field) => !known.includes(field))
   if (unknown !== undefined)
     throw new UsageError(`The log format has no field "${sampleOf(unknown)}". It has ${known.join(', ')}.`)
-  const layout = logLayoutOf(format)
-  const wanted = new Set(fields)
-  return fastPath(layout, wanted, plainPath(layout, wanted, zoneNamed(timeZone)))
+  return plainPath(logLayoutOf(format), new Set(fields), zoneNamed(timeZone))
+}
+
+/** Whole records come from the kernel's scan too, since the plain path is several times slower. */
+function readerOf(format = 'combined', options: AccessLogOptions): Reader {
+  const parse = accessLogParser(format, options)
+  const scans = logScans(logLayoutOf(format))
+  if (!scans) return (source) => parseLines(source, parse)
+  const fields = accessLogFields(format).filter((field) => options.fields?.includes(field) ?? true)
+  const recordsWith = (some: string[]) =>
+    partialReader(() => parse, scans.members(some.map((field) => [field])))
+  return offerColumns(recordsWith(fields), {
+    columns: (names) => columnReader(() => parse, scans.named(names)),
+    partial: (paths) => recordsWith(fields.filter((field) => paths.some(([name]) => name === field))),
+  })
 }
 
 /** A web server's access log in the combined or the common format, or a mix of them. */
@@ -89,8 +103,7 @@ export function accessLog(
 ): InputFormat<object> {
   const [format, given = {}] = typeof first === 'string' ? [first, options] : [undefined, first ?? options]
   checkOptions('accessLog', given, ['fields', 'timeZone'])
-  const parse = accessLogParser(format, given)
-  return { name: 'accessLog', text: true, splittable: true, read: (source) => parseLines(source, parse) }
+  return { name: 'accessLog', text: true, splittable: true, read: readerOf(format, given) as Reader<object> }
 }
 
 const EXAMPLE = '192.0.2.1 - - [17/May/2015:10:05:03 +0000] "GET /docs HTTP/1.1" 200 512'
@@ -116,7 +129,7 @@ function variant(name: string, summary: string): FormatDescriptor<[string, Acces
     summary,
     shape: 'object',
     fields,
-    args: (request) => [formatIn(request), { fields: request.wanted, timeZone: request.timeZone }],
+    args: (request) => [formatIn(request), { timeZone: request.timeZone }],
   }
 }
 

@@ -1,4 +1,4 @@
-// Where each value of a line begins and ends. The plain path and the fast path both follow this.
+// Where each value of a line begins and ends. The plain path and the kernel both follow this.
 // A value ends at the first place where its `end` matches, so a line is read once, without backtracking.
 
 import { UsageError } from '../../base/errors.js'
@@ -17,8 +17,12 @@ export interface LogColumn extends Binding {
   readonly stop: string
   /** A pattern for what follows the value. */
   readonly end: string
-  /** Whether `end` only matches the start of the next column. */
+  /** Whether it ends where the next column starts. */
   readonly endsAtNext: boolean
+  /** Otherwise: the fixed text that closes it, if there is any. */
+  readonly closer: string
+  /** Whether `stop` may also stand between the items of its value. */
+  readonly isInList: boolean
   /** Whether a line may stop before it. */
   readonly isOptional: boolean
 }
@@ -40,11 +44,12 @@ const COMMON_COLUMNS = 7
 /** Debian's Apache puts `host:port` in front of the lines of other_vhosts_access.log. */
 const VIRTUAL_HOST = /^[\w.-]+:\d+ (?=[^\s-]\S* - [^[])/
 
-type Ending = Pick<LogColumn, 'stop' | 'end' | 'endsAtNext'>
+type Ending = Pick<LogColumn, 'stop' | 'end' | 'endsAtNext'> & { readonly closer?: string }
 
 /** The end of a value that may be the line's last, or have fields after it that the format does not know. */
 function lastEnding(before: string, after: string, { kind }: Binding): Ending {
-  if (after) return { stop: after[0], end: `${escapeRegExp(after)}(?![^\\0- ,;|])`, endsAtNext: false }
+  if (after)
+    return { stop: after[0], end: `${escapeRegExp(after)}(?![^\\0- ,;|])`, endsAtNext: false, closer: after }
   const stop = /^[\t|;]$/.test(before) ? before : kind.opening || kind.isList ? ' ' : ''
   return { stop, end: stop ? escapeRegExp(stop) : '$', endsAtNext: false }
 }
@@ -82,7 +87,9 @@ function columnsOf({ placeholders, after }: Template, requiredColumns: number): 
       shape: shape ?? kind.shape,
       stop: ending.stop,
       end: (inList ? '(?<!,| :)(?! : )' : inCommaList ? '(?!, )' : '') + ending.end,
-      endsAtNext: ending.endsAtNext && !inList && !inCommaList,
+      endsAtNext: ending.endsAtNext,
+      closer: ending.closer ?? '',
+      isInList: Boolean(inList || inCommaList),
       isOptional: at >= requiredColumns,
     }
   })

@@ -1,7 +1,19 @@
 // What each variable means: the type of its value, and the fields that it gives a record.
 
+import {
+  COUNT_ITEM,
+  DECIMAL_ITEM,
+  MICROSECONDS_ITEM,
+  MILLISECONDS_ITEM,
+  QUERY_ITEM,
+  REQUEST_ITEM,
+  SECONDS_ITEM,
+  TARGET_ITEM,
+  TEXT_ITEM,
+  TIME_ITEM,
+  WORD_ITEM,
+} from '../../kernel/constants.js'
 import type { Zone } from '../time/calendar.js'
-import { ORDINARY_CLF, ORDINARY_ISO, ordinaryClfMs, ordinaryIsoMs } from '../time/ordinary.js'
 import { TIMESTAMP, timestampMs } from '../time/parse.js'
 
 /** What a field of an access log can hold. */
@@ -19,22 +31,13 @@ export interface ValueKind {
   readonly shape?: string
   /** Whether it can be a list, with `, ` or ` : ` between the items. */
   readonly isList?: boolean
-  /**
-   * The fast path: a pattern for ordinary values, all of which `read` accepts. `group` wraps the part for
-   * each field, and `stop` lists, for a character class, what free text must not hold.
-   */
-  ordinary(group: (index: number, pattern: string) => string, stop: string): string
-  /** From a part that `ordinary` matched to its value. Without it, the part is the value. */
-  readonly convert?: (part: string) => AccessValue
+  /** What the kernel knows it as. It takes only ordinary values, all of which `read` accepts. */
+  readonly item: number
 }
 
 const unlessDash = (text: string) => (text === '-' ? '' : text)
 
-const text: ValueKind = {
-  read: (value) => [unlessDash(value)],
-  ordinary: (group, stop) => group(0, `[^${stop}]*`),
-  convert: unlessDash,
-}
+const text: ValueKind = { read: (value) => [unlessDash(value)], item: TEXT_ITEM }
 
 const textList: ValueKind = { ...text, isList: true }
 
@@ -43,21 +46,18 @@ const user: ValueKind = {
   ...text,
   expected: 'a user name; if something stands before the address, give your log format',
   read: (value) => (/(?:^| )- /.test(value) ? undefined : [unlessDash(value)]),
-  ordinary: (group, stop) => group(0, `[^ ${stop}]*`),
+  item: WORD_ITEM,
 }
 
 const bareQuery = (value: string) => (value[0] === '?' ? value.slice(1) : unlessDash(value))
-const query: ValueKind = { ...text, read: (value) => [bareQuery(value)], convert: bareQuery }
+const query: ValueKind = { read: (value) => [bareQuery(value)], item: QUERY_ITEM }
 
 function cutTarget(value: string): string[] {
   const mark = value.indexOf('?')
   return mark < 0 ? [value, ''] : [value.slice(0, mark), value.slice(mark + 1)]
 }
 
-const target: ValueKind = {
-  read: (value) => cutTarget(unlessDash(value)),
-  ordinary: (group, stop) => String.raw`${group(0, `/[^?${stop}]*`)}(?:\?${group(1, `[^${stop}]*`)})?`,
-}
+const target: ValueKind = { read: (value) => cutTarget(unlessDash(value)), item: TARGET_ITEM }
 
 const request: ValueKind = {
   shape: String.raw`[A-Z]+ [^ ]+ HTTP/\d(?:\.\d)?`,
@@ -68,33 +68,23 @@ const request: ValueKind = {
     if (method && (protocol || path[0] === '/')) return [method, ...cutTarget(path), protocol?.[1] ?? '']
     return ['', unlessDash(value), '', '']
   },
-  ordinary: (group) =>
-    String.raw`${group(0, '[A-Z]+')} ${group(1, String.raw`[^ ?\\]+`)}(?:\?${group(2, String.raw`[^ \\]*`)})? ` +
-    group(3, String.raw`HTTP/\d(?:\.\d)?`),
+  item: REQUEST_ITEM,
 }
 
-/** Quicker than `Number` for a short string that was just cut from a line. */
-function wholeNumber(digits: string): number {
-  let value = 0
-  for (let at = 0; at < digits.length; at++) value = 10 * value + digits.charCodeAt(at) - 0x30
-  return value
-}
-
-function numeric(pattern: string, convert: (text: string) => AccessValue, absent: AccessValue): ValueKind {
+function numeric(item: number, pattern: string, absent: AccessValue): ValueKind {
   const whole = new RegExp(`^(?:${pattern}|-|)$`)
-  const orAbsent = (value: string) => (value === '-' || value === '' ? absent : convert(value))
+  const orAbsent = (value: string) => (value === '-' || value === '' ? absent : Number(value))
   return {
     expected: 'a number',
     opening: String.raw`[\d-]|$`,
     read: (value) => (whole.test(value) ? [orAbsent(value)] : undefined),
-    ordinary: (group) => group(0, `${pattern}|-`),
-    convert: orAbsent,
+    item,
   }
 }
 
 const DECIMAL = String.raw`\d{1,15}(?:\.\d{1,9})?`
-const count = numeric(String.raw`\d{1,15}`, wholeNumber, 0)
-const number = numeric(DECIMAL, Number, null)
+const count = numeric(COUNT_ITEM, String.raw`\d{1,15}`, 0)
+const number = numeric(DECIMAL_ITEM, DECIMAL, null)
 
 /** nginx writes a number for each upstream server that it tried. */
 function upstream(fold: (earlier: number, later: number) => number): ValueKind {
@@ -109,29 +99,24 @@ function upstream(fold: (earlier: number, later: number) => number): ValueKind {
 const upstreamTotal = upstream((earlier, later) => Math.round(1e6 * (earlier + later)) / 1e6)
 const upstreamLast = upstream((_, later) => later)
 
-function timestamp(pattern: string, ordinaryMs: (text: string) => number): ValueKind {
-  return {
-    expected: 'a time',
-    opening: TIMESTAMP,
-    shape: TIMESTAMP,
-    read(value, zone) {
-      const ms = timestampMs(value, zone)
-      return Number.isNaN(ms) ? undefined : [new Date(ms)]
-    },
-    ordinary: (group) => group(0, pattern),
-    convert: (part) => new Date(ordinaryMs(part)),
-  }
+const timestamp: ValueKind = {
+  expected: 'a time',
+  opening: TIMESTAMP,
+  shape: TIMESTAMP,
+  read(value, zone) {
+    const ms = timestampMs(value, zone)
+    return Number.isNaN(ms) ? undefined : [new Date(ms)]
+  },
+  item: TIME_ITEM,
 }
 
-function sinceEpoch(pattern: string, toMs: (count: number) => number): ValueKind {
+function sinceEpoch(item: number, pattern: string, toMs: (count: number) => number): ValueKind {
   const whole = new RegExp(`^${pattern}$`)
-  const convert = (value: string) => new Date(toMs(Number(value)))
   return {
     expected: 'a time since 1970',
     opening: String.raw`\d`,
-    read: (value) => (whole.test(value) ? [convert(value)] : undefined),
-    ordinary: (group) => group(0, pattern),
-    convert,
+    read: (value) => (whole.test(value) ? [new Date(toMs(Number(value)))] : undefined),
+    item,
   }
 }
 
@@ -143,11 +128,21 @@ const STANDARD: Standard[] = [
   ['remote_addr', ['ip'], textList],
   ['remote_host', ['ip'], textList],
   ['remote_user', ['user'], user],
-  ['time_local', ['time'], timestamp(ORDINARY_CLF, ordinaryClfMs)],
-  ['time_iso8601', ['time'], timestamp(ORDINARY_ISO, ordinaryIsoMs)],
-  ['msec', ['time'], sinceEpoch(String.raw`\d{1,11}(?:\.\d{1,6})?`, (s) => Math.round(1000 * s)), number],
-  ['time_ms', ['time'], sinceEpoch(String.raw`\d{1,14}`, (ms) => ms), number],
-  ['time_us', ['time'], sinceEpoch(String.raw`\d{1,16}`, (us) => Math.floor(us / 1000)), text],
+  ['time_local', ['time'], timestamp],
+  ['time_iso8601', ['time'], timestamp],
+  [
+    'msec',
+    ['time'],
+    sinceEpoch(SECONDS_ITEM, String.raw`\d{1,11}(?:\.\d{1,6})?`, (s) => Math.round(1000 * s)),
+    number,
+  ],
+  ['time_ms', ['time'], sinceEpoch(MILLISECONDS_ITEM, String.raw`\d{1,14}`, (ms) => ms), number],
+  [
+    'time_us',
+    ['time'],
+    sinceEpoch(MICROSECONDS_ITEM, String.raw`\d{1,16}`, (us) => Math.floor(us / 1000)),
+    text,
+  ],
   ['request', ['method', 'path', 'query', 'protocol'], request],
   ['request_method', ['method'], text],
   ['request_uri', ['path', 'query'], target, text],

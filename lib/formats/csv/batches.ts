@@ -7,6 +7,7 @@ import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { byteBatches, type LongRecords } from '../../input/byte-batches.js'
 import {
+  type Batch,
   badRecord,
   DamageError,
   FormatError,
@@ -17,19 +18,22 @@ import {
   type SplitSource,
 } from '../../input/format.js'
 import type { TextBatch } from '../../input/read-lines.js'
+import { QuoteTracker } from '../../kernel/quotes.js'
 import { scanLines } from '../../kernel/scan.js'
 import type { TableLayout } from './layout.js'
 import { LongRow } from './long-row.js'
 import type { RecordMaker } from './records.js'
-import { type Dialect, QuoteTracker, RowCursor } from './rows.js'
+import { type Dialect, RowCursor } from './rows.js'
+import type { LineScanner, OpenTable } from './scan.js'
 
 const QUOTE_ADVICE = message`Close the quote, or pass ${formatOption('quotes', false)} if quotes are ordinary characters here.`
 const LONG_QUOTE_ADVICE = message`A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise ${option('maxRecord')}`
 
 /** The records of the rows that a split owns. A later split must start outside quotes and below the header. */
-export async function* readRows(source: SplitSource, layout: TableLayout, makeRecord: RecordMaker) {
-  const reader = new RowReader(source, layout, makeRecord)
-  for await (const lines of byteBatches(source, undefined, reader)) yield* reader.add(lines)
+export async function* readRows({ source, layout, makeRecord }: OpenTable, scan?: LineScanner) {
+  const reader = new RowReader(source, layout, makeRecord, scan)
+  for await (const lines of byteBatches(source, undefined, reader))
+    for (const batch of reader.add(lines)) yield batch
   reader.end()
 }
 
@@ -50,6 +54,7 @@ class RowReader implements LongRecords {
     private readonly source: SplitSource,
     layout: TableLayout,
     private readonly makeRecord: RecordMaker,
+    private readonly scan?: LineScanner,
   ) {
     this.dialect = layout.dialect
     this.dataAt = source.start + (source.atStart ? layout.dataAt : 0)
@@ -57,19 +62,24 @@ class RowReader implements LongRecords {
     this.line = source.atStart ? layout.dataLine + 1 : 2
   }
 
-  *add(all: ByteBatch): Generator<RowBatch> {
-    const { source, dialect, unfinished } = this
+  *add(all: ByteBatch): Generator<Batch<unknown>> {
+    const { source, dialect, unfinished, quotes, scan } = this
     let skipped = 0
     for (; this.long?.isOpen && skipped < all.count; skipped++) {
       this.line++
       this.pass(all.bytesOf(skipped))
     }
+    while (skipped < all.count && all.offsetOf(skipped) < this.dataAt) skipped++
     const lines = all.slice(skipped, all.count)
-    const above = Math.max(0, this.dataAt - lines.offsetOf(0))
-    const bytes = lines.content.subarray(above)
-    if (unfinished.at === 0) this.offset = lines.offsetOf(0) + above
-    const end = this.quotes.wholeRowsEnd(bytes)
-    if (end > 0) {
+    const bytes = lines.content
+    if (unfinished.at === 0) this.offset = lines.offsetOf(0)
+    quotes.sawQuotedBreak = false
+    const end = quotes.wholeRowsEnd(bytes)
+    const hasRowPerLine = unfinished.at === 0 && !quotes.isOpen && !quotes.sawQuotedBreak
+    if (scan && hasRowPerLine && (lines.nonAscii.length === 0 || isUtf8(bytes))) {
+      yield* scan(lines, this.line)
+      this.line += lines.count
+    } else if (end > 0) {
       let rows = bytes.subarray(0, end)
       if (unfinished.at > 0) {
         unfinished.append(rows)

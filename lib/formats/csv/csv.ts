@@ -1,8 +1,9 @@
 // Tables with a header. A file is cut into splits only if each line after the first is one row of data,
 // because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
 
-import { byteBatches } from '../../input/byte-batches.js'
-import type { InputFormat, SplitCandidate, SplitSource } from '../../input/format.js'
+import type { Batch, InputFormat, SplitCandidate, SplitSource } from '../../input/format.js'
+import { QuoteTracker } from '../../kernel/quotes.js'
+import { type ColumnOffer, offerColumns, type QueryBatch } from '../columns/offers.js'
 import { describeFormat } from '../descriptor.js'
 import { readRows } from './batches.js'
 import { tableDescriptor } from './descriptor.js'
@@ -10,10 +11,8 @@ import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
 import { findRowEnds } from './row-ends.js'
-import { QuoteTracker } from './rows.js'
-
-/** A file with a longer line than this is read whole, so that the planner need not buffer the line. */
-const MAX_SCANNED_LINE_BYTES = 4 << 20
+import { columnScanner, type OpenTable, partialScanner } from './scan.js'
+import { TableHeader } from './table-header.js'
 
 type NoOptions = Record<never, never>
 
@@ -32,25 +31,38 @@ describeFormat(tsv, tableDescriptor('tsv'))
 
 /** A table format. `makerFor` gives each file's function from a row to a record. */
 export function table(name: string, settings: CsvSettings, makerFor = recordMaker): InputFormat {
+  async function* readTable(
+    source: SplitSource,
+    batchesOf: (table: OpenTable) => AsyncIterable<Batch<unknown>>,
+  ) {
+    const { layout, bytes } = await findLayout(source.atStart ? source.bytes : source.head(), settings)
+    try {
+      if (!source.atStart) await bytes.return()
+      // Not a copy: `end` may become known only as the bytes are read.
+      const rest: SplitSource = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
+      yield* batchesOf({ source: rest, layout, settings, makeRecord: makerFor(layout, settings) })
+    } finally {
+      await bytes.return()
+    }
+  }
+  const partial: ColumnOffer['partial'] = (paths) => (source) =>
+    readTable(source, (table) => readRows(table, partialScanner(table, paths)))
   return {
     name,
     text: true,
     splittable: (file) => hasRowPerLine(file, settings),
     findCuts: (bytes) => findRowEnds(bytes, settings),
-    read: (source) => readTable(source, settings, makerFor),
+    read: offerColumns((source) => readTable(source, readRows), {
+      columns: (names) => (source) => readTable(source, (table) => readColumns(table, names)),
+      partial: makerFor === recordMaker ? partial : undefined,
+    }),
   }
 }
 
-async function* readTable(source: SplitSource, settings: CsvSettings, makerFor: typeof recordMaker) {
-  const { layout, bytes } = await findLayout(source.atStart ? source.bytes : source.head(), settings)
-  try {
-    if (!source.atStart) await bytes.return()
-    // Not a copy: `end` may become known only as the bytes are read.
-    const rest: SplitSource = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
-    yield* readRows(rest, layout, makerFor(layout, settings))
-  } finally {
-    await bytes.return()
-  }
+async function* readColumns(table: OpenTable, names: readonly string[]): AsyncGenerator<QueryBatch> {
+  const header = new TableHeader(table.layout, table.settings)
+  for await (const batch of readRows(table, columnScanner(table, names)))
+    yield Object.assign(batch, { header })
 }
 
 async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promise<boolean> {
@@ -62,11 +74,11 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
     if (layout.dataLine > 1) return false
     if (!needsScan) return true
     const quotes = new QuoteTracker(layout.dialect)
-    const whole = { bytes, atStart: true, start: 0, end: Infinity, maxRecordBytes: MAX_SCANNED_LINE_BYTES }
-    for await (const { content } of byteBatches(whole)) {
-      if (quotes.wholeRowsEnd(content) < content.length || quotes.sawQuotedBreak) return false
+    for await (const chunk of bytes) {
+      quotes.wholeRowsEnd(chunk)
+      if (quotes.sawQuotedBreak) return false
     }
-    return true
+    return !quotes.isOpen
   } finally {
     await bytes.return()
   }

@@ -8,7 +8,7 @@ import { columnNamed, looseName } from './header.js'
 import type { TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
 import type { RowCursor } from './rows.js'
-import { type Converter, converterFor } from './types.js'
+import { type ColumnHints, type Converter, converterFor } from './types.js'
 
 const SKIP_LINES = formatOption('skipLines', undefined)
 const SEPARATOR = formatOption('separator', undefined)
@@ -48,34 +48,53 @@ function quoteFault({ fault, line, nextLine }: RowCursor): Message {
   return message`${cause}${lines}. Double any quote inside a quoted field, or pass ${formatOption('quotes', false)}`
 }
 
-function objectMaker(given: readonly string[], layout: TableLayout, settings: CsvSettings): RecordMaker {
+/** The names of a record's fields, those of them that have types, and how a record of texts is given the types. */
+export function typedColumns(layout: TableLayout, settings: CsvSettings) {
+  const given = layout.names ?? []
   const names = [...given]
   const typed: { column: number; convert: Converter }[] = []
-  for (const [name, type] of Object.entries(settings.types ?? {})) {
+  for (const [name, type] of Object.entries((layout.names && settings.types) ?? {})) {
     const column = requiredColumn(name, given, layout)
-    const examples = layout.examples.map((cells) => cells[column] ?? '')
-    const hints = { ...settings, separator: layout.dialect.separator, examples }
     names[column] = name
-    typed.push({ column, convert: converterFor(type, hints) })
+    typed.push({ column, convert: converterFor(type, hintsOf(layout, settings, column)) })
   }
-  // Copies of one object share its shape, and in them __proto__ is a field like any other.
-  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, '']))
-
-  return (row) => {
-    const { fields } = row
-    const record = { ...blank }
-    for (let column = 0; column < names.length; column++) record[names[column]] = fields[column]
+  function convert(record: Record<string, unknown>): Record<string, unknown> {
     for (const { column, convert } of typed) {
+      const field = record[names[column]] as string
       try {
-        record[names[column]] = convert(fields[column])
+        record[names[column]] = convert(field)
       } catch (error) {
-        if (given.every((name, at) => name === fields[at].trim())) throw new Error(REPEATED_HEADER)
         throw new InputError(
-          message`${describe(fields[column])} in column ${describe(given[column])} ${partsOf(error)}`,
+          message`${describe(field)} in column ${describe(given[column])} ${partsOf(error)}`,
         )
       }
     }
     return record
+  }
+  return { names, typed: typed.map(({ column }) => names[column]), convert }
+}
+
+export function hintsOf(
+  { dialect, examples }: TableLayout,
+  settings: CsvSettings,
+  column: number,
+): ColumnHints {
+  return { ...settings, separator: dialect.separator, examples: examples.map((cells) => cells[column] ?? '') }
+}
+
+function objectMaker(given: readonly string[], layout: TableLayout, settings: CsvSettings): RecordMaker {
+  const { names, convert } = typedColumns(layout, settings)
+  // Copies of one object share its shape, and in them __proto__ is a field like any other.
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, '']))
+
+  return ({ fields }) => {
+    const record = { ...blank }
+    for (let column = 0; column < names.length; column++) record[names[column]] = fields[column]
+    try {
+      return convert(record)
+    } catch (error) {
+      throw given.every((name, at) => name === fields[at].trim()) ? new Error(REPEATED_HEADER) : error
+    }
   }
 }
 

@@ -5,9 +5,9 @@ import type { ByteStream } from '../../../codecs/codec.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { type Cuts, FormatError } from '../../input/format.js'
 import { peek } from '../../input/peek.js'
+import { QuoteTracker } from '../../kernel/quotes.js'
 import { layoutIn, SAMPLE_BYTES, type TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
-import { QuoteTracker } from './rows.js'
 
 const LF = 0x0a
 /** After a longer line than this, the rest of the file is left whole. */

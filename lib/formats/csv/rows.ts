@@ -1,12 +1,9 @@
-// The grammar of CSV, implemented twice: in bytes, to find where rows end, and in text, to cut them into fields.
-// Both follow one rule. A quote opens only at the start of a field, and elsewhere is an ordinary character.
+// The grammar of CSV, which kernel/fields/ follows too.
+// A quote opens only at the start of a field, and elsewhere is an ordinary character.
 // Within quotes, "" is a quote and a lone quote closes.
 
-import { scanLines } from '../../kernel/scan.js'
 import { unguarded } from './formula-guard.js'
 
-const LF = 0x0a
-const CR = 0x0d
 const SPACE = 0x20
 const QUOTE = 0x22
 
@@ -45,73 +42,6 @@ class LineEnds {
   nextStart(): number {
     const end = this.lfAt === this.crAt + 1 ? this.lfAt : Math.min(this.lfAt, this.crAt)
     return Math.min(this.text.length, end + 1)
-  }
-}
-
-/** Follows the quotes through successive blocks of whole lines. */
-export class QuoteTracker {
-  /** Whether any quoted field so far has held a line break. */
-  sawQuotedBreak = false
-  private open = false
-
-  constructor(private readonly dialect: Dialect) {}
-
-  /** Where the last row that ends in this block does so, or 0 if none does. */
-  wholeRowsEnd(bytes: Buffer): number {
-    if (!this.dialect.quotes || !this.dialect.multiline) return bytes.length
-    if (!this.open && !bytes.includes(QUOTE)) return bytes.length
-    // Searching a string costs a fraction of what a call to Buffer's indexOf does.
-    const text = bytes.toString('latin1')
-    const lineEnds = new LineEnds(text)
-    let firstQuote = 0
-    let at = this.open ? this.restOfRow(bytes, 0) : 0
-    while (!this.open) {
-      firstQuote = text.indexOf('"', at)
-      if (firstQuote < 0) return bytes.length
-      const end = lineEnds.from(firstQuote)
-      at = this.surelyCloses(bytes, firstQuote, end) ? end : this.restOfRow(bytes, firstQuote)
-    }
-    return scanLines(bytes.subarray(0, firstQuote)).bounds.at(-1) as number
-  }
-
-  /**
-   * The fast path, which reads a line from its end. An even run of quotes changes nothing, and an odd run
-   * that does not start a field leaves no quote open, whatever came before it.
-   */
-  private surelyCloses(bytes: Buffer, start: number, end: number): boolean {
-    for (let at = end - 1; at >= start; at--) {
-      if (bytes[at] !== QUOTE) continue
-      if (at === start || bytes[at - 1] !== QUOTE) return !this.startsField(bytes, at)
-      at--
-    }
-    return true
-  }
-
-  private restOfRow(bytes: Buffer, from: number): number {
-    let { open } = this
-    let at = from
-    while (at < bytes.length) {
-      const byte = bytes[at++]
-      if (byte > QUOTE) continue
-      if (byte === QUOTE) {
-        if (!open) open = this.startsField(bytes, at - 1)
-        else if (at < bytes.length && bytes[at] === QUOTE) at++
-        else open = false
-      } else if (byte === LF || byte === CR) {
-        if (!open) break
-        this.sawQuotedBreak = true
-      }
-    }
-    this.open = open
-    return at
-  }
-
-  private startsField(bytes: Buffer, at: number): boolean {
-    let before = at - 1
-    if (this.dialect.padded) while (before >= 0 && bytes[before] === SPACE) before--
-    if (before < 0) return true
-    const byte = bytes[before]
-    return byte === this.dialect.separator.charCodeAt(0) || byte === LF || byte === CR
   }
 }
 

@@ -9,8 +9,26 @@ import type { ColumnType, CsvOptions } from './options.js'
 /** Converts one field, or throws an error such as "is not a number". */
 export type Converter = (field: string) => unknown
 
+/** Why a field cannot be read. It is returned, not thrown, since a query tries text that is often no number. */
+export class Refusal {
+  constructor(
+    readonly reason: Message,
+    /** Whether it could be read in two ways. */
+    readonly isAmbiguous = false,
+  ) {}
+}
+
+/** How one column of one file writes its numbers and dates. Both functions take trimmed text. */
+export interface Notation {
+  /** Empty if neither mark can be assumed. */
+  readonly decimalMark: string
+  /** The number in JavaScript's notation. */
+  numeral(text: string): string | Refusal
+  date(text: string): Date | Refusal
+}
+
 /** What is known of a column's notation before its fields are read. */
-interface ColumnHints extends Pick<CsvOptions, 'decimal' | 'dateOrder'> {
+export interface ColumnHints extends Pick<CsvOptions, 'decimal' | 'dateOrder'> {
   readonly separator: string
   readonly examples: string[]
 }
@@ -41,24 +59,10 @@ function refuse(reason: Message): never {
 
 function filledConverter(type: string, hints: ColumnHints): Converter {
   if (type === 'boolean') return (text) => BOOLEANS.get(text.toLowerCase()) ?? refuse('is not true or false')
-  if (type === 'date') return dateConverter(hints)
-
-  const mark = hints.decimal ?? conventionIn(hints.examples, ['.', ','], plainNumber)
-  // Semicolons suggest a locale in which the point separates thousands.
-  const pointIsDecimal = mark ? mark === '.' : hints.separator !== ';'
-  function normalise(text: string): string {
-    if (SHORT_INTEGER.test(text) || (pointIsDecimal && SHORT_DECIMAL.test(text))) return text
-    if (mark) return plainNumber(text, mark) ?? refuse(`is not a number with '${mark}' as its decimal mark`)
-    const [point, comma] = [plainNumber(text, '.'), plainNumber(text, ',')]
-    if (point && comma && point !== comma && (text.includes(',') || !pointIsDecimal))
-      refuse(
-        message`could be ${point} or ${comma}. Pass ${formatOption('decimal', '.')} or ${formatOption('decimal', ',')}`,
-      )
-    return point ?? comma ?? refuse('is not a number')
-  }
-
+  const { numeral, date } = notationOf(hints)
+  if (type === 'date') return (text) => accepted(date(text))
   return (text) => {
-    const plain = normalise(text)
+    const plain = accepted(numeral(text))
     if (type === 'bigint') return /^-?\d+$/.test(plain) ? BigInt(plain) : refuse('is not a whole number')
     const value = Number(plain)
     if (Math.abs(value) > Number.MAX_SAFE_INTEGER && (type === 'integer' || !/[.e]/i.test(plain)))
@@ -68,20 +72,47 @@ function filledConverter(type: string, hints: ColumnHints): Converter {
   }
 }
 
-function dateConverter({ dateOrder, examples }: ColumnHints): Converter {
+const accepted = <T>(read: T | Refusal) => (read instanceof Refusal ? refuse(read.reason) : read)
+
+export function notationOf(hints: ColumnHints): Notation {
+  const mark = hints.decimal ?? conventionIn(hints.examples, ['.', ','], plainNumber)
+  // Semicolons suggest a locale in which the point separates thousands.
+  const decimalMark = mark ?? (hints.separator === ';' ? '' : '.')
+  const notNumber = new Refusal(
+    mark ? `is not a number with '${mark}' as its decimal mark` : 'is not a number',
+  )
+  function numeral(text: string): string | Refusal {
+    if (SHORT_INTEGER.test(text) || (decimalMark === '.' && SHORT_DECIMAL.test(text))) return text
+    if (mark) return plainNumber(text, mark) ?? notNumber
+    const [point, comma] = [plainNumber(text, '.'), plainNumber(text, ',')]
+    if (point && comma && point !== comma && (text.includes(',') || decimalMark !== '.')) {
+      const advice = message`Pass ${formatOption('decimal', '.')} or ${formatOption('decimal', ',')}`
+      return new Refusal(message`could be ${point} or ${comma}. ${advice}`, true)
+    }
+    return point ?? comma ?? notNumber
+  }
+  let readDate: Notation['date'] | undefined
+  function date(text: string): Date | Refusal {
+    readDate ??= dateReader(hints)
+    return readDate(text)
+  }
+  return { decimalMark, numeral, date }
+}
+
+function dateReader({ dateOrder, examples }: ColumnHints): Notation['date'] {
   const order = dateOrder ?? conventionIn(examples, ['dmy', 'mdy'], dateFrom)
   const unreadable = 'is not a date such as 2024-01-31, 31 Jan 2024 or 2024-01-31T09:30:00+01:00'
   return (text) => {
-    if (order) return dateFrom(text, order) ?? refuse(`${unreadable}, or one in the order ${order}`)
+    if (order) return dateFrom(text, order) ?? new Refusal(`${unreadable}, or one in the order ${order}`)
     const dayFirst = dateFrom(text, 'dmy')
     // Nobody puts the month first with dots.
     if (dayFirst && /^(\d{4}|\d+\.)/.test(text)) return dayFirst
     const monthFirst = dateFrom(text, 'mdy')
-    if (dayFirst && monthFirst && dayFirst.getTime() !== monthFirst.getTime())
-      refuse(
-        message`could have the day or the month first. Pass ${formatOption('dateOrder', 'dmy')} or ${formatOption('dateOrder', 'mdy')}`,
-      )
-    return dayFirst ?? monthFirst ?? refuse(unreadable)
+    if (dayFirst && monthFirst && dayFirst.getTime() !== monthFirst.getTime()) {
+      const advice = message`Pass ${formatOption('dateOrder', 'dmy')} or ${formatOption('dateOrder', 'mdy')}`
+      return new Refusal(message`could have the day or the month first. ${advice}`, true)
+    }
+    return dayFirst ?? monthFirst ?? new Refusal(unreadable)
   }
 }
 

@@ -1,16 +1,10 @@
-// The fast path for the two time formats that nearly all servers use.
-// Each pattern matches only times that exist, so its reader checks nothing. 29 February takes the plain path.
+// The fast path for the time format that nearly all senders of syslog use.
+// Its pattern matches only times that exist, so its reader checks nothing. 29 February takes the plain path.
 
-import { DAY_MS, daysSinceEpoch, MINUTE_MS, MONTHS } from './calendar.js'
+import { DAY_MS, daysSinceEpoch, MINUTE_MS } from './calendar.js'
 
 const CLOCK = String.raw`(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d`
 const EVERY_MONTH_HAS = '(?:[12][0-8]|0[1-9]|19)'
-
-/** `10/Oct/2000:13:55:36 -0700` */
-export const ORDINARY_CLF =
-  `(?:${EVERY_MONTH_HAS}/(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)` +
-  '|(?:29|30)/(?:Jan|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)|31/(?:Jan|Ma[ry]|Jul|Aug|Oct|Dec))' +
-  String.raw`/[12]\d\d\d:${CLOCK} [+-][01]\d[0-5]\d`
 
 /** `2000-10-10T13:55:36-07:00`, perhaps with a fraction or `Z`. */
 export const ORDINARY_ISO =
@@ -21,11 +15,6 @@ const ZERO = 0x30
 const MINUS = 0x2d
 const DOT = 0x2e
 const Z = 0x5a
-
-/** The second and third letters of the months have twelve different sums. */
-const monthKey = (text: string, at: number) => text.charCodeAt(at + 1) + text.charCodeAt(at + 2)
-const MONTH_BY_KEY = new Uint8Array(256)
-for (const [index, name] of MONTHS.entries()) MONTH_BY_KEY[monthKey(name, 0)] = index + 1
 
 function twoDigits(text: string, at: number): number {
   return 10 * text.charCodeAt(at) + text.charCodeAt(at + 1) - 11 * ZERO
@@ -38,13 +27,6 @@ function clockMs(text: string, at: number): number {
 function trailingOffsetMs(text: string, signAt: number): number {
   const minutes = 60 * twoDigits(text, signAt + 1) + twoDigits(text, text.length - 2)
   return (text.charCodeAt(signAt) === MINUS ? -MINUTE_MS : MINUTE_MS) * minutes
-}
-
-/** The instant of text that is an `ORDINARY_CLF`. */
-export function ordinaryClfMs(text: string): number {
-  const year = 100 * twoDigits(text, 7) + twoDigits(text, 9)
-  const days = daysSinceEpoch(year, MONTH_BY_KEY[monthKey(text, 3)], twoDigits(text, 0))
-  return days * DAY_MS + clockMs(text, 12) - trailingOffsetMs(text, 21)
 }
 
 /** The instant of text that is an `ORDINARY_ISO`. */

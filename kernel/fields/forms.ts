@@ -1,0 +1,119 @@
+// Finds what the cells of a column spell: a number, a time, or neither. lib/query/runtime/spelling.ts decides that,
+// so a cell gets a form here only where that would surely agree.
+
+import {
+  CLF_FORM,
+  ISO_FORM,
+  KEY_ESCAPE,
+  LOCAL_ISO_FORM,
+  NUMBER_CELL,
+  PADDED_FORM,
+  PLAIN_FORM,
+  SHORTEST_FORM,
+  TEXT_CELL,
+  UNKNOWN_FORM,
+} from '../../lib/kernel/constants'
+import { positionsUpTo, VECTOR_BYTES } from '../bytes'
+import {
+  afterDigits,
+  COMMA,
+  DOT,
+  digitAt,
+  digitsIn,
+  isLetterAt,
+  LOWER_E,
+  lowerAt,
+  MINUS,
+  SLASH,
+  SPACE,
+  ZERO,
+} from './ascii'
+import { kindOf, lengthOf, setCellNumber, setForm, startOf } from './cell'
+import { decimalIn } from './decimal'
+import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
+
+const MIN_DATE_BYTES: u32 = 8
+const MAX_DATE_BYTES: u32 = 64
+/** JavaScript prints anything smaller with an exponent. */
+const LEAST_PLAIN_NUMBER = 1e-6
+
+/** `decimalMark` is 0 if that is not known. `hasGroups` says that digits may be grouped, as in a table. */
+export function readForms(first: usize, count: u32, stride: u32, decimalMark: u8, hasGroups: bool): void {
+  for (let cell = first; cell < first + count * stride; cell += stride) {
+    if (kindOf(cell) === TEXT_CELL) setForm(cell, formOfText(cell, decimalMark, hasGroups))
+    else if (kindOf(cell) === NUMBER_CELL) setForm(cell, formOfNumber(cell, DOT))
+  }
+}
+
+function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
+  const from = startOf(cell)
+  const to = from + lengthOf(cell)
+  if (from === to || load<u8>(from) <= SPACE) return UNKNOWN_FORM
+  if (load<u8>(from) !== SLASH && !isLetterAt(from)) {
+    let form = formOfNumber(cell, decimalMark)
+    if (form === UNKNOWN_FORM) form = formOfTime(cell, from, to)
+    if (form !== UNKNOWN_FORM || mayBeNumber(from, to, hasGroups)) return form
+  }
+  return mayBeDate(from, to) || hasKeyEscape(from, to) ? UNKNOWN_FORM : PLAIN_FORM
+}
+
+function formOfNumber(cell: usize, decimalMark: u8): i32 {
+  const isNegative = load<u8>(startOf(cell)) === MINUS
+  const from = startOf(cell) + u32(isNegative)
+  const to = startOf(cell) + lengthOf(cell)
+  const markAt = min(to, afterDigits(from))
+  if (markAt < to && (load<u8>(markAt) !== decimalMark || decimalMark === 0)) return UNKNOWN_FORM
+  const size = decimalIn(from, markAt, to)
+  if (Number.isNaN(size)) return UNKNOWN_FORM
+  setCellNumber(cell, isNegative ? -size : size)
+
+  const hasLeadingZero = load<u8>(from) === ZERO && markAt > from + 1
+  if (markAt === to) return hasLeadingZero || (isNegative && size === 0) ? PADDED_FORM : SHORTEST_FORM
+  const isShortest = decimalMark === DOT && !hasLeadingZero && size >= LEAST_PLAIN_NUMBER
+  return (isShortest && load<u8>(to - 1) !== ZERO ? SHORTEST_FORM : PADDED_FORM) | (to - markAt - 1)
+}
+
+function formOfTime(cell: usize, from: usize, to: usize): i32 {
+  const isIso = readIsoTime(from) === to
+  if (!isIso && readClfTime(from) !== to) return UNKNOWN_FORM
+  setCellNumber(cell, timeMs as f64)
+  return !isIso ? CLF_FORM : isLocalTime ? LOCAL_ISO_FORM : ISO_FORM
+}
+
+/** False if it has no digit, or has a letter other than E, a slash, a colon, or points that cannot group digits. */
+function mayBeNumber(from: usize, to: usize, hasGroups: bool): bool {
+  let hasDigit = false
+  let lastPoint: usize = 0
+  for (let at = from; at < to; at++) {
+    const byte = load<u8>(at)
+    if (digitAt(at) <= 9) hasDigit = true
+    else if (byte >= SLASH && byte < 0x80 && lowerAt(at) !== LOWER_E) return false
+    else if (byte === DOT) {
+      // A table's groups may also be parted by white space or apostrophes, but always hold three digits.
+      if (lastPoint !== 0 && (!hasGroups || at - lastPoint < 4)) return false
+      lastPoint = at
+    }
+  }
+  return hasDigit
+}
+
+/** A date has a year, and opens with a short number or a name, which a separator ends. */
+function mayBeDate(from: usize, to: usize): bool {
+  if (to - from - MIN_DATE_BYTES > MAX_DATE_BYTES - MIN_DATE_BYTES || load<u8>(from) === SLASH) return false
+  let digits: u64 = 0
+  for (let at = from; at < to; at += VECTOR_BYTES) digits |= (digitsIn(v128.load(at)) as u64) << (at - from)
+  digits &= u64.MAX_VALUE >> (MAX_DATE_BYTES - (to - from))
+  if ((digits & (digits >> 1) & (digits >> 2) & (digits >> 3)) === 0) return false
+  let end = from + (ctz(~digits) as u32)
+  if (end > from) return end - from <= 4 && load<u8>(end) <= SLASH
+  while (isLetterAt(end)) end++
+  return load<u8>(end) === SPACE || load<u8>(end) === COMMA || load<u8>(end) === DOT
+}
+
+function hasKeyEscape(from: usize, to: usize): bool {
+  for (let at = from; at < to; at += VECTOR_BYTES) {
+    const found = positionsUpTo(v128.load(at), KEY_ESCAPE as u8)
+    if (found !== 0) return at + ctz(found) < to
+  }
+  return false
+}

@@ -1,0 +1,59 @@
+// Scans a batch of lines into rows of cells. This is a fast path only: a line that it is not sure of is declined,
+// and the format's own parser decides what that holds. Every part of a line is checked, wanted or not.
+
+import {
+  CELL_BYTES,
+  JSON_SYNTAX,
+  LOGFMT_SYNTAX,
+  MAX_CELL_LENGTH,
+  TABLE_SYNTAX,
+  TEMPLATE_SYNTAX,
+  TEXT_CELL,
+} from '../../lib/kernel/constants'
+import { setCell } from './cell'
+import { scanJson } from './json'
+import { scanLogfmt } from './logfmt'
+import { scanOpeningTime } from './opening-time'
+import { scanTableRow } from './table'
+import { scanTemplate } from './template'
+import { useSpare } from './unescape'
+
+/**
+ * Line `n` is `[input + bounds[2n], input + bounds[2n + 1])`, and a line break follows it. `spare` has as much room as
+ * they take. Returns how many lines are listed at `declined`. Their rows are empty.
+ */
+export function scanFields(
+  syntax: i32,
+  program: usize,
+  input: usize,
+  bounds: usize,
+  count: u32,
+  rows: usize,
+  columns: u32,
+  spare: usize,
+  declined: usize,
+): u32 {
+  const rowBytes = columns * CELL_BYTES
+  let declinedLines: u32 = 0
+  useSpare(spare)
+  memory.fill(rows, 0, count * rowBytes)
+  for (let line: u32 = 0, row = rows; line < count; line++, row += rowBytes) {
+    const from = input + load<u32>(bounds + 8 * line)
+    const to = input + load<u32>(bounds + 8 * line, 4)
+    if (to - from <= (MAX_CELL_LENGTH as u32) && scanLine(syntax, from, to, program, row)) {
+      setCell(row, TEXT_CELL, from, to)
+    } else {
+      memory.fill(row, 0, rowBytes)
+      store<u32>(declined + 4 * declinedLines++, line)
+    }
+  }
+  return declinedLines
+}
+
+function scanLine(syntax: i32, from: usize, to: usize, program: usize, row: usize): bool {
+  if (syntax === JSON_SYNTAX) return scanJson(from, to, program, row)
+  if (syntax === TEMPLATE_SYNTAX) return scanTemplate(from, to, program, row)
+  if (syntax === TABLE_SYNTAX) return scanTableRow(from, to, program, row)
+  if (syntax === LOGFMT_SYNTAX) return scanLogfmt(from, to, program, row)
+  return scanOpeningTime(from, program, row)
+}

@@ -1,0 +1,60 @@
+// Checks that a line is one whole row of a table, and notes its wanted fields. lib/formats/csv/rows.ts has the grammar.
+//
+//   program = separator:u32  hasQuotes:u32  isPadded:u32  width:u32  maxWidth:u32  firstName:u32  nameBytes:u32  column:u32[width]
+
+import { TEXT_CELL } from '../../lib/kernel/constants'
+import { areSame } from '../bytes'
+import { APOSTROPHE, firstOf, QUOTE, SPACE, TAB } from './ascii'
+import { cellOf, setCell } from './cell'
+import { undoubleQuotes } from './unescape'
+
+const COLUMNS = 28
+
+export function scanTableRow(from: usize, to: usize, program: usize, row: usize): bool {
+  const separator = load<u32>(program) as u8
+  const hasQuotes = load<u32>(program, 4) !== 0
+  const isPadded = load<u32>(program, 8) !== 0
+  const width = load<u32>(program, 12)
+  if (isBlank(from, to, separator) || mayBeHeader(from, program)) return false
+
+  let at = from
+  for (let field: u32 = 0; field < width; field++) {
+    if (at > to) return false
+    if (isPadded) while (load<u8>(at) === SPACE) at++
+    const isQuoted = hasQuotes && load<u8>(at) === QUOTE
+    let start = at
+    let end: usize
+    let hasDoubled = false
+    if (isQuoted) {
+      end = firstOf(++start, to, QUOTE, QUOTE)
+      for (; end < to && load<u8>(end, 1) === QUOTE; hasDoubled = true)
+        end = firstOf(end + 2, to, QUOTE, QUOTE)
+      if (end === to || (end + 1 < to && load<u8>(end, 1) !== separator)) return false
+      at = end + 2
+    } else {
+      end = firstOf(start, to, separator, separator)
+      at = end + 1
+    }
+
+    const column = load<u32>(program + 4 * field, COLUMNS)
+    if (column === 0) continue
+    if (load<u8>(start) === APOSTROPHE) return false // it may guard a formula
+    if (hasDoubled) undoubleQuotes(cellOf(row, column), start, end)
+    else setCell(cellOf(row, column), TEXT_CELL, start, end)
+  }
+  // Only empty fields may follow.
+  if (width + (to + 1 - at) > load<u32>(program, 16)) return false
+  while (at < to && load<u8>(at) === separator) at++
+  return at >= to
+}
+
+function isBlank(at: usize, to: usize, separator: u8): bool {
+  while (at < to && (load<u8>(at) === separator || load<u8>(at) === SPACE || load<u8>(at) === TAB)) at++
+  return at === to
+}
+
+/** Whether the line begins as the header does, once spaces, quotes and apostrophes are set aside. */
+function mayBeHeader(at: usize, program: usize): bool {
+  while (load<u8>(at) === SPACE || load<u8>(at) === QUOTE || load<u8>(at) === APOSTROPHE) at++
+  return areSame(at, load<u32>(program, 20), load<u32>(program, 24))
+}

@@ -1,0 +1,101 @@
+// The two spellings of time that nearly all programs use. Each reader returns where the time ends, or DECLINED,
+// and leaves its milliseconds since 1970 in `timeMs`. It takes only times that exist.
+
+import { COLON, COMMA, DOT, digitAt, MINUS, PLUS, SLASH, SPACE, UPPER_T, UPPER_Z, ZERO } from './ascii'
+import { DECLINED } from './cell'
+
+export let timeMs: i64 = 0
+/** Whether the time had no offset, so that `timeMs` is its clock read as UTC. */
+export let isLocalTime = false
+
+const DAY_MS: i64 = 86400000
+const MAX_FRACTION_DIGITS: u32 = 9
+const MONTH_DAYS = memory.data<u8>([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+/** "Jan/" to "Dec/", as words. */
+const MONTH_NAMES = memory.data<u32>([
+  0x2f6e614a, 0x2f626546, 0x2f72614d, 0x2f727041, 0x2f79614d, 0x2f6e754a, 0x2f6c754a, 0x2f677541, 0x2f706553,
+  0x2f74634f, 0x2f766f4e, 0x2f636544,
+])
+
+/** `2000-10-10`, then perhaps `T13:55:36`, a fraction, and `Z` or an offset. Slashes and a space will do too. */
+export function readIsoTime(at: usize): usize {
+  const mark = load<u8>(at, 4)
+  if ((mark !== MINUS && mark !== SLASH) || load<u8>(at, 7) !== mark) return DECLINED
+  if (!readDay(at, twoDigits(at + 5), twoDigits(at + 8))) return DECLINED
+  isLocalTime = true
+  if ((load<u8>(at, 10) !== UPPER_T && load<u8>(at, 10) !== SPACE) || !addClock(at + 11)) return at + 10
+
+  let end = at + 19
+  if ((load<u8>(end) === DOT || load<u8>(end) === COMMA) && digitAt(end + 1) <= 9) {
+    const first = ++end
+    for (let unit: u32 = 100; digitAt(end) <= 9; unit /= 10) timeMs += unit * digitAt(end++)
+    if (end - first > MAX_FRACTION_DIGITS) return DECLINED
+  }
+  if (load<u8>(end) === UPPER_Z) {
+    isLocalTime = false
+    return end + 1
+  }
+  const minutes = end + 3 + u32(load<u8>(end, 3) === COLON)
+  isLocalTime = !subtractOffset(end, minutes)
+  return isLocalTime ? end : minutes + 2
+}
+
+/** `10/Oct/2000:13:55:36 -0700` */
+export function readClfTime(at: usize): usize {
+  if (load<u8>(at, 2) !== SLASH || load<u8>(at, 11) !== COLON || load<u8>(at, 20) !== SPACE) return DECLINED
+  isLocalTime = false
+  const isTime = readDay(at + 7, monthNamed(at + 3), twoDigits(at)) && addClock(at + 12)
+  return isTime && subtractOffset(at + 21, at + 24) ? at + 26 : DECLINED
+}
+
+/** More than 99 if they are not both digits. */
+function twoDigits(at: usize): u32 {
+  const digits = (load<u16>(at) as u32) ^ ((ZERO as u32) * 0x101)
+  return ((digits | (digits + 0x606)) & 0xf0f0) !== 0 ? 100 : 10 * (digits & 0xff) + (digits >> 8)
+}
+
+/** From 1, or more than 12. */
+function monthNamed(at: usize): u32 {
+  const name = v128.load32_splat(at)
+  return 1 + ctz(quarterOf(name, 0) | quarterOf(name, 4) | quarterOf(name, 8))
+}
+
+function quarterOf(name: v128, first: u32): i32 {
+  return i32x4.bitmask(i32x4.eq(name, v128.load(MONTH_NAMES + 4 * first))) << first
+}
+
+function readDay(yearAt: usize, month: u32, day: u32): bool {
+  const century = twoDigits(yearAt)
+  const inCentury = twoDigits(yearAt + 2)
+  if (century - 10 > 89 || inCentury > 99 || month - 1 > 11) return false
+  if (day - 1 >= (load<u8>(MONTH_DAYS + month) as u32)) {
+    const isLeap = (inCentury === 0 ? century : inCentury) % 4 === 0
+    if (!isLeap || month !== 2 || day !== 29) return false
+  }
+  // Years that begin in March end with their leap day.
+  const years = 100 * century + inCentury - u32(month <= 2)
+  const months = month > 2 ? month - 3 : month + 9
+  const days = 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day
+  timeMs = ((days as i64) - 719469) * DAY_MS
+  return true
+}
+
+function addClock(at: usize): bool {
+  const hours = twoDigits(at)
+  const minutes = twoDigits(at + 3)
+  const seconds = twoDigits(at + 6)
+  if (load<u8>(at, 2) !== COLON || load<u8>(at, 5) !== COLON) return false
+  if (hours > 23 || minutes > 59 || seconds > 59) return false
+  timeMs += 1000 * (3600 * hours + 60 * minutes + seconds)
+  return true
+}
+
+function subtractOffset(signAt: usize, minutesAt: usize): bool {
+  const sign = load<u8>(signAt)
+  const hours = twoDigits(signAt + 1)
+  const minutes = twoDigits(minutesAt)
+  if ((sign !== PLUS && sign !== MINUS) || hours > 23 || minutes > 59) return false
+  const offset = (60000 * (60 * hours + minutes)) as i64
+  timeMs += sign === MINUS ? offset : -offset
+  return true
+}

@@ -1,0 +1,105 @@
+// Text with escapes is rewritten into spare memory, so that every cell of text holds plain UTF-8.
+// It never grows by that. Each function returns false for text that it leaves to the format's own parser.
+
+import { TEXT_CELL } from '../../lib/kernel/constants'
+import { writePoint } from '../utf8'
+import { BACKSLASH, CR, digitAt, LF, LOWER_A, LOWER_U, LOWER_X, lowerAt, QUOTE, SLASH, TAB } from './ascii'
+import { setCell } from './cell'
+
+let spare: usize = 0
+
+export function useSpare(at: usize): void {
+  spare = at
+}
+
+/** The value of `count` hexadecimal digits, or -1. */
+export function hexAt(at: usize, count: u32): i32 {
+  let value = 0
+  for (const end = at + count; at < end; at++) {
+    const letter = (lowerAt(at) as u32) - LOWER_A
+    if (digitAt(at) > 9 && letter > 5) return -1
+    value = 16 * value + (digitAt(at) <= 9 ? digitAt(at) : 10 + letter)
+  }
+  return value
+}
+
+/** What a backslash and this character stand for in JSON, or 0. */
+export function shortEscapeOf(char: u8): u8 {
+  if (char === QUOTE || char === BACKSLASH || char === SLASH) return char
+  // n, t, r, b and f
+  return char === 0x6e
+    ? LF
+    : char === 0x74
+      ? TAB
+      : char === 0x72
+        ? CR
+        : char === 0x62
+          ? 8
+          : char === 0x66
+            ? 12
+            : 0
+}
+
+/** JSON's escapes, but for half of a surrogate pair. */
+export function unescapeJson(cell: usize, from: usize, to: usize): bool {
+  let out = spare
+  while (from < to) {
+    const byte = load<u8>(from++)
+    if (byte !== BACKSLASH) {
+      store<u8>(out++, byte)
+    } else if (load<u8>(from) !== LOWER_U) {
+      const char = shortEscapeOf(load<u8>(from++))
+      if (char === 0) return false
+      store<u8>(out++, char)
+    } else {
+      let point = hexAt(from + 1, 4)
+      from += 5
+      if (point >> 11 === 0xd800 >> 11) {
+        const low = load<u8>(from) === BACKSLASH && load<u8>(from, 1) === LOWER_U ? hexAt(from + 2, 4) : -1
+        point =
+          point < 0xdc00 && low >> 10 === 0xdc00 >> 10
+            ? 0x10000 + ((point & 0x3ff) << 10) + (low & 0x3ff)
+            : -1
+        from += 6
+      }
+      if (point < 0) return false
+      out = writePoint(out, point)
+    }
+  }
+  return from === to && keep(cell, out)
+}
+
+/** A web server's `\"`, `\\` and `\xHH`, the last only for printable ASCII. */
+export function unescapeBytes(cell: usize, from: usize, to: usize): bool {
+  let out = spare
+  while (from < to) {
+    let byte = load<u8>(from++) as i32
+    if (byte === BACKSLASH) {
+      byte = load<u8>(from++)
+      if (byte === LOWER_X) {
+        byte = hexAt(from, 2)
+        from += 2
+        if (byte < 0x20 || byte >= 0x7f) return false
+      } else if (byte !== QUOTE && byte !== BACKSLASH) return false
+    }
+    store<u8>(out++, byte)
+  }
+  return from === to && keep(cell, out)
+}
+
+/** A table's `""`. */
+export function undoubleQuotes(cell: usize, from: usize, to: usize): void {
+  let out = spare
+  while (from < to) {
+    const byte = load<u8>(from)
+    store<u8>(out++, byte)
+    from += byte === QUOTE ? 2 : 1
+  }
+  keep(cell, out)
+}
+
+function keep(cell: usize, end: usize): bool {
+  setCell(cell, TEXT_CELL, spare, end)
+  spare = end
+  return true
+}

@@ -1,0 +1,33 @@
+// A format can offer two faster ways to read it, for a reader that wants only some fields.
+// An offer belongs to a `read` function, so a format that wraps another and replaces its `read` has none.
+
+import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
+import type { TableHeader } from '../csv/table-header.js'
+
+export type Reader<R = unknown> = (source: SplitSource) => AsyncIterable<Batch<R>>
+
+/** A table's batch says how its file names its columns, and writes their numbers and dates. */
+export type QueryBatch = Batch<unknown> & { readonly header?: TableHeader }
+
+/** The names that lead to a member of a record, as in `['user', 'id']`. */
+export type MemberPath = readonly string[]
+
+/** Both accept and reject exactly the records that `read` does. Any batch may still have whole records. */
+export interface ColumnOffer {
+  /** For a query: ColumnBatches with these fields, by the names that a query may use. */
+  columns(names: readonly string[]): Reader
+  /** For a job: records that have at least these members. */
+  partial?(paths: readonly MemberPath[]): Reader
+}
+
+const offers = new WeakMap<object, ColumnOffer>()
+
+/** Returns `read`. */
+export function offerColumns<R>(read: Reader<R>, offer: ColumnOffer): Reader<R> {
+  offers.set(read, offer)
+  return read
+}
+
+export function offerOf(format: InputFormat): ColumnOffer | undefined {
+  return offers.get(format.read)
+}

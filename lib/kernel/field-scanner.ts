@@ -1,0 +1,151 @@
+// The memory in which a thread scans lines into cells. It holds one batch at a time.
+//
+//   | program | bounds | declined | lines | unescaped text | operand | output | rows | offsets | parts |
+
+import { CELL_BYTES, MAX_CELL_LENGTH } from './constants.js'
+import { Kernel, Layout } from './instance.js'
+import { type LineSyntax, programOf, SYNTAX_CODES } from './line-syntax.js'
+import type { Lines } from './scan.js'
+
+const LF = 0x0a
+const PROGRAM_BYTES = 256 << 10
+const LINES_BYTES = 160 << 10
+const MAX_ROWS = 4 << 10
+const MAX_CELLS = 32 << 10
+/** Every byte could be a separator. */
+const MAX_PARTS = LINES_BYTES + MAX_ROWS
+const PARTS_BYTES = 2 * MAX_PARTS * CELL_BYTES
+
+const layout = new Layout()
+const PROGRAM_AT = layout.region(PROGRAM_BYTES)
+const BOUNDS_AT = layout.region(8 * MAX_ROWS)
+const DECLINED_AT = layout.region(4 * MAX_ROWS)
+const LINES_AT = layout.region(LINES_BYTES)
+const SPARE_AT = layout.region(LINES_BYTES)
+const OPERAND_AT = layout.region(MAX_CELL_LENGTH)
+const OUTPUT_AT = layout.region(MAX_PARTS)
+const ROWS_AT = layout.region(MAX_CELLS * CELL_BYTES)
+const OFFSETS_AT = layout.region(4 * (MAX_PARTS + 1))
+const PARTS_AT = layout.region(PARTS_BYTES)
+
+/** Where the cells of one column lie. Only this folder reads it. */
+export interface CellRange {
+  readonly firstAt: number
+  readonly count: number
+  readonly stride: number
+}
+
+/** A syntax, ready for the kernel. */
+export class ScanProgram {
+  readonly bytes: Buffer
+  readonly code: number
+
+  /** `columns` counts the line's own too. */
+  constructor(
+    syntax: LineSyntax,
+    readonly columns: number,
+  ) {
+    this.bytes = programOf(syntax, PROGRAM_AT)
+    this.code = SYNTAX_CODES[syntax.kind]
+  }
+
+  get fits(): boolean {
+    return this.bytes.length <= PROGRAM_BYTES && this.columns <= MAX_CELLS
+  }
+
+  /** Where the lines end that can be scanned together with `first`. */
+  sliceEnd({ bounds, count }: Lines, first: number): number {
+    let end = Math.min(count, first + MAX_ROWS, first + Math.floor(MAX_CELLS / this.columns))
+    while (end > first + 1 && bounds[2 * end - 1] - bounds[2 * first] > LINES_BYTES) end--
+    return end
+  }
+}
+
+let scanner: FieldScanner | undefined
+
+/** The thread's scanner. The first call makes it. */
+export function fieldScanner(): FieldScanner {
+  scanner ??= new FieldScanner()
+  return scanner
+}
+
+export class FieldScanner {
+  readonly kernel = new Kernel(layout.end)
+  readonly words = new Int32Array(this.kernel.bytes.buffer)
+  readonly floats = new Float64Array(this.kernel.bytes.buffer)
+  /** Counts the scans, so that a batch can tell whether its cells are still there. */
+  generation = 0
+  private program?: ScanProgram
+  private partsEnd = PARTS_AT
+
+  /** Scans a slice of lines. Returns the cells of each column, and the lines that were declined. */
+  scan(program: ScanProgram, { bytes, bounds, count }: Lines & { bytes: Buffer }) {
+    const { kernel, words } = this
+    const { code, columns } = program
+    const stride = columns * CELL_BYTES
+    if (program !== this.program) kernel.bytes.set(program.bytes, PROGRAM_AT)
+    this.program = program
+    this.generation++
+    this.partsEnd = PARTS_AT
+
+    // A line that does not fit is too long for a cell, and is declined unread.
+    const start = bounds[0]
+    const length = bytes.copy(
+      kernel.bytes,
+      LINES_AT,
+      start,
+      Math.min(bounds[2 * count - 1], start + LINES_BYTES),
+    )
+    kernel.bytes[LINES_AT + length] = LF
+    words.set(bounds.subarray(0, 2 * count), BOUNDS_AT / 4)
+    const declined = kernel.exports.scanFields(
+      code,
+      PROGRAM_AT,
+      LINES_AT - start,
+      BOUNDS_AT,
+      count,
+      ROWS_AT,
+      columns,
+      SPARE_AT,
+      DECLINED_AT,
+    )
+    const ranges: CellRange[] = []
+    for (let at = ROWS_AT; at < ROWS_AT + stride; at += CELL_BYTES)
+      ranges.push({ firstAt: at, count, stride })
+    return { ranges, declined: words.slice(DECLINED_AT / 4, DECLINED_AT / 4 + declined) }
+  }
+
+  readForms({ firstAt, count, stride }: CellRange, decimalMark: string, hasGroups: boolean): void {
+    this.kernel.exports.readForms(firstAt, count, stride, decimalMark.charCodeAt(0) || 0, Number(hasGroups))
+  }
+
+  /** `other` has from 1 to MAX_CELL_LENGTH bytes, as has `separator` below. */
+  test({ firstAt, count, stride }: CellRange, test: number, other: Uint8Array): Uint8Array {
+    const { bytes, exports } = this.kernel
+    bytes.set(other, OPERAND_AT)
+    exports.testTexts(firstAt, count, stride, test, OPERAND_AT, other.length, OUTPUT_AT)
+    return new Uint8Array(bytes.subarray(OUTPUT_AT, OUTPUT_AT + count))
+  }
+
+  /** Undefined if earlier splits of this batch have left too little room. */
+  split({ firstAt, count, stride }: CellRange, separator: Uint8Array) {
+    const { bytes, exports } = this.kernel
+    const partsAt = this.partsEnd
+    if (partsAt + MAX_PARTS * CELL_BYTES > PARTS_AT + PARTS_BYTES) return undefined
+    bytes.set(separator, OPERAND_AT)
+    exports.splitTexts(firstAt, count, stride, OPERAND_AT, separator.length, partsAt, OFFSETS_AT)
+    const firsts = this.offsets(count)
+    this.partsEnd += firsts[count] * CELL_BYTES
+    return { firsts, range: { firstAt: partsAt, count: firsts[count], stride: CELL_BYTES } }
+  }
+
+  pack({ firstAt, count, stride }: CellRange): { text: string; offsets: Int32Array } {
+    const { bytes, exports } = this.kernel
+    const length = exports.packTexts(firstAt, count, stride, OUTPUT_AT, OFFSETS_AT)
+    return { text: bytes.toString('latin1', OUTPUT_AT, OUTPUT_AT + length), offsets: this.offsets(count) }
+  }
+
+  private offsets(count: number): Int32Array {
+    return this.words.slice(OFFSETS_AT / 4, OFFSETS_AT / 4 + count + 1)
+  }
+}

@@ -1,0 +1,108 @@
+// How the lines of a format are laid out, as data, and as the program that the kernel scans them by.
+// Columns count from 1. Column 0 is the line itself, and stands for a field that is not wanted.
+
+import { JSON_SYNTAX, LOGFMT_SYNTAX, PLAIN_SYNTAX, TABLE_SYNTAX, TEMPLATE_SYNTAX } from './constants.js'
+
+/** A key whose value goes to `column`, within the object in column `parent`. */
+export interface WantedKey {
+  readonly parent: number
+  readonly name: string
+  readonly column: number
+}
+
+/** A value in a template, and the fixed text around it. The numbers are those of constants.ts. */
+export interface TemplateItem {
+  readonly before: string
+  readonly kind: number
+  /** The ASCII character at which the value ends. */
+  readonly stop: string
+  readonly ending: number
+  /** For ENDS_AT_CLOSER: what must follow the value. */
+  readonly closer: string
+  readonly isList: boolean
+  readonly isOptional: boolean
+  /** One for each part of the value. */
+  readonly columns: readonly number[]
+}
+
+export type LineSyntax =
+  | { readonly kind: 'plain'; readonly timeColumn: number }
+  | { readonly kind: 'json' | 'logfmt'; readonly keys: readonly WantedKey[] }
+  | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
+  | {
+      readonly kind: 'table'
+      readonly separator: string
+      readonly quotes: boolean
+      readonly padded: boolean
+      /** One for each field of a row. */
+      readonly columns: readonly number[]
+      /** How many fields a row may have, if the others are empty. */
+      readonly maxWidth: number
+      /** A row that begins with this is declined, since it may repeat the header. */
+      readonly firstName: string
+    }
+
+export const SYNTAX_CODES = {
+  plain: PLAIN_SYNTAX,
+  json: JSON_SYNTAX,
+  logfmt: LOGFMT_SYNTAX,
+  table: TABLE_SYNTAX,
+  template: TEMPLATE_SYNTAX,
+}
+
+const WORD_BYTES = 4
+const MAX_ITEM_PARTS = 4
+
+/** A text takes two words: the address of its bytes, and their length. */
+type Operand = number | boolean | string
+
+/** The program of a syntax, for the address `at`. Its texts follow its words. */
+export function programOf(syntax: LineSyntax, at: number): Buffer {
+  const operands = operandsOf(syntax, at)
+  const texts: Buffer[] = []
+  let textAt = at + WORD_BYTES * (operands.length + operands.filter((one) => typeof one === 'string').length)
+  const words = operands.flatMap((operand) => {
+    if (typeof operand !== 'string') return Number(operand)
+    const { length } = texts[texts.push(Buffer.from(operand)) - 1]
+    textAt += length
+    return [textAt - length, length]
+  })
+  return Buffer.concat([new Uint8Array(Uint32Array.from(words).buffer), ...texts])
+}
+
+function operandsOf(syntax: LineSyntax, at: number): Operand[] {
+  switch (syntax.kind) {
+    case 'plain':
+      return [syntax.timeColumn]
+    case 'table': {
+      const { separator, quotes, padded, columns, maxWidth, firstName } = syntax
+      return [separator.charCodeAt(0), quotes, padded, columns.length, maxWidth, firstName, ...columns]
+    }
+    case 'template':
+      return [syntax.escaping, syntax.items.length, ...syntax.items.flatMap(itemOperands)]
+    default:
+      return keyOperands(syntax.keys, at)
+  }
+}
+
+function itemOperands({ before, closer, kind, stop, ending, isList, isOptional, columns }: TemplateItem) {
+  const parts = Array.from({ length: MAX_ITEM_PARTS }, (_, part) => columns[part] ?? 0)
+  return [before, closer, kind, stop.charCodeAt(0), ending, isList, isOptional, ...parts]
+}
+
+/** A list for each parent, the line's first. kernel/fields/keys.ts has their layout. */
+function keyOperands(keys: readonly WantedKey[], at: number): Operand[] {
+  const lists = new Map<number, WantedKey[]>([[0, []]])
+  for (const key of keys) lists.set(key.parent, [...(lists.get(key.parent) ?? []), key])
+  const addresses = new Map<number, number>()
+  let next = at
+  for (const [parent, { length }] of lists) {
+    addresses.set(parent, next)
+    next += WORD_BYTES * (2 + 4 * length)
+  }
+  return [...lists.values()].flatMap((list) => [
+    list.reduce((lengths, { name }) => lengths | (1 << Buffer.byteLength(name)), 0),
+    list.length,
+    ...list.flatMap(({ name, column }) => [name, column, addresses.get(column) ?? 0]),
+  ])
+}
