@@ -1,11 +1,10 @@
-import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { accessLog, accessLogFields, accessLogParser } from '../../dist/lib/formats/access-log/access-log.js'
-import { fastPath } from '../../dist/lib/formats/access-log/fast-path.js'
-import { logLayoutOf } from '../../dist/lib/formats/access-log/layout.js'
-import { plainPath } from '../../dist/lib/formats/access-log/plain-path.js'
-import { zoneNamed } from '../../dist/lib/formats/time/calendar.js'
-import { edited, logFile, outcome, readLog } from './log-support.js'
+import { offerOf } from '../../dist/lib/formats/columns/offers.js'
+import { parseLines } from '../../dist/lib/input/read-lines.js'
+import { attempt, recordsIn } from './in-memory.js'
+import { logFile, outcome, readLog } from './log-support.js'
+import { choicesOf, expectSameReading, expectScansAgree, slowLines, withDamaged } from './scan-support.js'
 
 const TIME = '10/Oct/2000:13:55:36 -0700'
 const COMMON = `10.0.0.1 - frank [${TIME}] "GET /a.gif?x=1 HTTP/1.0" 200 2326`
@@ -192,43 +191,49 @@ describe("a server's own format", () => {
   })
 })
 
-describe('the fast path', () => {
-  const utc = zoneNamed()
-
-  test('reads ordinary lines by itself', () => {
-    const parse = fastPath(logLayoutOf('combined'), new Set(accessLogFields()), () => 'plain')
-    expect([COMBINED, COMBINED.replace('Oct', 'OCT')].map(parse)).toEqual([combined, 'plain'])
+describe("the kernel's scan", () => {
+  test('reads ordinary lines by itself', async () => {
+    const odd = COMBINED.replace('Oct', 'OCT')
+    const ordinary = [
+      COMBINED,
+      COMMON,
+      `${COMBINED} "10.0.0.9" rt=0.5`,
+      ...[
+        ['[en]', String.raw`\"é\" \x22 \\`],
+        ['a.gif', 'café'],
+        ['HTTP/1.0', 'HTTP/2'],
+        ['10.0.0.1', '2001:db8::1'],
+        ['200 2326', '304 -'],
+        ['10/Oct', '29/Feb'],
+        [TIME, '2000-10-10T22:55:36.5+02:00'],
+      ].map(([from, to]) => COMBINED.replace(from, to)),
+    ]
+    expect(await slowLines(accessLog(), accessLogFields(), [...ordinary, odd].join('\n'))).toEqual([odd])
+    expect(await recordsIn(accessLog(), `${COMBINED}\n${odd}`)).toStrictEqual([combined, combined])
   })
 
-  const pieces = ['', ...' "\\-?/,:|\t[]0139.xé', ', ', ' : ', '" ', ' "', '\\"', ' - ', 'Feb', '\u2028']
-  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(3), fc.constantFrom(...pieces)), { maxLength: 3 })
+  const pieces = [
+    ...' "\\-?/,:;|\t[]0139.+xZé\u2028\0',
+    ...[', ', ' : ', '" ', ' "', '" "', '\\"', '\\\\', '\\x2d', '\\x3F', '\\u002d', ' - ', '- ', ' [', 'Feb'],
+    ...[' HTTP/1.1', ' UTC', ' +01', ':80 ', '999999999999'],
+  ]
+
+  async function expectAgreement(text, lines) {
+    const format = accessLog(text)
+    const plain = (source) => parseLines(source, accessLogParser(text))
+    const content = withDamaged(lines, pieces).join('\n')
+    expectSameReading(await attempt(format, content), await attempt({ ...format, read: plain }, content))
+    if (offerOf(format)) await expectScansAgree(format, content, choicesOf(accessLogFields(text)), { plain })
+  }
 
   test.each([
     ['combined', COMBINED],
     ['combined', COMMON],
+    ['combined', `example.com:443 ${COMBINED}`],
     ['common', COMBINED],
     ['$a $b', 'a b'],
     ...CUSTOM,
-  ])('agrees with the plain path on damaged lines of %s', (format, line) => {
-    const layout = logLayoutOf(format)
-    const all = accessLogFields(format)
-    const plain = plainPath(layout, new Set(all), utc)
-    const parsers = [all, [], ...all.map((field) => [field])].map((fields) => ({
-      fields,
-      parse: accessLogParser(format, { fields }),
-    }))
-    for (const some of fc.sample(edits, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 200) })) {
-      const text = edited(line, some)
-      const { record, refused } = outcome(plain, text)
-      for (const { fields, parse } of parsers) {
-        const picked = record && Object.fromEntries(fields.map((field) => [field, record[field]]))
-        const [found, expected] = [outcome(parse, text), { record: picked, refused }].map((one) =>
-          JSON.stringify(one),
-        )
-        if (found !== expected) expect(found, text).toBe(expected)
-      }
-    }
-  })
+  ])('agrees with the plain path on damaged lines of %s', (format, line) => expectAgreement(format, [line]))
 
   test.each([' ', '"', '\\', ' [', '" ', '\\"', '1', ', ', 'A ', '\\xff'])(
     'ends on a long run of %j',

@@ -1,19 +1,18 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { accessLog } from '../../dist/lib/formats/access-log/access-log.js'
 import { MONTHS, zoneNamed } from '../../dist/lib/formats/time/calendar.js'
-import {
-  ORDINARY_CLF,
-  ORDINARY_ISO,
-  ordinaryClfMs,
-  ordinaryIsoMs,
-} from '../../dist/lib/formats/time/ordinary.js'
+import { ORDINARY_ISO, ordinaryIsoMs } from '../../dist/lib/formats/time/ordinary.js'
 import { timestampMs } from '../../dist/lib/formats/time/parse.js'
+import { readColumns } from './scan-support.js'
 
 const utc = zoneNamed()
 const two = (number) => String(number).padStart(2, '0')
 
-test('both paths agree with Date on days that exist, and refuse the others', () => {
-  const ordinary = [ORDINARY_ISO, ORDINARY_CLF].map((pattern) => new RegExp(`^${pattern}$`))
+test('every path agrees with Date on days that exist, and refuses the others', async () => {
+  const ordinary = new RegExp(`^${ORDINARY_ISO}$`)
+  const lines = []
+  const scanned = []
   const days = fc.tuple(fc.integer({ min: 1000, max: 2999 }), fc.nat(11), fc.nat(32), fc.nat(86_399))
   const offsets = fc.constantFrom('+00:00', '-03:30', '+14:00')
   for (const [[year, month, day, second], offset] of fc.sample(fc.tuple(days, offsets), {
@@ -27,9 +26,13 @@ test('both paths agree with Date on days that exist, and refuse the others', () 
     const isOrdinary = exists && !(month === 1 && day === 29)
     const expected = exists ? Date.parse(iso) : Number.NaN
     expect([timestampMs(iso, utc), timestampMs(clf, utc)]).toEqual([expected, expected])
-    expect([ordinary[0].test(iso), ordinary[1].test(clf)]).toEqual([isOrdinary, isOrdinary])
-    if (isOrdinary) expect([ordinaryIsoMs(iso), ordinaryClfMs(clf)]).toEqual([expected, expected])
+    expect(ordinary.test(iso)).toBe(isOrdinary)
+    if (isOrdinary) expect(ordinaryIsoMs(iso)).toBe(expected)
+    lines.push(`[${iso}]`, `[${clf}]`)
+    if (exists) scanned.push(...Array(2).fill({ cells: [new Date(expected)] }))
   }
+  const { records } = await readColumns(accessLog('[$time_local]'), ['time'], lines.join('\n'))
+  expect(records).toEqual(scanned)
 })
 
 test.each([
