@@ -95,6 +95,7 @@ export class Execution {
       RUNNERS[settings.runner](),
     ])
     const plan = await planInSlices(pool, files, fitted)
+    if (!this.tracker.query) this.tracker.inputFields = plan.inputFields
 
     await this.committer?.begin()
     if (settings.rejects) this.rejects = new RejectsFile(settings.rejects)

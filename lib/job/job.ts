@@ -117,6 +117,7 @@ export class Job extends EventEmitter<JobEvents> {
       heaviestKeys: tracker.heaviestKeys,
       rejections: tracker.rejections,
       files: tracker.files,
+      inputFields: tracker.inputFields,
       attempts: tracker.attempts,
       query: tracker.query,
       steps: tracker.steps,

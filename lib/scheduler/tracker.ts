@@ -8,6 +8,7 @@ import {
   type AttemptStatus,
   type FileStatus,
   type HeavyKey,
+  type InputFields,
   type MemoryStatus,
   type Progress,
   type StepStatus,
@@ -59,6 +60,7 @@ export class Tracker {
   trackingUrl?: string
   /** Set by a runner whose cluster gives the job an id of its own. */
   id?: string
+  inputFields: readonly InputFields[] = []
   readonly attempts: AttemptStatus[] = []
   readonly steps = [newStep()]
   readonly timings = noTimings()

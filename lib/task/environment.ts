@@ -12,13 +12,16 @@ import type { Deliver } from '../output/part-writer.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
 import type { ReadLog } from '../watch/read-log.js'
 import type { TaskBuffer } from './buffer.js'
+import { inferFields } from './inferred-fields.js'
 import { jobError } from './job-error.js'
 import type { TaskSettings } from './spec.js'
+import type { InputFields } from './status.js'
 import { type Step, stepsOf } from './step.js'
 import type { WorkerState } from './worker-state.js'
 
 interface LoadedJob {
   readonly steps: readonly Step[]
+  readonly inputFields: readonly InputFields[]
   /** Every step's own codecs. */
   readonly codecs: readonly Codec[]
   readonly spillCodec?: BlockCodec
@@ -53,9 +56,17 @@ export async function loadJob(bundle: string, settings: TaskSettings): Promise<L
   const module = await import(pathToFileURL(bundle).href).catch((error) => {
     throw error instanceof UsageError ? error : jobError(error, 'While loading the job')
   })
-  const steps = stepsOf(module.default)
+  const [first, ...later] = stepsOf(module.default)
+  const { step, inputFields } = await inferFields(first)
+  const steps = [step, ...later]
   const codecs = [...new Set(steps.flatMap((step) => step.codecs))]
-  return { steps, codecs, readLog, spillCodec: await spillCodecNamed(settings.spillCodec, codecs) }
+  return {
+    steps,
+    inputFields,
+    codecs,
+    readLog,
+    spillCodec: await spillCodecNamed(settings.spillCodec, codecs),
+  }
 }
 
 /** The block functions that `--spill-codec` names. */

@@ -8,6 +8,7 @@ import type { InputFile } from '../input/split.js'
 import { compressorNamed } from '../output/part-files.js'
 import type { TaskEnvironment } from './environment.js'
 import type { MapWork } from './spec.js'
+import type { InputFields } from './status.js'
 import { assertCanSkipShuffle, type Step } from './step.js'
 
 export interface PlanRequest {
@@ -44,6 +45,7 @@ export interface PlannedMap extends MapWork {
 export interface JobPlan {
   readonly steps: readonly StepShape[]
   readonly maps: readonly PlannedMap[]
+  readonly inputFields: readonly InputFields[]
   /** Whether a format plans its own tasks, and so must see all its files together. */
   readonly hasOwnPlanner: boolean
   /** If so, `maps` only lists whole files, in batches. They are split once it is known what `--state` holds. */
@@ -52,7 +54,7 @@ export interface JobPlan {
 
 /** Checks a loaded job against its settings, and plans it. */
 export async function planJob(environment: TaskEnvironment, request: PlanRequest): Promise<JobPlan> {
-  const { steps, codecs, settings } = environment
+  const { steps, inputFields, codecs, settings } = environment
   if (settings.compress !== undefined) compressorNamed(settings.compress, codecs)
   const shapes = steps.map((step, index) =>
     shapeOf(step, steps.length > 1 ? `Step ${index + 1}` : 'The job', request),
@@ -73,7 +75,7 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
     for (const task of tasks) maps.push({ ...task, input })
   }
   if (maps.length > request.maxMaps && !keepsState) throw tooManyMaps(maps.length, request.maxMaps)
-  return { steps: shapes, maps, hasOwnPlanner, keepsState }
+  return { steps: shapes, maps, inputFields, hasOwnPlanner, keepsState }
 }
 
 function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {

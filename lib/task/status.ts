@@ -84,6 +84,17 @@ export interface FileStatus extends FileAccount {
   readonly size?: number
 }
 
+/** How much of each record is built for the `map` of an input whose format can leave fields out. */
+export interface InputFields {
+  /** Its name, if the job has `inputs`. */
+  readonly input?: string
+  readonly format: string
+  /** The fields that `map` reads, as in `['user', 'id']`. Absent if records are built whole. */
+  readonly fields?: readonly (readonly string[])[]
+  /** Set if they are. */
+  readonly whyWhole?: string
+}
+
 /** The resident memory of a job's processes. */
 export interface MemoryStatus {
   readonly limitBytes: number
@@ -117,6 +128,8 @@ export interface JobStatus {
   readonly attempts: readonly AttemptStatus[]
   /** In input order. */
   readonly files: readonly FileStatus[]
+  /** Empty until the job is planned, and for a query. */
+  readonly inputFields: readonly InputFields[]
   /** Those that have begun. */
   readonly steps: readonly StepStatus[]
   /** The keys with the most values at the reducers. A combiner leaves none heavy. */

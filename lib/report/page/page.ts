@@ -3,7 +3,7 @@
 
 import { createHash } from 'node:crypto'
 import { formatBytes, formatCount, plural, printable } from '../../base/text.js'
-import type { JobStatus } from '../../task/status.js'
+import type { InputFields, JobStatus } from '../../task/status.js'
 import { diagnose } from '../diagnosis.js'
 import {
   formatDuration,
@@ -53,15 +53,20 @@ const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20" ar
 const withFlags = (text: string) =>
   text.split(/((?<= )--[a-z][a-z-]*)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))
 
+function fieldsLine({ input, fields, whyWhole }: InputFields): Markup {
+  const built = fields ? fields.map((path) => path.join('.')).join(', ') || 'none' : 'all'
+  return html`<br>Fields built${input !== undefined && ` for ${input}`}: <b>${built}</b>${whyWhole && `, because ${whyWhole}`}`
+}
+
 /** Where the records come from, and where they go. */
-function routeOf({ settings: { input, output }, query }: JobStatus): Markup {
+function routeOf({ settings: { input, output }, query, inputFields }: JobStatus): Markup {
   const inputs = Object.values(input).flat()
   const named = inputs
     .slice(0, INPUTS_NAMED)
     .map((path) => (path === '-' ? 'standard input' : shortPath(path)))
   const others = inputs.length > INPUTS_NAMED && ` and ${plural(inputs.length - INPUTS_NAMED, 'more input')}`
   const to = output ? shortPath(output) : query ? 'standard output' : 'a stream'
-  return html`<p id="route">Input: <b>${named.join(', ')}</b>${others}<br>Output: <b>${to}</b></p>`
+  return html`<p id="route">Input: <b>${named.join(', ')}</b>${others}${inputFields.map(fieldsLine)}<br>Output: <b>${to}</b></p>`
 }
 
 function heading(status: JobStatus, life: Lifetime): Markup {
