@@ -79,17 +79,6 @@ export function riffleRun(
 /** The workload's job, with the benchmark's settings. */
 export const riffle = riffleRun('riffle', 'Riffle')
 
-/** The `logs` program as a one-line query. */
-export const riffleQuery: Entrant = {
-  id: 'query',
-  label: 'Riffle query',
-  output: 'stdout',
-  command(run) {
-    const query = ['--format', 'combined', '--by', 'path', '--agg', 'sum(bytes)']
-    return [...RIFFLE, 'query', run.input, ...query, ...riffleOptions(run)]
-  },
-}
-
 /** The `sort` program as `riffle sort`, which never decodes a line. */
 export const riffleSort: Entrant = {
   id: 'sort-command',

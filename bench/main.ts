@@ -7,6 +7,7 @@ import { canPin } from './measure.js'
 import { parseOptions, refuse } from './options.js'
 import { cachePath, makeWorkFolder } from './paths.js'
 import { findPeers, type Peer } from './peers.js'
+import { checkRandomQueries, RANDOM_QUERIES } from './query/random-check.js'
 import { runRace } from './race.js'
 import { toChart } from './report/chart.js'
 import { toMarkdown } from './report/markdown.js'
@@ -49,7 +50,10 @@ async function runSuites(): Promise<Results> {
   const plan = options.suites.flatMap((suite) =>
     planSuite(suite, options, peers).map((race) => ({ suite, race })),
   )
-  if (plan.length === 0) refuse('none of those --suites has any of those --workloads.')
+  const checksQueries = options.suites.includes('query') && options.workloads.includes(RANDOM_QUERIES)
+  if (plan.length === 0 && !checksQueries) refuse('none of those --suites has any of those --workloads.')
+  if (plan.length === 0 && peers.duckdb.missing)
+    refuse(`${RANDOM_QUERIES} needs DuckDB: ${peers.duckdb.missing}.`)
 
   const results = emptyResults(Object.values(peers))
   const { runs, slowRuns } = options
@@ -60,6 +64,7 @@ async function runSuites(): Promise<Results> {
     // Saved after every race, so that a run cut short keeps what it measured.
     save(results)
   }
+  if (checksQueries && !peers.duckdb.missing) results.randomQueries = await checkRandomQueries(options.scale)
   return results
 }
 

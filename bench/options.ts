@@ -4,12 +4,17 @@ import { availableParallelism } from 'node:os'
 import { InvalidArgumentError } from 'commander'
 import { count, listOf, npmScript, oneOf, valid } from './arguments.js'
 import { PEER_IDS } from './peers.js'
+import { QUESTIONS } from './query/questions.js'
+import { RANDOM_QUERIES } from './query/random-check.js'
 import { areComparable, type BenchSettings, type Results } from './results.js'
 import { SUITE_TITLES, type SuiteName, type SuiteOptions } from './suites.js'
 import { REFERENCE_WORKLOADS, SHAPE_WORKLOADS } from './workloads.js'
 
 const SUITES = Object.keys(SUITE_TITLES).filter((suite) => suite !== 'job')
-const WORKLOADS = Object.keys({ ...REFERENCE_WORKLOADS, ...SHAPE_WORKLOADS })
+const WORKLOADS = [
+  ...Object.keys({ ...REFERENCE_WORKLOADS, ...SHAPE_WORKLOADS, ...QUESTIONS }),
+  RANDOM_QUERIES,
+]
 const SIZE = /^\d+[kmg]$/i
 
 const EXAMPLES = `Examples:

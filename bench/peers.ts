@@ -38,6 +38,11 @@ function peerArgs(run: RunSetup, program: string = run.program ?? ''): Argv {
   return [program, run.input, run.output, run.scratch, run.workers, run.memoryBytes]
 }
 
+/** DuckDB's command for the run's program, or else for some SQL. */
+export function duckdbCommand(run: RunSetup, sql?: string): Argv {
+  return [process.execPath, compiledFile('peers/duckdb.js'), ...peerArgs(run, sql)]
+}
+
 /** What `pattern` captures in a command's description of itself, or undefined if there is no such command. */
 function versionOf([command, ...args]: string[], pattern: RegExp): string | undefined {
   const { stdout, stderr } = spawnSync(command, args, { encoding: 'utf8' })
@@ -76,7 +81,7 @@ const DEFINITIONS = {
       const manifest = cachePath('peers', 'duckdb', 'node_modules', '@duckdb', 'node-api', 'package.json')
       return existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).version : undefined
     },
-    command: (run) => [process.execPath, compiledFile('peers/duckdb.js'), ...peerArgs(run)],
+    command: duckdbCommand,
   },
   gnu: {
     label: 'GNU tools',

@@ -10,6 +10,13 @@ export interface Results {
   settings: BenchSettings
   /** The races of each suite that was run, by its name. */
   suites: Record<string, RaceResult[]>
+  randomQueries?: RandomCheck
+}
+
+/** How many random queries were compared with DuckDB, and each difference, in words. */
+export interface RandomCheck {
+  count: number
+  problems: string[]
 }
 
 export interface BenchSettings {
@@ -69,7 +76,8 @@ export function findEntry(race: RaceResult | undefined, id: string): EntrantResu
 export const allRaces = (results: Results) => Object.values(results.suites).flat()
 
 /** Every reason not to trust a run. */
-export const problemsOf = (results: Results) => allRaces(results).flatMap((race) => race.problems)
+export const problemsOf = (results: Results) =>
+  [...allRaces(results), results.randomQueries].flatMap((part) => part?.problems ?? [])
 
 /** Whether two runs had the same input sizes and limits, so that their times can be compared. */
 export function areComparable(a: BenchSettings, b: BenchSettings): boolean {
@@ -83,5 +91,6 @@ export function mergeRuns(runs: Results[]): Results {
     const byName = new Map([...(suites[suite] ?? []), ...races].map((race) => [race.name, race]))
     suites[suite] = [...byName.values()]
   }
-  return { ...runs[runs.length - 1], suites }
+  const randomQueries = runs.findLast((run) => run.randomQueries)?.randomQueries
+  return { ...runs[runs.length - 1], suites, randomQueries }
 }

@@ -1,8 +1,10 @@
 // A suite is a list of races that answers one question and can be run by itself.
 import { basename } from 'node:path'
 import type { DatasetSpec } from './data/datasets.js'
-import { type Entrant, floor, idleNode, riffle, riffleQuery, riffleRun, riffleSort } from './entrants.js'
+import { type Entrant, floor, idleNode, riffle, riffleRun, riffleSort } from './entrants.js'
 import type { PeerId, Peers } from './peers.js'
+import { QUESTIONS } from './query/questions.js'
+import { raceOf } from './query/races.js'
 import type { Race } from './race.js'
 import { REFERENCE_WORKLOADS, SHAPE_WORKLOADS, scaled, type Workload } from './workloads.js'
 
@@ -10,7 +12,7 @@ import { REFERENCE_WORKLOADS, SHAPE_WORKLOADS, scaled, type Workload } from './w
 export const SUITE_TITLES = {
   reference: 'Reference workloads',
   shapes: 'Other shapes of data',
-  query: 'Bytes per path as a query',
+  query: 'Queries against DuckDB',
   scaling: 'Scaling',
   startup: 'Start-up',
   job: 'Your job',
@@ -50,7 +52,7 @@ export function planSuite(suite: SuiteName, options: SuiteOptions, peers: Peers)
     return { name, program, data: scaled(data, scale), entrants, oracle }
   }
 
-  const chosenWorkloads = (workloads: Record<string, Workload>) =>
+  const chosenWorkloads = <T>(workloads: Record<string, T>) =>
     Object.entries(workloads).filter(([name]) => options.workloads.includes(name))
 
   const chosenPeers = (ids: PeerId[], { program }: Workload) =>
@@ -69,12 +71,10 @@ export function planSuite(suite: SuiteName, options: SuiteOptions, peers: Peers)
       return againstPeers(REFERENCE_WORKLOADS, ['duckdb', 'gnu', 'hadoop', 'spark', 'node'])
     case 'shapes':
       return againstPeers(SHAPE_WORKLOADS, ['duckdb', 'gnu', 'node'])
-    case 'query': {
-      const { logs } = REFERENCE_WORKLOADS
-      return [race('logs', logs, [riffleQuery, riffle, ...chosenPeers(['duckdb', 'gnu', 'miller'], logs)])]
-    }
+    case 'query':
+      return chosenWorkloads(QUESTIONS).map(([name, question]) => raceOf(name, question, options, peers))
     case 'scaling':
-      return chosenWorkloads(REFERENCE_WORKLOADS).flatMap(([name, workload]) => [
+      return chosenWorkloads<Workload>(REFERENCE_WORKLOADS).flatMap(([name, workload]) => [
         race(name, workload, [riffle, ONE_WORKER, ...(workload.data.gzip ? [ONE_FILE] : [])]),
         race(tenthOf(name), workload, [riffle], options.scale / 10),
       ])

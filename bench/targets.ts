@@ -1,5 +1,6 @@
 // Riffle's speed targets, judged from the medians of a run. A figure is NaN when something it needs was
 // not run, failed, or came from a race whose outputs differed; its target is then "not measured".
+import type { QuestionName } from './query/questions.js'
 import { formatMebibytes, formatRatio } from './report/text.js'
 import { findEntry, findRace, type Metric, type Results, statsOf } from './results.js'
 import { type SuiteName, tenthOf } from './suites.js'
@@ -7,6 +8,25 @@ import { REFERENCE_WORKLOADS } from './workloads.js'
 
 const WORKLOADS = Object.keys(REFERENCE_WORKLOADS)
 const SHAPES = ['long-prefix', 'distinct-keys', 'presorted']
+
+/** Each question in words, and the most that Riffle's time may be as a share of DuckDB's. */
+const QUERY_TARGETS: Record<QuestionName, [measure: string, most: number]> = {
+  'logs-gz': ['Query on access logs in .gz', 0.9],
+  'logs-plain': ['Query on plain access logs', 0.6],
+  'logs-top': ['Filter and top 20 of access logs', 0.7],
+  'json-sum': ['NDJSON summed by user', 0.85],
+  'json-hours': ['NDJSON by the hour', 1],
+  'json-p95': ['p95 and distinct of NDJSON', 1],
+  'json-search': ['Text search in NDJSON', 1],
+  'csv-sum': ['Exact sums of CSV', 1],
+  words: ['Word count by `--unnest`', 0.8],
+  'job-logs': ['A plain job on `accessLog()`', 1.15],
+  'job-json': ['A plain job on `ndjson()`', 1.25],
+  'small-log': ['Query on 2,000 lines', 1],
+  'json-wide': ['Wide NDJSON summed by user', 0.85],
+  'logs-custom': ['Query on a custom `log_format`', 0.6],
+  'csv-wide': ['Exact sums of wide CSV', 1],
+}
 
 interface Target {
   text: string
@@ -24,7 +44,6 @@ export interface TargetResult {
 const onRatio = (text: string, isMet: Target['isMet']): Target => ({ text, format: formatRatio, isMet })
 const speedUpOf = (least: number) => onRatio(`at least ${least}× as fast`, (ratio) => ratio >= least)
 const timeWithin = (most: number) => onRatio(`at most ${most}× the time`, (ratio) => ratio <= most)
-const FASTER = onRatio('under 1× the time', (ratio) => ratio < 1)
 
 const QUICK_START: Target = {
   text: 'at most 250 ms more',
@@ -93,8 +112,9 @@ export function judgeTargets(results: Results): TargetResult[] {
     judge('Word count against its floor', timeWithin(1.75), reference('wordcount', 'riffle', 'floor')),
     judge('Logs against its floor', timeWithin(1.2), reference('logs', 'riffle', 'floor')),
     judge('Other shapes against DuckDB', timeWithin(1), shapes),
-    judge('Query on logs against DuckDB', FASTER, query('logs', 'query', 'duckdb')),
-    judge('Query against the hand-written job', timeWithin(1), query('logs', 'query', 'riffle')),
+    ...Object.entries(QUERY_TARGETS).map(([name, [measure, most]]) =>
+      judge(`${measure} against DuckDB`, timeWithin(most), query(name, 'riffle', 'duckdb')),
+    ),
     judge(`${workers} workers against 1`, speedUpOf(1.7), parallelism),
     judge('One large .gz against 8', timeWithin(1.15), scaling('logs', 'one-file', 'riffle')),
     judge('Ten times the input: time', timeWithin(12), growth),

@@ -7,13 +7,15 @@ import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
 import { cachePath } from '../paths.js'
 import { LINE_KINDS, seededRandom } from './lines.js'
+import { QUERY_LINE_KINDS } from './query-lines.js'
 
+const KINDS = { ...LINE_KINDS, ...QUERY_LINE_KINDS }
 const FORMAT = 1
 const SEED = 20261231
 const CHUNK_CHARS = 256 * 1024
 
 export interface DatasetSpec {
-  kind: keyof typeof LINE_KINDS
+  kind: keyof typeof KINDS
   /** Before compression. */
   megabytes: number
   /** 1 by default. */
@@ -51,7 +53,7 @@ export async function ensureDataset(
 }
 
 async function writeFiles(folder: string, { kind, files = 1, gzip }: DatasetSpec, targetBytes: number) {
-  const nextLine = LINE_KINDS[kind](seededRandom(SEED))
+  const nextLine = KINDS[kind](seededRandom(SEED))
   const totals = { bytes: 0, lines: 0 }
 
   function* chunksUpTo(endBytes: number) {

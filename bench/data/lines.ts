@@ -4,7 +4,7 @@
 
 const LOWER_CASE = [...'abcdefghijklmnopqrstuvwxyz']
 const BASE_62 = [...'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz']
-const DECEMBER = Date.UTC(2026, 11, 1)
+export const DECEMBER = Date.UTC(2026, 11, 1)
 const FOUR_WEEKS_MS = 28 * 86_400_000
 
 /** Seeded random choices, from the Mulberry32 generator. */
@@ -25,14 +25,19 @@ export function seededRandom(seed: number) {
     for (let i = 0; i < length; i++) text += pick(alphabet)
     return text
   }
-  return { below, pick, zipf, word }
+  function shuffled<T>(items: readonly T[]): T[] {
+    const rest = [...items]
+    return items.map(() => rest.splice(below(rest.length), 1)[0])
+  }
+  return { below, pick, zipf, word, shuffled }
 }
 
-type Random = ReturnType<typeof seededRandom>
+export type Random = ReturnType<typeof seededRandom>
 
-const listOf = <T>(length: number, make: (index: number) => T) =>
+export const listOf = <T>(length: number, make: (index: number) => T) =>
   Array.from({ length }, (_, index) => make(index))
-const padded = (number: number, width: number, radix = 10) => number.toString(radix).padStart(width, '0')
+export const padded = (number: number, width: number, radix = 10) =>
+  number.toString(radix).padStart(width, '0')
 const codePoints = (first: number, count: number) =>
   listOf(count, (index) => String.fromCodePoint(first + index))
 
@@ -137,7 +142,7 @@ function events({ below, pick, zipf, word }: Random) {
     })
 }
 
-/** Every kind of line, by name. */
+/** Each of these kinds, by name. */
 export const LINE_KINDS = {
   text,
   worldText,

@@ -1,25 +1,10 @@
-// The programs as SQL for DuckDB. usage: node duckdb.js PROGRAM INPUT OUTPUT SCRATCH CORES MEMORY_BYTES
+// The programs as SQL for DuckDB. usage: node duckdb.js PROGRAM|SQL INPUT OUTPUT SCRATCH CORES MEMORY_BYTES
 import { mkdirSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { cachePath } from '../paths.js'
 import type { ProgramName } from '../workloads.js'
+import { connect, literal } from './duckdb-api.js'
 
-/** The part of its API that is used here. It is installed in the cache, where the compiler does not look. */
-interface DuckDb {
-  DuckDBInstance: {
-    create(
-      path: string,
-      settings: Record<string, string>,
-    ): Promise<{ connect(): Promise<{ run(sql: string): Promise<unknown> }> }>
-  }
-}
-
-const { DuckDBInstance }: DuckDb = createRequire(cachePath('peers', 'duckdb', 'package.json'))(
-  '@duckdb/node-api',
-)
 const [program, input, output, scratch, cores, memoryBytes] = process.argv.slice(2)
 
-const literal = (text: string) => `'${text.replaceAll("'", "''")}'`
 const files = literal(`${input}/*`)
 const csv = (delimiter: string, quote: string, columns: string) =>
   `read_csv(${files}, header = false, auto_detect = false, delim = '${delimiter}', quote = '${quote}',
@@ -51,14 +36,13 @@ const queries: Record<string, string> = {
     group by id order by id`,
 } satisfies Record<ProgramName, string>
 
-const database = await DuckDBInstance.create(':memory:', {
+const connection = await connect({
   threads: cores,
   memory_limit: `${memoryBytes}B`,
   temp_directory: scratch,
   preserve_insertion_order: String(program === 'sort'),
 })
-const connection = await database.connect()
 mkdirSync(output)
 await connection.run(`
-  copy (${queries[program]}) to ${literal(`${output}/part-0`)}
+  copy (${queries[program] ?? program}) to ${literal(`${output}/part-0`)}
   (format csv, delimiter '\t', header false, quote '')`)

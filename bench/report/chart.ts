@@ -32,7 +32,6 @@ const STYLE = `
 
 const BAR_KINDS: Record<string, string> = {
   riffle: 'own',
-  query: 'own',
   floor: 'floor',
   'idle-node': 'floor',
 }

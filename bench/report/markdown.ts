@@ -116,5 +116,9 @@ function notes(results: Results): string[] {
     .map((entry) => `To time ${entry.label}, ${entry.missing}.`)
   const problems = problemsOf(results).map((problem) => `- ${problem.split('\n')[0]}`)
   const check = problems.length > 0 ? ['## Problems', problems.join('\n')] : ['All outputs were equal.']
+  const { suites, versions, randomQueries } = results
+  if (randomQueries) check.unshift(`${randomQueries.count} random queries were compared with DuckDB.`)
+  if (suites.query && !versions.DuckDB)
+    check.push('Without DuckDB, the answers of the query suite were not checked.')
   return [...new Set(missing), ...check]
 }

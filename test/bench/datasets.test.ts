@@ -9,6 +9,7 @@ afterAll(() => rmSync(cache, { recursive: true }))
 vi.stubEnv('RIFFLE_BENCH_CACHE', cache)
 const { ensureDataset } = await import('../../bench/data/datasets.js')
 const { THREE_LINES } = await import('../../bench/suites.js')
+const { SMALL_LOG } = await import('../../bench/query/questions.js')
 
 const filesOf = ({ path }) => readdirSync(path).map((name) => readFileSync(join(path, name)))
 
@@ -31,4 +32,8 @@ test('a dataset is generated once', async () => {
 
 test('the start-up input has three lines', async () => {
   expect((await ensureDataset(THREE_LINES)).lines).toBe(3)
+})
+
+test("the small query's input has 2,000 lines", async () => {
+  expect((await ensureDataset(SMALL_LOG)).lines).toBe(2000)
 })

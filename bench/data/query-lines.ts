@@ -1,0 +1,156 @@
+// The kinds of line that only the query suite reads. They follow the rules of lines.ts.
+import { DECEMBER, listOf, padded, type Random } from './lines.js'
+
+const MESSAGES = [
+  'request served',
+  'cache miss',
+  'slow query on orders',
+  'no route for "/old"',
+  'délai dépassé',
+]
+
+const pagesOf = ({ below, word }: Random, count: number) =>
+  listOf(count, () => `/${word(3 + below(5))}/${word(4 + below(12))}`)
+
+/** An amount with two decimal places. */
+const price = ({ below }: Random) => `${below(500)}.${padded(below(100), 2)}`
+
+/** What a service logged of 100,000 users, in order of time. */
+function serviceEvents(random: Random) {
+  const { below, pick, zipf, word } = random
+  const users = listOf(100_000, () => ({ id: word(12), country: pick(['BR', 'DE', 'IN', 'JP', 'US']) }))
+  const pages = pagesOf(random, 5000)
+  let now = DECEMBER
+  return () => {
+    now += below(800)
+    return {
+      time: new Date(now).toISOString(),
+      level: below(50) ? 'info' : 'error',
+      user: zipf(users),
+      page: zipf(pages),
+      ms: below(5000),
+      ratio: below(1000) / 1000,
+      cached: below(2) === 1,
+      tags: below(4) ? [] : ['beta', word(2)],
+      msg: zipf(MESSAGES),
+    }
+  }
+}
+
+/** Nine keys a line, with nesting, arrays, fractions, escapes and some text that is not ASCII. */
+function serviceLog(random: Random) {
+  const nextEvent = serviceEvents(random)
+  return () => JSON.stringify(nextEvent())
+}
+
+/** The same with up to 21 keys, in another order on each line. */
+function wideServiceLog(random: Random) {
+  const { below, pick, word, shuffled } = random
+  const nextEvent = serviceEvents(random)
+  const hex = [...'0123456789abcdef']
+  const hosts = listOf(400, () => `${word(6)}-${below(90)}.internal`)
+  return () => {
+    const event = {
+      ...nextEvent(),
+      trace: word(32, hex),
+      span: word(16, hex),
+      parent: below(3) ? word(16, hex) : null,
+      host: pick(hosts),
+      pid: below(65_536),
+      version: `2.${below(20)}.${below(10)}`,
+      region: pick(['eu-west', 'us-east', 'ap-south']),
+      http: { method: pick(['GET', 'POST']), status: pick([200, 200, 404]), sizes: [below(900), below(9e4)] },
+      geo: { lat: (below(18_000) - 9000) / 100, lon: (below(36_000) - 18_000) / 100 },
+      retries: below(5) ? undefined : 1 + below(3),
+      sampled: below(10) === 0,
+      error: below(20) ? undefined : `Error: ${word(9)}\n\tat C:\\app\\${word(6)}.js`,
+    }
+    return JSON.stringify(Object.fromEntries(shuffled(Object.entries(event))))
+  }
+}
+
+/** The nginx `log_format` of `proxyLog`. */
+export const PROXY_FORMAT =
+  '$time_iso8601 $host $remote_addr $status $request_time "$http_user_agent" "$request" $body_bytes_sent ' +
+  'upstream=$upstream_addr id=$request_id'
+
+function proxyLog(random: Random) {
+  const { below, pick, zipf, word } = random
+  const hosts = listOf(30, () => `${word(6)}.example.com`)
+  const paths = pagesOf(random, 50_000)
+  const agents = listOf(
+    200,
+    () => `Mozilla/5.0 (Macintosh; Intel Mac OS X 14_${below(7)}) ${word(7)}/${below(140)}.0`,
+  )
+  const hex = [...'0123456789abcdef']
+  let now = DECEMBER
+  return () => {
+    now += below(800)
+    return [
+      `${new Date(now).toISOString().slice(0, 19)}+00:00`,
+      zipf(hosts),
+      `10.${below(256)}.${below(256)}.${below(256)}`,
+      pick([200, 200, 200, 304, 404, 502]),
+      `${below(3)}.${padded(below(1000), 3)}`,
+      `"${zipf(agents)}"`,
+      `"GET ${zipf(paths)}${below(4) ? '' : `?page=${below(50)}`} HTTP/2.0"`,
+      below(60_000),
+      `upstream=10.0.0.${below(20)}:8080`,
+      `id=${word(32, hex)}`,
+    ].join(' ')
+  }
+}
+
+/** A header, and then rows whose cells are made by `columns`. It must be kept in one file. */
+function table(columns: Record<string, (row: number) => string | number>) {
+  const cells = Object.values(columns)
+  let row = -1
+  return () => (++row === 0 ? Object.keys(columns) : cells.map((cell) => cell(row))).join(',')
+}
+
+/** A tenth of the 2,000 cities need quotes. */
+function orderColumns(random: Random) {
+  const { below, zipf, word } = random
+  const customers = listOf(200_000, () => word(10))
+  const cities = listOf(2000, (rank) => (rank % 10 ? word(8) : `"${word(6)}, ${word(2)}"`))
+  return {
+    id: (row: number) => row,
+    day: () => `2026-12-${padded(1 + below(28), 2)}`,
+    customer: () => zipf(customers),
+    city: () => zipf(cities),
+    quantity: () => 1 + below(9),
+    price: () => price(random),
+  }
+}
+
+const orders = (random: Random) => table(orderColumns(random))
+
+/** The same columns in another order, among twelve more. */
+function wideOrders(random: Random) {
+  const { below, pick, word } = random
+  const { id, day, customer, city, quantity, price: amount } = orderColumns(random)
+  const notes = ['', '', '', 'leave at the door', '"ring twice, then ""wait"""', 'côté cour']
+  return table({
+    id,
+    sku: () => `${word(3).toUpperCase()}-${below(100_000)}`,
+    price: amount,
+    tax: () => price(random),
+    currency: () => pick(['EUR', 'USD', 'JPY']),
+    customer,
+    email: () => `${word(7)}@example.com`,
+    note: () => pick(notes),
+    day,
+    channel: () => pick(['web', 'shop', 'phone']),
+    quantity,
+    weight: () => below(20_000),
+    coupon: () => (below(8) ? '' : word(6)),
+    street: () => `${1 + below(200)} ${word(8)} road`,
+    postcode: () => padded(below(100_000), 5),
+    city,
+    gift: () => pick(['true', 'false']),
+    state: () => pick(['paid', 'sent', 'returned']),
+  })
+}
+
+/** Each of these kinds, by name. */
+export const QUERY_LINE_KINDS = { serviceLog, wideServiceLog, proxyLog, orders, wideOrders }
