@@ -12,13 +12,15 @@ const LINKED = 'lib/linked'
 
 /** Each file takes all that its roots import, but for what an earlier one has. The roots stay files of their own. */
 const ROOTS = {
-  launcher: ['lib/workers/supervisor-process.js'],
+  launcher: ['lib/workers/supervisor-process.js', 'lib/workers/small-input.js'],
   base: ['lib/workers/supervisor.js'],
   task: ['lib/workers/worker.js'],
   // `--state` knows the frames of listing.js by their file.
   listing: ['lib/input/listing.js'],
-  command: ['lib/cli/run-job.js', 'lib/cli/common-options.js'],
+  command: ['lib/cli/main.js', 'lib/cli/run-job.js', 'lib/cli/common-options.js'],
   job: ['lib/job/job.js', 'lib/runners/local/local-runner.js'],
+  formats: ['lib/formats/built-in.js', 'lib/query/runtime/kit.js', 'lib/job/define.js'],
+  query: ['lib/cli/query.js', 'lib/query/recognise.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
 

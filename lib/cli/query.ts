@@ -9,7 +9,7 @@ import type { Query, QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
 import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
-import { commandLineJob, runToCompletion } from './run-job.js'
+import { commandLineJob, loadWorkers, runToCompletion } from './run-job.js'
 
 const EXAMPLES = `Examples:
   riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
@@ -27,6 +27,9 @@ Expressions are JavaScript. A record's fields are variables, r is the whole reco
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
+
+/** These load while the query is compiled. Any others wait until the input's size is known. */
+const EARLY_WORKERS = 2
 
 const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
 
@@ -107,7 +110,9 @@ async function run(input: string[], options: Options): Promise<void> {
     ...Object.fromEntries(Object.entries(options).filter(([name]) => !isOwn(name))),
     input: input.length > 0 ? input : ['-'],
   }
-  const preview = await Preview.of(settingsOf(common))
+  const settings = settingsOf(common)
+  if (!options.explain) loadWorkers(settings, EARLY_WORKERS)
+  const preview = await Preview.of(settings)
   try {
     const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
     const flags = formatFlagsIn(options)

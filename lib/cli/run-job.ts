@@ -1,21 +1,27 @@
 // Running a job from the command line.
 
 import { setFlagsFromString } from 'node:v8'
+import type { Settings } from '../base/settings.js'
 import type { Job } from '../job/job.js'
 import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
 import type { JobSource } from '../runners/bundle.js'
 import type { JobStatus } from '../task/status.js'
-import { planMemory } from '../workers/memory-plan.js'
-import { prepareWorker } from '../workers/supervisor-process.js'
+import { planMemory, workersFitting } from '../workers/memory-plan.js'
+import { prepareWorkers } from '../workers/supervisor-process.js'
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+/** Has the supervisor, if it was started early, load at most this many of a job's workers. */
+export function loadWorkers({ runner, memoryBytes, workers }: Settings, most: number): void {
+  const fitting = Math.min(workers, workersFitting(memoryBytes))
+  if (runner === 'local') prepareWorkers(planMemory(memoryBytes, fitting), Math.min(most, fitting))
+}
 
 /** A job whose output goes to stdout unless the options name a folder. */
 export async function commandLineJob(code: string | JobSource, options: JobOptions): Promise<Job> {
   // Start a worker first, so that its code loads in parallel with the submitter's.
-  const { runner, memoryBytes, workers } = settingsOf(options)
-  if (runner === 'local') prepareWorker(planMemory(memoryBytes, workers))
+  loadWorkers(settingsOf(options), 1)
   const { Job } = await import('../job/job.js')
   return new Job(code, { ...options, output: options.output ?? process.stdout, results: false })
 }

@@ -1,6 +1,7 @@
 // One job from submission to clean-up, in Hadoop's order: check the output, bundle, plan, run, commit.
 
-import { join } from 'node:path'
+import { writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { engineFile } from '../base/engine-files.js'
 import { messageOf, UsageError } from '../base/errors.js'
@@ -8,23 +9,24 @@ import { printable } from '../base/text.js'
 import type { InputFile } from '../input/split.js'
 import { Committer } from '../output/committer.js'
 import { checkReport } from '../report/report-file.js'
-import { bundleJob } from '../runners/bundle.js'
+import { queryModule } from '../runners/query-module.js'
 import { RUNNERS } from '../runners/registry.js'
 import type { SubmittedJob } from '../scheduler/submitted-job.js'
 import type { Tracker } from '../scheduler/tracker.js'
-import { Scratch } from '../scratch/scratch.js'
+import { Scratch, scratchFailure } from '../scratch/scratch.js'
 import { localDisk } from '../storage/local-disk.js'
 import { makePrivateFolder, removePrivateFolder, sweepPrivateFolders } from '../storage/private-folder.js'
 import type { TaskSettings } from '../task/spec.js'
 import { planMemory, workersFitting } from '../workers/memory-plan.js'
+import { hostInOwnThread } from '../workers/own-thread.js'
 import { WorkerPool } from '../workers/pool.js'
+import type { WorkerConfig } from '../workers/protocol.js'
+import { dropSpareSupervisor, hostInSupervisor } from '../workers/supervisor-process.js'
 import { listJobInputs } from './job-inputs.js'
+import { fitsOwnThread, needsTls, workersNeededAtOnce } from './placement.js'
 import { planInSlices } from './planning.js'
 import { RejectsFile } from './rejects-file.js'
 import { findSideFiles, type SideFile, unpackSideFiles } from './side-files.js'
-
-/** One worker maps this much before another could start. */
-const INPUT_BYTES_PER_WORKER = 256 << 10
 
 /** The part of a job that is known before it is submitted. */
 type JobRequest = Pick<SubmittedJob, 'id' | 'name' | 'code' | 'settings' | 'stream' | 'resultsCopy'>
@@ -85,9 +87,16 @@ export class Execution {
     const inputs = Object.values(files).flat()
     this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
     if (settings.report) await checkReport(settings.report, this.sources)
-    const { pool, taskSettings, workers } = this.startWorkers(stagingFolder, bundle, sideFiles, inputs)
+    const module = queryModule(code)
+    const { pool, taskSettings, workers } = this.startWorkers(
+      { scratchFolder: stagingFolder, bundle, hasSourceMap: module === undefined },
+      sideFiles,
+      inputs,
+      await fitsOwnThread(code, settings, inputs),
+    )
     const fitted = this.isLocal ? { ...settings, workers } : settings
-    await bundleJob(code, bundle)
+    if (module === undefined) await (await import('../runners/bundle.js')).bundleJob(code, bundle)
+    else writeModule(bundle, module)
     // There is time for these while the first worker loads.
     await Promise.all([
       unpackSideFiles(sideFiles),
@@ -122,18 +131,18 @@ export class Execution {
 
   /** Called before the job is bundled, because starting a process and its threads takes as long. */
   private startWorkers(
-    scratchFolder: string,
-    bundle: string,
+    staged: Pick<WorkerConfig, 'scratchFolder' | 'bundle' | 'hasSourceMap'>,
     sideFiles: readonly SideFile[],
     files: readonly InputFile[],
+    isInOwnThread: boolean,
   ) {
     const { tracker, scratchKey, stopping } = this
-    const { settings } = this.request
+    const { code, settings } = this.request
     stopping.signal.throwIfAborted()
     const { maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } = settings
     // On a cluster, each container is one worker with all the memory. The one here only plans and samples.
     const workers = Math.min(
-      this.isLocal ? settings.workers : 1,
+      this.isLocal && !isInOwnThread ? settings.workers : 1,
       workersFitting(settings.memoryBytes, files.length),
     )
     const memory = planMemory(settings.memoryBytes, workers, files.length)
@@ -154,17 +163,29 @@ export class Execution {
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),
     }
     const extraMethods = settings.state && pathToFileURL(engineFile('lib/state/methods.js')).href
+    const isBounded = typeof code !== 'string' && code.isBounded
+    if (isInOwnThread) dropSpareSupervisor()
     this.pool = new WorkerPool({
-      config: { bundle, scratchFolder, scratchKey, settings: taskSettings, extraMethods },
+      config: { ...staged, isBounded, scratchKey, settings: taskSettings, extraMethods },
       memory,
       workers,
       timeoutMs: settings.taskTimeoutMs,
+      startHost: (events) =>
+        isInOwnThread ? hostInOwnThread(events) : hostInSupervisor(events, needsTls(code, settings)),
       onMemory: (bytes) => tracker.noteMemory(bytes),
       onStrayError: (error) => stopping.abort(error),
     })
     const inputBytes = files.reduce((total, file) => total + file.size, 0)
-    this.pool.start(Math.min(workers, 1 + Math.floor(inputBytes / INPUT_BYTES_PER_WORKER)))
+    this.pool.start(workersNeededAtOnce(workers, inputBytes))
     return { pool: this.pool, taskSettings, workers }
+  }
+}
+
+function writeModule(path: string, text: string): void {
+  try {
+    writeFileSync(path, text)
+  } catch (error) {
+    throw scratchFailure(error, dirname(path))
   }
 }
 

@@ -28,5 +28,5 @@ export async function compileQuery(options: QueryOptions, preview: Preview, noti
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     ),
   )
-  return { query, job: { name: 'query', source: jobSource(query) } }
+  return { query, job: { name: 'query', source: jobSource(query), isBounded: true } }
 }

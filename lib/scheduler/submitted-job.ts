@@ -15,6 +15,11 @@ export interface JobSource {
   readonly source: string
   /** Set by `riffle query`: the command that the source was made from, for the job's reports. */
   readonly query?: string
+  /**
+   * Set by `riffle query` if the source has no code or pattern of the user's own. Its time and memory then follow
+   * the size of its input, and it leaves nothing running.
+   */
+  readonly isBounded?: boolean
 }
 
 /** Takes a job's output as one stream, in order. */

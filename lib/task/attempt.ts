@@ -64,7 +64,8 @@ export class TaskAttempt extends TaskLifecycle {
 
   /** Runs `setup` and then `work`, which must end the task with `cleanUp` or `reduce`. */
   run<T>(work: () => Promise<T>): Promise<T & AttemptResult> {
-    return failOnLateEmits(this.runToEnd(work), this.environment)
+    const attempt = this.runToEnd(work)
+    return this.environment.isBounded ? attempt : failOnLateEmits(attempt, this.environment)
   }
 
   private async runToEnd<T>(work: () => Promise<T>): Promise<T & AttemptResult> {

@@ -34,6 +34,8 @@ export interface TaskEnvironment extends LoadedJob {
   readonly settings: TaskSettings
   readonly scratchFolder: string
   readonly scratchKey?: Uint8Array
+  /** Whether the job's code is known to leave nothing running. */
+  readonly isBounded?: boolean
   readonly buffer: TaskBuffer
   /** The files in memory that the current call was given, those that it has made, and whether it may make any. */
   readonly memoryFiles: { readonly given: MemoryFiles; readonly made: MemoryFiles; mayAdd: boolean }

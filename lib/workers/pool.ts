@@ -1,18 +1,15 @@
 // A job's workers, as the submitting process sees them: calls that resolve, or reject with a WorkerFailure.
 
-import type { ChildProcess } from 'node:child_process'
 import { setTimeout as delay } from 'node:timers/promises'
-import { messageOf } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { formatBytes } from '../base/text.js'
 import type { Heartbeat } from '../task/worker-state.js'
 import { errorOf, type Failure, lostWorker, WorkerFailure } from './failure.js'
+import type { Host, HostEvents } from './host.js'
 import { usableCores } from './machine.js'
 import { replanMemory } from './memory-plan.js'
 import type { ArgumentOf, Method, ResultOf } from './methods.js'
-import { killGroup } from './process-group.js'
 import type { Answer, FromSupervisor, PoolPlan, Question, ToSupervisor } from './protocol.js'
-import { takeSupervisor } from './supervisor-process.js'
 
 /** How long running attempts get for their `cleanup` when the job is stopped. */
 const GRACE_MS = 300
@@ -22,6 +19,7 @@ const WORTH_RETRYING_BYTES = 4 << 20
 interface PoolOptions extends PoolPlan {
   /** 0 for none. */
   readonly timeoutMs: number
+  startHost(events: HostEvents): Host
   onMemory(residentBytes: number): void
   /** Job code failed while none of its tasks was running, so something may have been lost. */
   onStrayError(error: Error): void
@@ -51,7 +49,7 @@ interface Call {
 /** The workers of one job. It must be closed. */
 export class WorkerPool {
   private plan: PoolPlan
-  private supervisor?: { process: ChildProcess; exited: Promise<void> }
+  private host?: Host
   private readonly calls: (Call | undefined)[]
   /** Calls that wait for an idle worker, which happens only after the pool has shrunk. */
   private readonly queued: (() => void)[] = []
@@ -77,20 +75,16 @@ export class WorkerPool {
 
   /** Starts this many workers now, so that they are ready when the job is. Others start when first called. */
   start(readyWorkers: number): void {
-    const child = takeSupervisor()
-    const exited = new Promise<void>((resolve) => {
-      const lost = (how: string) => {
-        if (this.supervisor?.process === child)
+    const host = this.options.startHost({
+      message: (message) => {
+        if (this.host === host) this.receive(message)
+      },
+      ended: (how) => {
+        if (this.host === host)
           this.lose(lostWorker(how === 'SIGABRT' ? 'memory' : 'crash', `the workers' process ended (${how})`))
-        resolve()
-      }
-      child.on('close', (code, signal) => lost(signal ?? `exit code ${code}`))
-      child.on('error', (error) => lost(messageOf(error)))
+      },
     })
-    child.on('message', (message: FromSupervisor) => {
-      if (this.supervisor?.process === child) this.receive(message)
-    })
-    this.supervisor = { process: child, exited }
+    this.host = host
     this.send({ type: 'start', plan: this.plan, readyWorkers, cores: usableCores() })
   }
 
@@ -126,7 +120,7 @@ export class WorkerPool {
 
   private callOn<M extends Method>(worker: number, method: M, argument: ArgumentOf<M>, hooks: CallHooks) {
     if (this.closing) return Promise.reject(new Error('the pool is closed'))
-    if (!this.supervisor) this.start(0)
+    if (!this.host) this.start(0)
     let settle!: Pick<Call, 'resolve' | 'reject'>
     const settled = new Promise((resolve, reject) => {
       settle = { resolve, reject }
@@ -155,14 +149,11 @@ export class WorkerPool {
       return call ? [call.settled] : []
     })
     await Promise.race([Promise.allSettled(running), delay(GRACE_MS, undefined, { ref: false })])
-    const { supervisor } = this
-    if (supervisor?.process.pid) killGroup(supervisor.process.pid)
-    await supervisor?.exited
+    await this.host?.end()
   }
 
   private send(message: ToSupervisor): void {
-    // A failure to send means that the process has gone, which its `close` event reports.
-    this.supervisor?.process.send(message, () => {})
+    this.host?.send(message)
   }
 
   private receive(message: FromSupervisor): void {
@@ -242,8 +233,8 @@ export class WorkerPool {
 
   /** Gives up the workers' process. The next call starts another. */
   private lose(failure: Failure): void {
-    if (this.supervisor?.process.pid) killGroup(this.supervisor.process.pid)
-    this.supervisor = undefined
+    void this.host?.end()
+    this.host = undefined
     this.losses++
     this.hasLeftovers = false
     const canShrink = failure.kind === 'memory' && this.workers > 1
@@ -262,7 +253,7 @@ export class WorkerPool {
     const settings = { ...this.plan.config.settings, bufferBytes, bufferAndRunsBytes }
     this.plan = { workers, memory, config: { ...this.plan.config, settings } }
     this.isShrinking = true
-    this.hasLeftovers = this.supervisor !== undefined
+    this.hasLeftovers = this.host !== undefined
     this.send({ type: 'shrink', plan: this.plan })
     const failure = lostWorker(
       'preempted',

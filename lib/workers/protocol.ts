@@ -13,6 +13,9 @@ import type { MemoryPlan } from './memory-plan.js'
 /** What every worker of a job is started with. */
 export interface WorkerConfig {
   readonly bundle: string
+  readonly hasSourceMap: boolean
+  /** As in `JobSource`. */
+  readonly isBounded?: boolean
   readonly scratchFolder: string
   readonly scratchKey?: Uint8Array
   readonly settings: TaskSettings
@@ -57,8 +60,8 @@ export type FromWorker =
   | { readonly type: 'broken'; readonly failure: Failure }
 
 export type ToSupervisor =
-  /** Before `start`: lets a first worker load while the job is being submitted. */
-  | { readonly type: 'prepare'; readonly memory: MemoryPlan }
+  /** Before `start`: lets this many workers load while the job is being submitted. */
+  | { readonly type: 'prepare'; readonly memory: MemoryPlan; readonly workers: number }
   /** `readyWorkers` are started now, and the others when they are first called. */
   | { readonly type: 'start'; readonly plan: PoolPlan; readonly readyWorkers: number; readonly cores: number }
   /** Ends the workers. Their replacements follow this plan. */

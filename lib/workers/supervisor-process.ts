@@ -1,12 +1,13 @@
 // Starts the process that holds a job's workers. It leads a group of its own, so that all that job code starts
 // can be ended with it.
 
-import { type ChildProcess, fork } from 'node:child_process'
+import type { ChildProcess } from 'node:child_process'
 import { availableParallelism } from 'node:os'
 import { engineFile } from '../base/engine-files.js'
 import { kernelFlags } from './address-space.js'
+import type { Host, HostEvents } from './host.js'
 import type { MemoryPlan } from './memory-plan.js'
-import { HAS_PROCESS_GROUPS } from './process-group.js'
+import { HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
 import type { ToSupervisor } from './protocol.js'
 
 /** These would override the workers' own limits. */
@@ -18,9 +19,10 @@ const HEAP_FLAGS = /--max[-_](?:old[-_]space|semi[-_]space|heap)[-_]size(?:[-_]p
  */
 const GLIBC_MALLOC = { hugetlb: 1, mmap_threshold: 4 << 20, trim_threshold: 8 << 20 }
 
-let spare: ChildProcess | undefined
+let spare: { child: ChildProcess; hasTls: boolean } | undefined
 
-function start(): ChildProcess {
+function start(needsTls: boolean): ChildProcess {
+  const { fork } = process.getBuiltinModule('node:child_process')
   const tuning = {
     UV_THREADPOOL_SIZE: String(Math.max(4, 2 * availableParallelism())),
     GLIBC_TUNABLES: Object.entries(GLIBC_MALLOC)
@@ -30,7 +32,13 @@ function start(): ChildProcess {
   const added = Object.keys(tuning).filter((name) => process.env[name] === undefined)
   return fork(engineFile('lib/workers/supervisor.js'), added, {
     execArgv: kernelFlags(),
-    env: { ...tuning, ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, '') },
+    env: {
+      ...tuning,
+      ...process.env,
+      NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, ''),
+      // Node 20 parses every certificate as it starts, which can take as long as the rest of its start.
+      NODE_EXTRA_CA_CERTS: needsTls ? process.env.NODE_EXTRA_CA_CERTS : undefined,
+    },
     stdio: ['ignore', 2, 2, 'ipc'],
     serialization: 'advanced',
     detached: HAS_PROCESS_GROUPS,
@@ -38,22 +46,43 @@ function start(): ChildProcess {
 }
 
 /** Lets the process boot while this one loads its own code. If no job takes it, it ends when this one does. */
-export function startSupervisorEarly(): void {
-  spare = start().on('error', () => {})
-  spare.unref()
-  spare.channel?.unref()
+export function startSupervisorEarly(needsTls = true): void {
+  if (spare) return
+  const child = start(needsTls).on('error', () => {})
+  child.unref()
+  child.channel?.unref()
+  spare = { child, hasTls: needsTls }
 }
 
-/** Lets that process load its first worker too, once the job's memory is known. */
-export function prepareWorker(memory: MemoryPlan): void {
-  spare?.send({ type: 'prepare', memory } satisfies ToSupervisor, () => {})
+/** Lets that process load some workers too, once the job's memory is known. */
+export function prepareWorkers(memory: MemoryPlan, workers: number): void {
+  spare?.child.send({ type: 'prepare', memory, workers } satisfies ToSupervisor, () => {})
+}
+
+/** Ends that process, if no job has taken it. */
+export function dropSpareSupervisor(): void {
+  if (spare?.child.connected && spare.child.pid) killGroup(spare.child.pid)
+  spare = undefined
 }
 
 /** A supervisor that is waiting for its `start` message. */
-export function takeSupervisor(): ChildProcess {
-  const child = spare?.connected ? spare : start()
+export function hostInSupervisor(events: HostEvents, needsTls: boolean): Host {
+  if (needsTls && !spare?.hasTls) dropSpareSupervisor()
+  const child = spare?.child.connected ? spare.child : start(needsTls)
   spare = undefined
   child.ref()
   child.channel?.ref()
-  return child
+  child.on('message', events.message)
+  const exited = new Promise<string>((resolve) => {
+    child.on('close', (code, signal) => resolve(signal ?? `exit code ${code}`))
+    child.on('error', (error) => resolve(error.message))
+  }).then(events.ended)
+  return {
+    // A failure to send means that the process has gone, which its `close` event reports.
+    send: (message) => void child.send(message, () => {}),
+    end() {
+      if (child.pid) killGroup(child.pid)
+      return exited
+    },
+  }
 }

@@ -34,7 +34,7 @@ const workers: ({ thread: Worker; workerState: WorkerState; callId?: number } | 
 let terminating = Promise.resolve()
 /** While fewer workers take over from more, this is when the memory limit is enforced again. */
 let shrinkingUntil = 0
-let prepared: ReturnType<typeof startThread> | undefined
+const prepared: ReturnType<typeof startThread>[] = []
 const busy = new Set<number>()
 
 /** For the pieces of shared inputs. Until one is written to, it takes no memory. */
@@ -88,10 +88,9 @@ function startThread({ youngHeapBytes, oldHeapBytes }: MemoryPlan) {
 
 function spawn(index: number) {
   // A long list of files may have changed the plan since.
-  const canUsePrepared = prepared?.oldHeapBytes === plan.memory.oldHeapBytes
-  if (!canUsePrepared) void prepared?.thread.terminate()
-  const { thread, workerState } = (canUsePrepared && prepared) || startThread(plan.memory)
-  prepared = undefined
+  if (prepared[0]?.oldHeapBytes !== plan.memory.oldHeapBytes)
+    for (const { thread } of prepared.splice(0)) void thread.terminate()
+  const { thread, workerState } = prepared.shift() ?? startThread(plan.memory)
   thread.postMessage({ type: 'configure', config: plan.config, slots } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
@@ -216,7 +215,8 @@ process.on('message', (message: ToSupervisor) => {
     thread.postMessage(message.message)
     if (message.message.type === 'answer') noteRelayed(message.message.answer)
   }
-  if (message.type === 'prepare') prepared = startThread(message.memory)
+  if (message.type === 'prepare')
+    while (prepared.length < message.workers) prepared.push(startThread(message.memory))
   if (message.type === 'terminate') terminate(message.worker)
   if (message.type === 'shrink') void shrink(message.plan)
   if (message.type === 'start') {

@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { planMemory } from '../../dist/lib/workers/memory-plan.js'
 import { WorkerPool } from '../../dist/lib/workers/pool.js'
+import { hostInSupervisor } from '../../dist/lib/workers/supervisor-process.js'
 import { sandbox } from '../support/sandbox.js'
 
 const METHODS = `import fs from 'node:fs'
@@ -14,6 +15,7 @@ test("an idle worker's failure is not taken for that of a call which is on its w
   const box = sandbox({ 'job.mjs': 'export default { map() {} }', 'methods.mjs': METHODS })
   const strayErrors = []
   const pool = new WorkerPool({
+    startHost: (events) => hostInSupervisor(events, true),
     config: {
       bundle: box.path('job.mjs'),
       scratchFolder: box.tmp,

@@ -19,6 +19,7 @@ import { explainFailure } from '../../workers/explain-failure.js'
 import { type Failure, failureOf, WorkerFailure } from '../../workers/failure.js'
 import { planMemory } from '../../workers/memory-plan.js'
 import { WorkerPool } from '../../workers/pool.js'
+import { hostInSupervisor } from '../../workers/supervisor-process.js'
 import { readAssignment, runAssignment } from './container-task.js'
 import {
   attachmentName,
@@ -57,10 +58,17 @@ const sideFiles = Object.fromEntries(
 const settings = { ...job.settings, sideFiles, spillCodec: spillCodec ? job.settings.spillCodec : 'none' }
 let uncaughtError: Error | undefined
 const pool = new WorkerPool({
-  config: { bundle: resolve(LINKS.shipment, 'job.mjs'), scratchFolder, scratchKey, settings },
+  config: {
+    hasSourceMap: true,
+    bundle: resolve(LINKS.shipment, 'job.mjs'),
+    scratchFolder,
+    scratchKey,
+    settings,
+  },
   memory: planMemory(job.memoryBytes, 1),
   workers: 1,
   timeoutMs: job.taskTimeoutMs,
+  startHost: (events) => hostInSupervisor(events, true),
   onMemory() {},
   onStrayError(error) {
     uncaughtError ??= error
