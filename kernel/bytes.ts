@@ -50,7 +50,8 @@ export function sharedLength(a: usize, b: usize, limit: u32): u32 {
 
 /** Whether `length` bytes are the same at two places. */
 export function areSame(a: usize, b: usize, length: u32): bool {
-  return sharedLength(a, b, length) === length
+  const shared: u32 = ctz(~i8x16.bitmask(i8x16.eq(v128.load(a), v128.load(b))))
+  return shared >= length || (shared === VECTOR_BYTES && sharedLength(a, b, length) === length)
 }
 
 /** Negative if the bytes at `a` sort first, positive if those at `b` do, and zero if they are the same. */

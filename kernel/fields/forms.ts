@@ -48,7 +48,7 @@ export function readForms(first: usize, count: u32, stride: u32, decimalMark: u8
 function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
   const from = startOf(cell)
   const to = from + lengthOf(cell)
-  if (from === to || load<u8>(from) <= SPACE) return UNKNOWN_FORM
+  if (from === to || load<u8>(from) <= SPACE || load<u8>(to - 1) <= SPACE) return UNKNOWN_FORM
   if (load<u8>(from) !== SLASH && !isLetterAt(from)) {
     let form = formOfNumber(cell, decimalMark)
     if (form === UNKNOWN_FORM) form = formOfTime(cell, from, to)
@@ -74,7 +74,7 @@ function formOfNumber(cell: usize, decimalMark: u8): i32 {
 }
 
 function formOfTime(cell: usize, from: usize, to: usize): i32 {
-  const isIso = readIsoTime(from) === to
+  const isIso = readIsoTime(from, to) === to
   if (!isIso && readClfTime(from) !== to) return UNKNOWN_FORM
   setCellNumber(cell, timeMs as f64)
   return !isIso ? CLF_FORM : isLocalTime ? LOCAL_ISO_FORM : ISO_FORM
@@ -104,6 +104,7 @@ function mayBeDate(from: usize, to: usize): bool {
   for (let at = from; at < to; at += VECTOR_BYTES) digits |= (digitsIn(v128.load(at)) as u64) << (at - from)
   digits &= u64.MAX_VALUE >> (MAX_DATE_BYTES - (to - from))
   if ((digits & (digits >> 1) & (digits >> 2) & (digits >> 3)) === 0) return false
+  if (load<u8>(from) >= 0x80) return true // it may be white space
   let end = from + (ctz(~digits) as u32)
   if (end > from) return end - from <= 4 && load<u8>(end) <= SLASH
   while (isLetterAt(end)) end++

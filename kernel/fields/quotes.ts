@@ -40,7 +40,7 @@ function lastBreakEnd(from: usize, to: usize): usize {
 }
 
 function startsField(at: usize, from: usize, separator: u8, isPadded: bool, stateAtFrom: i32): bool {
-  if (isPadded) while (at > from && load<u8>(at - 1) === SPACE) at--
+  if (isPadded && separator !== SPACE) while (at > from && load<u8>(at - 1) === SPACE) at--
   if (at === from) return stateAtFrom === AT_FIELD_START
   const before = load<u8>(at - 1)
   return before === separator || before === LF || before === CR

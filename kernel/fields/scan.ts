@@ -55,5 +55,5 @@ function scanLine(syntax: i32, from: usize, to: usize, program: usize, row: usiz
   if (syntax === TEMPLATE_SYNTAX) return scanTemplate(from, to, program, row)
   if (syntax === TABLE_SYNTAX) return scanTableRow(from, to, program, row)
   if (syntax === LOGFMT_SYNTAX) return scanLogfmt(from, to, program, row)
-  return scanOpeningTime(from, program, row)
+  return scanOpeningTime(from, to, program, row)
 }

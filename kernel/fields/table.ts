@@ -15,7 +15,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
   const hasQuotes = load<u32>(program, 4) !== 0
   const isPadded = load<u32>(program, 8) !== 0
   const width = load<u32>(program, 12)
-  if (isBlank(from, to, separator) || mayBeHeader(from, program)) return false
+  if (isBlank(from, to, separator)) return false
 
   let at = from
   for (let field: u32 = 0; field < width; field++) {
@@ -35,6 +35,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
       end = firstOf(start, to, separator, separator)
       at = end + 1
     }
+    if (field === 0 && mayBeHeader(start, end, hasDoubled, program)) return false
 
     const column = load<u32>(program + 4 * field, COLUMNS)
     if (column === 0) continue
@@ -53,8 +54,9 @@ function isBlank(at: usize, to: usize, separator: u8): bool {
   return at === to
 }
 
-/** Whether the line begins as the header does, once spaces, quotes and apostrophes are set aside. */
-function mayBeHeader(at: usize, program: usize): bool {
-  while (load<u8>(at) === SPACE || load<u8>(at) === QUOTE || load<u8>(at) === APOSTROPHE) at++
-  return areSame(at, load<u32>(program, 20), load<u32>(program, 24))
+/** Whether a row's first field may be the first column's name. Doubled quotes or a guard make it longer. */
+function mayBeHeader(from: usize, to: usize, hasDoubled: bool, program: usize): bool {
+  const nameBytes = load<u32>(program, 24)
+  if (hasDoubled || load<u8>(from) === APOSTROPHE) return to - from >= nameBytes
+  return to - from === nameBytes && areSame(from, load<u32>(program, 20), nameBytes)
 }

@@ -45,7 +45,7 @@ import {
   UPPER_A,
   ZERO,
 } from './ascii'
-import { cellOf, DECLINED, setCell, setCellNumber } from './cell'
+import { cellOf, DECLINED, lengthOf, setCell, setCellNumber, startOf } from './cell'
 import { decimalIn } from './decimal'
 import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
 import { unescapeBytes, unescapeJson } from './unescape'
@@ -90,7 +90,7 @@ function valueEnd(at: usize, to: usize, item: usize, row: usize, escaping: i32):
   if (kind === TARGET_ITEM)
     return load<u8>(at) === SLASH ? targetEnd(at, to, load<u8>(item, STOP), item, row, 0) : DECLINED
   if (kind === COUNT_ITEM || kind === DECIMAL_ITEM) return numberEnd(at, item, row)
-  return kind === TIME_ITEM ? timeEnd(at, item, row) : epochEnd(at, item, row)
+  return kind === TIME_ITEM ? timeEnd(at, to, item, row) : epochEnd(at, item, row)
 }
 
 function mayEndAt(at: usize, to: usize, item: usize): bool {
@@ -129,16 +129,21 @@ function textEnd(from: usize, to: usize, item: usize, row: usize, escaping: i32)
   if (column === 0) return end
   const cell = cellOf(row, column)
   if (hasEscapes && escaping !== NO_ESCAPES) {
-    // An escape could spell the dash or the question mark that are dropped below.
-    if (kind === QUERY_ITEM || (load<u8>(from) === BACKSLASH && end - from <= 6)) return DECLINED
     const isUnescaped =
       escaping === JSON_ESCAPES ? unescapeJson(cell, from, end) : unescapeBytes(cell, from, end)
-    return isUnescaped ? end : DECLINED
+    if (!isUnescaped) return DECLINED
+    setBareText(cell, kind, startOf(cell), startOf(cell) + lengthOf(cell))
+  } else {
+    setBareText(cell, kind, from, end)
   }
-  const first = load<u8>(from)
-  const dropsFirst = first === MINUS ? end === from + 1 : kind === QUERY_ITEM && first === QUESTION_MARK
-  setCell(cell, TEXT_CELL, from + u32(dropsFirst), end)
   return end
+}
+
+/** Without the dash that stands for no text, or a query's question mark. */
+function setBareText(cell: usize, kind: i32, from: usize, to: usize): void {
+  const first = load<u8>(from)
+  const dropsFirst = first === MINUS ? to === from + 1 : kind === QUERY_ITEM && first === QUESTION_MARK
+  setCell(cell, TEXT_CELL, from + u32(dropsFirst), to)
 }
 
 /** `GET /path?query HTTP/1.1` */
@@ -179,8 +184,8 @@ function numberEnd(from: usize, item: usize, row: usize): usize {
   return end
 }
 
-function timeEnd(from: usize, item: usize, row: usize): usize {
-  const end = load<u8>(from, 2) === SLASH ? readClfTime(from) : readIsoTime(from)
+function timeEnd(from: usize, to: usize, item: usize, row: usize): usize {
+  const end = load<u8>(from, 2) === SLASH ? readClfTime(from) : readIsoTime(from, to)
   return isLocalTime ? DECLINED : noteTime(row, item, timeMs as f64, end)
 }
 

@@ -1,7 +1,7 @@
 // The two spellings of time that nearly all programs use. Each reader returns where the time ends, or DECLINED,
 // and leaves its milliseconds since 1970 in `timeMs`. It takes only times that exist.
 
-import { COLON, COMMA, DOT, digitAt, MINUS, PLUS, SLASH, SPACE, UPPER_T, UPPER_Z, ZERO } from './ascii'
+import { COLON, COMMA, DOT, digitAt, MINUS, PLUS, SLASH, SPACE, UPPER_T, UPPER_Z } from './ascii'
 import { DECLINED } from './cell'
 
 export let timeMs: i64 = 0
@@ -17,20 +17,31 @@ const MONTH_NAMES = memory.data<u32>([
   0x2f74634f, 0x2f766f4e, 0x2f636544,
 ])
 
+/** "00:00:00" and "29:59:59", as words. */
+const LEAST_CLOCK: u64 = 0x30303a30303a3030
+const GREATEST_CLOCK: u64 = 0x39353a39353a3932
+/** "0000" and "9999" */
+const LEAST_FOUR: u64 = 0x30303030
+const GREATEST_FOUR: u64 = 0x39393939
+const HIGH_BITS: u64 = 0x8080808080808080
+
 /** `2000-10-10`, then perhaps `T13:55:36`, a fraction, and `Z` or an offset. Slashes and a space will do too. */
-export function readIsoTime(at: usize): usize {
+export function readIsoTime(at: usize, to: usize): usize {
   const mark = load<u8>(at, 4)
   if ((mark !== MINUS && mark !== SLASH) || load<u8>(at, 7) !== mark) return DECLINED
-  if (!readDay(at, twoDigits(at + 5), twoDigits(at + 8))) return DECLINED
+  const monthAndDay = twoPairsAt(at + 5, at + 8)
+  if (!readDay(at, monthAndDay & 0xff, monthAndDay >> 16)) return DECLINED
   isLocalTime = true
-  if ((load<u8>(at, 10) !== UPPER_T && load<u8>(at, 10) !== SPACE) || !addClock(at + 11)) return at + 10
+  const hasClock = at + 19 <= to && (load<u8>(at, 10) === UPPER_T || load<u8>(at, 10) === SPACE)
+  if (!hasClock || !addClock(at + 11)) return at + 10
 
   let end = at + 19
-  if ((load<u8>(end) === DOT || load<u8>(end) === COMMA) && digitAt(end + 1) <= 9) {
+  if (end + 1 < to && (load<u8>(end) === DOT || load<u8>(end) === COMMA) && digitAt(end + 1) <= 9) {
     const first = ++end
-    for (let unit: u32 = 100; digitAt(end) <= 9; unit /= 10) timeMs += unit * digitAt(end++)
+    for (let unit: u32 = 100; end < to && digitAt(end) <= 9; unit /= 10) timeMs += unit * digitAt(end++)
     if (end - first > MAX_FRACTION_DIGITS) return DECLINED
   }
+  if (end === to) return end
   if (load<u8>(end) === UPPER_Z) {
     isLocalTime = false
     return end + 1
@@ -44,14 +55,23 @@ export function readIsoTime(at: usize): usize {
 export function readClfTime(at: usize): usize {
   if (load<u8>(at, 2) !== SLASH || load<u8>(at, 11) !== COLON || load<u8>(at, 20) !== SPACE) return DECLINED
   isLocalTime = false
-  const isTime = readDay(at + 7, monthNamed(at + 3), twoDigits(at)) && addClock(at + 12)
+  const isTime = readDay(at + 7, monthNamed(at + 3), twoPairsAt(at, at) & 0xff) && addClock(at + 12)
   return isTime && subtractOffset(at + 21, at + 24) ? at + 26 : DECLINED
 }
 
-/** More than 99 if they are not both digits. */
-function twoDigits(at: usize): u32 {
-  const digits = (load<u16>(at) as u32) ^ ((ZERO as u32) * 0x101)
-  return ((digits | (digits + 0x606)) & 0xf0f0) !== 0 ? 100 : 10 * (digits & 0xff) + (digits >> 8)
+/**
+ * Turns each two digits of a word into their value, in the first one's byte.
+ * Every byte is 255 unless all of the word's lie between those of `least` and `greatest`.
+ */
+function pairsIn(word: u64, least: u64, greatest: u64): u64 {
+  const digits = word - least
+  return ((digits | (greatest - word)) & HIGH_BITS) !== 0 ? u64.MAX_VALUE : 10 * digits + (digits >> 8)
+}
+
+/** The values of two pairs of digits, in the low bytes of a word's halves. Otherwise 255 in both. */
+function twoPairsAt(first: usize, second: usize): u32 {
+  const word = (load<u16>(first) as u32) | ((load<u16>(second) as u32) << 16)
+  return (pairsIn(word, LEAST_FOUR, GREATEST_FOUR) as u32) & 0xff00ff
 }
 
 /** From 1, or more than 12. */
@@ -65,9 +85,10 @@ function quarterOf(name: v128, first: u32): i32 {
 }
 
 function readDay(yearAt: usize, month: u32, day: u32): bool {
-  const century = twoDigits(yearAt)
-  const inCentury = twoDigits(yearAt + 2)
-  if (century - 10 > 89 || inCentury > 99 || month - 1 > 11) return false
+  const pairs = pairsIn(load<u32>(yearAt), LEAST_FOUR, GREATEST_FOUR) as u32
+  const century = pairs & 0xff
+  const inCentury = (pairs >> 16) & 0xff
+  if (century - 10 > 89 || month - 1 > 11) return false
   if (day - 1 >= (load<u8>(MONTH_DAYS + month) as u32)) {
     const isLeap = (inCentury === 0 ? century : inCentury) % 4 === 0
     if (!isLeap || month !== 2 || day !== 29) return false
@@ -81,19 +102,18 @@ function readDay(yearAt: usize, month: u32, day: u32): bool {
 }
 
 function addClock(at: usize): bool {
-  const hours = twoDigits(at)
-  const minutes = twoDigits(at + 3)
-  const seconds = twoDigits(at + 6)
-  if (load<u8>(at, 2) !== COLON || load<u8>(at, 5) !== COLON) return false
-  if (hours > 23 || minutes > 59 || seconds > 59) return false
-  timeMs += 1000 * (3600 * hours + 60 * minutes + seconds)
+  const pairs = pairsIn(load<u64>(at), LEAST_CLOCK, GREATEST_CLOCK)
+  const hours = pairs & 0xff
+  if (hours > 23) return false
+  timeMs += 1000 * (3600 * hours + 60 * ((pairs >> 24) & 0xff) + ((pairs >> 48) & 0xff))
   return true
 }
 
 function subtractOffset(signAt: usize, minutesAt: usize): bool {
   const sign = load<u8>(signAt)
-  const hours = twoDigits(signAt + 1)
-  const minutes = twoDigits(minutesAt)
+  const pairs = twoPairsAt(signAt + 1, minutesAt)
+  const hours = pairs & 0xff
+  const minutes = pairs >> 16
   if ((sign !== PLUS && sign !== MINUS) || hours > 23 || minutes > 59) return false
   const offset = (60000 * (60 * hours + minutes)) as i64
   timeMs += sign === MINUS ? offset : -offset

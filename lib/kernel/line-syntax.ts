@@ -38,7 +38,7 @@ export type LineSyntax =
       readonly columns: readonly number[]
       /** How many fields a row may have, if the others are empty. */
       readonly maxWidth: number
-      /** A row that begins with this is declined, since it may repeat the header. */
+      /** A row whose first field is this is declined, since it may repeat the header. */
       readonly firstName: string
     }
 

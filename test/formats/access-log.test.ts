@@ -1,10 +1,18 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { accessLog, accessLogFields, accessLogParser } from '../../dist/lib/formats/access-log/access-log.js'
 import { offerOf } from '../../dist/lib/formats/columns/offers.js'
 import { parseLines } from '../../dist/lib/input/read-lines.js'
 import { attempt, recordsIn } from './in-memory.js'
 import { logFile, outcome, readLog } from './log-support.js'
-import { choicesOf, expectSameReading, expectScansAgree, slowLines, withDamaged } from './scan-support.js'
+import {
+  choicesOf,
+  expectSameReading,
+  expectScansAgree,
+  fuzz,
+  slowLines,
+  withDamaged,
+} from './scan-support.js'
 
 const TIME = '10/Oct/2000:13:55:36 -0700'
 const COMMON = `10.0.0.1 - frank [${TIME}] "GET /a.gif?x=1 HTTP/1.0" 200 2326`
@@ -218,10 +226,10 @@ describe("the kernel's scan", () => {
     ...[' HTTP/1.1', ' UTC', ' +01', ':80 ', '999999999999'],
   ]
 
-  async function expectAgreement(text, lines) {
+  async function expectAgreement(text, lines, numRuns) {
     const format = accessLog(text)
     const plain = (source) => parseLines(source, accessLogParser(text))
-    const content = withDamaged(lines, pieces).join('\n')
+    const content = withDamaged(lines, pieces, numRuns).join('\n')
     expectSameReading(await attempt(format, content), await attempt({ ...format, read: plain }, content))
     if (offerOf(format)) await expectScansAgree(format, content, choicesOf(accessLogFields(text)), { plain })
   }
@@ -234,6 +242,66 @@ describe("the kernel's scan", () => {
     ['$a $b', 'a b'],
     ...CUSTOM,
   ])('agrees with the plain path on damaged lines of %s', (format, line) => expectAgreement(format, [line]))
+
+  const VALUES = {
+    remote_addr: ['::1', '10.0.0.1, 10.0.0.2'],
+    remote_user: ['frank', '-', 'a b'],
+    time_local: [TIME, '2000-10-10 13:55:36.25Z', '2000-10-10T13:55:36+02:00'],
+    msec: ['971211336.0005', '1'],
+    time_ms: ['1971211336000', '12'],
+    time_us: ['1971211336000999', '9971211336000999', '12'],
+    request: ['GET /a?b HTTP/1.1', 'GET /",;|] HTTP/2', '-'],
+    request_uri: ['/a?b?c', '/', '-'],
+    args: ['?a', 'a', '-', ''],
+    status: ['200', '-', '007'],
+    request_time: ['0.250', '3', '-'],
+    upstream_status: ['200', '502, 200', '502 : -'],
+    upstream_response_time: ['0.1234567', '0.1, 0.2'],
+    a: ['x', '-', '', String.raw`\"é\x41\\`],
+    b: ['two words', '1', '"'],
+  }
+
+  test('agrees with the plain path in any format', async () => {
+    const gap = fc.constantFrom(
+      ' ',
+      ' ',
+      ...'\t|,;:/+=',
+      ', ',
+      ' - ',
+      ' "',
+      '" ',
+      '" "',
+      ' [',
+      '] ',
+      ' x=',
+      '" é',
+    )
+    const items = fc.uniqueArray(fc.tuple(gap, fc.constantFrom(...Object.keys(VALUES))), {
+      minLength: 1,
+      maxLength: 4,
+      selector: ([, name]) => name,
+    })
+    const ends = fc.tuple(
+      fc.constantFrom('', '', '"', '['),
+      fc.constantFrom('', '', '"', ']', '"}', ' ms', ','),
+    )
+    const formats = fc.tuple(fc.constantFrom('default', 'json', 'none'), ends, items)
+    for (const [escaping, [first, last], some] of fc.sample(formats, {
+      ...fuzz,
+      numRuns: fuzz.numRuns / 5,
+    })) {
+      const written = (textOf) =>
+        some.map(([gap, name], at) => (at ? gap : first) + textOf(name, at)).join('') + last
+      const lines = [0, 1, 2, 3, 4, 5].map((n) =>
+        written((name, at) => VALUES[name][(n >> (at % 2)) % VALUES[name].length]),
+      )
+      await expectAgreement(
+        `log_format any escape=${escaping} '${written((name) => `$${name}`)}';`,
+        lines,
+        60,
+      )
+    }
+  })
 
   test.each([' ', '"', '\\', ' [', '" ', '\\"', '1', ', ', 'A ', '\\xff'])(
     'ends on a long run of %j',

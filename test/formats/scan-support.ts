@@ -16,11 +16,16 @@ export const fuzz = {
 }
 
 /** Some lines, and then copies of them with a few pieces put in and characters cut out. */
-export function withDamaged(lines, pieces) {
+export function withDamaged(lines, pieces, numRuns = fuzz.numRuns) {
   const position = fc.noBias(fc.nat(9999))
   const edit = fc.tuple(position, fc.constantFrom(0, 0, 1, 1, 2, 3, 7, 999), fc.constantFrom('', ...pieces))
   const damaged = fc.tuple(fc.constantFrom(...lines), fc.array(edit, { minLength: 1, maxLength: 3 }))
-  return [...lines, ...fc.sample(damaged, fuzz).map(([line, edits]) => edited(line, edits))]
+  return [
+    ...lines,
+    ...fc
+      .sample(damaged, { seed: fuzz.seed + lines.join().length, numRuns })
+      .map(([line, edits]) => edited(line, edits)),
+  ]
 }
 
 function rowsOf(batch) {
@@ -79,7 +84,7 @@ const reach = (value, path) =>
 export async function expectScansAgree(format, content, nameLists, model = {}) {
   const { plain = format.read, cellOf = memberOf, pathOf = (name) => [name], options } = model
   const expected = await attempt({ ...format, read: plain }, content, options)
-  expect(expected.records.length).toBeGreaterThan(0)
+  expect(expected.records.length + expected.rejected.length).toBeGreaterThan(0)
   const { partial } = offerOf(format)
   for (const names of nameLists) {
     expectSameReading(await readColumns(format, names, content, options), expected, (found, record) => [

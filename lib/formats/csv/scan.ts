@@ -2,7 +2,7 @@
 
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import type { Batch, SplitSource } from '../../input/format.js'
-import { parseBatch } from '../../input/read-lines.js'
+import { type LineParser, parseBatch } from '../../input/read-lines.js'
 import { ScanProgram } from '../../kernel/field-scanner.js'
 import { type ColumnBatch, columnBatches, type FieldScan } from '../columns/column-batch.js'
 import type { MemberPath } from '../columns/offers.js'
@@ -32,8 +32,7 @@ function scanFor({ names = [], dialect, maxWidth }: TableLayout, fields: readonl
     kind: 'table' as const,
     columns: names.map((_, field) => wanted.indexOf(field) + 1),
     maxWidth: Math.max(maxWidth, names.length),
-    // Up to a quote, which a row would have doubled.
-    firstName: names[0]?.replace(/^[ "']+/, '').split('"')[0] ?? '',
+    firstName: names[0] ?? '',
   }
   return {
     program: new ScanProgram(syntax, wanted.length + 1),
@@ -41,20 +40,29 @@ function scanFor({ names = [], dialect, maxWidth }: TableLayout, fields: readonl
   }
 }
 
-function scanner(table: OpenTable, scan: FieldScan, batchOf: (batch: ColumnBatch) => Batch<unknown>) {
-  const { source, layout, settings, makeRecord } = table
-  if (!layout.names || settings.trim || !scan.program.fits) return undefined
-  function parse(line: string): unknown {
+function rowParser({ layout, makeRecord }: OpenTable): LineParser<unknown> {
+  return (line) => {
     const row = new RowCursor(line, layout.dialect)
     return row.step() && !row.isBlank() ? makeRecord(row) : undefined
   }
-  return function* (lines: ByteBatch, firstLine: number) {
+}
+
+function scanner(
+  table: OpenTable,
+  scan: FieldScan,
+  batchOf: (batch: ColumnBatch) => Batch<unknown>,
+  parse = rowParser(table),
+): LineScanner | undefined {
+  const { source, layout, settings } = table
+  if (!layout.names || settings.trim || !scan.program.fits) return undefined
+  return function* (lines, firstLine) {
     for (const batch of columnBatches(source, lines, firstLine, scan, parse)) yield batchOf(batch)
   }
 }
 
 /** For a query, which may spell the names loosely. */
 export function columnScanner(table: OpenTable, wanted: readonly string[]): LineScanner | undefined {
+  if (table.settings.types) return undefined // a cell is text, and its type would go unchecked
   const fields = wanted.map((name) => columnNamed(name, table.layout.names ?? []))
   return scanner(table, scanFor(table.layout, fields), (batch) => batch)
 }
@@ -73,9 +81,18 @@ export function partialScanner(table: OpenTable, paths: readonly MemberPath[]): 
     members: wanted.map((name, at) => ({ name, column: scan.columnOf[at] })),
   })
   if (typed.length === 0) return scanner(table, scan, build)
-  return scanner(table, scan, (batch) =>
-    parseBatch(source, build(batch), (record, index) =>
-      batch.parsed[batch.rows[index]] ? record : convert(record as Record<string, unknown>),
-    ),
-  )
+
+  // Declined lines wait as text, so that rows are rejected in their order. Only a whole row gives the right reason.
+  const parse = rowParser(table)
+  function typedBatch(batch: ColumnBatch): Batch<unknown> {
+    return parseBatch(source, build(batch), (record, index) => {
+      if (typeof record === 'string') return parse(record)
+      try {
+        return convert(record as Record<string, unknown>)
+      } catch {
+        return parse(batch.text(index))
+      }
+    })
+  }
+  return scanner(table, scan, typedBatch, (line) => line)
 }
