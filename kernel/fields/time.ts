@@ -17,13 +17,13 @@ const MONTH_NAMES = memory.data<u32>([
   0x2f74634f, 0x2f766f4e, 0x2f636544,
 ])
 
-/** "00:00:00" and "29:59:59", as words. */
-const LEAST_CLOCK: u64 = 0x30303a30303a3030
-const GREATEST_CLOCK: u64 = 0x39353a39353a3932
+/** "00:00:00" and "29:59:59", as words. They are in halves, since TypeScript would round them. */
+const LEAST_CLOCK = ((0x30303a30 as u64) << 32) | 0x303a3030
+const GREATEST_CLOCK = ((0x39353a39 as u64) << 32) | 0x353a3932
 /** "0000" and "9999" */
 const LEAST_FOUR: u64 = 0x30303030
 const GREATEST_FOUR: u64 = 0x39393939
-const HIGH_BITS: u64 = 0x8080808080808080
+const HIGH_BITS = (u64.MAX_VALUE / 0xff) << 7
 
 /** `2000-10-10`, then perhaps `T13:55:36`, a fraction, and `Z` or an offset. Slashes and a space will do too. */
 export function readIsoTime(at: usize, to: usize): usize {
