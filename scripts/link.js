@@ -1,28 +1,40 @@
-// Joins the compiled modules that every job loads into a few files. Node takes about a millisecond for each module
-// in each thread, and V8 treats a constant as one only within its own file. Each module keeps its path in dist/,
-// where it is left as a list of re-exports.
+// Joins the compiled modules that jobs and queries load into a few scripts, each with its bytecode. Node takes about
+// a millisecond for each module in each thread, and longer to compile its functions as they are called. Each module
+// keeps its path in dist/, where it is left as a list of re-exports.
 
-import { readFileSync, rmSync } from 'node:fs'
-import { dirname, join, relative, resolve } from 'node:path'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative, resolve, sep } from 'node:path'
+import { setFlagsFromString } from 'node:v8'
+import { Script } from 'node:vm'
 import { build } from 'rolldown'
+import { cacheOf, frameNameOf } from '../dist/lib/base/linked-script.js'
+import { asScript, isScript, LINKED, usingScripts, withoutReexports } from './module-to-script.js'
 
 const DIST = resolve('dist')
-/** As deep as lib/base/engine-files.js, which finds the engine from its own place. */
-const LINKED = 'lib/linked'
 
-/** Each file takes all that its roots import, but for what an earlier one has. The roots stay files of their own. */
+/** Each script takes its roots and all that they import, but for what an earlier one has. */
 const ROOTS = {
-  launcher: ['lib/workers/supervisor-process.js', 'lib/workers/small-input.js'],
+  launcher: ['lib/cli/launch.js'],
   base: ['lib/workers/supervisor.js'],
-  task: ['lib/workers/worker.js'],
+  task: ['lib/workers/worker.js', 'codecs/lz4-blocks.js'],
   // `--state` knows the frames of listing.js by their file.
   listing: ['lib/input/listing.js'],
   command: ['lib/cli/main.js', 'lib/cli/run-job.js', 'lib/cli/common-options.js'],
   job: ['lib/job/job.js', 'lib/runners/local/local-runner.js'],
   formats: ['lib/formats/built-in.js', 'lib/query/runtime/kit.js', 'lib/job/define.js'],
+  syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
+
+/** These stay modules: two act as soon as they are loaded, and the third is a root only to share the linked parser. */
+const OWN_FILES = ['lib/workers/supervisor.js', 'lib/workers/worker.js', 'lib/task/record-use.js'].map(
+  (path) => join(DIST, path),
+)
+/** Left as it is, so that a job's bundler still sees which file has each name. */
+const FORMAT_LIST = 'lib/formats/built-in.js'
+/** The packages that are linked, each with its script. */
+const PACKAGES = { commander: 'command', acorn: 'acorn' }
 
 const RELATIVE_IMPORT = /^(?:import|export) .* from '(\.[^']+)';$/gm
 
@@ -32,37 +44,80 @@ function importsOf(path) {
   )
 }
 
-/** For each module that a root leads to: the name of its linked file, or null if it is a root. */
+/** For each module that a root leads to: the name of its script. */
 function assignModules() {
-  const fileOf = new Map()
+  const scriptOf = new Map()
   for (const [name, roots] of Object.entries(ROOTS)) {
     const pending = roots.map((path) => join(DIST, path))
-    for (const path of pending) fileOf.set(path, null)
     for (const path of pending) {
-      const unseen = importsOf(path).filter((imported) => !fileOf.has(imported))
-      for (const imported of unseen) fileOf.set(imported, name)
-      pending.push(...unseen)
+      if (scriptOf.has(path)) continue
+      // Other scripts would see only its first value.
+      if (/^export let /m.test(readFileSync(path, 'utf8')))
+        throw new Error(`${path} is linked, so it cannot export a variable.`)
+      scriptOf.set(path, name)
+      pending.push(...importsOf(path))
     }
   }
-  return fileOf
+  return scriptOf
 }
 
-const fileOf = assignModules()
-rmSync(join(DIST, LINKED), { recursive: true, force: true })
-await build({
+function isIn(script, path) {
+  const name = Object.keys(PACKAGES).find((one) => path.includes(`${sep}node_modules${sep}${one}${sep}`))
+  return (name ? PACKAGES[name] : scriptOf.get(path)) === script && !OWN_FILES.includes(path)
+}
+
+function isExternal(specifier, importer, isResolved) {
+  if (isResolved || importer === undefined || Object.hasOwn(PACKAGES, specifier)) return false
+  if (!importer.startsWith(DIST)) return specifier.startsWith('node:')
+  return !scriptOf.has(resolve(dirname(importer), specifier))
+}
+
+function licencesIn(file) {
+  return Object.entries(PACKAGES)
+    .filter(([, script]) => file === `${LINKED}/${script}.js`)
+    .map(([name]) => `/* Includes ${name}.\n\n${readFileSync(`node_modules/${name}/LICENSE`)}*/\n`)
+    .join('')
+}
+
+/** Of every function, and not only those that V8 would compile before they are called. */
+function bytecodeOf(source, file) {
+  setFlagsFromString('--no-lazy')
+  const script = new Script(source, { filename: frameNameOf(file) })
+  setFlagsFromString('--lazy') // a cache is used only under the flags that it was saved with
+  return script.createCachedData()
+}
+
+const scriptOf = assignModules()
+const { output } = await build({
   input: Object.fromEntries(
-    [...fileOf.keys()].map((path) => [relative(DIST, path).replace(/\.js$/, ''), path]),
+    [...scriptOf.keys()].map((path) => [relative(DIST, path).replace(/\.js$/, ''), path]),
   ),
-  external: (name, importer) => importer !== undefined && !fileOf.has(resolve(dirname(importer), name)),
+  external: isExternal,
   platform: 'node',
   preserveEntrySignatures: 'allow-extension',
+  write: false,
   output: {
     dir: DIST,
+    // As deep as lib/base/engine-files.js, which finds the engine from its own place.
     chunkFileNames: `${LINKED}/[name].js`,
     minifyInternalExports: false,
     codeSplitting: {
       includeDependenciesRecursively: false,
-      groups: Object.keys(ROOTS).map((name) => ({ name, test: (path) => fileOf.get(path) === name })),
+      groups: [...new Set([...Object.keys(ROOTS), ...Object.values(PACKAGES)])].map((name) => ({
+        name,
+        test: (path) => isIn(name, path),
+      })),
     },
   },
 })
+
+const modules = new Map(output.map(({ fileName, code }) => [fileName, withoutReexports(code)]))
+mkdirSync(join(DIST, LINKED))
+for (const file of modules.keys()) {
+  if (file === FORMAT_LIST) continue
+  const path = join(DIST, file)
+  const source = isScript(file) ? asScript(file, modules) + licencesIn(file) : usingScripts(file, modules)
+  writeFileSync(path, source)
+  if (isScript(file))
+    writeFileSync(path.replace(/js$/, 'cache'), cacheOf(Buffer.from(source), bytecodeOf(source, file)))
+}

@@ -1,21 +1,21 @@
 // The `riffle` command. Exit status: 0 success, 1 job failed, 2 wrong usage, 130 interrupted.
 
 import { createRequire } from 'node:module'
-import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { allowForcedGc } from '../base/gc.js'
 import { spell } from '../base/message.js'
 import { streamFailure } from '../output/part-files.js'
 import { isClosedStdout, watchStdout } from '../output/stdout.js'
+import { Command, CommanderError } from './commander.js'
 
-/** Each has a module of its name, whose `define` adds its arguments and action. Only the one in use is loaded. */
+/** Each has a module whose `define` adds its arguments and action. Only the one in use is loaded. */
 const COMMANDS = {
-  run: 'run a job file',
-  query: 'filter and aggregate logs, with no job file',
-  sort: 'sort lines as LC_ALL=C sort does',
-  cat: 'print decompressed bytes',
-  streaming: 'run a Hadoop Streaming job',
-  check: "test a job's combiner and determinism on a sample",
+  run: { summary: 'run a job file', load: () => import('./run.js') },
+  query: { summary: 'filter and aggregate logs, with no job file', load: () => import('./query.js') },
+  sort: { summary: 'sort lines as LC_ALL=C sort does', load: () => import('./sort.js') },
+  cat: { summary: 'print decompressed bytes', load: () => import('./cat.js') },
+  streaming: { summary: 'run a Hadoop Streaming job', load: () => import('./streaming.js') },
+  check: { summary: "test a job's combiner and determinism on a sample", load: () => import('./check.js') },
 }
 
 const args = process.argv.slice(2)
@@ -36,9 +36,9 @@ async function createProgram(): Promise<Command> {
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'riffle:')) })
     .exitOverride()
   const named = args[0] === 'help' ? args[1] : args[0]
-  for (const [name, summary] of Object.entries(COMMANDS)) {
+  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary)
-    if (name === named) (await import(`./${name}.js`)).define(command)
+    if (name === named) (await load()).define(command)
   }
   return program
 }
@@ -55,18 +55,20 @@ function exitStatusFor(error: unknown): number {
   return error instanceof UsageError ? 2 : 1
 }
 
-allowForcedGc()
-process.stderr.on('error', () => {}) // if stderr fails, only the exit status can report errors
-const stdoutFailure = watchStdout()
-// Nothing awaits the writes of help, verdicts or a table's last rows, so their failure is reported here.
-process.on('exit', (status) => {
-  const failure = stdoutFailure()
-  if (failure && status === 0) process.exitCode = exitStatusFor(streamFailure(failure))
-})
-try {
-  await (await createProgram()).parseAsync(args, { from: 'user' })
-} catch (error) {
-  process.exitCode = exitStatusFor(error)
-  // Output that a stalled reader has not taken must not keep a failed command alive.
-  setTimeout(() => process.exit(), 100).unref()
+export async function main(): Promise<void> {
+  allowForcedGc()
+  process.stderr.on('error', () => {}) // if stderr fails, only the exit status can report errors
+  const stdoutFailure = watchStdout()
+  // Nothing awaits the writes of help, verdicts or a table's last rows, so their failure is reported here.
+  process.on('exit', (status) => {
+    const failure = stdoutFailure()
+    if (failure && status === 0) process.exitCode = exitStatusFor(streamFailure(failure))
+  })
+  try {
+    await (await createProgram()).parseAsync(args, { from: 'user' })
+  } catch (error) {
+    process.exitCode = exitStatusFor(error)
+    // Output that a stalled reader has not taken must not keep a failed command alive.
+    setTimeout(() => process.exit(), 100).unref()
+  }
 }

@@ -8,6 +8,8 @@ import { compileQuery } from '../query/compile.js'
 import type { Query, QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
+import { allowBlockingReads } from '../storage/local-disk.js'
+import { SMALL_INPUT_BYTES } from '../workers/small-input.js'
 import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, loadWorkers, runToCompletion } from './run-job.js'
 
@@ -111,6 +113,7 @@ async function run(input: string[], options: Options): Promise<void> {
     input: input.length > 0 ? input : ['-'],
   }
   const settings = settingsOf(common)
+  allowBlockingReads(SMALL_INPUT_BYTES)
   if (!options.explain) loadWorkers(settings, EARLY_WORKERS)
   const preview = await Preview.of(settings)
   try {

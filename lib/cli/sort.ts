@@ -1,8 +1,8 @@
-import { type Command, Option } from 'commander'
 import { engineFile } from '../base/engine-files.js'
 import { UsageError } from '../base/errors.js'
 import type { JobSource } from '../runners/bundle.js'
 import { type LineOrder, parseLineOrder, type SortOptions } from '../sort/line-order.js'
+import { type Command, Option } from './commander.js'
 import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion } from './run-job.js'
 

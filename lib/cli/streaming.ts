@@ -1,6 +1,5 @@
 // `riffle streaming`. It gives Hadoop Streaming's exit codes, not those of the other commands.
 
-import { Command, CommanderError } from 'commander'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { message, option, spell } from '../base/message.js'
 import { describe, formatCount, printable } from '../base/text.js'
@@ -13,6 +12,7 @@ import { listInputs } from '../input/listing.js'
 import { JobKilledError } from '../job/job.js'
 import { storageFor } from '../storage/locate.js'
 import { absolute } from '../storage/paths.js'
+import { Command, CommanderError } from './commander.js'
 import { type CommonOptions, withCommonOptions } from './common-options.js'
 import { commandLineJob, runToCompletion, untilStopped } from './run-job.js'
 

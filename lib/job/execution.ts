@@ -151,7 +151,8 @@ export class Execution {
       encoding,
       salvage,
       skipBad,
-      spillCodec,
+      // Loading the default codec would take longer than writing such small runs.
+      spillCodec: isInOwnThread && spillCodec === 'lz4' ? 'none' : spillCodec,
       mergeWidth,
       compress,
       params,

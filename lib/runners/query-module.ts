@@ -14,17 +14,21 @@ export function queryModule(job: string | JobSource): string | undefined {
   const [line, names] = ENGINE_IMPORT.exec(job.source) ?? []
   if (!line || !names) return undefined
   const index = pathToFileURL(engineFile('lib/index.js'))
-  const reexports = [...readFileSync(index, 'utf8').matchAll(REEXPORT)]
-  const imports = namesIn(names).map((name) => {
-    const from =
-      reexports.find(([, list]) => namesIn(list).includes(name)) ??
-      reexports.find(([, list]) => list === undefined)
-    return `import { ${name} } from ${JSON.stringify(new URL(from?.[2] ?? '', index))}\n`
-  })
+  const fileOf = new Map(reexportsOf(index))
+  const imports = namesIn(names).map(
+    (name) => `import { ${name} } from ${JSON.stringify(fileOf.get(name) ?? index)}\n`,
+  )
   // The source is in no file of the user's, and this name keeps errors from pointing into it.
   return `${imports.join('')}${job.source.slice(line.length)}\n//# sourceURL=<query>\n`
 }
 
-function namesIn(list = ''): string[] {
+function namesIn(list: string): string[] {
   return list.match(/\w+/g) ?? []
+}
+
+function reexportsOf(file: URL): [name: string, file: URL][] {
+  return [...readFileSync(file, 'utf8').matchAll(REEXPORT)].flatMap(([, list, specifier]) => {
+    const from = new URL(specifier, file)
+    return list === undefined ? reexportsOf(from) : namesIn(list).map((name): [string, URL] => [name, from])
+  })
 }

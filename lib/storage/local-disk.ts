@@ -18,6 +18,15 @@ const CHUNK_BYTES = 256 << 10
 /** Flushing as we go lets the disk work beside the job, instead of after it. */
 const FLUSH_EVERY_BYTES = 32 << 20
 
+let blockingBytes = isMainThread ? 0 : Infinity
+
+const mayBlockFor = (bytes: number) => bytes <= blockingBytes
+
+/** Has the main thread read ranges up to this size as a worker does. Call only in Riffle's own process. */
+export function allowBlockingReads(bytes: number): void {
+  blockingBytes = bytes
+}
+
 /** The bytes `[start, end)`, or fewer if the file ends first. */
 function readFrom(fd: number, start: number, end: number): Buffer {
   const bytes = Buffer.allocUnsafe(end - start)
@@ -80,7 +89,7 @@ export const localDisk: FileSystem = {
   // A worker reads synchronously: it has nothing else to do, and the thread pool costs more than a cached read.
   async *read(path, start, end) {
     if (start >= end) return
-    if (isMainThread)
+    if (!mayBlockFor(end - start))
       return yield* fs.createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES })
     const fd = fs.openSync(path, 'r')
     try {
@@ -95,7 +104,7 @@ export const localDisk: FileSystem = {
   },
 
   async readRange(path, start, end) {
-    if (isMainThread || start >= end) return buffer(localDisk.read(path, start, end))
+    if (!mayBlockFor(end - start) || start >= end) return buffer(localDisk.read(path, start, end))
     const fd = fs.openSync(path, 'r')
     try {
       return readFrom(fd, start, end)

@@ -2,11 +2,9 @@
 // Invariant: whatever is not known to be a read by a fixed name makes its value whole. Scopes are not tracked: any
 // other variable with the record's name is declared somewhere, and that declaration is not such a read.
 
-import { createRequire } from 'node:module'
 import type { AnyNode, AssignmentProperty, Function as FunctionNode, MemberExpression } from 'acorn'
+import * as acorn from 'acorn'
 import type { MemberPath } from '../formats/columns/offers.js'
-
-const acorn: typeof import('acorn') = createRequire(import.meta.url)('acorn')
 
 /** The members that a function can see, each of them whole, or else why it needs the whole record. */
 export type RecordUse = { readonly fields: readonly MemberPath[] } | { readonly whyWhole: string }

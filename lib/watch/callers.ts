@@ -7,8 +7,10 @@ import { fileURLToPath } from 'node:url'
 import { ENGINE_FOLDER, engineFile } from '../base/engine-files.js'
 
 const OWN_FOLDER = engineFile('lib/watch/')
+/** How frames name the engine's linked scripts. */
+const LINKED = 'riffle:'
 /** A task is given its files. So if this runs in a worker, the job has called `read()`. */
-const LISTING = engineFile('lib/input/listing.js')
+const LISTING = `${LINKED}listing.js`
 /** Internally, `console` and `fetch` read the clock, and loading `node:process` reads every property of `process`. */
 const NODE_INTERNALS = /^node:internal\/(?:console|deps\/undici|bootstrap)\//
 const EVENT_LOOP = /^node:internal\/(?:process\/task_queues|timers)$/
@@ -36,7 +38,8 @@ export class Callers {
 
   private ownerOf(files: readonly string[]): Caller | undefined {
     for (const file of files) {
-      if (file.startsWith(ENGINE_FOLDER) || NODE_INTERNALS.test(file)) return 'engine'
+      if (file.startsWith(ENGINE_FOLDER) || file.startsWith(LINKED) || NODE_INTERNALS.test(file))
+        return 'engine'
       const passesOn = file.startsWith('node:') || file.includes(`${sep}node_modules${sep}`)
       if (!passesOn || this.jobFiles.has(file)) return 'job'
     }

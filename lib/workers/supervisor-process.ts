@@ -46,8 +46,7 @@ function start(needsTls: boolean): ChildProcess {
 }
 
 /** Lets the process boot while this one loads its own code. If no job takes it, it ends when this one does. */
-export function startSupervisorEarly(needsTls = true): void {
-  if (spare) return
+export function startSupervisorEarly({ needsTls }: { needsTls: boolean }): void {
   const child = start(needsTls).on('error', () => {})
   child.unref()
   child.channel?.unref()

@@ -1,7 +1,6 @@
 // The text of an option as JavaScript: cut at its commas, and parsed.
 
-import { createRequire } from 'node:module'
-import type { Options } from 'acorn'
+import * as acorn from 'acorn'
 import { messageOf, UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 
@@ -14,8 +13,7 @@ export interface SyntaxNode {
   readonly [property: string]: any
 }
 
-const acorn: typeof import('acorn') = createRequire(import.meta.url)('acorn')
-const OPTIONS: Options = {
+const OPTIONS: acorn.Options = {
   ecmaVersion: 2023,
   sourceType: 'module',
   preserveParens: true,
