@@ -13,6 +13,8 @@ const OPTIONS = [
 
 /** In Binaryen's units, of about one instruction. Every helper of a hot loop is smaller. */
 const INLINE_SIZE = 250
+/** A function with one caller is moved, not copied, so it may be far larger. */
+const ONE_CALLER_INLINE_SIZE = 10_000
 
 async function compile() {
   let binary
@@ -33,6 +35,7 @@ function inlined(binary) {
   const module = binaryen.readBinary(binary)
   module.setFeatures(SIMD128 | BulkMemory | BulkMemoryOpt | SignExt | MutableGlobals | NontrappingFPToInt)
   binaryen.setAlwaysInlineMaxSize(INLINE_SIZE)
+  binaryen.setOneCallerInlineMaxSize(ONE_CALLER_INLINE_SIZE)
   binaryen.setDebugInfo(true) // the functions' names, for profiles
   module.optimize()
   return module.emitBinary()

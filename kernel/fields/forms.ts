@@ -99,12 +99,14 @@ function mayBeNumber(from: usize, to: usize, hasGroups: bool): bool {
 
 /** A date has a year, and opens with a short number or a name, which a separator ends. */
 function mayBeDate(from: usize, to: usize): bool {
-  if (to - from - MIN_DATE_BYTES > MAX_DATE_BYTES - MIN_DATE_BYTES || load<u8>(from) === SLASH) return false
+  if (to - from < MIN_DATE_BYTES || load<u8>(from) === SLASH) return false
+  // What is not ASCII may be white space around a date.
+  if (to - from > MAX_DATE_BYTES) return (load<u8>(from) | load<u8>(to - 1)) >= 0x80
   let digits: u64 = 0
   for (let at = from; at < to; at += VECTOR_BYTES) digits |= (digitsIn(v128.load(at)) as u64) << (at - from)
   digits &= u64.MAX_VALUE >> (MAX_DATE_BYTES - (to - from))
   if ((digits & (digits >> 1) & (digits >> 2) & (digits >> 3)) === 0) return false
-  if (load<u8>(from) >= 0x80) return true // it may be white space
+  if (load<u8>(from) >= 0x80) return true
   let end = from + (ctz(~digits) as u32)
   if (end > from) return end - from <= 4 && load<u8>(end) <= SLASH
   while (isLetterAt(end)) end++

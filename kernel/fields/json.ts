@@ -11,7 +11,6 @@ import {
   TEXT_CELL,
   TRUE_CELL,
 } from '../../lib/kernel/constants'
-import { VECTOR_BYTES } from '../bytes'
 import {
   afterDigits,
   BACKSLASH,
@@ -35,6 +34,7 @@ import {
 } from './ascii'
 import { cellOf, DECLINED, kindOf, setCell } from './cell'
 import { columnOfKey, findKey, keysInside } from './keys'
+import { specialFrom } from './specials'
 import { hexAt, shortEscapeOf, unescapeJson } from './unescape'
 
 const MAX_DEPTH: u32 = 64
@@ -150,17 +150,6 @@ function closingQuoteFrom(at: usize): usize {
     at = specialFrom(at + 2)
   }
   return load<u8>(at) === QUOTE ? at : DECLINED
-}
-
-/** The first quote, backslash or control character. */
-function specialFrom(at: usize): usize {
-  while (true) {
-    const bytes = v128.load(at)
-    const quotes = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)))
-    const found = i8x16.bitmask(v128.or(quotes, i8x16.le_u(bytes, i8x16.splat(SPACE - 1))))
-    if (found !== 0) return at + ctz(found)
-    at += VECTOR_BYTES
-  }
 }
 
 function afterSpace(at: usize): usize {

@@ -14,13 +14,14 @@ import { setCell } from './cell'
 import { scanJson } from './json'
 import { scanLogfmt } from './logfmt'
 import { scanOpeningTime } from './opening-time'
+import { markSpecials } from './specials'
 import { scanTableRow } from './table'
 import { scanTemplate } from './template'
 import { useSpare } from './unescape'
 
 /**
  * Line `n` is `[input + bounds[2n], input + bounds[2n + 1])`, and a line break follows it. `spare` has as much room as
- * they take. Returns how many lines are listed at `declined`. Their rows are empty.
+ * they take, and `marks` an eighth of that. Returns how many lines are listed at `declined`. Their rows are empty.
  */
 export function scanFields(
   syntax: i32,
@@ -32,10 +33,16 @@ export function scanFields(
   columns: u32,
   spare: usize,
   declined: usize,
+  marks: usize,
 ): u32 {
   const rowBytes = columns * CELL_BYTES
   let declinedLines: u32 = 0
   useSpare(spare)
+  const first = input + load<u32>(bounds)
+  const last = input + load<u32>(bounds + 8 * count - 4)
+  // One line that is too long may not all be there.
+  if (syntax === JSON_SYNTAX)
+    markSpecials(first, count > 1 ? last : min(last, first + MAX_CELL_LENGTH), marks)
   memory.fill(rows, 0, count * rowBytes)
   for (let line: u32 = 0, row = rows; line < count; line++, row += rowBytes) {
     const from = input + load<u32>(bounds + 8 * line)

@@ -33,6 +33,7 @@ export interface KernelExports {
     columns: number,
     spareAt: number,
     declinedAt: number,
+    marksAt: number,
   ): number
   readForms(...given: [...Cells, decimalMark: number, hasGroups: number]): void
   testTexts(...given: [...Cells, test: number, otherAt: number, length: number, out: number]): void

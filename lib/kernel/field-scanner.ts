@@ -1,6 +1,6 @@
 // The memory in which a thread scans lines into cells. It holds one batch at a time.
 //
-//   | program | bounds | declined | lines | unescaped text | operand | output | rows | offsets | parts |
+//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts |
 
 import { CELL_BYTES, MAX_CELL_LENGTH } from './constants.js'
 import { Kernel, Layout } from './instance.js'
@@ -22,6 +22,7 @@ const BOUNDS_AT = layout.region(8 * MAX_ROWS)
 const DECLINED_AT = layout.region(4 * MAX_ROWS)
 const LINES_AT = layout.region(LINES_BYTES)
 const SPARE_AT = layout.region(LINES_BYTES)
+const MARKS_AT = layout.region(LINES_BYTES / 8)
 const OPERAND_AT = layout.region(MAX_CELL_LENGTH)
 const OUTPUT_AT = layout.region(MAX_PARTS)
 const ROWS_AT = layout.region(MAX_CELLS * CELL_BYTES)
@@ -108,6 +109,7 @@ export class FieldScanner {
       columns,
       SPARE_AT,
       DECLINED_AT,
+      MARKS_AT,
     )
     const ranges: CellRange[] = []
     for (let at = ROWS_AT; at < ROWS_AT + stride; at += CELL_BYTES)

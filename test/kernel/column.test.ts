@@ -76,7 +76,11 @@ describe('forms', () => {
     '550e8400-e29b-41d4-a716-446655440000',
   ]
   const PIECES = [...'00123456789..,,-+:/ eETZé\0\x01\xa0', 'Jan', '000']
-  const PADDED = [`Jan 5, 2024${' '.repeat(60)}`, '\xa02024-02-29T23:59:59Z']
+  const PADDED = [
+    `Jan 5, 2024${' '.repeat(60)}`,
+    `Jan 5, 2024${'\xa0'.repeat(30)}`,
+    '\xa02024-02-29T23:59:59Z',
+  ]
   const texts = withDamaged(
     [...NUMBERS, ...GROUPED, ...TIMES, ...DATES, ...PADDED, ...WORDS],
     PIECES,
