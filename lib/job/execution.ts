@@ -88,15 +88,20 @@ export class Execution {
     this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
     if (settings.report) await checkReport(settings.report, this.sources)
     const module = queryModule(code)
+    if (module !== undefined) writeModule(bundle, module)
     const { pool, taskSettings, workers } = this.startWorkers(
-      { scratchFolder: stagingFolder, bundle, hasSourceMap: module === undefined },
+      {
+        scratchFolder: stagingFolder,
+        bundle,
+        hasSourceMap: module === undefined,
+        loadsAtOnce: module !== undefined && sideFiles.length === 0,
+      },
       sideFiles,
       inputs,
       await fitsOwnThread(code, settings, inputs),
     )
     const fitted = this.isLocal ? { ...settings, workers } : settings
     if (module === undefined) await (await import('../runners/bundle.js')).bundleJob(code, bundle)
-    else writeModule(bundle, module)
     // There is time for these while the first worker loads.
     await Promise.all([
       unpackSideFiles(sideFiles),
@@ -131,7 +136,7 @@ export class Execution {
 
   /** Called before the job is bundled, because starting a process and its threads takes as long. */
   private startWorkers(
-    staged: Pick<WorkerConfig, 'scratchFolder' | 'bundle' | 'hasSourceMap'>,
+    staged: Pick<WorkerConfig, 'scratchFolder' | 'bundle' | 'hasSourceMap' | 'loadsAtOnce'>,
     sideFiles: readonly SideFile[],
     files: readonly InputFile[],
     isInOwnThread: boolean,

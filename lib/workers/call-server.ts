@@ -39,7 +39,11 @@ export class CallServer {
   }
 
   receive(message: ToWorker): void {
-    if (message.type === 'configure') this.config = { ...message.config, slots: message.slots }
+    if (message.type === 'configure') {
+      this.config = { ...message.config, slots: message.slots }
+      // The first call reports any failure.
+      if (this.config.loadsAtOnce) this.loaded().catch(() => {})
+    }
     if (message.type === 'call') void this.serve(message.method as Method, message.argument)
     if (message.type === 'files') {
       for (const [path, file] of message.files) this.memoryFiles.given.set(path, file)
@@ -60,8 +64,7 @@ export class CallServer {
     this.lastStatusAt = -Infinity
     this.noteWaiting()
     try {
-      this.environment ??= this.load()
-      const loaded = await this.environment
+      const loaded = await this.loaded()
       const result = await (await this.methodNamed(method))(loaded, argument as never)
       if (made.size > 0) this.post({ type: 'files', files: made })
       this.post({ type: 'result', result })
@@ -72,6 +75,11 @@ export class CallServer {
     made.clear()
     this.isBusy = false
     this.noteWaiting()
+  }
+
+  private loaded(): Promise<TaskEnvironment> {
+    this.environment ??= this.load()
+    return this.environment
   }
 
   private async load(): Promise<TaskEnvironment> {

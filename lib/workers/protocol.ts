@@ -14,6 +14,8 @@ import type { MemoryPlan } from './memory-plan.js'
 export interface WorkerConfig {
   readonly bundle: string
   readonly hasSourceMap: boolean
+  /** Whether the bundle is there already, so that a worker need not wait for a call to load it. */
+  readonly loadsAtOnce?: boolean
   /** As in `JobSource`. */
   readonly isBounded?: boolean
   readonly scratchFolder: string
