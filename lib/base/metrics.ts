@@ -5,6 +5,9 @@ import { clockMs } from './clock.js'
 /** Counts by name: Hadoop's, such as `MAP_INPUT_RECORDS`, and the job's own. */
 export type Counters = Record<string, number>
 
+/** Followed by a field's name: how often a query needed its number or time, and found a mark such as `N/A`. */
+export const ABSENT_MARKS = 'ABSENT_MARKS:'
+
 /** What a task's time is divided between. */
 export const ACTIVITIES = [
   'reading',

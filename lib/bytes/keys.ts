@@ -3,6 +3,7 @@
 //
 //   key    = NULL | FALSE | TRUE | number | DATE float | STRING text | BYTES text | ARRAY key* 00
 //   number = NUMBER float (EXACT | ABOVE length:u32be magnitude | BELOW ~(length:u32be magnitude))
+//          | NUMBER float (SPELLED_NUMBER | SPELLED_TIME) STRING text
 //   float  = IEEE 754, big-endian, with the sign bit flipped, and every other bit too if negative
 //   text   = bytes, with 00 as 01 01 and 01 as 01 02, and then 00
 //
@@ -15,6 +16,7 @@ import { BYTES_KEY, EXACT_NUMBER, KEY_END, KEY_ESCAPE, NUMBER_KEY, STRING_KEY } 
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 import { sourceBytesOf } from './source-line.js'
+import { Spelled } from './spelled.js'
 
 /** What can be sorted and grouped on. Different types sort in the order listed, numbers with bigints. */
 export type Key =
@@ -39,10 +41,12 @@ const NULL = 0x10
 const FALSE = 0x18
 const TRUE = 0x19
 const DATE = 0x38
-const ARRAY = 0x48
+export const ARRAY_KEY = 0x48
 
 const BELOW = EXACT_NUMBER - 1
 const ABOVE = EXACT_NUMBER + 1
+const SPELLED_NUMBER = EXACT_NUMBER + 2
+const SPELLED_TIME = EXACT_NUMBER + 3
 
 const MAX_DEPTH = 100
 
@@ -160,6 +164,17 @@ function writeNumber(out: ByteWriter, key: number): void {
   out.byte(EXACT_NUMBER)
 }
 
+/** Appends the key of a Date. */
+export function writeTimeKey(out: ByteWriter, ms: number): void {
+  writeOrderedFloat(out, DATE, ms)
+}
+
+/** Appends the start of a Spelled. Its text must follow, as a key. */
+export function startSpelledKey(out: ByteWriter, order: number, isTime: boolean): void {
+  writeOrderedFloat(out, NUMBER_KEY, order)
+  out.byte(isTime ? SPELLED_TIME : SPELLED_NUMBER)
+}
+
 function writeOrderedFloat(out: ByteWriter, tag: number, value: number): void {
   out.reserve(9)
   const { view, at } = out
@@ -194,7 +209,7 @@ function writeBigInt(out: ByteWriter, key: bigint): void {
 function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   if (depth > MAX_DEPTH) throw notAKey(key, `It is nested more than ${MAX_DEPTH} deep.`)
   if (Array.isArray(key)) {
-    out.byte(ARRAY)
+    out.byte(ARRAY_KEY)
     for (let index = 0; index < key.length; index++) writeKey(out, key[index], depth + 1)
     out.byte(KEY_END)
   } else if (key === null) {
@@ -214,7 +229,10 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
   } else if (key instanceof EncodedKey) {
     out.append(key.bytes)
   } else if (key instanceof Date && !Number.isNaN(key.getTime())) {
-    writeOrderedFloat(out, DATE, key.getTime())
+    writeTimeKey(out, key.getTime())
+  } else if (key instanceof Spelled) {
+    startSpelledKey(out, key.order, key.isTime)
+    writeString(out, key.text)
   } else {
     throw notAKey(
       key,
@@ -248,8 +266,8 @@ export class KeyReader {
       case STRING_KEY:
         return this.string(bytes, flip)
       case NUMBER_KEY:
-        return this.number(bytes, flip)
-      case ARRAY: {
+        return this.number(bytes, flip) as Key // only a query meets a Spelled
+      case ARRAY_KEY: {
         const elements: Key[] = []
         while ((bytes[this.end] ^ flip) !== KEY_END) elements.push(this.next(bytes))
         this.end++
@@ -295,10 +313,11 @@ export class KeyReader {
     return negative ? this.float.getFloat64(0) : -this.float.getFloat64(0)
   }
 
-  private number(bytes: Buffer, flip: number): number | bigint {
+  private number(bytes: Buffer, flip: number): number | bigint | Spelled {
     const nearest = this.readFloat(bytes, flip)
     const side = bytes[this.end++] ^ flip
     if (side === EXACT_NUMBER) return nearest
+    if (side > ABOVE) return new Spelled(nearest, this.next(bytes) as string, side === SPELLED_TIME)
     const mask = side === BELOW ? flip ^ 0xff : flip
     const length = (bytes.readInt32BE(this.end) ^ Math.imul(mask, 0x01010101)) >>> 0
     this.end += 4

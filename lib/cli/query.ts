@@ -1,17 +1,21 @@
+import { Writable } from 'node:stream'
 import { type Command, Option } from 'commander'
 import { UsageError } from '../base/errors.js'
 import { FORMATS, formatsWithFlag } from '../formats/registry.js'
+import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
-import { stopsEarly } from '../query/code/job-source.js'
+import { jobSource } from '../query/code/job-source.js'
 import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
-import type { Query, QueryOptions } from '../query/plan/query.js'
+import type { SearchHooks } from '../query/field-search.js'
+import { type Plan, stopsEarly } from '../query/plan/plan.js'
+import type { QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
 import { allowBlockingReads } from '../storage/local-disk.js'
 import { SMALL_INPUT_BYTES } from '../workers/small-input.js'
 import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
-import { commandLineJob, loadWorkers, runToCompletion } from './run-job.js'
+import { commandLineJob, loadWorkers, runToCompletion, untilStopped } from './run-job.js'
 
 const EXAMPLES = `Examples:
   riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
@@ -26,7 +30,8 @@ ${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n
 
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
-  Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct, approxDistinct`
+  Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
+              approxDistinct, approxPercentile(x, 95)`
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
@@ -46,6 +51,7 @@ const FORMAT_FLAGS = [...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entr
 
 const GROUPS: Record<string, Option[]> = {
   'Query:': [
+    repeatable('--unnest <list>', "one record for each element, as in 'tags as tag'"),
     repeatable('--where <condition>', 'keep the records for which this is true'),
     repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
     repeatable('--by <list>', 'group by these'),
@@ -71,17 +77,46 @@ const GROUPS: Record<string, Option[]> = {
 
 const QUERY_OPTIONS = Object.values(GROUPS).flat()
 
+const isOnScreen = ({ output, compress }: Options) =>
+  process.stdout.isTTY && (output ?? compress) === undefined
+
+/** A table is the default on a terminal. It is drawn by this command, so a printed job writes TSV in its place. */
+function withRowFormat(plan: Plan, options: Options): Plan {
+  const isTable =
+    plan.to === 'table' || (plan.to === 'tsv' && options.to === undefined && isOnScreen(options))
+  return isTable ? { ...plan, to: options.explain ? 'tsv' : 'table' } : plan
+}
+
+/** Runs the job that looks for a query's fields. It writes nothing, and keeps nothing. */
+function searchRunner(common: JobOptions, query: string): SearchHooks['runJob'] {
+  return async (source, areEnough) => {
+    const output = new Writable({ write: (_chunk, _encoding, done) => done() })
+    const unkept = {
+      state: undefined,
+      report: undefined,
+      rejects: undefined,
+      ui: undefined,
+      compress: undefined,
+    }
+    const options = { ...common, ...unkept, output, overwrite: undefined, skipBad: Number.MAX_SAFE_INTEGER }
+    const job = await commandLineJob({ name: 'query', source, query }, options)
+    job.on('progress', () => areEnough(job.counters) && job.kill())
+    await untilStopped(() => void job.kill(), job.waitForCompletion()).catch((error) => {
+      if (!areEnough(job.counters)) throw error
+    })
+    return job.counters
+  }
+}
+
 /** How the job's output is shown, or undefined if it is written unchanged. */
-async function viewFor({ columns, keys, aggregates, to }: Query, options: Options) {
+async function viewFor({ columns, grouping, to }: Plan, options: Options) {
   const { stdout } = process
-  const isOnScreen = stdout.isTTY && options.output === undefined && options.compress === undefined
-  if (options.to !== 'table' && !isOnScreen) return undefined
-  if (options.to !== 'table' && (options.to !== undefined || to === 'text')) return new LineView(stdout)
+  if (to !== 'table') return isOnScreen(options) ? new LineView(stdout) : undefined
   // Imported only for a table, since string-width is slow to load.
   const { TableView } = await import('../query/view/table.js')
   return new TableView(stdout, {
     columns: columns.map(({ name }) => name),
-    firstAggregate: aggregates.length > 0 ? keys.length : undefined,
+    firstAggregate: grouping?.keys.length,
     width: stdout.columns || 100,
   })
 }
@@ -119,16 +154,23 @@ async function run(input: string[], options: Options): Promise<void> {
   try {
     const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
     const flags = formatFlagsIn(options)
-    const { query, job: code } = await compileQuery({ ...options, flags }, preview, notify)
-    if (options.explain) return void process.stdout.write(code.source)
-    preview.handBackPipes()
     // The report quotes only the query's own options, since the common ones may hold secrets.
-    const commandLine = commandLineOf(givenFlags(options, QUERY_OPTIONS))
-    const view = await viewFor(query, options)
+    const query = commandLineOf(givenFlags(options, QUERY_OPTIONS))
+    const plan = withRowFormat(
+      await compileQuery({ ...options, flags }, preview, notify, searchRunner(common, query)),
+      options,
+    )
+    const source = jobSource(plan)
+    if (options.explain) return void process.stdout.write(source)
+    preview.handBackPipes()
+    const view = await viewFor(plan, options)
     // A job that stops early has mapped no whole file, so it has nothing to keep.
-    const state = stopsEarly(query) ? undefined : options.state
+    const state = stopsEarly(plan) ? undefined : options.state
     const output = view ?? options.output
-    const job = await commandLineJob({ ...code, query: commandLine }, { ...common, state, output })
+    const job = await commandLineJob(
+      { name: 'query', source, query, isBounded: plan.isBounded },
+      { ...common, state, output },
+    )
     job.on('state', (reached) => reached === 'succeeded' && view?.flush())
     await runToCompletion(job)
   } finally {

@@ -94,6 +94,6 @@ function readerOf(sketch: Sketch): (fraction: number) => number {
 }
 
 /** From 1. The product is reduced slightly, because 0.07 × 100 is just over 7 in floating point. */
-function rankOf(fraction: number, count: number): number {
+export function rankOf(fraction: number, count: number): number {
   return Math.max(1, Math.ceil(fraction * count * (1 - 2 * Number.EPSILON)))
 }

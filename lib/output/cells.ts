@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
+import { Spelled } from '../bytes/spelled.js'
 import { isPlainObject } from '../bytes/value-kinds.js'
 
 /** The error for a value that a format cannot write. */
@@ -28,6 +29,7 @@ export function cellText(value: unknown): string {
     return String(value)
   if (value === null || value === undefined) return ''
   if (value instanceof Date) return isoDate(value)
+  if (value instanceof Spelled) return value.text
   if (value instanceof Uint8Array && isUtf8(value)) return Buffer.from(value).toString()
   return jsonText(value)
 }
@@ -46,6 +48,7 @@ export function jsonText(value: unknown, depth = 0): string {
   if (value === null || value === undefined) return 'null'
   if (typeof value !== 'object' || depth > MAX_JSON_DEPTH) throw cannotHold('JSON', value)
   if (value instanceof Date) return `"${isoDate(value)}"`
+  if (value instanceof Spelled) return JSON.stringify(value.text)
   if (value instanceof Uint8Array) {
     throw cannotHold('Text', value, "Encode the bytes, as with toString('base64'), or use toRecords().")
   }

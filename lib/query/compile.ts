@@ -1,11 +1,10 @@
-// Compiles a query's options, and a preview of its input, into a job.
+// Compiles a query's options, and a preview of its input, into a plan.
 
 import { printable } from '../base/text.js'
 import { zoneNamed } from '../formats/time/calendar.js'
-import { jobSource } from './code/job-source.js'
-import { assertFieldsExist, fieldsFound } from './field-search.js'
+import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
 import { formatOf, queryFormat } from './formats.js'
-import { type QueryOptions, queryOf } from './plan/query.js'
+import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
 
 async function recognisedFormat(options: QueryOptions, preview: Preview, notify: (note: string) => void) {
@@ -17,16 +16,21 @@ async function recognisedFormat(options: QueryOptions, preview: Preview, notify:
   return queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
 }
 
-/** `notify` is given notes for stderr. */
-export async function compileQuery(options: QueryOptions, preview: Preview, notify: (note: string) => void) {
+/** `notify` is given notes for stderr. `runJob` is called only if the first records lack a field. */
+export async function compileQuery(
+  options: QueryOptions,
+  preview: Preview,
+  notify: (note: string) => void,
+  runJob: SearchHooks['runJob'],
+) {
   zoneNamed(options.tz) // throws if there is no such zone
   const format = formatOf(options) ?? (await recognisedFormat(options, preview, notify))
   const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
-  const query = queryOf(options, format, found)
-  await assertFieldsExist(preview, format, query.fields.paths, found, (name) =>
+  const plan = planOf(options, format, found)
+  const onSearch = (name: string) =>
     notify(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
-    ),
-  )
-  return { query, job: { name: 'query', source: jobSource(query), isBounded: true } }
+    )
+  await assertFieldsExist(preview, plan, found, { onSearch, runJob })
+  return plan
 }

@@ -1,18 +1,34 @@
 // Makes sure that some record has each field that a query names, where the format does not fix them.
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
+import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
 import { columnNamed } from '../formats/csv/header.js'
 import type { InputFormat } from '../input/format.js'
-import type { QueryFormat } from './formats.js'
+import { searchSource } from './code/job-source.js'
 import { noSuchField } from './plan/fields.js'
+import type { Plan } from './plan/plan.js'
+import { noTimeField } from './plan/query.js'
 import type { Preview } from './preview.js'
 import { FIRST_TIMESTAMP } from './runtime/clock.js'
-import { own } from './runtime/values.js'
+import { seenCounter } from './runtime/search-step.js'
+import { member } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
 const MAX_NAMES = 1000
 const MAX_DEPTH = 3
+/** This many take about as long to read here as a job takes to start. */
+const MAX_BATCHES_HERE = 40
+
+/** Names of which a record must have one. */
+type Wanted = readonly string[]
+
+export interface SearchHooks {
+  /** The first records lack a field, and the rest may take a while. */
+  onSearch(name: string): void
+  /** Runs a job on the query's input, passing over bad records, until it ends or its counters are enough. */
+  runJob(source: string, areEnough: (counters: Counters) => boolean): Promise<Counters>
+}
 
 function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): void {
   if (typeof record !== 'object' || record === null || Array.isArray(record)) return
@@ -22,7 +38,7 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
   }
 }
 
-/** Text has a `time` only if `timeIn` would find one: near the start of its first line. */
+/** Text has a `time` only near the start of its first line. */
 const fieldsOfText = (line: unknown) => (FIRST_TIMESTAMP.test(String(line)) ? { line, time: '' } : { line })
 
 /** The names of the fields in the first records, nested ones as `user.id`. */
@@ -35,44 +51,68 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
   return [...names]
 }
 
-/** Reads the input until it has seen every one of `paths`. Calls `onSearch` if that takes over a second. */
+/** Throws if the input has records, and none has some field of the plan. `found` are those known already. */
 export async function assertFieldsExist(
   preview: Preview,
-  { reader, shape }: QueryFormat,
-  paths: ReadonlyMap<string, readonly string[]>,
+  plan: Plan,
   found: readonly string[],
-  onSearch: (name: string) => void,
+  hooks: SearchHooks,
 ): Promise<void> {
-  const isAmong = (name: string, names: readonly string[]) =>
-    shape === 'table' ? columnNamed(name, names) >= 0 : names.includes(name)
-  let missing = [...paths].filter(([name]) => !isAmong(name, found))
+  const { reader, shape } = plan.format
+  const times = Array.isArray(plan.period?.time) ? plan.period.time : undefined
+  const isAmong = (wanted: Wanted, names: readonly string[]) =>
+    wanted.some((name) => (shape === 'table' ? columnNamed(name, names) >= 0 : names.includes(name)))
+  let missing: Wanted[] = [...plan.fields.map((name) => [name]), ...(times ? [times] : [])].filter(
+    (wanted) => !isAmong(wanted, found),
+  )
   if (!reader || missing.length === 0) return
 
   const names = new Set(found)
-  const notice = setTimeout(() => onSearch(missing[0][0]), 1000)
-  let hasRecords = false
+  const notice = setTimeout(() => hooks.onSearch(missing[0][0]), 1000)
+  // A table has its names in its header, and a pipe cannot be given to two jobs.
+  const maxBatches =
+    shape === 'table' || preview.files.some(({ isStream }) => isStream) ? Infinity : MAX_BATCHES_HERE
+  let batches = 0
   try {
-    for (const file of preview.files) {
-      for await (const batch of preview.batches(file, reader)) {
-        const records = shape === 'line' ? batch.map(fieldsOfText) : batch
-        hasRecords = true
-        addNames(names, records[0])
-        const has = (name: string, path: readonly string[]) =>
-          shape === 'table'
-            ? isAmong(name, Object.keys(records[0] as object))
-            : records.some(
-                (record) => own(record, name) !== undefined || path.reduce(own, record) !== undefined,
-              )
-        missing = missing.filter(([name, path]) => !has(name, path))
-        if (missing.length === 0) return
-        if (shape === 'table') break // every row has the same columns
-        await maybeYield()
-      }
+    for await (const batch of batchesOf(preview, reader, shape === 'table')) {
+      const records = shape === 'line' ? batch.map(fieldsOfText) : batch
+      addNames(names, records[0])
+      missing = missing.filter((wanted) =>
+        shape === 'table'
+          ? !isAmong(wanted, Object.keys(records[0] as object))
+          : !records.some((record) => wanted.some((name) => member(record, name) !== undefined)),
+      )
+      if (missing.length === 0 || ++batches === maxBatches) break
+      await maybeYield()
     }
+    if (batches === maxBatches) missing = await searchByJob(plan, missing, hooks)
   } finally {
     clearTimeout(notice)
   }
+  if (missing.length === 0) return
   // The field may be in the part that could not be read.
   if (preview.error) throw preview.error
-  if (hasRecords) throw noSuchField(missing[0][0], [...names])
+  if (batches === 0) return
+  throw missing[0] === times && shape !== 'line'
+    ? noTimeField([...names])
+    : noSuchField(missing[0][0], [...names])
+}
+
+async function* batchesOf(preview: Preview, reader: InputFormat, isFirstOnly: boolean) {
+  for (const file of preview.files) {
+    for await (const batch of preview.batches(file, reader)) {
+      yield batch
+      if (isFirstOnly) break
+    }
+  }
+}
+
+/** Returns those that no record has. */
+async function searchByJob(
+  plan: Plan,
+  wanted: readonly Wanted[],
+  { runJob }: SearchHooks,
+): Promise<Wanted[]> {
+  const unseenIn = (counters: Counters) => wanted.filter((_, at) => !counters[seenCounter(at)])
+  return unseenIn(await runJob(searchSource(plan, wanted), (counters) => unseenIn(counters).length === 0))
 }

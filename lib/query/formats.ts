@@ -1,12 +1,17 @@
 // A registered format as the compiler sees it: what is known of its records, and the code that opens it in a job.
 
 import { UsageError } from '../base/errors.js'
+import type { CsvOptions } from '../formats/csv/options.js'
 import type { FieldType, FormatRequest, RecordShape } from '../formats/descriptor.js'
 import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
 import type { InputFormat } from '../input/format.js'
 import { callCode } from './code/literals.js'
+import type { Module } from './code/module.js'
 import { columns } from './runtime/columns.js'
+
+/** A flag of tables that any format can use, since text anywhere may spell a date. */
+const DATE_ORDER = '--date-order'
 
 export interface FormatOptions {
   format?: string
@@ -19,15 +24,17 @@ export interface FormatOptions {
 /** A format with its options applied. */
 export interface QueryFormat {
   readonly name: string
-  /** The public name that its code may call. */
-  readonly factoryName: string
   readonly shape: RecordShape
   /** The fields, where the format fixes them. */
   readonly types?: ReadonlyMap<string, FieldType>
   /** Reads whole records. Present if only the data can show that a field exists. */
   readonly reader?: InputFormat
-  /** The job's `input`, given the fields that the query names and whether it also uses the whole record. */
-  code(fields: readonly string[], usesWhole: boolean): string
+  /** The job's `input`. */
+  code(module: Module): string
+}
+
+export function dateOrderOf({ flags }: FormatOptions) {
+  return flags?.[DATE_ORDER] as CsvOptions['dateOrder']
 }
 
 /** The format that the options name or select, if they do. */
@@ -46,7 +53,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
   if (!format) throw new UsageError(`There is no format ${name}. The formats are ${namesOf(FORMATS, ', ')}.`)
   for (const flag of Object.keys(request.flags)) {
     const owners = formatsWithFlag(flag)
-    if (!owners.includes(format))
+    if (!owners.includes(format) && flag !== DATE_ORDER)
       throw new UsageError(`${flag} is for --format ${namesOf(owners)}, but the format here is ${name}.`)
   }
 
@@ -54,9 +61,8 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
   const reader = format.open(request)
   const common: QueryFormat = {
     name,
-    factoryName,
     shape,
-    code: () => callCode(factoryName, ...format.args(request)),
+    code: (module) => callCode(module.imported(factoryName), ...format.args(request)),
   }
   if (shape === 'line') return { ...common, types: new Map([['time', 'date']]), reader }
   if (shape === 'table') {
@@ -64,8 +70,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
     return {
       ...common,
       reader: columns(name, { whole: true, ...options }),
-      code: (fields, usesWhole) =>
-        callCode('columns', name, { fields, whole: usesWhole || undefined, ...options }),
+      code: (module) => callCode(module.kit('columns'), name, { whole: true, ...options }),
     }
   }
   if (!fields) return { ...common, reader }
@@ -79,7 +84,7 @@ function namesOf(formats: readonly RegisteredFormat[], separator = ' or '): stri
 
 /** The named groups of `--regex`, in each record of `format`. */
 function withRegex(format: QueryFormat, source: string): QueryFormat {
-  const { name, factoryName } = format
+  const { name } = format
   if (format.shape !== 'line') {
     const allowed = FORMATS.filter(({ shape }) => shape === 'line')
     throw new UsageError(`--regex goes with --format ${namesOf(allowed)}, not ${name}.`)
@@ -89,7 +94,8 @@ function withRegex(format: QueryFormat, source: string): QueryFormat {
   const pattern = parsePattern('--regex', source, isOneLine ? '' : 'm')
   const groups = Object.keys(new RegExp(`${pattern.source}|`).exec('')?.groups ?? {})
   if (groups.length === 0) throw new UsageError('--regex needs named groups, as in (?<level>[A-Z]+).')
-  const code = isOneLine ? `matching(${pattern})` : `matching(${pattern}, ${format.code([], true)})`
+  const code = (module: Module) =>
+    `${module.kit('matching')}(${pattern}${isOneLine ? '' : `, ${format.code(module)}`})`
   const types = new Map<string, FieldType>(groups.map((group) => [group, 'any']))
-  return { name, factoryName, shape: 'text', types, code: () => code }
+  return { name, shape: 'text', types, code }
 }

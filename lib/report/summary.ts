@@ -1,6 +1,7 @@
 // A finished job in words.
 
 import { sep } from 'node:path'
+import { ABSENT_MARKS } from '../base/metrics.js'
 import { formatBytes, formatCount, plural, printable } from '../base/text.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { JobStatus } from '../task/status.js'
@@ -49,10 +50,26 @@ export function livePageNote({ settings: { report } }: JobStatus): string {
   return `The page ends with the job. ${kept}.`
 }
 
-/** Lines about skipped records and salvaged files. These are shown even with `--quiet`. */
+/** What a query left out because it was absent. */
+function absencesOf({ counters }: JobStatus): string[] {
+  const marks = Object.entries(counters).flatMap(([name, count]) =>
+    name.startsWith(ABSENT_MARKS)
+      ? `${formatCount(count)} in ${printable(name.slice(ABSENT_MARKS.length))}`
+      : [],
+  )
+  const timeless = counters.RECORDS_WITH_NO_TIME
+  return [
+    ...(marks.length > 0 ? [`Took values such as "-" and "N/A" as absent: ${marks.sort().join(', ')}.`] : []),
+    ...(timeless > 0
+      ? [`Left out ${plural(timeless, 'record')} with no time. --time says where to find it.`]
+      : []),
+  ]
+}
+
+/** Lines about absent values, skipped records and salvaged files. These are shown even with `--quiet`. */
 export function lossesOf(status: JobStatus): string[] {
   const { counters, rejections, files } = status
-  const lines: string[] = []
+  const lines = absencesOf(status)
   const skipped = counters.MAP_SKIPPED_RECORDS
   if (skipped > 0) {
     lines.push(`Skipped ${plural(skipped, 'bad record')}. ${whereRejectsAre(status)}.`)

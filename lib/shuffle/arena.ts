@@ -68,6 +68,13 @@ export class Arena extends RecordWriter {
     this.records += count
   }
 
+  /** Appends the records of a writer. */
+  appendRecords(from: RecordWriter): void {
+    this.addRecords(from, 0, from.finishedAt)
+    this.records += from.records
+    this.longestBytes = Math.max(this.longestBytes, from.longestBytes)
+  }
+
   /** Rebuilds the key table with `count` slots, or removes it for 0. Its keys are the records before `keysEnd`. */
   setSlots(count: number, keysEnd: number): void {
     this.at = this.finishedAt

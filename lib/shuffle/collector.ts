@@ -15,6 +15,7 @@ import type { Arena } from './arena.js'
 import { CombinedBlocks } from './combined-blocks.js'
 import { LineQueue } from './line-queue.js'
 import { mergeRuns, type ShuffleContext } from './merge.js'
+import type { RecordWriter } from './record.js'
 import { type Run, runBytesFor, writeRun } from './run.js'
 import { TextQueue } from './text-queue.js'
 
@@ -26,6 +27,8 @@ export interface PairSink {
   emit(key: unknown, value: unknown): void
   /** Takes each record of a batch as a key of bytes, with no value. */
   emitKeys?(batch: ByteBatch): void
+  /** Takes a few thousand records at most, with their sort keys made and with floats for values. */
+  emitRecords?(records: RecordWriter): void
   /** Takes records as the shuffle holds them, from `start` on. Returns where it stopped. */
   emitEncoded?(block: Block, start: number, prefixBytes: number): number
   /** Call between batches. Returns a promise if the sink needs time before the next one. */
@@ -83,6 +86,13 @@ export class Collector implements PairSink {
       arena.appendKeys(batch.bytes, bounds.subarray(2 * first, 2 * next), BYTES_KEY)
       if (arena.neededBytes >= arena.limitBytes) this.spillSync()
     }
+  }
+
+  /** Only for a combiner that ignores the order of its values. */
+  emitRecords(records: RecordWriter): void {
+    if (this.spilling) this.spillSync()
+    this.arena.appendRecords(records)
+    if (this.fullness() >= 1) this.spillSync()
   }
 
   settle(): Promise<void> | undefined {

@@ -74,7 +74,8 @@ export class CombinedBlocks implements Blocks {
         open.addRecords(block, at, next)
       } else {
         if (this.openRecords === 1) this.state = readValue(open, keyStart(open.view, 0) + keyBytes, open.at)
-        this.state = mergeStates(this.combiner, this.state, readValue(block, keyAt + keyBytes, next))
+        const combiner = this.combiner.ofKey?.(block.bytes[keyAt + keyBytes - 1]) ?? this.combiner
+        this.state = mergeStates(combiner, this.state, readValue(block, keyAt + keyBytes, next))
       }
       this.openRecords++
     }

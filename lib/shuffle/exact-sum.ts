@@ -44,9 +44,19 @@ export function valueOfTotal(total: Total): number | bigint {
   return total.hasBigint && whole << UNIT_BITS === total.units ? whole : nearestQuotient(total, 1)
 }
 
+/** A finite total times a whole number. */
+export function multiplied(total: Total, factor: bigint): Total {
+  return { units: unitsIn(total) * factor, hasBigint: false }
+}
+
+/** A total of whole numbers. */
+export function wholeOfTotal(total: Total): bigint {
+  return typeof total === 'object' ? unitsIn(total) >> UNIT_BITS : BigInt(total)
+}
+
 /** The number nearest to `total / divisor`, or the even one of two. */
-export function nearestQuotient(total: Total, divisor: number): number {
-  if (typeof total === 'number') return total / divisor
+export function nearestQuotient(total: Total, divisor: number | bigint): number {
+  if (typeof total === 'number' && typeof divisor === 'number') return total / divisor
   const units = unitsIn(total)
   // Two more bits: a half, and whether anything lies below that.
   const dividend = (units < 0n ? -units : units) << 2n

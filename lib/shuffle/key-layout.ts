@@ -3,8 +3,9 @@
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { ByteWriter } from '../bytes/byte-writer.js'
-import { type Key, KeyReader, plainKey, writeKey } from '../bytes/keys.js'
+import { bytesKeyEnd, type Key, KeyReader, plainKey, writeKey } from '../bytes/keys.js'
 import type { Memory } from '../kernel/block.js'
+import { STRING_KEY } from '../kernel/constants.js'
 import { keyLength, keyStart } from './record.js'
 
 const PARTITION_BYTES = 4
@@ -57,9 +58,12 @@ export class KeyLayout {
   }
 
   /** For the record at `at`: where the part of its sort key that its whole group shares ends. */
-  groupEnd({ bytes, view }: Memory, at: number): number {
+  groupEnd(records: Memory, at: number): number {
+    const { bytes, view } = records
     if (!this.valueOrder) return keyStart(view, at) + keyLength(view, at)
-    this.keyIn(bytes, keyStart(view, at))
+    const keyAt = keyStart(view, at) + this.prefixBytes
+    if (bytes[keyAt] === STRING_KEY) return bytesKeyEnd(records, keyAt)
+    this.reader.read(bytes, keyAt)
     return this.reader.end
   }
 

@@ -12,6 +12,7 @@ import { BLOCK_BYTES, type Blocks } from '../kernel/block.js'
 import {
   BOXED_VALUE,
   FLOAT_VALUE_BYTES,
+  FOLD_BY_KEY,
   MAX_TEXTS,
   NO_FOLD,
   SHORT_HEADER_BYTES,
@@ -64,9 +65,10 @@ export class KeyTable {
     return this.boxes.length > 0
   }
 
-  /** Whether another task can add to it: sums ignore order, and boxes would be counted as the job's own heap. */
+  /** Whether another task can add to it: sums and a query's totals ignore order, and boxes would be counted as the job's own heap. */
   get canBeKept(): boolean {
-    return this.combiner.fold === SUM_FOLD && !this.hasBoxes
+    const { fold } = this.combiner
+    return (fold === SUM_FOLD || fold === FOLD_BY_KEY) && !this.hasBoxes
   }
 
   /** Takes a pair, or throws and leaves no trace of it. True if the table may have become full. */

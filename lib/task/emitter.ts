@@ -5,6 +5,7 @@ import { describe } from '../base/text.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { Block } from '../kernel/block.js'
 import type { PairSink } from '../shuffle/collector.js'
+import type { RecordWriter } from '../shuffle/record.js'
 import type { Emit } from './definition.js'
 
 type Role = 'map' | 'reduce'
@@ -39,6 +40,13 @@ export class Emitter {
     if (!this.sink.emitKeys) throw new Error('these pairs are not bound for a collector')
     this.sink.emitKeys(batch)
     this.pairs += batch.count
+  }
+
+  /** Emits records that are already encoded. Only a collector takes these. */
+  emitRecords(records: RecordWriter): void {
+    if (!this.sink.emitRecords) throw new Error('these pairs are not bound for a collector')
+    this.sink.emitRecords(records)
+    this.pairs += records.records
   }
 
   /** Emits as many of a block's records as the sink takes undecoded, which the caller must count. */

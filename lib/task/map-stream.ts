@@ -45,7 +45,9 @@ export class MapStream extends Transform {
     const mapping = input.map && skipsBad ? { map: this.skippingBad(input.map) } : input
     this.mapper = attempt.startMapper(
       emitter,
-      (context) => input.bulkMap?.(attempt, emitter, sink) ?? mapperOf(mapping, context),
+      (context) =>
+        input.bulkMap?.(attempt, emitter, sink, (error) => this.skipCurrent(error)) ??
+        mapperOf(mapping, context),
     )
   }
 

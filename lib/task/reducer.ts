@@ -36,7 +36,7 @@ export class Reducer implements ValueSource {
   bytes = 0
   readonly heavyKeys = new HeavyKeys()
   /** The prefix that the sort keys of the current group share. */
-  private readonly group = new ByteWriter()
+  protected readonly group = new ByteWriter()
   private groupStart = 0
   private hasRecord: boolean
   private inGroup = false
@@ -157,7 +157,7 @@ export class Reducer implements ValueSource {
     return { done: false, value }
   }
 
-  private value(): unknown {
+  protected value(): unknown {
     const { cursor } = this
     const { combiner } = this.encoding
     const stored = readValue(cursor, cursor.valueAt, cursor.end)

@@ -35,7 +35,7 @@ export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'redu
   readonly codecs: readonly Codec[]
 }
 
-/** What a built-in job, such as `riffle sort`, exports in order to use `bulkMap` and `bulkReduce`. */
+/** What a built-in job, such as `riffle sort` or a query, exports in order to use `bulkMap` and `bulkReduce`. */
 export class BuiltStep {
   constructor(readonly step: Step) {}
 }
@@ -163,7 +163,9 @@ export function stepsOf(exported: unknown): Step[] {
   }
   if (exported instanceof BuiltStep) return [exported.step]
   if (!(exported instanceof Chain)) return [stepOf(exported as AnyDefinition)]
-  return exported.steps.map((definition, index) => stepOf(definition, `Step ${index + 1}`, index > 0))
+  return exported.steps.map((link, index) =>
+    link instanceof BuiltStep ? link.step : stepOf(link, `Step ${index + 1}`, index > 0),
+  )
 }
 
 export function layoutOf({ partition, valueOrder }: Step, reducers: number | undefined): KeyLayout {

@@ -1,222 +1,159 @@
-// A user's expression as a job's code. The text is kept as written, except that fields are read from `record`,
-// and converted where their use shows what they must be.
+// An expression of the plan as code. It reads `fields` and `record`, or in a reducer `group` and `totals`.
 
-import { UsageError } from '../../base/errors.js'
-import { printable } from '../../base/text.js'
-import type { Fields } from '../plan/fields.js'
-import { childrenOf, declaredIn, parseExpression, type SyntaxNode } from '../plan/syntax.js'
-import { parseTime } from '../plan/times.js'
-import { functionCall, GLOBALS } from './functions.js'
-import { binary } from './operators.js'
-import {
-  arithmetic,
-  asCondition,
-  asDate,
-  asNumber,
-  asOperand,
-  choiceTerm,
-  type Term,
-  type TermType,
-  valueCode,
-} from './terms.js'
+import { constant, type Expression, type FieldPlace, type Reading, read } from '../plan/expression.js'
+import { IDENTIFIER, literal, quote } from './literals.js'
+import type { Module } from './module.js'
 
-const CONSTANTS: Record<string, TermType> = { undefined: 'nothing', NaN: 'number', Infinity: 'number' }
-const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
-const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
-
-/** What the names in an expression mean. */
-export interface Scope {
-  readonly fields: Fields
-  readonly timeZone?: string
-  /** Given in `--agg`, where fields may appear only inside such calls. Returns undefined for any other function. */
-  aggregate?(name: string, args: () => Term[], text: string): Term | undefined
+function fieldCode(place: FieldPlace): string {
+  if (typeof place === 'string') return `record.${place}`
+  if ('unnest' in place) return `record.unnested[${place.unnest}]`
+  return IDENTIFIER.test(place.name) ? `fields.${place.name}` : `fields[${quote(place.name)}]`
 }
 
-/** Compiles the text of one expression of the option `flag`. */
-export function compileExpression(flag: string, text: string, scope: Scope): Term {
-  const root = parseExpression(flag, text)
-  return new Compiler(flag, text, scope, new Set(declaredIn(root))).term(root)
+/** The field whose value an expression may pass on unchanged. A table's column has a notation of its own. */
+function fieldBehind(expression: Expression): FieldPlace | undefined {
+  switch (expression.node) {
+    case 'field':
+      return expression.place
+    case 'logical':
+      return fieldBehind(expression.left) ?? fieldBehind(expression.right)
+    case 'choice':
+      return fieldBehind(expression.yes) ?? fieldBehind(expression.no)
+    case 'call':
+      return ['present', 'truth'].includes(expression.callee) ? fieldBehind(expression.args[0]) : undefined
+    default:
+      return undefined
+  }
 }
 
-class Compiler {
+function needsBrackets(expression: Expression): boolean {
+  if (expression.node === 'script') return !expression.isAtom
+  if (expression.node === 'constant') return typeof expression.value === 'number' && !(expression.value >= 0)
+  return ['compare', 'logical', 'choice', 'not'].includes(expression.node)
+}
+
+export class ExpressionCode {
+  /** `hasRecord` is false in a reducer. */
   constructor(
-    private readonly flag: string,
-    private readonly text: string,
-    private readonly scope: Scope,
-    private readonly declared: ReadonlySet<string>,
+    private readonly module: Module,
+    private readonly hasRecord: boolean,
   ) {}
 
-  term(node: SyntaxNode): Term {
-    const name = this.textOf(node)
-    const path = this.pathOf(node)
-    if (path) {
-      if (this.scope.aggregate) this.refuse(`${name} must be inside an aggregate, as in sum(${name})`)
-      return this.scope.fields.read(path)
-    }
-    const typed = (type: TermType, code = this.spliced(node)): Term => ({ code, type, name })
-    switch (node.type) {
-      case 'Identifier':
-        // The suffix keeps the user's own variables from hiding the job's.
-        return this.declared.has(name) ? typed('any', `${name}_`) : typed(CONSTANTS[name] ?? 'any')
-      case 'Literal':
-        return typed(literalType(node))
-      case 'TemplateLiteral':
-        return typed('string')
-      case 'ChainExpression':
-        return this.term(node.expression)
-      case 'ParenthesizedExpression': {
-        const inner = this.term(node.expression)
-        return { ...inner, code: `(${inner.code})` }
+  /** As JavaScript can work with it. A time is a Date. */
+  readonly value = (expression: Expression): string => {
+    const { module } = this
+    switch (expression.node) {
+      case 'constant':
+        return expression.type === 'time' ? this.date(expression) : literal(expression.value)
+      case 'field':
+        return `${fieldCode(expression.place)}.value()`
+      case 'key':
+      case 'total':
+        return expression.type === 'string'
+          ? this.stored(expression)
+          : `${module.kit('plain')}(${this.stored(expression)})`
+      case 'read':
+        return expression.as === 'time'
+          ? this.date(expression)
+          : this.reading(expression.as, expression.operand)
+      case 'compare': {
+        const [left, right] = [expression.left, expression.right].map((one) =>
+          one.type === 'time' ? this.time(one) : this.atom(one),
+        )
+        return `${left} ${expression.operator} ${right}`
       }
-      case 'Property': {
-        const key = node.computed ? `[${this.code(node.key)}]` : this.textOf(node.key)
-        return typed('any', `${key}: ${this.code(node.value)}`)
+      case 'logical': {
+        const { operator } = expression
+        const side = (one: Expression) =>
+          (one.node === 'logical' && one.operator === operator) ||
+          one.node === 'compare' ||
+          one.node === 'not'
+            ? this.value(one)
+            : this.atom(one)
+        return `${side(expression.left)} ${operator} ${side(expression.right)}`
       }
-      case 'MemberExpression':
-        return typed(node.property.name === 'length' ? 'numeric' : 'any', this.member(node))
-      case 'CallExpression':
-        return this.call(node) ?? typed('any')
-      case 'NewExpression': {
-        if (!GLOBALS.has(node.callee.name)) this.refuse(`there is no class ${this.textOf(node.callee)}`)
-        const args = node.arguments.map((argument: SyntaxNode) => this.term(argument))
-        if (node.callee.name === 'Date' && args.length === 1 && !args[0].type.startsWith('num'))
-          return typed('date', asDate(args[0]))
-        return typed('any', `new ${node.callee.name}(${args.map(valueCode).join(', ')})`)
+      case 'not':
+        return `!${this.atom(expression.operand)}`
+      case 'choice':
+        return `${this.atom(expression.test)} ? ${this.atom(expression.yes)} : ${this.atom(expression.no)}`
+      case 'textTest': {
+        const { test, text, field } = expression
+        return `${module.constant(test, `${module.kit('textTest')}(${quote(test)}, ${quote(text)})`)}(${this.field(field)})`
       }
-      case 'BinaryExpression': {
-        const [left, right] = this.withTimes(this.term(node.left), this.term(node.right), node)
-        return binary(node.operator, left, right, name, this.scope.fields.isText)
+      case 'split':
+        return `${this.field(expression.field)}.text()?.split(${quote(expression.separator)})`
+      case 'bucket':
+        return this.date(expression)
+      case 'call': {
+        const { callee, args, takesSource } = expression
+        const given = args.map(callee === 'asTime' ? this.stored : this.value)
+        return `${module.kit(callee)}(${[...given, ...(takesSource ? this.source(args[0]) : [])].join(', ')})`
       }
-      case 'LogicalExpression': {
-        const [left, right] = [this.term(node.left), this.term(node.right)]
-        const first = node.operator === '??' ? `present(${valueCode(left)})` : this.condition(left)
-        return choiceTerm(`${first} ${node.operator} ${valueCode(right)}`, name, [left, right])
-      }
-      case 'ConditionalExpression': {
-        const [test, yes, no] = childrenOf(node).map((child) => this.term(child))
-        return choiceTerm(`${this.condition(test)} ? ${valueCode(yes)} : ${valueCode(no)}`, name, [yes, no])
-      }
-      case 'UnaryExpression': {
-        if (node.operator === '!') return typed('boolean', `!${this.condition(this.term(node.argument))}`)
-        if (!'+-~'.includes(node.operator)) return typed(node.operator === 'typeof' ? 'string' : 'boolean')
-        const operand = asOperand(this.term(node.argument))
-        return arithmetic(`${node.operator}${operand.code}`, name, [operand])
-      }
-      case 'AssignmentExpression':
-        if (!this.declared.has(node.left.name)) this.refuse(`${name} assigns. To compare, write ==`)
+      case 'script':
+        return expression.parts.map((part) => (typeof part === 'string' ? part : this.atom(part))).join('')
     }
-    return typed('any')
   }
 
-  private code(node: SyntaxNode): string {
-    return valueCode(this.term(node))
+  /** As `value`, but text that spells a number or a time stays as it was written, in a group's key or total. */
+  readonly stored = (expression: Expression): string => {
+    if (expression.node === 'key')
+      return expression.index === undefined ? 'group' : `group[${expression.index}]`
+    if (expression.node !== 'total') return this.value(expression)
+    return `totals[${expression.index}]${expression.part === undefined ? '' : `[${expression.part}]`}`
   }
 
-  private condition(term: Term): string {
-    return asCondition(term, this.scope.fields.isText)
+  /** In milliseconds, with no Date. */
+  time(expression: Expression): string {
+    if (expression.node === 'constant' && expression.type === 'time')
+      return timeLiteral(expression.value as number)
+    if (expression.node === 'read' && expression.as === 'time')
+      return this.reading('time', expression.operand)
+    if (expression.node !== 'bucket') return this.reading('time', expression)
+    const bucket = this.module.constant('bucket', `${this.module.kit('buckets')}(${quote(expression.width)})`)
+    return `${bucket}(${this.time(expression.time)})`
   }
 
-  private textOf({ start, end }: SyntaxNode): string {
-    return this.text.slice(start, end)
+  /** As a key to group or sort by. */
+  ordered(expression: Expression): string {
+    const { type, name } = expression
+    if (expression.node === 'key') return this.stored(expression)
+    if (type === 'string' || type === 'boolean')
+      return `${this.module.kit('key')}(${this.value(expression)}, ${quote(name)})`
+    return this.value(read('ordered', expression))
   }
 
-  private refuse(problem: string): never {
-    throw new UsageError(`${this.flag}: ${printable(problem)}.`)
+  field(expression: Expression): string {
+    return fieldCode((expression as Expression & { node: 'field' }).place)
   }
 
-  /** A node's own text, around the code of its children. */
-  private spliced(node: SyntaxNode): string {
-    let code = ''
-    let at = node.start
-    for (const child of childrenOf(node)) {
-      code += this.text.slice(at, child.start) + this.code(child)
-      at = child.end
-    }
-    return code + this.text.slice(at, node.end)
+  /** A value, its name and its source, as the kit's conversions take them. */
+  conversionArgs(expression: Expression): string {
+    const name = fieldBehind(expression)
+    const named = constant(typeof name === 'object' && 'name' in name ? name.name : expression.name)
+    return [this.stored(expression), this.value(named), ...this.source(expression)].join(', ')
   }
 
-  /** The names in `user.id` or `r["a b"]`, if a node is nothing more. */
-  private pathOf(node: SyntaxNode): string[] | undefined {
-    if (node.type === 'Identifier') {
-      return this.declared.has(node.name) || Object.hasOwn(CONSTANTS, node.name) ? undefined : [node.name]
-    }
-    if (node.type !== 'MemberExpression' || this.isGlobalMember(node)) return undefined
-    const last = node.computed ? node.property.type === 'Literal' && node.property.value : node.property.name
-    const path = typeof last === 'string' ? this.pathOf(node.object) : undefined
-    return path && (last !== 'length' || path.join() === 'r') ? [...path, last] : undefined
+  private source(expression: Expression): string[] {
+    if (!this.hasRecord) return []
+    const place = fieldBehind(expression.node === 'read' ? expression.operand : expression)
+    return [place ? fieldCode(place) : 'record']
   }
 
-  /** `Date.parse` is JavaScript's, but `Date.slice` is a method of a column named Date. */
-  private isGlobalMember({ object, property }: SyntaxNode): boolean {
-    return GLOBALS.has(object.name) && property.name in Reflect.get(globalThis, object.name)
+  private reading(as: Reading, operand: Expression): string {
+    if (operand.node === 'field') return `${fieldCode(operand.place)}.${as}()`
+    if (as === 'number' && operand.type === 'time') return this.time(operand)
+    return `${this.module.kit(as)}(${this.conversionArgs(operand)})`
   }
 
-  /** Uses `?.`, so that a member of an absent field is absent, not an error. */
-  private member(node: SyntaxNode): string {
-    if (this.isGlobalMember(node)) return this.textOf(node)
-    const object = this.term(node.object)
-    const isNeverAbsent = object.type === 'string' || /Literal|ArrayExpression/.test(node.object.type)
-    if (node.computed) return `${valueCode(object)}${isNeverAbsent ? '' : '?.'}[${this.code(node.property)}]`
-    return `${valueCode(object)}${isNeverAbsent ? '.' : '?.'}${node.property.name}`
+  private date(expression: Expression): string {
+    return `${this.module.kit('dateAt')}(${this.time(expression)})`
   }
 
-  private call(node: SyntaxNode): Term | undefined {
-    const name = this.textOf(node)
-    const { callee } = node
-    const terms = (compiler: Compiler = this): Term[] =>
-      node.arguments.map((item: SyntaxNode) => compiler.term(item))
-    if (callee.type === 'Identifier' && !this.declared.has(callee.name)) {
-      const scope = { ...this.scope, aggregate: undefined }
-      const inside = new Compiler(this.flag, this.text, scope, this.declared)
-      return (
-        this.scope.aggregate?.(callee.name, () => terms(inside), name) ??
-        functionCall(node, name, terms(), (problem) => this.refuse(problem))
-      )
-    }
-    if (callee.type !== 'MemberExpression') return undefined
-    const { object, property } = callee
-    if (object.name === 'Math' && node.arguments.every(({ type }: SyntaxNode) => type !== 'SpreadElement')) {
-      const operands = terms().map(asOperand)
-      const codes = operands.map(({ code }) => code)
-      return arithmetic(`${this.textOf(callee)}(${codes.join(', ')})`, name, operands)
-    }
-    if (LOCAL_GETTER.test(property.name)) {
-      const code = `wall(${asDate(this.term(object))})?.${property.name.replace('get', 'getUTC')}()`
-      return { code, type: 'numeric', name }
-    }
-    if (NUMBER_METHOD.test(property.name)) {
-      const code = `(${asNumber(this.term(object))})?.${property.name}(${terms().map(valueCode).join(', ')})`
-      return { code, type: 'any', name }
-    }
-    const isNumberList = object.elements?.every(
-      (element: SyntaxNode | null) => typeof element?.value === 'number',
-    )
-    const args = node.arguments.map((argument: SyntaxNode) => {
-      if (GLOBALS.has(argument.name) && /^(?:map|flatMap|filter|find|some|every)$/.test(property.name))
-        return argument.name
-      return isNumberList && property.name === 'includes'
-        ? asNumber(this.term(argument))
-        : this.code(argument)
-    })
-    return { code: `${this.member(callee)}(${args.join(', ')})`, type: 'any', name }
-  }
-
-  /** A string literal that is compared as a time is parsed here, not for each record. */
-  private withTimes(left: Term, right: Term, node: SyntaxNode): Term[] {
-    const read = (term: Term, { value }: SyntaxNode, other: Term): Term => {
-      const isOrdered =
-        other.type === 'any' && /^[<>]=?$/.test(node.operator) && /^\d{4}-\d\d-\d\d/.test(value)
-      if (typeof value !== 'string' || !(isOrdered || (other.type === 'date' && node.operator !== '+')))
-        return term
-      return { ...term, type: 'date', code: String(parseTime(this.flag, value, this.scope.timeZone)) }
-    }
-    return [read(left, node.left, right), read(right, node.right, left)]
+  private atom(expression: Expression): string {
+    return needsBrackets(expression) ? `(${this.value(expression)})` : this.value(expression)
   }
 }
 
-function literalType({ value, raw }: SyntaxNode): TermType {
-  if (raw === 'null') return 'nothing'
-  const type = typeof value
-  if (type === 'bigint') return 'number'
-  return type === 'number' || type === 'string' || type === 'boolean' ? type : 'any'
+export function timeLiteral(ms: number): string {
+  return Number.isFinite(ms) ? `${ms} /* ${new Date(ms).toISOString()} */` : String(ms)
 }

@@ -1,137 +1,219 @@
-// A query as the text of a job file. The last step's values are the output's rows.
+// A plan as the text of a job file. The last step's values are the output's rows.
 //
-//   records ─► rows                                     with no aggregates
-//   records ─► groups ─► [distinct counts] ─► [top] ─► [sort]
+//   records ─► rows, perhaps sorted                  with no aggregates
+//   records ─► groups ─► [top] ─► [sort]
 //
-// No step holds more than one group, so the shuffle's memory limit is the query's. Ties keep the order in which
-// rows arrive: that of the input, or of the groups' keys.
+// No step holds more than one group, so the shuffle's memory limit is the query's.
 
-import type { Query, SortStep } from '../plan/query.js'
-import { queryKit } from '../runtime/kit.js'
-import { quote } from './literals.js'
+import type { Expression } from '../plan/expression.js'
+import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
+import { ExpressionCode, timeLiteral } from './expression.js'
+import { aggregateStatement, definitionOf, emptyTotalOf, keyStatement } from './group-code.js'
+import { literal, quote } from './literals.js'
+import { Module } from './module.js'
 
-/** The public names that a job may use, besides its format's. */
-const PUBLIC_NAMES = 'approxDistinct chain defineJob desc max mean min quantiles queryKit sum'.split(' ')
-
-/** A step's name, and the lines between its braces. */
+/** A step's name, the function that makes it, and the lines between its braces. */
 interface Step {
   readonly name: string
+  readonly maker: string
   readonly lines: string[]
 }
 
 const tuple = (items: readonly string[]) => `[${items.join(', ')}]`
-const keyOf = (items: readonly string[]) => (items.length > 1 ? tuple(items) : (items[0] ?? 'null'))
-const method = (head: string, body: readonly string[]) => [
-  `${head} {`,
-  ...body.map((line) => `  ${line}`),
-  '},',
-]
-const rowOf = ({ columns }: Query) => tuple(columns.map(({ code }) => code))
+const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`)
+const method = (head: string, body: readonly string[]) => [`${head} {`, ...indented(body), '},']
 
-function reading({ fields, conditions }: Query, body: readonly string[], quota?: string): string[] {
-  const input = fields.format.code([...fields.paths.keys()], fields.usesWhole)
-  const statements = [
-    ...(quota ? [`if (${quota}.left === 0) return`] : []),
-    ...conditions.map((condition) => `if (!(${condition})) return`),
-    ...body,
-  ]
-  return [
-    `input: ${quota ? `${quota}.limiting(${input})` : input},`,
-    ...method('map(record, emit, task)', statements),
-  ]
+/** The job file of a plan. It depends on nothing else, so `--state` can reuse an earlier run. */
+export function jobSource(plan: Plan): string {
+  return new JobCode(plan).source()
 }
 
-/** A single reducer sees the rows in order, and keeps the first. */
-function keepingFirst(limit: number | undefined): string[] {
-  if (limit === undefined) return []
-  const body = ['for (const row of rows) {', '  if (task.state.left-- <= 0) return', '  emit(null, row)', '}']
-  return [
-    'reducers: 1,',
-    `setup: () => ({ left: ${limit} }),`,
-    ...method('reduce(_, rows, emit, task)', body),
-  ]
+/** A job that counts, as `SEEN:0` and so on, whether any record has one of each list of names. */
+export function searchSource({ format }: Plan, lists: readonly (readonly string[])[]): string {
+  const module = new Module()
+  return module.source(`export default ${module.kit('search')}(${format.code(module)}, ${literal(lists)})`)
 }
 
-function listing(query: Query): Step {
-  const [{ keys, limit } = { keys: [] } as SortStep] = query.sortSteps
-  const emit = `emit(${keyOf(keys)}, ${rowOf(query)})`
-  if (keys.length > 0) return { name: 'sorted', lines: [...reading(query, [emit]), ...keepingFirst(limit)] }
-  if (limit === undefined) return { name: 'rows', lines: [...reading(query, [emit]), 'reducers: 0,'] }
-  const lines = reading(query, [emit, 'quota.take()'], 'quota')
-  return { name: 'first', lines: [...lines, 'setup: () => quota.reset(),', 'reducers: 0,'] }
-}
+class JobCode {
+  private readonly module = new Module()
+  private readonly ofRecord = new ExpressionCode(this.module, true)
+  private readonly ofGroup = new ExpressionCode(this.module, false)
 
-function grouping(query: Query): Step[] {
-  const { keys, aggregates } = query
-  const finishing = (totals: string, row = rowOf(query)) => [
-    ...method(`reduce(group, [${totals}], emit)`, [`emit(null, ${row})`]),
-    ...(keys.length === 0 ? ['reducers: 1,'] : []),
-  ]
-  // The collector adds lone numbers without making an object for them.
-  const [{ value, combiner, isAlwaysNumber }] = aggregates
-  if (aggregates.length === 1 && combiner === 'sum') {
-    const emit = `emit(${keyOf(keys)}, ${value}${isAlwaysNumber ? '' : ' ?? 0'})`
-    const row = rowOf(query).replaceAll('(totals[0] ?? 0)', 'total')
+  constructor(private readonly plan: Plan) {}
+
+  source(): string {
+    const { module } = this
+    const { grouping, tz, dateOrder } = this.plan
+    const steps = grouping ? [this.groupStep(grouping), ...this.sortSteps()] : [this.listStep()]
+    steps[steps.length - 1].lines.push(`output: ${this.output()},`)
+    const definitions = steps.map(({ maker, lines }) => [`${maker}({`, ...indented(lines), '})'].join('\n'))
+    if (steps.length === 1) return module.source(`export default ${definitions[0]}`, tz, dateOrder)
+    const chain = `export default ${module.imported('chain')}(${steps.map(({ name }) => name).join(', ')})`
+    const declarations = steps.map(({ name }, at) => `const ${name} = ${definitions[at]}`)
+    return module.source([...declarations, chain].join('\n\n'), tz, dateOrder)
+  }
+
+  private scan(target: string, body: readonly string[]): string[] {
+    const { format, fields, period, unnests, filters } = this.plan
+    const skips = filters.map(
+      (operand) => `if (${this.ofRecord.value({ ...operand, node: 'not', operand })}) return`,
+    )
     return [
-      { name: 'groups', lines: [...reading(query, [emit]), 'combine: sum,', ...finishing('total', row)] },
+      `input: ${format.code(this.module)},`,
+      ...(fields.length > 0 ? [`fields: ${literal(fields)},`] : []),
+      ...(period ? [`period: ${this.period(period)},`] : []),
+      ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
+      ...method(`map(fields, ${target}, record)`, [...skips, ...body]),
     ]
   }
 
-  const values = tuple(aggregates.map((aggregate) => (aggregate.combiner ? aggregate.value : 'undefined')))
-  const combine = `combine: each(${aggregates.map((aggregate) => aggregate.combiner ?? 'sum').join(', ')}),`
-  if (aggregates.every((aggregate) => aggregate.combiner)) {
-    const lines = [...reading(query, [`emit(${keyOf(keys)}, ${values})`]), combine, ...finishing('totals')]
-    return [{ name: 'groups', lines }]
+  private period({ fromMs, toMs, time }: Period): string {
+    const source = Array.isArray(time)
+      ? `fields: ${literal(time)}`
+      : `time: (fields, record) => ${this.ofRecord.time(time)}`
+    return `{ from: ${timeLiteral(fromMs)}, to: ${timeLiteral(toMs)}, ${source} }`
   }
 
-  const body = [`const group = ${keyOf(keys)}`, `emit([group], ${values})`]
-  for (const [at, aggregate] of aggregates.entries()) {
-    if (aggregate.combiner) continue
-    body.push(
-      `const value${at} = ${aggregate.value}`,
-      `if (value${at} !== undefined) emit([group, ${at}, value${at}], SEEN)`,
-    )
+  private unnest({ name, list }: Unnest): string {
+    const source =
+      list.node === 'split'
+        ? `split: (fields, record) => ${this.ofRecord.field(list.field)}, at: ${quote(list.separator)}`
+        : `list: (fields, record) => (${this.ofRecord.value(list)})`
+    return `{ name: ${quote(name)}, ${source} },`
   }
-  const counting = method('map([[group, index], totals], emit)', [
-    'emit(group, index === undefined ? totals : oneAt(index))',
-  ])
-  return [
-    { name: 'values', lines: [...reading(query, body), combine] },
-    { name: 'groups', lines: [...counting, 'combine: addUp,', ...finishing('totals')] },
-  ]
-}
 
-function sorting({ keys, limit }: SortStep, at: number): Step {
-  const map = method('map([, row], emit)', [`emit(${keyOf(keys)}, row)`])
-  return { name: at === 0 ? 'ranked' : 'sorted', lines: [...map, ...keepingFirst(limit)] }
-}
+  private listStep(): Step {
+    const { module, ofRecord } = this
+    const { columns, orders } = this.plan
+    const [{ keys, limit } = { keys: [] } as Order] = orders
+    const cell = ({ value }: OutputColumn) =>
+      value.type === 'number' && value.node !== 'field'
+        ? `${module.kit('number')}(${ofRecord.value(value)}, ${quote(value.name)})`
+        : ofRecord.value(value)
+    const row = tuple(columns.map(cell))
+    const step = (name: string, body: string[], rest: string[]) => ({
+      name,
+      maker: module.kit('listing'),
+      lines: [...this.scan('emit', body), ...rest],
+    })
+    if (keys.length === 0)
+      return step(
+        'rows',
+        [`emit(null, ${row})`],
+        ['reducers: 0,', ...(limit === undefined ? [] : [`limit: ${limit},`])],
+      )
 
-/** Whether the job is one task that stops once it has enough rows. */
-export function stopsEarly({ aggregates, sortSteps: [first] }: Query): boolean {
-  return aggregates.length === 0 && first?.keys.length === 0
-}
+    const rank = tuple(keys.map((key) => this.directed(this.rankOf(key.value, ofRecord), key)))
+    if (limit === undefined) return step('sorted', [`emit(${rank}, ${row})`], [])
+    // A record is bad if any of its columns is, whether or not it could be among the first.
+    const cannotFail = columns.every(({ value }) => value.node === 'field')
+    const body = [
+      `const rank = ${rank}`,
+      ...(cannotFail ? [] : [`const row = ${row}`]),
+      `if (record.task.state.best.admits(rank)) emit(rank, ${cannotFail ? row : 'row'})`,
+    ]
+    return step('sorted', body, this.keepingFirst(limit, `, best: new ${module.kit('Best')}(${limit})`))
+  }
 
-/** The job file of a query. It depends on nothing but the query, so `--state` can reuse an earlier run. */
-export function jobSource(query: Query): string {
-  const { aggregates, keys, sortSteps, columns, timeZone, to } = query
-  const steps = aggregates.length > 0 ? [...grouping(query), ...sortSteps.map(sorting)] : [listing(query)]
-  const ifNone = aggregates.length > 0 && keys.length === 0 ? `, ((totals) => ${rowOf(query)})([])` : ''
-  steps
-    .at(-1)
-    ?.lines.push(`output: toRows(${quote(to)}, ${tuple(columns.map(({ name }) => quote(name)))}${ifNone}),`)
+  private groupStep({ keys, aggregates }: Grouping): Step {
+    const { module, ofRecord, ofGroup } = this
+    const [first, second] = this.plan.orders
+    const statements = [
+      ...(keys.length > 0 ? keys.map((key) => keyStatement(key, ofRecord)) : ['group.by(null)']),
+      ...aggregates.map((aggregate, index) => aggregateStatement(aggregate, index, ofRecord, module)),
+    ]
+    // Ties are in the order of the groups. The key of a second sort travels behind that.
+    const ranks = first && [
+      ...first.keys.map((key) => this.directed(this.rankOf(key.value, ofGroup), key)),
+      'group',
+      ...(second?.keys.map(({ value }) => this.rankOf(value, ofGroup)) ?? []),
+    ]
+    const isPruned = first?.limit !== undefined
+    const emit = `emit(${ranks ? 'rank' : 'null'}, ${this.groupRow()})`
+    const body = [
+      ...(ranks ? [`const rank = ${tuple(ranks)}`] : []),
+      isPruned ? `if (task.state.admits(rank)) ${emit}` : emit,
+    ]
+    const lines = [
+      ...this.scan('group', statements),
+      `keys: ${Math.max(1, keys.length)},`,
+      `aggregates: ${literal(aggregates.map(definitionOf))},`,
+      ...(keys.length === 0 ? ['reducers: 1,'] : []),
+      ...(isPruned ? [`setup: () => new ${module.kit('Best')}(${first.limit}),`] : []),
+      ...method(`reduce(group, totals, emit${isPruned ? ', task' : ''})`, body),
+    ]
+    return { name: 'groups', maker: module.kit('grouping'), lines }
+  }
 
-  const definitions = steps.map(
-    ({ lines }) => `defineJob({\n${lines.map((line) => `  ${line}\n`).join('')}})`,
-  )
-  const body = [
-    ...(stopsEarly(query) ? [`const quota = new Quota(${sortSteps[0].limit})`] : []),
-    ...(steps.length > 1 ? steps.map(({ name }, at) => `const ${name} = ${definitions[at]}`) : []),
-    `export default ${steps.length > 1 ? `chain(${steps.map(({ name }) => name).join(', ')})` : definitions[0]}`,
-  ].join('\n\n')
+  /** A rank comes back from the step before without its directions. */
+  private sortSteps(): Step[] {
+    const { orders } = this.plan
+    const [first, second] = orders
+    const from = (start: number, keys: readonly SortKey[]) =>
+      keys.map((key, at) => this.directed(`rank[${start + at}]`, key))
+    return orders.map(({ limit }, at) => {
+      const tied = [...from(0, first.keys), `rank[${first.keys.length}]`]
+      const later = from(first.keys.length + 1, second?.keys ?? [])
+      const map = method('map([rank, row], emit)', [
+        `emit(${tuple(at === 0 ? [...tied, ...later] : [...later, ...tied])}, row)`,
+      ])
+      const lines = [...map, ...(limit === undefined ? [] : this.keepingFirst(limit))]
+      return {
+        name: at < orders.length - 1 ? 'top' : 'sorted',
+        maker: this.module.imported('defineJob'),
+        lines,
+      }
+    })
+  }
 
-  const usedIn = (code: string, names: string[]) =>
-    names.filter((name) => new RegExp(String.raw`(?<![\w'"]|[^.]\.)${name}[(),]`).test(code)).join(', ')
-  const kit = `const { ${usedIn(body, Object.keys(queryKit()).sort())} } = queryKit(${timeZone ? quote(timeZone) : ''})`
-  const imports = usedIn(kit + body, [...PUBLIC_NAMES, query.fields.format.factoryName].sort())
-  return `import { ${imports} } from 'riffle-mr'\n\n${kit}\n\n${body}\n`
+  /** A single reducer sees the rows in order, and keeps the first. */
+  private keepingFirst(limit: number, moreState = ''): string[] {
+    const body = [
+      'for (const row of rows) {',
+      '  if (task.state.left-- <= 0) return',
+      '  emit(rank, row)',
+      '}',
+    ]
+    return [
+      'reducers: 1,',
+      `setup: () => ({ left: ${limit}${moreState} }),`,
+      ...method('reduce(rank, rows, emit, task)', body),
+    ]
+  }
+
+  private rankOf(value: Expression, code: ExpressionCode): string {
+    const { module } = this
+    if (value.type === 'string') return code.ordered(value)
+    if (code === this.ofRecord || value.node === 'key')
+      return `${module.kit('ranked')}(${code.ordered(value)})`
+    return `${module.kit('ordered')}(${module.kit('finite')}(${code.stored(value)}), ${quote(value.name)})`
+  }
+
+  private directed(code: string, { isDescending }: SortKey): string {
+    return isDescending ? `${this.module.imported('desc')}(${code})` : code
+  }
+
+  private groupRow(): string {
+    const { module, ofGroup } = this
+    const cell = ({ value, texts }: OutputColumn) => {
+      if (texts) return `${module.kit('asWritten')}(${ofGroup.stored(value)}, ${ofGroup.stored(texts)})`
+      return `${module.kit(this.plan.to === 'ndjson' && value.node !== 'key' ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
+    }
+    return tuple(this.plan.columns.map(cell))
+  }
+
+  private output(): string {
+    const { grouping, columns, orders, to } = this.plan
+    const hasOneRow = grouping?.keys.length === 0 && orders.length === 0
+    const ifNone = hasOneRow
+      ? `((totals) => ${this.groupRow()})(${literal(grouping.aggregates.map(emptyTotalOf))})`
+      : undefined
+    const isNumeric = ({ value }: OutputColumn) =>
+      (value.node === 'total' || (value.node === 'call' && value.callee === 'asTime')) &&
+      value.type !== 'string' &&
+      value.type !== 'text'
+    const numeric = to === 'ndjson' ? columns.flatMap((column, at) => (isNumeric(column) ? at : [])) : []
+    const rest = numeric.length > 0 ? [String(ifNone), literal(numeric)] : ifNone ? [ifNone] : []
+    return `${this.module.kit('toRows')}(${[quote(to), literal(columns.map(({ name }) => name)), ...rest].join(', ')})`
+  }
 }

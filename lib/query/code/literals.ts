@@ -11,7 +11,8 @@ export function quote(text: string): string {
 }
 
 /** Plain data or a RegExp. Properties that are undefined are left out. */
-function literal(value: unknown): string {
+export function literal(value: unknown): string {
+  if (typeof value === 'bigint') return `${value}n`
   if (typeof value === 'string') return quote(value)
   if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`
   if (typeof value !== 'object' || value === null || value instanceof RegExp) return String(value)

@@ -1,67 +1,63 @@
-// The fields that a query names, and the code that reads each from `record`.
+// The fields that a query names.
 
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
-import { IDENTIFIER, quote } from '../code/literals.js'
-import type { Term } from '../code/terms.js'
+import type { FieldType } from '../../formats/descriptor.js'
 import type { QueryFormat } from '../formats.js'
+import { call, constant, type Expression, type FieldPlace, read, type ValueType } from './expression.js'
 
 const NAMES_SHOWN = 60
+const TYPES: Record<FieldType, ValueType> = { string: 'text', number: 'number', date: 'time', any: 'any' }
+const FROM_PYTHON: Record<string, string> = { true: 'true', false: 'false', none: 'null', null: 'null' }
 
 export function noSuchField(name: string, found: readonly string[]): UsageError {
   const shown =
     found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')
+  const meant = Object.hasOwn(FROM_PYTHON, name.toLowerCase())
+    ? ` For the value, write ${FROM_PYTHON[name.toLowerCase()]}.`
+    : ''
   return new UsageError(
-    `No record has a field "${sampleOf(name)}". The fields found are: ${shown || 'none'}.`,
+    `No record has a field "${sampleOf(name)}". The fields found are: ${shown || 'none'}.${meant}`,
   )
 }
 
-function access(object: string, name: string, mayBeNull: boolean): string {
-  if (name in Object.prototype) return `own(${object}, ${quote(name)})`
-  if (IDENTIFIER.test(name)) return `${object}${mayBeNull ? '?.' : '.'}${name}`
-  return `${object}${mayBeNull ? '?.' : ''}[${quote(name)}]`
-}
-
-/** Records which fields a query reads, so that nothing else need be parsed. */
+/** Records which fields a query reads, so that nothing else need be built. */
 export class Fields {
-  /** Each field's path of names, by its dotted name. */
-  readonly paths = new Map<string, readonly string[]>()
-  /** Whether the query uses the record as a whole. */
-  usesWhole = false
-  readonly isText: boolean
+  readonly names = new Set<string>()
+  /** The name of each `--unnest` so far. */
+  readonly unnested: string[] = []
+  /** Whether the format's fields are all text. */
+  readonly areText: boolean
 
   constructor(readonly format: QueryFormat) {
-    this.isText = format.shape === 'text' || format.shape === 'table'
+    this.areText = format.shape === 'text' || format.shape === 'table'
   }
 
   /** A name and the members after it, as in `user.id`. It may begin with `r` or `line`. */
-  read([first, ...rest]: readonly string[]): Term {
-    if (first === 'line' && rest.length === 0)
-      return { code: this.format.shape === 'line' ? 'record' : 'task.text', type: 'string', name: 'line' }
-    const path = first === 'r' ? rest : [first, ...rest]
-    if (path.length > 0) return this.field(path)
-    this.usesWhole = true
-    return { code: 'record', type: 'any', name: 'r' }
+  at(path: readonly string[]): Expression {
+    const [first, ...rest] = path
+    const unnest = this.unnested.lastIndexOf(first)
+    if (unnest >= 0) return within(fieldAt({ unnest }, 'any', first), rest)
+    if (first === 'line' && rest.length === 0) return fieldAt('line', 'text', first)
+    if (first !== 'r') return this.named(path)
+    return rest.length > 0 ? this.named(rest) : fieldAt('whole', 'any', first)
   }
 
-  private field(path: readonly string[]): Term {
-    const { shape, types } = this.format
-    const name = path.join('.')
-    const nested = (from: string, names: readonly string[]) =>
-      names.reduce((code, next) => access(code, next, true), from)
-    if (types) {
-      if (!types.has(path[0])) throw noSuchField(path[0], [...types.keys(), 'line'])
-      this.paths.set(path[0], [path[0]])
-      if (shape === 'line') return { code: 'timeIn(record)', type: 'date', name }
-      const type = path.length > 1 ? 'any' : (types.get(name) ?? 'any')
-      return { code: nested(access('record', path[0], false), path.slice(1)), type, name }
-    }
-    this.paths.set(name, path)
-    const column = shape === 'table' ? name : undefined
-    if (this.isText) return { code: access('record', name, false), type: 'any', name, column }
-    // Many loggers write { "user.id": 1 } for { "user": { "id": 1 } }.
-    const member = nested('record', path)
-    const code = path.length > 1 ? `(${member} ?? ${access('record', name, true)})` : member
-    return { code, type: 'any', name }
+  private named(path: readonly string[]): Expression {
+    const { types } = this.format
+    const name = types ? path[0] : path.join('.')
+    if (types && !types.has(name)) throw noSuchField(name, [...types.keys(), 'line'])
+    this.names.add(name)
+    const field = fieldAt({ name }, TYPES[types?.get(name) ?? 'any'], name)
+    return within(field.type === 'time' ? read('time', field) : field, types ? path.slice(1) : [])
   }
+}
+
+function fieldAt(place: FieldPlace, type: ValueType, name: string): Expression {
+  return { node: 'field', place, type, name }
+}
+
+function within(object: Expression, path: readonly string[]): Expression {
+  if (path.length === 0) return object
+  return call('member', [object, constant(path.join('.'))], 'any', [object.name, ...path].join('.'))
 }

@@ -4,14 +4,7 @@ import * as acorn from 'acorn'
 import { messageOf, UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 
-/** An ESTree node. */
-export interface SyntaxNode {
-  readonly type: string
-  readonly start: number
-  readonly end: number
-  // biome-ignore lint/suspicious/noExplicitAny: the tree is walked by the type of each node
-  readonly [property: string]: any
-}
+export type SyntaxNode = acorn.AnyNode
 
 const OPTIONS: acorn.Options = {
   ecmaVersion: 2023,
@@ -28,10 +21,20 @@ const RESERVED = new Set(
   ).split(' '),
 )
 
+/** How to write what SQL or Python has at the place of an error. */
+const HINTS: [RegExp, string][] = [
+  [/^not\s+in\b/i, 'Write !(x in [1, 2]).'],
+  [/^between\b/i, 'Write 1 <= x <= 2.'],
+  [/^is\b/i, 'Write x == null, or x != null.'],
+  [/^>/, 'For "is not", write !=.'],
+  [/^(?:if|when)\b/i, 'Write condition ? a : b.'],
+  [/^(?:and|or|not|i?like)\b/i, 'Expressions are JavaScript: use &&, ||, ! and includes().'],
+]
+const OTHER_HINT = 'Put text in quotes, and write a field whose name is not a plain word as r["its name"].'
+
 function syntaxError(flag: string, text: string, at: number, problem: string): UsageError {
-  const hint = /^(?:and|or|not|like)\b/i.test(text.slice(at).trim())
-    ? 'Expressions are JavaScript: use &&, ||, ! and includes().'
-    : 'Put text in quotes, and write a field whose name is not a plain word as r["its name"].'
+  const rest = text.slice(/\bnot\s*\(?\s*$/i.exec(text.slice(0, at))?.index ?? at).trim()
+  const hint = HINTS.find(([pattern]) => pattern.test(rest))?.[1] ?? OTHER_HINT
   const pointer = `${' '.repeat(printable(text.slice(0, at)).length)}^`
   return new UsageError(`${flag}: ${printable(problem)}.\n  ${printable(text)}\n  ${pointer}\n${hint}`)
 }
@@ -90,6 +93,24 @@ export function listItems(flag: string, lists: readonly string[] = []): string[]
   })
 }
 
+/** SQL's `count(*)` and `count(distinct x)` as JavaScript can parse them. */
+export function withoutSqlCounts(flag: string, text: string): string {
+  const tokens = parsing(flag, text, () => [...acorn.tokenizer(text, OPTIONS)])
+  const wordAt = (at: number) =>
+    tokens[at] ? text.slice(tokens[at].start, tokens[at].end).toLowerCase() : ''
+  return tokens.reduceRight((rewritten, { start }, at) => {
+    if (wordAt(at) !== 'count' || wordAt(at + 1) !== '(') return rewritten
+    const isDistinct =
+      wordAt(at + 2) === 'distinct' && /^[\w("]/.test(wordAt(at + 3)) && wordAt(at + 3) !== 'in'
+    if (!isDistinct && wordAt(at + 2) !== '*') return rewritten
+    return `${rewritten.slice(0, start)}${isDistinct ? 'distinct' : 'count'}(${rewritten.slice(tokens[at + 2].end)}`
+  }, text)
+}
+
+export function withoutParentheses(node: SyntaxNode): SyntaxNode {
+  return node.type === 'ParenthesizedExpression' ? withoutParentheses(node.expression) : node
+}
+
 /** A node's children, in the order of the text. */
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {
   const children = Object.values(node).flatMap((value) => [value].flat().filter((child) => child?.type))
@@ -100,9 +121,9 @@ export function childrenOf(node: SyntaxNode): SyntaxNode[] {
 export function declaredIn(node: SyntaxNode): string[] {
   const namesIn = (pattern: SyntaxNode): string[] => {
     if (pattern.type === 'Identifier') return [pattern.name]
-    const target = pattern.value ?? pattern.left
-    return (target ? [target] : childrenOf(pattern)).flatMap(namesIn)
+    if (pattern.type === 'Property') return namesIn(pattern.value)
+    return pattern.type === 'AssignmentPattern' ? namesIn(pattern.left) : childrenOf(pattern).flatMap(namesIn)
   }
-  const patterns: SyntaxNode[] = node.params ?? (node.type === 'VariableDeclarator' ? [node.id] : [])
+  const patterns = 'params' in node ? node.params : node.type === 'VariableDeclarator' ? [node.id] : []
   return [...patterns.flatMap(namesIn), ...childrenOf(node).flatMap(declaredIn)]
 }

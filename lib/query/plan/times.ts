@@ -1,27 +1,35 @@
 // The times written in a query. Each enters the job as a fixed number of milliseconds.
 
-import { UsageError } from '../../base/errors.js'
+import { partsOf, UsageError } from '../../base/errors.js'
+import { message } from '../../base/message.js'
 import { printable } from '../../base/text.js'
-import { clock, intervalOf } from '../runtime/clock.js'
+import type { CsvOptions } from '../../formats/csv/options.js'
+import { Clock, intervalOf } from '../runtime/clock.js'
+
+/** What decides the instant that a text spells. */
+export interface TimeOptions extends Pick<CsvOptions, 'dateOrder'> {
+  readonly tz?: string
+}
 
 /** The milliseconds since 1970 of a time given in an option. */
-export function parseTime(flag: string, text: string, timeZone?: string, orElse = ''): number {
-  const { date } = clock(timeZone)
+export function parseTime(flag: string, given: unknown, { tz, dateOrder }: TimeOptions, orElse = ''): number {
+  let cause: unknown
   try {
-    return (date(text, flag) as Date).getTime()
-  } catch (cause) {
-    throw new UsageError(
-      `${flag}: "${printable(text)}" is not a time such as 2024-01-31 or "2024-01-31 09:30"${orElse}.`,
-      { cause },
-    )
+    const ms = new Clock(tz, dateOrder).time(given, 'the time')
+    if (ms !== undefined) return ms
+  } catch (error) {
+    cause = error
   }
+  const namesOption = [partsOf(cause)].flat().some((part) => typeof part !== 'string')
+  const problem = `"${printable(String(given))}" is not a time such as 2024-01-31 or "2024-01-31 09:30"${orElse}.`
+  throw new UsageError(message`${flag}: ${namesOption ? partsOf(cause) : problem}`, { cause })
 }
 
 /** As `parseTime`, but it also takes `now`, or an interval before now. */
-export function parseTimeBound(flag: string, text: string, nowMs: number, timeZone?: string): number {
+export function parseTimeBound(flag: string, text: string, nowMs: number, options: TimeOptions): number {
   const interval = intervalOf(text.replace(/^-| ago$/, ''))
   if (!interval)
-    return text === 'now' ? nowMs : parseTime(flag, text, timeZone, ', or a span such as 90m or 7d')
+    return text === 'now' ? nowMs : parseTime(flag, text, options, ', or a span such as 90m or 7d')
   return interval.months === undefined
     ? nowMs - interval.ms
     : new Date(nowMs).setUTCMonth(new Date(nowMs).getUTCMonth() - interval.months)

@@ -1,42 +1,14 @@
-// Tables as a query reads them: only the columns that it names, and all of them as text. A field is converted
-// only if an expression gets as far as using it, so each record carries the parsers for its file's numbers and dates.
+// Tables as a query reads them: all columns as text. A field is converted only if an expression gets as far as
+// using it, so each record knows how its file writes numbers and dates.
 
 import { table } from '../../formats/csv/csv.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import type { TableLayout } from '../../formats/csv/layout.js'
 import { type CsvOptions, type CsvSettings, csvSettings } from '../../formats/csv/options.js'
 import { checkRow, REPEATED_HEADER, type RecordMaker } from '../../formats/csv/records.js'
-import { type Converter, converterFor } from '../../formats/csv/types.js'
+import { TableHeader } from '../../formats/csv/table-header.js'
 import type { InputFormat } from '../../input/format.js'
-
-const PARSERS = Symbol('parsers')
-
-/** Parses one file's numbers and dates, in the notation that each column's first values use. */
-class ColumnParsers {
-  private readonly converters = { number: new Map<string, Converter>(), date: new Map<string, Converter>() }
-
-  constructor(
-    private readonly layout: TableLayout,
-    private readonly settings: CsvSettings,
-  ) {}
-
-  read(type: 'number' | 'date', name: string, text: string): unknown {
-    let convert = this.converters[type].get(name)
-    if (!convert) {
-      const { names = [], examples: rows, dialect } = this.layout
-      const column = columnNamed(name, names)
-      const examples = rows.map((cells) => cells[column] ?? '')
-      convert = converterFor(type, { ...this.settings, separator: dialect.separator, examples })
-      this.converters[type].set(name, convert)
-    }
-    return convert(text)
-  }
-}
-
-/** The parsers of a record's file, if the record is a table's row. */
-export function parsersOf(record?: object): ColumnParsers | undefined {
-  return (record as { [PARSERS]?: ColumnParsers } | undefined)?.[PARSERS]
-}
+import { CONTEXT } from './values.js'
 
 interface ColumnsOptions extends CsvOptions {
   /** The names by which the query knows its columns. */
@@ -58,7 +30,7 @@ export function columns(
     const [keptAt, aliasAt] = [kept, aliases].map((list) => list.map((name) => columnNamed(name, names)))
     const blank = Object.fromEntries([
       ...kept.map((name) => [name, '']),
-      [PARSERS, new ColumnParsers(layout, settings)],
+      [CONTEXT, new TableHeader(layout, settings)],
     ])
     return (row) => {
       checkRow(row, layout, settings)

@@ -44,11 +44,15 @@ export class Quota {
   /** `format`, read by one task in input order, and no further once the quota is used up. */
   limiting<R>(format: InputFormat<R>): InputFormat<R> {
     return {
-      ...format,
+      ...this.stopping(format),
       splittable: false,
       plan: (files) => (files.length > 0 ? [files.map(wholeFile)] : []),
-      read: (source) => this.whileLeft(format.read(source)),
     }
+  }
+
+  /** `format`, read by each task no further than its own quota needs. */
+  stopping<R>(format: InputFormat<R>): InputFormat<R> {
+    return { ...format, read: (source) => this.whileLeft(format.read(source)) }
   }
 
   private async *whileLeft<T>(items: AsyncIterable<T>): AsyncGenerator<T> {

@@ -1,16 +1,89 @@
 // What a compiled query calls, besides the ordinary public API.
 
-import * as aggregates from './aggregates.js'
-import { compute, plus } from './arithmetic.js'
-import { clock } from './clock.js'
+import type { CsvOptions } from '../../formats/csv/options.js'
+import { compute, math, parsed, plus } from './arithmetic.js'
+import { Best } from './best.js'
+import { asTime, Clock, dateAt, multipleBelow } from './clock.js'
 import { columns } from './columns.js'
-import * as inputs from './inputs.js'
-import { toRows } from './to-rows.js'
-import { absent, counts, finite, key, natural, number, own, present, textKey, truth } from './values.js'
+import { earlierKit } from './earlier-jobs.js'
+import { grouping } from './groups/group-step.js'
+import { matching, Quota } from './inputs.js'
+import { listing } from './scan-step.js'
+import { search } from './search-step.js'
+import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
+import { textTest } from './text-test.js'
+import { asWritten, cell, jsonCell, toRows } from './to-rows.js'
+import {
+  absent,
+  counts,
+  finite,
+  key,
+  member,
+  natural,
+  number,
+  numberIfAny,
+  own,
+  plain,
+  present,
+  truth,
+} from './values.js'
 
-/** The functions used by the job files that `riffle query --explain` prints, for one time zone. UTC by default. */
-export function queryKit(timeZone?: string) {
-  const { iso, ...times } = clock(timeZone)
-  const values = { absent, compute, counts, finite, key, natural, number, own, plus, present, textKey, truth }
-  return { ...values, ...times, ...aggregates, ...inputs, columns, toRows: toRows.bind(null, iso) }
+export type KitName = keyof ReturnType<typeof queryKit>
+
+const VALUES = {
+  absent,
+  counts,
+  finite,
+  key,
+  member,
+  natural,
+  number,
+  numberIfAny,
+  own,
+  plain,
+  present,
+  truth,
+}
+const OPERATIONS = {
+  asTime,
+  compareTexts,
+  compute,
+  dateAt,
+  math,
+  multipleBelow,
+  parsed,
+  plus,
+  ranked,
+  sizeOf,
+}
+const ROWS = { asWritten, Best, cell, columns, jsonCell, matching, Quota }
+
+/**
+ * The functions used by the job files that `riffle query --explain` prints. The time zone is UTC by default,
+ * and `dateOrder` says what 01/02/2024 means.
+ */
+export function queryKit(timeZone?: string, dateOrder?: CsvOptions['dateOrder']) {
+  const clock = new Clock(timeZone, dateOrder)
+  const spelling = new Spelling(clock)
+  const { buckets, time, wall } = clock
+  const { difference, equals, isIn, ordered, quantity } = spelling
+  return {
+    ...VALUES,
+    ...OPERATIONS,
+    ...ROWS,
+    ...earlierKit(spelling),
+    buckets,
+    difference,
+    equals,
+    isIn,
+    ordered,
+    quantity,
+    time,
+    wall,
+    grouping: grouping.bind(null, spelling),
+    listing: listing.bind(null, spelling),
+    search: search.bind(null, spelling),
+    textTest: textTest.bind(null, spelling),
+    toRows: toRows.bind(null, clock),
+  }
 }

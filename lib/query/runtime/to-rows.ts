@@ -1,46 +1,92 @@
 // A query's output. Each pair's value is one row, as an array; its key only sets the order.
 
-import { jsonText, writeText } from '../../output/cells.js'
+import { Spelled } from '../../bytes/spelled.js'
+import { cellText, jsonText, writeText } from '../../output/cells.js'
 import type { OutputBuffer, OutputFormat } from '../../output/format.js'
 import { toCsv } from '../../output/formats/csv.js'
 import { toTsv } from '../../output/formats/text.js'
-import { finite } from './values.js'
+import type { Clock } from './clock.js'
+import { DECIMAL, finite } from './values.js'
+
+const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i
 
 /** How rows are written. `text` and `json` write the one cell of a row that is a whole record. */
-export type RowFormat = 'tsv' | 'csv' | 'ndjson' | 'text' | 'json'
+export type RowFormat = 'tsv' | 'csv' | 'ndjson' | 'text' | 'json' | 'table'
+
+/** For the table view, which is given a JSON array of these for each row. */
+export type TypedCell = readonly [kind: 'number' | 'time' | 'text', text: string]
 
 type Row = unknown[]
 
-function rowWriter(format: RowFormat, columns: readonly string[], out: OutputBuffer): (row: Row) => void {
-  if (format === 'text') return ([line]) => writeText(out, `${line}\n`)
-  if (format === 'json') return ([record]) => writeText(out, `${jsonText(record)}\n`)
-  if (format === 'ndjson') {
-    const labels = columns.map((name) => `${JSON.stringify(name)}:`)
-    return (row) => writeText(out, `{${row.map((cell, at) => labels[at] + jsonText(cell)).join(',')}}\n`)
-  }
-  const writer = (format === 'csv' ? toCsv({ columns }) : toTsv()).open(out)
-  return (row) => writer.write(row as never, undefined)
+/** A key or a total as a row holds it. */
+export function cell(value: unknown): unknown {
+  return value instanceof Spelled ? value.text : value
 }
 
-/** Writes times with `iso`. `ifNone` is the row of a part that would be empty, such as a count of 0. */
+/** A total for NDJSON, in which a number stays one however it was written. */
+export function jsonCell(value: unknown): unknown {
+  return value instanceof Spelled && !value.isTime && !JSON_NUMBER.test(value.text)
+    ? value.order
+    : cell(value)
+}
+
+/** A key for NDJSON, given how many of its group's records had it as text. */
+export function asWritten(key: unknown, texts: number): unknown {
+  if (texts > 0) return typeof key === 'object' ? cell(key) : String(key)
+  return key === 'true' || key === 'false' ? key === 'true' : cell(key)
+}
+
+function rowWriter(
+  clock: Clock,
+  format: RowFormat,
+  columns: readonly string[],
+  numeric: readonly number[],
+  out: OutputBuffer,
+): (row: Row) => void {
+  const shown = (value: unknown) => (value instanceof Date ? clock.iso(value) : finite(value))
+  if (format === 'text') return ([line]) => writeText(out, `${line}\n`)
+  if (format === 'json') return ([record]) => writeText(out, `${jsonText(shown(record))}\n`)
+  if (format === 'table') {
+    const typed = (value: unknown): TypedCell => {
+      const text = cellText(shown(value))
+      return [value instanceof Date ? 'time' : DECIMAL.test(text) ? 'number' : 'text', text]
+    }
+    return (row) => writeText(out, `${JSON.stringify(row.map(typed))}\n`)
+  }
+  if (format === 'ndjson') {
+    const labels = columns.map((name) => `${JSON.stringify(name)}:`)
+    const isNumeral = (value: unknown, at: number) =>
+      typeof value === 'string' && numeric.includes(at) && JSON_NUMBER.test(value)
+    const member = (value: unknown, at: number) =>
+      labels[at] + (isNumeral(value, at) ? value : jsonText(shown(value)))
+    return (row) => writeText(out, `{${row.map(member).join(',')}}\n`)
+  }
+  const writer = (format === 'csv' ? toCsv({ columns }) : toTsv()).open(out)
+  return (row) => writer.write(row.map(shown) as never, undefined)
+}
+
+/**
+ * `ifNone` is the row of a part that would be empty, such as a count of 0. `numeric` lists the columns in which
+ * a numeral is a number with more digits than a float holds.
+ */
 export function toRows(
-  iso: (time: Date) => string,
+  clock: Clock,
   format: RowFormat,
   columns: readonly string[],
   ifNone?: Row,
+  numeric: readonly number[] = [],
 ): OutputFormat {
-  const cellOf = (value: unknown) => (value instanceof Date ? iso(value) : finite(value))
   return {
     name: `${format} rows`,
     open(out) {
-      const writeRow = rowWriter(format, columns, out)
+      const writeRow = rowWriter(clock, format, columns, numeric, out)
       let fallback = ifNone
       return {
         write(_key, row) {
-          writeRow((row as Row).map(cellOf))
+          writeRow(row as Row)
           fallback = undefined
         },
-        end: () => fallback && writeRow(fallback.map(cellOf)),
+        end: () => fallback && writeRow(fallback),
       }
     },
   }

@@ -1,82 +1,121 @@
-// Fields as numbers and keys. A field that is missing, null or empty is absent, and stays so.
-// Any other value of the wrong type throws, which makes its record a bad one.
+// Values as numbers and conditions. A field that is missing, null or empty is absent, and stays so.
+// Any other value of the wrong kind throws, which makes its record a bad one.
 
-import { partsOf, RiffleError } from '../../base/errors.js'
+import { RiffleError } from '../../base/errors.js'
 import { type Message, message } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
+import { Spelled } from '../../bytes/spelled.js'
+import { type Notation, Refusal } from '../../formats/csv/types.js'
 import { jsonText } from '../../output/cells.js'
-import { parsersOf } from './columns.js'
 
 const INTEGER = /^[-+]?\d+$/
-const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
-const LOOKS_NUMERIC = /^[^a-df-z]*\d[^a-df-z]*$/i
+export const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
+const ABSENT_MARK = /^(?:--?|[–—?]|#?n\/a|na|nan|null|nil|none|undefined|\\n)$/i
+const NOT_A_NUMBER = new Refusal('is not a number')
 
-type Numeric = number | bigint
+export type Numeric = number | bigint
+
+export const CONTEXT = Symbol('context')
+
+/** What is known about where a value came from. */
+export interface ValueContext {
+  /** For a table's column. */
+  notation(name: string): Notation | undefined
+  /** Without it, a mark such as `N/A` is refused, since it could not be reported. */
+  countMark?(name: string): void
+}
+
+/** A field, or a record. */
+export interface ValueSource {
+  readonly [CONTEXT]?: ValueContext
+}
 
 /** Whether a record has nothing for a field. */
 export function absent(value: unknown): boolean {
   return value === undefined || value === null || value === ''
 }
 
-/** The error for a value of the wrong type. `name` is the field or expression that gave it. */
+/** Whether trimmed text stands for no value, as `-` and `N/A` do. If so, it is counted. */
+export function takenAsAbsent(text: string, name: string, source?: ValueSource): boolean {
+  const context = source?.[CONTEXT]
+  if (!context?.countMark || !ABSENT_MARK.test(text)) return text === ''
+  context.countMark(name)
+  return true
+}
+
+/** The error for a value of the wrong kind. `name` is the field or expression that gave it. */
 export function badValue(value: unknown, name: string, problem: Message): RiffleError {
   return new RiffleError(message`${name} is ${describe(value)}, which ${problem}.`)
 }
 
-const isNumeric = (found: Numeric | Message) => typeof found === 'number' || typeof found === 'bigint'
-
-/** Text as a number, or else the reason why it is not one. */
-function numberIn(text: string, name: string, record?: object): Numeric | Message {
-  if (INTEGER.test(text)) return Number.isSafeInteger(+text) ? +text : BigInt(text)
-  const parsers = parsersOf(record)
-  if (!parsers) return DECIMAL.test(text) && Number.isFinite(+text) ? +text : 'is not a number'
-  try {
-    return LOOKS_NUMERIC.test(text) ? (parsers.read('number', name, text) as number) : 'is not a number'
-  } catch (error) {
-    return partsOf(error)
-  }
+/** The number that trimmed text spells, in JavaScript's notation. */
+export function numeralIn(text: string, name: string, source?: ValueSource): string | Refusal {
+  if (INTEGER.test(text)) return text
+  if (/[a-df-z]/i.test(text) || !/\d/.test(text)) return NOT_A_NUMBER
+  const numeral =
+    source?.[CONTEXT]?.notation(name)?.numeral(text) ?? (DECIMAL.test(text) ? text : NOT_A_NUMBER)
+  return typeof numeral === 'string' && !Number.isFinite(+numeral) ? NOT_A_NUMBER : numeral
 }
 
-/** A value as a number, or undefined if it is absent. A table's `record` knows its file's decimal mark. */
-export function number(value: unknown, name: string, record?: object): Numeric | undefined {
+/** A bigint if a float would round it to another whole number. */
+export function numberOfNumeral(numeral: string): Numeric {
+  return Number.isSafeInteger(+numeral) || !INTEGER.test(numeral) ? +numeral : BigInt(numeral)
+}
+
+/** A value as a number, or undefined if it is absent. */
+export function number(value: unknown, name: string, source?: ValueSource): Numeric | undefined {
   if (typeof value === 'number' ? !Number.isNaN(value) : typeof value === 'bigint') return value as Numeric
   if (typeof value === 'string') {
     const text = value.trim()
-    const found = text === '' ? undefined : numberIn(text, name, record)
-    if (found === undefined || isNumeric(found)) return found
-    throw badValue(value, name, found)
+    const numeral = numeralIn(text, name, source)
+    if (typeof numeral === 'string') return numberOfNumeral(numeral)
+    if (takenAsAbsent(text, name, source)) return undefined
+    throw badValue(value, name, numeral.reason)
   }
+  if (value instanceof Spelled) return value.order
   if (typeof value === 'boolean' || value instanceof Date) return Number(value)
   if (absent(value)) return undefined
-  throw badValue(value, name, 'is not a number')
+  throw badValue(value, name, NOT_A_NUMBER.reason)
 }
 
-/** Text that holds a number as that number, and anything else as it is. */
-export function natural(value: unknown, name: string, record?: object): unknown {
+/** Text that spells a number as that number, and anything else as it is. */
+export function natural(value: unknown, name: string, source?: ValueSource): unknown {
   if (typeof value !== 'string') return value
-  const found = numberIn(value.trim(), name, record)
-  return isNumeric(found) ? found : value
+  const numeral = numeralIn(value.trim(), name, source)
+  return typeof numeral === 'string' ? numberOfNumeral(numeral) : value
 }
 
-/** A value as a key to group or sort by. Objects and arrays become their JSON. */
+/** A value as a number, or undefined if it is anything else. */
+export function numberIfAny(value: unknown, name: string, source?: ValueSource): Numeric | undefined {
+  const found = typeof value === 'boolean' ? Number(value) : natural(value, name, source)
+  return typeof found === 'number' || typeof found === 'bigint' ? found : undefined
+}
+
+/** A value as a key, with text left as text. Objects and arrays become their JSON. */
 export function key(value: unknown, name: string): Key {
   if (absent(value)) return null
   if (typeof value === 'string') return value
-  if (Number.isNaN(value)) throw badValue(value, name, 'is not a number')
-  return typeof value === 'object' && !(value instanceof Date) ? jsonText(value) : (value as Key)
-}
-
-/** As `key`, where all fields are text: `9` sorts before `10`, but `007` stays apart from `7`. */
-export function textKey(value: unknown, name: string): Key {
-  if (typeof value !== 'string') return key(value, name)
-  if (value === '') return null
-  return value.charCodeAt(0) <= 0x39 && Number.isFinite(+value) && String(+value) === value ? +value : value
+  if (Number.isNaN(value)) throw badValue(value, name, NOT_A_NUMBER.reason)
+  const isCompound = typeof value === 'object' && !(value instanceof Date || value instanceof Spelled)
+  return isCompound ? jsonText(value) : (value as Key)
 }
 
 /** A record's own field, for names such as `constructor` that every object seems to have. */
 export function own(record: unknown, name: string): unknown {
   return Object.hasOwn(Object(record), name) ? (record as Record<string, unknown>)[name] : undefined
+}
+
+/** The member of this name at any depth. Each dot may stand between two keys or within one. */
+export function member(record: unknown, name: string): unknown {
+  if (typeof record !== 'object' || record === null || Array.isArray(record)) return undefined
+  let found: unknown
+  for (let dot = name.indexOf('.'); dot >= 0; dot = name.indexOf('.', dot + 1)) {
+    const inner = member(own(record, name.slice(0, dot)), name.slice(dot + 1))
+    if (inner === null) found = inner
+    else if (inner !== undefined) return inner
+  }
+  return Object.hasOwn(record, name) ? own(record, name) : found
 }
 
 /** A value, or undefined if it is absent. */
@@ -98,4 +137,10 @@ export function counts(value: unknown): number {
 /** A result, with null in place of NaN and the infinities. */
 export function finite(value: unknown): unknown {
   return typeof value === 'number' && !Number.isFinite(value) ? null : value
+}
+
+/** A result as JavaScript can work with it: a number or a Date in place of text that spells one. */
+export function plain(value: unknown): unknown {
+  if (!(value instanceof Spelled)) return value
+  return value.isTime ? new Date(value.order) : value.order
 }

@@ -1,6 +1,7 @@
 // How a table shows the cells of one column, judged from the first of them.
 
 import stringWidth from 'string-width'
+import type { TypedCell } from '../runtime/to-rows.js'
 
 const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/
 const TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:\d\d)(\.\d{3})(?:Z|[-+]\d\d:\d\d)$/
@@ -42,12 +43,14 @@ function timeFormat(cells: readonly string[]): ColumnLayout['show'] {
   }
 }
 
-export function columnLayout(name: string, all: readonly string[], isAggregate: boolean): ColumnLayout {
-  const cells = all.filter(Boolean)
-  const isNumeric = cells.length > 0 && cells.every((cell) => NUMBER.test(cell))
+export function columnLayout(name: string, all: readonly TypedCell[], isAggregate: boolean): ColumnLayout {
+  const filled = all.filter(([, text]) => text !== '')
+  const cells = filled.map(([, text]) => text)
+  const areAll = (kind: TypedCell[0]) => filled.length > 0 && filled.every(([own]) => own === kind)
+  const isNumeric = areAll('number')
   let show: ColumnLayout['show'] = (cell) => cell
   if (isNumeric && isAggregate) show = numberFormat(cells)
-  else if (cells.every((cell) => TIME.test(cell))) show = timeFormat(cells)
+  else if (areAll('time')) show = timeFormat(cells)
   return { show, isNumeric, width: Math.max(widthOf(name), ...cells.map((cell) => widthOf(show(cell)))) }
 }
 

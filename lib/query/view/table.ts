@@ -1,9 +1,10 @@
-// A query's rows for people: the job's TSV as an aligned table, with a bar for the first aggregate.
+// A query's rows for people: the job's typed cells as an aligned table, with a bar for the first aggregate.
 // Widths and the bars' scale come from the first rows, which are buffered. The rest are streamed.
 
 import type { Writable } from 'node:stream'
 import { styleText } from 'node:util'
 import { printable } from '../../base/text.js'
+import type { TypedCell } from '../runtime/to-rows.js'
 import { LineView } from './lines.js'
 import { type ColumnLayout, columnLayout, shortened, widthOf } from './table-cells.js'
 
@@ -24,12 +25,12 @@ interface TableOptions {
   readonly width: number
 }
 
-/** Shows TSV as a table. Call `flush` at the end of the input. */
+/** Shows lines of typed cells as a table. Call `flush` at the end of the input. */
 export class TableView extends LineView {
-  private buffered: string[][] = []
+  private buffered: TypedCell[][] = []
   private bufferedChars = 0
   private timer?: NodeJS.Timeout
-  private layout?: { columns: ColumnLayout[]; barOf(row: string[]): string }
+  private layout?: { columns: ColumnLayout[]; barOf(row: TypedCell[]): string }
 
   constructor(
     target: Writable,
@@ -40,7 +41,8 @@ export class TableView extends LineView {
 
   protected override show(lines: string[]): string {
     for (const line of lines) {
-      this.buffered.push(line.split('\t').map((cell) => printable(cell.replaceAll('\\\\', '\\'))))
+      const cells: TypedCell[] = JSON.parse(line)
+      this.buffered.push(cells.map(([kind, text]) => [kind, printable(text)]))
       this.bufferedChars += line.length
     }
     if (this.layout || this.buffered.length >= BUFFERED_ROWS || this.bufferedChars >= BUFFERED_CHARS)
@@ -69,14 +71,14 @@ export class TableView extends LineView {
       return [...padded, bar].join(GAP).trimEnd()
     }
     const lines = rows.map((row) => {
-      const cells = row.map((cell, at) => columns[at].show(cell))
+      const cells = row.map(([, text], at) => columns[at].show(text))
       return lineOf(cells, barOf(row))
     })
     if (isFirst) lines.unshift(styleText('bold', lineOf(names), { stream: this.target }))
     return lines.map((line) => `${line}\n`).join('')
   }
 
-  private layoutFor(names: string[], rows: string[][]) {
+  private layoutFor(names: string[], rows: TypedCell[][]) {
     const { firstAggregate = Infinity, width } = this.options
     const cellsAt = (at: number) => rows.map((row) => row[at])
     const columns = names.map((name, at) => columnLayout(name, cellsAt(at), at >= firstAggregate))
@@ -89,13 +91,13 @@ export class TableView extends LineView {
         widest.show = (cell) => shortened(cell, widest.width)
     }
 
-    const sizeOf = (row: string[]) => Number(row[firstAggregate]) || 0
+    const sizeOf = (row: TypedCell[]) => Number(row[firstAggregate]?.[1]) || 0
     const sizes = rows.map(sizeOf)
     const hasBars =
       firstAggregate > 0 && columns[firstAggregate]?.isNumeric && sizes.every((size) => size >= 0)
     const largest = Math.max(0, ...sizes)
     const length = Math.min(MAX_BAR, spare())
-    const barOf = (row: string[]) => {
+    const barOf = (row: TypedCell[]) => {
       if (!hasBars || length < 1 || sizeOf(row) <= 0) return ''
       const eighths = Math.max(1, Math.round(8 * length * Math.min(1, sizeOf(row) / largest)))
       const bar = '█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7] + (sizeOf(row) > largest ? '+' : '')

@@ -1,0 +1,62 @@
+// The statements that give a record's key and values to its group.
+
+import type { Aggregate } from '../plan/aggregates.js'
+import { type Expression, read, underlying } from '../plan/expression.js'
+import type { AggregateDefinition } from '../runtime/groups/results.js'
+import type { ExpressionCode } from './expression.js'
+import type { Module } from './module.js'
+
+export function keyStatement(key: Expression, code: ExpressionCode): string {
+  if (key.type === 'time') return `group.byTime(${code.time(key)})`
+  return key.node === 'field' ? `group.byField(${code.field(key)})` : `group.by(${code.ordered(key)})`
+}
+
+export function aggregateStatement(
+  { kind, operand }: Aggregate,
+  index: number,
+  code: ExpressionCode,
+  module: Module,
+): string {
+  const add = (method: string, ...args: string[]) => `group.${method}(${[index, ...args].join(', ')})`
+  const quantity = () => code.value(read('quantity', operand))
+  const isField = operand.node === 'field'
+  switch (kind) {
+    case 'count':
+      if (operand.node === 'constant' && operand.value === true) return add('count')
+      return add(
+        'count',
+        isField ? `${code.field(operand)}.counts()` : `${module.kit('counts')}(${code.value(operand)})`,
+      )
+    case 'sum':
+    case 'mean': {
+      const summed = kind === 'sum' && operand.type === 'number' ? underlying(operand) : operand
+      if (summed.node === 'field') return add(`${kind}Field`, code.field(summed))
+      if (summed.isComputed)
+        return add(`${kind}Computed`, `${module.kit('number')}(${code.conversionArgs(summed)})`)
+      return add(kind, code.conversionArgs(summed))
+    }
+    case 'min':
+    case 'max':
+      if (operand.type === 'string' || operand.type === 'text') return add(kind, code.ordered(operand))
+      return isField ? add(`${kind}Field`, code.field(operand)) : add(kind, quantity())
+    case 'distinct':
+      return isField ? add('distinctField', code.field(operand)) : add(kind, code.ordered(operand))
+    case 'percentiles':
+      return isField ? add('percentilesField', code.field(operand)) : add(kind, quantity())
+    case 'approxDistinct':
+      return add(kind, code.ordered(operand))
+    case 'approxPercentiles':
+      return add(kind, quantity())
+  }
+}
+
+export function definitionOf({ kind, fractions }: Aggregate): AggregateDefinition {
+  if (kind === 'percentiles') return { percentiles: fractions }
+  return kind === 'approxPercentiles' ? { approxPercentiles: fractions as number[] } : kind
+}
+
+/** The result of an aggregate that has had no values. */
+export function emptyTotalOf({ kind }: Aggregate): unknown {
+  if (kind.endsWith('ercentiles')) return []
+  return kind === 'min' || kind === 'max' || kind === 'mean' ? undefined : 0
+}

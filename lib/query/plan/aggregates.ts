@@ -1,0 +1,83 @@
+// The aggregate calls in `--agg`.
+
+import { UsageError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import { MAX_AGGREGATES } from '../runtime/groups/entry.js'
+import { constant, type Expression, signatureOf, underlying, type ValueType } from './expression.js'
+import { condition } from './operators.js'
+
+const SIMPLE_KINDS = ['count', 'sum', 'mean', 'min', 'max', 'distinct', 'approxDistinct'] as const
+
+export interface Aggregate {
+  readonly kind: (typeof SIMPLE_KINDS)[number] | 'percentiles' | 'approxPercentiles'
+  readonly operand: Expression
+  /** All the percentiles of one operand share its values. */
+  readonly fractions: (number | 'median')[]
+}
+
+/** `p5` is 5, `p99` 99, `p100` 100 and `p999` 99.9. */
+function percentOf(callee: string): number | undefined {
+  const [, whole, fraction] = /^p(100$|\d\d?)(\d*)$/.exec(callee) ?? []
+  return whole === undefined ? undefined : Number(`${whole}.${fraction}`)
+}
+
+function kindOf(callee: string): Aggregate['kind'] | undefined {
+  if (callee === 'avg') return 'mean'
+  if (callee === 'approxpercentile') return 'approxPercentiles'
+  if (callee === 'median' || callee === 'percentile' || percentOf(callee) !== undefined) return 'percentiles'
+  return SIMPLE_KINDS.find((kind) => kind.toLowerCase() === callee)
+}
+
+function typeOf({ kind, operand: { type } }: Aggregate): ValueType {
+  if (kind === 'min' || kind === 'max') return type === 'boolean' ? 'number' : type
+  const keepsKind = kind === 'mean' || kind.endsWith('ercentiles')
+  return !keepsKind || type === 'number' || type === 'boolean' ? 'number' : type === 'time' ? type : 'any'
+}
+
+/** Collects a query's aggregates. One that is called twice is computed once. */
+export class Aggregates {
+  readonly list: Aggregate[] = []
+
+  constructor(private readonly areText: boolean) {}
+
+  /** The result of a call, or undefined if `given` is not an aggregate, in any letter case. */
+  readonly call = (given: string, argsOf: () => Expression[], name: string): Expression | undefined => {
+    const callee = given.toLowerCase()
+    const kind = kindOf(callee)
+    if (!kind) return undefined
+    const args = argsOf()
+    if (kind === 'count' && args.length === 0) args.push(constant(true))
+    const takesPercent = callee.endsWith('percentile')
+    const percent = !takesPercent ? (percentOf(callee) ?? 0) : args[1]?.node === 'constant' && args[1].value
+    if (args.length !== (takesPercent ? 2 : 1) || typeof percent !== 'number' || percent > 100) {
+      const example = takesPercent ? `${given}(ms, 99.9)` : `${given}(bytes)`
+      throw new UsageError(`--agg: ${printable(name)} should be like ${example}.`)
+    }
+    const total = this.totalOf(kind, kind === 'count' ? condition(args[0], this.areText) : args[0], name)
+    if (!kind.endsWith('ercentiles')) return total
+    const fraction = callee === 'median' ? callee : Number((percent / 100).toPrecision(12))
+    return { ...total, part: this.list[total.index].fractions.push(fraction) - 1 }
+  }
+
+  totalOf(kind: Aggregate['kind'], operand: Expression, name: string): Expression & { node: 'total' } {
+    const { list } = this
+    const signature = signatureOf([kind, operand])
+    let index = list.findIndex((other) => signatureOf([other.kind, other.operand]) === signature)
+    if (index < 0) index = list.push({ kind, operand, fractions: [] }) - 1
+    if (index >= MAX_AGGREGATES)
+      throw new UsageError(
+        `--agg has more than ${MAX_AGGREGATES} aggregates. Ask for them in several queries.`,
+      )
+    return { node: 'total', index, type: typeOf(list[index]), name }
+  }
+
+  /** Whether a total is one of the values, or lies among them, of a field that is named as a time is. */
+  isOfTimeField(total: Expression): boolean {
+    if (total.node !== 'total' || total.type !== 'any') return false
+    const { node, name } = underlying(this.list[total.index].operand)
+    return (
+      node === 'field' &&
+      (/(?:^|\.)@?(?:time|ts|date|datetime)$|timestamp$|_at$/i.test(name) || /[a-z]At$/.test(name))
+    )
+  }
+}

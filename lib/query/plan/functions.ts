@@ -1,0 +1,104 @@
+// The functions that an expression can call: JavaScript's own, and bucket, date and number.
+
+import { bucketInterval } from '../runtime/clock.js'
+import { TEXT_TESTS, type TextTestName } from '../runtime/text-test.js'
+import { call, constant, type Expression, read, script } from './expression.js'
+import { SPELLINGS } from './habits.js'
+
+/** The JavaScript globals that an expression can use. */
+export const GLOBALS = new Set(
+  (
+    'Array BigInt Boolean Buffer Date JSON Map Math Number Object RegExp Set String URL URLSearchParams ' +
+    'decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN parseFloat parseInt'
+  ).split(' '),
+)
+const OWN_FUNCTIONS = ['bucket', 'date', 'number']
+const PARSERS = ['Number', 'parseFloat', 'parseInt']
+const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
+const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
+/** These give one of their operands, but for its sign. */
+const KEEPS_DIGITS = ['abs', 'min', 'max']
+
+const named = (global: string) => script([global], 'any', global)
+
+/** Arguments between brackets. */
+export function argumentParts(args: readonly Expression[]): (string | Expression)[] {
+  return ['(', ...args.flatMap((argument, at) => (at > 0 ? [', ', argument] : [argument])), ')']
+}
+
+/** A call of a function by its bare name. `name` is the text of the call. */
+export function functionCall(
+  callee: string,
+  argsOf: () => Expression[],
+  name: string,
+  refuse: (problem: string) => never,
+): Expression {
+  if (!GLOBALS.has(callee) && !OWN_FUNCTIONS.includes(callee))
+    refuse(unknownFunction(callee.toLowerCase(), name))
+  const args = argsOf()
+  if (PARSERS.includes(callee)) return call('parsed', [named(callee), ...args], 'number', name)
+  if (GLOBALS.has(callee))
+    return script([callee, ...argumentParts(args)], callee === 'String' ? 'string' : 'any', name)
+  if (callee === 'number' && args.length === 1) return { ...read('number', args[0]), name }
+  if (callee === 'date' && args.length === 1) return { ...read('time', args[0]), name }
+  if (callee !== 'bucket') refuse(`${callee} takes one value`)
+  const width = args.length === 2 && args[1].node === 'constant' ? args[1].value : undefined
+  if (typeof width === 'number' && width > 0)
+    return call('multipleBelow', [read('number', args[0]), args[1]], 'number', name)
+  if (typeof width !== 'string')
+    refuse('bucket takes a value and a width, as in bucket(time, "1h") or bucket(ms, 100)')
+  bucketInterval(width)
+  return { node: 'bucket', time: read('time', args[0]), width, type: 'time', name }
+}
+
+function unknownFunction(callee: string, name: string): string {
+  if (Object.hasOwn(SPELLINGS, callee)) return `${name} is not a known function. Write ${SPELLINGS[callee]}`
+  return (
+    `${name} is not a known function. Besides JavaScript's own, there are bucket(value, width), date(value) ` +
+    'and number(value); and in --agg, count(), sum, min, max, mean, median, p95 and the like, distinct, ' +
+    'approxDistinct and approxPercentile'
+  )
+}
+
+export function mathCall(method: string, args: Expression[], name: string): Expression {
+  const operands = args.map((argument) => read('number', argument))
+  const isComputed = !KEEPS_DIGITS.includes(method) || args.some((argument) => argument.isComputed)
+  return { ...call('math', [named(`Math.${method}`), ...operands], 'number', name), isComputed }
+}
+
+/** A method that depends on what its object holds, or that works on a field's bytes. Undefined for any other. */
+export function methodCall(
+  object: Expression,
+  method: string,
+  args: Expression[],
+  name: string,
+): Expression | undefined {
+  if (LOCAL_GETTER.test(method))
+    return script(
+      [call('wall', [read('time', object)], 'any', name), `?.${method.replace('get', 'getUTC')}()`],
+      'number',
+      name,
+    )
+  if (NUMBER_METHOD.test(method)) {
+    const number = call('math', [named('Number'), read('number', object)], 'number', name)
+    return script([number, `?.${method}`, ...argumentParts(args)], 'any', name)
+  }
+  const [text = constant(undefined)] = args
+  if (
+    object.node !== 'field' ||
+    args.length > 1 ||
+    text.node !== 'constant' ||
+    typeof text.value !== 'string'
+  )
+    return undefined
+  if (method === 'split') return { node: 'split', field: object, separator: text.value, type: 'any', name }
+  if (method === 'equals' || !Object.hasOwn(TEXT_TESTS, method)) return undefined
+  return {
+    node: 'textTest',
+    test: method as TextTestName,
+    field: object,
+    text: text.value,
+    type: 'boolean',
+    name,
+  }
+}

@@ -1,0 +1,144 @@
+// What an operator means, given the types of its operands.
+
+import { Clock } from '../runtime/clock.js'
+import { Spelling } from '../runtime/spelling.js'
+import { absent, natural } from '../runtime/values.js'
+import { call, constant, type Expression, read, script, type ValueType } from './expression.js'
+import { parseTime, type TimeOptions } from './times.js'
+
+export const ORDER = ['<', '<=', '>', '>=']
+export const EQUALITY = ['==', '===', '!=', '!==']
+
+/** What the operators need to know of a query. */
+export interface OperatorContext extends TimeOptions {
+  readonly flag: string
+  /** Whether the format's fields are all text. */
+  readonly areText: boolean
+  refuse(problem: string): never
+}
+
+const isTextual = ({ type }: Expression) => type === 'string' || type === 'text'
+const textOf = (one: Expression) =>
+  one.node === 'constant' && typeof one.value === 'string' ? one.value : undefined
+
+export function not(operand: Expression, name: string): Expression {
+  return { node: 'not', operand, type: 'boolean', name }
+}
+
+export function logical(operator: string, left: Expression, right: Expression, name: string): Expression {
+  return { node: 'logical', operator, left, right, name, ...eitherOf(left, right) }
+}
+
+/** What is known of a value that is one of two. */
+export function eitherOf(a: Expression, b: Expression): Pick<Expression, 'type' | 'isComputed'> {
+  const types = new Set([a.type, b.type].filter((type) => type !== 'nothing'))
+  const [type = 'nothing'] = types
+  return { type: types.size > 1 ? 'any' : type, isComputed: a.isComputed || b.isComputed }
+}
+
+/** In a format of text, `false` and `0` are false. */
+export function condition(operand: Expression, areText: boolean): Expression {
+  return areText && operand.type === 'any' ? call('truth', [operand], 'any', operand.name) : operand
+}
+
+export function arithmetic(operator: string, left: Expression, right: Expression, name: string): Expression {
+  const hasNumber = left.type === 'number' || right.type === 'number'
+  if (operator === '+' && (isTextual(left) || isTextual(right)))
+    return script([left, ' + ', right], 'string', name, false)
+  if (operator === '+' && !hasNumber) {
+    const naturalOf = (one: Expression): Expression =>
+      one.type === 'any' ? withSource(call('natural', [one, constant(one.name)], 'any', one.name)) : one
+    return { ...call('plus', [naturalOf(left), naturalOf(right)], 'any', name), isComputed: true }
+  }
+  // One time less another is the milliseconds between them, also where they are text.
+  const operandOf = (one: Expression) =>
+    operator === '-' && !hasNumber && one.type !== 'time'
+      ? call('sizeOf', [read('quantity', one)], 'number', one.name)
+      : read('number', one)
+  return {
+    ...call('compute', [operandOf(left), constant(operator), operandOf(right)], 'number', name),
+    isComputed: true,
+  }
+}
+
+export function comparison(
+  operator: string,
+  left: Expression,
+  right: Expression,
+  name: string,
+  context: OperatorContext,
+): Expression {
+  const either = (type: ValueType) => left.type === type || right.type === type
+  const isEquality = EQUALITY.includes(operator)
+  // A number and a bigint are equal only under ==.
+  const compare = (a: Expression, b: Expression): Expression => ({
+    node: 'compare',
+    operator: operator.slice(0, 2),
+    left: a,
+    right: b,
+    type: 'boolean',
+    name,
+  })
+  const both = (convert: (one: Expression) => Expression) => compare(convert(left), convert(right))
+  const signed = (test: Expression) => (operator.startsWith('!') ? not(test, name) : test)
+
+  if (either('nothing')) {
+    if (!isEquality) return constant(false, name)
+    const other = left.type === 'nothing' ? right : left
+    if (context.areText) return signed(call('absent', [other], 'boolean', name))
+    return script([left, ` ${operator} `, right], 'boolean', name, false)
+  }
+  const spelled = [left, right].map((one) => spelledBy(one, context))
+  const mayBeTime = !isEquality && either('any') && spelled.includes('time')
+  if (either('time') || mayBeTime) return both((one) => timeOf(one, context))
+  if (either('number')) {
+    const isLenient = isEquality && !context.areText
+    return both((one) => numberOf(one, isLenient, context))
+  }
+  if (isEquality) return signed(equality(left, right, name))
+  const areTexts = spelled.includes('text') || (left.type === 'string' && right.type === 'string')
+  if (areTexts) return compare(call('compareTexts', [left, right], 'number', name), constant(0))
+  const operands = [read('ordered', left), read('ordered', right), constant(left.name), constant(right.name)]
+  return compare(withSource(call('difference', operands, 'number', name)), constant(0))
+}
+
+function equality(left: Expression, right: Expression, name: string): Expression {
+  const [field, other] = left.node === 'field' ? [left, right] : [right, left]
+  const text = textOf(other)
+  if (field.node !== 'field' || text === undefined) return call('equals', [left, right], 'boolean', name)
+  return { node: 'textTest', test: 'equals', field, text, type: 'boolean', name }
+}
+
+function withSource(called: Expression): Expression {
+  return called.node === 'call' ? { ...called, takesSource: true } : called
+}
+
+/** What a text in quotes spells. */
+function spelledBy(
+  expression: Expression,
+  { tz, dateOrder }: TimeOptions,
+): 'time' | 'number' | 'text' | undefined {
+  const text = textOf(expression)
+  if (text === undefined) return undefined
+  if (typeof natural(text, '') !== 'string') return 'number'
+  if (/^\d{4}-\d\d-\d\d|^\d\d?[-/.]\d\d?[-/.]\d{4}\b/.test(text)) return 'time'
+  return typeof new Spelling(new Clock(tz, dateOrder)).ordered(text, text) === 'string' || absent(text)
+    ? 'text'
+    : 'time'
+}
+
+/** A constant is parsed here, not for each record. */
+function timeOf(expression: Expression, context: OperatorContext): Expression {
+  if (expression.node !== 'constant') return read('time', expression)
+  return { ...constant(parseTime(context.flag, expression.value, context), expression.name), type: 'time' }
+}
+
+function numberOf(expression: Expression, isLenient: boolean, context: OperatorContext): Expression {
+  const text = textOf(expression)
+  if (text === undefined)
+    return read(isLenient && expression.type !== 'number' ? 'numberIfAny' : 'number', expression)
+  const value = text === '' ? undefined : natural(text, '')
+  return typeof value === 'string'
+    ? context.refuse(`${expression.name} is compared with a number, but is not one`)
+    : constant(value)
+}

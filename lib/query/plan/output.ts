@@ -1,0 +1,142 @@
+// The columns of a query's result, and their order.
+
+import { UsageError } from '../../base/errors.js'
+import { printable } from '../../base/text.js'
+import { parseCount } from '../../base/units.js'
+import type { RowFormat } from '../runtime/to-rows.js'
+import { Aggregates } from './aggregates.js'
+import { bind, type Scope } from './bind.js'
+import { call, type Expression, script } from './expression.js'
+import type { Order, OutputColumn, Plan, SortKey } from './plan.js'
+import type { QueryOptions } from './query.js'
+import { listItems, parseExpression, withoutSqlCounts } from './syntax.js'
+
+type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'to'>
+
+/** A column, with the text that it was asked for by. */
+interface Item extends OutputColumn {
+  readonly text: string
+}
+
+/** `EXPRESSION as NAME` in its two parts. */
+export function renamed(item: string): { text: string; name?: string } {
+  const [, text = item, word, quoted] = /^(.+)\s+as\s+(?:([\p{L}\w$]+)|"([^"]+)")$/isu.exec(item) ?? []
+  return { text, name: word ?? quoted }
+}
+
+function itemsOf(flag: string, lists: readonly string[] | undefined, scope: Scope): Item[] {
+  return listItems(flag, lists).map((item) => {
+    const { text, name } = renamed(item)
+    const parsed = scope.aggregates ? withoutSqlCounts(flag, text) : text
+    const value = bind(flag, parsed, scope)
+    return { name: name ?? (parsed === text ? value.name : text), text, value }
+  })
+}
+
+/** `valueFor` is given an item's text without its direction. A minus is one only if it applies to all the rest. */
+function sortKeys(
+  lists: readonly string[] | undefined,
+  items: readonly Item[],
+  otherwise: (text: string) => Expression,
+): SortKey[] {
+  return listItems('--sort', lists).map((item) => {
+    const [, signed, direction] = /^(.*?)(?:[\s:]+(asc|desc))?$/is.exec(item) as RegExpExecArray
+    const rest = signed.slice(1).trim()
+    const hasMinus =
+      signed.startsWith('-') &&
+      (itemIndex(rest, items) >= 0 || parseExpression('--sort', signed).type === 'UnaryExpression')
+    const text = hasMinus ? rest : signed
+    const value = items[itemIndex(text, items)]?.value ?? otherwise(text)
+    return { value, isDescending: hasMinus || direction?.toLowerCase() === 'desc' }
+  })
+}
+
+/** The column that `--sort` means by a name, an expression, a number from 1, or a bare `count`; or -1. */
+function itemIndex(wanted: string, items: readonly Item[]): number {
+  if (/^\d+$/.test(wanted)) return +wanted <= items.length ? +wanted - 1 : -1
+  const unspaced = (text: string) => text.replace(/\s/g, '')
+  const exact = items.findIndex(({ name, text }) => [name, text].map(unspaced).includes(unspaced(wanted)))
+  const calls = items.filter(({ text }) => text.startsWith(`${wanted}(`))
+  return exact < 0 && calls.length === 1 ? items.indexOf(calls[0]) : exact
+}
+
+export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): Output {
+  const { to = 'tsv' } = options
+  const aggregates = new Aggregates(scope.fields.areText)
+  const by = itemsOf('--by', options.by, scope)
+  const totals = itemsOf('--agg', options.agg ?? ['count()'], { ...scope, aggregates }).map((item) =>
+    aggregates.isOfTimeField(item.value)
+      ? { ...item, value: call('asTime', [item.value], 'any', item.name) }
+      : item,
+  )
+  if (aggregates.list.length === 0)
+    throw new UsageError('--agg needs an aggregate, such as count() or sum(bytes).')
+
+  const keyItems = by.map(({ name, text, value }, index): Item => {
+    const key: Expression = { node: 'key', index: by.length > 1 ? index : undefined, type: value.type, name }
+    // JSON tells 200 from "200", although they are one group. A format of text has no such difference.
+    const mayBeEither =
+      value.type === 'text' || (value.type === 'any' && !(scope.fields.areText && value.node === 'field'))
+    if (to !== 'ndjson' || !mayBeEither) return { name, text, value: key }
+    const isText = script(['typeof ', value, " === 'string'"], 'boolean', name, false)
+    return { name, text, value: key, texts: aggregates.totalOf('count', isText, name) }
+  })
+  const columns = [...keyItems, ...totals]
+  const keys = sortKeys(options.sort, columns, (text) => {
+    const names = columns.map(({ name }) => name).join(', ')
+    throw new UsageError(
+      `--sort: there is no column ${printable(text)}. The columns are ${printable(names)}.`,
+    )
+  })
+
+  const orders: Order[] = []
+  if (options.top !== undefined) {
+    const top = parseCount('--top', options.top)
+    orders.push({
+      keys: [{ value: totals[0].value, isDescending: true }],
+      limit: keys.length > 0 ? top : Math.min(top, limit ?? top),
+    })
+  }
+  const isOrdered = keys.length > 0 || (limit !== undefined && orders.length === 0)
+  if (by.length > 0 ? isOrdered : limit === 0) orders.push({ keys, limit })
+  return {
+    grouping: { keys: by.map(({ value }) => value), aggregates: aggregates.list },
+    columns,
+    orders,
+    to,
+  }
+}
+
+export function listingOf(
+  options: QueryOptions,
+  scope: Scope,
+  names: readonly string[],
+  limit?: number,
+): Output {
+  const { format, unnested } = scope.fields
+  const itemAt = (...path: string[]): Item => {
+    const value = scope.fields.at(path)
+    return { name: value.name, text: value.name, value }
+  }
+  let to: RowFormat = options.to ?? 'tsv'
+  let columns = itemsOf('--select', options.select, scope)
+  if (columns.length === 0) {
+    if (options.to === undefined || format.shape === 'line') {
+      columns = [itemAt('line')]
+      if (options.to === undefined) to = 'text'
+    } else if (to === 'ndjson') {
+      columns = [itemAt('r')]
+      to = 'json'
+    } else if ((format.types || format.shape === 'table') && names.length > 0) {
+      columns = names.map((name) => itemAt('r', name))
+    } else {
+      throw new UsageError(
+        `--to ${options.to} needs --select, because ${format.name} records have no fixed columns.`,
+      )
+    }
+    if (unnested.length > 0)
+      throw new UsageError(`--unnest needs --select or --by, as in --select ${printable(unnested[0])}.`)
+  }
+  const keys = sortKeys(options.sort, columns, (text) => bind('--sort', text, scope))
+  return { columns, orders: keys.length > 0 || limit !== undefined ? [{ keys, limit }] : [], to }
+}

@@ -1,0 +1,65 @@
+// A query as a plan. Its parts run in this order, and any but the scan and the columns may be missing:
+//
+//   scan ─► period ─► unnest ─► filter ─► group, aggregate ─► columns ─► order, limit ─► order, limit
+
+import type { QueryFormat } from '../formats.js'
+import type { RowFormat } from '../runtime/to-rows.js'
+import type { Aggregate } from './aggregates.js'
+import type { Expression } from './expression.js'
+import type { TimeOptions } from './times.js'
+
+export interface Period {
+  readonly fromMs: number
+  readonly toMs: number
+  /** A record's time, or the fields of which it is the first that the record has. */
+  readonly time: Expression | string[]
+}
+
+export interface Unnest {
+  readonly name: string
+  readonly list: Expression
+}
+
+export interface Grouping {
+  readonly keys: readonly Expression[]
+  readonly aggregates: readonly Aggregate[]
+}
+
+/** Of a record or, if there is a grouping, of a group's key and totals. */
+export interface OutputColumn {
+  readonly name: string
+  readonly value: Expression
+  /** For a key: how many of the group's records had it as text. */
+  readonly texts?: Expression
+}
+
+export interface SortKey {
+  readonly value: Expression
+  readonly isDescending: boolean
+}
+
+/** One sort of the rows, and how many are kept. Ties, and rows with no keys, keep their order. */
+export interface Order {
+  readonly keys: readonly SortKey[]
+  readonly limit?: number
+}
+
+export interface Plan extends TimeOptions {
+  readonly format: QueryFormat
+  /** The names of the fields that are read, but for a period's own. */
+  readonly fields: readonly string[]
+  readonly period?: Period
+  readonly unnests: readonly Unnest[]
+  readonly filters: readonly Expression[]
+  readonly grouping?: Grouping
+  readonly columns: readonly OutputColumn[]
+  readonly orders: readonly Order[]
+  readonly to: RowFormat
+  /** Whether it has no code or pattern of the user's own, so that its cost follows the size of its input. */
+  readonly isBounded: boolean
+}
+
+/** Whether the job is one task that stops once it has enough rows. */
+export function stopsEarly({ grouping, orders: [first] }: Plan): boolean {
+  return !grouping && first?.keys.length === 0
+}

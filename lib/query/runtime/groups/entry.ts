@@ -1,0 +1,72 @@
+// A group's aggregates go through the shuffle as entries: sort keys that begin with the group's key, each with one
+// number. The collector folds them as it does any sum, and a reducer meets them in order, so no state ever grows
+// with a group, and exact percentiles and distinct counts spill like anything else.
+//
+//   entry = groupKey  aggregate:u8  (slot:u6 fold:u2 | VALUE_SLOT:u6 00 valueKey fold:u8)  →  amount
+//
+// A slot says what its amount is. An entry with a value counts that value, unless it folds by `min` or `max`:
+// then the value is text with # for some digits, and the amount is those digits.
+
+import { approxDistinct } from '../../../combiners/approx-distinct.js'
+import { quantiles } from '../../../combiners/quantiles.js'
+import { FOLD_BITS, FOLD_BY_KEY, MAX_DIGITS, MAX_FOLD, MIN_FOLD } from '../../../kernel/constants.js'
+import { type Aggregator, type Combiner, combinerOf, max, min } from '../../../shuffle/combiner.js'
+import { addTotals, type Total } from '../../../shuffle/exact-sum.js'
+
+export const MAX_AGGREGATES = 256
+
+/** How many values there are, and how many of them are times. */
+export const COUNT_SLOT = 0
+export const TIMES_SLOT = 1
+/** The least or greatest number, and time. */
+export const NUMBER_SLOT = 2
+export const TIME_SLOT = 3
+/** A sum of floats. */
+export const FLOAT_SLOT = 4
+/** The state of a sketch, in place of a number. */
+export const SKETCH_SLOT = 5
+/** From here on: a sum of decimals, in units of ten to the minus SCALES[slot - DECIMAL_SLOT]. */
+export const DECIMAL_SLOT = 6
+export const VALUE_SLOT = 63
+
+/** A long decimal is added in chunks of this many digits. */
+export const CHUNK_DIGITS = 9
+export const SCALES = [...Array(MAX_DIGITS + 1).keys(), ...[2, 3, 4, -1, -2, -3].map((n) => n * CHUNK_DIGITS)]
+export const POWERS_OF_TEN = Float64Array.from({ length: MAX_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
+
+export const MASKED_DIGIT = '#'
+
+export const codeOf = (slot: number, fold: number) => (slot << 2) | fold
+export const slotOf = (code: number) => code >> 2
+
+/** The fractions of `quantiles` matter only to its result. */
+export const SKETCHES = { distinct: approxDistinct(), quantiles: quantiles([0]) } as Record<
+  'distinct' | 'quantiles',
+  Aggregator<unknown, unknown, unknown>
+>
+
+export interface SketchState {
+  readonly sketch: keyof typeof SKETCHES
+  state: unknown
+}
+
+function merge(a: Total | SketchState, b: Total | SketchState): Total | SketchState {
+  if (typeof a !== 'object' || !('sketch' in a)) return addTotals(a, b as Total)
+  a.state = SKETCHES[a.sketch].merge(a.state, (b as SketchState).state)
+  return a
+}
+
+const same = (state: unknown) => state
+const EXTREMES: Record<number, Combiner | undefined> = {
+  [MIN_FOLD]: combinerOf(min),
+  [MAX_FOLD]: combinerOf(max),
+}
+
+export const ENTRY_COMBINER: Combiner = {
+  fold: FOLD_BY_KEY,
+  start: same,
+  merge,
+  finish: same,
+  finished: 'none',
+  ofKey: (lastByte) => EXTREMES[lastByte & FOLD_BITS] ?? ENTRY_COMBINER,
+}

@@ -1,0 +1,38 @@
+// A job that looks for some fields on every core. Each task stops once it has seen them all.
+
+import type { InputFormat } from '../../input/format.js'
+import { BuiltStep } from '../../task/step.js'
+import { Quota } from './inputs.js'
+import { scanStep } from './scan-step.js'
+import type { Spelling } from './spelling.js'
+
+/** The counter of the tasks that have seen one of the names in list number `at`. */
+export const seenCounter = (at: number) => `SEEN:${at}`
+
+export function search(
+  spelling: Spelling,
+  input: InputFormat,
+  lists: readonly (readonly string[])[],
+): BuiltStep {
+  const quota = new Quota(lists.length)
+  const step = scanStep<Set<number>>(
+    spelling,
+    {
+      input,
+      fields: lists.flat(),
+      reducers: 0,
+      setup: () => quota.reset(),
+      map(fields, unseen, { task }) {
+        for (const at of unseen) {
+          if (lists[at].every((name) => fields[name].value() === undefined)) continue
+          unseen.delete(at)
+          task.count(seenCounter(at))
+          quota.take()
+        }
+      },
+    },
+    () => ({ target: new Set(lists.keys()), keep() {}, drop() {}, endBatch() {}, isFull: false }),
+    (format) => quota.stopping(format),
+  )
+  return new BuiltStep(step)
+}

@@ -1,0 +1,127 @@
+// What text means where it is grouped, ordered or compared: the number or the time that it spells, or else itself.
+// kernel/fields/forms.ts finds the common cases first, and must agree.
+
+import type { Key } from '../../bytes/keys.js'
+import { Spelled } from '../../bytes/spelled.js'
+import type { Refusal } from '../../formats/csv/types.js'
+import type { Clock } from './clock.js'
+import {
+  absent,
+  badValue,
+  key,
+  type Numeric,
+  number,
+  numberIfAny,
+  numberOfNumeral,
+  numeralIn,
+  takenAsAbsent,
+  type ValueSource,
+} from './values.js'
+
+const MAY_BE_DATE = /^(?=[ -~]{8,64}$)(?=.*\d{4}) *(?:\d{1,4}[-/. ]|[a-z]{3,9}[ ,.])/i
+/** Where points group digits, some addresses would be numbers. */
+const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$/
+/** The marks for no value that cannot be words or names, as `NA` and `None` can. */
+const SORTED_AS_ABSENT = new Set(['-', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', '\\N'])
+
+export type Ordered = Key | Spelled
+
+/** What has a size: a number or a time. */
+export type Quantity = Numeric | Date | Spelled
+
+export const isTime = (value: unknown) => value instanceof Date || (value instanceof Spelled && value.isTime)
+
+/** A quantity as a number. A time is its milliseconds since 1970. */
+export function sizeOf(value: Quantity | undefined): Numeric | undefined {
+  return value instanceof Spelled ? value.order : value instanceof Date ? value.getTime() : value
+}
+
+/** An ordered value as `--sort` takes it, so that `N/A` does not rank above every number. */
+export function ranked(value: Ordered): Ordered {
+  return typeof value === 'string' && SORTED_AS_ABSENT.has(value) ? null : value
+}
+
+/** Compares two values as text. NaN if either is absent. */
+export function compareTexts(a: unknown, b: unknown): number {
+  if (absent(a) || absent(b)) return Number.NaN
+  const [x, y] = [String(a), String(b)]
+  return x < y ? -1 : x > y ? 1 : 0
+}
+
+export class Spelling {
+  constructor(readonly clock: Clock) {}
+
+  /** A value as a key, which is the same for `200` and `"200"`, or `true` and `"true"`. */
+  readonly ordered = (value: unknown, name: string, source?: ValueSource): Ordered => {
+    if (typeof value === 'string' && value !== '') return this.spelledBy(value, name, source)
+    if (typeof value === 'boolean') return String(value)
+    const isWhole = typeof value === 'bigint' || Number.isInteger(value)
+    // One whole number is one key, whether it came as a float or as a bigint.
+    return isWhole && Math.abs(Number(value)) < 1e21 ? wholeKey(value as Numeric) : key(value, name)
+  }
+
+  /** A value as a number or a time, or undefined if it is absent. */
+  readonly quantity = (value: unknown, name: string, source?: ValueSource): Quantity | undefined => {
+    if (value instanceof Spelled) return value
+    if (value instanceof Date) return new Date(this.clock.time(value, name) as number)
+    if (typeof value !== 'string') return number(value, name)
+    const spelled = value === '' ? value : this.spelledBy(value, name, source)
+    if (typeof spelled !== 'string') return spelled
+    if (takenAsAbsent(value.trim(), name, source)) return undefined
+    const refusal = MAY_BE_DATE.test(value) ? this.clock.timeIn(value.trim(), name, source) : undefined
+    if (typeof refusal === 'object') throw badValue(value, name, refusal.reason)
+    return number(value, name, source)
+  }
+
+  /** Compares two ordered values. NaN if either is absent. Beside a number, other text is a bad record. */
+  readonly difference = (a: Ordered, b: Ordered, nameOfA: string, nameOfB: string, source?: ValueSource) => {
+    const hasText = typeof a === 'string' || typeof b === 'string'
+    const isTextual = (one: Ordered) => typeof one === 'string' || (one instanceof Spelled && one.isTime)
+    if (a === null || b === null || (hasText && isTextual(a) && isTextual(b))) return compareTexts(a, b)
+    const read = isTime(a) || isTime(b) ? this.clock.time : number
+    const [x, y] = [read(a, nameOfA, source), read(b, nameOfB, source)]
+    return x === undefined || y === undefined ? Number.NaN : x < y ? -1 : x > y ? 1 : 0
+  }
+
+  /** Two texts are equal only as texts. Beside anything else, text is what it spells. */
+  readonly equals = (a: unknown, b: unknown): boolean => {
+    if (absent(a) || absent(b)) return absent(a) && absent(b)
+    if (typeof a === typeof b && typeof a !== 'object') return a === b
+    if (a instanceof Date || b instanceof Date)
+      return this.clock.time(a, 'a time') === this.clock.time(b, 'a time')
+    const either = (type: string) => typeof a === type || typeof b === type
+    if (either('boolean') && either('string')) return String(a).toLowerCase() === String(b).toLowerCase()
+    const [x, y] = [numberIfAny(a, ''), numberIfAny(b, '')]
+    return x === undefined || y === undefined ? a === b : x <= y && x >= y
+  }
+
+  /** `value in whole`: an element of a list, a part of a text, or a key of an object. */
+  readonly isIn = (value: unknown, whole: unknown): boolean => {
+    if (absent(value) || absent(whole)) return false
+    if (Array.isArray(whole) || whole instanceof Set) return [...whole].some((one) => this.equals(value, one))
+    if (typeof whole === 'object') return Object.hasOwn(whole as object, String(value))
+    return String(whole).includes(String(value))
+  }
+
+  private spelledBy(value: string, name: string, source?: ValueSource): Numeric | Spelled | string {
+    const unlessAmbiguous = ({ isAmbiguous, reason }: Refusal) => {
+      if (isAmbiguous) throw badValue(value, name, reason)
+    }
+    const text = value.trim()
+    const numeral = numeralIn(text, name, source)
+    if (typeof numeral === 'string' && !IPV4.test(text)) {
+      const found = numberOfNumeral(numeral)
+      return String(found) === value ? found : new Spelled(Number(found), value)
+    }
+    if (typeof numeral !== 'string') unlessAmbiguous(numeral)
+    if (!MAY_BE_DATE.test(value)) return value
+    const ms = this.clock.timeIn(text, name, source)
+    if (typeof ms === 'number') return new Spelled(ms, value, true)
+    unlessAmbiguous(ms)
+    return value
+  }
+}
+
+function wholeKey(whole: Numeric): Numeric {
+  return Number.isSafeInteger(Number(whole)) ? Number(whole) : BigInt(String(whole))
+}
