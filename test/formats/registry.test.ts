@@ -2,7 +2,7 @@
 
 import { spawnSync } from 'node:child_process'
 import { appendFileSync, cpSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import {
@@ -94,7 +94,7 @@ test('read() gives lines for a table or NDJSON, unless it is given their format'
   expect(await riffle.read(path('*')).toArray()).toEqual(['id', '1', '{"id":2}'])
 })
 
-const NEW_FORMATS = `
+const NEW_FORMATS = `// @ts-nocheck
 import { parseLines } from '../input/read-lines.js'
 import { describeFormat } from './descriptor.js'
 
@@ -127,26 +127,38 @@ test('a new file and one line make formats work in a job, in read() and in a que
     log: text,
     'log.wrapped.gz': gzipSync(text),
     binary: '\x7fELF\0\0',
-    'dist/lib/formats/new.js': NEW_FORMATS,
+    'lib/formats/new.ts': NEW_FORMATS,
     'job.js': `import { defineJob, wrapped } from 'riffle-mr'
       export default defineJob({ input: wrapped(), map: ({ message }, emit) => emit(message, 1) })`,
     'read.js': `import { read } from 'riffle-mr'
       console.log(JSON.stringify(await read(['log.wrapped.gz', 'log']).toArray()))`,
   })
-  for (const name of ['bin', 'dist', 'package.json'])
-    cpSync(join(ROOT, name), box.path(name), { recursive: true })
+  // The build links the list of formats into the registry, so the line must go into the source.
+  const sources = [
+    'bin',
+    'codecs',
+    'kernel',
+    'lib',
+    'scripts',
+    'package.json',
+    'package-lock.json',
+    'tsconfig.json',
+  ]
+  for (const name of [...sources, '.cache']) cpSync(join(ROOT, name), box.path(name), { recursive: true })
   symlinkSync(join(ROOT, 'node_modules'), box.path('node_modules'))
-  appendFileSync(box.path('dist/lib/formats/built-in.js'), "export { octets, wrapped } from './new.js'\n")
+  appendFileSync(box.path('lib/formats/built-in.ts'), "export { octets, wrapped } from './new.js'\n")
   function node(...args) {
     const { status, stdout, stderr } = spawnSync(process.execPath, args, {
       cwd: box.folder,
       encoding: 'utf8',
+      env: { ...process.env, PATH: join(ROOT, 'node_modules/.bin') + delimiter + process.env.PATH },
     })
     expect(status, stderr).toBe(0)
     return stdout
   }
   const query = (...args) => node('bin/riffle.js', 'query', ...args)
 
+  node('scripts/build.js')
   expect(node('bin/riffle.js', 'run', 'job.js', 'log')).toBe('a\t1\n')
   expect(JSON.parse(node('read.js'))).toEqual([{ message: 'a' }, text.trim()])
   expect(query('log', '--select', 'message', '--message-key', 'other')).toBe('b\n')

@@ -2,8 +2,7 @@ import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { hasRealData, REAL, sandbox } from '../support/sandbox.js'
-
-const tsv = (rows) => rows.map((row) => `${row.join('\t')}\n`).join('')
+import { tsv } from './in-process.js'
 
 test('aggregates, --top and --sort agree with plain JavaScript, from the job that --explain prints', async () => {
   const events = Array.from({ length: 3000 }, (_, at) => ({
@@ -31,7 +30,8 @@ test('aggregates, --top and --sort agree with plain JavaScript, from the job tha
 test('each table has its own number and date notation, and text that is not a number is a bad record', async () => {
   const box = sandbox({
     'in/de.csv': 'Item;Unit Price;Day\n=a;1.234,5;31.01.2024\nb;2.000;01.02.2024\nf;;01.02.2024\n',
-    'in/us.csv': 'day,item,unit_price\n01/30/2024,c,2.000\n01/02/2024,d,99\n01/31/2024,e,n/a\n',
+    'in/us.csv':
+      'day,item,unit_price\n01/30/2024,c,2.000\n01/02/2024,d,99\n01/31/2024,e,ask\n01/31/2024,g,n/a\n',
   })
   const question = [
     '--since',
@@ -43,9 +43,9 @@ test('each table has its own number and date notation, and text that is not a nu
   ]
   const shape = ['--sort', 'unit_price desc', '--to', 'csv', '--skip-bad', '1']
   const { stdout, stderr } = await box.riffle(['query', 'in', ...question, ...shape])
-  expect(stdout).toBe("item,twice\nb,4000\n'=a,2469\nc,4\nf,0\n")
+  expect(stdout).toBe("item,twice\nb,4000\n'=a,2469\nc,4\nf,0\ng,\n")
   expect(stderr).toContain('Format: csv')
-  expect(stderr).toContain("in/us.csv:4: unit_price is 'n/a', which is not a number")
+  expect(stderr).toContain("in/us.csv:4: unit_price is 'ask', which is not a number")
 })
 
 test('--regex takes fields from multiline records, and groups sort by their numeric value', async () => {

@@ -5,15 +5,16 @@ import { settingsOf } from '../../dist/lib/job/settings-of.js'
 import { jobSource } from '../../dist/lib/query/code/job-source.js'
 import { compileQuery } from '../../dist/lib/query/compile.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
-import { queryOf } from '../../dist/lib/query/plan/query.js'
+import { planOf } from '../../dist/lib/query/plan/query.js'
 import { Preview } from '../../dist/lib/query/preview.js'
 import { sandbox } from '../support/sandbox.js'
+import { answer, runPlan } from './in-process.js'
 
 const REQUEST = '10.0.0.1 - - [17/May/2015:10:05:03 +0000] "GET /a HTTP/1.1" 200 5 "-" "curl, 8"'
 
 async function compile(files, options) {
   const preview = await Preview.of(settingsOf({ input: sandbox(files).folder }))
-  return compileQuery(options, preview, () => {})
+  return jobSource(await compileQuery(options, preview, () => {}))
 }
 
 test.each([
@@ -54,8 +55,8 @@ test('a field is looked for in every record, and the job does not depend on wher
   const early = '{"user":{"id":1}}\n'.repeat(10_000)
   const late = '{"user":{"country":"fr"}}\n'
   const options = { by: ['user.country'] }
-  const { job } = await compile({ a: early, b: early + late }, options)
-  expect(job).toEqual((await compile({ a: late }, options)).job)
+  const job = await compile({ a: early, b: early + late }, options)
+  expect(job).toEqual(await compile({ a: late }, options))
   await expect(compile({ a: early }, options)).rejects.toThrow(
     'No record has a field "user.country". The fields found are: user, user.id.',
   )
@@ -74,23 +75,17 @@ test("a multiline record's time is on its first line, for the field search as fo
   await expect(compile({ a: `${onLaterLine}start 2024-01-31 09:00:00\n` }, options)).resolves.toBeDefined()
 })
 
-test('a job reads only the fields that are named, and holds no relative time', () => {
-  const query = queryOf(
-    { by: ['path'], since: '2h' },
-    formatOf({ format: 'combined' }),
-    [],
-    Date.UTC(2024, 0, 2),
-  )
-  expect(jobSource(query)).toContain("{ fields: ['time', 'path'] }")
-  expect(jobSource(query)).toContain(`within(record.time, ${Date.UTC(2024, 0, 1, 22)} `)
+test('a job reads only the fields that are named, and holds no relative time', async () => {
+  const now = Date.UTC(2015, 4, 17, 12, 5, 3)
+  const plan = planOf({ by: ['path'], since: '2h' }, formatOf({ format: 'combined' }), [], now)
+  expect([plan.fields, plan.period.time]).toEqual([['path'], ['time']])
+  const box = sandbox({ in: `${REQUEST}\n${REQUEST.replace('10:05:03', '10:05:02')}\n` })
+  expect((await runPlan(box, plan)).text).toBe('/a\t1\n')
 })
 
-test('a text field used as a condition is converted to a boolean', () => {
-  const source = jobSource(
-    queryOf({ where: ['ok'], agg: ['count(cached)'] }, formatOf({ format: 'csv' }), []),
-  )
-  expect(source).toContain('if (!(truth(record.ok))) return')
-  expect(source).toContain('counts(truth(record.cached))')
+test('a text field used as a condition is converted to a boolean', async () => {
+  const table = 'ok,cached\ntrue,true\ntrue,FALSE\n1,\nyes,1\nfalse,true\n0,true\n,true\n'
+  expect(await answer(table, { format: 'csv', where: 'ok', agg: 'count(), count(cached)' })).toBe('4\t2\n')
 })
 
 test.each([

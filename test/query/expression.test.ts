@@ -1,18 +1,20 @@
 import { expect, test } from 'vitest'
-import { queryKit } from '../../dist/lib/index.js'
-import { compileExpression } from '../../dist/lib/query/code/expression.js'
+import { jsonText } from '../../dist/lib/output/cells.js'
 import { quote } from '../../dist/lib/query/code/literals.js'
-import { valueCode } from '../../dist/lib/query/code/terms.js'
 import { formatOf } from '../../dist/lib/query/formats.js'
-import { Fields } from '../../dist/lib/query/plan/fields.js'
+import { planOf } from '../../dist/lib/query/plan/query.js'
 import { listItems } from '../../dist/lib/query/plan/syntax.js'
+import { sandbox } from '../support/sandbox.js'
+import { optionsOf, runPlan } from './in-process.js'
 
-function evaluate(format, text, record, timeZone = undefined) {
-  const fields = new Fields(formatOf({ format }))
-  const code = valueCode(compileExpression('--where', text, { fields, timeZone }))
-  const kit = queryKit(timeZone)
-  const run = new Function('record', 'task', ...Object.keys(kit), `return ${code}`)
-  return run(record, { text: 'the line' }, ...Object.values(kit))
+/** With no search for its fields, so that it may name one that is missing. */
+const planFor = (format, question) => planOf(optionsOf(question), formatOf({ format, tz: question.tz }), [])
+
+/** The JSON of an expression's value in one line. */
+async function evaluate(format, expression, line, tz = undefined) {
+  const plan = planFor(format, { select: `${expression} as value`, to: 'ndjson', tz })
+  const { text } = await runPlan(sandbox({ in: `${line}\n` }), plan)
+  return text.slice('{"value":'.length, -'}\n'.length)
 }
 
 const TEXT = {
@@ -29,6 +31,9 @@ const TEXT = {
   class: 'a.Main',
   ns: '1704067261000000123',
 }
+const LINE = Object.entries(TEXT)
+  .map((pair) => pair.join('='))
+  .join(' ')
 
 test.each([
   ['a < b', true],
@@ -64,7 +69,7 @@ test.each([
   ['Date.UTC(1970)', 0],
   ['constructor', undefined],
   ['["1", "2"].map(Number).some((record) => record == b - 8)', true],
-  ['({ a, [word]: line })', { a: '9', abc: 'the line' }],
+  ['({ a, [word]: line })', { a: '9', abc: LINE }],
   ['(none ?? 4) + 1', 5],
   ['class.split(".").at(-1) + " class"', 'Main class'],
   ['package ?? r.class', 'a.Main'],
@@ -76,28 +81,34 @@ test.each([
   ['ns / (2 * ns)', 0.5],
   ['bucket(b, 4)', 8],
   ['bucket(0.3, 0.1)', 0.3],
-])('with fields of text, %s is %o', (text, expected) => {
-  expect(evaluate('logfmt', text, TEXT)).toEqual(expected)
+])('with fields of text, %s is %o', async (text, expected) => {
+  expect(await evaluate('logfmt', text, LINE)).toBe(jsonText(expected ?? null))
 })
 
 test.each(['word > 5', 'word == 5', 'word * 2', 'a < word', 'word + 1', 'Math.abs(word)'])(
   '%s names the field',
-  (text) => {
-    expect(() => evaluate('logfmt', text, TEXT)).toThrow("word is 'abc', which is not a number.")
+  async (text) => {
+    await expect(evaluate('logfmt', text, LINE)).rejects.toThrow("word is 'abc', which is not a number.")
   },
 )
 
-test('JSON keeps its types, and may lack any part of a path', () => {
-  const record = { user: { id: 1 }, 'http.status': '503', id: 9007199254740993n, code: 'ENOENT', ms: null }
-  const value = (text) => evaluate('ndjson', text, record)
-  expect(['user.id', 'team.name.first', 'r["http.status"]'].map(value)).toEqual([1, undefined, '503'])
-  expect(['http.status >= 500', 'id == 9007199254740993', 'id > 9007199254740992'].map(value)).toEqual([
-    true,
-    true,
-    true,
-  ])
-  expect(['code == 404', 'ms < 5', 'id == 9007199254740992'].map(value)).toEqual([false, false, false])
-  expect(evaluate('ndjson', 'user.id', null)).toBeUndefined()
+test.each([
+  ['user.id', '1'],
+  ['team.name.first', 'null'],
+  ['r["http.status"]', '"503"'],
+  ['http.status >= 500', 'true'],
+  ['id == 9007199254740993', 'true'],
+  ['id > 9007199254740992', 'true'],
+  ['code == 404', 'false'],
+  ['ms < 5', 'false'],
+  ['id == 9007199254740992', 'false'],
+])('JSON keeps its types, and may lack any part of a path: %s is %s', async (text, expected) => {
+  const line = '{"user":{"id":1},"http.status":"503","id":9007199254740993,"code":"ENOENT","ms":null}'
+  expect(await evaluate('ndjson', text, line)).toBe(expected)
+})
+
+test('a JSON record that is null has no fields', async () => {
+  expect(await evaluate('ndjson', 'user.id', 'null')).toBe('null')
 })
 
 test.each([
@@ -110,15 +121,16 @@ test.each([
   [1704067261, '1m', undefined, '2024-01-01T00:01:00Z'],
   ['1704067261000', '1m', undefined, '2024-01-01T00:01:00Z'],
   [1704067261000000000n, '1m', undefined, '2024-01-01T00:01:00Z'],
-])('the bucket of %s by %s in %s', (time, width, zone, start) => {
-  expect(evaluate('ndjson', `bucket(time, "${width}")`, { time }, zone)).toEqual(new Date(start))
+])('the bucket of %s by %s in %s', async (time, width, zone, start) => {
+  const found = await evaluate('ndjson', `bucket(time, "${width}")`, jsonText({ time }), zone)
+  expect(new Date(JSON.parse(found))).toEqual(new Date(start))
 })
 
-test("a time's parts, and a time with no offset, are in the query's zone", () => {
-  const record = { time: new Date('2024-07-01T22:30:00Z') }
-  expect(evaluate('combined', 'time.getHours()', record, 'Europe/Paris')).toBe(0)
-  expect(evaluate('combined', 'time >= "2024-07-02"', record, 'Europe/Paris')).toBe(true)
-  expect(evaluate('combined', 'time >= "2024-07-02"', record)).toBe(false)
+test("a time's parts, and a time with no offset, are in the query's zone", async () => {
+  const record = '10.0.0.1 - - [01/Jul/2024:22:30:00 +0000] "GET / HTTP/1.1" 200 5 "-" "curl"'
+  expect(await evaluate('combined', 'time.getHours()', record, 'Europe/Paris')).toBe('0')
+  expect(await evaluate('combined', 'time >= "2024-07-02"', record, 'Europe/Paris')).toBe('true')
+  expect(await evaluate('combined', 'time >= "2024-07-02"', record)).toBe('false')
 })
 
 test.each([
@@ -131,7 +143,7 @@ test.each([
   ['bucket(time, "1 hour")', 'such as "5m"'],
   ['time > "last week"', 'is not a time'],
 ])('%s is refused', (text, message) => {
-  expect(() => evaluate('combined', text, {})).toThrow(message)
+  expect(() => planFor('combined', { where: text })).toThrow(message)
 })
 
 test('a list is cut only at its own commas', () => {

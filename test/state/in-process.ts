@@ -10,6 +10,7 @@ import { Tracker } from '../../dist/lib/scheduler/tracker.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
 import * as stateMethods from '../../dist/lib/state/methods.js'
 import { TaskBuffer } from '../../dist/lib/task/buffer.js'
+import { lateEmitsOfThread } from '../../dist/lib/task/late-emits.js'
 import { stepsOf } from '../../dist/lib/task/step.js'
 import { WorkerState } from '../../dist/lib/task/worker-state.js'
 import { failureOf, WorkerFailure } from '../../dist/lib/workers/failure.js'
@@ -17,6 +18,9 @@ import { METHODS } from '../../dist/lib/workers/methods.js'
 
 const ALL_METHODS = { ...METHODS, ...stateMethods }
 const BUFFER_BYTES = 1 << 20
+
+// A test runner's event loop is never idle, so the first task would wait out the whole grace.
+lateEmitsOfThread.graceLeftMs = 0
 
 /**
  * Runs a definition over the sandbox's `in`. `code` stands for its bundle, and `before` sees each call to a worker.
@@ -89,7 +93,7 @@ export async function runInProcess(
     const own = Object.fromEntries(Object.entries(counters).filter(([name]) => /^[a-z]/.test(name)))
     const { files: accounts, rejections } = tracker
     const totals = [mapped + reused, counters.MAP_OUTPUT_RECORDS, counters.MAP_SKIPPED_RECORDS]
-    return { mapped, reused, answer: { outputs, rejects, rejections, accounts, own, totals } }
+    return { mapped, reused, counters, answer: { outputs, rejects, rejections, accounts, own, totals } }
   } finally {
     rmSync(stagingFolder, { recursive: true, force: true })
   }

@@ -61,7 +61,12 @@ function rowWriter(
       labels[at] + (isNumeral(value, at) ? value : jsonText(shown(value)))
     return (row) => writeText(out, `{${row.map(member).join(',')}}\n`)
   }
-  const writer = (format === 'csv' ? toCsv({ columns }) : toTsv()).open(out)
+  if (format === 'csv') {
+    // The row goes as the value, since a key could not hold an object or a gap.
+    const writer = toCsv({ columns }).open(out)
+    return (row) => writer.write([], row.map(shown))
+  }
+  const writer = toTsv().open(out)
   return (row) => writer.write(row.map(shown) as never, undefined)
 }
 
