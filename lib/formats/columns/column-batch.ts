@@ -1,6 +1,7 @@
 // Lines whose wanted fields the kernel has found. A line that it declined has been through the format's own parser.
 
 import { partsOf } from '../../base/errors.js'
+import { countGarbage } from '../../base/gc.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { BulkBatch } from '../../input/bulk-batch.js'
 import { badRecord, type Place, type SplitSource } from '../../input/format.js'
@@ -120,6 +121,7 @@ export function* columnBatches(
   scan: FieldScan,
   parse: LineParser<unknown>,
 ): Generator<ColumnBatch> {
+  countGarbage(2 * lines.bytes.length)
   for (let first = 0, end = 0; first < lines.count; first = end) {
     end = scan.program.sliceEnd(lines, first)
     yield new ColumnBatch(source, lines.slice(first, end), firstLine + first, scan, parse)
