@@ -36,3 +36,11 @@ export function lengthOf(cell: usize): u32 {
 export function kindOf(cell: usize): i32 {
   return load<u8>(cell, 6)
 }
+
+export function formOf(cell: usize): i32 {
+  return load<u8>(cell, 7)
+}
+
+export function numberOf(cell: usize): f64 {
+  return load<f64>(cell, 8)
+}

@@ -1,21 +1,38 @@
 // Decimals that are short enough for one division to give the nearest float.
 
 import { MAX_DIGITS } from '../../lib/kernel/constants'
-import { digitAt } from './ascii'
 
 const POWERS_OF_TEN = memory.data<f64>([
   1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
 ])
 
-/** The number that `[from, to)` spells with digits and one `mark` at `markAt`, which may be `to`. Otherwise NaN. */
+const ZEROS = (u64.MAX_VALUE / 0xff) * 0x30
+const LOW_BYTES = (u64.MAX_VALUE / 0xffff) * 0xff
+
+export function powerOfTen(power: u32): f64 {
+  return load<f64>(POWERS_OF_TEN + 8 * power)
+}
+
+/** The number whose digits are `[from, markAt)` and, unless that is `to`, `(markAt, to)`. NaN if they are too many. */
 export function decimalIn(from: usize, markAt: usize, to: usize): f64 {
-  const scale: u32 = markAt < to ? to - markAt - 1 : 0
-  if (markAt === from || markAt + 1 === to || markAt - from + scale > (MAX_DIGITS as u32)) return f64.NaN
-  let units: i64 = 0
-  for (let at = from; at < to; at++) {
-    if (at === markAt) continue
-    if (digitAt(at) > 9) return f64.NaN
-    units = 10 * units + digitAt(at)
-  }
-  return scale === 0 ? (units as f64) : (units as f64) / load<f64>(POWERS_OF_TEN + 8 * scale)
+  const scale = to - markAt - u32(markAt < to)
+  if (markAt - from + scale > (MAX_DIGITS as u32)) return f64.NaN
+  const whole = wholeIn(from, markAt - from) as f64
+  return scale === 0
+    ? whole
+    : (whole * powerOfTen(scale) + (wholeIn(markAt + 1, scale) as f64)) / powerOfTen(scale)
+}
+
+/** Of 1 to 16 digits. It has no loop, since no processor can predict how long a number is. */
+function wholeIn(at: usize, digits: u32): i64 {
+  if (digits <= 8) return upToEightIn(at, digits)
+  return 100000000 * upToEightIn(at, digits - 8) + upToEightIn(at + digits - 8, 8)
+}
+
+/** Joins neighbouring digits, then pairs, then fours. */
+function upToEightIn(at: usize, digits: u32): i64 {
+  const ones = (load<u64>(at) ^ ZEROS) << (64 - 8 * digits)
+  const pairs = (10 * ones + (ones >> 8)) & LOW_BYTES
+  const fours = 100 * pairs + (pairs >> 16)
+  return 10000 * (fours & 0xffff) + ((fours >> 32) & 0xffff)
 }

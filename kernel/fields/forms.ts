@@ -7,7 +7,6 @@ import {
   KEY_ESCAPE,
   LOCAL_ISO_FORM,
   NUMBER_CELL,
-  PADDED_FORM,
   PLAIN_FORM,
   SHORTEST_FORM,
   TEXT_CELL,
@@ -48,6 +47,7 @@ export function readForms(first: usize, count: u32, stride: u32, decimalMark: u8
 function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
   const from = startOf(cell)
   const to = from + lengthOf(cell)
+  if (isLetterAt(from) && isShortWord(from, to - from)) return PLAIN_FORM
   if (from === to || load<u8>(from) <= SPACE || load<u8>(to - 1) <= SPACE) return UNKNOWN_FORM
   if (load<u8>(from) !== SLASH && !isLetterAt(from)) {
     let form = formOfNumber(cell, decimalMark)
@@ -57,20 +57,33 @@ function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
   return mayBeDate(from, to) || hasKeyEscape(from, to) ? UNKNOWN_FORM : PLAIN_FORM
 }
 
+/** The commonest text: up to 16 bytes, none of them a digit or a control character. */
+function isShortWord(at: usize, length: u32): bool {
+  const bytes = v128.load(at)
+  return (
+    length - 1 < VECTOR_BYTES && (ctz(digitsIn(bytes) | positionsUpTo(bytes, SPACE - 1)) as u32) >= length
+  )
+}
+
 function formOfNumber(cell: usize, decimalMark: u8): i32 {
   const isNegative = load<u8>(startOf(cell)) === MINUS
   const from = startOf(cell) + u32(isNegative)
   const to = startOf(cell) + lengthOf(cell)
   const markAt = min(to, afterDigits(from))
-  if (markAt < to && (load<u8>(markAt) !== decimalMark || decimalMark === 0)) return UNKNOWN_FORM
+  if (markAt === from) return UNKNOWN_FORM
+  if (markAt < to) {
+    const isMark = load<u8>(markAt) === decimalMark && decimalMark !== 0
+    if (!isMark || markAt + 1 === to || afterDigits(markAt + 1) < to) return UNKNOWN_FORM
+  }
   const size = decimalIn(from, markAt, to)
   if (Number.isNaN(size)) return UNKNOWN_FORM
   setCellNumber(cell, isNegative ? -size : size)
 
-  const hasLeadingZero = load<u8>(from) === ZERO && markAt > from + 1
-  if (markAt === to) return hasLeadingZero || (isNegative && size === 0) ? PADDED_FORM : SHORTEST_FORM
-  const isShortest = decimalMark === DOT && !hasLeadingZero && size >= LEAST_PLAIN_NUMBER
-  return (isShortest && load<u8>(to - 1) !== ZERO ? SHORTEST_FORM : PADDED_FORM) | (to - markAt - 1)
+  // These are joined without branches, which data would not let a processor predict.
+  const hasLeadingZero = u32(load<u8>(from) === ZERO) & u32(markAt > from + 1)
+  if (markAt === to) return SHORTEST_FORM << (hasLeadingZero | (u32(isNegative) & u32(size === 0)))
+  const isPadded = hasLeadingZero | u32(load<u8>(to - 1) === ZERO) | u32(size < LEAST_PLAIN_NUMBER)
+  return (SHORTEST_FORM << (isPadded | u32(decimalMark !== DOT))) | (to - markAt - 1)
 }
 
 function formOfTime(cell: usize, from: usize, to: usize): i32 {
@@ -114,8 +127,10 @@ function mayBeDate(from: usize, to: usize): bool {
 }
 
 function hasKeyEscape(from: usize, to: usize): bool {
-  for (let at = from; at < to; at += VECTOR_BYTES) {
-    const found = positionsUpTo(v128.load(at), KEY_ESCAPE as u8)
+  for (let at = from; at < to; at += 2 * VECTOR_BYTES) {
+    const found =
+      positionsUpTo(v128.load(at), KEY_ESCAPE as u8) |
+      (positionsUpTo(v128.load(at, 16), KEY_ESCAPE as u8) << 16)
     if (found !== 0) return at + ctz(found) < to
   }
   return false

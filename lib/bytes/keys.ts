@@ -12,7 +12,18 @@
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { Memory } from '../kernel/block.js'
-import { BYTES_KEY, EXACT_NUMBER, KEY_END, KEY_ESCAPE, NUMBER_KEY, STRING_KEY } from '../kernel/constants.js'
+import {
+  ARRAY_KEY,
+  BYTES_KEY,
+  EXACT_NUMBER,
+  KEY_END,
+  KEY_ESCAPE,
+  NULL_KEY,
+  NUMBER_KEY,
+  SPELLED_NUMBER,
+  SPELLED_TIME,
+  STRING_KEY,
+} from '../kernel/constants.js'
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 import { sourceBytesOf } from './source-line.js'
@@ -37,16 +48,12 @@ export class EncodedKey {
   constructor(readonly bytes: Uint8Array) {}
 }
 
-const NULL = 0x10
 const FALSE = 0x18
 const TRUE = 0x19
 const DATE = 0x38
-export const ARRAY_KEY = 0x48
 
 const BELOW = EXACT_NUMBER - 1
 const ABOVE = EXACT_NUMBER + 1
-const SPELLED_NUMBER = EXACT_NUMBER + 2
-const SPELLED_TIME = EXACT_NUMBER + 3
 
 const MAX_DEPTH = 100
 
@@ -213,7 +220,7 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
     for (let index = 0; index < key.length; index++) writeKey(out, key[index], depth + 1)
     out.byte(KEY_END)
   } else if (key === null) {
-    out.byte(NULL)
+    out.byte(NULL_KEY)
   } else if (typeof key === 'boolean') {
     out.byte(key ? TRUE : FALSE)
   } else if (typeof key === 'bigint') {
@@ -277,7 +284,7 @@ export class KeyReader {
         return Buffer.from(this.unescape(bytes, flip))
       case DATE:
         return new Date(this.readFloat(bytes, flip))
-      case NULL:
+      case NULL_KEY:
         return null
       case FALSE:
         return false

@@ -13,6 +13,8 @@ import { oversizedRecord, type SplitSource } from './format.js'
 
 /** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
 const BATCH_BYTES = 128 << 10
+/** For a reader that makes no text and no records, and so gains from paying for fewer batches. */
+export const BULK_BATCH_BYTES = 256 << 10
 /** A partial line up to this long is scanned again with its rest, to learn whether the whole line is ASCII. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 const EMPTY = new ByteWriter(0)
@@ -39,6 +41,7 @@ export async function* byteBatches(
       throw oversizedRecord(source, { offset })
     },
   },
+  batchBytes = BATCH_BYTES,
 ): AsyncGenerator<ByteBatch> {
   const { maxRecordBytes } = source
   const shortestBytes = delimiter?.length ?? 1
@@ -51,9 +54,9 @@ export async function* byteBatches(
   let skipping: 'not owned' | 'too long' | undefined = source.atStart ? undefined : 'not owned'
 
   for await (const chunk of source.bytes) {
-    for (let taken = 0; taken < chunk.length; taken += BATCH_BYTES) {
+    for (let taken = 0; taken < chunk.length; taken += batchBytes) {
       const searchedBytes = pending.at <= RESCANNED_BYTES ? 0 : pending.at - overlapBytes
-      const added = chunk.subarray(taken, taken + BATCH_BYTES)
+      const added = chunk.subarray(taken, taken + batchBytes)
       if (pending === EMPTY) pending = new ByteWriter(added.length)
       pending.append(added)
       const lines = scanLines(pending.written(), { delimiter, from: searchedBytes, isOpen: true })
@@ -81,7 +84,7 @@ export async function* byteBatches(
         countGarbage(pending.bytes.length)
       }
 
-      if (usedBytes > 0) pending = restOf(pending, usedBytes)
+      if (usedBytes > 0) pending = restOf(pending, usedBytes, batchBytes)
       offset += usedBytes
     }
   }
@@ -125,9 +128,9 @@ function firstEndingFrom({ count, bounds }: Lines, at: number): number {
 }
 
 /** A batch keeps its memory, so what follows it moves on to a new buffer. */
-function restOf(pending: ByteWriter, start: number): ByteWriter {
+function restOf(pending: ByteWriter, start: number, batchBytes: number): ByteWriter {
   if (start === pending.at) return EMPTY
-  const rest = new ByteWriter(pending.at - start + Math.min(BATCH_BYTES, pending.at))
+  const rest = new ByteWriter(pending.at - start + Math.min(batchBytes, pending.at))
   rest.copy(pending, start, pending.at)
   return rest
 }

@@ -44,13 +44,14 @@ export async function* validLines<B>(
   source: SplitSource,
   batchesOf: (bytes: ByteBatch, firstLine: number | undefined) => Iterable<B>,
   delimiter?: Buffer,
+  batchBytes?: number,
 ): AsyncGenerator<B> {
   const countsLines = !delimiter || /^\r?\n$/.test(delimiter.toString())
   let line = source.atStart ? 1 : 2
   const nextPlace = (offset: number): Place => (countsLines ? { offset, line: line++ } : { offset })
   const begin = (offset: number, head: Buffer) => rejectOversized(source, nextPlace(offset), head)
 
-  for await (const all of byteBatches(source, delimiter, { begin })) {
+  for await (const all of byteBatches(source, delimiter, { begin }, batchBytes)) {
     const isValid = all.nonAscii.length === 0 || isUtf8(all.content)
     const invalid = isValid ? [] : all.nonAscii.filter((index) => !isUtf8(all.bytesOf(index)))
     const reject = (index: number) =>

@@ -17,6 +17,12 @@ export function operandOf(text: string): Uint8Array | undefined {
   return text.isWellFormed() && bytes.length > 0 && bytes.length <= MAX_CELL_LENGTH ? bytes : undefined
 }
 
+/** Those of row `n` are the rows `[firsts[n], firsts[n + 1])` of `parts`. */
+export interface Parts {
+  readonly parts: Column
+  readonly firsts: Int32Array
+}
+
 /** Kinds and forms are those of constants.ts. A text is `[start, start + length)` of this memory. */
 export class Column implements Memory {
   /** Has NO_CELL in every row. */
@@ -28,12 +34,14 @@ export class Column implements Memory {
   private readonly floats: Float64Array
   private readonly firstWord: number
   private readonly rowWords: number
-  private hasForms = false
+  hasForms = false
+  private separator: Uint8Array | undefined = undefined
+  private parts: Parts | undefined = undefined
   private packed: { text: string; offsets: Int32Array } | undefined = undefined
 
   constructor(
     private readonly scanner: FieldScanner | undefined,
-    private readonly range: CellRange,
+    readonly range: CellRange,
   ) {
     const { kernel, words, floats } = scanner ?? NO_MEMORY
     this.bytes = kernel.bytes
@@ -86,9 +94,13 @@ export class Column implements Memory {
     return this.scanner?.test(this.range, test, other)
   }
 
-  /** The parts of each text. Those of row `n` are the rows `[firsts[n], firsts[n + 1])` of `parts`. */
-  split(separator: Uint8Array): { parts: Column; firsts: Int32Array } | undefined {
-    const split = this.scanner?.split(this.range, separator)
-    return split && { parts: new Column(this.scanner, split.range), firsts: split.firsts }
+  /** The parts of each text. The last result is kept. */
+  split(separator: Uint8Array): Parts | undefined {
+    if (separator !== this.separator && this.scanner) {
+      const split = this.scanner.split(this.range, separator)
+      this.separator = separator
+      this.parts = split && { parts: new Column(this.scanner, split.range), firsts: split.firsts }
+    }
+    return this.parts
   }
 }

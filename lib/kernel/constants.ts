@@ -3,11 +3,15 @@
 // Keys: lib/bytes/keys.ts has the whole encoding.
 export const KEY_END = 0x00
 export const KEY_ESCAPE = 0x01
+export const NULL_KEY = 0x10
 export const NUMBER_KEY = 0x20
 /** Ends the key of a number that its float holds exactly. */
 export const EXACT_NUMBER = 2
+export const SPELLED_NUMBER = 4
+export const SPELLED_TIME = 5
 export const STRING_KEY = 0x30
 export const BYTES_KEY = 0x40
+export const ARRAY_KEY = 0x48
 
 // Values: lib/bytes/values.ts has the whole encoding.
 export const INT_VALUE = 4
@@ -79,7 +83,7 @@ export const LOCAL_ISO_FORM = 3
 export const CLF_FORM = 4
 /** A decimal as JavaScript would print it, or else in another way. The low bits count the digits after the point. */
 export const SHORTEST_FORM = 0x20
-export const PADDED_FORM = 0x40
+export const PADDED_FORM = SHORTEST_FORM << 1
 export const SCALE_BITS = 0x0f
 /** A float holds this many digits exactly. */
 export const MAX_DIGITS = 15
@@ -126,6 +130,30 @@ export const INCLUDES_TEST = 1
 export const STARTS_WITH_TEST = 2
 export const ENDS_WITH_TEST = 3
 export const NOT_TESTED = 2
+
+// What the amount of a group's entry is: lib/query/runtime/groups/entry.ts has its layout.
+/** How many values there are, and how many of them are times. */
+export const COUNT_SLOT = 0
+export const TIMES_SLOT = 1
+/** The least or greatest number, and time. */
+export const NUMBER_SLOT = 2
+export const TIME_SLOT = 3
+/** A sum of floats. */
+export const FLOAT_SLOT = 4
+/** The state of a sketch, in place of a number. */
+export const SKETCH_SLOT = 5
+/** From here on: a sum of decimals, in units that the slot's scale gives. */
+export const DECIMAL_SLOT = 6
+export const VALUE_SLOT = 63
+
+// The aggregates whose entries the kernel can write. The first three count their values.
+export const COUNT_OPERATION = 0
+export const MEAN_OPERATION = 1
+export const PERCENTILES_OPERATION = 2
+export const SUM_OPERATION = 3
+export const MIN_OPERATION = 4
+export const MAX_OPERATION = 5
+export const DISTINCT_OPERATION = 6
 
 // What a printed line does about a tab, a line break or a backslash.
 /** Text, escaped with a backslash. */

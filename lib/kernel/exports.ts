@@ -39,6 +39,17 @@ export interface KernelExports {
   testTexts(...given: [...Cells, test: number, otherAt: number, length: number, out: number]): void
   splitTexts(...given: [...Cells, separatorAt: number, length: number, out: number, firstsAt: number]): void
   packTexts(...given: [...Cells, out: number, offsetsAt: number]): number
+  startEntries(declinedAt: number): void
+  appendEntries(
+    programAt: number,
+    rowsAt: number,
+    from: number,
+    to: number,
+    firstsAt: number,
+    out: number,
+    outEnd: number,
+  ): number
+  declinedEntriesEnd(): number
   trackQuotes(from: number, to: number, separator: number, isPadded: number, state: number): number
 
   useTable(slotsAt: number, count: number, seedAt: number): void

@@ -1,7 +1,8 @@
 // The memory in which a thread scans lines into cells. It holds one batch at a time.
 //
-//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts |
+//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts | entries' program |
 
+import type { Block } from './block.js'
 import { CELL_BYTES, MAX_CELL_LENGTH } from './constants.js'
 import { Kernel, Layout } from './instance.js'
 import { type LineSyntax, programOf, SYNTAX_CODES } from './line-syntax.js'
@@ -9,9 +10,12 @@ import type { Lines } from './scan.js'
 
 const LF = 0x0a
 const PROGRAM_BYTES = 256 << 10
-const LINES_BYTES = 160 << 10
-const MAX_ROWS = 4 << 10
-const MAX_CELLS = 32 << 10
+const LINES_BYTES = 288 << 10
+const MAX_ROWS = 8 << 10
+const MAX_CELLS = 48 << 10
+/** The kernel fills about half of this at a time: enough to repay a call, and little enough to stay in the cache. */
+const ENTRIES_BYTES = 30 << 10
+const MAX_ENTRY_ITEMS = 1 << 10
 /** Every byte could be a separator. */
 const MAX_PARTS = LINES_BYTES + MAX_ROWS
 const PARTS_BYTES = 2 * MAX_PARTS * CELL_BYTES
@@ -28,6 +32,23 @@ const OUTPUT_AT = layout.region(MAX_PARTS)
 const ROWS_AT = layout.region(MAX_CELLS * CELL_BYTES)
 const OFFSETS_AT = layout.region(4 * (MAX_PARTS + 1))
 const PARTS_AT = layout.region(PARTS_BYTES)
+const ENTRY_PROGRAM_AT = layout.region(12 + 16 * MAX_ENTRY_ITEMS)
+
+/** A column of a group's key, or the operand of an aggregate. `isPart` says that it is the result of a split. */
+export interface EntryItem {
+  readonly cells: CellRange
+  readonly isPart: boolean
+  readonly operation: number
+}
+
+/** What makes a row's entries. With `firsts`, a row stands for each of its parts. */
+export interface EntryPlan {
+  readonly keys: number
+  readonly items: readonly EntryItem[]
+  readonly firsts?: Int32Array
+  /** Whether a time with no offset is in UTC. */
+  readonly isUtc: boolean
+}
 
 /** Where the cells of one column lie. Only this folder reads it. */
 export interface CellRange {
@@ -145,6 +166,38 @@ export class FieldScanner {
     const { bytes, exports } = this.kernel
     const length = exports.packTexts(firstAt, count, stride, OUTPUT_AT, OFFSETS_AT)
     return { text: bytes.toString('latin1', OUTPUT_AT, OUTPUT_AT + length), offsets: this.offsets(count) }
+  }
+
+  /** Gives the entries of some rows to `emit`, a block at a time. Returns the places of those that were declined. */
+  entries(
+    { keys, items, firsts, isUtc }: EntryPlan,
+    rows: Int32Array,
+    emit: (block: Block, count: number) => void,
+  ): Int32Array {
+    const { kernel, words } = this
+    const { exports } = kernel
+    if (items.length > MAX_ENTRY_ITEMS) return rows.map((_, at) => at)
+    const program = [Number(isUtc), keys, items.length]
+    for (const { cells, isPart, operation } of items)
+      program.push(cells.firstAt, cells.stride, Number(isPart), operation)
+    words.set(program, ENTRY_PROGRAM_AT / 4)
+    words.set(rows, BOUNDS_AT / 4)
+    if (firsts) words.set(firsts, OFFSETS_AT / 4)
+    exports.startEntries(DECLINED_AT)
+    for (let at = 0; at < rows.length; ) {
+      const end = exports.appendEntries(
+        ENTRY_PROGRAM_AT,
+        BOUNDS_AT,
+        at,
+        rows.length,
+        firsts ? OFFSETS_AT : 0,
+        OUTPUT_AT,
+        OUTPUT_AT + ENTRIES_BYTES,
+      )
+      at = exports.secondResult.value
+      if (end > OUTPUT_AT) emit(kernel.block(OUTPUT_AT, end), exports.thirdResult.value)
+    }
+    return words.slice(DECLINED_AT / 4, exports.declinedEntriesEnd() / 4)
   }
 
   private offsets(count: number): Int32Array {

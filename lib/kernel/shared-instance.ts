@@ -5,7 +5,7 @@ import { BLOCK_BYTES, type Block } from './block.js'
 import { Kernel, Layout } from './instance.js'
 
 /** The most bytes that a call takes. */
-export const INPUT_BYTES = 2 * BLOCK_BYTES
+export const INPUT_BYTES = 4 * BLOCK_BYTES
 
 const layout = new Layout()
 export const INPUT_AT = layout.region(INPUT_BYTES)

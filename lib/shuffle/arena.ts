@@ -4,8 +4,8 @@
 import { collectGarbage } from '../base/gc.js'
 import type { Sliced } from '../base/pacing.js'
 import { ArenaMemory, INDEX_BYTES_PER_RECORD, INDEX_MARGIN_BYTES } from '../kernel/arena-memory.js'
-import type { Blocks } from '../kernel/block.js'
-import { SHORT_HEADER_BYTES, TABLE_SLOT_BYTES, TEXT_UNITS_AT } from '../kernel/constants.js'
+import type { Block, Blocks } from '../kernel/block.js'
+import { LONG_LENGTH, SHORT_HEADER_BYTES, TABLE_SLOT_BYTES, TEXT_UNITS_AT } from '../kernel/constants.js'
 import { RecordWriter } from './record.js'
 
 /** Offsets are 32-bit, with room left for the record that crosses the budget. */
@@ -68,11 +68,11 @@ export class Arena extends RecordWriter {
     this.records += count
   }
 
-  /** Appends the records of a writer. */
-  appendRecords(from: RecordWriter): void {
-    this.addRecords(from, 0, from.finishedAt)
-    this.records += from.records
-    this.longestBytes = Math.max(this.longestBytes, from.longestBytes)
+  appendRecords(block: Block, count: number): void {
+    this.addRecords(block, block.start, block.end)
+    this.records += count
+    if (block.end - block.start >= LONG_LENGTH)
+      this.longestBytes = Math.max(this.longestBytes, block.end - block.start)
   }
 
   /** Rebuilds the key table with `count` slots, or removes it for 0. Its keys are the records before `keysEnd`. */

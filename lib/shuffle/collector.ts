@@ -15,7 +15,6 @@ import type { Arena } from './arena.js'
 import { CombinedBlocks } from './combined-blocks.js'
 import { LineQueue } from './line-queue.js'
 import { mergeRuns, type ShuffleContext } from './merge.js'
-import type { RecordWriter } from './record.js'
 import { type Run, runBytesFor, writeRun } from './run.js'
 import { TextQueue } from './text-queue.js'
 
@@ -28,7 +27,7 @@ export interface PairSink {
   /** Takes each record of a batch as a key of bytes, with no value. */
   emitKeys?(batch: ByteBatch): void
   /** Takes a few thousand records at most, with their sort keys made and with floats for values. */
-  emitRecords?(records: RecordWriter): void
+  emitRecords?(block: Block, count: number): void
   /** Takes records as the shuffle holds them, from `start` on. Returns where it stopped. */
   emitEncoded?(block: Block, start: number, prefixBytes: number): number
   /** Call between batches. Returns a promise if the sink needs time before the next one. */
@@ -89,9 +88,9 @@ export class Collector implements PairSink {
   }
 
   /** Only for a combiner that ignores the order of its values. */
-  emitRecords(records: RecordWriter): void {
+  emitRecords(block: Block, count: number): void {
     if (this.spilling) this.spillSync()
-    this.arena.appendRecords(records)
+    this.arena.appendRecords(block, count)
     if (this.fullness() >= 1) this.spillSync()
   }
 

@@ -5,7 +5,6 @@ import { describe } from '../base/text.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import type { Block } from '../kernel/block.js'
 import type { PairSink } from '../shuffle/collector.js'
-import type { RecordWriter } from '../shuffle/record.js'
 import type { Emit } from './definition.js'
 
 type Role = 'map' | 'reduce'
@@ -43,10 +42,10 @@ export class Emitter {
   }
 
   /** Emits records that are already encoded. Only a collector takes these. */
-  emitRecords(records: RecordWriter): void {
+  emitRecords(block: Block, count: number): void {
     if (!this.sink.emitRecords) throw new Error('these pairs are not bound for a collector')
-    this.sink.emitRecords(records)
-    this.pairs += records.records
+    this.sink.emitRecords(block, count)
+    this.pairs += count
   }
 
   /** Emits as many of a block's records as the sink takes undecoded, which the caller must count. */

@@ -38,8 +38,8 @@ export class Reducer implements ValueSource {
   /** The prefix that the sort keys of the current group share. */
   protected readonly group = new ByteWriter()
   private groupStart = 0
-  private hasRecord: boolean
-  private inGroup = false
+  protected hasRecord: boolean
+  protected inGroup = false
   /** The last range of records that was found to have numbers for values. */
   private numbers?: Block & { readonly within: Block }
 
@@ -157,14 +157,14 @@ export class Reducer implements ValueSource {
     return { done: false, value }
   }
 
-  protected value(): unknown {
+  private value(): unknown {
     const { cursor } = this
     const { combiner } = this.encoding
     const stored = readValue(cursor, cursor.valueAt, cursor.end)
     return combiner ? combiner.finish(stored) : stored
   }
 
-  private startGroup(): void {
+  protected startGroup(): void {
     this.copyGroupKey(this.cursor.start)
     this.groups++
     this.groupStart = this.records
@@ -177,7 +177,7 @@ export class Reducer implements ValueSource {
     group.copy(cursor, keyStart(cursor.view, recordAt), this.encoding.layout.groupEnd(cursor, recordAt))
   }
 
-  private advance(): void {
+  protected advance(): void {
     const { cursor } = this
     this.records++
     this.bytes += cursor.end - cursor.start

@@ -1,5 +1,6 @@
 // The readers of a format that has a record on each line, and whose lines the kernel can scan.
 
+import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
 import type { Batch } from '../../input/format.js'
 import { type LineParser, parseLines, validLines } from '../../input/read-lines.js'
 import { ScanProgram } from '../../kernel/field-scanner.js'
@@ -35,18 +36,24 @@ export function scannedLines<R>(parser: () => LineParser<R>, scans: Scans): Read
   })
 }
 
-/** Yields what `batchOf` makes of each ColumnBatch. */
+/** Yields each ColumnBatch, or else the records that `build` makes of it. */
 export function columnReader(
   parser: () => LineParser<unknown>,
   scan: FieldScan,
-  batchOf = (batch: ColumnBatch): Batch<unknown> => batch,
+  build?: (batch: ColumnBatch) => Batch<unknown>,
 ): Reader {
   if (!scan.program.fits) return (source) => parseLines(source, parser())
   return (source) => {
     const parse = parser()
-    return validLines(source, function* (lines, firstLine = 0) {
-      for (const batch of columnBatches(source, lines, firstLine, scan, parse)) yield batchOf(batch)
-    })
+    return validLines(
+      source,
+      function* (lines, firstLine = 0) {
+        for (const batch of columnBatches(source, lines, firstLine, scan, parse))
+          yield build?.(batch) ?? batch
+      },
+      undefined,
+      build ? undefined : BULK_BATCH_BYTES,
+    )
   }
 }
 

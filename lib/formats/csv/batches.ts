@@ -30,9 +30,13 @@ const QUOTE_ADVICE = message`Close the quote, or pass ${formatOption('quotes', f
 const LONG_QUOTE_ADVICE = message`A quote carries it over several lines. ${QUOTE_ADVICE} If the row is that long, raise ${option('maxRecord')}`
 
 /** The records of the rows that a split owns. A later split must start outside quotes and below the header. */
-export async function* readRows({ source, layout, makeRecord }: OpenTable, scan?: LineScanner) {
+export async function* readRows(
+  { source, layout, makeRecord }: OpenTable,
+  scan?: LineScanner,
+  batchBytes?: number,
+) {
   const reader = new RowReader(source, layout, makeRecord, scan)
-  for await (const lines of byteBatches(source, undefined, reader))
+  for await (const lines of byteBatches(source, undefined, reader, batchBytes))
     for (const batch of reader.add(lines)) yield batch
   reader.end()
 }

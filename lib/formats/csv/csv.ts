@@ -1,6 +1,8 @@
 // Tables with a header. A file is cut into splits only if each line after the first is one row of data,
 // because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
 
+import { countGarbage } from '../../base/gc.js'
+import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
 import type { Batch, InputFormat, SplitCandidate, SplitSource } from '../../input/format.js'
 import { QuoteTracker } from '../../kernel/quotes.js'
 import { type ColumnOffer, offerColumns, type QueryBatch } from '../columns/offers.js'
@@ -61,7 +63,7 @@ export function table(name: string, settings: CsvSettings, makerFor = recordMake
 
 async function* readColumns(table: OpenTable, names: readonly string[]): AsyncGenerator<QueryBatch> {
   const header = new TableHeader(table.layout, table.settings)
-  for await (const batch of readRows(table, columnScanner(table, names)))
+  for await (const batch of readRows(table, columnScanner(table, names), BULK_BATCH_BYTES))
     yield Object.assign(batch, { header })
 }
 
@@ -76,6 +78,7 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
     const quotes = new QuoteTracker(layout.dialect)
     for await (const chunk of bytes) {
       quotes.wholeRowsEnd(chunk)
+      countGarbage(chunk.length)
       if (quotes.sawQuotedBreak) return false
     }
     return !quotes.isOpen

@@ -102,6 +102,11 @@ export class ExpressionCode {
     return `totals[${expression.index}]${expression.part === undefined ? '' : `[${expression.part}]`}`
   }
 
+  /** After `=>`, where an object would be taken for a block. */
+  arrowBody(expression: Expression): string {
+    return expression.node === 'script' ? `(${this.value(expression)})` : this.value(expression)
+  }
+
   /** In milliseconds, with no Date. */
   time(expression: Expression): string {
     if (expression.node === 'constant' && expression.type === 'time')

@@ -2,9 +2,26 @@
 
 import type { Aggregate } from '../plan/aggregates.js'
 import { type Expression, read, underlying } from '../plan/expression.js'
+import type { Plan } from '../plan/plan.js'
 import type { AggregateDefinition } from '../runtime/groups/results.js'
 import type { ExpressionCode } from './expression.js'
 import type { Module } from './module.js'
+
+/** Whether the keys and operands are fields as they are, so that the kernel can make the entries with no `map`. */
+export function isOfFields({ grouping, unnests, filters }: Plan): boolean {
+  const isDirect = ({ kind, operand }: Aggregate) => {
+    if (kind === 'count') return operand.node === 'constant' && operand.value === true
+    const comparesText = (kind === 'min' || kind === 'max') && operand.type === 'text'
+    return operand.node === 'field' && !kind.startsWith('approx') && !comparesText
+  }
+  const hasScannedRecords =
+    unnests.length === 0 || (unnests.length === 1 && unnests[0].list.node === 'split' && filters.length === 0)
+  return (
+    hasScannedRecords &&
+    !!grouping?.keys.every(({ node }) => node === 'field') &&
+    grouping.aggregates.every(isDirect)
+  )
+}
 
 export function keyStatement(key: Expression, code: ExpressionCode): string {
   if (key.type === 'time') return `group.byTime(${code.time(key)})`

@@ -6,9 +6,10 @@
 // No step holds more than one group, so the shuffle's memory limit is the query's.
 
 import type { Expression } from '../plan/expression.js'
+import { logical } from '../plan/operators.js'
 import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
 import { ExpressionCode, timeLiteral } from './expression.js'
-import { aggregateStatement, definitionOf, emptyTotalOf, keyStatement } from './group-code.js'
+import { aggregateStatement, definitionOf, emptyTotalOf, isOfFields, keyStatement } from './group-code.js'
 import { literal, quote } from './literals.js'
 import { Module } from './module.js'
 
@@ -53,17 +54,15 @@ class JobCode {
     return module.source([...declarations, chain].join('\n\n'), tz, dateOrder)
   }
 
-  private scan(target: string, body: readonly string[]): string[] {
+  private scan(): string[] {
     const { format, fields, period, unnests, filters } = this.plan
-    const skips = filters.map(
-      (operand) => `if (${this.ofRecord.value({ ...operand, node: 'not', operand })}) return`,
-    )
+    const where = filters.length > 0 && filters.reduce((all, next) => logical('&&', all, next, ''))
     return [
       `input: ${format.code(this.module)},`,
       ...(fields.length > 0 ? [`fields: ${literal(fields)},`] : []),
       ...(period ? [`period: ${this.period(period)},`] : []),
       ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
-      ...method(`map(fields, ${target}, record)`, [...skips, ...body]),
+      ...(where ? [`where: (fields, record) => ${this.ofRecord.arrowBody(where)},`] : []),
     ]
   }
 
@@ -78,7 +77,7 @@ class JobCode {
     const source =
       list.node === 'split'
         ? `split: (fields, record) => ${this.ofRecord.field(list.field)}, at: ${quote(list.separator)}`
-        : `list: (fields, record) => (${this.ofRecord.value(list)})`
+        : `list: (fields, record) => ${this.ofRecord.arrowBody(list)}`
     return `{ name: ${quote(name)}, ${source} },`
   }
 
@@ -94,7 +93,7 @@ class JobCode {
     const step = (name: string, body: string[], rest: string[]) => ({
       name,
       maker: module.kit('listing'),
-      lines: [...this.scan('emit', body), ...rest],
+      lines: [...this.scan(), ...method('map(fields, emit, record)', body), ...rest],
     })
     if (keys.length === 0)
       return step(
@@ -118,6 +117,12 @@ class JobCode {
   private groupStep({ keys, aggregates }: Grouping): Step {
     const { module, ofRecord, ofGroup } = this
     const [first, second] = this.plan.orders
+    const fieldsOf = (all: readonly Expression[]) =>
+      tuple(all.map((one) => (one.node === 'field' ? ofRecord.field(one) : 'null')))
+    const ofFields = [
+      `by: (fields, record) => ${fieldsOf(keys)},`,
+      `operands: (fields, record) => ${fieldsOf(aggregates.map(({ operand }) => operand))},`,
+    ]
     const statements = [
       ...(keys.length > 0 ? keys.map((key) => keyStatement(key, ofRecord)) : ['group.by(null)']),
       ...aggregates.map((aggregate, index) => aggregateStatement(aggregate, index, ofRecord, module)),
@@ -135,8 +140,10 @@ class JobCode {
       isPruned ? `if (task.state.admits(rank)) ${emit}` : emit,
     ]
     const lines = [
-      ...this.scan('group', statements),
-      `keys: ${Math.max(1, keys.length)},`,
+      ...this.scan(),
+      ...(isOfFields(this.plan)
+        ? ofFields
+        : [`keys: ${Math.max(1, keys.length)},`, ...method('map(fields, group, record)', statements)]),
       `aggregates: ${literal(aggregates.map(definitionOf))},`,
       ...(keys.length === 0 ? ['reducers: 1,'] : []),
       ...(isPruned ? [`setup: () => new ${module.kit('Best')}(${first.limit}),`] : []),

@@ -49,12 +49,14 @@ const floorTo = (value: number, step: number) => Math.floor(value / step) * step
 export class Clock {
   /** The instant of a local time that was read as UTC. */
   readonly instantOf: Zone
+  readonly isUtc: boolean
   private readonly offsetAt: (ms: number) => number
   private readonly notation: Notation
 
   /** `dateOrder` is for text that is not in a table, which has its own. */
   constructor(timeZone?: string, dateOrder?: CsvOptions['dateOrder']) {
     this.instantOf = zoneNamed(timeZone)
+    this.isUtc = timeZone === undefined
     this.offsetAt = zoneOffsets(timeZone)
     this.notation = notationOf({ separator: '', examples: [], dateOrder })
   }

@@ -52,11 +52,15 @@ export class Field implements ValueContext {
     this.markedRow = -1
   }
 
+  readForms(): void {
+    const { columnNotation } = this
+    this.column.readForms(columnNotation?.decimalMark, columnNotation !== undefined)
+  }
+
   /** What its bytes spell, as one of the kernel's forms. */
   form(): number {
-    const { column, columnNotation } = this
-    column.readForms(columnNotation?.decimalMark, columnNotation !== undefined)
-    return column.form(this.cursor.row)
+    if (!this.column.hasForms) this.readForms()
+    return this.column.form(this.cursor.row)
   }
 
   /** As the record has it. */

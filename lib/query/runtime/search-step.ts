@@ -3,7 +3,9 @@
 import type { InputFormat } from '../../input/format.js'
 import { BuiltStep } from '../../task/step.js'
 import { Quota } from './inputs.js'
+import type { RecordSink } from './scan-mapper.js'
 import { scanStep } from './scan-step.js'
+import type { ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
 
 /** The counter of the tasks that have seen one of the names in list number `at`. */
@@ -15,14 +17,10 @@ export function search(
   lists: readonly (readonly string[])[],
 ): BuiltStep {
   const quota = new Quota(lists.length)
-  const step = scanStep<Set<number>>(
-    spelling,
-    {
-      input,
-      fields: lists.flat(),
-      reducers: 0,
-      setup: () => quota.reset(),
-      map(fields, unseen, { task }) {
+  function sinkFor(_: unknown, { fields, task }: ScannedRecord): RecordSink {
+    const unseen = new Set(lists.keys())
+    return {
+      add() {
         for (const at of unseen) {
           if (lists[at].every((name) => fields[name].value() === undefined)) continue
           unseen.delete(at)
@@ -30,9 +28,8 @@ export function search(
           quota.take()
         }
       },
-    },
-    () => ({ target: new Set(lists.keys()), keep() {}, drop() {}, endBatch() {}, isFull: false }),
-    (format) => quota.stopping(format),
-  )
-  return new BuiltStep(step)
+    }
+  }
+  const definition = { input, fields: lists.flat(), reducers: 0, setup: () => quota.reset() }
+  return new BuiltStep(scanStep(spelling, definition, sinkFor, (format) => quota.stopping(format)))
 }

@@ -1,6 +1,6 @@
 // `--unnest`: one record for each element of a list.
 
-import { Column, operandOf } from '../../kernel/column.js'
+import { Column, operandOf, type Parts } from '../../kernel/column.js'
 import { TEXT_CELL } from '../../kernel/constants.js'
 import { Field } from './field.js'
 import type { Fields, ScannedRecord } from './scanned-record.js'
@@ -20,40 +20,52 @@ function elementsOf(value: unknown): Iterable<unknown> {
   return typeof value === 'object' && Symbol.iterator in (value as object) ? (value as unknown[]) : [value]
 }
 
-/** Adds the element's field to the record. Returns a function that calls `next` with each element in turn. */
-export function unnesting(definition: UnnestDefinition, record: ScannedRecord, next: () => void): () => void {
-  const cursor = { row: 0 }
-  let current: unknown
-  const element = new Field(definition.name, cursor, record, () => current)
-  record.unnested.unshift(element)
+export class Unnest {
+  /** The current element. */
+  readonly element: Field
+  private current: unknown
+  private readonly separator?: Uint8Array
 
-  function each(list: unknown): void {
-    for (current of elementsOf(list)) {
-      element.moveTo(Column.EMPTY)
-      next()
-    }
+  constructor(
+    private readonly definition: UnnestDefinition,
+    private readonly record: ScannedRecord,
+  ) {
+    this.element = new Field(definition.name, { row: 0 }, record, () => this.current)
+    this.separator = 'at' in definition ? operandOf(definition.at) : undefined
   }
-  if ('list' in definition) return () => each(definition.list(record.fields, record))
 
-  const separator = operandOf(definition.at)
-  let splitColumn: Column | undefined
-  let split: ReturnType<Column['split']>
-  return () => {
-    const field = definition.split(record.fields, record)
-    const { column } = field
-    const { row } = field.cursor
-    const isText = column.kind(row) === TEXT_CELL
-    if (isText && column !== splitColumn) {
-      splitColumn = column
-      split = separator && column.split(separator)
+  /** The elements of all the batch's records, if the kernel can find them. */
+  scanned(): Parts | undefined {
+    const { definition, record, separator } = this
+    return separator && 'split' in definition
+      ? definition.split(record.fields, record).column.split(separator)
+      : undefined
+  }
+
+  /** Calls `next` with each element of the current record. */
+  forEach(next: () => void): void {
+    const { definition, record, element } = this
+    if ('list' in definition) {
+      this.forEachOf(definition.list(record.fields, record), next)
+      return
     }
-    if (!isText || !split) {
-      each(field.text()?.split(definition.at))
+    const field = definition.split(record.fields, record)
+    const { row } = field.cursor
+    const split = field.column.kind(row) === TEXT_CELL ? this.scanned() : undefined
+    if (!split) {
+      this.forEachOf(field.text()?.split(definition.at), next)
       return
     }
     element.moveTo(split.parts)
     for (let part = split.firsts[row], end = split.firsts[row + 1]; part < end; part++) {
-      cursor.row = part
+      element.cursor.row = part
+      next()
+    }
+  }
+
+  private forEachOf(list: unknown, next: () => void): void {
+    for (this.current of elementsOf(list)) {
+      this.element.moveTo(Column.EMPTY)
       next()
     }
   }

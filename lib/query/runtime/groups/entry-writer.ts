@@ -1,20 +1,24 @@
 // Writes the entries of each record: first its group's key, and then what it adds to each aggregate.
 
-import { ARRAY_KEY, EncodedKey, startSpelledKey, writeKey, writeTimeKey } from '../../../bytes/keys.js'
+import { EncodedKey, startSpelledKey, writeKey, writeTimeKey } from '../../../bytes/keys.js'
 import {
+  ARRAY_KEY,
+  COUNT_SLOT,
   FLOAT_VALUE,
   FLOAT_VALUE_BYTES,
   KEY_END,
   PADDED_FORM,
   PLAIN_FORM,
+  SKETCH_SLOT,
   STRING_KEY,
   SUM_FOLD,
   UNKNOWN_FORM,
+  VALUE_SLOT,
 } from '../../../kernel/constants.js'
 import { keyStart, RecordWriter } from '../../../shuffle/record.js'
 import type { Emitter } from '../../../task/emitter.js'
 import type { Field } from '../field.js'
-import { COUNT_SLOT, codeOf, SKETCH_SLOT, type SketchState, VALUE_SLOT } from './entry.js'
+import { codeOf, type SketchState } from './entry.js'
 
 /** Enough to repay a call to the kernel, and few enough to stay in the first-level cache. */
 const FLUSH_BYTES = 12 << 10
@@ -31,7 +35,7 @@ export class EntryWriter {
 
   /** `isTuple` says that a key has several parts. */
   constructor(
-    private readonly emitter: Emitter,
+    protected readonly emitter: Emitter,
     private readonly isTuple: boolean,
   ) {
     this.startRecord()
@@ -70,7 +74,8 @@ export class EntryWriter {
   }
 
   endBatch(): void {
-    if (this.out.records > 0) this.emitter.emitRecords(this.out)
+    const block = this.out.asBlock()
+    if (block) this.emitter.emitRecords(block, this.out.records)
     this.out.clear()
     this.startRecord()
   }

@@ -15,22 +15,9 @@ import { addTotals, type Total } from '../../../shuffle/exact-sum.js'
 
 export const MAX_AGGREGATES = 256
 
-/** How many values there are, and how many of them are times. */
-export const COUNT_SLOT = 0
-export const TIMES_SLOT = 1
-/** The least or greatest number, and time. */
-export const NUMBER_SLOT = 2
-export const TIME_SLOT = 3
-/** A sum of floats. */
-export const FLOAT_SLOT = 4
-/** The state of a sketch, in place of a number. */
-export const SKETCH_SLOT = 5
-/** From here on: a sum of decimals, in units of ten to the minus SCALES[slot - DECIMAL_SLOT]. */
-export const DECIMAL_SLOT = 6
-export const VALUE_SLOT = 63
-
 /** A long decimal is added in chunks of this many digits. */
 export const CHUNK_DIGITS = 9
+/** From DECIMAL_SLOT on, a slot's units are ten to the minus these. */
 export const SCALES = [...Array(MAX_DIGITS + 1).keys(), ...[2, 3, 4, -1, -2, -3].map((n) => n * CHUNK_DIGITS)]
 export const POWERS_OF_TEN = Float64Array.from({ length: MAX_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
 

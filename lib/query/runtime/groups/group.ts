@@ -4,37 +4,29 @@
 import { Spelled } from '../../../bytes/spelled.js'
 import {
   CLF_FORM,
+  COUNT_SLOT,
+  DECIMAL_SLOT,
+  FLOAT_SLOT,
   ISO_FORM,
   LOCAL_ISO_FORM,
   MAX_DIGITS,
   MAX_FOLD,
   MIN_FOLD,
+  NUMBER_SLOT,
   PADDED_FORM,
   PLAIN_FORM,
   SCALE_BITS,
   SHORTEST_FORM,
   SUM_FOLD,
+  TIME_SLOT,
+  TIMES_SLOT,
 } from '../../../kernel/constants.js'
 import type { Emitter } from '../../../task/emitter.js'
 import type { Field } from '../field.js'
-import type { RecordSink } from '../scan-step.js'
 import { isTime, type Ordered, type Quantity, type Spelling, sizeOf } from '../spelling.js'
 import { type Numeric, number, numeralIn, type ValueSource } from '../values.js'
 import { decimalParts, scaleOf } from './decimal.js'
-import {
-  CHUNK_DIGITS,
-  COUNT_SLOT,
-  codeOf,
-  DECIMAL_SLOT,
-  FLOAT_SLOT,
-  MASKED_DIGIT,
-  NUMBER_SLOT,
-  POWERS_OF_TEN,
-  SCALES,
-  SKETCHES,
-  TIME_SLOT,
-  TIMES_SLOT,
-} from './entry.js'
+import { CHUNK_DIGITS, codeOf, MASKED_DIGIT, POWERS_OF_TEN, SCALES, SKETCHES } from './entry.js'
 import { EntryWriter } from './entry-writer.js'
 
 const COUNT = codeOf(COUNT_SLOT, SUM_FOLD)
@@ -46,12 +38,9 @@ const AFTER_CLOCK = [...Buffer.from('Z+-')]
 
 const isTimeForm = (form: number) => form >= ISO_FORM && form <= CLF_FORM
 
-export class Group extends EntryWriter implements RecordSink<Group> {
-  readonly target = this
-  readonly isFull = false
-
+export class Group extends EntryWriter {
   constructor(
-    private readonly spelling: Spelling,
+    protected readonly spelling: Spelling,
     emitter: Emitter,
     isTuple: boolean,
   ) {

@@ -3,7 +3,18 @@
 import { type Key, KeyReader } from '../../../bytes/keys.js'
 import { Spelled } from '../../../bytes/spelled.js'
 import { quantiles, rankOf } from '../../../combiners/quantiles.js'
-import { FOLD_BITS, SUM_FOLD } from '../../../kernel/constants.js'
+import {
+  COUNT_SLOT,
+  DECIMAL_SLOT,
+  FLOAT_SLOT,
+  FOLD_BITS,
+  NUMBER_SLOT,
+  SKETCH_SLOT,
+  SUM_FOLD,
+  TIME_SLOT,
+  TIMES_SLOT,
+  VALUE_SLOT,
+} from '../../../kernel/constants.js'
 import { compareKeys } from '../../../shuffle/combiner.js'
 import type { Cursor } from '../../../shuffle/cursor.js'
 import type { Total } from '../../../shuffle/exact-sum.js'
@@ -11,20 +22,7 @@ import type { Clock } from '../clock.js'
 import type { Ordered } from '../spelling.js'
 import type { Numeric } from '../values.js'
 import { DecimalSum } from './decimal.js'
-import {
-  COUNT_SLOT,
-  DECIMAL_SLOT,
-  FLOAT_SLOT,
-  MASKED_DIGIT,
-  NUMBER_SLOT,
-  SCALES,
-  SKETCH_SLOT,
-  SKETCHES,
-  type SketchState,
-  TIME_SLOT,
-  TIMES_SLOT,
-  VALUE_SLOT,
-} from './entry.js'
+import { MASKED_DIGIT, SCALES, SKETCHES, type SketchState } from './entry.js'
 
 /** Percentiles are fractions from 0 to 1. Their result is a list. */
 export type AggregateDefinition =
