@@ -2,7 +2,7 @@
 
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { RiffleError } from '../base/errors.js'
+import { RiffleError, UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { skipUpTo } from '../input/split-reader.js'
 import { findSideFiles, unpackSideFiles } from '../job/side-files.js'
@@ -35,6 +35,11 @@ export async function checkJob(path: string, settings: Settings, count: number) 
     await unpackSideFiles(found)
     const sideFiles = Object.fromEntries(found.map((file) => [file.name, file.path]))
     const steps = await load()
+    if (steps.some(({ inputs }) => inputs.some(({ bulkMap }) => bulkMap)))
+      throw new UsageError(
+        'This job was printed by riffle query --explain. Its first step works on columns, which riffle check ' +
+          'cannot sample. To test it, compare two runs with different values of --split-size.',
+      )
     let samples = await readSamples(steps[0], settings.input, count, {
       ...settings,
       codecs: steps.flatMap((step) => step.codecs),

@@ -139,7 +139,7 @@ test.each([
   ['status > 1 and bytes', 'use &&'],
   ['status >', 'Unexpected token'],
   ['1); process.exit(', 'Unexpected token'],
-  ['sum(bytes)', 'sum(bytes) is not a known function'],
+  ['sum(bytes)', 'sum(bytes) is an aggregate, which can be only in --agg'],
   ['bucket(time, "1 hour")', 'such as "5m"'],
   ['time > "last week"', 'is not a time'],
 ])('%s is refused', (text, message) => {

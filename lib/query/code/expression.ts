@@ -86,7 +86,7 @@ export class ExpressionCode {
         return this.date(expression)
       case 'call': {
         const { callee, args, takesSource } = expression
-        const given = args.map(callee === 'asTime' ? this.stored : this.value)
+        const given = args.map(callee === 'asTime' || callee === 'asText' ? this.stored : this.value)
         return `${module.kit(callee)}(${[...given, ...(takesSource ? this.source(args[0]) : [])].join(', ')})`
       }
       case 'script':

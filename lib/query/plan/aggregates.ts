@@ -4,6 +4,7 @@ import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { MAX_AGGREGATES } from '../runtime/groups/entry.js'
 import { constant, type Expression, signatureOf, underlying, type ValueType } from './expression.js'
+import { refuseConstant } from './fields.js'
 import { condition } from './operators.js'
 
 const SIMPLE_KINDS = ['count', 'sum', 'mean', 'min', 'max', 'distinct', 'approxDistinct'] as const
@@ -28,6 +29,8 @@ function kindOf(callee: string): Aggregate['kind'] | undefined {
   return SIMPLE_KINDS.find((kind) => kind.toLowerCase() === callee)
 }
 
+export const isAggregate = (callee: string) => kindOf(callee) !== undefined
+
 function typeOf({ kind, operand: { type } }: Aggregate): ValueType {
   if (kind === 'min' || kind === 'max') return type === 'boolean' ? 'number' : type
   const keepsKind = kind === 'mean' || kind.endsWith('ercentiles')
@@ -49,10 +52,22 @@ export class Aggregates {
     if (kind === 'count' && args.length === 0) args.push(constant(true))
     const takesPercent = callee.endsWith('percentile')
     const percent = !takesPercent ? (percentOf(callee) ?? 0) : args[1]?.node === 'constant' && args[1].value
-    if (args.length !== (takesPercent ? 2 : 1) || typeof percent !== 'number' || percent > 100) {
+    if (
+      args.length !== (takesPercent ? 2 : 1) ||
+      typeof percent !== 'number' ||
+      percent < 0 ||
+      percent > 100
+    ) {
       const example = takesPercent ? `${given}(ms, 99.9)` : `${given}(bytes)`
       throw new UsageError(`--agg: ${printable(name)} should be like ${example}.`)
     }
+    // SQL and pandas take a fraction here.
+    if (callee === 'percentile' && percent >= 0.5 && percent < 1)
+      throw new UsageError(
+        `--agg: ${printable(name)} takes a percentage, such as ${Number((100 * percent).toPrecision(12))}. ` +
+          `For ${percent}%, write p00${String(percent).slice(2)}(x).`,
+      )
+    if (args[0].type === 'string') refuseConstant('--agg', args[0])
     const total = this.totalOf(kind, kind === 'count' ? condition(args[0], this.areText) : args[0], name)
     if (!kind.endsWith('ercentiles')) return total
     const fraction = callee === 'median' ? callee : Number((percent / 100).toPrecision(12))

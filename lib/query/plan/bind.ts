@@ -15,10 +15,11 @@ import { OPERATORS } from '../runtime/arithmetic.js'
 import type { Aggregates } from './aggregates.js'
 import { call, constant, type Expression, read, script, type ValueType } from './expression.js'
 import type { Fields } from './fields.js'
-import { argumentParts, functionCall, GLOBALS, mathCall, methodCall } from './functions.js'
-import { chainedComparison, listedValues, misplacedValue } from './habits.js'
+import { argumentParts, functionCall, GLOBALS, mathCall, methodCall, methodMistake } from './functions.js'
+import { chainedComparison, listedValues, mistakeIn } from './habits.js'
 import {
   arithmetic,
+  asText,
   comparison,
   condition,
   EQUALITY,
@@ -28,7 +29,7 @@ import {
   type OperatorContext,
   ORDER,
 } from './operators.js'
-import { childrenOf, declaredIn, parseExpression, type SyntaxNode } from './syntax.js'
+import { childrenOf, declaredBy, parseExpression, type SyntaxNode } from './syntax.js'
 import type { TimeOptions } from './times.js'
 
 const CONSTANTS: Record<string, unknown> = { undefined, NaN: Number.NaN, Infinity }
@@ -45,8 +46,7 @@ export interface Scope extends TimeOptions {
 
 /** The expression that `text`, in the option `flag`, is. */
 export function bind(flag: string, text: string, scope: Scope): Expression {
-  const root = parseExpression(flag, text)
-  return new Binder(flag, text, scope, new Set(declaredIn(root))).expression(root)
+  return new Binder(flag, text, scope, new Set()).expression(parseExpression(flag, text))
 }
 
 const nameOf = (node: SyntaxNode) => (node.type === 'Identifier' ? node.name : '')
@@ -74,6 +74,7 @@ class Binder implements OperatorContext {
       if (this.scope.aggregates) this.refuse(`${name} must be inside an aggregate, as in sum(${name})`)
       return this.scope.fields.at(path)
     }
+    this.refuseIfAny(mistakeIn(node, this.textOf))
     switch (node.type) {
       case 'Identifier':
         // The suffix keeps the user's own variables from hiding the job's.
@@ -81,7 +82,12 @@ class Binder implements OperatorContext {
       case 'Literal':
         return node.regex ? this.spliced(node) : constant(literalValue(node), name)
       case 'TemplateLiteral':
-        return this.spliced(node, 'string')
+        return this.spliced(node, 'string', (child) =>
+          child.type === 'TemplateElement' ? this.expression(child) : asText(this.expression(child)),
+        )
+      case 'TaggedTemplateExpression':
+      case 'ClassExpression':
+        return this.refuse(`${name} cannot be part of a query`)
       case 'ChainExpression':
         return this.expression(node.expression)
       case 'ParenthesizedExpression': {
@@ -89,6 +95,7 @@ class Binder implements OperatorContext {
         return inner.node === 'script' ? { ...inner, parts: ['(', ...inner.parts, ')'], isAtom: true } : inner
       }
       case 'Property': {
+        if (node.method || node.kind !== 'init') this.refuse(`${name} cannot be part of a query`)
         const key = node.computed ? ['[', this.expression(node.key), ']'] : [this.textOf(node.key)]
         return script([...key, ': ', this.expression(node.value)], 'any', name)
       }
@@ -103,7 +110,6 @@ class Binder implements OperatorContext {
       case 'BinaryExpression':
         return this.binary(node)
       case 'LogicalExpression': {
-        this.refuseIfAny(misplacedValue(node, this.textOf))
         const left = this.expression(node.left)
         const first =
           node.operator === '??'
@@ -122,8 +128,13 @@ class Binder implements OperatorContext {
       }
       case 'AssignmentExpression':
         if (!this.declared.has(nameOf(node.left))) this.refuse(`${name} assigns. To compare, write ==`)
+        break
+      case 'UpdateExpression':
+        if (!this.declared.has(nameOf(node.argument)))
+          this.refuse(`${name} assigns, and a record cannot change`)
     }
-    return this.spliced(node)
+    const declared = new Set([...this.declared, ...declaredBy(node)])
+    return new Binder(this.flag, this.text, this.scope, declared).spliced(node)
   }
 
   readonly refuse = (problem: string): never => {
@@ -137,12 +148,12 @@ class Binder implements OperatorContext {
   private readonly textOf = ({ start, end }: Node): string => this.text.slice(start, end)
 
   /** A node's own text, around the expressions of its children. */
-  private spliced(node: SyntaxNode, type: ValueType = 'any'): Expression {
+  private spliced(node: SyntaxNode, type: ValueType = 'any', bindChild = this.expression): Expression {
     if (node.type !== 'ArrayExpression' && node.type !== 'ObjectExpression') this.scope.onUnbounded()
     const parts: (string | Expression)[] = []
     let at = node.start
     for (const child of childrenOf(node)) {
-      parts.push(this.text.slice(at, child.start), this.expression(child))
+      parts.push(this.text.slice(at, child.start), bindChild(child))
       at = child.end
     }
     // Only these may need brackets, and the rest may be no expressions at all.
@@ -153,6 +164,7 @@ class Binder implements OperatorContext {
 
   /** The names in `user.id` or `r["a b"]`, if a node is nothing more. */
   private pathOf(node: SyntaxNode): string[] | undefined {
+    if (node.type === 'ThisExpression') return ['this']
     if (node.type === 'Identifier')
       return this.declared.has(node.name) || Object.hasOwn(CONSTANTS, node.name) ? undefined : [node.name]
     if (node.type !== 'MemberExpression' || this.isGlobalMember(node)) return undefined
@@ -202,6 +214,7 @@ class Binder implements OperatorContext {
         ? script([nameOf(argument)], 'any', name)
         : this.expression(argument),
     )
+    if (object) this.refuseIfAny(methodMistake(object, method, given, name))
     const known = object && methodCall(object, method, given, name)
     if (!known) this.scope.onUnbounded()
     return known ?? script([this.member(callee, object), ...argumentParts(given)], 'any', name)
@@ -241,7 +254,8 @@ class Binder implements OperatorContext {
         name,
         false,
       )
-    this.refuseIfAny(misplacedValue(node, this.textOf))
+    // A large integer can be shifted to any size.
+    if (operator === '<<') this.scope.onUnbounded()
     const listed = operator === 'in' && listedValues(node.right)
     if (listed) return this.oneOf(this.expression(node.left), listed, name)
     const [left, right] = [node.left, node.right].map(this.expression)

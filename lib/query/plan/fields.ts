@@ -1,7 +1,7 @@
 // The fields that a query names.
 
 import { UsageError } from '../../base/errors.js'
-import { sampleOf } from '../../base/text.js'
+import { printable, sampleOf } from '../../base/text.js'
 import type { FieldType } from '../../formats/descriptor.js'
 import type { QueryFormat } from '../formats.js'
 import { call, constant, type Expression, type FieldPlace, read, type ValueType } from './expression.js'
@@ -19,6 +19,13 @@ export function noSuchField(name: string, found: readonly string[]): UsageError 
   return new UsageError(
     `No record has a field "${sampleOf(name)}". The fields found are: ${shown || 'none'}.${meant}`,
   )
+}
+
+/** Where a field is expected, SQL's `"Unit Price"` and `1` would be the same for every record. */
+export function refuseConstant(flag: string, { node, type, name }: Expression): void {
+  if (node !== 'constant') return
+  const advice = type === 'string' ? `For the field, write r[${name}]` : 'Name a field'
+  throw new UsageError(`${flag}: ${printable(`${name} is the same for every record. ${advice}`)}.`)
 }
 
 /** Records which fields a query reads, so that nothing else need be built. */

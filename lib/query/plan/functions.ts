@@ -2,8 +2,10 @@
 
 import { bucketInterval } from '../runtime/clock.js'
 import { TEXT_TESTS, type TextTestName } from '../runtime/text-test.js'
+import { isAggregate } from './aggregates.js'
 import { call, constant, type Expression, read, script } from './expression.js'
-import { SPELLINGS } from './habits.js'
+import { METHOD_SPELLINGS, SPELLINGS } from './habits.js'
+import { asText } from './operators.js'
 
 /** The JavaScript globals that an expression can use. */
 export const GLOBALS = new Set(
@@ -37,8 +39,8 @@ export function functionCall(
     refuse(unknownFunction(callee.toLowerCase(), name))
   const args = argsOf()
   if (PARSERS.includes(callee)) return call('parsed', [named(callee), ...args], 'number', name)
-  if (GLOBALS.has(callee))
-    return script([callee, ...argumentParts(args)], callee === 'String' ? 'string' : 'any', name)
+  if (callee === 'String' && args.length === 1) return { ...asText(args[0]), name }
+  if (GLOBALS.has(callee)) return script([callee, ...argumentParts(args)], 'any', name)
   if (callee === 'number' && args.length === 1) return { ...read('number', args[0]), name }
   if (callee === 'date' && args.length === 1) return { ...read('time', args[0]), name }
   if (callee !== 'bucket') refuse(`${callee} takes one value`)
@@ -52,6 +54,10 @@ export function functionCall(
 }
 
 function unknownFunction(callee: string, name: string): string {
+  if (isAggregate(callee)) {
+    const advice = callee in Math ? `. For one record's values, write Math.${callee}(a, b)` : ''
+    return `${name} is an aggregate, which can be only in --agg, and not within another${advice}`
+  }
   if (Object.hasOwn(SPELLINGS, callee)) return `${name} is not a known function. Write ${SPELLINGS[callee]}`
   return (
     `${name} is not a known function. Besides JavaScript's own, there are bucket(value, width), date(value) ` +
@@ -64,6 +70,16 @@ export function mathCall(method: string, args: Expression[], name: string): Expr
   const operands = args.map((argument) => read('number', argument))
   const isComputed = !KEEPS_DIGITS.includes(method) || args.some((argument) => argument.isComputed)
   return { ...call('math', [named(`Math.${method}`), ...operands], 'number', name), isComputed }
+}
+
+/** What is wrong with a method that would fail for every record, or do nothing. */
+export function methodMistake(object: Expression, method: string, args: Expression[], name: string) {
+  if (Object.hasOwn(METHOD_SPELLINGS, method))
+    return `${name} is not a known method. Write ${METHOD_SPELLINGS[method]}`
+  if (method === 'split' && args.length === 0) return `${name} needs a separator, such as " " or /\\s+/`
+  if (object.type === 'time' && method in String.prototype && !(method in Date.prototype))
+    return `${object.name} is a time. For its text, write String(${object.name}).${method}(…)`
+  return undefined
 }
 
 /** A method that depends on what its object holds, or that works on a field's bytes. Undefined for any other. */

@@ -41,14 +41,22 @@ export function condition(operand: Expression, areText: boolean): Expression {
   return areText && operand.type === 'any' ? call('truth', [operand], 'any', operand.name) : operand
 }
 
+/** As it would be printed, so that an absent value is empty and a time is in the query's zone. */
+export function asText(operand: Expression): Expression {
+  const isReady = operand.node === 'constant' && operand.type === 'string'
+  return isReady ? operand : call('asText', [operand], 'string', operand.name)
+}
+
 export function arithmetic(operator: string, left: Expression, right: Expression, name: string): Expression {
   const hasNumber = left.type === 'number' || right.type === 'number'
   if (operator === '+' && (isTextual(left) || isTextual(right)))
-    return script([left, ' + ', right], 'string', name, false)
+    return script([asText(left), ' + ', asText(right)], 'string', name, false)
   if (operator === '+' && !hasNumber) {
     const naturalOf = (one: Expression): Expression =>
       one.type === 'any' ? withSource(call('natural', [one, constant(one.name)], 'any', one.name)) : one
-    return { ...call('plus', [naturalOf(left), naturalOf(right)], 'any', name), isComputed: true }
+    const written = [left, right].map((one) => (one.node === 'field' ? one : constant(undefined)))
+    const args = [naturalOf(left), naturalOf(right), ...written]
+    return { ...call('plus', args, 'any', name), isComputed: true }
   }
   // One time less another is the milliseconds between them, also where they are text.
   const operandOf = (one: Expression) =>
@@ -85,7 +93,9 @@ export function comparison(
   if (either('nothing')) {
     if (!isEquality) return constant(false, name)
     const other = left.type === 'nothing' ? right : left
-    if (context.areText) return signed(call('absent', [other], 'boolean', name))
+    // Only JSON can tell null from missing and from empty, and only `===` asks it to.
+    if (context.areText || operator.length === 2 || other.type === 'text')
+      return signed(call('absent', [other], 'boolean', name))
     return script([left, ` ${operator} `, right], 'boolean', name, false)
   }
   const spelled = [left, right].map((one) => spelledBy(one, context))

@@ -7,6 +7,7 @@ import type { RowFormat } from '../runtime/to-rows.js'
 import { Aggregates } from './aggregates.js'
 import { bind, type Scope } from './bind.js'
 import { call, type Expression, script } from './expression.js'
+import { refuseConstant } from './fields.js'
 import type { Order, OutputColumn, Plan, SortKey } from './plan.js'
 import type { QueryOptions } from './query.js'
 import { listItems, parseExpression, withoutSqlCounts } from './syntax.js'
@@ -20,20 +21,23 @@ interface Item extends OutputColumn {
 
 /** `EXPRESSION as NAME` in its two parts. */
 export function renamed(item: string): { text: string; name?: string } {
-  const [, text = item, word, quoted] = /^(.+)\s+as\s+(?:([\p{L}\w$]+)|"([^"]+)")$/isu.exec(item) ?? []
-  return { text, name: word ?? quoted }
+  const [, text = item, name] = /^(.+)\s+as\s+([\p{L}\w$]+|"[^"]+"|'[^']+')$/isu.exec(item) ?? []
+  return { text, name: name && unquoted(name) }
 }
+
+const unquoted = (text: string) => /^(["'])(.+)\1$/s.exec(text)?.[2] ?? text
 
 function itemsOf(flag: string, lists: readonly string[] | undefined, scope: Scope): Item[] {
   return listItems(flag, lists).map((item) => {
     const { text, name } = renamed(item)
     const parsed = scope.aggregates ? withoutSqlCounts(flag, text) : text
     const value = bind(flag, parsed, scope)
+    if (name === undefined && !scope.aggregates) refuseConstant(flag, value)
     return { name: name ?? (parsed === text ? value.name : text), text, value }
   })
 }
 
-/** `valueFor` is given an item's text without its direction. A minus is one only if it applies to all the rest. */
+/** `otherwise` is given a text that names no item. A minus is a direction only if it applies to all the rest. */
 function sortKeys(
   lists: readonly string[] | undefined,
   items: readonly Item[],
@@ -54,10 +58,17 @@ function sortKeys(
 /** The column that `--sort` means by a name, an expression, a number from 1, or a bare `count`; or -1. */
 function itemIndex(wanted: string, items: readonly Item[]): number {
   if (/^\d+$/.test(wanted)) return +wanted <= items.length ? +wanted - 1 : -1
-  const unspaced = (text: string) => text.replace(/\s/g, '')
-  const exact = items.findIndex(({ name, text }) => [name, text].map(unspaced).includes(unspaced(wanted)))
+  const spelling = (text: string) => text.replace(/\s/g, '').replace(/^count\(\*?\)$/i, 'count()')
+  const exact = items.findIndex(
+    ({ name, text }) => name === unquoted(wanted) || [name, text].map(spelling).includes(spelling(wanted)),
+  )
   const calls = items.filter(({ text }) => text.startsWith(`${wanted}(`))
   return exact < 0 && calls.length === 1 ? items.indexOf(calls[0]) : exact
+}
+
+function noSuchColumn(text: string, columns: readonly Item[]): UsageError {
+  const names = columns.map(({ name }) => name).join(', ')
+  return new UsageError(`--sort: there is no column ${printable(text)}. The columns are ${printable(names)}.`)
 }
 
 export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): Output {
@@ -83,10 +94,7 @@ export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): O
   })
   const columns = [...keyItems, ...totals]
   const keys = sortKeys(options.sort, columns, (text) => {
-    const names = columns.map(({ name }) => name).join(', ')
-    throw new UsageError(
-      `--sort: there is no column ${printable(text)}. The columns are ${printable(names)}.`,
-    )
+    throw noSuchColumn(text, columns)
   })
 
   const orders: Order[] = []
@@ -137,6 +145,11 @@ export function listingOf(
     if (unnested.length > 0)
       throw new UsageError(`--unnest needs --select or --by, as in --select ${printable(unnested[0])}.`)
   }
-  const keys = sortKeys(options.sort, columns, (text) => bind('--sort', text, scope))
+  const keys = sortKeys(options.sort, columns, (text) => {
+    if (/^\d+$/.test(text)) throw noSuchColumn(text, columns)
+    const value = bind('--sort', text, scope)
+    refuseConstant('--sort', value)
+    return value
+  })
   return { columns, orders: keys.length > 0 || limit !== undefined ? [{ keys, limit }] : [], to }
 }

@@ -10,6 +10,7 @@ import { Fields } from './fields.js'
 import { condition } from './operators.js'
 import { groupsOf, listingOf, renamed } from './output.js'
 import type { Period, Plan, Unnest } from './plan.js'
+import { listItems } from './syntax.js'
 import { parseTimeBound } from './times.js'
 
 const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
@@ -46,7 +47,10 @@ export function planOf(
   if (options.top !== undefined && !options.by)
     throw new UsageError("--top needs --by. For the largest records, use --sort 'FIELD desc' --limit N.")
 
-  let isBounded = options.regex === undefined && options.flags?.['--record-start'] === undefined
+  // Each element of a list may use its whole record again, so `--unnest` can cost the square of a record's size.
+  let isBounded = [options.regex, options.flags?.['--record-start'], options.unnest].every(
+    (given) => given === undefined,
+  )
   const fields = new Fields(format)
   const times = { tz: options.tz, dateOrder: dateOrderOf(options) }
   const scope: Scope = {
@@ -58,7 +62,7 @@ export function planOf(
   }
   const names = format.types ? [...format.types.keys()] : found
   const period = periodOf(options, scope, names, nowMs)
-  const unnests = (options.unnest ?? []).map((text) => unnestOf(text, scope))
+  const unnests = listItems('--unnest', options.unnest).map((text) => unnestOf(text, scope))
   const filters = (options.where ?? []).map((text) => condition(bind('--where', text, scope), fields.areText))
   const limit = options.limit === undefined ? undefined : parseCount('--limit', options.limit)
   const output = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, scope, names, limit)
@@ -66,8 +70,6 @@ export function planOf(
   const repeated = columnNames.find((name, at) => columnNames.indexOf(name) < at)
   if (repeated !== undefined)
     throw new UsageError(`Two columns are called ${printable(repeated)}. Rename one, as in "x as y".`)
-  // Lists within lists multiply the records.
-  isBounded &&= unnests.length < 2
   return { ...times, format, fields: [...fields.names], period, unnests, filters, ...output, isBounded }
 }
 
@@ -104,7 +106,7 @@ function periodOf(
 }
 
 function unnestOf(item: string, scope: Scope): Unnest {
-  const { text, name = /^[A-Za-z_$][\w$]*$/.exec(item.trim())?.[0] } = renamed(item.trim())
+  const { text, name = /^[A-Za-z_$][\w$]*$/.exec(item)?.[0] } = renamed(item)
   if (name === undefined)
     throw new UsageError(`--unnest needs a name for each element, as in '${printable(item)} as item'.`)
   const list = bind('--unnest', text, scope)

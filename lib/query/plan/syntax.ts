@@ -26,6 +26,8 @@ const HINTS: [RegExp, string][] = [
   [/^not\s+in\b/i, 'Write !(x in [1, 2]).'],
   [/^between\b/i, 'Write 1 <= x <= 2.'],
   [/^is\b/i, 'Write x == null, or x != null.'],
+  [/^\*$/, 'For whole records, leave out --select. For all the fields as one value, write r.'],
+  [/^~/, 'For a pattern, write /pattern/.test(x).'],
   [/^>/, 'For "is not", write !=.'],
   [/^(?:if|when)\b/i, 'Write condition ? a : b.'],
   [/^(?:and|or|not|i?like)\b/i, 'Expressions are JavaScript: use &&, ||, ! and includes().'],
@@ -65,6 +67,7 @@ function parseWithReserved(text: string): SyntaxNode {
 
 /** The one expression that `text` is. */
 export function parseExpression(flag: string, text: string): SyntaxNode {
+  if (text.trim() === '') throw new UsageError(`${flag} has an empty expression.`)
   const node = parsing(flag, text, () => {
     try {
       return acorn.parseExpressionAt(text, 0, OPTIONS)
@@ -117,13 +120,21 @@ export function childrenOf(node: SyntaxNode): SyntaxNode[] {
   return children.sort((a, b) => a.start - b.start)
 }
 
-/** The names that functions inside an expression declare. */
-export function declaredIn(node: SyntaxNode): string[] {
-  const namesIn = (pattern: SyntaxNode): string[] => {
-    if (pattern.type === 'Identifier') return [pattern.name]
-    if (pattern.type === 'Property') return namesIn(pattern.value)
-    return pattern.type === 'AssignmentPattern' ? namesIn(pattern.left) : childrenOf(pattern).flatMap(namesIn)
-  }
-  const patterns = 'params' in node ? node.params : node.type === 'VariableDeclarator' ? [node.id] : []
-  return [...patterns.flatMap(namesIn), ...childrenOf(node).flatMap(declaredIn)]
+function namesIn(pattern: SyntaxNode): string[] {
+  if (pattern.type === 'Identifier') return [pattern.name]
+  if (pattern.type === 'Property') return namesIn(pattern.value)
+  return pattern.type === 'AssignmentPattern' ? namesIn(pattern.left) : childrenOf(pattern).flatMap(namesIn)
+}
+
+/** The names that a statement declares, outside the functions in it. */
+function variablesIn(node: SyntaxNode): string[] {
+  if ('params' in node) return node.type === 'FunctionDeclaration' && node.id ? [node.id.name] : []
+  const pattern = node.type === 'VariableDeclarator' ? node.id : node.type === 'CatchClause' && node.param
+  return [...(pattern ? namesIn(pattern) : []), ...childrenOf(node).flatMap(variablesIn)]
+}
+
+/** If a node is a function: its name, parameters and variables, which hide fields only within it. */
+export function declaredBy(node: SyntaxNode): string[] {
+  if (!('params' in node)) return []
+  return [...[node.id ?? [], node.params].flat().flatMap(namesIn), ...variablesIn(node.body)]
 }

@@ -55,10 +55,10 @@ export function compute(a: unknown, operator: string, b: unknown): Numeric | und
   return typeof result === 'number' ? result : shortest(result)
 }
 
-/** `+` between two values of which either may be a number in text. */
-export function plus(a: unknown, b: unknown): unknown {
+/** `+` between two values of which either may be a number in text. Beside other text, that is joined as it was written. */
+export function plus(a: unknown, b: unknown, writtenA = a, writtenB = b): unknown {
   if (typeof a === 'string' || typeof b === 'string') {
-    if (a !== '' && b !== '') return `${a ?? ''}${b ?? ''}`
+    if (a !== '' && b !== '') return `${writtenA ?? ''}${writtenB ?? ''}`
   }
   if (absent(a) || absent(b)) return undefined
   const areNumbers = [a, b].every((one) => typeof one === 'number' || typeof one === 'bigint')

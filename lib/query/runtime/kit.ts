@@ -12,7 +12,7 @@ import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
 import { textTest } from './text-test.js'
-import { asWritten, cell, jsonCell, toRows } from './to-rows.js'
+import { asText, asWritten, cell, jsonCell, toRows } from './to-rows.js'
 import {
   absent,
   counts,
@@ -80,6 +80,7 @@ export function queryKit(timeZone?: string, dateOrder?: CsvOptions['dateOrder'])
     quantity,
     time,
     wall,
+    asText: asText.bind(null, clock),
     grouping: grouping.bind(null, spelling),
     listing: listing.bind(null, spelling),
     search: search.bind(null, spelling),

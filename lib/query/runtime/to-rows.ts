@@ -23,6 +23,11 @@ export function cell(value: unknown): unknown {
   return value instanceof Spelled ? value.text : value
 }
 
+/** A value as a part of a text. */
+export function asText(clock: Clock, value: unknown): string {
+  return value instanceof Date ? clock.iso(value) : String(cell(value) ?? '')
+}
+
 /** A total for NDJSON, in which a number stays one however it was written. */
 export function jsonCell(value: unknown): unknown {
   return value instanceof Spelled && !value.isTime && !JSON_NUMBER.test(value.text)

@@ -3,7 +3,8 @@
 import stringWidth from 'string-width'
 import type { TypedCell } from '../runtime/to-rows.js'
 
-const NUMBER = /^-?\d+(?:\.\d+)?(?:e[-+]\d+)?$/
+const MAX_DECIMALS = 20
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]\d+)?$/
 const TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:\d\d)(\.\d{3})(?:Z|[-+]\d\d:\d\d)$/
 
 export interface ColumnLayout {
@@ -22,14 +23,16 @@ function numberFormat(cells: readonly string[]): ColumnLayout['show'] {
   const largest = Math.max(0, ...cells.map((cell) => Math.abs(+cell)))
   const needed = Math.max(
     0,
-    ...cells.map((cell) => (cell.includes('e') ? 20 : (cell.split('.')[1]?.length ?? 0))),
+    ...cells.map((cell) => (cell.includes('e') ? MAX_DECIMALS : (cell.split('.')[1]?.length ?? 0))),
   )
   const decimals = Math.min(needed, Math.max(2, 3 - Math.floor(Math.log10(largest || 1))))
-  return (cell) => {
-    if (!NUMBER.test(cell)) return cell
-    const [whole, fraction] = (decimals > 0 ? (+cell).toFixed(decimals) : cell).split('.')
-    return whole.replace(/\B(?=(\d{3})+$)/g, ',') + (fraction ? `.${fraction}` : '')
-  }
+  const digits = Math.min(decimals, MAX_DECIMALS)
+  const { format } = new Intl.NumberFormat('en-US', {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  })
+  // Given text, it keeps the digits that a float would lose.
+  return (cell) => (NUMBER.test(cell) ? format(cell as Intl.StringNumericLiteral) : cell)
 }
 
 /** Times without the parts that are zero in all of them. */
