@@ -29,12 +29,14 @@ export async function planIn(box, question) {
 }
 
 /** Runs a job file's text on the sandbox's `in`, with a buffer of 1 MiB. */
-export async function runSource(box, code, settings = {}) {
+async function runSource(box, code, settings = {}) {
   const body = code
     .replace(/^import (.*) from 'riffle-mr'/, 'const $1 = riffle')
     .replace('export default', 'return')
   const definition = new Function('riffle', `'use strict'; ${body}`)(riffle)
-  const { answer, counters } = await runInProcess(box, definition, { code, reducers: 1, ...settings })
+  const counters = {}
+  const onCounters = (final) => Object.assign(counters, final)
+  const { answer } = await runInProcess(box, definition, { code, onCounters, reducers: 1, ...settings })
   return { text: Buffer.from(answer.outputs.part ?? '', 'latin1').toString(), counters }
 }
 

@@ -58,6 +58,12 @@ describe('a mark for no value', () => {
     ['is absent where a number is needed', GAPS, { agg: 'sum(ms), count(number(ms))' }, '30  2'],
     ['for every aggregate', GAPS, { agg: 'min(ms), max(ms), mean(ms), median(ms)' }, '10  20  15  15'],
     ['passes no comparison', GAPS, { where: 'ms < 15 || ms >= 15', agg: 'count()' }, '2'],
+    [
+      'is not later than a time, or another mark',
+      csv('id,from,to|1,2024-01-31,N/A|2,-,N/A|3,2024-01-31,2024-02-01'),
+      { where: 'from < to', select: 'id' },
+      '3',
+    ],
     ['is not the largest', GAPS, { select: 'ms', sort: 'ms desc', limit: '2' }, '20|10'],
     ['is text elsewhere', GAPS, { where: 'ms == "N/A"', select: 'ms' }, 'N/A'],
   ])
@@ -91,6 +97,7 @@ describe('aggregates are exact', () => {
   const long = `${'9'.repeat(40)}.${'0'.repeat(39)}`
   answers([
     ['a sum past 2^53', json('{"n":9007199254740991}|{"n":2}'), { agg: 'sum(n)' }, '9007199254740993'],
+    ['a tiny sum', csv('n|0.0000002|-0.0000001'), { agg: 'sum(n)' }, '0.0000001'],
     ['a sum of tenths', json('{"n":0.1}|{"n":0.2}'), { agg: 'sum(n), mean(n)' }, '0.3  0.15'],
     [
       'a sum too long for a float',
@@ -137,7 +144,13 @@ describe('fields', () => {
       { select: 'id, tags', to: 'csv', limit: '3' },
       'id,tags|1,"[""a"",""b""]"|2,[]|3,',
     ],
-    ['and as objects', json('{"a":{"b":1}}'), { select: 'a', to: 'csv' }, 'a|"{""b"":1}"'],
+    [
+      'are text to a method of text',
+      json('{"a":true}|{"a":"true"}|{"a":1}'),
+      { where: 'a.startsWith("t")', by: 'a' },
+      'true  2',
+    ],
+    ['go into CSV as objects', json('{"a":{"b":1}}'), { select: 'a', to: 'csv' }, 'a|"{""b"":1}"'],
   ])
 
   test("--since finds each record's own time, and says how many had none", async () => {

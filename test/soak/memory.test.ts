@@ -139,3 +139,18 @@ test.skipIf(process.platform !== 'linux')(
     }
   },
 )
+
+test.skipIf(process.platform !== 'linux')("a query's p95 and distinct are exact within 256m", async () => {
+  const box = sandbox()
+  // Each value is in both files, so that it must be merged from two runs.
+  mkdirSync(box.path('input'))
+  for (const name of ['a', 'b'])
+    await measure(['seq', '-f', 'n=%.0f', String(KEYS)], { stdout: box.path('input', name) })
+  const question = ['--format', 'logfmt', '--agg', 'p95(n), median(n), distinct(n)']
+  const command = [process.execPath, BIN, 'query', 'input', ...question, '--memory', '256m', '--tmp', box.tmp]
+  const run = await measure(command, { cwd: box.folder, stdout: box.path('answer') })
+  console.log(`256m, exact aggregates: peak ${Math.round(run.peakBytes / 2 ** 20)} MiB`)
+  expect(run.status, run.stderr).toBe(0)
+  expect(run.peakBytes).toBeLessThan(256 * 2 ** 20)
+  expect(box.read('answer')).toBe(`${(KEYS / 100) * 95}\t${(KEYS + 1) / 2}\t${KEYS}\n`)
+})

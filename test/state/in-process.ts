@@ -29,7 +29,7 @@ lateEmitsOfThread.graceLeftMs = 0
 export async function runInProcess(
   box,
   definition,
-  { code = '', sideFiles = {}, before = (_) => {}, ...options },
+  { code = '', sideFiles = {}, before = (_) => {}, onCounters = (_) => {}, ...options },
 ) {
   const stagingFolder = mkdtempSync(join(box.tmp, 'job-'))
   const output = join(stagingFolder, 'out')
@@ -84,6 +84,7 @@ export async function runInProcess(
     await runLocally({ ...job, store, committer, writeRejects }, tracker)
     await committer.commit()
 
+    onCounters(tracker.counters)
     const outputs = {}
     for (const name of readdirSync(output).sort()) {
       const base = name.replace(/-[mr]-\d+/, '')
@@ -93,7 +94,7 @@ export async function runInProcess(
     const own = Object.fromEntries(Object.entries(counters).filter(([name]) => /^[a-z]/.test(name)))
     const { files: accounts, rejections } = tracker
     const totals = [mapped + reused, counters.MAP_OUTPUT_RECORDS, counters.MAP_SKIPPED_RECORDS]
-    return { mapped, reused, counters, answer: { outputs, rejects, rejections, accounts, own, totals } }
+    return { mapped, reused, answer: { outputs, rejects, rejections, accounts, own, totals } }
   } finally {
     rmSync(stagingFolder, { recursive: true, force: true })
   }

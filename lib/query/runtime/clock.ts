@@ -110,6 +110,12 @@ export class Clock {
   readonly wall = (time?: Date | number) =>
     time === undefined ? time : new Date(+time + this.offsetAt(+time))
 
+  /** Whether the zone's clocks jump over a local time that was read as UTC. */
+  skips(localMs: number): boolean {
+    const ms = this.instantOf(localMs)
+    return ms + this.offsetAt(ms) !== localMs
+  }
+
   /** A time in ISO 8601, with the zone's offset. */
   iso(time: Date): string {
     const offset = this.offsetAt(time.getTime())

@@ -69,10 +69,10 @@ export class Field implements ValueContext {
     return this.column.kind(row) === NO_CELL ? this.unscanned() : valueOfCell(this.column, row)
   }
 
-  /** For a method of text. A number is the text that it is written as. */
+  /** For a method of text. A number or a boolean is the text that it is written as. */
   text(): string | undefined {
     const value = this.value()
-    return typeof value === 'number' || typeof value === 'bigint'
+    return typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean'
       ? String(value)
       : (value as string | undefined)
   }

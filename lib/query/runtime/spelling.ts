@@ -73,11 +73,17 @@ export class Spelling {
     return number(value, name, source)
   }
 
-  /** Compares two ordered values. NaN if either is absent. Beside a number, other text is a bad record. */
+  /** Compares two ordered values. NaN if either is absent or a mark. Beside a number, other text is a bad record. */
   readonly difference = (a: Ordered, b: Ordered, nameOfA: string, nameOfB: string, source?: ValueSource) => {
     const hasText = typeof a === 'string' || typeof b === 'string'
     const isTextual = (one: Ordered) => typeof one === 'string' || (one instanceof Spelled && one.isTime)
-    if (a === null || b === null || (hasText && isTextual(a) && isTextual(b))) return compareTexts(a, b)
+    if (a === null || b === null) return Number.NaN
+    if (hasText && isTextual(a) && isTextual(b)) {
+      if (ranked(a) !== null && ranked(b) !== null) return compareTexts(a, b)
+      if (ranked(a) === null) takenAsAbsent(a as string, nameOfA, source)
+      else takenAsAbsent(b as string, nameOfB, source)
+      return Number.NaN
+    }
     const read = isTime(a) || isTime(b) ? this.clock.time : number
     const [x, y] = [read(a, nameOfA, source), read(b, nameOfB, source)]
     return x === undefined || y === undefined ? Number.NaN : x < y ? -1 : x > y ? 1 : 0

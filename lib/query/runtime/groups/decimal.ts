@@ -14,6 +14,8 @@ import { POWERS_OF_TEN } from './entry.js'
 
 /** A float is the nearest to just one decimal whose units are below this, and prints as that. */
 const EXACT_UNITS = POWERS_OF_TEN[MAX_DIGITS]
+/** With more digits after the point than this, a float may print with an exponent. */
+const PLAIN_SCALE = 6
 
 /** How many digits after the point a float has, if it is a safe integer or a decimal of at most 15 digits. */
 export function scaleOf(value: number): number | undefined {
@@ -80,12 +82,12 @@ export class DecimalSum {
   total(): Numeric | Spelled {
     const { units, scale } = this
     if (this.floats !== undefined) return this.dividedBy(1)
-    if (typeof units === 'number') return units / POWERS_OF_TEN[scale]
-    const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0')
+    if (typeof units === 'number' && scale <= PLAIN_SCALE) return units / POWERS_OF_TEN[scale]
+    const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0')
     const point = digits.length - scale
     let end = digits.length
     while (end > point && digits[end - 1] === '0') end--
-    const numeral = `${units < 0n ? '-' : ''}${digits.slice(0, point)}${end > point ? '.' : ''}${digits.slice(point, end)}`
+    const numeral = `${units < 0 ? '-' : ''}${digits.slice(0, point)}${end > point ? '.' : ''}${digits.slice(point, end)}`
     const found = numberOfNumeral(numeral)
     return String(found) === numeral ? found : new Spelled(Number(found), numeral)
   }

@@ -196,8 +196,14 @@ export class Group extends EntryWriter {
     const form = field.form()
     if (field.isBareNumber(form)) this.extreme(aggregate, fold, field.column.number(field.cursor.row))
     else if (form >= PADDED_FORM) this.extremeDigits(aggregate, fold, field, false)
-    else if (form === ISO_FORM || form === LOCAL_ISO_FORM) this.extremeDigits(aggregate, fold, field, true)
+    else if (form === ISO_FORM || (form === LOCAL_ISO_FORM && !this.isSkipped(field)))
+      this.extremeDigits(aggregate, fold, field, true)
     else this.extreme(aggregate, fold, field.quantity())
+  }
+
+  /** A local time that never was lies later than its digits say. */
+  private isSkipped({ column, cursor }: Field): boolean {
+    return this.spelling.clock.skips(column.number(cursor.row))
   }
 
   /** Texts that differ only in the digits of their number, or of their clock, are ordered as those digits are. */
