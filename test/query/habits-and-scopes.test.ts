@@ -91,6 +91,13 @@ test('a value within a text is as it would be printed', async () => {
   expect(await answer('a.csv', '--select', 'name + zip, zip + zip')).toBe('Al007\t14\n')
 })
 
+test('a mark for no value is absent in a sum of fields, and text beside a word', async () => {
+  const box = sandbox({ 'in.csv': 'a,b\n1,2\nN/A,5\n-,-\nNA,x\n' })
+  const { stdout, stderr } = await box.riffle(['query', 'in.csv', '--select', 'a + b'])
+  expect(stdout).toBe('3\n\n\nNAx\n')
+  expect(stderr.match(/\d in [ab]/g).sort()).toEqual(['1 in b', '2 in a'])
+})
+
 test('== null is true of whatever is absent, and === null of JSON only if it is null', async () => {
   expect(await answer('access.log', '--select', 'referrer == null, agent == null')).toBe('true\tfalse\n')
   expect(await answer('a.ndjson', '--select', 'path == null, path === null, ms === null')).toBe(

@@ -47,6 +47,8 @@ export class ExpressionCode {
         return expression.type === 'time' ? this.date(expression) : literal(expression.value)
       case 'field':
         return `${fieldCode(expression.place)}.value()`
+      case 'handle':
+        return this.field(expression.field)
       case 'key':
       case 'total':
         return expression.type === 'string'

@@ -18,6 +18,8 @@ export type FieldPlace = { readonly name: string } | 'line' | 'whole' | { readon
 export type ExpressionNode =
   | { readonly node: 'constant'; readonly value: unknown }
   | { readonly node: 'field'; readonly place: FieldPlace }
+  /** A field unread, for a function of the kit that reads it only if it must. */
+  | { readonly node: 'handle'; readonly field: Expression }
   /** A part of the group's key, and the result of an aggregate, which may be one of a list. */
   | { readonly node: 'key'; readonly index?: number }
   | { readonly node: 'total'; readonly index: number; readonly part?: number }

@@ -54,8 +54,9 @@ export function arithmetic(operator: string, left: Expression, right: Expression
   if (operator === '+' && !hasNumber) {
     const naturalOf = (one: Expression): Expression =>
       one.type === 'any' ? withSource(call('natural', [one, constant(one.name)], 'any', one.name)) : one
-    const written = [left, right].map((one) => (one.node === 'field' ? one : constant(undefined)))
-    const args = [naturalOf(left), naturalOf(right), ...written]
+    const handleOf = (field: Expression): Expression =>
+      field.node === 'field' ? { node: 'handle', field, type: 'any', name } : constant(undefined)
+    const args = [naturalOf(left), naturalOf(right), handleOf(left), handleOf(right)]
     return { ...call('plus', args, 'any', name), isComputed: true }
   }
   // One time less another is the milliseconds between them, also where they are text.

@@ -2,7 +2,8 @@
 // nanoseconds, is read as a bigint, which JavaScript's own operators refuse to mix with a number.
 
 import { max, min } from '../../shuffle/combiner.js'
-import { absent, type Numeric } from './values.js'
+import type { Field } from './field.js'
+import { absent, isMark, type Numeric } from './values.js'
 
 /** These give an integer for integers, so they are exact on bigints. */
 const WHOLE_OPERATORS = ['+', '-', '*', '%', '&', '|', '^', '<<', '>>']
@@ -55,10 +56,14 @@ export function compute(a: unknown, operator: string, b: unknown): Numeric | und
   return typeof result === 'number' ? result : shortest(result)
 }
 
-/** `+` between two values of which either may be a number in text. Beside other text, that is joined as it was written. */
-export function plus(a: unknown, b: unknown, writtenA = a, writtenB = b): unknown {
+const isWord = (value: unknown, field?: Field) => typeof value === 'string' && !(field && isMark(value))
+
+/** `+` between two values of which either may be a number in text. With a word, a field is joined as it was written. */
+export function plus(a: unknown, b: unknown, fieldOfA?: Field, fieldOfB?: Field): unknown {
   if (typeof a === 'string' || typeof b === 'string') {
-    if (a !== '' && b !== '') return `${writtenA ?? ''}${writtenB ?? ''}`
+    if (!isWord(a, fieldOfA) && !isWord(b, fieldOfB))
+      return compute(fieldOfA?.number(), '+', fieldOfB?.number()) // absent, and counts the mark
+    if (a !== '' && b !== '') return `${fieldOfA?.value() ?? a ?? ''}${fieldOfB?.value() ?? b ?? ''}`
   }
   if (absent(a) || absent(b)) return undefined
   const areNumbers = [a, b].every((one) => typeof one === 'number' || typeof one === 'bigint')

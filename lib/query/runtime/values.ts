@@ -36,7 +36,10 @@ export function absent(value: unknown): boolean {
   return value === undefined || value === null || value === ''
 }
 
-/** Whether trimmed text stands for no value, as `-` and `N/A` do. If so, it is counted. */
+/** Whether text stands for no value, as `-` and `N/A` do. */
+export const isMark = (text: string) => ABSENT_MARK.test(text.trim())
+
+/** Whether trimmed text is empty or a mark. A mark is counted. */
 export function takenAsAbsent(text: string, name: string, source?: ValueSource): boolean {
   const context = source?.[CONTEXT]
   if (!context?.countMark || !ABSENT_MARK.test(text)) return text === ''
