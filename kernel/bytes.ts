@@ -22,6 +22,15 @@ export function copy(to: usize, from: usize, length: u32): void {
   } while (done < length)
 }
 
+/** The same with no branch for up to 32 bytes, which it may overwrite. Those may overlap the source, after its end. */
+export function copyShort(to: usize, from: usize, length: u32): void {
+  const second = v128.load(from, 16)
+  v128.store(to, v128.load(from))
+  v128.store(to, second, 16)
+  for (let done: u32 = 2 * VECTOR_BYTES; done < length; done += VECTOR_BYTES)
+    v128.store(to + done, v128.load(from + done))
+}
+
 /** Moves bytes down within a region, and touches nothing after them. */
 export function moveDown(to: usize, from: usize, length: u32): void {
   if (to + length + VECTOR_BYTES <= from) copy(to, from, length)

@@ -12,7 +12,7 @@ const OPTIONS = [
 ].flatMap((line) => line.split(' '))
 
 /** In Binaryen's units, of about one instruction. Every helper of a hot loop is smaller. */
-const INLINE_SIZE = 250
+const INLINE_SIZE = 450
 /** A function with one caller is moved, not copied, so it may be far larger. */
 const ONE_CALLER_INLINE_SIZE = 10_000
 

@@ -30,7 +30,7 @@ function wholeIn(at: usize, digits: u32): i64 {
 }
 
 /** Joins neighbouring digits, then pairs, then fours. */
-function upToEightIn(at: usize, digits: u32): i64 {
+export function upToEightIn(at: usize, digits: u32): i64 {
   const ones = (load<u64>(at) ^ ZEROS) << (64 - 8 * digits)
   const pairs = (10 * ones + (ones >> 8)) & LOW_BYTES
   const fours = 100 * pairs + (pairs >> 16)

@@ -6,6 +6,7 @@
 
 import {
   ARRAY_KEY,
+  CELL_BYTES,
   CLF_FORM,
   COUNT_OPERATION,
   COUNT_SLOT,
@@ -37,7 +38,7 @@ import {
   TEXT_CELL,
   VALUE_SLOT,
 } from '../../lib/kernel/constants'
-import { copy } from '../bytes'
+import { copyShort } from '../bytes'
 import { writeFloat, writeNumberKey } from '../numbers'
 import { writeHeader } from '../record'
 import { alsoReturn } from '../results'
@@ -79,6 +80,7 @@ export function appendEntries(
   let at = from
   limit = outEnd
   entries = 0
+  const countsParts = isCountOfOneKey(program) && load<u32>(program + ITEMS, 8) !== 0
   // The second half is for the last row, so only a row with much to write is declined for want of room.
   for (const half = start + (outEnd - start) / 2; at < to && out < half; at++) {
     const row = load<u32>(rows + 4 * at)
@@ -86,7 +88,11 @@ export function appendEntries(
     const earlier = entries
     let part = firsts === 0 ? 0 : load<u32>(firsts + 4 * row)
     let end = part < partsEnd ? out : DECLINED
-    for (; part < partsEnd && end !== DECLINED; part++) end = appendRecord(program, row, part, end)
+    if (countsParts && end !== DECLINED) {
+      end = countTexts(cellIn(program + ITEMS, row, part), partsEnd - part, program, end)
+    } else {
+      for (; part < partsEnd && end !== DECLINED; part++) end = appendRecord(program, row, part, end)
+    }
     if (end !== DECLINED) {
       out = end
       continue
@@ -96,6 +102,21 @@ export function appendEntries(
     declinedEnd += 4
   }
   alsoReturn(at, entries)
+  return out
+}
+
+function isCountOfOneKey(program: usize): bool {
+  const operation = load<i32>(program + ITEMS + ITEM_BYTES, 12)
+  return load<u32>(program, 4) === 1 && load<u32>(program, 8) === 2 && operation === COUNT_OPERATION
+}
+
+/** As `appendRecord` for each of some parts, which are only counted. A line has many, so they get a loop of their own. */
+function countTexts(first: usize, count: u32, program: usize, out: usize): usize {
+  for (let cell = first; cell < first + count * CELL_BYTES; cell += CELL_BYTES) {
+    const keyEnd = writeKeyPart(out + SHORT_HEADER_BYTES, cell, program)
+    if (keyEnd === DECLINED) return DECLINED
+    out = endEntry(out, writeCode(keyEnd, 0, COUNT_SLOT, SUM_FOLD), 1)
+  }
   return out
 }
 
@@ -191,9 +212,13 @@ function writeSlot(
 /** A record's first entry has the key in place, and the others copy it. */
 function startEntry(out: usize, key: usize, keyBytes: u32, aggregate: u32, slot: i32, fold: i32): usize {
   const own = out + SHORT_HEADER_BYTES
-  if (own !== key) copy(own, key, keyBytes)
-  store<u16>(own + keyBytes, aggregate | (((slot << 2) | fold) << 8))
-  return own + keyBytes + 2
+  if (own !== key) copyShort(own, key, keyBytes)
+  return writeCode(own + keyBytes, aggregate, slot, fold)
+}
+
+function writeCode(at: usize, aggregate: u32, slot: i32, fold: i32): usize {
+  store<u16>(at, aggregate | (((slot << 2) | fold) << 8))
+  return at + 2
 }
 
 function endEntry(out: usize, keyEnd: usize, amount: f64): usize {
@@ -203,21 +228,27 @@ function endEntry(out: usize, keyEnd: usize, amount: f64): usize {
 }
 
 function writeKeyPart(out: usize, cell: usize, program: usize): usize {
+  if (out + lengthOf(cell) + MARGIN_BYTES > limit) return DECLINED
+  return formOf(cell) === PLAIN_FORM ? writeText(out, cell) : writeSpelled(out, cell, program)
+}
+
+function writeSpelled(out: usize, cell: usize, program: usize): usize {
   const form = formOf(cell)
+  if (isBareNumber(cell)) return writeNumberKey(out, numberOf(cell))
+  store<u8>(out, NULL_KEY)
+  if (kindOf(cell) === NULL_CELL || (kindOf(cell) === TEXT_CELL && lengthOf(cell) === 0)) return out + 1
+  const isTime =
+    form === ISO_FORM || form === CLF_FORM || (form === LOCAL_ISO_FORM && load<u32>(program) !== 0)
+  if (!isTime && form < PADDED_FORM) return DECLINED
+  out = writeNumberKey(out, numberOf(cell))
+  store<u8>(out - 1, isTime ? SPELLED_TIME : SPELLED_NUMBER)
+  return writeText(out, cell)
+}
+
+function writeText(out: usize, cell: usize): usize {
   const length = lengthOf(cell)
-  if (out + length + MARGIN_BYTES > limit) return DECLINED
-  if (form !== PLAIN_FORM) {
-    if (isBareNumber(cell)) return writeNumberKey(out, numberOf(cell))
-    store<u8>(out, NULL_KEY)
-    if (kindOf(cell) === NULL_CELL || (kindOf(cell) === TEXT_CELL && length === 0)) return out + 1
-    const isTime =
-      form === ISO_FORM || form === CLF_FORM || (form === LOCAL_ISO_FORM && load<u32>(program) !== 0)
-    if (!isTime && form < PADDED_FORM) return DECLINED
-    out = writeNumberKey(out, numberOf(cell))
-    store<u8>(out - 1, isTime ? SPELLED_TIME : SPELLED_NUMBER)
-  }
   store<u8>(out, STRING_KEY)
-  copy(out + 1, startOf(cell), length)
+  copyShort(out + 1, startOf(cell), length)
   store<u8>(out + 1 + length, KEY_END)
   return out + length + 2
 }

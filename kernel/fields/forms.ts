@@ -28,7 +28,7 @@ import {
   ZERO,
 } from './ascii'
 import { kindOf, lengthOf, setCellNumber, setForm, startOf } from './cell'
-import { decimalIn } from './decimal'
+import { decimalIn, upToEightIn } from './decimal'
 import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
 
 const MIN_DATE_BYTES: u32 = 8
@@ -36,18 +36,45 @@ const MAX_DATE_BYTES: u32 = 64
 /** JavaScript prints anything smaller with an exponent. */
 const LEAST_PLAIN_NUMBER = 1e-6
 
-/** `decimalMark` is 0 if that is not known. `hasGroups` says that digits may be grouped, as in a table. */
-export function readForms(first: usize, count: u32, stride: u32, decimalMark: u8, hasGroups: bool): void {
-  for (let cell = first; cell < first + count * stride; cell += stride) {
-    if (kindOf(cell) === TEXT_CELL) setForm(cell, formOfText(cell, decimalMark, hasGroups))
-    else if (kindOf(cell) === NUMBER_CELL) setForm(cell, formOfNumber(cell, DOT))
+/**
+ * Reads the first `count` cells, or else those of the `count` rows that are listed at `rows`. `decimalMark` is 0 if
+ * that is not known. `hasGroups` says that digits may be grouped, as in a table.
+ */
+export function readForms(
+  first: usize,
+  count: u32,
+  stride: u32,
+  rows: usize,
+  decimalMark: u8,
+  hasGroups: bool,
+): void {
+  for (let at: u32 = 0; at < count; at++)
+    readForm(first + stride * (rows === 0 ? at : load<u32>(rows + 4 * at)), decimalMark, hasGroups)
+}
+
+/** The commonest cells come first: a short whole number, and a short text with no digit. */
+function readForm(cell: usize, decimalMark: u8, hasGroups: bool): void {
+  if (kindOf(cell) !== TEXT_CELL && kindOf(cell) !== NUMBER_CELL) return
+  const from = startOf(cell)
+  const length = lengthOf(cell)
+  const bytes = v128.load(from)
+  const digits = digitsIn(bytes)
+  if (length - 1 < 8 && (ctz(~digits) as u32) >= length && load<u8>(from) !== ZERO) {
+    setCellNumber(cell, upToEightIn(from, length) as i32 as f64)
+    setForm(cell, SHORTEST_FORM)
+  } else if (length - 1 < VECTOR_BYTES && (ctz(digits | positionsUpTo(bytes, SPACE - 1)) as u32) >= length) {
+    setForm(cell, PLAIN_FORM)
+  } else {
+    setForm(
+      cell,
+      kindOf(cell) === TEXT_CELL ? formOfText(cell, decimalMark, hasGroups) : formOfNumber(cell, DOT),
+    )
   }
 }
 
 function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
   const from = startOf(cell)
   const to = from + lengthOf(cell)
-  if (isLetterAt(from) && isShortWord(from, to - from)) return PLAIN_FORM
   if (from === to || load<u8>(from) <= SPACE || load<u8>(to - 1) <= SPACE) return UNKNOWN_FORM
   if (load<u8>(from) !== SLASH && !isLetterAt(from)) {
     let form = formOfNumber(cell, decimalMark)
@@ -55,14 +82,6 @@ function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
     if (form !== UNKNOWN_FORM || mayBeNumber(from, to, hasGroups)) return form
   }
   return mayBeDate(from, to) || hasKeyEscape(from, to) ? UNKNOWN_FORM : PLAIN_FORM
-}
-
-/** The commonest text: up to 16 bytes, none of them a digit or a control character. */
-function isShortWord(at: usize, length: u32): bool {
-  const bytes = v128.load(at)
-  return (
-    length - 1 < VECTOR_BYTES && (ctz(digitsIn(bytes) | positionsUpTo(bytes, SPACE - 1)) as u32) >= length
-  )
 }
 
 function formOfNumber(cell: usize, decimalMark: u8): i32 {

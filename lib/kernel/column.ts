@@ -75,9 +75,9 @@ export class Column implements Memory {
   }
 
   /** `decimalMark` is empty if that is not known. `hasGroups` says that digits may be grouped, as in a table. */
-  readForms(decimalMark = '.', hasGroups = false): void {
-    if (!this.hasForms) this.scanner?.readForms(this.range, decimalMark, hasGroups)
-    this.hasForms = true
+  readForms(decimalMark = '.', hasGroups = false, onlyRows?: Int32Array): void {
+    if (!this.hasForms) this.scanner?.readForms(this.range, decimalMark, hasGroups, onlyRows)
+    this.hasForms ||= !onlyRows
   }
 
   /** The bytes of a cell as a string. A column's texts are decoded together, which saves a call for each. */

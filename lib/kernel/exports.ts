@@ -35,7 +35,7 @@ export interface KernelExports {
     declinedAt: number,
     marksAt: number,
   ): number
-  readForms(...given: [...Cells, decimalMark: number, hasGroups: number]): void
+  readForms(...given: [...Cells, rowsAt: number, decimalMark: number, hasGroups: number]): void
   testTexts(...given: [...Cells, test: number, otherAt: number, length: number, out: number]): void
   splitTexts(...given: [...Cells, separatorAt: number, length: number, out: number, firstsAt: number]): void
   packTexts(...given: [...Cells, out: number, offsetsAt: number]): number

@@ -138,8 +138,16 @@ export class FieldScanner {
     return { ranges, declined: words.slice(DECLINED_AT / 4, DECLINED_AT / 4 + declined) }
   }
 
-  readForms({ firstAt, count, stride }: CellRange, decimalMark: string, hasGroups: boolean): void {
-    this.kernel.exports.readForms(firstAt, count, stride, decimalMark.charCodeAt(0) || 0, Number(hasGroups))
+  readForms(
+    { firstAt, count, stride }: CellRange,
+    decimalMark: string,
+    hasGroups: boolean,
+    rows?: Int32Array,
+  ): void {
+    const { exports } = this.kernel
+    const mark = decimalMark.charCodeAt(0) || 0
+    if (rows) this.words.set(rows, BOUNDS_AT / 4)
+    exports.readForms(firstAt, rows?.length ?? count, stride, rows ? BOUNDS_AT : 0, mark, Number(hasGroups))
   }
 
   /** `other` has from 1 to MAX_CELL_LENGTH bytes, as has `separator` below. */

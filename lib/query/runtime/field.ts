@@ -52,9 +52,9 @@ export class Field implements ValueContext {
     this.markedRow = -1
   }
 
-  readForms(): void {
+  readForms(onlyRows?: Int32Array): void {
     const { columnNotation } = this
-    this.column.readForms(columnNotation?.decimalMark, columnNotation !== undefined)
+    this.column.readForms(columnNotation?.decimalMark, columnNotation !== undefined, onlyRows)
   }
 
   /** What its bytes spell, as one of the kernel's forms. */

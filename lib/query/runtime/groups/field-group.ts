@@ -60,9 +60,10 @@ export class FieldGroup extends Group {
     if ((unnest && !split) || fields.some((field) => field?.column === Column.EMPTY))
       return rows.map((_, at) => at)
     const items = fields.map((field, at): EntryItem => {
-      field?.readForms()
+      const isPart = field === unnest?.element
+      field?.readForms(isPart || rows.length === field.column.range.count ? undefined : rows)
       const operation = OPERATIONS[kinds[at - keys.length] ?? 'count']
-      return { cells: (field?.column ?? Column.EMPTY).range, isPart: field === unnest?.element, operation }
+      return { cells: (field?.column ?? Column.EMPTY).range, isPart, operation }
     })
     const plan = { keys: keys.length, items, firsts: split?.firsts, isUtc: this.spelling.clock.isUtc }
     return fieldScanner().entries(plan, rows, (block, count) => emitter.emitRecords(block, count))
