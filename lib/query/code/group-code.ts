@@ -2,13 +2,14 @@
 
 import type { Aggregate } from '../plan/aggregates.js'
 import { type Expression, read, underlying } from '../plan/expression.js'
-import type { Plan } from '../plan/plan.js'
+import type { Grouping, Plan } from '../plan/plan.js'
 import type { AggregateDefinition } from '../runtime/groups/results.js'
 import type { ExpressionCode } from './expression.js'
+import { method, tuple } from './literals.js'
 import type { Module } from './module.js'
 
 /** Whether the keys and operands are fields as they are, so that the kernel can make the entries with no `map`. */
-export function isOfFields({ grouping, unnests, filters }: Plan): boolean {
+function isOfFields({ grouping, unnests, filters }: Plan): boolean {
   const isDirect = ({ kind, operand }: Aggregate) => {
     if (kind === 'count') return operand.node === 'constant' && operand.value === true
     const comparesText = (kind === 'min' || kind === 'max') && operand.type === 'text'
@@ -23,12 +24,41 @@ export function isOfFields({ grouping, unnests, filters }: Plan): boolean {
   )
 }
 
-export function keyStatement(key: Expression, code: ExpressionCode): string {
+/** Whether the result is TSV of one key and a count or a sum, which the kernel can print with no `reduce`. */
+export function isKeyAndTotal({ grouping, columns, orders, to }: Plan): boolean {
+  const [key, total] = [grouping?.keys[0], columns[1]?.value]
+  const isSum = total?.node === 'total' && ['count', 'sum'].includes(grouping?.aggregates[0].kind ?? '')
+  return to === 'tsv' && orders.length === 0 && columns.length === 2 && key?.node === 'field' && isSum
+}
+
+/** The properties of a step that give each record to its group. */
+export function groupInputs(
+  plan: Plan,
+  { keys, aggregates }: Grouping,
+  code: ExpressionCode,
+  module: Module,
+): string[] {
+  if (isOfFields(plan)) {
+    const fields = (all: readonly Expression[]) =>
+      tuple(all.map((one) => (one.node === 'field' ? code.field(one) : 'null')))
+    return [
+      `by: (fields, record) => ${fields(keys)},`,
+      `operands: (fields, record) => ${fields(aggregates.map(({ operand }) => operand))},`,
+    ]
+  }
+  const statements = [
+    ...(keys.length > 0 ? keys.map((key) => keyStatement(key, code)) : ['group.by(null)']),
+    ...aggregates.map((aggregate, index) => aggregateStatement(aggregate, index, code, module)),
+  ]
+  return [`keys: ${Math.max(1, keys.length)},`, ...method('map(fields, group, record)', statements)]
+}
+
+function keyStatement(key: Expression, code: ExpressionCode): string {
   if (key.type === 'time') return `group.byTime(${code.time(key)})`
   return key.node === 'field' ? `group.byField(${code.field(key)})` : `group.by(${code.ordered(key)})`
 }
 
-export function aggregateStatement(
+function aggregateStatement(
   { kind, operand }: Aggregate,
   index: number,
   code: ExpressionCode,

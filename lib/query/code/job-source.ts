@@ -9,8 +9,8 @@ import type { Expression } from '../plan/expression.js'
 import { logical } from '../plan/operators.js'
 import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
 import { ExpressionCode, timeLiteral } from './expression.js'
-import { aggregateStatement, definitionOf, emptyTotalOf, isOfFields, keyStatement } from './group-code.js'
-import { literal, quote } from './literals.js'
+import { definitionOf, emptyTotalOf, groupInputs, isKeyAndTotal } from './group-code.js'
+import { indented, literal, method, quote, tuple } from './literals.js'
 import { Module } from './module.js'
 
 /** A step's name, the function that makes it, and the lines between its braces. */
@@ -19,10 +19,6 @@ interface Step {
   readonly maker: string
   readonly lines: string[]
 }
-
-const tuple = (items: readonly string[]) => `[${items.join(', ')}]`
-const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`)
-const method = (head: string, body: readonly string[]) => [`${head} {`, ...indented(body), '},']
 
 /** The job file of a plan. It depends on nothing else, so `--state` can reuse an earlier run. */
 export function jobSource(plan: Plan): string {
@@ -114,42 +110,37 @@ class JobCode {
     return step('sorted', body, this.keepingFirst(limit, `, best: new ${module.kit('Best')}(${limit})`))
   }
 
-  private groupStep({ keys, aggregates }: Grouping): Step {
-    const { module, ofRecord, ofGroup } = this
-    const [first, second] = this.plan.orders
-    const fieldsOf = (all: readonly Expression[]) =>
-      tuple(all.map((one) => (one.node === 'field' ? ofRecord.field(one) : 'null')))
-    const ofFields = [
-      `by: (fields, record) => ${fieldsOf(keys)},`,
-      `operands: (fields, record) => ${fieldsOf(aggregates.map(({ operand }) => operand))},`,
-    ]
-    const statements = [
-      ...(keys.length > 0 ? keys.map((key) => keyStatement(key, ofRecord)) : ['group.by(null)']),
-      ...aggregates.map((aggregate, index) => aggregateStatement(aggregate, index, ofRecord, module)),
-    ]
-    // Ties are in the order of the groups. The key of a second sort travels behind that.
-    const ranks = first && [
-      ...first.keys.map((key) => this.directed(this.rankOf(key.value, ofGroup), key)),
-      'group',
-      ...(second?.keys.map(({ value }) => this.rankOf(value, ofGroup)) ?? []),
-    ]
-    const isPruned = first?.limit !== undefined
-    const emit = `emit(${ranks ? 'rank' : 'null'}, ${this.groupRow()})`
-    const body = [
-      ...(ranks ? [`const rank = ${tuple(ranks)}`] : []),
-      isPruned ? `if (task.state.admits(rank)) ${emit}` : emit,
-    ]
+  private groupStep(grouping: Grouping): Step {
     const lines = [
       ...this.scan(),
-      ...(isOfFields(this.plan)
-        ? ofFields
-        : [`keys: ${Math.max(1, keys.length)},`, ...method('map(fields, group, record)', statements)]),
-      `aggregates: ${literal(aggregates.map(definitionOf))},`,
-      ...(keys.length === 0 ? ['reducers: 1,'] : []),
-      ...(isPruned ? [`setup: () => new ${module.kit('Best')}(${first.limit}),`] : []),
-      ...method(`reduce(group, totals, emit${isPruned ? ', task' : ''})`, body),
+      ...groupInputs(this.plan, grouping, this.ofRecord, this.module),
+      `aggregates: ${literal(grouping.aggregates.map(definitionOf))},`,
+      ...(grouping.keys.length === 0 ? ['reducers: 1,'] : []),
+      ...(isKeyAndTotal(this.plan) ? [] : this.finishing()),
     ]
-    return { name: 'groups', maker: module.kit('grouping'), lines }
+    return { name: 'groups', maker: this.module.kit('grouping'), lines }
+  }
+
+  private finishing(): string[] {
+    const { module, ofGroup } = this
+    const [first, second] = this.plan.orders
+    const reduce = (...body: string[]) => method('reduce(group, totals, emit, task)', body)
+    if (!first) return reduce(`emit(null, ${this.groupRow()})`)
+
+    // Ties are in the order of the groups. The key of a second sort travels behind that.
+    const ranks = first.keys.map((key) => this.directed(this.rankOf(key.value, ofGroup), key))
+    const rank = tuple([
+      ...ranks,
+      'group',
+      ...(second?.keys.map(({ value }) => this.rankOf(value, ofGroup)) ?? []),
+    ])
+    const emit = `emit(${rank}, ${this.groupRow()})`
+    if (first.limit === undefined) return reduce(emit)
+    const setup = `setup: () => new ${module.kit('Best')}(${first.limit}),`
+    const admits = `task.state.admits(${tuple(ranks)})`
+    if (first.keys.some(({ value }) => value.node === 'key'))
+      return [setup, ...reduce(`if (${admits}) ${emit}`)]
+    return [setup, `keeps: (totals, task) => ${admits},`, ...reduce(emit)]
   }
 
   /** A rank comes back from the step before without its directions. */
@@ -210,6 +201,7 @@ class JobCode {
   }
 
   private output(): string {
+    if (isKeyAndTotal(this.plan)) return `${this.module.imported('toTsv')}()`
     const { grouping, columns, orders, to } = this.plan
     const hasOneRow = grouping?.keys.length === 0 && orders.length === 0
     const ifNone = hasOneRow

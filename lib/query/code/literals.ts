@@ -28,3 +28,7 @@ export function callCode(name: string, ...args: unknown[]): string {
   if (codes.at(-1) === '{}') codes.pop()
   return `${name}(${codes.join(', ')})`
 }
+
+export const tuple = (codes: readonly string[]) => `[${codes.join(', ')}]`
+export const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`)
+export const method = (head: string, body: readonly string[]) => [`${head} {`, ...indented(body), '},']
