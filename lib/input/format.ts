@@ -78,6 +78,9 @@ export interface SplitCandidate {
   readonly compressed: boolean
   /** The whole file, as `read` would get it. */
   bytes(): ByteStream
+  /** Given for a plain file, if its splits may be moved: where the later ones would start, and a way to read there. */
+  readonly starts?: readonly number[]
+  readAt?(offset: number, length: number): Promise<Buffer>
 }
 
 /** A file's bytes, and where a split of them may start. */
@@ -94,8 +97,8 @@ export interface InputFormat<R = unknown> {
   readonly text: boolean
   /** What ends a record of text, if that is not a line break. */
   readonly delimiter?: Buffer
-  /** Whether `read` can start in the middle of a file. */
-  readonly splittable: boolean | ((file: SplitCandidate) => boolean | Promise<boolean>)
+  /** Whether `read` can start in the middle of a file. In place of true, it may give other `starts`, in order. */
+  readonly splittable: boolean | ((file: SplitCandidate) => boolean | Promise<boolean | number[]>)
   /**
    * For a format that is only splittable at places which must be found from the file's start. The segment writer
    * passes the file's bytes, reads the returned `bytes` instead, and starts segments only at those places.

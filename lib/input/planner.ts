@@ -9,7 +9,7 @@ import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import { headOf } from './peek.js'
 import { type InputFile, type Split, wholeFile } from './split.js'
-import { storedHead } from './stored-bytes.js'
+import { readAt, storedHead } from './stored-bytes.js'
 
 /** Enough that no worker idles for long while the last task runs. */
 const TASKS_PER_WORKER = 4
@@ -107,13 +107,16 @@ export async function planTasks(
     const { file, compressed } = input
     const splitCount = Math.max(1, Math.round(weightOf(file.size, compressed) / target))
     const splitBytes = options.splitBytes ?? Math.ceil(file.size / splitCount)
-    const cut = file.size > SLOP * splitBytes && (await canSplit(input, format, options))
     // Refused before they are made: a small --split-size can ask for billions.
     const atLeast = packer.tasks.length + Math.floor(file.size / splitBytes)
-    if (cut && atLeast > 2 * options.maxMaps + 1000) throw tooManyMaps(atLeast, options.maxMaps)
+    const even = atLeast > 2 * options.maxMaps + 1000 ? undefined : splitsOf(file, splitBytes)
+    const starts = compressed ? undefined : even?.slice(1).map(({ start }) => start)
+    const cut = file.size > SLOP * splitBytes && (await canSplit(input, format, options, starts))
+    if (cut && !even) throw tooManyMaps(atLeast, options.maxMaps)
+    const splits = Array.isArray(cut) ? splitsAt(file, cut) : (cut && even) || [wholeFile(file)]
     // A stream cannot be read twice, so its task has only one attempt, and takes nothing else.
     const isAlone = options.splitBytes !== undefined || file.isStream
-    for (const split of cut ? splitsOf(file, splitBytes) : [wholeFile(file)]) {
+    for (const split of splits) {
       const weight = file.isStream ? Infinity : weightOf(split.end - split.start, compressed)
       const task = packer.add(split, weight, isAlone)
       if (!cut && hasSegments && weight > weightOf(options.splitBytes ?? 2 * target)) task.canShare = true
@@ -124,7 +127,7 @@ export async function planTasks(
 
 /** As `canSplit`, for a file whose codec is not yet known. */
 export async function isSplittable(file: InputFile, format: InputFormat, options: InspectOptions) {
-  return canSplit(await inspect(file, options), format, options)
+  return Boolean(await canSplit(await inspect(file, options), format, options))
 }
 
 async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
@@ -140,11 +143,12 @@ async function inspect(file: InputFile, options: InspectOptions): Promise<Inspec
   }
 }
 
-/** Whether a file gives the same records in splits as it does whole. */
+/** Whether a file gives the same records in splits as it does whole, perhaps only from other `starts`. */
 export async function canSplit(
   { file, compressed, seekable }: Inspected,
   format: InputFormat,
   options: InspectOptions,
+  starts?: readonly number[],
 ) {
   if (!seekable || !format.splittable || (options.salvage && !format.text)) return false
   try {
@@ -154,11 +158,20 @@ export async function canSplit(
       if (opened.encoding !== 'utf-8') return false
     }
     if (format.splittable === true) return true
-    return await format.splittable({ compressed, bytes: () => plainBytes(file, format, options) })
+    return await format.splittable({
+      compressed,
+      bytes: () => plainBytes(file, format, options),
+      starts,
+      readAt: starts && ((offset, length) => readAt(file, offset, length)),
+    })
   } catch (error) {
     if (error instanceof FormatError) return false // the task that reads it whole will say where and why
     throw error
   }
+}
+
+function splitsAt(file: InputFile, starts: readonly number[]): Split[] {
+  return [0, ...starts].map((start, at) => ({ file, start, end: starts[at] ?? file.size }))
 }
 
 /** Cuts a file as Hadoop does. */

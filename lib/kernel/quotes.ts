@@ -5,11 +5,14 @@ import { INPUT_AT, INPUT_BYTES, sharedKernel } from './shared-instance.js'
 export class QuoteTracker {
   /** Whether any quoted field so far has held a line break. */
   sawQuotedBreak = false
-  private state = AT_FIELD_START
+  private state: number
 
   constructor(
     private readonly dialect: { separator: string; quotes: boolean; multiline: boolean; padded: boolean },
-  ) {}
+    startsInQuotes = false,
+  ) {
+    this.state = startsInQuotes ? IN_QUOTES : AT_FIELD_START
+  }
 
   get isOpen(): boolean {
     return this.state === IN_QUOTES

@@ -91,7 +91,7 @@ async function planFile(environment: TaskEnvironment, state: StateAccess, reques
   const options = { encoding: settings.encoding, salvage: settings.salvage, codecs }
   const canCut =
     (isWorthAsking || chosen.length > 0) &&
-    (await canSplit({ file, compressed: false, seekable: true }, format, options))
+    Boolean(await canSplit({ file, compressed: false, seekable: true }, format, options))
   return canCut ? { ...plan, canCut } : { chosen: [], canCut }
 }
 

@@ -10,6 +10,7 @@ import { codecNamed } from '../../dist/codecs/registry.js'
 import { csv } from '../../dist/lib/formats/csv/csv.js'
 import { records } from '../../dist/lib/formats/records.js'
 import { sequenceFile } from '../../dist/lib/formats/sequence-file/sequence-file.js'
+import { planTasks } from '../../dist/lib/input/planner.js'
 import { SplitReader, skipUpTo } from '../../dist/lib/input/split-reader.js'
 import { toRecords } from '../../dist/lib/output/formats/records.js'
 import { toSequenceFile } from '../../dist/lib/output/formats/sequence-file.js'
@@ -87,4 +88,25 @@ test('a compressed table with over 64 KiB above its header has the same rows wit
 test('the advice for rows that do not fit the header names flags in a query', async () => {
   const { stderr } = await sandbox({ 'in.csv': 'a,b\n1,2,3\n' }).riffle(['query', 'in.csv', '--by', 'a'])
   expect(stderr).toContain("pass --skip-lines; if ',' is wrong, pass --separator")
+})
+
+test.each([
+  ['quoted line breaks', (at) => `"say ""${at}""\r\n,""\n${'x'.repeat(at % 90)}"`, true],
+  ['quotes that look alike from inside', (at) => `"\n${at},${'y'.repeat(60)}\n"`, false],
+])('a large table with %s has the same rows however it is cut', async (_, noteOf, isCut) => {
+  const count = 50_000
+  const rows = Array.from({ length: count }, (_, at) => `${at},${noteOf(at)}\r\n`)
+  const path = join(folder, 'large.csv')
+  await writeFile(path, `id,note\r\n${rows.join('')}`)
+  const file = { ...(await (await storageFor(path)).stat(path)), name: 'large.csv', path, isStream: false }
+  const options = { encoding: 'utf-8', codecs: [], maxRecordBytes: 1 << 20, badRecords: skipUpTo(0) }
+  const tasks = await planTasks([file], csv(), { ...options, workers: 2, maxMaps: 100, splitBytes: 1 << 20 })
+  const found = []
+  for (const split of tasks.flatMap(({ splits }) => splits))
+    for await (const batch of new SplitReader(split, csv(), options).batches()) found.push(...batch.records)
+  expect(tasks.length > 1).toBe(isCut)
+  expect(found).toHaveLength(count)
+  const isWrong = ({ id, note }, at) =>
+    id !== `${at}` || note !== noteOf(at).slice(1, -1).replaceAll('""', '"')
+  expect(found.filter(isWrong)).toEqual([])
 })

@@ -1,5 +1,5 @@
-// Tables with a header. A file is cut into splits only if each line after the first is one row of data,
-// because a split that starts in the middle cannot tell whether it is inside quotes or above the header.
+// Tables with a header. A split that starts in the middle cannot tell whether it is inside quotes or above the
+// header, so a file is cut only where rows are known to end, or if each line after the first is one row of data.
 
 import { countGarbage } from '../../base/gc.js'
 import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
@@ -12,7 +12,7 @@ import { tableDescriptor } from './descriptor.js'
 import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
-import { findRowEnds } from './row-ends.js'
+import { findRowEnds, provenRowEnds } from './row-ends.js'
 import { columnScanner, type OpenTable, partialScanner } from './scan.js'
 import { TableHeader } from './table-header.js'
 
@@ -52,7 +52,7 @@ export function table(name: string, settings: CsvSettings, makerFor = recordMake
   return {
     name,
     text: true,
-    splittable: (file) => hasRowPerLine(file, settings),
+    splittable: (file) => canBeCut(file, settings),
     findCuts: (bytes) => findRowEnds(bytes, settings),
     read: offerColumns((source) => readTable(source, readRows), {
       columns: (names) => (source) => readTable(source, (table) => readColumns(table, names)),
@@ -67,7 +67,7 @@ async function* readColumns(table: OpenTable, names: readonly string[]): AsyncGe
     yield Object.assign(batch, { header })
 }
 
-async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promise<boolean> {
+async function canBeCut(file: SplitCandidate, settings: CsvSettings): Promise<boolean | number[]> {
   const needsScan = settings.quotes !== false && settings.multiline !== false
   // A scan would decompress the whole file on one core, which defeats splitting.
   if (needsScan && file.compressed) return false
@@ -75,6 +75,8 @@ async function hasRowPerLine(file: SplitCandidate, settings: CsvSettings): Promi
   try {
     if (layout.dataLine > 1) return false
     if (!needsScan) return true
+    const starts = await provenRowEnds(file, layout.dialect)
+    if (starts) return starts
     const quotes = new QuoteTracker(layout.dialect)
     for await (const chunk of bytes) {
       quotes.wholeRowsEnd(chunk)

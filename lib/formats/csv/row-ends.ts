@@ -1,17 +1,21 @@
-// Where a table that is read from its start can be cut: at the last byte of a row below the header.
+// Where a table can be cut: at the last byte of a row below the header.
 // A split that starts there skips that byte as the end of a line, and is then outside any quotes.
 
 import type { ByteStream } from '../../../codecs/codec.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { type Cuts, FormatError } from '../../input/format.js'
+import { type Cuts, FormatError, type SplitCandidate } from '../../input/format.js'
 import { peek } from '../../input/peek.js'
 import { QuoteTracker } from '../../kernel/quotes.js'
 import { layoutIn, SAMPLE_BYTES, type TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
+import type { Dialect } from './rows.js'
 
 const LF = 0x0a
 /** After a longer line than this, the rest of the file is left whole. */
 const MAX_LINE_BYTES = 4 << 20
+const PROOF_BYTES = 64 << 10
+/** For smaller splits, reading the whole file is as quick. */
+const MIN_PROVEN_SPLIT_BYTES = 16 * PROOF_BYTES
 
 /** If the first bytes do not show the layout, the file is not cut, and its task reports any error. */
 export async function findRowEnds(file: ByteStream, settings: CsvSettings): Promise<Cuts> {
@@ -26,6 +30,29 @@ export async function findRowEnds(file: ByteStream, settings: CsvSettings): Prom
     }
   }
   return { bytes, lastCutIn: () => -1 }
+}
+
+/**
+ * A row end soon after each of a file's `starts`, found without reading what lies before. That works wherever the
+ * quotes that follow close in the same way, whether or not one was open. Undefined if any place is in doubt.
+ */
+export async function provenRowEnds(
+  { starts, readAt }: SplitCandidate,
+  dialect: Dialect,
+): Promise<number[] | undefined> {
+  if (!starts || !readAt || starts[0] < MIN_PROVEN_SPLIT_BYTES) return undefined
+  const cuts: number[] = []
+  for (const start of starts) {
+    const window = await readAt(start, PROOF_BYTES)
+    const from = window.indexOf(LF) + 1
+    const lines = window.subarray(from, window.lastIndexOf(LF) + 1)
+    const [ifClosed, ifOpen] = [false, true].map((isOpen) =>
+      new QuoteTracker(dialect, isOpen).wholeRowsEnd(lines),
+    )
+    if (ifClosed !== ifOpen || ifClosed === 0) return undefined
+    cuts.push(start + from + ifClosed - 1)
+  }
+  return cuts
 }
 
 function rowEndFinder({ dialect, dataAt }: TableLayout): Cuts['lastCutIn'] {
