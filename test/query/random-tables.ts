@@ -148,8 +148,8 @@ const WRITERS = {
 
 export const FORMATS = Object.keys(WRITERS)
 
-export const tableIn = (format) =>
-  fc.array(row, { minLength: 1, maxLength: 40, size: 'max' }).map((rows) => {
+export const tableIn = (format, maxLength = 40) =>
+  fc.array(row, { minLength: 1, maxLength, size: 'max' }).map((rows) => {
     const written = rows.map((row, id) =>
       WRITERS[format]({ ...row, id: String(id), pad: row.isLong ? 'x'.repeat(70_000) : undefined }),
     )

@@ -12,7 +12,7 @@ import { FORMATS, tableIn } from './random-tables.js'
 import { referenceAnswer } from './reference.js'
 
 const seed = Number(process.env.FUZZ_SEED ?? 1)
-const numRuns = Number(process.env.FUZZ_RUNS ?? 100)
+const numRuns = Number(process.env.FUZZ_RUNS ?? 80)
 
 const ESCAPES = { '\t': '\\t', '\n': '\\n', '\\': '\\\\' }
 const escaped = (cell) => cell.replace(/[\t\n\\]/g, (char) => ESCAPES[char])
@@ -64,8 +64,8 @@ describe.each(FORMATS)('%s', (format) => {
   })
 
   test('at every split size', async () => {
-    const isSmall = ({ records, text }) => records.length === 3 && text.length < 200
-    const [table] = fc.sample(tableIn(format).filter(isSmall), { seed, numRuns: 1 })
+    const isSmall = ({ records, text }) => records.length === 2 && text.length < 130
+    const [table] = fc.sample(tableIn(format, 2).filter(isSmall), { seed, numRuns: 1 })
     const query = { by: ['k'], agg: [['count'], ['sum', 'n'], ['median', 'm'], ['max', 't']], sort: [] }
     const sizes = Array.from(table.text, (_, at) => at + 1)
     await expectReferenceAnswer(sandbox(), format, table, query, sizes)

@@ -48,8 +48,15 @@ const TEXTS = withDamaged(
   Number(process.env.FUZZ_RUNS ?? 2000),
 )
 
-const table = (separator) => linesOf([`id${separator}a`, ...TEXTS.map((a, id) => `${id}${separator}"${a}"`)])
-const JSON_LINES = ndjson(TEXTS.map((a, id) => ({ id, a })))
+/** Texts that begin alike share a `stem`. */
+const RECORDS = TEXTS.map((a, id) => ({ id, a, stem: `s${a.slice(0, 10).replace(/[1-9]$/, '')}` }))
+const table = (separator) =>
+  linesOf(
+    [['id', 'a', 'stem'], ...RECORDS.map(({ id, a, stem }) => [id, `"${a}"`, `"${stem}"`])].map((row) =>
+      row.join(separator),
+    ),
+  )
+const JSON_LINES = ndjson(RECORDS)
 
 describe.each([
   ['JSON', JSON_LINES, { format: 'ndjson' }],
@@ -65,10 +72,8 @@ describe.each([
     ['times', (a) => ({ select: `id, date(${a})` })],
     ['sums', (a) => ({ by: 'id', agg: `sum(${a})` })],
     ['sizes', (a) => ({ by: 'id', agg: `mean(${a}), median(${a}), min(${a})` })],
-    [
-      'extremes',
-      (a) => ({ by: 'a.slice(0, 10).replace(/[1-9]$/, "")', agg: `min(${a}), max(${a}), distinct(${a})` }),
-    ],
+    ['extremes', (a) => ({ by: 'stem', agg: `min(${a}), max(${a}), distinct(${a})` })],
+    ['extremes by a computed key', (a) => ({ by: 'stem.trim()', agg: `min(${a}), max(${a})` })],
   ])('%s', async (_, questionAbout) => {
     const box = sandbox({ in: content })
     async function rowsFor(operand) {
