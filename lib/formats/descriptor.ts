@@ -70,6 +70,8 @@ export interface FormatDescriptor<Args extends unknown[] = unknown[]> {
   readonly magic?: string
   /** The format with the strongest evidence wins. A tie is reported to the user as ambiguous. */
   recognise?(head: FileHead): Evidence | undefined
+  /** The most that `recognise` can give. It is not called once another format has given more. */
+  readonly strongest?: Evidence
   /** The formats that this is a special case of, and so beats in a tie. */
   readonly refines?: readonly string[]
 }

@@ -3,7 +3,7 @@
 import type { Codec } from '../../codecs/codec.js'
 import { codecForExtension } from '../../codecs/registry.js'
 import * as builtIn from './built-in.js'
-import { type DescribedFormat, descriptors, EVIDENCE, type FileHead } from './descriptor.js'
+import { type DescribedFormat, descriptors, EVIDENCE, type Evidence, type FileHead } from './descriptor.js'
 
 /** A format, and the public name of its factory. */
 export interface RegisteredFormat extends DescribedFormat {
@@ -36,8 +36,10 @@ export function formatsFitting(fileName: string, firstLines: readonly string[]):
   const head = fileHead(fileName, firstLines)
   if (head.lines.length === 0) return []
   const byExtension = formatForExtension(fileName)
-  const verdicts = FORMATS.map((format) => format.recognise?.(head))
+  const verdicts: (Evidence | undefined)[] = []
   for (const evidence of EVIDENCE) {
+    for (const [at, format] of FORMATS.entries())
+      if ((format.strongest ?? EVIDENCE[0]) === evidence) verdicts[at] = format.recognise?.(head)
     const tied = FORMATS.filter(
       (format, at) => verdicts[at] === evidence || (evidence === 'extension' && format === byExtension),
     )
@@ -54,16 +56,17 @@ function fileHead(name: string, firstLines: readonly string[]): FileHead {
     text: firstLines.join('\n'),
     lines,
     tryLines(parse) {
-      const accepted = lines.filter((line) => {
+      let accepted = 0
+      for (const line of lines) {
         try {
-          return parse(line)
+          if (parse(line)) accepted++
         } catch {
-          return false
+          continue
         }
-      })
-      // Half is enough: the job will report the other lines as bad records.
-      const share = accepted.length / lines.length
-      return share >= 0.5 ? 'most lines' : share >= 0.2 ? 'weak' : undefined
+        // Half is enough: the job will report the other lines as bad records.
+        if (accepted / lines.length >= 0.5) return 'most lines'
+      }
+      return accepted / lines.length >= 0.2 ? 'weak' : undefined
     },
   }
 }

@@ -65,6 +65,7 @@ export function tableDescriptor(name: 'csv' | 'tsv'): FormatDescriptor<[CsvOptio
     shape: 'table',
     flags: tableFlags(isCsv),
     args: (request) => [optionsFrom(request)],
+    strongest: 'extension',
     recognise(head) {
       const [format, evidence] = recogniseTable(head)
       return format === name ? evidence : undefined
