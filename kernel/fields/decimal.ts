@@ -29,9 +29,20 @@ function wholeIn(at: usize, digits: u32): i64 {
   return 100000000 * upToEightIn(at, digits - 8) + upToEightIn(at + digits - 8, 8)
 }
 
-/** Joins neighbouring digits, then pairs, then fours. */
 export function upToEightIn(at: usize, digits: u32): i64 {
-  const ones = (load<u64>(at) ^ ZEROS) << (64 - 8 * digits)
+  return digitsOf(load<u64>(at), digits)
+}
+
+/** Of up to 8 bytes, which are digits but for a mark after the first `whole` of them. */
+export function shortDecimalIn(at: usize, whole: u32, length: u32): f64 {
+  const after = u64.MAX_VALUE << (8 * whole)
+  const word = (load<u64>(at) & ~after) | (load<u64>(at, 1) & after)
+  return (digitsOf(word, length - 1) as i32 as f64) / powerOfTen(length - 1 - whole)
+}
+
+/** Joins neighbouring digits, then pairs, then fours. */
+function digitsOf(word: u64, digits: u32): i64 {
+  const ones = (word ^ ZEROS) << (64 - 8 * digits)
   const pairs = (10 * ones + (ones >> 8)) & LOW_BYTES
   const fours = 100 * pairs + (pairs >> 16)
   return 10000 * (fours & 0xffff) + ((fours >> 32) & 0xffff)

@@ -28,7 +28,7 @@ import {
   ZERO,
 } from './ascii'
 import { kindOf, lengthOf, setCellNumber, setForm, startOf } from './cell'
-import { decimalIn, upToEightIn } from './decimal'
+import { decimalIn, shortDecimalIn, upToEightIn } from './decimal'
 import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
 
 const MIN_DATE_BYTES: u32 = 8
@@ -52,24 +52,42 @@ export function readForms(
     readForm(first + stride * (rows === 0 ? at : load<u32>(rows + 4 * at)), decimalMark, hasGroups)
 }
 
-/** The commonest cells come first: a short whole number, and a short text with no digit. */
+/** The commonest cells come first: a short number, and a short text with no digit. */
 function readForm(cell: usize, decimalMark: u8, hasGroups: bool): void {
   if (kindOf(cell) !== TEXT_CELL && kindOf(cell) !== NUMBER_CELL) return
   const from = startOf(cell)
   const length = lengthOf(cell)
   const bytes = v128.load(from)
   const digits = digitsIn(bytes)
-  if (length - 1 < 8 && (ctz(~digits) as u32) >= length && load<u8>(from) !== ZERO) {
+  const whole: u32 = ctz(~digits)
+  const isShort = (u32(length - 1 < 8) & u32(digitAt(from) - 1 < 9)) !== 0
+  const mark = kindOf(cell) === TEXT_CELL ? decimalMark : DOT
+  if (isShort && whole >= length) {
     setCellNumber(cell, upToEightIn(from, length) as i32 as f64)
     setForm(cell, SHORTEST_FORM)
+  } else if (
+    isShort &&
+    isMarkAt(from + whole, mark) &&
+    whole + 1 < length &&
+    endsInDigits(digits, whole, length)
+  ) {
+    setCellNumber(cell, shortDecimalIn(from, whole, length))
+    const isPadded = u32(load<u8>(from + length - 1) === ZERO) | u32(mark !== DOT)
+    setForm(cell, (SHORTEST_FORM << isPadded) | (length - whole - 1))
   } else if (length - 1 < VECTOR_BYTES && (ctz(digits | positionsUpTo(bytes, SPACE - 1)) as u32) >= length) {
     setForm(cell, PLAIN_FORM)
   } else {
-    setForm(
-      cell,
-      kindOf(cell) === TEXT_CELL ? formOfText(cell, decimalMark, hasGroups) : formOfNumber(cell, DOT),
-    )
+    setForm(cell, kindOf(cell) === TEXT_CELL ? formOfText(cell, mark, hasGroups) : formOfNumber(cell, mark))
   }
+}
+
+function isMarkAt(at: usize, decimalMark: u8): bool {
+  return load<u8>(at) === decimalMark && decimalMark !== 0
+}
+
+/** Whether all that follows a mark is digits. `digits` has a bit for each. */
+function endsInDigits(digits: i32, markAt: u32, length: u32): bool {
+  return (ctz(~(digits | (1 << markAt))) as u32) >= length
 }
 
 function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
@@ -91,8 +109,8 @@ function formOfNumber(cell: usize, decimalMark: u8): i32 {
   const markAt = min(to, afterDigits(from))
   if (markAt === from) return UNKNOWN_FORM
   if (markAt < to) {
-    const isMark = load<u8>(markAt) === decimalMark && decimalMark !== 0
-    if (!isMark || markAt + 1 === to || afterDigits(markAt + 1) < to) return UNKNOWN_FORM
+    if (!isMarkAt(markAt, decimalMark) || markAt + 1 === to || afterDigits(markAt + 1) < to)
+      return UNKNOWN_FORM
   }
   const size = decimalIn(from, markAt, to)
   if (Number.isNaN(size)) return UNKNOWN_FORM
