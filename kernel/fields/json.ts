@@ -34,6 +34,7 @@ import {
 } from './ascii'
 import { cellOf, DECLINED, kindOf, setCell } from './cell'
 import { columnOfKey, findKey, keysInside } from './keys'
+import { expectedBytes, expectFirstName, expectName, isExpectedName, takeName } from './names'
 import { specialFrom } from './specials'
 import { hexAt, shortEscapeOf, unescapeJson } from './unescape'
 
@@ -45,6 +46,7 @@ const FALS_WORD: u32 = 0x736c6166
 export function scanJson(from: usize, to: usize, keys: usize, row: usize): bool {
   const start = afterSpace(from)
   if (load<u8>(start) !== OPEN_BRACE) return false
+  expectFirstName()
   const end = objectEnd(start, keys, row, 1)
   return end !== DECLINED && afterSpace(end) === to
 }
@@ -54,17 +56,9 @@ function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
   if (load<u8>(at) === CLOSE_BRACE) return at + 1
   if (depth > MAX_DEPTH) return DECLINED
   while (true) {
-    if (load<u8>(at) !== QUOTE) return DECLINED
-    const name = at + 1
-    at = specialFrom(name)
-    // A key with escapes could spell a wanted one.
-    if (load<u8>(at) !== QUOTE) at = keys === 0 ? closingQuoteFrom(at) : DECLINED
-    if (at === DECLINED) return DECLINED
-    const key = keys === 0 ? 0 : findKey(keys, name, at - name)
-    at = afterSpace(at + 1)
-    if (load<u8>(at) !== COLON) return DECLINED
-
-    at = afterSpace(at + 1)
+    if (!isExpectedName(at, keys) && !readName(at, keys)) return DECLINED
+    at = afterSpace(at + expectedBytes())
+    const key = takeName()
     if (key !== 0) at = wantedValueEnd(at, key, row, depth)
     else at = load<u8>(at) === QUOTE ? stringEnd(at) : otherValueEnd(at, depth)
     if (at === DECLINED) return DECLINED
@@ -72,6 +66,19 @@ function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
     if (load<u8>(at) !== COMMA) return load<u8>(at) === CLOSE_BRACE ? at + 1 : DECLINED
     at = afterSpace(at + 1)
   }
+}
+
+/** Checks a name and its colon, and makes it the expected one. */
+function readName(start: usize, keys: usize): bool {
+  if (load<u8>(start) !== QUOTE) return false
+  let close = specialFrom(start + 1)
+  // A key with escapes could spell a wanted one.
+  if (load<u8>(close) !== QUOTE) close = keys === 0 ? closingQuoteFrom(close) : DECLINED
+  if (close === DECLINED) return false
+  const colon = afterSpace(close + 1)
+  if (load<u8>(colon) !== COLON) return false
+  expectName(start, colon + 1, keys, keys === 0 ? 0 : findKey(keys, start + 1, close - start - 1))
+  return true
 }
 
 function arrayEnd(start: usize, depth: u32): usize {

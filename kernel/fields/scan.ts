@@ -13,6 +13,7 @@ import {
 import { setCell } from './cell'
 import { scanJson } from './json'
 import { scanLogfmt } from './logfmt'
+import { forgetNames } from './names'
 import { scanOpeningTime } from './opening-time'
 import { markSpecials } from './specials'
 import { scanTableRow } from './table'
@@ -36,18 +37,21 @@ export function scanFields(
   marks: usize,
 ): u32 {
   const rowBytes = columns * CELL_BYTES
+  const scanLine = scannerOf(syntax)
   let declinedLines: u32 = 0
   useSpare(spare)
   const first = input + load<u32>(bounds)
   const last = input + load<u32>(bounds + 8 * count - 4)
-  // One line that is too long may not all be there.
-  if (syntax === JSON_SYNTAX)
+  if (syntax === JSON_SYNTAX) {
+    // One line that is too long may not all be there.
     markSpecials(first, count > 1 ? last : min(last, first + MAX_CELL_LENGTH), marks)
+    forgetNames()
+  }
   memory.fill(rows, 0, count * rowBytes)
   for (let line: u32 = 0, row = rows; line < count; line++, row += rowBytes) {
     const from = input + load<u32>(bounds + 8 * line)
     const to = input + load<u32>(bounds + 8 * line, 4)
-    if (to - from <= (MAX_CELL_LENGTH as u32) && scanLine(syntax, from, to, program, row)) {
+    if (to - from <= (MAX_CELL_LENGTH as u32) && scanLine(from, to, program, row)) {
       setCell(row, TEXT_CELL, from, to)
     } else {
       memory.fill(row, 0, rowBytes)
@@ -57,10 +61,12 @@ export function scanFields(
   return declinedLines
 }
 
-function scanLine(syntax: i32, from: usize, to: usize, program: usize, row: usize): bool {
-  if (syntax === JSON_SYNTAX) return scanJson(from, to, program, row)
-  if (syntax === TEMPLATE_SYNTAX) return scanTemplate(from, to, program, row)
-  if (syntax === TABLE_SYNTAX) return scanTableRow(from, to, program, row)
-  if (syntax === LOGFMT_SYNTAX) return scanLogfmt(from, to, program, row)
-  return scanOpeningTime(from, to, program, row)
+type LineScanner = (from: usize, to: usize, program: usize, row: usize) => bool
+
+/** Called by reference, so that they are not all inlined into one function. V8 gives a huge one poor registers. */
+function scannerOf(syntax: i32): LineScanner {
+  if (syntax === JSON_SYNTAX) return scanJson
+  if (syntax === TEMPLATE_SYNTAX) return scanTemplate
+  if (syntax === TABLE_SYNTAX) return scanTableRow
+  return syntax === LOGFMT_SYNTAX ? scanLogfmt : scanOpeningTime
 }

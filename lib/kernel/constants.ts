@@ -172,6 +172,6 @@ export const INDEX_ENTRY_BYTES = 16
 export const TABLE_SLOT_BYTES = 32
 export const MERGE_INPUT_BYTES = 16
 /** The kernel's own static data lies below this. */
-export const STATIC_BYTES = 16 << 10
+export const STATIC_BYTES = 32 << 10
 /** Loops take up to 64 bytes at a time, and may read or write this far past the end of a region. */
 export const PADDING_BYTES = 64

@@ -1,0 +1,53 @@
+// Guesses each member's name from the name before it, since the lines of a file mostly have one order. A right guess
+// is one comparison, in place of finding the name's end and looking it up. Guesses last for one batch.
+//
+//   guess = text:u32 (where the name was last seen)  bytes:u16  next:u16  keys:u32  key:u32
+
+import { areSame, prefixOf } from '../bytes'
+
+const GUESS_BYTES: u32 = 16
+const BYTES = 4
+const NEXT = 6
+const KEYS = 8
+const KEY = 12
+const SLOT_BITS: u32 = 9
+const GUESSES = memory.data(GUESS_BYTES << SLOT_BITS, 16)
+const GOLDEN_RATIO: u32 = 0x9e3779b9
+
+let guess = GUESSES
+
+export function forgetNames(): void {
+  memory.fill(GUESSES, 0xff, GUESS_BYTES << SLOT_BITS)
+}
+
+export function expectFirstName(): void {
+  guess = GUESSES
+}
+
+/** Whether the text at `at` is the expected name, from its quote to its colon, in an object with these wanted keys. */
+export function isExpectedName(at: usize, keys: usize): bool {
+  return load<u32>(guess, KEYS) === keys && areSame(at, load<u32>(guess), load<u16>(guess, BYTES))
+}
+
+/** Makes `[from, to)` the expected name. `key` is its entry among `keys`, or 0. */
+export function expectName(from: usize, to: usize, keys: usize, key: usize): void {
+  const last = max<usize>(from, to - 8)
+  const word = prefixOf(from, to - from) + (prefixOf(last, to - last) >> 3)
+  const hash = ((word as u32) + ((word >> 32) as u32) * GOLDEN_RATIO + keys) * GOLDEN_RATIO
+  store<u32>(guess, from)
+  store<u16>(guess, to - from, BYTES)
+  store<u16>(guess, GUESS_BYTES * (hash >> (32 - SLOT_BITS)), NEXT)
+  store<u32>(guess, keys, KEYS)
+  store<u32>(guess, key, KEY)
+}
+
+export function expectedBytes(): u32 {
+  return load<u16>(guess, BYTES)
+}
+
+/** Returns the expected name's entry among the wanted keys, or 0, and goes on to expect the name after it. */
+export function takeName(): usize {
+  const key = load<u32>(guess, KEY)
+  guess = GUESSES + load<u16>(guess, NEXT)
+  return key
+}
