@@ -95,7 +95,7 @@ function formOfText(cell: usize, decimalMark: u8, hasGroups: bool): i32 {
   const to = from + lengthOf(cell)
   if (from === to || load<u8>(from) <= SPACE || load<u8>(to - 1) <= SPACE) return UNKNOWN_FORM
   if (load<u8>(from) !== SLASH && !isLetterAt(from)) {
-    let form = formOfNumber(cell, decimalMark)
+    let form = load<u8>(from, 4) === MINUS && to > from + 4 ? UNKNOWN_FORM : formOfNumber(cell, decimalMark)
     if (form === UNKNOWN_FORM) form = formOfTime(cell, from, to)
     if (form !== UNKNOWN_FORM || mayBeNumber(from, to, hasGroups)) return form
   }

@@ -1,7 +1,7 @@
 // The two spellings of time that nearly all programs use. Each reader returns where the time ends, or DECLINED,
 // and leaves its milliseconds since 1970 in `timeMs`. It takes only times that exist.
 
-import { COLON, COMMA, DOT, digitAt, MINUS, PLUS, SLASH, SPACE, UPPER_T, UPPER_Z } from './ascii'
+import { afterDigits, COLON, COMMA, DOT, digitAt, MINUS, PLUS, SLASH, SPACE, UPPER_T, UPPER_Z } from './ascii'
 import { DECLINED } from './cell'
 
 export let timeMs: i64 = 0
@@ -38,8 +38,10 @@ export function readIsoTime(at: usize, to: usize): usize {
   let end = at + 19
   if (end + 1 < to && (load<u8>(end) === DOT || load<u8>(end) === COMMA) && digitAt(end + 1) <= 9) {
     const first = ++end
-    for (let unit: u32 = 100; end < to && digitAt(end) <= 9; unit /= 10) timeMs += unit * digitAt(end++)
+    end = min(to, afterDigits(first))
     if (end - first > MAX_FRACTION_DIGITS) return DECLINED
+    timeMs += 100 * digitAt(first) + 10 * digitAt(first + 1) * u32(end > first + 1)
+    timeMs += digitAt(first + 2) * u32(end > first + 2)
   }
   if (end === to) return end
   if (load<u8>(end) === UPPER_Z) {
