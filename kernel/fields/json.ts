@@ -34,7 +34,7 @@ import {
 } from './ascii'
 import { cellOf, DECLINED, kindOf, setCell } from './cell'
 import { columnOfKey, findKey, keysInside } from './keys'
-import { expectedBytes, expectFirstName, expectName, isExpectedName, takeName } from './names'
+import { expectedBytes, expectFirstName, isExpectedName, learnName, takeName } from './names'
 import { specialFrom } from './specials'
 import { hexAt, shortEscapeOf, unescapeJson } from './unescape'
 
@@ -56,9 +56,19 @@ function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
   if (load<u8>(at) === CLOSE_BRACE) return at + 1
   if (depth > MAX_DEPTH) return DECLINED
   while (true) {
-    if (!isExpectedName(at, keys) && !readName(at, keys)) return DECLINED
-    at = afterSpace(at + expectedBytes())
-    const key = takeName()
+    let key: usize
+    if (isExpectedName(at, keys)) {
+      at += expectedBytes()
+      key = takeName()
+    } else {
+      const close = nameEnd(at, keys)
+      const colon = afterSpace(close + 1)
+      if (close === DECLINED || load<u8>(colon) !== COLON) return DECLINED
+      key = keys === 0 ? 0 : findKey(keys, at + 1, close - at - 1)
+      learnName(at, colon + 1, keys, key)
+      at = colon + 1
+    }
+    at = afterSpace(at)
     if (key !== 0) at = wantedValueEnd(at, key, row, depth)
     else at = load<u8>(at) === QUOTE ? stringEnd(at) : otherValueEnd(at, depth)
     if (at === DECLINED) return DECLINED
@@ -68,17 +78,13 @@ function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
   }
 }
 
-/** Checks a name and its colon, and makes it the expected one. */
-function readName(start: usize, keys: usize): bool {
-  if (load<u8>(start) !== QUOTE) return false
-  let close = specialFrom(start + 1)
+/** Returns where its closing quote is. */
+function nameEnd(start: usize, keys: usize): usize {
+  if (load<u8>(start) !== QUOTE) return DECLINED
+  const special = specialFrom(start + 1)
+  if (load<u8>(special) === QUOTE) return special
   // A key with escapes could spell a wanted one.
-  if (load<u8>(close) !== QUOTE) close = keys === 0 ? closingQuoteFrom(close) : DECLINED
-  if (close === DECLINED) return false
-  const colon = afterSpace(close + 1)
-  if (load<u8>(colon) !== COLON) return false
-  expectName(start, colon + 1, keys, keys === 0 ? 0 : findKey(keys, start + 1, close - start - 1))
-  return true
+  return keys === 0 ? closingQuoteFrom(special) : DECLINED
 }
 
 function arrayEnd(start: usize, depth: u32): usize {

@@ -14,10 +14,15 @@ const SLOT_BITS: u32 = 9
 const GUESSES = memory.data(GUESS_BYTES << SLOT_BITS, 16)
 const GOLDEN_RATIO: u32 = 0x9e3779b9
 
+/** A right guess earns one, and a wrong one costs two. Where names have no order, guessing soon stops. */
+const FIRST_CREDIT = 256
+
 let guess = GUESSES
+let credit = 0
 
 export function forgetNames(): void {
   memory.fill(GUESSES, 0xff, GUESS_BYTES << SLOT_BITS)
+  credit = FIRST_CREDIT
 }
 
 export function expectFirstName(): void {
@@ -26,11 +31,17 @@ export function expectFirstName(): void {
 
 /** Whether the text at `at` is the expected name, from its quote to its colon, in an object with these wanted keys. */
 export function isExpectedName(at: usize, keys: usize): bool {
-  return load<u32>(guess, KEYS) === keys && areSame(at, load<u32>(guess), load<u16>(guess, BYTES))
+  return (
+    credit > 0 && load<u32>(guess, KEYS) === keys && areSame(at, load<u32>(guess), load<u16>(guess, BYTES))
+  )
 }
 
-/** Makes `[from, to)` the expected name. `key` is its entry among `keys`, or 0. */
-export function expectName(from: usize, to: usize, keys: usize, key: usize): void {
+/** Takes `[from, to)` in place of the expected name. `key` is its entry among `keys`, or 0. */
+export function learnName(from: usize, to: usize, keys: usize, key: usize): void {
+  if (credit > 0) replaceGuess(from, to, keys, key)
+}
+
+function replaceGuess(from: usize, to: usize, keys: usize, key: usize): void {
   const last = max<usize>(from, to - 8)
   const word = prefixOf(from, to - from) + (prefixOf(last, to - last) >> 3)
   const hash = ((word as u32) + ((word >> 32) as u32) * GOLDEN_RATIO + keys) * GOLDEN_RATIO
@@ -39,6 +50,8 @@ export function expectName(from: usize, to: usize, keys: usize, key: usize): voi
   store<u16>(guess, GUESS_BYTES * (hash >> (32 - SLOT_BITS)), NEXT)
   store<u32>(guess, keys, KEYS)
   store<u32>(guess, key, KEY)
+  guess = GUESSES + load<u16>(guess, NEXT)
+  credit -= 2
 }
 
 export function expectedBytes(): u32 {
@@ -49,5 +62,6 @@ export function expectedBytes(): u32 {
 export function takeName(): usize {
   const key = load<u32>(guess, KEY)
   guess = GUESSES + load<u16>(guess, NEXT)
+  credit++
   return key
 }

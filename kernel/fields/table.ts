@@ -3,12 +3,13 @@
 //   program = separator:u32  hasQuotes:u32  isPadded:u32  width:u32  maxWidth:u32  firstName:u32  nameBytes:u32  column:u32[width]
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
-import { areSame } from '../bytes'
+import { areSame, positionsOf } from '../bytes'
 import { APOSTROPHE, firstOf, QUOTE, SPACE, TAB } from './ascii'
 import { cellOf, setCell } from './cell'
 import { undoubleQuotes } from './unescape'
 
 const COLUMNS = 28
+const WINDOW_BYTES: u32 = 64
 
 export function scanTableRow(from: usize, to: usize, program: usize, row: usize): bool {
   const separator = load<u32>(program) as u8
@@ -18,9 +19,16 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
   if (isBlank(from, to, separator)) return false
 
   let at = from
+  // Those that have not been passed, among the 64 bytes from `window` on.
+  let window = from
+  let separators = separatorsIn(window, to, separator)
   for (let field: u32 = 0; field < width; field++) {
     if (at > to) return false
-    if (isPadded) while (load<u8>(at) === SPACE) at++
+    if (isPadded) {
+      while (load<u8>(at) === SPACE) at++
+      window = at
+      separators = separatorsIn(window, to, separator)
+    }
     const isQuoted = hasQuotes && load<u8>(at) === QUOTE
     let start = at
     let end: usize
@@ -31,8 +39,15 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
         end = firstOf(end + 2, to, QUOTE, QUOTE)
       if (end === to || (end + 1 < to && load<u8>(end, 1) !== separator)) return false
       at = end + 2
+      window = at
+      separators = separatorsIn(window, to, separator)
     } else {
-      end = firstOf(start, to, separator, separator)
+      while (separators === 0) {
+        window += WINDOW_BYTES
+        separators = separatorsIn(window, to, separator)
+      }
+      end = window + (ctz(separators) as u32)
+      separators &= separators - 1
       at = end + 1
     }
     if (field === 0 && mayBeHeader(start, end, hasDoubled, program)) return false
@@ -47,6 +62,15 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
   if (width + (to + 1 - at) > load<u32>(program, 16)) return false
   while (at < to && load<u8>(at) === separator) at++
   return at >= to
+}
+
+/** A bit for each separator among 64 bytes, and one for the line's end. */
+function separatorsIn(at: usize, to: usize, separator: u8): u64 {
+  const low = positionsOf(v128.load(at), separator) | (positionsOf(v128.load(at, 16), separator) << 16)
+  const high = positionsOf(v128.load(at, 32), separator) | (positionsOf(v128.load(at, 48), separator) << 16)
+  const all = (low as u32 as u64) | ((high as u64) << 32)
+  const end = (1 as u64) << (to - at)
+  return to - at < WINDOW_BYTES ? (all & (end - 1)) | end : all
 }
 
 function isBlank(at: usize, to: usize, separator: u8): bool {

@@ -84,3 +84,13 @@ test('a time is known by its form, though the next field looks like its fraction
 test('a row that only begins as the header does is ordinary', async () => {
   expect(await slowLines(csv(), ['n'], 'user,n\nuser1,1\nuser2,2')).toEqual([])
 })
+
+test.each([',', ', '])('it reads rows of any length by itself, separated by %j', async (separator) => {
+  const rows = Array.from({ length: 400 }, (_, at) => {
+    const text = 'x'.repeat(at >> 1)
+    return [at, at % 2 === 0 ? text : `"${text},"`, 'y'.repeat(at % 67), at].join(separator)
+  })
+  const content = [['id', 'text', 'more', 'n'].join(separator), ...rows].join('\n')
+  expect(await slowLines(csv(), ['text', 'n'], content)).toEqual([])
+  await expectScansAgree(csv(), content, [['text', 'n'], ['more']])
+})
