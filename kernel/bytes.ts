@@ -80,6 +80,13 @@ export function positionsUpTo(bytes: v128, byte: u8): i32 {
   return i8x16.bitmask(i8x16.le_u(bytes, i8x16.splat(byte)))
 }
 
+/** The high bit of each of 64 bytes. */
+export function highBitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
+  const low = (i8x16.bitmask(a) | (i8x16.bitmask(b) << 16)) as u32
+  const high = (i8x16.bitmask(c) | (i8x16.bitmask(d) << 16)) as u32
+  return (low as u64) | ((high as u64) << 32)
+}
+
 /**
  * WebAssembly has no prefetch. To let cache misses overlap, a loop reads what the next one will need, and
  * leaves the result here so that no compiler can drop the reads.

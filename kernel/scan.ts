@@ -3,7 +3,7 @@
 //   bounds   = start:u32  (end:u32  nextStart:u32)*      a pair for each terminator
 //   nonAscii = line:u32*                                the lines that may hold a byte above 127
 
-import { sharedLength, VECTOR_BYTES } from './bytes'
+import { highBitsOf, sharedLength, VECTOR_BYTES } from './bytes'
 import { alsoReturn } from './results'
 
 const LF: u8 = 0x0a
@@ -68,12 +68,6 @@ export function scanLines(
 
 function either(bytes: v128, one: v128, other: v128): v128 {
   return v128.or(i8x16.eq(bytes, one), i8x16.eq(bytes, other))
-}
-
-function highBitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
-  const low = (i8x16.bitmask(a) | (i8x16.bitmask(b) << 16)) as u32
-  const high = (i8x16.bitmask(c) | (i8x16.bitmask(d) << 16)) as u32
-  return (low as u64) | ((high as u64) << 32)
 }
 
 /** For a byte that could open a terminator: the length of the one that it opens before `to`, or 0. */

@@ -3,7 +3,8 @@
 //
 //   guess = text:u32 (where the name was last seen)  bytes:u16  next:u16  keys:u32  key:u32
 
-import { areSame, prefixOf } from '../bytes'
+import { areSame, headOf } from '../bytes'
+import { hashOf } from '../hash'
 
 const GUESS_BYTES: u32 = 16
 const BYTES = 4
@@ -12,7 +13,6 @@ const KEYS = 8
 const KEY = 12
 const SLOT_BITS: u32 = 9
 const GUESSES = memory.data(GUESS_BYTES << SLOT_BITS, 16)
-const GOLDEN_RATIO: u32 = 0x9e3779b9
 
 /** A right guess earns one, and a wrong one costs two. Where names have no order, guessing soon stops. */
 const FIRST_CREDIT = 256
@@ -42,9 +42,8 @@ export function learnName(from: usize, to: usize, keys: usize, key: usize): void
 }
 
 function replaceGuess(from: usize, to: usize, keys: usize, key: usize): void {
-  const last = max<usize>(from, to - 8)
-  const word = prefixOf(from, to - from) + (prefixOf(last, to - last) >> 3)
-  const hash = ((word as u32) + ((word >> 32) as u32) * GOLDEN_RATIO + keys) * GOLDEN_RATIO
+  // The same name in another object has another successor.
+  const hash = hashOf(from, to - from, headOf(from, to - from), i32x4.splat(~keys))
   store<u32>(guess, from)
   store<u16>(guess, to - from, BYTES)
   store<u16>(guess, GUESS_BYTES * (hash >> (32 - SLOT_BITS)), NEXT)

@@ -3,7 +3,7 @@
 //   program = separator:u32  hasQuotes:u32  isPadded:u32  width:u32  maxWidth:u32  firstName:u32  nameBytes:u32  column:u32[width]
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
-import { areSame, positionsOf } from '../bytes'
+import { areSame, highBitsOf } from '../bytes'
 import { APOSTROPHE, firstOf, QUOTE, SPACE, TAB } from './ascii'
 import { cellOf, setCell } from './cell'
 import { undoubleQuotes } from './unescape'
@@ -66,9 +66,13 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
 
 /** A bit for each separator among 64 bytes, and one for the line's end. */
 function separatorsIn(at: usize, to: usize, separator: u8): u64 {
-  const low = positionsOf(v128.load(at), separator) | (positionsOf(v128.load(at, 16), separator) << 16)
-  const high = positionsOf(v128.load(at, 32), separator) | (positionsOf(v128.load(at, 48), separator) << 16)
-  const all = (low as u32 as u64) | ((high as u64) << 32)
+  const wanted = i8x16.splat(separator)
+  const all = highBitsOf(
+    i8x16.eq(v128.load(at), wanted),
+    i8x16.eq(v128.load(at, 16), wanted),
+    i8x16.eq(v128.load(at, 32), wanted),
+    i8x16.eq(v128.load(at, 48), wanted),
+  )
   const end = (1 as u64) << (to - at)
   return to - at < WINDOW_BYTES ? (all & (end - 1)) | end : all
 }
