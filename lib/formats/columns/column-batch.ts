@@ -26,12 +26,12 @@ export interface FieldScan {
   readonly columnOf: readonly number[]
 }
 
-const EVERY_ROW: Int32Array[] = []
+let everyRow = new Int32Array()
 
 /** The numbers from 0, at least `count` of them. */
 export function rowsUpTo(count: number): Int32Array {
-  if (!(EVERY_ROW[0]?.length >= count)) EVERY_ROW[0] = new Int32Array(2 * count).map((_, row) => row)
-  return EVERY_ROW[0]
+  if (everyRow.length < count) everyRow = new Int32Array(2 * count).map((_, row) => row)
+  return everyRow
 }
 
 /** A row is a line. An index counts only the lines that are records. */

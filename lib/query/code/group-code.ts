@@ -1,6 +1,6 @@
 // The statements that give a record's key and values to its group.
 
-import type { Aggregate } from '../plan/aggregates.js'
+import { type Aggregate, isPercentiles } from '../plan/aggregates.js'
 import { type Expression, read, underlying } from '../plan/expression.js'
 import type { Grouping, Plan } from '../plan/plan.js'
 import type { AggregateDefinition } from '../runtime/groups/results.js'
@@ -104,6 +104,6 @@ export function definitionOf({ kind, fractions }: Aggregate): AggregateDefinitio
 
 /** The result of an aggregate that has had no values. */
 export function emptyTotalOf({ kind }: Aggregate): unknown {
-  if (kind.endsWith('ercentiles')) return []
+  if (isPercentiles(kind)) return []
   return kind === 'min' || kind === 'max' || kind === 'mean' ? undefined : 0
 }

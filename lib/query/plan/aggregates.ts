@@ -31,9 +31,12 @@ function kindOf(callee: string): Aggregate['kind'] | undefined {
 
 export const isAggregate = (callee: string) => kindOf(callee) !== undefined
 
+export const isPercentiles = (kind: Aggregate['kind']) =>
+  kind === 'percentiles' || kind === 'approxPercentiles'
+
 function typeOf({ kind, operand: { type } }: Aggregate): ValueType {
   if (kind === 'min' || kind === 'max') return type === 'boolean' ? 'number' : type
-  const keepsKind = kind === 'mean' || kind.endsWith('ercentiles')
+  const keepsKind = kind === 'mean' || isPercentiles(kind)
   return !keepsKind || type === 'number' || type === 'boolean' ? 'number' : type === 'time' ? type : 'any'
 }
 
@@ -69,7 +72,7 @@ export class Aggregates {
       )
     if (args[0].type === 'string') refuseConstant('--agg', args[0])
     const total = this.totalOf(kind, kind === 'count' ? condition(args[0], this.areText) : args[0], name)
-    if (!kind.endsWith('ercentiles')) return total
+    if (!isPercentiles(kind)) return total
     const fraction = callee === 'median' ? callee : Number((percent / 100).toPrecision(12))
     return { ...total, part: this.list[total.index].fractions.push(fraction) - 1 }
   }
