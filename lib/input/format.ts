@@ -43,7 +43,7 @@ export function badRecord(place: Place, text: BadRecord['text'], parts: Message)
 export interface SplitSource {
   /** The file's name, for messages. */
   readonly file: string
-  /** When the file last changed, in milliseconds since 1970. Absent for a pipe. */
+  /** When the file was last written, in milliseconds since 1970. Absent for a pipe. */
   readonly changedMs?: number
   /**
    * For a format that reads `changedMs`: says that its records would be the same for any time in

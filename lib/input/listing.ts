@@ -109,9 +109,9 @@ class Lister {
   }
 
   private async add({ name, path, info }: Found): Promise<void> {
-    const { kind, size, identity, changedMs } = info
+    const { kind, size, identity, changedMs, modifiedMs } = info
     if (kind !== 'folder') {
-      this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs })
+      this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs, modifiedMs })
     } else if (!this.walked.has(identity)) {
       this.walked.add(identity) // links may form a cycle
       for await (const child of this.children({ name, path }))

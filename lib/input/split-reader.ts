@@ -16,7 +16,14 @@ import {
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
-import { type FileAccount, type InputFile, newAccount, type Split, scratchSplit } from './split.js'
+import {
+  type FileAccount,
+  type InputFile,
+  newAccount,
+  type Split,
+  scratchSplit,
+  writtenMsOf,
+} from './split.js'
 import { assertOnlyGrown, readAt } from './stored-bytes.js'
 
 /** A record that was skipped, as `--rejects` lists it. */
@@ -171,7 +178,7 @@ export class SplitReader<R> {
     const { split, options } = this
     const source = {
       file: split.file.name,
-      changedMs: split.file.isStream ? undefined : split.file.changedMs,
+      changedMs: split.file.isStream ? undefined : writtenMsOf(split.file),
       atStart: split.start === 0,
       start: opened.start,
       end: opened.end,

@@ -13,10 +13,16 @@ export interface InputFile {
   readonly size: number
   readonly identity: string
   readonly changedMs: number
+  readonly modifiedMs?: number
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
   readonly headCrc?: number
   /** Whether it is known to have no codec, which saves opening it once more. Planning sets it for every file. */
   readonly isPlain?: boolean
+}
+
+/** The time that formats are given for a file: when its content was written, and not when it was moved or unpacked. */
+export function writtenMsOf({ changedMs, modifiedMs }: InputFile): number {
+  return modifiedMs ?? changedMs
 }
 
 /** The stored bytes `[start, end)` of a file. */

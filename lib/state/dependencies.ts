@@ -3,7 +3,7 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import type { SplitSource } from '../input/format.js'
-import type { InputFile } from '../input/split.js'
+import { type InputFile, writtenMsOf } from '../input/split.js'
 import { Digest } from './digest.js'
 import { DigestingStream } from './digesting-stream.js'
 import { type Dependencies, type Extent, OPEN_END, type ReadRange } from './entry.js'
@@ -63,7 +63,7 @@ export class DependencyRecorder {
   async close(): Promise<Dependencies> {
     const { used, file } = this
     const streamed = await Promise.all(this.streams.map((stream) => stream.close()))
-    const thisInstant = [file.changedMs, file.changedMs + 1e-3] as const
+    const thisInstant = [writtenMsOf(file), writtenMsOf(file) + 1e-3] as const
     return {
       evidence: [...streamed, ...this.ranges],
       fileName: used.has('name') ? file.name : undefined,

@@ -4,7 +4,7 @@
 // for any file in which those things are the same, whatever that file is called and however it is stored.
 
 import type { Counters } from '../base/metrics.js'
-import type { InputFile } from '../input/split.js'
+import { type InputFile, writtenMsOf } from '../input/split.js'
 import type { Rejection } from '../input/split-reader.js'
 import type { BlockFile } from '../scratch/blocks.js'
 import type { Run } from '../shuffle/run.js'
@@ -117,5 +117,5 @@ export function filesOf({ runs, pairs, outputs, rejects }: StateEntry): KeptFile
 export function metadataMatches({ fileName, changedMs, isPlain }: Dependencies, file: InputFile): boolean {
   if (fileName !== undefined && fileName !== file.name) return false
   if (isPlain !== undefined && isPlain !== file.isPlain) return false
-  return !changedMs || (changedMs[0] <= file.changedMs && file.changedMs < changedMs[1])
+  return !changedMs || (changedMs[0] <= writtenMsOf(file) && writtenMsOf(file) < changedMs[1])
 }

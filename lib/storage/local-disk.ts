@@ -77,6 +77,7 @@ export const localDisk: FileSystem = {
         size: Number(stats.size),
         identity: `${stats.dev}:${stats.ino}`,
         changedMs: Math.max(Number(stats.ctimeNs), Number(stats.mtimeNs)) / 1e6,
+        modifiedMs: Number(stats.mtimeNs) / 1e6,
         access: { mode: Number(stats.mode) & 0o7777, owner: Number(stats.uid), group: Number(stats.gid) },
       }
     } catch (error) {

@@ -22,6 +22,8 @@ export interface FileInfo {
   readonly identity: string
   /** When the content or its metadata last changed, in milliseconds since 1970. */
   readonly changedMs: number
+  /** When the content was last written, if the store keeps that apart. A copy or an archive may preserve it. */
+  readonly modifiedMs?: number
   readonly access?: Access
 }
 
