@@ -29,6 +29,7 @@ Formats:
 ${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n')}
 
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
+_file is its file, and each folder named name=value above it gives a field.
   Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
               approxDistinct, approxPercentile(x, 95)`
@@ -53,6 +54,7 @@ const GROUPS: Record<string, Option[]> = {
   'Query:': [
     repeatable('--unnest <list>', "one record for each element, as in 'tags as tag'"),
     repeatable('--where <condition>', 'keep the records for which this is true'),
+    new Option('--all-files', 'read even the files that --where rules out by their paths'),
     repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
     repeatable('--by <list>', 'group by these'),
     repeatable('--agg <list>', 'aggregates for each group (default with --by: count())'),

@@ -94,6 +94,12 @@ export class Column implements Memory {
     return this.scanner?.test(this.range, test, other)
   }
 
+  /** A column of the same batch with this text in every row, or undefined if there is no room for it. */
+  filledWith(text: string): Column | undefined {
+    const range = this.scanner?.constant(text, this.range.count)
+    return range && new ConstantColumn(this.scanner, range, text)
+  }
+
   /** The parts of each text. The last result is kept. */
   split(separator: Uint8Array): Parts | undefined {
     if (separator !== this.separator && this.scanner) {
@@ -102,5 +108,30 @@ export class Column implements Memory {
       this.parts = split && { parts: new Column(this.scanner, split.range), firsts: split.firsts }
     }
     return this.parts
+  }
+}
+
+/** All its rows are one cell, whose form is known. Tests and splits of it are left to JavaScript. */
+class ConstantColumn extends Column {
+  override hasForms = true
+
+  constructor(
+    scanner: FieldScanner | undefined,
+    range: CellRange,
+    private readonly value: string,
+  ) {
+    super(scanner, range)
+  }
+
+  override text(): string {
+    return this.value
+  }
+
+  override test(): undefined {
+    return undefined
+  }
+
+  override split(): undefined {
+    return undefined
   }
 }

@@ -1,9 +1,9 @@
 // The memory in which a thread scans lines into cells. It holds one batch at a time.
 //
-//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts | entries' program |
+//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts | entries' program | constants |
 
 import type { Block } from './block.js'
-import { CELL_BYTES, MAX_CELL_LENGTH } from './constants.js'
+import { CELL_BYTES, MAX_CELL_LENGTH, TEXT_CELL } from './constants.js'
 import { Kernel, Layout } from './instance.js'
 import { type LineSyntax, programOf, SYNTAX_CODES } from './line-syntax.js'
 import type { Lines } from './scan.js'
@@ -19,6 +19,8 @@ const MAX_ENTRY_ITEMS = 1 << 10
 /** Every byte could be a separator. */
 const MAX_PARTS = LINES_BYTES + MAX_ROWS
 const PARTS_BYTES = 2 * MAX_PARTS * CELL_BYTES
+/** Less than the longest cell, so that any text that fits has a length that a cell can hold. */
+const CONSTANTS_BYTES = 16 << 10
 
 const layout = new Layout()
 const PROGRAM_AT = layout.region(PROGRAM_BYTES)
@@ -33,6 +35,7 @@ const ROWS_AT = layout.region(MAX_CELLS * CELL_BYTES)
 const OFFSETS_AT = layout.region(4 * (MAX_PARTS + 1))
 const PARTS_AT = layout.region(PARTS_BYTES)
 const ENTRY_PROGRAM_AT = layout.region(12 + 16 * MAX_ENTRY_ITEMS)
+const CONSTANTS_AT = layout.region(CONSTANTS_BYTES)
 
 /** A column of a group's key, or the operand of an aggregate. `isPart` says that it is the result of a split. */
 export interface EntryItem {
@@ -99,6 +102,7 @@ export class FieldScanner {
   generation = 0
   private program?: ScanProgram
   private partsEnd = PARTS_AT
+  private constantsEnd = CONSTANTS_AT
 
   /** Scans a slice of lines. Returns the cells of each column, and the lines that were declined. */
   scan(program: ScanProgram, { bytes, bounds, count }: Lines & { bytes: Buffer }) {
@@ -109,6 +113,7 @@ export class FieldScanner {
     this.program = program
     this.generation++
     this.partsEnd = PARTS_AT
+    this.constantsEnd = CONSTANTS_AT
 
     // A line that does not fit is too long for a cell, and is declined unread.
     const start = bounds[0]
@@ -136,6 +141,20 @@ export class FieldScanner {
     for (let at = ROWS_AT; at < ROWS_AT + stride; at += CELL_BYTES)
       ranges.push({ firstAt: at, count, stride })
     return { ranges, declined: words.slice(DECLINED_AT / 4, DECLINED_AT / 4 + declined) }
+  }
+
+  /** One cell that stands for `count` rows until the next scan, with its form read. Undefined if there is no room. */
+  constant(text: string, count: number): CellRange | undefined {
+    const firstAt = this.constantsEnd
+    const start = firstAt + CELL_BYTES
+    const length = Buffer.byteLength(text)
+    const end = start + CELL_BYTES * Math.ceil((length + 1) / CELL_BYTES)
+    if (end > CONSTANTS_AT + CONSTANTS_BYTES) return undefined
+    this.constantsEnd = end
+    this.kernel.bytes.write(`${text}\n`, start)
+    this.words.set([start, length | (TEXT_CELL << 16)], firstAt / 4)
+    this.readForms({ firstAt, count: 1, stride: 0 }, '.', false)
+    return { firstAt, count, stride: 0 }
   }
 
   readForms(

@@ -4,16 +4,36 @@ import { printable } from '../base/text.js'
 import { zoneNamed } from '../formats/time/calendar.js'
 import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
 import { formatOf, queryFormat } from './formats.js'
+import type { Plan } from './plan/plan.js'
 import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
+import { Selection } from './skipping.js'
 
-async function recognisedFormat(options: QueryOptions, preview: Preview, notify: (note: string) => void) {
-  const name = await (await import('./recognise.js')).recognise(preview)
-  if (!name && preview.error) throw preview.error
-  // Empty input fits any format, so take one that allows any field.
-  if (!name) return queryFormat('ndjson', { flags: {} })
-  notify(`Format: ${name}, judged from the first records.`)
-  return queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
+/** Empty input fits any format, so this one allows any field. */
+const anyFormat = () => queryFormat('ndjson', { flags: {} })
+
+async function recognisedName({ kept, skipped }: Selection): Promise<string | undefined> {
+  const { recognise } = await import('./recognise.js')
+  const name = await recognise(kept)
+  if (!name && kept.error) throw kept.error
+  if (name || skipped.files.length === 0) return name
+  // Nothing is left to show whether records have fields of their own by the folders' names.
+  return recognise(skipped.only(() => true, 1)).catch(() => undefined)
+}
+
+/** The format of the files that will be read, and the fields of their paths that their records hide. */
+async function survey(options: QueryOptions, preview: Preview) {
+  const given = formatOf(options)
+  for (const hidden: string[] = []; ; ) {
+    const selection = Selection.of(preview, options, given ?? anyFormat(), hidden)
+    const name = given ? undefined : await recognisedName(selection)
+    const format = name
+      ? queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
+      : (given ?? anyFormat())
+    const more = await selection.hiddenIn(format)
+    if (more.length === 0) return { format, name, hidden, selection }
+    hidden.push(...more)
+  }
 }
 
 /** `notify` is given notes for stderr. `runJob` is called only if the first records lack a field. */
@@ -24,13 +44,26 @@ export async function compileQuery(
   runJob: SearchHooks['runJob'],
 ) {
   zoneNamed(options.tz) // throws if there is no such zone
-  const format = formatOf(options) ?? (await recognisedFormat(options, preview, notify))
-  const found = format.reader && !format.types ? await fieldsFound(preview, format.reader) : []
-  const plan = planOf(options, format, found)
+  const { format, name, hidden, selection: surveyed } = await survey(options, preview)
+  if (name) notify(`Format: ${name}, judged from the first records.`)
+  const sample = surveyed.kept.files.length > 0 ? surveyed.kept : surveyed.skipped.only(() => true, 1)
+  const found = format.reader && !format.types ? await fieldsFound(sample, format.reader) : []
+  let whole: Plan
+  try {
+    whole = planOf(options, format, found, preview.folders)
+  } catch (error) {
+    // A format that only a skipped file suggests must not refuse the query.
+    if (!name || sample === surveyed.kept) throw error
+    whole = planOf(options, anyFormat(), [], preview.folders)
+  }
+  const selection = new Selection(preview, surveyed.conditions.length > 0 ? whole : undefined, hidden)
+  const plan: Plan = { ...whole, fileConditions: selection.conditions }
+  for (const field of hidden) notify(`The records have their own ${printable(field)}, so it skips no files.`)
+  if (selection.conditions.length > 0) notify(selection.note)
   const onSearch = (name: string) =>
     notify(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     )
-  await assertFieldsExist(preview, plan, found, { onSearch, runJob })
+  await assertFieldsExist(selection.kept, plan, found, { onSearch, runJob }, selection.skipped)
   return plan
 }

@@ -51,20 +51,23 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
   return [...names]
 }
 
-/** Throws if the input has records, and none has some field of the plan. `found` are those known already. */
+/** Throws if the input has records, and none has some field of the plan. `found` are those known already.
+ * The first records of a few `skipped` files are the last resort. */
 export async function assertFieldsExist(
   preview: Preview,
   plan: Plan,
   found: readonly string[],
   hooks: SearchHooks,
+  skipped?: Preview,
 ): Promise<void> {
   const { reader, shape } = plan.format
   const times = Array.isArray(plan.period?.time) ? plan.period.time : undefined
   const isAmong = (wanted: Wanted, names: readonly string[]) =>
     wanted.some((name) => (shape === 'table' ? columnNamed(name, names) >= 0 : names.includes(name)))
-  let missing: Wanted[] = [...plan.fields.map((name) => [name]), ...(times ? [times] : [])].filter(
-    (wanted) => !isAmong(wanted, found),
-  )
+  let missing: Wanted[] = [
+    ...plan.fields.filter((name) => !plan.pathFields.includes(name)).map((name) => [name]),
+    ...(times ? [times] : []),
+  ].filter((wanted) => !isAmong(wanted, found))
   if (!reader || missing.length === 0) return
 
   const names = new Set(found)
@@ -89,13 +92,17 @@ export async function assertFieldsExist(
   } finally {
     clearTimeout(notice)
   }
+  if (missing.length > 0 && batches > 0 && skipped) {
+    const elsewhere = await fieldsFound(skipped, reader)
+    missing = missing.filter((wanted) => !isAmong(wanted, elsewhere))
+  }
   if (missing.length === 0) return
   // The field may be in the part that could not be read.
   if (preview.error) throw preview.error
   if (batches === 0) return
   throw missing[0] === times && shape !== 'line'
     ? noTimeField([...names])
-    : noSuchField(missing[0][0], [...names])
+    : noSuchField(missing[0][0], [...new Set([...names, ...preview.folders.all])])
 }
 
 async function* batchesOf(preview: Preview, reader: InputFormat, isFirstOnly: boolean) {

@@ -12,9 +12,12 @@ import { Scratch } from '../scratch/scratch.js'
 import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
 import { openStream, putBackStream } from '../workers/stream-inputs.js'
+import { type FolderNames, folderNamesOf } from './path-names.js'
 
 const SAMPLED_FILES = 12
 const REPLAY_MEMORY_BYTES = 4 << 20
+
+const hasContent = (file: InputFile) => file.isStream || file.size > 0
 
 /** A pipe that can be read again from its start, because every byte read from it is kept. */
 class ReplayablePipe {
@@ -56,21 +59,31 @@ function leftOpen(iterator: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
 
 /** The files that a job with these settings will read. */
 export class Preview {
-  private readonly pipes = new Map<InputFile, ReplayablePipe>()
+  /** Those that are not empty. */
+  readonly files: readonly InputFile[]
   /** The first error that ended the reading of a file. */
   error?: InputError
 
   private constructor(
-    readonly files: readonly InputFile[],
+    readonly listed: readonly InputFile[],
+    readonly folders: FolderNames,
     private readonly settings: Settings,
     private readonly scratchKey?: Uint8Array,
-  ) {}
+    private readonly pipes = new Map<InputFile, ReplayablePipe>(),
+  ) {
+    this.files = listed.filter(hasContent)
+  }
 
   static async of(settings: Settings): Promise<Preview> {
     const files = Object.values(await listJobInputs(settings, undefined)).flat()
     const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
-    const nonEmpty = files.filter((file) => file.isStream || file.size > 0)
-    return new Preview(nonEmpty, settings, key)
+    return new Preview(files, folderNamesOf(files, Object.values(settings.input).flat()), settings, key)
+  }
+
+  /** Some of the same files, with no error so far. With `most`, the first that are not empty. */
+  only(keeps: (file: InputFile) => boolean, most?: number): Preview {
+    const kept = most === undefined ? this.listed.filter(keeps) : this.files.filter(keeps).slice(0, most)
+    return new Preview(kept, this.folders, this.settings, this.scratchKey, this.pipes)
   }
 
   /** A few of the files, spread over the list. */

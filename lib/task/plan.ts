@@ -66,9 +66,9 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
   const hasOwnPlanner = steps[0].inputs.some(({ format }) => format.plan)
   const keepsState = request.keepsState && !hasOwnPlanner
   const maps: PlannedMap[] = []
-  for (const [input, { name = '', format }] of steps[0].inputs.entries()) {
+  for (const [input, { name = '', format, skipsFile }] of steps[0].inputs.entries()) {
     const tasks = await planTasks(
-      request.files[name],
+      request.files[name].filter((file) => !skipsFile?.(file)),
       keepsState ? { ...format, splittable: false } : format,
       keepsState ? { ...options, splitBytes: undefined } : options,
     )

@@ -9,6 +9,7 @@ import { describe } from '../base/text.js'
 import { lines } from '../formats/lines.js'
 import { records } from '../formats/records.js'
 import type { InputFormat } from '../input/format.js'
+import type { InputFile } from '../input/split.js'
 import type { OutputFormat } from '../output/format.js'
 import { toTsv } from '../output/formats/text.js'
 import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
@@ -22,6 +23,8 @@ export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {
   readonly format: InputFormat
   /** In place of `map` or `mapper`. */
   readonly bulkMap?: BulkMap
+  /** Whether a file can add nothing to the output, and so is left out of the plan. */
+  readonly skipsFile?: (file: InputFile) => boolean
 }
 
 /** One round of map, shuffle and reduce. */

@@ -77,7 +77,7 @@ test("a multiline record's time is on its first line, for the field search as fo
 
 test('a job reads only the fields that are named, and holds no relative time', async () => {
   const now = Date.UTC(2015, 4, 17, 12, 5, 3)
-  const plan = planOf({ by: ['path'], since: '2h' }, formatOf({ format: 'combined' }), [], now)
+  const plan = planOf({ by: ['path'], since: '2h' }, formatOf({ format: 'combined' }), [], undefined, now)
   expect([plan.fields, plan.period.time]).toEqual([['path'], ['time']])
   const box = sandbox({ in: `${REQUEST}\n${REQUEST.replace('10:05:03', '10:05:02')}\n` })
   expect((await runPlan(box, plan)).text).toBe('/a\t1\n')

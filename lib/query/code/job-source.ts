@@ -5,6 +5,7 @@
 //
 // No step holds more than one group, so the shuffle's memory limit is the query's.
 
+import type { InputFile } from '../../input/split.js'
 import type { Expression } from '../plan/expression.js'
 import { logical } from '../plan/operators.js'
 import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
@@ -26,9 +27,26 @@ export function jobSource(plan: Plan): string {
 }
 
 /** A job that counts, as `SEEN:0` and so on, whether any record has one of each list of names. */
-export function searchSource({ format }: Plan, lists: readonly (readonly string[])[]): string {
+export function searchSource(plan: Plan, lists: readonly (readonly string[])[]): string {
   const module = new Module()
-  return module.source(`export default ${module.kit('search')}(${format.code(module)}, ${literal(lists)})`)
+  const tests = plan.fileConditions?.length ? [fileTests(plan, module)] : []
+  const args = [plan.format.code(module), literal(lists), ...tests]
+  return module.source(`export default ${module.kit('search')}(${args.join(', ')})`, plan.tz, plan.dateOrder)
+}
+
+/** Whether a plan's job skips a file. It runs the job's own code, so the two agree. */
+export function fileFilterOf(plan: Plan): (file: InputFile) => boolean {
+  const module = new Module()
+  const code = `${module.kit('skipping')}(${fileTests(plan, module)})`
+  return module.evaluate(code, plan.tz, plan.dateOrder) as (file: InputFile) => boolean
+}
+
+function fileTests({ fileConditions = [] }: Plan, module: Module): string {
+  const code = new ExpressionCode(module, true)
+  const tests = fileConditions.map(
+    ({ of, condition }) => `{ of: ${literal(of)}, where: (fields, record) => ${code.arrowBody(condition)} }`,
+  )
+  return tuple(tests)
 }
 
 class JobCode {
@@ -51,11 +69,14 @@ class JobCode {
   }
 
   private scan(): string[] {
-    const { format, fields, period, unnests, filters } = this.plan
+    const { format, fields, pathFields, addedFields, fileConditions, period, unnests, filters } = this.plan
     const where = filters.length > 0 && filters.reduce((all, next) => logical('&&', all, next, ''))
     return [
       `input: ${format.code(this.module)},`,
       ...(fields.length > 0 ? [`fields: ${literal(fields)},`] : []),
+      ...(pathFields.length > 0 ? [`fromPath: ${literal(pathFields)},`] : []),
+      ...(addedFields.length > 0 ? [`addedToRecord: ${literal(addedFields)},`] : []),
+      ...(fileConditions?.length ? [`files: ${fileTests(this.plan, this.module)},`] : []),
       ...(period ? [`period: ${this.period(period)},`] : []),
       ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
       ...(where ? [`where: (fields, record) => ${this.ofRecord.arrowBody(where)},`] : []),

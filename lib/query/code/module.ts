@@ -1,7 +1,9 @@
 // The names that a job's code uses, noted as it is generated, and the lines that bring them in.
 
-import type { KitName } from '../runtime/kit.js'
+import { type KitName, queryKit } from '../runtime/kit.js'
 import { callCode } from './literals.js'
+
+const list = (names: Set<string>) => [...names].sort().join(', ')
 
 export class Module {
   private readonly imports = new Set(['queryKit'])
@@ -28,9 +30,17 @@ export class Module {
 
   /** `kitArgs` are those of `queryKit`. */
   source(body: string, ...kitArgs: unknown[]): string {
-    const list = (names: Set<string>) => [...names].sort().join(', ')
+    return `import { ${list(this.imports)} } from 'riffle-mr'\n\n${this.declarations(kitArgs)}\n\n${body}\n`
+  }
+
+  /** The value, in this process, of code that imports nothing but the kit. */
+  evaluate(code: string, ...kitArgs: unknown[]): unknown {
+    return new Function('queryKit', `'use strict'\n${this.declarations(kitArgs)}\nreturn ${code}`)(queryKit)
+  }
+
+  private declarations(kitArgs: unknown[]): string {
     const given = kitArgs.slice(0, kitArgs.findLastIndex((argument) => argument !== undefined) + 1)
     const kit = `const { ${list(this.kitNames)} } = ${callCode('queryKit', ...given)}`
-    return `import { ${list(this.imports)} } from 'riffle-mr'\n\n${[kit, ...this.constants].join('\n')}\n\n${body}\n`
+    return [kit, ...this.constants].join('\n')
   }
 }

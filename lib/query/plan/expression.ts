@@ -57,6 +57,8 @@ export type Expression = ExpressionNode & {
   readonly name: string
   /** Whether it is a result of arithmetic, and so a float, not a decimal that somebody wrote. */
   readonly isComputed?: boolean
+  /** Whether it may come from a file's path, which is text in any format. */
+  readonly isText?: boolean
 }
 
 const TYPES_OF_VALUES: Record<string, ValueType> = {

@@ -4,6 +4,8 @@ import { UsageError } from '../../base/errors.js'
 import { printable, sampleOf } from '../../base/text.js'
 import type { FieldType } from '../../formats/descriptor.js'
 import type { QueryFormat } from '../formats.js'
+import { type FolderNames, NO_FOLDERS } from '../path-names.js'
+import { FILE_FIELD } from '../runtime/path-values.js'
 import { call, constant, type Expression, type FieldPlace, read, type ValueType } from './expression.js'
 
 const NAMES_SHOWN = 60
@@ -31,12 +33,18 @@ export function refuseConstant(flag: string, { node, type, name }: Expression): 
 /** Records which fields a query reads, so that nothing else need be built. */
 export class Fields {
   readonly names = new Set<string>()
+  /** Those that a file's path gives. One is among `names` too if a record could have its own. */
+  readonly fromPath = new Set<string>()
+  isWholeRead = false
   /** The name of each `--unnest` so far. */
   readonly unnested: string[] = []
   /** Whether the format's fields are all text. */
   readonly areText: boolean
 
-  constructor(readonly format: QueryFormat) {
+  constructor(
+    readonly format: QueryFormat,
+    readonly folders: FolderNames = NO_FOLDERS,
+  ) {
     this.areText = format.shape === 'text' || format.shape === 'table'
   }
 
@@ -47,16 +55,26 @@ export class Fields {
     if (unnest >= 0) return within(fieldAt({ unnest }, 'any', first), rest)
     if (first === 'line' && rest.length === 0) return fieldAt('line', 'text', first)
     if (first !== 'r') return this.named(path)
+    this.isWholeRead ||= rest.length === 0
     return rest.length > 0 ? this.named(rest) : fieldAt('whole', 'any', first)
   }
 
   private named(path: readonly string[]): Expression {
     const { types } = this.format
-    const name = types ? path[0] : path.join('.')
-    if (types && !types.has(name)) throw noSuchField(name, [...types.keys(), 'line'])
+    const joined = path.join('.')
+    const isInPath = joined === FILE_FIELD || this.folders.all.includes(joined)
+    if (isInPath && !types?.has(path[0])) return this.pathField(joined)
+    const name = types ? path[0] : joined
+    if (types && !types.has(name)) throw noSuchField(name, [...types.keys(), ...this.folders.all, 'line'])
     this.names.add(name)
     const field = fieldAt({ name }, TYPES[types?.get(name) ?? 'any'], name)
     return within(field.type === 'time' ? read('time', field) : field, types ? path.slice(1) : [])
+  }
+
+  private pathField(name: string): Expression {
+    this.fromPath.add(name)
+    if (!this.format.types) this.names.add(name)
+    return { ...fieldAt({ name }, 'any', name), isText: true }
   }
 }
 

@@ -30,15 +30,21 @@ export function logical(operator: string, left: Expression, right: Expression, n
 }
 
 /** What is known of a value that is one of two. */
-export function eitherOf(a: Expression, b: Expression): Pick<Expression, 'type' | 'isComputed'> {
+export function eitherOf(a: Expression, b: Expression): Pick<Expression, 'type' | 'isComputed' | 'isText'> {
   const types = new Set([a.type, b.type].filter((type) => type !== 'nothing'))
   const [type = 'nothing'] = types
-  return { type: types.size > 1 ? 'any' : type, isComputed: a.isComputed || b.isComputed }
+  return {
+    type: types.size > 1 ? 'any' : type,
+    isComputed: a.isComputed || b.isComputed,
+    isText: a.isText || b.isText,
+  }
 }
 
 /** In a format of text, `false` and `0` are false. */
 export function condition(operand: Expression, areText: boolean): Expression {
-  return areText && operand.type === 'any' ? call('truth', [operand], 'any', operand.name) : operand
+  return (areText || operand.isText) && operand.type === 'any'
+    ? call('truth', [operand], 'any', operand.name)
+    : operand
 }
 
 /** As it would be printed, so that an absent value is empty and a time is in the query's zone. */
@@ -95,7 +101,7 @@ export function comparison(
     if (!isEquality) return constant(false, name)
     const other = left.type === 'nothing' ? right : left
     // Only JSON can tell null from missing and from empty, and only `===` asks it to.
-    if (context.areText || operator.length === 2 || other.type === 'text')
+    if (context.areText || other.isText || operator.length === 2 || other.type === 'text')
       return signed(call('absent', [other], 'boolean', name))
     return script([left, ` ${operator} `, right], 'boolean', name, false)
   }

@@ -3,6 +3,7 @@
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
+import { columnNamed } from '../../formats/csv/header.js'
 import type { RowFormat } from '../runtime/to-rows.js'
 import { Aggregates } from './aggregates.js'
 import { bind, type Scope } from './bind.js'
@@ -121,7 +122,7 @@ export function listingOf(
   names: readonly string[],
   limit?: number,
 ): Output {
-  const { format, unnested } = scope.fields
+  const { format, unnested, folders } = scope.fields
   const itemAt = (...path: string[]): Item => {
     const value = scope.fields.at(path)
     return { name: value.name, text: value.name, value }
@@ -136,7 +137,8 @@ export function listingOf(
       columns = [itemAt('r')]
       to = 'json'
     } else if ((format.types || format.shape === 'table') && names.length > 0) {
-      columns = names.map((name) => itemAt('r', name))
+      const isOwn = (name: string) => (format.types ? names.includes(name) : columnNamed(name, names) >= 0)
+      columns = [...names, ...folders.added.filter((name) => !isOwn(name))].map((name) => itemAt('r', name))
     } else {
       throw new UsageError(
         `--to ${options.to} needs --select, because ${format.name} records have no fixed columns.`,

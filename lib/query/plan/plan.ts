@@ -6,6 +6,7 @@ import type { QueryFormat } from '../formats.js'
 import type { RowFormat } from '../runtime/to-rows.js'
 import type { Aggregate } from './aggregates.js'
 import type { Expression } from './expression.js'
+import type { FileCondition } from './file-tests.js'
 import type { TimeOptions } from './times.js'
 
 export interface Period {
@@ -48,6 +49,12 @@ export interface Plan extends TimeOptions {
   readonly format: QueryFormat
   /** The names of the fields that are read, but for a period's own. */
   readonly fields: readonly string[]
+  /** Those that a file's path gives, where a record has none of its own. */
+  readonly pathFields: readonly string[]
+  /** The folders' fields that the whole record gains, if it is read. */
+  readonly addedFields: readonly string[]
+  /** The parts of `filters` by which files are skipped unread. */
+  readonly fileConditions?: readonly FileCondition[]
   readonly period?: Period
   readonly unnests: readonly Unnest[]
   readonly filters: readonly Expression[]

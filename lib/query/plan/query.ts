@@ -4,6 +4,7 @@ import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
 import { dateOrderOf, type FormatOptions, type QueryFormat } from '../formats.js'
+import type { FolderNames } from '../path-names.js'
 import { bind, type Scope } from './bind.js'
 import { read } from './expression.js'
 import { Fields } from './fields.js'
@@ -20,6 +21,7 @@ const OTHER_SPELLINGS = ['Time', 'Timestamp', 'createdAt']
 export interface QueryOptions extends FormatOptions {
   unnest?: string[]
   where?: string[]
+  allFiles?: boolean
   select?: string[]
   by?: string[]
   agg?: string[]
@@ -37,6 +39,7 @@ export function planOf(
   options: QueryOptions,
   format: QueryFormat,
   found: readonly string[],
+  folders?: FolderNames,
   nowMs = Date.now(),
 ): Plan {
   const isGrouped = options.by || options.agg
@@ -51,7 +54,7 @@ export function planOf(
   let isBounded = [options.regex, options.flags?.['--record-start'], options.unnest].every(
     (given) => given === undefined,
   )
-  const fields = new Fields(format)
+  const fields = new Fields(format, folders)
   const times = { tz: options.tz, dateOrder: dateOrderOf(options) }
   const scope: Scope = {
     ...times,
@@ -70,7 +73,18 @@ export function planOf(
   const repeated = columnNames.find((name, at) => columnNames.indexOf(name) < at)
   if (repeated !== undefined)
     throw new UsageError(`Two columns are called ${printable(repeated)}. Rename one, as in "x as y".`)
-  return { ...times, format, fields: [...fields.names], period, unnests, filters, ...output, isBounded }
+  return {
+    ...times,
+    format,
+    fields: [...fields.names],
+    pathFields: [...fields.fromPath],
+    addedFields: fields.isWholeRead ? fields.folders.added : [],
+    period,
+    unnests,
+    filters,
+    ...output,
+    isBounded,
+  }
 }
 
 export function noTimeField(names: readonly string[]): UsageError {

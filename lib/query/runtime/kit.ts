@@ -6,6 +6,7 @@ import { Best } from './best.js'
 import { asTime, Clock, dateAt, multipleBelow } from './clock.js'
 import { columns } from './columns.js'
 import { earlierKit } from './earlier-jobs.js'
+import { skipping } from './file-filter.js'
 import { grouping } from './groups/group-step.js'
 import { matching, Quota } from './inputs.js'
 import { listing } from './scan-step.js'
@@ -84,6 +85,7 @@ export function queryKit(timeZone?: string, dateOrder?: CsvOptions['dateOrder'])
     grouping: grouping.bind(null, spelling),
     listing: listing.bind(null, spelling),
     search: search.bind(null, spelling),
+    skipping: skipping.bind(null, spelling),
     textTest: textTest.bind(null, spelling),
     toRows: toRows.bind(null, clock),
   }

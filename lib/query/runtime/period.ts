@@ -30,7 +30,7 @@ function firstTime(candidates: readonly Field[]): number | undefined {
 
 /** Returns a function that calls `next` if the record is in the period. */
 export function during({ from, to, fields = [], time }: Period, record: ScannedRecord, next: () => void) {
-  const candidates = fields.map((name) => record.fields[name])
+  const candidates = fields.map((name) => record.ownFields[name])
   return () => {
     const ms = time ? time(record.fields, record) : firstTime(candidates)
     if (ms === undefined) record.task.count('RECORDS_WITH_NO_TIME')

@@ -6,17 +6,20 @@ import type { BulkMap } from '../../task/bulk.js'
 import type { AnyDefinition, Emit } from '../../task/definition.js'
 import type { Emitter } from '../../task/emitter.js'
 import { BuiltStep, type Step, stepOf } from '../../task/step.js'
+import { skipping } from './file-filter.js'
 import { Quota } from './inputs.js'
 import type { Period } from './period.js'
 import { type RecordSink, ScanMapper } from './scan-mapper.js'
-import { type Fields, ScannedRecord } from './scanned-record.js'
+import { type Fields, type PathUse, ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
 import { Unnest, type UnnestDefinition } from './unnest.js'
 
 /** The formats whose records are strings. */
 const TEXT_FORMATS = ['lines', 'multiline']
 
-export interface ScanDefinition extends Pick<AnyDefinition, 'reduce' | 'reducers' | 'output' | 'setup'> {
+export interface ScanDefinition
+  extends PathUse,
+    Pick<AnyDefinition, 'reduce' | 'reducers' | 'output' | 'setup'> {
   readonly input: InputFormat
   /** The names of the fields that are read. */
   readonly fields?: readonly string[]
@@ -28,14 +31,18 @@ export interface ScanDefinition extends Pick<AnyDefinition, 'reduce' | 'reducers
 /** The step, with its sink for each attempt. */
 export function scanStep(
   spelling: Spelling,
-  { input, fields = [], period, unnest = [], where, ...rest }: ScanDefinition,
+  { input, fields = [], fromPath, addedToRecord, files, period, unnest = [], where, ...rest }: ScanDefinition,
   sinkFor: (emitter: Emitter, record: ScannedRecord) => RecordSink,
   wrap = (format: InputFormat) => format,
 ): Step {
   const names = [...new Set([...fields, ...(period?.fields ?? [])])]
   const format = wrap({ ...input, read: offerOf(input)?.columns(names) ?? input.read })
   const bulkMap: BulkMap = (attempt, emitter, _sink, skipRecord) => {
-    const record = new ScannedRecord(names, TEXT_FORMATS.includes(input.name), spelling, attempt.task)
+    const record = new ScannedRecord(names, TEXT_FORMATS.includes(input.name), spelling, attempt.task, {
+      fromPath,
+      addedToRecord,
+      files,
+    })
     const unnests = unnest.map((definition) => new Unnest(definition, record))
     record.unnested.push(...unnests.map(({ element }) => element))
     return new ScanMapper(
@@ -44,7 +51,10 @@ export function scanStep(
       skipRecord,
     )
   }
-  return { ...stepOf({ ...rest, map() {} }), inputs: [{ format, bulkMap }] }
+  return {
+    ...stepOf({ ...rest, map() {} }),
+    inputs: [{ format, bulkMap, skipsFile: files && skipping(spelling, files) }],
+  }
 }
 
 export interface ListDefinition extends ScanDefinition {

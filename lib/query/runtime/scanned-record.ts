@@ -4,22 +4,41 @@
 import { ABSENT_MARKS } from '../../base/metrics.js'
 import { ColumnBatch, rowsUpTo } from '../../formats/columns/column-batch.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
+import type { TableHeader } from '../../formats/csv/table-header.js'
+import { countOf } from '../../input/bulk-batch.js'
 import { Column } from '../../kernel/column.js'
 import type { Task } from '../../task/definition.js'
 import { FIRST_TIMESTAMP } from './clock.js'
 import { Field, type FieldHost, type RowCursor } from './field.js'
+import type { FileTest } from './file-filter.js'
+import { hasColumn, PathField } from './path-field.js'
+import { type PathValues, pathValuesOf } from './path-values.js'
 import type { Spelling } from './spelling.js'
 import { CONTEXT, member, own, type ValueContext } from './values.js'
 
 export type Fields = Readonly<Record<string, Field>>
 
+/** What a query takes from the paths of its files. */
+export interface PathUse {
+  /** The fields that a path gives: `_file`, and those of folders named `name=value`. */
+  readonly fromPath?: readonly string[]
+  /** The folders' fields that the whole record gains. */
+  readonly addedToRecord?: readonly string[]
+  /** A file that fails one of these is not read. */
+  readonly files?: readonly FileTest[]
+}
+
 export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   readonly [CONTEXT]: ValueContext = this
   row = 0
   readonly fields: Fields
+  /** Without those of its path. */
+  readonly ownFields: Fields
   /** Its text. */
   readonly line = this.field('line', () => this.textOfRow())
-  readonly whole = this.field('r', () => this.scanned?.wholeRecord(this.row) ?? this.parsed[this.row])
+  readonly whole = this.field('r', () =>
+    this.withAdded(this.scanned?.wholeRecord(this.row) ?? this.parsed[this.row]),
+  )
   /** The current element of each `--unnest`. */
   readonly unnested: Field[] = []
   private batch?: QueryBatch
@@ -27,6 +46,10 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   private parsed: readonly unknown[] = []
   /** Each field's name as the batch's table spells it. */
   private spellings?: (string | undefined)[]
+  private readonly pathFields: readonly PathField[]
+  private readonly addedNames: readonly string[]
+  private added: (readonly [name: string, value: unknown])[] = []
+  private path?: { readonly file: string; readonly values: PathValues }
 
   /** `isText` says that a record is its text, whose one field is its time. */
   constructor(
@@ -34,10 +57,20 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
     private readonly isText: boolean,
     readonly spelling: Spelling,
     readonly task: Task,
+    { fromPath = [], addedToRecord = [], files = [] }: PathUse = {},
   ) {
-    this.fields = Object.fromEntries(
+    this.ownFields = Object.fromEntries(
       names.map((name, at) => [name, this.field(name, () => this.parsedField(at))]),
     )
+    this.pathFields = fromPath.map((name) => {
+      const skipsFiles = files.some(({ of }) => of.includes(name))
+      return new PathField(name, this, names.includes(name) ? this.ownFields[name] : undefined, skipsFiles)
+    })
+    this.addedNames = addedToRecord
+    this.fields = {
+      ...this.ownFields,
+      ...Object.fromEntries(this.pathFields.map(({ name, field }) => [name, field])),
+    }
   }
 
   /** Moves to a batch, and returns the row of each of its records. */
@@ -53,9 +86,12 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
     this.line.moveTo(columns?.[0] ?? Column.EMPTY)
     for (const [at, name] of this.names.entries()) {
       const column = scanned?.scan.columnOf[at]
-      this.fields[name].moveTo(columns && column ? columns[column] : Column.EMPTY, header?.notation(name))
+      this.ownFields[name].moveTo(columns && column ? columns[column] : Column.EMPTY, header?.notation(name))
     }
-    return scanned?.rows ?? rowsUpTo(batch.records.length)
+    const rows = scanned?.rows ?? rowsUpTo(batch.records.length)
+    if (this.pathFields.length + this.addedNames.length > 0)
+      this.enterPath(rows.subarray(0, countOf(batch)), columns?.[0], header)
+    return rows
   }
 
   notation(): undefined {
@@ -68,6 +104,26 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
 
   private field(name: string, unscanned: () => unknown): Field {
     return new Field(name, this, this, unscanned)
+  }
+
+  /** Asking the task for its file tells `--state` that the output depends on the name. */
+  private enterPath(rows: Int32Array, scanned?: Column, header?: TableHeader): void {
+    const { file = '' } = this.task
+    if (this.path?.file !== file) this.path = { file, values: pathValuesOf(file) }
+    const { values } = this.path
+    for (const field of this.pathFields) field.enter(values, rows, scanned, header)
+    this.added = this.addedNames
+      .filter((name) => values.get(name) !== undefined && !(header && hasColumn(header, name)))
+      .map((name) => [name, values.get(name)])
+  }
+
+  private withAdded(record: unknown): unknown {
+    if (this.added.length === 0 || typeof record !== 'object' || !record || Array.isArray(record))
+      return record
+    return {
+      ...record,
+      ...Object.fromEntries(this.added.filter(([name]) => member(record, name) === undefined)),
+    }
   }
 
   private textOfRow(): string | undefined {

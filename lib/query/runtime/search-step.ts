@@ -2,6 +2,7 @@
 
 import type { InputFormat } from '../../input/format.js'
 import { BuiltStep } from '../../task/step.js'
+import type { FileTest } from './file-filter.js'
 import { Quota } from './inputs.js'
 import type { RecordSink } from './scan-mapper.js'
 import { scanStep } from './scan-step.js'
@@ -15,6 +16,7 @@ export function search(
   spelling: Spelling,
   input: InputFormat,
   lists: readonly (readonly string[])[],
+  files?: readonly FileTest[],
 ): BuiltStep {
   const quota = new Quota(lists.length)
   function sinkFor(_: unknown, { fields, task }: ScannedRecord): RecordSink {
@@ -30,6 +32,6 @@ export function search(
       },
     }
   }
-  const definition = { input, fields: lists.flat(), reducers: 0, setup: () => quota.reset() }
+  const definition = { input, files, fields: lists.flat(), reducers: 0, setup: () => quota.reset() }
   return new BuiltStep(scanStep(spelling, definition, sinkFor, (format) => quota.stopping(format)))
 }
