@@ -43,12 +43,19 @@ const TRUE_WORD: u32 = 0x65757274
 const NULL_WORD: u32 = 0x6c6c756e
 const FALS_WORD: u32 = 0x736c6166
 
+let sawWantedArray = false
+
 export function scanJson(from: usize, to: usize, keys: usize, row: usize): bool {
   const start = afterSpace(from)
   if (load<u8>(start) !== OPEN_BRACE) return false
   expectFirstName()
   const end = objectEnd(start, keys, row, 1)
   return end !== DECLINED && afterSpace(end) === to
+}
+
+export function scanJsonWithoutArrays(from: usize, to: usize, keys: usize, row: usize): bool {
+  sawWantedArray = false
+  return scanJson(from, to, keys, row) && !sawWantedArray
 }
 
 function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
@@ -112,6 +119,7 @@ function wantedValueEnd(at: usize, key: usize, row: usize, depth: u32): usize {
     return close !== DECLINED && unescapeJson(cell, at + 1, close) ? close + 1 : DECLINED
   }
   const end = first === OPEN_BRACE ? objectEnd(at, keysInside(key), row, depth + 1) : otherValueEnd(at, depth)
+  if (first === OPEN_BRACKET) sawWantedArray = true
   setCell(cell, kindOfValue(first), at, end)
   return end
 }

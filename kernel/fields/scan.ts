@@ -4,6 +4,7 @@
 import {
   CELL_BYTES,
   JSON_SYNTAX,
+  JSON_WITHOUT_ARRAYS_SYNTAX,
   LOGFMT_SYNTAX,
   MAX_CELL_LENGTH,
   TABLE_SYNTAX,
@@ -11,7 +12,7 @@ import {
   TEXT_CELL,
 } from '../../lib/kernel/constants'
 import { setCell } from './cell'
-import { scanJson } from './json'
+import { scanJson, scanJsonWithoutArrays } from './json'
 import { scanLogfmt } from './logfmt'
 import { forgetNames } from './names'
 import { scanOpeningTime } from './opening-time'
@@ -42,7 +43,7 @@ export function scanFields(
   useSpare(spare)
   const first = input + load<u32>(bounds)
   const last = input + load<u32>(bounds + 8 * count - 4)
-  if (syntax === JSON_SYNTAX) {
+  if (syntax === JSON_SYNTAX || syntax === JSON_WITHOUT_ARRAYS_SYNTAX) {
     // One line that is too long may not all be there.
     markSpecials(first, count > 1 ? last : min(last, first + MAX_CELL_LENGTH), marks)
     forgetNames()
@@ -66,6 +67,7 @@ type LineScanner = (from: usize, to: usize, program: usize, row: usize) => bool
 /** Called by reference, so that they are not all inlined into one function. V8 gives a huge one poor registers. */
 function scannerOf(syntax: i32): LineScanner {
   if (syntax === JSON_SYNTAX) return scanJson
+  if (syntax === JSON_WITHOUT_ARRAYS_SYNTAX) return scanJsonWithoutArrays
   if (syntax === TEMPLATE_SYNTAX) return scanTemplate
   if (syntax === TABLE_SYNTAX) return scanTableRow
   return syntax === LOGFMT_SYNTAX ? scanLogfmt : scanOpeningTime

@@ -74,6 +74,10 @@ export interface FormatDescriptor<Args extends unknown[] = unknown[]> {
   readonly strongest?: Evidence
   /** The formats that this is a special case of, and so beats in a tie. */
   readonly refines?: readonly string[]
+  /** Whether it can read a file that was recognised as the format `name`, so that the two may be in one query. */
+  alsoReads?(head: FileHead, name: string): boolean
+  /** Which of the first records' fields a query means by `time`, if none has that name. */
+  timeField?(names: readonly string[]): string | undefined
 }
 
 /** A descriptor, bound to its factory. */

@@ -4,12 +4,13 @@ import { scannedLines } from './columns/scanned-lines.js'
 import { dottedKeys, nestedKeys } from './columns/wanted-keys.js'
 import { describeFormat } from './descriptor.js'
 import { parseExactJson } from './exact-json.js'
-
-const INDENTED_JSON = /^[[{]$|^\[\s*\{\s*(?:"|$)/
+import { knownTimeField } from './json/known.js'
 
 function notJson(line: string, cause: unknown): Error {
   const isFragment = /[[{,]$/.test(line.trimEnd())
-  const advice = isFragment ? '. NDJSON has one whole value on each line; `jq -c` rewrites JSON that way' : ''
+  const advice = isFragment
+    ? '. NDJSON has one whole value on each line; the format json reads any other layout'
+    : ''
   return new Error(`it is not JSON (${messageOf(cause)})${advice}`, { cause })
 }
 
@@ -22,6 +23,17 @@ export function parseJsonLine(line: string): unknown {
     // Files that were joined with cat keep their byte order marks.
     if (/^\ufeff[^\ufeff]/.test(line)) return parseJsonLine(line.slice(1))
     throw notJson(line, cause)
+  }
+}
+
+/** Whether a line is one whole object or array. */
+export function isJsonLine(line: string): boolean {
+  if (!/^\s*[{[]/.test(line)) return false
+  try {
+    parseJsonLine(line)
+    return true
+  } catch {
+    return false
   }
 }
 
@@ -41,9 +53,8 @@ describeFormat(ndjson, {
   example: '{"user":{"id":1},"ms":12}\n{"user":{"id":2},"ms":7}\n',
   shape: 'object',
   args: () => [],
-  recognise(head) {
-    // Indented JSON is claimed so that the reader's error can say how to convert it.
-    if (INDENTED_JSON.test(head.lines[0].trim())) return 'most lines'
-    return head.tryLines((line) => /^\s*[{[]/.test(line) && parseJsonLine(line))
-  },
+  strongest: 'most lines',
+  recognise: (head) => head.tryLines(isJsonLine),
+  alsoReads: ({ lines }, name) => name === 'json' && lines.every(isJsonLine),
+  timeField: knownTimeField,
 })

@@ -49,7 +49,7 @@ export function formatsFitting(fileName: string, firstLines: readonly string[]):
   return []
 }
 
-function fileHead(name: string, firstLines: readonly string[]): FileHead {
+export function fileHead(name: string, firstLines: readonly string[]): FileHead {
   const lines = firstLines.filter((line) => line.trim() !== '')
   return {
     name,

@@ -50,6 +50,7 @@ export interface KernelExports {
     outEnd: number,
   ): number
   declinedEntriesEnd(): number
+  findJsonEnds(from: number, to: number, isInArray: number, state: number, out: number): number
   trackQuotes(from: number, to: number, separator: number, isPadded: number, state: number): number
 
   useTable(slotsAt: number, count: number, seedAt: number): void

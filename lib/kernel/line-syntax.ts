@@ -1,7 +1,14 @@
 // How the lines of a format are laid out, as data, and as the program that the kernel scans them by.
 // Columns count from 1. Column 0 is the line itself, and stands for a field that is not wanted.
 
-import { JSON_SYNTAX, LOGFMT_SYNTAX, PLAIN_SYNTAX, TABLE_SYNTAX, TEMPLATE_SYNTAX } from './constants.js'
+import {
+  JSON_SYNTAX,
+  JSON_WITHOUT_ARRAYS_SYNTAX,
+  LOGFMT_SYNTAX,
+  PLAIN_SYNTAX,
+  TABLE_SYNTAX,
+  TEMPLATE_SYNTAX,
+} from './constants.js'
 
 /** A key whose value goes to `column`, within the object in column `parent`. */
 export interface WantedKey {
@@ -25,9 +32,11 @@ export interface TemplateItem {
   readonly columns: readonly number[]
 }
 
+export type JsonKind = 'json' | 'json without arrays'
+
 export type LineSyntax =
   | { readonly kind: 'plain'; readonly timeColumn: number }
-  | { readonly kind: 'json' | 'logfmt'; readonly keys: readonly WantedKey[] }
+  | { readonly kind: JsonKind | 'logfmt'; readonly keys: readonly WantedKey[] }
   | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
   | {
       readonly kind: 'table'
@@ -45,6 +54,7 @@ export type LineSyntax =
 export const SYNTAX_CODES = {
   plain: PLAIN_SYNTAX,
   json: JSON_SYNTAX,
+  'json without arrays': JSON_WITHOUT_ARRAYS_SYNTAX,
   logfmt: LOGFMT_SYNTAX,
   table: TABLE_SYNTAX,
   template: TEMPLATE_SYNTAX,

@@ -1,6 +1,7 @@
 // Compiles a query's options, and a preview of its input, into a plan.
 
 import { printable } from '../base/text.js'
+import { isCloudTrailMember } from '../formats/json/known.js'
 import { zoneNamed } from '../formats/time/calendar.js'
 import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
 import { formatOf, queryFormat } from './formats.js'
@@ -36,13 +37,19 @@ async function survey(options: QueryOptions, preview: Preview) {
   }
 }
 
+/** Whether a query on JSON speaks of what is around the records, as `--unnest 'Records as e'` does. */
+function isAboutDocuments({ format, fields, takesRecordAsList }: Plan, found: readonly string[]): boolean {
+  const isOfDocument = (name: string) => !found.includes(name) && isCloudTrailMember(name)
+  return format.name === 'json' && (takesRecordAsList || fields.some(isOfDocument))
+}
+
 /** `notify` is given notes for stderr. `runJob` is called only if the first records lack a field. */
 export async function compileQuery(
   options: QueryOptions,
   preview: Preview,
   notify: (note: string) => void,
   runJob: SearchHooks['runJob'],
-) {
+): Promise<Plan> {
   zoneNamed(options.tz) // throws if there is no such zone
   const { format, name, hidden, selection: surveyed } = await survey(options, preview)
   if (name) notify(`Format: ${name}, judged from the first records.`)
@@ -55,6 +62,17 @@ export async function compileQuery(
     // A format that only a skipped file suggests must not refuse the query.
     if (!name || sample === surveyed.kept) throw error
     whole = planOf(options, anyFormat(), [], preview.folders)
+  }
+  if (name && isAboutDocuments(whole, found)) {
+    notify(
+      'The query speaks of whole documents, so each is one record. For their elements, add --format json.',
+    )
+    return compileQuery(
+      { ...options, flags: { ...options.flags, '--documents': '' } },
+      preview,
+      notify,
+      runJob,
+    )
   }
   const selection = new Selection(preview, surveyed.conditions.length > 0 ? whole : undefined, hidden)
   const plan: Plan = { ...whole, fileConditions: selection.conditions }

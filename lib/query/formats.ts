@@ -2,7 +2,7 @@
 
 import { UsageError } from '../base/errors.js'
 import type { CsvOptions } from '../formats/csv/options.js'
-import type { FieldType, FormatRequest, RecordShape } from '../formats/descriptor.js'
+import type { FieldType, FormatDescriptor, FormatRequest, RecordShape } from '../formats/descriptor.js'
 import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
 import type { InputFormat } from '../input/format.js'
@@ -29,6 +29,7 @@ export interface QueryFormat {
   readonly types?: ReadonlyMap<string, FieldType>
   /** Reads whole records. Present if only the data can show that a field exists. */
   readonly reader?: InputFormat
+  readonly timeField?: FormatDescriptor['timeField']
   /** The job's `input`. */
   code(module: Module): string
 }
@@ -57,11 +58,12 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
       throw new UsageError(`${flag} is for --format ${namesOf(owners)}, but the format here is ${name}.`)
   }
 
-  const { factoryName, shape, fields } = format
+  const { factoryName, shape, fields, timeField } = format
   const reader = format.open(request)
   const common: QueryFormat = {
     name,
     shape,
+    timeField,
     code: (module) => callCode(module.imported(factoryName), ...format.args(request)),
   }
   if (shape === 'line') return { ...common, types: new Map([['time', 'date']]), reader }

@@ -86,10 +86,12 @@ export class Preview {
     return new Preview(kept, this.folders, this.settings, this.scratchKey, this.pipes)
   }
 
-  /** A few of the files, spread over the list. */
+  /** A few of the files, spread over the list from its first to its last. */
   get sampledFiles(): InputFile[] {
-    const step = Math.ceil(this.files.length / SAMPLED_FILES)
-    return this.files.filter((_, at) => at % step === 0)
+    const { files } = this
+    if (files.length <= SAMPLED_FILES) return [...files]
+    const step = (files.length - 1) / (SAMPLED_FILES - 1)
+    return Array.from({ length: SAMPLED_FILES }, (_, at) => files[Math.round(at * step)])
   }
 
   /** A file's good records, a batch at a time. */

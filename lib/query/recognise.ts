@@ -3,32 +3,35 @@
 import { UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { chunks } from '../formats/chunks.js'
-import { lines } from '../formats/lines.js'
-import { FORMATS, formatsFitting, type RegisteredFormat } from '../formats/registry.js'
+import type { FileHead } from '../formats/descriptor.js'
+import { FORMATS, fileHead, formatsFitting, type RegisteredFormat } from '../formats/registry.js'
 import type { InputFile } from '../input/split.js'
+import { firstLinesOf } from './head.js'
 import type { Preview } from './preview.js'
 
-const MAX_LINES = 100
-/** A pipe may be slow to give more. */
-const MIN_PIPED_LINES = 5
+/** The formats that fit a file best. A binary file has no `head`. */
+interface Verdict {
+  readonly candidates: readonly RegisteredFormat[]
+  readonly head?: FileHead
+}
 
-async function candidatesFor(file: InputFile, preview: Preview): Promise<RegisteredFormat[]> {
+async function verdictOn(file: InputFile, preview: Preview): Promise<Verdict> {
   if (FORMATS.some(({ magic }) => magic)) {
     const [start] = await preview.first(file, chunks, 1)
     const binary = FORMATS.filter(
       ({ magic }) => magic && start?.toString('latin1', 0, magic.length) === magic,
     )
-    if (binary.length > 0) return binary
+    if (binary.length > 0) return { candidates: binary }
   }
-  const first = await preview.first(file, lines(), file.isStream ? MIN_PIPED_LINES : MAX_LINES)
-  return formatsFitting(file.name, first.slice(0, MAX_LINES))
+  const lines = await firstLinesOf(file, preview)
+  return { candidates: formatsFitting(file.name, lines), head: fileHead(file.name, lines) }
 }
 
 /** The name of the format that the input is in, or undefined if it has no text. */
 export async function recognise(preview: Preview): Promise<string | undefined> {
-  let agreed: { name: string; file: string } | undefined
+  const judged: Judged[] = []
   for (const file of preview.sampledFiles) {
-    const candidates = await candidatesFor(file, preview)
+    const { candidates, head } = await verdictOn(file, preview)
     const names = candidates.map(({ name }) => name)
     if (names.length > 1) {
       const mayBeTable = candidates.some(({ shape }) => shape === 'table')
@@ -37,15 +40,30 @@ export async function recognise(preview: Preview): Promise<string | undefined> {
         `The format of ${printable(file.name)} is ambiguous: it could be ${names.join(' or ')}. Say which with --format.${advice}`,
       )
     }
-    const [name] = names
-    if (name === undefined) continue
-    agreed ??= { name, file: file.name }
-    if (name !== agreed.name) {
-      throw new UsageError(
-        `The format is ambiguous: ${printable(agreed.file)} looks like ${agreed.name}, but ${printable(file.name)} like ${name}. ` +
-          'Query them separately, or give --format.',
-      )
-    }
+    if (candidates.length > 0) judged.push({ file: file.name, format: candidates[0], head })
   }
-  return agreed?.name
+  return judged.length > 0 ? agreedFormat(judged).name : undefined
+}
+
+interface Judged {
+  readonly file: string
+  readonly format: RegisteredFormat
+  readonly head?: FileHead
+}
+
+/** The one of the files' formats that reads them all. Of two that do, it is the one that refines the other. */
+function agreedFormat(judged: readonly Judged[]): RegisteredFormat {
+  const reads = (reader: RegisteredFormat, { format, head }: Judged) =>
+    reader === format || (head && reader.alsoReads?.(head, format.name))
+  const able = [...new Set(judged.map(({ format }) => format))].filter((format) =>
+    judged.every((one) => reads(format, one)),
+  )
+  const agreed = able.find(({ name }) => !able.some(({ refines }) => refines?.includes(name)))
+  if (agreed) return agreed
+  const [first] = judged
+  const other = judged.find((one) => !reads(first.format, one)) as Judged
+  throw new UsageError(
+    `The format is ambiguous: ${printable(first.file)} looks like ${first.format.name}, but ${printable(other.file)} like ${other.format.name}. ` +
+      'Query them separately, or give --format.',
+  )
 }

@@ -36,7 +36,7 @@ test.each([
     ['logfmt', 'ndjson'],
     ['{"a":1}', 'a=1'],
   ],
-  [['ndjson'], ['[', '  {', '    "a": 1']],
+  [['json'], ['[', '  {', '    "a": 1']],
   [
     ['lines', 'logfmt'],
     ['a=1', 'one', 'two', 'three'],

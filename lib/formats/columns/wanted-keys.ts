@@ -1,13 +1,13 @@
 // The keys to look for in a line of JSON.
 
 import { ScanProgram } from '../../kernel/field-scanner.js'
-import type { WantedKey } from '../../kernel/line-syntax.js'
+import type { JsonKind, WantedKey } from '../../kernel/line-syntax.js'
 import type { FieldScan } from './column-batch.js'
 import type { MemberPath } from './offers.js'
 import type { Member, MemberScan } from './partial-records.js'
 
 /** For a query, where any dot in a name may stand between two keys or within one. Each prefix has a column. */
-export function dottedKeys(names: readonly string[]): FieldScan {
+export function dottedKeys(names: readonly string[], kind: JsonKind = 'json'): FieldScan {
   const columns = new Map<string, number>()
   const keys: WantedKey[] = []
   function columnFor(name: string): number {
@@ -21,11 +21,11 @@ export function dottedKeys(names: readonly string[]): FieldScan {
     return column
   }
   const columnOf = names.map(columnFor)
-  return { program: new ScanProgram({ kind: 'json', keys }, columns.size + 1), columnOf }
+  return { program: new ScanProgram({ kind, keys }, columns.size + 1), columnOf }
 }
 
 /** For a job, where each name is one key. */
-export function nestedKeys(paths: readonly MemberPath[]): MemberScan {
+export function nestedKeys(paths: readonly MemberPath[], kind: JsonKind = 'json'): MemberScan {
   const keys: WantedKey[] = []
   function membersOf(parent: number, within: readonly MemberPath[]): Member[] {
     return [...new Set(within.map(([name]) => name))].map((name) => {
@@ -39,5 +39,5 @@ export function nestedKeys(paths: readonly MemberPath[]): MemberScan {
     })
   }
   const members = membersOf(0, paths)
-  return { program: new ScanProgram({ kind: 'json', keys }, keys.length + 1), columnOf: [], members }
+  return { program: new ScanProgram({ kind, keys }, keys.length + 1), columnOf: [], members }
 }

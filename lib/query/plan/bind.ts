@@ -185,7 +185,9 @@ class Binder implements OperatorContext {
     if (this.isGlobalMember(node)) return script([name], 'any', name)
     const property = node.computed ? ['[', this.expression(node.property), ']'] : [nameOf(node.property)]
     const type = property[0] === 'length' ? 'number' : 'any'
-    return script([object ?? this.expression(node.object), '?.', ...property], type, name)
+    const owner = object ?? this.expression(node.object)
+    if (typeof property[1] === 'object' && property[1].type === 'number') this.scope.fields.usedAsList(owner)
+    return script([owner, '?.', ...property], type, name)
   }
 
   private call(node: CallExpression): Expression {
@@ -203,6 +205,8 @@ class Binder implements OperatorContext {
     const method = callee.computed ? '' : nameOf(callee.property)
     const isGlobal = this.isGlobalMember(callee)
     const isSpread = node.arguments.some(({ type }) => type === 'SpreadElement')
+    for (const argument of node.arguments)
+      if (argument.type === 'SpreadElement') this.scope.fields.usedAsList(this.expression(argument.argument))
     if (isGlobal && nameOf(callee.object) === 'Math' && !isSpread) return mathCall(method, args(), name)
     const listed =
       callee.object.type === 'ArrayExpression' && method === 'includes' && listedValues(callee.object)
@@ -215,6 +219,7 @@ class Binder implements OperatorContext {
         : this.expression(argument),
     )
     if (object) this.refuseIfAny(methodMistake(object, method, given, name))
+    if (object && Object.hasOwn(Array.prototype, method)) this.scope.fields.usedAsList(object)
     const known = object && methodCall(object, method, given, name)
     if (!known) this.scope.onUnbounded()
     return known ?? script([this.member(callee, object), ...argumentParts(given)], 'any', name)
@@ -260,6 +265,7 @@ class Binder implements OperatorContext {
     if (listed) return this.oneOf(this.expression(node.left), listed, name)
     const [left, right] = [node.left, node.right].map(this.expression)
     if (OPERATORS.includes(operator)) return arithmetic(operator, left, right, name)
+    if (operator === 'in' && left.type === 'number') this.scope.fields.usedAsList(right)
     if (![...ORDER, ...EQUALITY].includes(operator)) return call('isIn', [left, right], 'boolean', name)
     const earlier = chainedComparison(node)
     if (!earlier) return comparison(operator, left, right, name, this)

@@ -40,10 +40,14 @@ export class Fields {
   readonly unnested: string[] = []
   /** Whether the format's fields are all text. */
   readonly areText: boolean
+  /** Whether the query takes the whole record for a list, as in `r[0]`. */
+  takesRecordAsList = false
 
+  /** `timeField` stands in for a field called `time`. */
   constructor(
     readonly format: QueryFormat,
     readonly folders: FolderNames = NO_FOLDERS,
+    readonly timeField?: string,
   ) {
     this.areText = format.shape === 'text' || format.shape === 'table'
   }
@@ -56,12 +60,20 @@ export class Fields {
     if (first === 'line' && rest.length === 0) return fieldAt('line', 'text', first)
     if (first !== 'r') return this.named(path)
     this.isWholeRead ||= rest.length === 0
+    this.takesRecordAsList ||= rest.join() === 'length'
     return rest.length > 0 ? this.named(rest) : fieldAt('whole', 'any', first)
+  }
+
+  /** Notes a use of a value that only a list allows. */
+  usedAsList(value: Expression): void {
+    if (value.node === 'field' && value.place === 'whole') this.takesRecordAsList = true
   }
 
   private named(path: readonly string[]): Expression {
     const { types } = this.format
     const joined = path.join('.')
+    if (joined === 'time' && this.timeField)
+      return { ...read('time', this.named([this.timeField])), name: joined }
     const isInPath = joined === FILE_FIELD || this.folders.all.includes(joined)
     if (isInPath && !types?.has(path[0])) return this.pathField(joined)
     const name = types ? path[0] : joined

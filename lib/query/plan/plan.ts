@@ -64,6 +64,8 @@ export interface Plan extends TimeOptions {
   readonly to: RowFormat
   /** Whether it has no code or pattern of the user's own, so that its cost follows the size of its input. */
   readonly isBounded: boolean
+  /** Whether it takes the whole record for a list, as in `r[0]`. */
+  readonly takesRecordAsList: boolean
 }
 
 /** Whether the job is one task that stops once it has enough rows. */

@@ -54,7 +54,8 @@ export function planOf(
   let isBounded = [options.regex, options.flags?.['--record-start'], options.unnest].every(
     (given) => given === undefined,
   )
-  const fields = new Fields(format, folders)
+  const timeField = hasOwnTime([...found, ...(folders?.all ?? [])]) ? undefined : format.timeField?.(found)
+  const fields = new Fields(format, folders, timeField)
   const times = { tz: options.tz, dateOrder: dateOrderOf(options) }
   const scope: Scope = {
     ...times,
@@ -84,8 +85,11 @@ export function planOf(
     filters,
     ...output,
     isBounded,
+    takesRecordAsList: fields.takesRecordAsList,
   }
 }
+
+const hasOwnTime = (names: readonly string[]) => names.some((name) => name.toLowerCase() === 'time')
 
 export function noTimeField(names: readonly string[]): UsageError {
   return new UsageError(
@@ -115,6 +119,7 @@ function periodOf(
       : [...TIME_FIELDS, ...OTHER_SPELLINGS, ...names]
   const loosely = (name: string) => name.toLowerCase().replace('_', '')
   const fields = TIME_FIELDS.flatMap((usual) => known.filter((name) => loosely(name) === loosely(usual)))
+  if (scope.fields.timeField) fields.push(scope.fields.timeField)
   if (fields.length === 0) throw noTimeField(names)
   return { fromMs, toMs, time: [...new Set(fields)] }
 }
@@ -124,6 +129,7 @@ function unnestOf(item: string, scope: Scope): Unnest {
   if (name === undefined)
     throw new UsageError(`--unnest needs a name for each element, as in '${printable(item)} as item'.`)
   const list = bind('--unnest', text, scope)
+  scope.fields.usedAsList(list)
   scope.fields.unnested.push(name)
   return { name, list }
 }
