@@ -125,8 +125,15 @@ async function* neededBytes(source: SplitSource, assembler: RecordAssembler): By
 
 async function* readRecords(source: SplitSource, isStart: (line: string) => boolean) {
   const assembler = new RecordAssembler(source, isStart)
-  const { atStart, start, maxRecordBytes } = source
-  const toEndOfFile = { atStart, start, maxRecordBytes, end: Infinity, bytes: neededBytes(source, assembler) }
+  const { atStart, start, maxRecordBytes, skipsLastLine } = source
+  const toEndOfFile = {
+    atStart,
+    start,
+    maxRecordBytes,
+    skipsLastLine,
+    end: Infinity,
+    bytes: neededBytes(source, assembler),
+  }
   const begin = (offset: number, head: Buffer) =>
     assembler.addLine(head.toString('utf8', 0, LONG_LINE_HEAD_BYTES), offset, Infinity, true)
   for await (const lines of byteBatches(toEndOfFile, undefined, { begin })) {

@@ -19,7 +19,10 @@ export const BULK_BATCH_BYTES = 256 << 10
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 const EMPTY = new ByteWriter(0)
 
-type ByteSource = Pick<SplitSource, 'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes'>
+type ByteSource = Pick<
+  SplitSource,
+  'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes' | 'skipsLastLine'
+>
 
 /** Handles the records that are longer than the source allows. It is called between batches, in file order. */
 export interface LongRecords {
@@ -89,7 +92,7 @@ export async function* byteBatches(
     }
   }
   if (skipping === 'too long') long.pass?.(pending.written())
-  if (skipping || pending.at === 0) return
+  if (skipping || pending.at === 0 || source.skipsLastLine?.(offset)) return
   yield* withoutLong(
     new ByteBatch(pending, lastLine(pending.written(), delimiter), offset),
     maxRecordBytes,

@@ -70,6 +70,8 @@ export interface SplitSource {
   readonly codecs: readonly Codec[]
   /** Reports a record that cannot be parsed. Throws, unless the job skips bad records. */
   reject(record: BadRecord): void
+  /** Asked of a last line with no terminator. If the file's growth shows it to be half a line, it is left out. */
+  skipsLastLine?(offset: number): boolean
 }
 
 /** A file that the planner could cut into splits. */
@@ -123,6 +125,9 @@ export class FormatError extends InputError {
 
 /** The file is cut short or corrupt from here on. `--salvage` keeps the records yielded before this. */
 export class DamageError extends FormatError {}
+
+/** The file ends inside the record at `place`. That is no fault if the file is still being written. */
+export class UnfinishedError extends DamageError {}
 
 const OVERSIZED_ADVICE = message`Check the format and its delimiter, or raise ${option('maxRecord')}`
 /** For a format that cannot be wrong about where a record ends. */

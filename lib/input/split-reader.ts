@@ -13,8 +13,10 @@ import {
   type InputFormat,
   type Place,
   type SplitSource,
+  UnfinishedError,
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
+import { LiveEnd } from './live-end.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import {
   type FileAccount,
@@ -86,6 +88,7 @@ function reasonOf({ reason, parts }: BadRecord): Message {
 export class SplitReader<R> {
   readonly account: FileAccount
   private opened?: OpenedSplit
+  private liveEnd?: LiveEnd
   private readonly rejected: { place: Place; reason: string; text: string }[] = []
 
   constructor(
@@ -176,19 +179,23 @@ export class SplitReader<R> {
 
   private sourceOf(opened: OpenedSplit): SplitSource {
     const { split, options } = this
+    const { file } = split
+    if (this.format.text && !file.isStream && (file.isPlain ?? this.account.codec === null))
+      this.liveEnd = new LiveEnd(file, this.account, options.maxRecordBytes, this.format.delimiter)
     const source = {
       file: split.file.name,
       changedMs: split.file.isStream ? undefined : writtenMsOf(split.file),
       atStart: split.start === 0,
       start: opened.start,
       end: opened.end,
-      bytes: opened.bytes,
+      bytes: this.liveEnd?.watch(opened.bytes, opened.start) ?? opened.bytes,
       head: () => this.head(),
       size: () => this.seekableFile().size,
       readAt: async (offset: number, length: number) => readAt(this.seekableFile(), offset, length),
       maxRecordBytes: options.maxRecordBytes,
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),
+      skipsLastLine: this.liveEnd?.skipsLastLine,
     }
     // A getter makes an object slow to create, which matters with many small files.
     return opened.isEndKnown ? source : Object.defineProperty(source, 'end', { get: () => opened.end })
@@ -213,6 +220,7 @@ export class SplitReader<R> {
   }
 
   private reject(record: BadRecord): void {
+    if (this.liveEnd?.skipsBad(record)) return
     const advice = this.skip(record)
     if (!advice) return
     const reason = asSentence(mapText(reasonOf(record), printable))
@@ -225,6 +233,7 @@ export class SplitReader<R> {
 
   private async salvageOrThrow(error: unknown): Promise<void> {
     if (!(error instanceof FormatError)) throw error
+    if (error instanceof UnfinishedError && error.place && this.liveEnd?.skipsFrom(error.place)) return
     // If the file changed while it was read, that is the fault to report.
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
     const problem = message`${await this.describe(error.place)}: ${partsOf(error)}`

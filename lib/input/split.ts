@@ -61,6 +61,8 @@ export interface FileAccount {
   rejected: number
   /** NUL bytes that were skipped at the start. */
   holeBytes: number
+  /** The length of a half-written last record that was left out, because the file is still being written. */
+  unfinishedBytes?: number
   /** Why the rest of the file was lost, under `salvage`. */
   damage?: string
 }

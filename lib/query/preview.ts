@@ -2,11 +2,14 @@
 
 import type { Readable } from 'node:stream'
 import type { ByteStream } from '../../codecs/codec.js'
+import { detectCodec } from '../../codecs/registry.js'
 import { InputError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import type { InputFormat } from '../input/format.js'
+import { wasJustWritten } from '../input/live-end.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
+import { readAt, storedHead } from '../input/stored-bytes.js'
 import { listJobInputs } from '../job/job-inputs.js'
 import { Scratch } from '../scratch/scratch.js'
 import { Spool } from '../scratch/spool.js'
@@ -121,6 +124,12 @@ export class Preview {
       if (records.length >= count) break
     }
     return records
+  }
+
+  /** Whether a file has just been written, and its last line has no terminator. */
+  async mayEndInHalfLine(file: InputFile): Promise<boolean> {
+    if (!wasJustWritten(file) || detectCodec(file.name, await storedHead(file), [])) return false
+    return !/[\r\n]/.test((await readAt(file, file.size - 1, 1)).toString('latin1'))
   }
 
   /** Lets the job read each pipe from its start. */

@@ -24,8 +24,20 @@ async function verdictOn(file: InputFile, preview: Preview): Promise<Verdict> {
     if (binary.length > 0) return { candidates: binary }
   }
   const lines = await firstLinesOf(file, preview)
-  return { candidates: formatsFitting(file.name, lines), head: fileHead(file.name, lines) }
+  const verdict = verdictOnLines(file, lines)
+  if (isSettled(verdict) || !(await preview.mayEndInHalfLine(file))) return verdict
+  // Half a line may be all that hides the format. If it is all of a file, the other files decide.
+  const without = verdictOnLines(file, lines.slice(0, -1))
+  const hasOthers = preview.sampledFiles.some((other) => other.size > file.size)
+  return isSettled(without) || (lines.length === 1 && hasOthers) ? without : verdict
 }
+
+function verdictOnLines({ name }: InputFile, lines: readonly string[]): Verdict {
+  return { candidates: formatsFitting(name, lines), head: fileHead(name, lines) }
+}
+
+/** Any text fits `lines`. */
+const isSettled = ({ candidates }: Verdict) => candidates.length === 1 && candidates[0].name !== 'lines'
 
 /** The name of the format that the input is in, or undefined if it has no text. */
 export async function recognise(preview: Preview): Promise<string | undefined> {

@@ -8,7 +8,7 @@ import type { JobStatus } from '../task/status.js'
 import { whyNotKept } from '../watch/hazards.js'
 import { formatElapsed, lifetimeOf, totalOf } from './figures.js'
 
-const DAMAGED_FILES_SHOWN = 20
+const FILES_SHOWN = 20
 
 /** A path relative to the working folder, if it is inside it. */
 export function shortPath(path: string): string {
@@ -66,21 +66,33 @@ function absencesOf({ counters }: JobStatus): string[] {
   ]
 }
 
-/** Lines about absent values, skipped records and salvaged files. These are shown even with `--quiet`. */
+/** What was left out of a file that is being written. */
+export const unfinishedNote = (bytes: number) =>
+  `Left out an unfinished last record of ${plural(bytes, 'byte')}, as the file has just changed.`
+
+function unfinishedIn({ files }: JobStatus): string[] {
+  const lines = files.flatMap(({ file, unfinishedBytes }) =>
+    unfinishedBytes ? `${printable(file)}: ${unfinishedNote(unfinishedBytes)}` : [],
+  )
+  const more = lines.splice(FILES_SHOWN).length
+  return more > 0 ? [...lines, `Likewise in ${plural(more, 'more file')}; --report lists them.`] : lines
+}
+
+/** Lines about absent values, half lines, skipped records and salvaged files. These are shown even with `--quiet`. */
 export function lossesOf(status: JobStatus): string[] {
   const { counters, rejections, files } = status
-  const lines = absencesOf(status)
+  const lines = [...absencesOf(status), ...unfinishedIn(status)]
   const skipped = counters.MAP_SKIPPED_RECORDS
   if (skipped > 0) {
     lines.push(`Skipped ${plural(skipped, 'bad record')}. ${whereRejectsAre(status)}.`)
     for (const rejection of rejections) lines.push(`  ${placeOf(rejection)}: ${printable(rejection.reason)}`)
   }
   const damaged = files.filter((file) => file.damage)
-  for (const { damage, records } of damaged.slice(0, DAMAGED_FILES_SHOWN)) {
+  for (const { damage, records } of damaged.slice(0, FILES_SHOWN)) {
     lines.push(`${damage} Salvaged ${plural(records, 'record')}; the rest of the file is lost.`)
   }
-  if (damaged.length > DAMAGED_FILES_SHOWN) {
-    lines.push(`Salvaged ${plural(damaged.length - DAMAGED_FILES_SHOWN, 'more file')}; --report lists them.`)
+  if (damaged.length > FILES_SHOWN) {
+    lines.push(`Salvaged ${plural(damaged.length - FILES_SHOWN, 'more file')}; --report lists them.`)
   }
   return lines
 }

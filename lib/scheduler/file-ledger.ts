@@ -40,6 +40,7 @@ export class FileLedger {
     for (const field of ['bytes', 'records', 'rejected', 'holeBytes'] as const) total[field] += account[field]
     total.codec ??= account.codec
     if (account.damage) total.damage ??= account.damage
+    if (account.unfinishedBytes) total.unfinishedBytes ??= account.unfinishedBytes
     entry.added++
   }
 

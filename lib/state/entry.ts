@@ -51,7 +51,7 @@ export interface KeptFile {
 
 /** All that an extent's records depend on, apart from the job. */
 export interface Dependencies {
-  /** Empty if the output came from a pipe, a damaged file or a group, or from code that used a hazard. */
+  /** Empty if the output came from a pipe, a damaged or unfinished file or a group, or from code that used a hazard. */
   readonly evidence: readonly ReadRange[]
   readonly fileName?: string
   /** The times of change for which the records would be the same. */

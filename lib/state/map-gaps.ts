@@ -123,7 +123,9 @@ class GapsTask {
     this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
     const fileContinues = reader && reader.body.at > extent.end && isUndamaged
     const { reads, isRepeatable } = this.recordReads()
-    const canBeKept = isUndamaged && isRepeatable
+    // Half a line is left out only while its file is new, which the content does not show.
+    const isFinished = accounts.every(({ unfinishedBytes }) => !unfinishedBytes)
+    const canBeKept = isUndamaged && isFinished && isRepeatable
     const entry: StateEntry = {
       id: newId(),
       input,

@@ -84,6 +84,7 @@ function accountsOf({ file, members, codec, extents }: MappedFile): readonly Fil
     records: total('MAP_INPUT_RECORDS'),
     rejected: total('MAP_SKIPPED_RECORDS'),
     holeBytes: total('SKIPPED_NUL_BYTES'),
+    unfinishedBytes: extents.map(({ accounts }) => accounts?.[0].unfinishedBytes).find(Boolean),
     damage: extents.map(({ accounts }) => accounts?.[0].damage).find(Boolean),
   }
   return [account]

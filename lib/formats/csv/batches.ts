@@ -16,6 +16,7 @@ import {
   type Place,
   rejectOversized,
   type SplitSource,
+  UnfinishedError,
 } from '../../input/format.js'
 import type { TextBatch } from '../../input/read-lines.js'
 import { QuoteTracker } from '../../kernel/quotes.js'
@@ -45,6 +46,7 @@ export async function* readRows(
 class RowReader implements LongRecords {
   private readonly dialect: Dialect
   private readonly dataAt: number
+  private readonly width: number
   private quotes: QuoteTracker
   /** The lines so far of a row whose quote is open. */
   private readonly unfinished = new ByteWriter()
@@ -61,6 +63,7 @@ class RowReader implements LongRecords {
     private readonly scan?: LineScanner,
   ) {
     this.dialect = layout.dialect
+    this.width = layout.names?.length ?? layout.maxWidth
     this.dataAt = source.start + (source.atStart ? layout.dataAt : 0)
     this.quotes = new QuoteTracker(layout.dialect)
     this.line = source.atStart ? layout.dataLine + 1 : 2
@@ -122,8 +125,19 @@ class RowReader implements LongRecords {
   end(): void {
     if (this.long?.isOpen || this.unfinished.at > 0) {
       const place = this.long?.isOpen ? this.long.place : this.place
-      throw new DamageError(message`a quote in this row is never closed. ${QUOTE_ADVICE}`, place)
+      const Fault = this.long?.isOpen || this.hasTakenInRows() ? DamageError : UnfinishedError
+      throw new Fault(message`a quote in this row is never closed. ${QUOTE_ADVICE}`, place)
     }
+  }
+
+  /** Whether a later line of the open row could be a row itself, so that the quote may be a stray one. */
+  private hasTakenInRows(): boolean {
+    const row = new RowCursor(this.unfinished.written().toString('latin1'), {
+      ...this.dialect,
+      quotes: false,
+    })
+    for (row.step(); row.step(); ) if (row.width >= this.width) return true
+    return false
   }
 
   private get place(): Required<Place> {

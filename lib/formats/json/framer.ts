@@ -12,6 +12,7 @@ import {
   RAISE_MAX_RECORD,
   rejectOversized,
   type SplitSource,
+  UnfinishedError,
 } from '../../input/format.js'
 import { JSON_WINDOW_BYTES, JsonEnds } from '../../kernel/json-ends.js'
 import { arraysIn } from './array-paths.js'
@@ -98,9 +99,14 @@ class Framer {
     if (!this.role && this.walker.depth === 0) return
     const fault = this.role && !this.isDropped ? this.faultBefore(this.raw.at) : undefined
     const { at } = this.raw
+    const { start } = this
+    const isDocument = this.role === 'record' && this.walker.depth === 0 && !this.isDropped
     const stretch = this.cut(at)
     if (fault) throw damageAt(stretch, fault)
-    throw new DamageError('the JSON is cut short: it ends before its last bracket', stretch.placeAt(at))
+    const problem = 'the JSON is cut short: it ends before its last bracket'
+    // A log grows by whole documents, and an array that is still open is no log.
+    if (isDocument) throw new UnfinishedError(problem, stretch.placeAt(start))
+    throw new DamageError(problem, stretch.placeAt(at))
   }
 
   private findRole(from: number): number {

@@ -2,6 +2,7 @@
 
 import { formatBytes, formatCount, plural, printable } from '../../base/text.js'
 import type { FileStatus, JobStatus } from '../../task/status.js'
+import { unfinishedNote } from '../summary.js'
 import { card, html, leftOut, type Markup, meter, nothing } from './html.js'
 
 const FILES_OPEN = 12
@@ -18,10 +19,11 @@ function unreadNote({ file, unread }: FileStatus, { state, settings, failedFile 
 const storedBytesOf = ({ unread, size, bytes }: FileStatus) => (unread ? size : bytes)
 
 function rowOf(one: FileStatus, mostBytes: number, status: JobStatus): Markup {
-  const { file, codec, records, rejected, holeBytes, damage, unread } = one
+  const { file, codec, records, rejected, holeBytes, unfinishedBytes, damage, unread } = one
   const losses = [
     file === status.failedFile && 'The job failed on this file.',
     damage,
+    unfinishedBytes !== undefined && unfinishedNote(unfinishedBytes),
     holeBytes > 0 && `Passed over ${plural(holeBytes, 'NUL byte')} at the start.`,
   ]
   const note = unreadNote(one, status)
@@ -34,7 +36,8 @@ function rowOf(one: FileStatus, mostBytes: number, status: JobStatus): Markup {
 export function fileList(status: JobStatus): Markup {
   const { files, failedFile } = status
   if (files.length === 0) return card('files', 'Files', '', nothing('No file has been read.'))
-  const severity = ({ file, damage }: FileStatus) => (file === failedFile ? 2 : Number(damage !== undefined))
+  const severity = ({ file, damage, unfinishedBytes }: FileStatus) =>
+    file === failedFile ? 2 : Number((damage ?? unfinishedBytes) !== undefined)
   const listed = files
     .toSorted((a, b) => severity(b) - severity(a) || b.rejected - a.rejected)
     .slice(0, FILES_LISTED)
