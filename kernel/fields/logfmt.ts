@@ -14,9 +14,10 @@ export function scanLogfmt(from: usize, to: usize, keys: usize, row: usize): boo
       at++
       continue
     }
-    const nameEnd = wordEnd(at, EQUALS, QUOTE)
+    const quotes = u32(load<u8>(at) === QUOTE)
+    const nameEnd = quotes !== 0 ? quotedKeyEnd(at, to) : wordEnd(at, EQUALS, QUOTE)
     if (nameEnd === at || load<u8>(nameEnd) === QUOTE) return false
-    const key = findKey(keys, at, nameEnd - at)
+    const key = findKey(keys, at + quotes, nameEnd - at - 2 * quotes)
     const hasValue = load<u8>(nameEnd) === EQUALS
     const isQuoted = hasValue && load<u8>(nameEnd, 1) === QUOTE
     const start = nameEnd + u32(hasValue) + u32(isQuoted)
@@ -34,6 +35,13 @@ export function scanLogfmt(from: usize, to: usize, keys: usize, row: usize): boo
     at = end + u32(isQuoted)
   }
   return hasPair
+}
+
+/** The `=` after a key in quotes. Returns `at` if there is none, or if the key is empty or has escapes. */
+function quotedKeyEnd(at: usize, to: usize): usize {
+  const close = firstOf(at + 1, to, QUOTE, BACKSLASH)
+  const isPlain = close > at + 1 && close < to && load<u8>(close) === QUOTE
+  return isPlain && load<u8>(close, 1) === EQUALS ? close + 1 : at
 }
 
 /** The first white space, which may be the line's terminator, or one of two more bytes. */

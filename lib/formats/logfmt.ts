@@ -13,7 +13,12 @@ const MAX_REMEMBERED_KEYS = 64
 /** A logfmt line's values by key. A key with no value has the empty string. */
 export type LogfmtRecord = Record<string, string>
 
+const OPENS_WITH_KEY = /^\s*(?:[\w.@/-]+|"(?:[^"\\]|\\.){0,200}")=/
+
+/** A key is in quotes only if `=` follows them, so that prose and JSON are still refused. */
 function keyEnd(line: string, from: number): number {
+  const close = line.charCodeAt(from) === QUOTE ? closingQuote(line, from + 1) : -1
+  if (close >= 0 && line.charCodeAt(close + 1) === EQUALS) return close + 1
   for (let at = from; at < line.length; at++) {
     const code = line.charCodeAt(at)
     if (code <= SPACE || code === EQUALS) return at
@@ -48,7 +53,11 @@ export function logfmtParser(): LineParser<LogfmtRecord> {
       }
       const equals = keyEnd(line, at)
       if (equals === at) throw new Error(`it is not logfmt: the = at column ${at + 1} follows no key`)
-      const key = remembered(line.slice(at, equals), keys++)
+      const isQuoted = line.charCodeAt(at) === QUOTE
+      const key = remembered(
+        isQuoted ? unescapeJson(line.slice(at + 1, equals - 1)) : line.slice(at, equals),
+        keys++,
+      )
       at = equals
       let value = ''
       if (at < line.length && line.charCodeAt(at) === EQUALS) {
@@ -89,6 +98,6 @@ describeFormat(logfmt, {
   args: () => [],
   recognise(head) {
     const parse = logfmtParser()
-    return head.tryLines((line) => /^\s*[\w.@/-]+=/.test(line) && parse(line))
+    return head.tryLines((line) => OPENS_WITH_KEY.test(line) && parse(line))
   },
 })
