@@ -152,7 +152,7 @@ describe('skipping files', () => {
 
   test('stops at a late record that contradicts its folder', async () => {
     const files = { 'in/k=1/a': `${'{"n":1}\n'.repeat(500)}{"k":2}\n`, 'in/k=2/a': '{"n":2}\n' }
-    await expect(ask(files, { where: 'k == 1', agg: 'count()' })).rejects.toThrow('--all-files')
+    await expect(ask(files, { where: 'k == 1', agg: 'count()' })).rejects.toThrow(/a:501: .* --all-files/)
     expect(await ask(files, { where: 'k == 1', agg: 'count()', allFiles: true })).toBe('500\n')
   })
 })

@@ -16,6 +16,7 @@ export function hasColumn(header: TableHeader, name: string): boolean {
 export class PathField {
   readonly field: Field
   private text?: string
+  private hasFolder = false
   /** The records' own field, if any in the batch has it. */
   private overriding?: Field
 
@@ -36,33 +37,33 @@ export class PathField {
   enter(values: PathValues, rows: Int32Array, scanned?: Column, header?: TableHeader): void {
     const { name, field } = this
     this.text = values.get(name)
+    this.hasFolder = values.has(name)
     const own = header && !hasColumn(header, name) ? undefined : this.own
-    this.overriding = own && this.someValue(own, rows, () => true) ? own : undefined
-    if (!this.overriding) {
-      field.moveTo((this.text !== undefined && scanned?.filledWith(this.text)) || Column.EMPTY)
-      return
-    }
-    field.moveTo(this.overriding.column, this.overriding.notation())
-    if (this.skipsFiles && values.has(name)) this.assertAgrees(this.overriding, rows)
+    this.overriding = own && this.indexOf(own, rows, () => true) >= 0 ? own : undefined
+    if (this.overriding) field.moveTo(this.overriding.column, this.overriding.notation())
+    else field.moveTo((this.text !== undefined && scanned?.filledWith(this.text)) || Column.EMPTY)
   }
 
-  /** Leaves the record at the row that passed. */
-  private someValue(own: Field, rows: Int32Array, test: (value: unknown) => boolean): boolean {
+  /** If one record contradicts its path, so may those in the files that were skipped. `blamed` is set to it. */
+  assertAgrees(rows: Int32Array, blamed: { index: number }): void {
+    const { overriding: own, text } = this
+    if (!own || !this.skipsFiles || !this.hasFolder) return
+    const index = this.indexOf(own, rows, (value) => !this.record.spelling.equals(value, text))
+    if (index < 0) return
+    blamed.index = index
+    throw new RiffleError(
+      `files were skipped by the ${printable(this.name)} in their paths, but this record has its own, ` +
+        `${describe(own.value())}, and theirs may too. To read every file, add --all-files.`,
+    )
+  }
+
+  /** The first record with a value that passes, or -1. It leaves the cursor there. */
+  private indexOf(own: Field, rows: Int32Array, test: (value: unknown) => boolean): number {
     for (let at = 0; at < rows.length; at++) {
       this.record.row = rows[at]
       const value = own.value()
-      if (value !== undefined && test(value)) return true
+      if (value !== undefined && test(value)) return at
     }
-    return false
-  }
-
-  /** If one record contradicts its path, so may those in the files that were skipped. */
-  private assertAgrees(own: Field, rows: Int32Array): void {
-    const { equals } = this.record.spelling
-    if (!this.someValue(own, rows, (value) => !equals(value ?? '', this.text ?? ''))) return
-    throw new RiffleError(
-      `Files were skipped by the ${printable(this.name)} in their paths, but a record here or soon after has its own, ` +
-        `${describe(own.value())}, and theirs may too. To read every file, add --all-files.`,
-    )
+    return -1
   }
 }

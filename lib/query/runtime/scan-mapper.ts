@@ -79,6 +79,7 @@ export class ScanMapper implements BatchMapper {
     const batch = given as QueryBatch
     const count = countOf(batch)
     const rows = record.enter(batch).subarray(0, count)
+    for (const field of record.pathFields) field.assertAgrees(rows, this.attempt.environment.workerState)
     const all = rowsUpTo(count).subarray(0, count)
     if (this.finish && sink.addRows && batch instanceof ColumnBatch) {
       const chosen = this.select ? this.selectFrom(all, rows, this.select) : all

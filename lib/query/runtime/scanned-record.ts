@@ -46,7 +46,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   private parsed: readonly unknown[] = []
   /** Each field's name as the batch's table spells it. */
   private spellings?: (string | undefined)[]
-  private readonly pathFields: readonly PathField[]
+  readonly pathFields: readonly PathField[]
   private readonly addedNames: readonly string[]
   private added: (readonly [name: string, value: unknown])[] = []
   private path?: { readonly file: string; readonly values: PathValues }
