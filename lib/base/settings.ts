@@ -12,6 +12,7 @@ export interface Settings {
   readonly maxMaps?: number
   readonly maxRecordBytes: number
   readonly hideUnderscored: boolean
+  readonly wholeArchives: boolean
   readonly tmp: string
   readonly overwrite: boolean
   readonly compress?: string

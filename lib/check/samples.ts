@@ -5,7 +5,8 @@ import type { Settings } from '../base/settings.js'
 import { describe, sampleOf } from '../base/text.js'
 import { copyOf } from '../bytes/values.js'
 import type { Batch } from '../input/format.js'
-import { listInputs } from '../input/listing.js'
+import { isHidden } from '../input/hidden-names.js'
+import { type ArchiveOptions, listInputs } from '../input/listing.js'
 import { wholeFile } from '../input/split.js'
 import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { assertInputsMatch } from '../task/plan.js'
@@ -19,7 +20,7 @@ export async function readSamples(
   { inputs }: Step,
   globs: Settings['input'],
   count: number,
-  options: SplitReadOptions,
+  options: SplitReadOptions & ArchiveOptions,
 ): Promise<SampledRecord[]> {
   assertInputsMatch(
     inputs.map(({ name = '' }) => name),
@@ -27,7 +28,8 @@ export async function readSamples(
   )
   const samples: SampledRecord[] = []
   for (const [input, { name = '', format }] of inputs.entries()) {
-    const files = (await listInputs(globs[name])).files.filter((file) => file.isStream || file.size > 0)
+    const listed = await listInputs(globs[name], [], isHidden, options)
+    const files = listed.files.filter((file) => file.isStream || file.size > 0)
     const chosen = files.filter((_, index) => index % Math.ceil(files.length / MAX_FILES) === 0)
     for (const file of chosen) {
       const reader = new SplitReader(wholeFile(file), format, options)

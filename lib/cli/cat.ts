@@ -6,7 +6,8 @@ import type { Command } from 'commander'
 import type { ByteStream } from '../../codecs/codec.js'
 import { codeOf, RiffleError } from '../base/errors.js'
 import { chunks } from '../formats/chunks.js'
-import { listInputs, STDIN_PATH } from '../input/listing.js'
+import { isHidden } from '../input/hidden-names.js'
+import { type ArchiveOptions, listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
 import { compressorNamed, streamFailure } from '../output/part-files.js'
@@ -34,9 +35,10 @@ async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): Byt
   }
 }
 
-async function cat(input: string[], { salvage = false, compress }: { salvage?: boolean; compress?: string }) {
+async function cat(input: string[], options: ArchiveOptions & { compress?: string }) {
+  const { salvage = false, compress } = options
   const codec = compress === undefined ? undefined : compressorNamed(compress, [])
-  const { files } = await listInputs(input.length > 0 ? input : [STDIN_PATH])
+  const { files } = await listInputs(input.length > 0 ? input : [STDIN_PATH], [], isHidden, options)
   const plain = plainBytesOf(files, salvage)
   await pipeline(codec ? codec.compress(plain) : plain, process.stdout, { end: false }).catch((error) => {
     throw error instanceof RiffleError || !codeOf(error) ? error : streamFailure(error)
@@ -47,6 +49,7 @@ export function define(command: Command): void {
   command
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
     .option('--salvage', 'keep the bytes before the damage in a cut or corrupt file, and go on')
+    .option('--whole-archives', 'print a tar or zip itself, and not its members')
     .option('--compress <codec>', 'compress the output: gz, zst, lz4, …')
     .option('-q, --quiet', 'print only results, errors and what was lost, as cat always does')
     .addHelpText('before', EXAMPLES)

@@ -29,6 +29,7 @@ const GROUPS: Record<string, Option[]> = {
     new Option('--skip-bad <n>', 'pass over at most this many bad records'),
     new Option('--rejects <file>', 'list those records, as NDJSON'),
     new Option('--salvage', 'keep the whole records before the damage in a cut or corrupt file'),
+    new Option('--whole-archives', 'take a tar or zip as one file, and not as a folder'),
     new Option('--max-record <size>', 'refuse a longer record (default: a 32nd of --memory, at most 64m)'),
     new Option('--state <dir>', 'keep map output here; resume, and map only what is new'),
     new Option('--param <name=value>', 'set task.params[name]').argParser(assignments('--param')),

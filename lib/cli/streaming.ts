@@ -21,7 +21,7 @@ const EXIT = { failed: 1, unsupported: 3, badPath: 5 }
 
 /** Hadoop's options replace some of these, and the rest mean nothing for bytes that a command reads. */
 const LEFT_OUT =
-  '--output --compress --reducers --encoding --skip-bad --rejects --state --param --files --archives --split-size --node-archive --define'
+  '--output --compress --reducers --encoding --skip-bad --rejects --whole-archives --state --param --files --archives --split-size --node-archive --define'
 
 const HELP = `Examples:
   riffle streaming -files map.py,reduce.py -input 'logs/*.gz' -output out -mapper map.py -reducer reduce.py
@@ -103,7 +103,13 @@ async function runLocally(given: HadoopOptions, common: CommonOptions): Promise<
   // A task times its own commands, since it can show their stderr. The engine's timeout is only a fallback.
   const taskTimeout = timeoutMs && `${2 * timeoutMs + 10_000}ms`
   const { counters } = await runToCompletion(
-    await commandLineJob(source, { ...options, ...common, taskTimeout, hideUnderscored: true }),
+    await commandLineJob(source, {
+      ...options,
+      ...common,
+      taskTimeout,
+      hideUnderscored: true,
+      wholeArchives: true,
+    }),
   )
   if (common.quiet) return
   for (const counter of Object.keys(counters).sort()) {
@@ -116,11 +122,13 @@ async function runLocally(given: HadoopOptions, common: CommonOptions): Promise<
 async function repeatedFiles(inputs: readonly string[]): Promise<Record<string, number>> {
   const counts = new Map<string, number>()
   for (const input of inputs) {
-    const { files } = await listInputs([input], [], isHiddenFromHadoop).catch((error) => {
-      if (!(error instanceof UsageError)) throw error
-      const advice = input.startsWith('/user/') ? ` For HDFS, write hdfs://${printable(input)}` : ''
-      throw new PathError(message`${error.parts}${advice}`)
-    })
+    const { files } = await listInputs([input], [], isHiddenFromHadoop, { wholeArchives: true }).catch(
+      (error) => {
+        if (!(error instanceof UsageError)) throw error
+        const advice = input.startsWith('/user/') ? ` For HDFS, write hdfs://${printable(input)}` : ''
+        throw new PathError(message`${error.parts}${advice}`)
+      },
+    )
     for (const { identity, isStream } of files)
       if (!isStream) counts.set(identity, (counts.get(identity) ?? 0) + 1)
   }

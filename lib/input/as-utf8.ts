@@ -17,6 +17,14 @@ const BYTE_ORDER_MARKS = [
   { encoding: 'utf-16be', mark: [0xfe, 0xff] },
 ]
 
+const ARCHIVE_ADVICE = new Map([
+  [
+    'a tar archive',
+    'To read its members, save it as a file named *.tar or *.tar.gz, or pipe it through tar -xO.',
+  ],
+  ['a zip archive', 'To read its members, save it as a file named *.zip. Or leave it out of the inputs.'],
+])
+
 /**
  * A whole file as UTF-8, how many bytes were dropped from its start, and the encoding that it is stored in.
  * `assumed` is the canonical label of an encoding, which a byte order mark overrules.
@@ -38,9 +46,10 @@ export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buf
   const binary = encoding.startsWith('utf-16') ? undefined : describeBinary(head.subarray(0, HEAD_BYTES))
   if (binary) {
     await bytes.return()
-    throw new FormatError(
-      message`this is ${binary}, not text. Unpack it first, name its ${option('encoding')} or format, or leave it out of the inputs.`,
-    )
+    const advice =
+      ARCHIVE_ADVICE.get(binary) ??
+      message`Unpack it first, name its ${option('encoding')} or format, or leave it out of the inputs.`
+    throw new FormatError(message`this is ${binary}, not text. ${advice}`)
   }
   const unmarked = marked ? skip(bytes, markBytes) : bytes
   const text = encoding === 'utf-8' ? unmarked : convert(unmarked, encoding)

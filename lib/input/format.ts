@@ -1,8 +1,8 @@
 // What an InputFormat is: a way to turn one split's bytes into batches of records.
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
-import { InputError } from '../base/errors.js'
-import { type Message, message, option, spell } from '../base/message.js'
+import { InputError, messageOf, RiffleError } from '../base/errors.js'
+import { asSentence, type Message, message, option, spell } from '../base/message.js'
 import type { InputFile, Split } from './split.js'
 
 /** Where a record begins. */
@@ -128,6 +128,21 @@ export class DamageError extends FormatError {}
 
 /** The file ends inside the record at `place`. That is no fault if the file is still being written. */
 export class UnfinishedError extends DamageError {}
+
+/** What to tell a user whose job has met damage. */
+export function withSalvageAdvice(problem: Message): Message {
+  return message`${asSentence(problem)} To keep the records before the damage, use ${option('salvage')}.`
+}
+
+/** Reports a codec's error as damage to the file. The store's own errors pass through unchanged. */
+export async function* reportingDamage(codec: string, plain: ByteStream): ByteStream {
+  try {
+    yield* plain
+  } catch (cause) {
+    if (cause instanceof RiffleError) throw cause
+    throw new DamageError(`cannot be read as ${codec}: ${messageOf(cause)}`, undefined, { cause })
+  }
+}
 
 const OVERSIZED_ADVICE = message`Check the format and its delimiter, or raise ${option('maxRecord')}`
 /** For a format that cannot be wrong about where a record ends. */

@@ -7,6 +7,8 @@ import { storageFor } from '../storage/locate.js'
 import { absolute, compareNames, inside } from '../storage/paths.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
 import type { FileInfo, FolderEntry, Storage } from '../storage/storage.js'
+import type { ListingOptions } from './archives/members.js'
+import { archiveKindOf, pathsIntoArchives } from './archives/names.js'
 import { expandBraces } from './braces.js'
 import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
 import { type HidingRule, isHidden } from './hidden-names.js'
@@ -27,6 +29,19 @@ const STDIN: InputFile = {
   changedMs: 0,
 }
 
+/** How archives are listed. Each means what the job's option of that name does. */
+export interface ArchiveOptions {
+  readonly salvage?: boolean
+  readonly wholeArchives?: boolean
+}
+
+let knownArchives: ListingOptions['known']
+
+/** Has each archive listed only once, however often it is asked for. Call only in Riffle's own process. */
+export function rememberArchives(): void {
+  knownArchives ??= new Map()
+}
+
 /** A path as the user would write it, and as a Storage takes it. */
 interface NamedPath {
   readonly name: string
@@ -37,13 +52,15 @@ type Found = NamedPath & { readonly info: FileInfo }
 
 /**
  * Lists inputs in the order given, the words of a glob's braces in their order, and the files under each in byte
- * order of path. A file that is found twice is listed once. Folders and globs skip what `hides` says, and
- * the canonical paths in `excluded`. `roots` are the canonical paths that the inputs named or matched directly.
+ * order of path. An archive's members take its place. A file that is found twice is listed once. Folders and globs
+ * skip what `hides` says, and the canonical paths in `excluded`. `roots` are the canonical paths that the inputs
+ * named or matched directly.
  */
 export async function listInputs(
   inputs: readonly string[],
   excluded: readonly string[] = [],
   hides: HidingRule = isHidden,
+  archives: ArchiveOptions = {},
 ): Promise<{ files: InputFile[]; roots: string[] }> {
   const files = new Map<string, InputFile>()
   const roots: string[] = []
@@ -53,7 +70,7 @@ export async function listInputs(
       continue
     }
     try {
-      const lister = new Lister(await storageFor(absolute(input)), new Set(excluded), hides)
+      const lister = new Lister(await storageFor(absolute(input)), new Set(excluded), hides, archives)
       for (const file of await lister.list(input, roots))
         if (!files.has(file.identity)) files.set(file.identity, file)
     } catch (cause) {
@@ -76,20 +93,47 @@ class Lister {
     private readonly storage: Storage,
     private readonly excluded: ReadonlySet<string>,
     private readonly hides: HidingRule,
+    private readonly archives: ArchiveOptions,
   ) {}
 
   async list(input: string, roots: string[]): Promise<InputFile[]> {
     if (input === '')
       throw new UsageError('An input is an empty string. Give a file, a folder, a glob or "-".')
+    const found = await this.find(input, roots)
+    if (found) return this.withMembers(found)
+    for (const [outer, inner] of this.archives.wholeArchives ? [] : pathsIntoArchives(input)) {
+      const files = (await this.find(outer, roots)) ?? []
+      const named = new Set(roots)
+      const archives = files.filter((file) => named.has(file.path) && mayBeArchive(file))
+      const members = await this.withMembers(archives, inner)
+      if (members.length > 0) return members
+    }
+    const problem = /[*?[{]/.test(input) ? 'matches no file' : 'does not exist'
+    throw new UsageError(`The input ${printable(input)} ${problem}.`)
+  }
+
+  /** The files with each archive's members in its place or, given a path inside the archives, only what that finds. */
+  private async withMembers(files: InputFile[], inner?: string): Promise<InputFile[]> {
+    const { salvage = false, wholeArchives } = this.archives
+    if (wholeArchives || !files.some(mayBeArchive)) return files
+    const { membersOf } = await import('./archives/members.js')
+    const options = { salvage, hides: this.hides, known: knownArchives }
+    const listed: InputFile[][] = []
+    for (const file of files) {
+      const members = mayBeArchive(file) ? await membersOf(file, inner ?? '', options) : undefined
+      listed.push(members ?? (inner === undefined ? [file] : []))
+    }
+    return listed.flat()
+  }
+
+  /** The files of the store that an input names or matches. Undefined if it finds nothing, not even a folder. */
+  private async find(input: string, roots: string[]): Promise<InputFile[] | undefined> {
     // A name that exists is taken as it is, even if it looks like a glob. But a stray file called `*.log`, which a
     // script leaves where its glob matched nothing, is only one of the matches.
     const literal = await this.resolve(input)
     const matched = literal && !input.includes('*') ? [] : await this.expand(input)
     const isLiteral = literal && !matched.flat().some(({ info }) => info.identity === literal.info.identity)
-    if (!literal && matched.length === 0) {
-      const problem = /[*?[{]/.test(input) ? 'matches no file' : 'does not exist'
-      throw new UsageError(`The input ${printable(input)} ${problem}.`)
-    }
+    if (!literal && matched.length === 0) return undefined
     const listed: InputFile[][] = []
     for (const matches of isLiteral ? [[literal]] : matched) {
       for (const found of matches) {
@@ -185,6 +229,10 @@ class Lister {
       else yield* this.search(child, rest)
     }
   }
+}
+
+function mayBeArchive({ name, isStream }: InputFile): boolean {
+  return !isStream && archiveKindOf(name) !== undefined
 }
 
 /** Strings compare in the order of their UTF-8 bytes, unless they have surrogates. */

@@ -2,9 +2,8 @@
 
 import { type ByteStream, type Codec, HEAD_BYTES, type SplitChunk } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
-import { messageOf, RiffleError } from '../base/errors.js'
 import { asUtf8 } from './as-utf8.js'
-import { DamageError, FormatError, type InputFormat } from './format.js'
+import { FormatError, type InputFormat, reportingDamage } from './format.js'
 import { peek } from './peek.js'
 import { type FileAccount, type InputFile, newAccount, type Split, wholeFile } from './split.js'
 import { storedBytes, storedHead } from './stored-bytes.js'
@@ -74,10 +73,10 @@ export async function decompressSplit(
     plain = stored(start)
     if (!isLast) bounds.end = split.end
   } else if (start === 0 && isLast) {
-    plain = reportingDamage(codec, codec.decompress(stored(0)))
+    plain = reportingDamage(codec.name, codec.decompress(stored(0)))
   } else if (codec.splitting) {
     const chunks = codec.splitting.read({ size: file.size, read: stored }, start, split.end)
-    plain = reportingDamage(codec, markingEnd(chunks, bounds))
+    plain = reportingDamage(codec.name, markingEnd(chunks, bounds))
   } else {
     throw new FormatError(`a ${codec.name} file can only be read whole, not in splits.`)
   }
@@ -126,15 +125,5 @@ async function* markingEnd(chunks: AsyncIterable<SplitChunk>, bounds: { end: num
     if (!owned) bounds.end = Math.min(bounds.end, offset)
     offset += bytes.length
     yield bytes
-  }
-}
-
-/** Reports a codec's error as damage to the file. The store's own errors pass through unchanged. */
-async function* reportingDamage(codec: Codec, plain: ByteStream): ByteStream {
-  try {
-    yield* plain
-  } catch (cause) {
-    if (cause instanceof RiffleError) throw cause
-    throw new DamageError(`cannot be read as ${codec.name}: ${messageOf(cause)}`, undefined, { cause })
   }
 }

@@ -2,13 +2,13 @@
 
 import { crc32 } from 'node:zlib'
 import { HEAD_BYTES } from '../../codecs/codec.js'
-import { detectCodec } from '../../codecs/registry.js'
+import { codecForExtension, detectCodec } from '../../codecs/registry.js'
 import { mapConcurrent } from '../base/concurrency.js'
 import { tooManyMaps } from '../base/limits.js'
 import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import { headOf } from './peek.js'
-import { type InputFile, type Split, wholeFile } from './split.js'
+import { type InputFile, packedStreamOf, type Split, wholeFile } from './split.js'
 import { readAt, storedHead } from './stored-bytes.js'
 
 /** Enough that no worker idles for long while the last task runs. */
@@ -125,6 +125,27 @@ export async function planTasks(
   return packer.tasks
 }
 
+/** The same tasks, with all the members of a compressed tar moved into the one that has its first. */
+export function oneTaskForEachStream(
+  tasks: readonly { input: number; splits: readonly Split[]; weight: number }[],
+) {
+  const joined: (PlannedTask & { input: number })[] = []
+  for (const task of tasks) {
+    const last = joined.at(-1)
+    const stream = last?.input === task.input && packedStreamOf(last.splits[last.splits.length - 1].file)
+    const rest = { ...task, splits: [] as Split[] }
+    for (const split of task.splits) {
+      const moves = stream && rest.splits.length === 0 && packedStreamOf(split.file)?.id === stream.id
+      if (moves) last.splits.push(split)
+      else rest.splits.push(split)
+    }
+    rest.weight *= rest.splits.length / task.splits.length
+    if (stream) last.weight += task.weight - rest.weight
+    if (rest.splits.length > 0) joined.push(rest)
+  }
+  return joined
+}
+
 /** As `canSplit`, for a file whose codec is not yet known. */
 export async function isSplittable(file: InputFile, format: InputFormat, options: InspectOptions) {
   return Boolean(await canSplit(await inspect(file, options), format, options))
@@ -132,6 +153,9 @@ export async function isSplittable(file: InputFile, format: InputFormat, options
 
 async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
   if (file.isStream) return { file, compressed: false, seekable: false }
+  // Its head could cost as much as the rest of its archive, so its name has to do for a guess.
+  if (packedStreamOf(file))
+    return { file, compressed: codecForExtension(file.name, options.codecs) !== undefined, seekable: false }
   const head = await storedHead(file)
   const codec = detectCodec(file.name, head, options.codecs)
   // Salvage stops at the first damage, which a later split would not know of.

@@ -14,6 +14,7 @@ import {
   type Place,
   type SplitSource,
   UnfinishedError,
+  withSalvageAdvice,
 } from './format.js'
 import { linesBefore } from './line-numbers.js'
 import { LiveEnd } from './live-end.js'
@@ -238,9 +239,7 @@ export class SplitReader<R> {
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
     const problem = message`${await this.describe(error.place)}: ${partsOf(error)}`
     if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })
-    const advice = message`To keep the records before the damage, use ${option('salvage')}.`
-    if (!this.options.salvage)
-      throw new InputError(message`${asSentence(problem)} ${advice}`, { cause: error })
+    if (!this.options.salvage) throw new InputError(withSalvageAdvice(problem), { cause: error })
     this.account.damage = this.inWords(asSentence(problem))
   }
 }

@@ -1,12 +1,13 @@
 // The plain JSON that tells a task what to read.
 
 import { plural, printable } from '../base/text.js'
+import type { MemberPlace, PackedStream } from './archives/member.js'
 
 /** A file as it was when the job listed it. */
 export interface InputFile {
   /** As the user would write it. */
   readonly name: string
-  /** As a Storage takes it. */
+  /** As a Storage takes it. A member of an archive has the archive's. */
   readonly path: string
   /** A pipe or standard input: of unknown size, and readable only once. */
   readonly isStream: boolean
@@ -16,8 +17,20 @@ export interface InputFile {
   readonly modifiedMs?: number
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
   readonly headCrc?: number
-  /** Whether it is known to have no codec, which saves opening it once more. Planning sets it for every file. */
+  /** Whether it is known to have no codec, which saves opening it once more. Planning sets it unless it is packed. */
   readonly isPlain?: boolean
+  /** Set if it lies in an archive. Then its stored bytes are those that unpacking it would give. */
+  readonly member?: MemberPlace & { readonly archive: InputFile }
+}
+
+/** The file that the store knows: this one, or the outermost archive that it lies in. */
+export function storedFileOf(file: InputFile): InputFile {
+  return file.member ? storedFileOf(file.member.archive) : file
+}
+
+/** If a member is packed: the outermost stream that must be made from its start to reach it. */
+export function packedStreamOf({ member }: InputFile): PackedStream | undefined {
+  return member && (packedStreamOf(member.archive) ?? member.stream)
 }
 
 /** The time that formats are given for a file: when its content was written, and not when it was moved or unpacked. */

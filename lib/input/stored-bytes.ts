@@ -5,8 +5,14 @@ import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
 import { InputError, messageOf } from '../base/errors.js'
 import { describe, printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
-import { FormatError } from './format.js'
-import type { InputFile } from './split.js'
+import type { FileInfo } from '../storage/storage.js'
+import { pieceOf } from './archives/cursors.js'
+import { type StoredArchive, unpacked } from './archives/unpacking.js'
+import { DamageError, FormatError } from './format.js'
+import { headOf } from './peek.js'
+import { type InputFile, storedFileOf } from './split.js'
+
+type Member = NonNullable<InputFile['member']>
 
 /** How far past its likely end a read goes at first: enough to finish nearly any record. */
 const OVERRUN_BYTES = 64 << 10
@@ -30,6 +36,9 @@ async function failRead(file: InputFile, cause: unknown): Promise<never> {
 
 /** A short range, which must lie within the file's planned size. */
 async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
+  const { member } = file
+  if (member?.stream) return headOf(memberBytes(member, start, end), end - start)
+  if (member) return storedRange(member.archive, member.offset + start, member.offset + end)
   try {
     const bytes = await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
     if (bytes.length < end - start) throw new Error('it is shorter than when it was listed')
@@ -53,17 +62,35 @@ export function storedHead(file: InputFile): Promise<Buffer> {
   return storedRange(file, 0, Math.min(file.size, HEAD_BYTES))
 }
 
+/** A file that is an archive, as its readers take it. */
+export function storedArchive(file: InputFile): StoredArchive {
+  return { size: file.size, readAt: (offset, length) => readAt(file, offset, length) }
+}
+
+/** Throws if an archive has been touched. What was listed in one that has only grown may have been replaced. */
+export async function assertUnchanged(archive: InputFile): Promise<void> {
+  const file = storedFileOf(archive)
+  const now = await statAgain(file)
+  if (now.size !== file.size || now.changedMs !== file.changedMs) throw changed(file, 'changed')
+}
+
 /** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
 export async function assertOnlyGrown(file: InputFile): Promise<number> {
+  if (file.member) return assertUnchanged(file).then(() => file.size)
+  const now = await statAgain(file)
+  const touched = now.changedMs !== file.changedMs && file.headCrc !== undefined
+  if (touched && crc32(await storedHead(file)) !== file.headCrc) throw changed(file, 'rewritten')
+  return now.size
+}
+
+async function statAgain(file: InputFile): Promise<FileInfo> {
   const now = await (await storageFor(file.path)).stat(file.path).catch((cause) => {
     throw unreadable(file, cause)
   })
   if (!now) throw changed(file, 'removed')
   if (now.identity !== file.identity) throw changed(file, 'replaced')
   if (now.size < file.size) throw changed(file, 'truncated')
-  const touched = now.changedMs !== file.changedMs && file.headCrc !== undefined
-  if (touched && crc32(await storedHead(file)) !== file.headCrc) throw changed(file, 'rewritten')
-  return now.size
+  return now
 }
 
 /**
@@ -79,24 +106,44 @@ export async function* storedBytes(
   onRead?: (bytes: number) => void,
   likelyEnd = file.size,
 ): ByteStream {
-  const storage = await storageFor(file.path)
+  const { member } = file
   let at = start
   let last: Buffer | undefined
   for (let overrun = OVERRUN_BYTES; at < file.size; overrun *= 8) {
     const end = Math.min(file.size, Math.max(at, likelyEnd) + overrun)
-    try {
-      for await (last of storage.read(file.path, at, end, file.identity)) {
-        at += last.length
-        onRead?.(last.length)
-        yield last
-      }
-    } catch (cause) {
-      await failRead(file, cause)
+    for await (last of rangeOf(file, at, end)) {
+      at += last.length
+      onRead?.(last.length)
+      yield last
     }
     if (at < end) throw changed(file, 'truncated')
   }
+  if (member?.fault) throw new (member.fault.isDamage ? DamageError : FormatError)(member.fault.problem)
   if (delimiter && file.size > 0 && !last?.subarray(-delimiter.length).equals(delimiter))
     yield* restOfRecord(file, at, delimiter)
+}
+
+function rangeOf(file: InputFile, start: number, end: number): ByteStream {
+  return file.member ? memberBytes(file.member, start, end) : fileBytes(file, start, end)
+}
+
+async function* fileBytes(file: InputFile, start: number, end: number): ByteStream {
+  const storage = await storageFor(file.path)
+  try {
+    yield* storage.read(file.path, start, end, file.identity)
+  } catch (cause) {
+    await failRead(file, cause)
+  }
+}
+
+async function* memberBytes({ archive, offset, stream }: Member, start: number, end: number): ByteStream {
+  if (!stream) return yield* rangeOf(archive, offset + start, offset + end)
+  const open = () => unpacked(storedArchive(archive), stream)
+  for (let at = start; at < end; ) {
+    const piece = (await pieceOf(stream, offset + at, open)).subarray(0, end - at)
+    at += piece.length
+    yield piece
+  }
 }
 
 async function* restOfRecord(file: InputFile, at: number, delimiter: Buffer): ByteStream {

@@ -8,7 +8,7 @@ import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import { isHidden, isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
-import type { InputFile } from '../input/split.js'
+import { type InputFile, storedFileOf } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
 import { storageFor } from '../storage/locate.js'
@@ -28,7 +28,7 @@ export async function listJobInputs(
   const hides = settings.hideUnderscored ? isHiddenFromHadoop : isHidden
   const lists: [string, InputFile[]][] = []
   for (const [name, inputs] of Object.entries(settings.input)) {
-    const { files, roots } = await listInputs(inputs, [...own.keys()], hides)
+    const { files, roots } = await listInputs(inputs, [...own.keys()], hides, settings)
     for (const root of roots) {
       const named = own.get(root)
       if (named) throw new UsageError(message`${printable(root)} is an input, so it cannot also be ${named}.`)
@@ -93,7 +93,7 @@ async function assertNoLinkInto(output: string, files: readonly InputFile[]): Pr
   const replaced = new Set<string | undefined>()
   for (const entry of await storage.list(output)) replaced.add((await entry.info())?.identity)
   for (const file of files) {
-    if (replaced.has(file.identity) && isWithin(await storage.canonical(file.path), output))
+    if (replaced.has(storedFileOf(file).identity) && isWithin(await storage.canonical(file.path), output))
       throw overlap(output, file.name)
   }
 }

@@ -31,6 +31,8 @@ export interface JobOptions {
   maxRecord?: Size
   /** Makes folders and globs skip every name that starts with `_`, as Hadoop's do. */
   hideUnderscored?: boolean
+  /** Takes a tar or zip archive as one file, for a format that reads it itself, and not as a folder. */
+  wholeArchives?: boolean
   /** Where temporary files go. */
   tmp?: string
   /** Replaces an earlier job's output. */

@@ -3,7 +3,7 @@
 import { describeBinary } from '../../codecs/binary-data.js'
 import { detectCodec } from '../../codecs/registry.js'
 import type { Settings } from '../base/settings.js'
-import type { InputFile } from '../input/split.js'
+import { type InputFile, packedStreamOf } from '../input/split.js'
 import { storedHead } from '../input/stored-bytes.js'
 import type { JobSource } from '../scheduler/submitted-job.js'
 import { schemeOf } from '../storage/paths.js'
@@ -40,6 +40,7 @@ export async function fitsOwnThread(
 }
 
 async function mayBeCompressed(file: InputFile): Promise<boolean> {
+  if (packedStreamOf(file)) return true
   try {
     const head = await storedHead(file)
     // A binary format may compress its own blocks.

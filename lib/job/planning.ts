@@ -3,7 +3,7 @@
 
 import { tooManyMaps } from '../base/limits.js'
 import type { Settings } from '../base/settings.js'
-import { DEFAULT_MAX_MAPS, weightOf } from '../input/planner.js'
+import { DEFAULT_MAX_MAPS, oneTaskForEachStream, weightOf } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
 import { CLUSTER_TASK_BYTES } from '../runners/runner.js'
 import type { JobPlan, PlannedMap, PlanRequest } from '../task/plan.js'
@@ -14,6 +14,17 @@ const FILES_PER_SLICE = 2000
 
 /** Empties the lists in `files`, so that they and the plan's copies are not held together. */
 export async function planInSlices(
+  pool: WorkerPool,
+  files: Record<string, InputFile[]>,
+  settings: Settings,
+): Promise<JobPlan> {
+  const plan = await joinedSlices(pool, files, settings)
+  // Local workers go on where they were in a compressed tar, but each task on a cluster would start it again.
+  if (settings.runner === 'local' || plan.hasOwnPlanner) return plan
+  return { ...plan, maps: oneTaskForEachStream(plan.maps) }
+}
+
+async function joinedSlices(
   pool: WorkerPool,
   files: Record<string, InputFile[]>,
   { workers, splitBytes, reducers, state, runner, maxMaps = DEFAULT_MAX_MAPS }: Settings,

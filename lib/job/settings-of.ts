@@ -54,6 +54,7 @@ const PARSERS = {
   maxMaps: count(),
   maxRecord: size(LARGEST_RECORD_BYTES),
   hideUnderscored: flag,
+  wholeArchives: flag,
   tmp: (tmp, name) => pathOf(tmp, name) ?? resolve(tmpdir()),
   overwrite: flag,
   compress: text,

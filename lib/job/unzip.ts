@@ -1,16 +1,11 @@
 // Unpacks a zip or jar. yauzl reads the format, and leaves checksums, links and unmarked names to its caller.
 
-import { isUtf8 } from 'node:buffer'
 import { mkdir, symlink, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { crc32 } from 'node:zlib'
 import yauzl, { type Entry, type ZipFile } from 'yauzl'
-
-const UTF8_FLAG = 0x800
-const FILE_TYPE = 0o170000
-const LINK = 0o120000
-const MAX_LINK_BYTES = 4096
+import { isZipLink, MAX_LINK_BYTES, zipNameOf } from '../input/archives/zip-entry.js'
 
 /** Writes nothing outside `folder`. Where its links lead is for the caller to check. */
 export async function unzip(archive: string, folder: string): Promise<void> {
@@ -24,7 +19,7 @@ export async function unzip(archive: string, folder: string): Promise<void> {
     if (isFolder) continue
     const mode = entry.externalFileAttributes >>> 16
     const content = contentOf(zip, entry, name)
-    if ((mode & FILE_TYPE) !== LINK) await writeFile(path, content, { mode: (mode & 0o111) | 0o644 })
+    if (!isZipLink(entry)) await writeFile(path, content, { mode: (mode & 0o111) | 0o644 })
     else if (entry.uncompressedSize > MAX_LINK_BYTES) throw new Error(`the link ${name} is too long`)
     else links.push([await buffer(content), path])
   }
@@ -32,10 +27,8 @@ export async function unzip(archive: string, folder: string): Promise<void> {
   for (const [target, path] of links) await symlink(target, path)
 }
 
-/** The `zip` of Linux and macOS writes UTF-8 without saying so, and a name in DOS's code page is hardly ever valid UTF-8. */
-function nameOf({ generalPurposeBitFlag, fileNameRaw, extraFields }: Entry): string {
-  const flags = generalPurposeBitFlag | (isUtf8(fileNameRaw) ? UTF8_FLAG : 0)
-  const name = yauzl.getFileNameLowLevel(flags, fileNameRaw, extraFields, false)
+function nameOf(entry: Entry): string {
+  const name = zipNameOf(entry)
   const problem = yauzl.validateFileName(name)
   if (problem) throw new Error(problem)
   return name

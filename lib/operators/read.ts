@@ -11,7 +11,8 @@ import { parseCount, parseEncoding, parseSize, type Size } from '../base/units.j
 import { asBuffer } from '../bytes/byte-writer.js'
 import { lines } from '../formats/lines.js'
 import type { InputFormat } from '../input/format.js'
-import { listInputs } from '../input/listing.js'
+import { isHidden } from '../input/hidden-names.js'
+import { type ArchiveOptions, listInputs } from '../input/listing.js'
 import { isSplittable } from '../input/planner.js'
 import { type FileAccount, type InputFile, type Split, wholeFile } from '../input/split.js'
 import { type Rejection, SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
@@ -39,10 +40,20 @@ export interface ReadOptions {
   /** Called for each record that `skipBad` skips. A promise that it returns is awaited. */
   onReject?: (rejection: Rejection) => unknown
   salvage?: boolean
+  wholeArchives?: boolean
   signal?: AbortSignal
 }
 
-const OPTION_NAMES = ['encoding', 'codecs', 'maxRecord', 'skipBad', 'onReject', 'salvage', 'signal'] as const
+const OPTION_NAMES = [
+  'encoding',
+  'codecs',
+  'maxRecord',
+  'skipBad',
+  'onReject',
+  'salvage',
+  'wholeArchives',
+  'signal',
+] as const
 
 /** The records of some inputs. */
 export interface RecordStream<R> extends ReadableOf<R> {
@@ -68,6 +79,7 @@ export function read<R = string>(
   const sources = new Sources([inputs].flat(), format, {
     codecs,
     salvage,
+    wholeArchives: options.wholeArchives,
     encoding: parseEncoding(encoding),
     maxRecordBytes: parseSize('maxRecord', maxRecord),
     badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
@@ -110,12 +122,12 @@ class Sources<R> {
   readonly streams = new Map<InputFile, Readable>()
   readonly pipes = new StreamInputs()
   private readonly inputs: readonly (string | FileRange | InputFile)[]
-  private readonly options: SplitReadOptions
+  private readonly options: SplitReadOptions & ArchiveOptions
 
   constructor(
     inputs: readonly ReadInput[],
     private readonly format: InputFormat<R> | undefined,
-    options: SplitReadOptions,
+    options: SplitReadOptions & ArchiveOptions,
   ) {
     this.options = { ...options, openStream: (file) => this.bytesOf(file) }
     this.inputs = inputs.map((input) => {
@@ -167,7 +179,7 @@ class Sources<R> {
         splits.push(...('isStream' in input ? [wholeFile(input)] : await this.splitsIn(input)))
         continue
       }
-      for (const file of (await listInputs([input])).files) {
+      for (const file of await this.list(input)) {
         if (!listed.has(file.identity)) splits.push(wholeFile(file))
         listed.add(file.identity)
       }
@@ -175,10 +187,14 @@ class Sources<R> {
     return splits
   }
 
+  private async list(input: string): Promise<InputFile[]> {
+    return (await listInputs([input], [], isHidden, this.options)).files
+  }
+
   /** A file that cannot be split belongs, whole, to the range that holds its first byte. */
   private async splitsIn({ path, start, end }: FileRange): Promise<Split[]> {
-    const [file, ...others] = (await listInputs([path])).files
-    if (!file || file.isStream || others.length > 0)
+    const [file, ...others] = await this.list(path)
+    if (!file || file.isStream || others.length > 0 || (file.member && file.name !== path))
       throw new UsageError(`${printable(path)} is not one file, so it has no range of bytes.`)
     if (start >= Math.min(end, file.size)) return []
     if (await isSplittable(file, await this.formatOf(file), this.options))

@@ -6,6 +6,7 @@ import { detectCodec } from '../../codecs/registry.js'
 import { InputError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import type { InputFormat } from '../input/format.js'
+import { rememberArchives } from '../input/listing.js'
 import { wasJustWritten } from '../input/live-end.js'
 import { type InputFile, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
@@ -78,6 +79,7 @@ export class Preview {
   }
 
   static async of(settings: Settings): Promise<Preview> {
+    rememberArchives() // the job lists them too
     const files = Object.values(await listJobInputs(settings, undefined)).flat()
     const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
     return new Preview(files, folderNamesOf(files, Object.values(settings.input).flat()), settings, key)

@@ -7,6 +7,7 @@
 import { tooManyMaps } from '../base/limits.js'
 import type { Settings } from '../base/settings.js'
 import { DEFAULT_MAX_MAPS, evenTaskBytes, TaskPacker, weightOf } from '../input/planner.js'
+import { packedStreamOf } from '../input/split.js'
 import { type Extent, type FileSignature, type InputRef, OPEN_END, type StateEntry } from './entry.js'
 
 const MAX_CELL_BYTES = 64 << 20
@@ -49,7 +50,7 @@ export function planGaps(files: readonly Coverage[], settings: Settings) {
   for (const { gap, canCut } of gaps) {
     const pieces = !canCut
       ? [gap]
-      : gap.codec
+      : gap.codec || packedStreamOf(gap.file)
         ? [{ ...gap, cellBytes: compressedCell }]
         : cutAtCells(gap, splitBytes ?? taskBytes)
     // A stream has only one attempt, and a group is as large as a task already.

@@ -8,7 +8,7 @@ const DEFAULTS = { encoding: 'utf-8', codecs: [], salvage: false, maxRecordBytes
 
 /** The map tasks for some inputs. */
 export async function tasksFor(inputs, format, options = {}) {
-  const { files } = await listInputs([inputs].flat())
+  const { files } = await listInputs([inputs].flat(), [], undefined, options)
   return planTasks(files, format, { ...DEFAULTS, workers: 2, ...options })
 }
 

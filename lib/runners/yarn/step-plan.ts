@@ -69,7 +69,7 @@ function defaultReducers(maps: readonly PlannedMap[]): number {
 async function samplePoints(job: SubmittedJob, step: number, maps: readonly PlannedMap[]) {
   const inputs = job.plan.steps[step].inputNames.map((name, input) => {
     const splits = maps.flatMap((map) => (map.input === input ? map.splits : []))
-    const files = new Map(splits.map(({ file }) => [file.path, file]))
+    const files = new Map(splits.map(({ file }) => [`${file.path} ${file.identity}`, file]))
     return [name, pickEvenly([...files.values()], SAMPLED_FILES)] as const
   })
   const bytes = inputs.flatMap(([, files]) => files).reduce((total, { size }) => total + size, 0)

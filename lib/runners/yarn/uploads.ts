@@ -3,7 +3,7 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { mapConcurrent } from '../../base/concurrency.js'
 import { RiffleError } from '../../base/errors.js'
-import type { InputFile } from '../../input/split.js'
+import { type InputFile, storedFileOf } from '../../input/split.js'
 import { assertOnlyGrown } from '../../input/stored-bytes.js'
 import { hdfs } from '../../storage/hdfs/hdfs.js'
 import { storageFor } from '../../storage/locate.js'
@@ -21,7 +21,9 @@ export async function uploadInputs(
   maps: readonly PlannedMap[],
   signal: AbortSignal,
 ): Promise<PlannedMap[]> {
-  const files = new Map(maps.flatMap(({ splits }) => splits.map(({ file }) => [file.path, file])))
+  const files = new Map(
+    maps.flatMap(({ splits }) => splits.map(({ file }) => [file.path, storedFileOf(file)])),
+  )
   const copies = new Map<string, Partial<InputFile>>()
   const streams = new StreamInputs()
   const close = () => streams.close()
@@ -44,11 +46,17 @@ export async function uploadInputs(
   }
   return maps.map(({ input, weight, splits }) => {
     const uploaded = splits.map((split) => {
-      const file = { ...split.file, ...copies.get(split.file.path) }
+      const file = movedTo(copies.get(split.file.path), split.file)
       return { ...split, file, end: split.file.isStream ? file.size : split.end }
     })
     return { input, splits: uploaded, weight: Number.isFinite(weight) ? weight : uploaded[0].end }
   })
+}
+
+function movedTo(copy: Partial<InputFile> | undefined, file: InputFile): InputFile {
+  if (!file.member) return { ...file, ...copy }
+  const archive = movedTo(copy, file.member.archive)
+  return { ...file, path: archive.path, member: { ...file.member, archive } }
 }
 
 /** A file in HDFS as an input, under a name of the caller's choice. */
