@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { configFolder } from '../../storage/hadoop-folder.js'
 import { redirect, serve } from '../../storage/hdfs-mocks.js'
+import { hasArchivers, shell } from '../../support/archives.js'
 import { jobText, ROOT, sandbox } from '../../support/sandbox.js'
 
 /** An HDFS in memory. A folder's content is null. */
@@ -81,4 +82,11 @@ test('a query of several steps reads standard input and prints what it prints lo
   const { stdout } = await box.onYarn(args, input)
   expect(stdout).toContain('b\t2')
   expect(stdout).toBe((await box.riffle(args, { input })).stdout)
+})
+
+test.skipIf(!hasArchivers)('containers read the members of the archives that were uploaded', async () => {
+  const box = await yarnSandbox({ a: '{"k":"a"}\n', b: '{"k":"b"}\n{"k":"b"}\n' })
+  shell(box, 'mkdir in; tar czf in/1.tgz a b; tar cf 2.tar b; zip in/3.zip 2.tar a')
+  const { stdout } = await box.onYarn('query in --by _file --sort _file'.split(' '))
+  expect(stdout).toBe('in/1.tgz/a\t1\nin/1.tgz/b\t2\nin/3.zip/2.tar/b\t2\nin/3.zip/a\t1\n')
 })
