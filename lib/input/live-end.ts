@@ -15,7 +15,7 @@ const KEPT_BYTES = 256
 
 /** Whether a file's writer may still be at work. The store's clock may be a little ahead. */
 export function wasJustWritten(file: InputFile): boolean {
-  return !file.isStream && !('member' in file) && Math.abs(Date.now() - writtenMsOf(file)) < RECENT_MS
+  return !file.isStream && !file.member && Math.abs(Date.now() - writtenMsOf(file)) < RECENT_MS
 }
 
 /** Watches one split's bytes, and notes in its account what is left out. */

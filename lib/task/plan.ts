@@ -68,7 +68,8 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
   const maps: PlannedMap[] = []
   for (const [input, { name = '', format, skipsFile }] of steps[0].inputs.entries()) {
     const tasks = await planTasks(
-      request.files[name].filter((file) => !skipsFile?.(file)),
+      // Damage to an archive may have lost members that were wanted, so it is reported whatever its name.
+      request.files[name].filter((file) => file.member?.fault?.isDamage || !skipsFile?.(file)),
       keepsState ? { ...format, splittable: false } : format,
       keepsState ? { ...options, splitBytes: undefined } : options,
     )

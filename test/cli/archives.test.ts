@@ -71,6 +71,15 @@ describe.skipIf(!hasArchivers).each([
     }
   })
 
+  test('reports damage in a member that --where would skip', async () => {
+    const box = packed()
+    box.write(name, readFileSync(box.path(name)).subarray(0, statSync(box.path(name)).size >> 1))
+    const where = ['--where', '!_file.endsWith("a.log")']
+    const { stdout, stderr } = await box.riffle(['query', name, '--agg', 'count()', '--salvage', ...where])
+    expect(stdout).toBe('3\n')
+    expect(stderr).toContain('cut short')
+  })
+
   test('is one file to Streaming, as it is to Hadoop', async () => {
     const box = packed()
     const args = ['-input', name, '-output', 'out', '-mapper', 'wc -l', '-numReduceTasks', '0']
