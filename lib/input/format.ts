@@ -30,6 +30,8 @@ export interface BadRecord {
   readonly reason: string
   /** `reason`, with the options that it names as data. It is ignored unless it still spells `reason`. */
   readonly parts?: Message
+  /** Set if its end was found, so that it cannot be half of a record that is being written. */
+  readonly hasEnded?: boolean
 }
 
 export function badRecord(place: Place, text: BadRecord['text'], parts: Message): BadRecord {

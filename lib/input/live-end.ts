@@ -56,8 +56,8 @@ export class LiveEnd {
   readonly skipsLastLine = (offset: number): boolean => this.hasGrown && this.leaveOut(offset)
 
   /** Leaves out a bad record if it runs to the end of an unfinished line. */
-  skipsBad({ place, text }: BadRecord): boolean {
-    if (!this.isOpen) return false
+  skipsBad({ place, text, hasEnded }: BadRecord): boolean {
+    if (!this.isOpen || hasEnded) return false
     const record = text.toString()
     // Its text may have LF for each CRLF, and the kept bytes may start inside a character.
     const mostBytes = Buffer.byteLength(record) + record.split('\n').length - 1

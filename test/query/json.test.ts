@@ -66,3 +66,13 @@ test('an array on one line that is longer than a record may be is recognised, in
     expect(stdout, stderr).toBe('60000\t59999\n')
   }
 })
+
+test.each([
+  ['{\n "rows": []\n}', ['--records', 'items'], 'a.json:3: bad record: .*--records one of its arrays: rows'],
+  ['{\n "a": 1\n}\n{\n "a": NaN\n}', [], 'a.json:5: bad record: it is not JSON'],
+  ['{\n "a": 1,\n "b"', [], 'a.json:3: the JSON is cut short'],
+  ['[{"a":1},{"a":2}', [], 'a.json:1: the JSON is cut short'],
+])('%j is refused, though it was just written', async (text, args, problem) => {
+  const { status, stderr } = await sandbox({ 'a.json': text }).riffle(['query', 'a.json', ...args])
+  expect([status === 0, stderr]).toEqual([false, expect.stringMatching(problem)])
+})

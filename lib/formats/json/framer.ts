@@ -38,9 +38,9 @@ export async function* stretchesOf(source: SplitSource, selection: Selection): A
 export function malformed(stretch: Stretch, index: number, record: BadRecord): BadRecord {
   const [start, end] = stretch.bounds.slice(2 * index, 2 * index + 2)
   const fault = firstFault(stretch.raw.bytes, start, Math.min(end + 1, stretch.raw.at), BEFORE_ELEMENT)
-  if (!fault) return { ...record, place: stretch.placeAt(start) }
+  if (!fault) return { ...record, place: stretch.placeAt(start), hasEnded: true }
   const place = stretch.placeAt(fault.at)
-  return badRecord(place, record.text, notJson(fault, place))
+  return { ...badRecord(place, record.text, notJson(fault, place)), hasEnded: true }
 }
 
 const notJson = (fault: SyntaxFault, { offset }: Place) =>
@@ -61,6 +61,7 @@ class Framer {
   /** Where the unfinished record starts, or the space before it. */
   private start = 0
   private isFirstElement = false
+  private hasRecords = false
   /** Whether the unfinished record was too long, and is not kept. */
   private isDropped = false
 
@@ -100,12 +101,12 @@ class Framer {
     const fault = this.role && !this.isDropped ? this.faultBefore(this.raw.at) : undefined
     const { at } = this.raw
     const { start } = this
-    const isDocument = this.role === 'record' && this.walker.depth === 0 && !this.isDropped
+    const isLaterDocument = this.role === 'record' && this.hasRecords && !this.isDropped
     const stretch = this.cut(at)
     if (fault) throw damageAt(stretch, fault)
     const problem = 'the JSON is cut short: it ends before its last bracket'
-    // A log grows by whole documents, and an array that is still open is no log.
-    if (isDocument) throw new UnfinishedError(problem, stretch.placeAt(start))
+    // A log grows by whole documents, and a first document or an array that is still open is no log.
+    if (isLaterDocument) throw new UnfinishedError(problem, stretch.placeAt(start))
     throw new DamageError(problem, stretch.placeAt(at))
   }
 
@@ -119,9 +120,16 @@ class Framer {
     if (this.role === 'record') walker.leave()
     if (this.role === 'records') walker.passElements()
     const reason = walker.depth === 0 && selection.endDocument?.()
-    if (reason)
-      this.rejections.push((stretch) => this.source.reject(badRecord(stretch.placeAt(at - 1), '', reason)))
+    if (reason) this.rejectDocument(at, reason)
     return this.start
+  }
+
+  /** All that is still held of it is its last bracket, before `end`. */
+  private rejectDocument(end: number, reason: Message): void {
+    const text = this.raw.bytes.subarray(end - 1, end)
+    this.rejections.push((stretch) =>
+      this.source.reject({ ...badRecord(stretch.placeAt(end - 1), text, reason), hasEnded: true }),
+    )
   }
 
   private findRecords(from: number): number {
@@ -149,6 +157,7 @@ class Framer {
     this.checkLength(end)
     if (!this.isDropped) this.bounds.push(this.start, end)
     this.isDropped = this.isFirstElement = false
+    this.hasRecords = true
   }
 
   /** Passes the space before the unfinished record, and drops the record if it is too long by `end`. */

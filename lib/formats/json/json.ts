@@ -47,7 +47,7 @@ async function* readRecords(source: SplitSource, { records, documents }: JsonOpt
   const given = documents ? DOCUMENTS : records === undefined ? undefined : new ArraysAt(plainPath(records))
   const trail = given ? undefined : await findCloudTrail(source.bytes)
   const selection: Selection = given ?? trail?.events ?? TOP_LEVEL
-  const unread: SplitSource = trail ? Object.create(source, { bytes: { value: trail.bytes } }) : source
+  const unread = altered(source, { bytes: trail?.bytes ?? source.bytes })
   const lines = new ByteWriter()
   for await (const stretch of stretchesOf(unread, selection)) {
     lines.at = 0
@@ -55,6 +55,11 @@ async function* readRecords(source: SplitSource, { records, documents }: JsonOpt
     for await (const batch of readLines(sourceOfLines(source, stretch, lines.written())))
       yield placedIn(stretch, batch)
   }
+}
+
+/** Not a copy, since `--state` notes which of a source's members are read. */
+function altered(source: SplitSource, changes: Partial<SplitSource>): SplitSource {
+  return Object.create(source, Object.getOwnPropertyDescriptors(changes))
 }
 
 /** Line 1 of a stretch's lines is its first record. */
@@ -65,7 +70,7 @@ function sourceOfLines(source: SplitSource, stretch: Stretch, lines: Buffer): Sp
     yield lines
   }
   const reject = (record: BadRecord) => source.reject(malformed(stretch, recordAt(record.place), record))
-  return { ...source, bytes: bytes(), start: 0, end: Infinity, maxRecordBytes: Infinity, reject }
+  return altered(source, { bytes: bytes(), start: 0, end: Infinity, maxRecordBytes: Infinity, reject })
 }
 
 /** Changes the batch itself, whose class tells a query that it has columns. */

@@ -5,6 +5,9 @@ import { sampleOf } from '../../base/text.js'
 import { ArrayPaths } from './array-paths.js'
 import type { Walker } from './walker.js'
 
+/** How many of a document's other arrays and objects are searched for arrays that a message could name. */
+const MAX_SEARCHED = 1000
+
 /** The array or object that has just opened is a record, or has records as its elements. */
 export type Role = 'record' | 'records'
 
@@ -28,6 +31,7 @@ export const TOP_LEVEL: Selection = {
 export class ArraysAt implements Selection {
   private arrays = new ArrayPaths()
   private isFound = false
+  private searched = 0
   /** Whether the last landmark opened an array on the way to the path. */
   private mayBeEmpty = false
 
@@ -37,19 +41,25 @@ export class ArraysAt implements Selection {
     private readonly otherwise?: string,
   ) {}
 
-  roleAt({ landmark, path }: Walker): Role | undefined {
+  roleAt(walker: Walker): Role | undefined {
+    const { landmark, path } = walker
     const isArray = landmark === 'array'
     if (landmark === 'end of array' && this.mayBeEmpty) this.isFound = true
     if ((isArray || landmark === 'null') && (path === this.path || path === this.otherwise))
       this.isFound = true
-    this.mayBeEmpty = isArray && (path === '' || this.path.startsWith(`${path}.`))
+    const isOnTheWay = path === '' || this.path.startsWith(`${path}.`)
+    this.mayBeEmpty = isArray && isOnTheWay
     if (isArray && !this.isFound) this.arrays.add(path)
-    return isArray && path === this.path ? 'records' : undefined
+    if (isArray && path === this.path) return 'records'
+    const isAside = (isArray || landmark === 'object') && !isOnTheWay
+    if (isAside && (this.isFound || ++this.searched > MAX_SEARCHED)) walker.skim()
+    return undefined
   }
 
   endDocument(): Message | undefined {
     const { arrays, isFound } = this
     this.isFound = false
+    this.searched = 0
     if (!arrays.isEmpty) this.arrays = new ArrayPaths()
     if (isFound) return undefined
     const problem = `the document that ends here has no array at ${sampleOf(this.path || '.')}`

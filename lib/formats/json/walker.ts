@@ -52,6 +52,8 @@ export class Walker {
   private token = ''
   /** The escape so far. */
   private escape = ''
+  /** Within the container at this depth, no names are read and there are no landmarks. */
+  private skimmedDepth = Infinity
 
   get depth(): number {
     return this.open.length
@@ -76,6 +78,11 @@ export class Walker {
     this.endValue()
   }
 
+  /** Only checks the array or object that has just opened, which is quicker. Its end is the next landmark. */
+  skim(): void {
+    this.skimmedDepth = this.depth
+  }
+
   /** Takes the elements of the array that has just opened as read. */
   passElements(): void {
     this.endValue()
@@ -89,7 +96,8 @@ export class Walker {
     if ((char === '[' || char === '{') && (wantsValue || this.depth === 0)) {
       this.enter(char === '[', at)
     } else if ((char === ']' || char === '}') && expected.endsWith(`${char}"`)) {
-      this.landmark = char === ']' ? 'end of array' : 'end of object'
+      if (this.depth === this.skimmedDepth) this.skimmedDepth = Infinity
+      this.pauseAt(char === ']' ? 'end of array' : 'end of object')
       this.leave()
     } else if (char === '"' && (wantsValue || wantsName)) {
       this.within = wantsName ? 'name' : 'string'
@@ -110,7 +118,11 @@ export class Walker {
     if (this.open.push({ isArray, path: this.path }) > MAX_DEPTH)
       throw new SyntaxFault(`it is nested more than ${MAX_DEPTH} deep`, at)
     this.expected = isArray ? 'a value or "]"' : 'a name in quotes or "}"'
-    this.landmark = isArray ? 'array' : 'object'
+    this.pauseAt(isArray ? 'array' : 'object')
+  }
+
+  private pauseAt(landmark: Landmark): void {
+    if (this.skimmedDepth === Infinity) this.landmark = landmark
   }
 
   private endValue(): void {
@@ -130,7 +142,7 @@ export class Walker {
     const { token } = this
     if (!WORD.test(token))
       throw new SyntaxFault(`expected a value, but found ${describe(token.slice(0, 40))}`, at - token.length)
-    if (token === 'null') this.landmark = 'null'
+    if (token === 'null') this.pauseAt('null')
     this.endValue()
     return at
   }
@@ -138,7 +150,8 @@ export class Walker {
   private walkString(bytes: Buffer, from: number, to: number): number {
     let at = from
     while (at < to && bytes[at] !== QUOTE && bytes[at] !== BACKSLASH && bytes[at] >= SPACE) at++
-    if (this.within === 'name') this.addToName(bytes.toString('latin1', from, at))
+    if (this.within === 'name' && this.skimmedDepth === Infinity)
+      this.addToName(bytes.toString('latin1', from, at))
     if (at === to) return at
     if (bytes[at] < SPACE)
       throw new SyntaxFault(`expected a closing quote, but found ${characterAt(bytes, at)}`, at)
@@ -163,11 +176,12 @@ export class Walker {
 
   private endName(): void {
     const { token } = this
+    this.within = undefined
+    this.expected = '":"'
+    if (this.skimmedDepth < Infinity) return
     const name = unescapeJson(/[\x80-\xff]/.test(token) ? Buffer.from(token, 'latin1').toString() : token)
     const { path } = this.open[this.depth - 1]
     this.path = path === '' ? name : `${path}.${name}`
-    this.within = undefined
-    this.expected = '":"'
   }
 }
 
