@@ -4,7 +4,7 @@
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
 import { areSame, highBitsOf } from '../bytes'
-import { APOSTROPHE, firstOf, QUOTE, SPACE, TAB } from './ascii'
+import { APOSTROPHE, firstOf, MINUS, QUOTE, SPACE, TAB } from './ascii'
 import { cellOf, setCell } from './cell'
 import { undoubleQuotes } from './unescape'
 
@@ -15,6 +15,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
   const separator = load<u32>(program) as u8
   const hasQuotes = load<u32>(program, 4) !== 0
   const isPadded = load<u32>(program, 8) !== 0
+  const isSpaced = isPadded && separator === SPACE
   const width = load<u32>(program, 12)
   if (isBlank(from, to, separator)) return false
 
@@ -26,6 +27,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
     if (at > to) return false
     if (isPadded) {
       while (load<u8>(at) === SPACE) at++
+      if (isSpaced && at >= to) return false
       window = at
       separators = separatorsIn(window, to, separator)
     }
@@ -55,6 +57,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
     const column = load<u32>(program + 4 * field, COLUMNS)
     if (column === 0) continue
     if (load<u8>(start) === APOSTROPHE) return false // it may guard a formula
+    if (isSpaced && !isQuoted && end === start + 1 && load<u8>(start) === MINUS) end = start
     if (hasDoubled) undoubleQuotes(cellOf(row, column), start, end)
     else setCell(cellOf(row, column), TEXT_CELL, start, end)
   }

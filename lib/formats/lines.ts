@@ -50,6 +50,8 @@ describeFormat(lines, {
   args: () => [],
   // Any text fits, so this makes every other weak match ambiguous.
   recognise: () => 'weak',
+  // One file of a folder of text may look like a table by chance.
+  alsoReads: (_head, name) => name === 'spaces',
 })
 
 /** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */

@@ -47,7 +47,9 @@ export async function recognise(preview: Preview): Promise<string | undefined> {
     const names = candidates.map(({ name }) => name)
     if (names.length > 1) {
       const mayBeTable = candidates.some(({ shape }) => shape === 'table')
-      const advice = mayBeTable ? ' If it is a table with no header, add --columns a,b,c.' : ''
+      const advice = mayBeTable
+        ? ' If it is a table with no header, add --columns a,b,c; if it has one, --header.'
+        : ''
       throw new UsageError(
         `The format of ${printable(file.name)} is ambiguous: it could be ${names.join(' or ')}. Say which with --format.${advice}`,
       )

@@ -14,7 +14,16 @@ const ORDINARY = [
   `"4",5'11" tall,"2024-03-02",""`,
   '5,a name that is longer than four vectors of sixteen bytes together are,2024-03-03,-1',
 ]
-const ODD = [HEADER, "6,'=1+1,2024-03-04,2", '7,"Cy" ,2024-03-05,3', '8,short', ',,,', '9,Di,2024-03-06,4,,']
+const ODD = [
+  HEADER,
+  "6,'=1+1,2024-03-04,2",
+  '7,"Cy" ,2024-03-05,3',
+  '8,short',
+  '-,"-",-,-',
+  '-,-,-,',
+  ',,,',
+  '9,Di,2024-03-06,4,,',
+]
 const PIECES = [...`,,," '=\t1-xé\r`, '""', '",', ',"', '"a,b"', 'id']
 
 test('the kernel reads ordinary rows by itself', async () => {
@@ -29,6 +38,8 @@ test.each([
   ['padding', csv, {}, ', '],
   ['tabs', tsv, {}, '\t'],
   ['spaces', csv, { separator: ' ' }, ' '],
+  ['runs of spaces', csv, { separator: 'spaces' }, '  '],
+  ['single spaces', csv, { separator: 'spaces' }, ' '],
   ['no quotes', csv, { quotes: false }, ','],
   ['short rows', csv, { padRows: true }, ','],
   ['trimming', csv, { trim: true }, ','],

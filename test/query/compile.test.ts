@@ -99,7 +99,10 @@ test.each([
   [{ to: 'csv' }, 'needs --select'],
   [{ regex: '(a)' }, 'needs named groups'],
   [{ regex: '(?<a>a)', format: 'csv' }, 'lines or multiline, not csv'],
-  [{ flags: { '--decimal': ',' } }, '--decimal is for --format csv or tsv, but the format here is logfmt'],
+  [
+    { flags: { '--decimal': ',' } },
+    '--decimal is for --format csv or spaces or tsv, but the format here is logfmt',
+  ],
   [{ format: 'lines', flags: { '--record-start': '^a' } }, '--record-start is for --format multiline'],
   [{ format: 'combined', flags: { '--log-format': '$a' } }, '--log-format is for --format custom'],
   [{ format: 'custom' }, 'needs --log-format'],

@@ -8,7 +8,7 @@ import { QuoteTracker } from '../../kernel/quotes.js'
 import { type ColumnOffer, offerColumns, type QueryBatch } from '../columns/offers.js'
 import { describeFormat } from '../descriptor.js'
 import { readRows } from './batches.js'
-import { tableDescriptor } from './descriptor.js'
+import { spacesDescriptor, tableDescriptor } from './descriptor.js'
 import { findLayout } from './layout.js'
 import { type CsvOptions, type CsvRecord, type CsvSettings, csvSettings } from './options.js'
 import { recordMaker } from './records.js'
@@ -28,7 +28,7 @@ export function tsv<const O extends CsvOptions = NoOptions>(options?: O): InputF
   return table('tsv', csvSettings(options ?? {}, '\t')) as InputFormat<CsvRecord<O>>
 }
 
-describeFormat(csv, tableDescriptor('csv'))
+describeFormat(csv, tableDescriptor('csv'), spacesDescriptor)
 describeFormat(tsv, tableDescriptor('tsv'))
 
 /** A table format. `makerFor` gives each file's function from a row to a record. */

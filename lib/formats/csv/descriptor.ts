@@ -4,8 +4,9 @@ import { parseCount } from '../../base/units.js'
 import type { Evidence, FileHead, FormatDescriptor, FormatFlag, FormatRequest } from '../descriptor.js'
 import { OPENS_WITH_TIMESTAMP } from '../time/opening.js'
 import { headerIndex } from './header.js'
-import { type CsvOptions, csvSettings } from './options.js'
+import { type CsvOptions, csvSettings, SPACES } from './options.js'
 import { sampleFrom } from './sample.js'
+import { isFlowLog, mayBeSpaced, spacedEvidence, TIME_NAME } from './spaced.js'
 
 const DECIMAL_MARKS = ['.', ','] as const
 const DATE_ORDERS = ['dmy', 'mdy'] as const
@@ -15,6 +16,7 @@ const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
 const tableFlags = (selects: boolean): Record<string, FormatFlag> => ({
   '--separator': { value: '<char>', help: 'between fields (default: found for each file)', selects },
   '--columns': { value: '<names>', help: 'the names of the columns, if there is no header', selects },
+  '--header': { help: 'the first row is the header, whatever it looks like', selects },
   '--skip-lines': { value: '<n>', help: 'how many lines stand above the header', selects },
   '--decimal': { value: '<mark>', help: 'the decimal mark', choices: DECIMAL_MARKS },
   '--date-order': { value: '<order>', help: 'what 01/02/2024 means', choices: DATE_ORDERS },
@@ -23,8 +25,10 @@ const tableFlags = (selects: boolean): Record<string, FormatFlag> => ({
 })
 
 function optionsFrom({ flags }: FormatRequest): CsvOptions {
-  const skipLines = flags['--skip-lines']
+  const header = '--header' in flags ? true : undefined
+  const skipLines = flags['--skip-lines'] ?? (header && '0')
   return {
+    header,
     separator: flags['--separator']?.replace('\\t', '\t'),
     decimal: DECIMAL_MARKS.find((mark) => mark === flags['--decimal']),
     dateOrder: DATE_ORDERS.find((order) => order === flags['--date-order']),
@@ -70,5 +74,25 @@ export function tableDescriptor(name: 'csv' | 'tsv'): FormatDescriptor<[CsvOptio
       const [format, evidence] = recogniseTable(head)
       return format === name ? evidence : undefined
     },
+    timeField,
   }
+}
+
+const timeField = (names: readonly string[]) =>
+  isFlowLog(names) && names.includes('start') ? 'start' : undefined
+
+export const spacesDescriptor: FormatDescriptor<[CsvOptions]> = {
+  name: SPACES,
+  summary: 'a table with a header, separated by spaces, such as a VPC flow log',
+  example: 'ITEM  PRICE\ntea    1.50\nrice   2.25\n',
+  shape: 'table',
+  flags: tableFlags(false),
+  args(request) {
+    const options = optionsFrom(request)
+    return [{ ...options, separator: options.separator ?? SPACES }]
+  },
+  recognise: ({ lines }) => spacedEvidence(lines),
+  refines: ['lines'],
+  alsoReads: ({ lines }, name) => name === 'lines' && mayBeSpaced(lines),
+  timeField: (names) => timeField(names) ?? names.find((name) => TIME_NAME.test(name)),
 }

@@ -8,6 +8,7 @@ import { formatBytes } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { type Peeked, peek } from '../../input/peek.js'
 import { headerIndex, usedWidth } from './header.js'
+import { looksLikeData } from './headless.js'
 import type { CsvSettings } from './options.js'
 import type { Dialect } from './rows.js'
 import { errorAt, type SampleRow, sampleFrom } from './sample.js'
@@ -67,10 +68,21 @@ export function layoutIn(head: Buffer, size: number, settings: CsvSettings): Tab
     const advice = message`If quotes are ordinary characters here, pass ${formatOption('quotes', false)}.`
     throw errorAt(header, message`the header has a fault: ${header.fault}. ${advice}`)
   }
+  if (header && settings.isHeaderAssumed && declared.length === 0 && looksLikeData(header.cells, examples))
+    throw mayBeData(header, index > 0)
   // One row with an extra field may have a separator in its text. If all have it, it is a trailing separator.
   const usualWidth = examples.every((cells) => cells.length > (names?.length ?? 0)) ? examples[0]?.length : 0
   const maxWidth = Math.max(header?.cells.length ?? 0, sample.width, usualWidth ?? 0)
   return { dialect, names, maxWidth, dataAt, dataLine, examples }
+}
+
+function mayBeData(row: SampleRow, isBelowTitle: boolean): FormatError {
+  const [columns, header] = [formatOption('columns', undefined), formatOption('header', true)]
+  const below = isBelowTitle ? message`, either with ${formatOption('skipLines', row.line)}` : ''
+  return errorAt(
+    row,
+    message`this row looks like data, not like a header. Name the columns with ${columns}, or pass ${header} if it is one${below}.`,
+  )
 }
 
 /** An empty name becomes `column3`, a second `id` becomes `id_2`, and empty columns at the end are dropped. */

@@ -18,9 +18,15 @@ export type ColumnType = keyof FieldTypes | `${keyof FieldTypes}?`
 
 /** Options of `csv()` and `tsv()`. */
 export interface CsvOptions {
-  /** One ASCII character. By default, each file's own: comma, semicolon, tab or bar. */
+  /**
+   * One ASCII character. By default, each file's own: comma, semicolon, tab or bar.
+   * `'spaces'` is any run of spaces, and makes `-` an empty field.
+   */
   separator?: string
-  /** Whether the first row is a header. True unless `columns` is given. With neither, records are arrays. */
+  /**
+   * Whether the first row is a header. With false and no `columns`, records are arrays.
+   * By default it is one unless `columns` is given, and a first row that looks like the rest is an error.
+   */
   header?: boolean
   /** Names for the columns, in order. */
   columns?: readonly string[]
@@ -60,9 +66,14 @@ export type CsvRecord<O extends CsvOptions> = O extends { columns: readonly (inf
 /** The options with their defaults. */
 export interface CsvSettings extends CsvOptions {
   readonly header: boolean
+  /** Whether `header` is only the default, which the file may belie. */
+  readonly isHeaderAssumed: boolean
   /** The separator that the format is named for. */
   readonly usualSeparator: string
 }
+
+/** The separator of a table whose columns may be aligned. */
+export const SPACES = 'spaces'
 
 const OPTIONS: (keyof CsvOptions)[] = [
   'separator',
@@ -88,9 +99,9 @@ export function csvSettings(options: CsvOptions, usualSeparator: string): CsvSet
     if (!valid) throw new UsageError(`The option ${option} is ${describe(options[option])}. ${rule}`)
   }
   check(
-    separator === undefined || /^[^"\r\n\x80-\uffff]$/.test(separator),
+    separator === undefined || separator === SPACES || /^[^"\r\n\x80-\uffff]$/.test(separator),
     'separator',
-    'It must be one ASCII character, and not a quote or a line break.',
+    `It must be one ASCII character, and not a quote or a line break, or else '${SPACES}'.`,
   )
   check(
     !columns || (Array.isArray(columns) && columns.length > 0 && new Set(columns).size === columns.length),
@@ -106,5 +117,5 @@ export function csvSettings(options: CsvOptions, usualSeparator: string): CsvSet
   check(!types || header || !!columns, 'types', 'Without a header, name the columns with the option columns.')
   check([undefined, '.', ','].includes(decimal), 'decimal', "It must be '.' or ','.")
   check([undefined, 'dmy', 'mdy'].includes(dateOrder), 'dateOrder', "It must be 'dmy' or 'mdy'.")
-  return { ...options, header, usualSeparator }
+  return { ...options, header, isHeaderAssumed: options.header === undefined, usualSeparator }
 }

@@ -14,7 +14,10 @@ export interface Dialect {
   readonly quotes: boolean
   /** Whether a quoted field may hold a line break. */
   readonly multiline: boolean
-  /** Whether spaces at the start of a field are only padding. */
+  /**
+   * Whether spaces at the start of a field are only padding. If they separate fields too, no field can be left out,
+   * so `-` is an empty one.
+   */
   readonly padded: boolean
   /** Whether an apostrophe before a formula is only its guard. */
   readonly guarded: boolean
@@ -84,9 +87,11 @@ export class RowCursor {
     this.fault = undefined
     this.lineEnd = this.lineEnds.from(at)
 
+    const isSpaced = padded && separator === ' '
     let width = 0
     for (let end = -1; end < this.lineEnd; at = end + 1) {
       if (padded) while (at < this.lineEnd && text.charCodeAt(at) === SPACE) at++
+      if (isSpaced && at === this.lineEnd && width > 0) break
       const quoted = quotes && at < this.lineEnd && text.charCodeAt(at) === QUOTE
       if (quoted) {
         fields[width++] = this.unquote(at + 1)
@@ -94,7 +99,7 @@ export class RowCursor {
       }
       if (this.separatorAt < at) this.separatorAt = find(text, separator, at)
       end = Math.min(this.separatorAt, this.lineEnd)
-      if (!quoted) fields[width++] = text.slice(at, end)
+      if (!quoted) fields[width++] = isSpaced && end === at + 1 && text[at] === '-' ? '' : text.slice(at, end)
       else if (end > at && /[^ ]/.test(text.slice(at, end))) this.fault ??= 'text after quote'
     }
     this.width = width

@@ -5,8 +5,9 @@ import { describe } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
 import { scanLines } from '../../kernel/scan.js'
 import { unguarded } from './formula-guard.js'
-import type { CsvSettings } from './options.js'
+import { type CsvSettings, SPACES } from './options.js'
 import { type Dialect, RowCursor } from './rows.js'
+import { isFlowLog } from './spaced.js'
 
 const SEPARATORS = [',', ';', '\t', '|']
 const SAMPLE_ROWS = 200
@@ -47,7 +48,7 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
 
   function read(separator: string, padded: boolean): TableSample {
     const { quotes = true, multiline = true, unescapeFormulas: guarded = true } = settings
-    const dialect = { separator, quotes, multiline, guarded, padded: padded && separator !== ' ' }
+    const dialect = { separator, quotes, multiline, guarded, padded }
     // A formula guard can be detected only in the decoded cell.
     const cursor = Object.assign(new RowCursor(text, { ...dialect, guarded: false }), start)
     const rows: SampleRow[] = []
@@ -63,6 +64,7 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
   }
 
   function readWith(separator: string): TableSample {
+    if (separator === SPACES || separator === ' ') return read(' ', separator === SPACES)
     const sample = read(separator, true)
     return settings.trim || isPadded(sample) ? sample : read(separator, false)
   }
@@ -70,6 +72,8 @@ export function sampleFrom(head: Buffer, isWhole: boolean, settings: CsvSettings
   const separator = settings.separator ?? hint?.[1]
   if (separator) return readWith(separator)
   const usual = readWith(settings.usualSeparator)
+  const [first] = usual.rows
+  if (first?.cells.length === 1 && isFlowLog(first.cells[0].split(' '))) return readWith(SPACES)
   const others = SEPARATORS.filter((other) => other !== settings.usualSeparator && text.includes(other))
   return bestSeparator(usual, others.map(readWith))
 }

@@ -42,5 +42,5 @@ export function columns(
       return record
     }
   }
-  return table(format, csvSettings(options, format === 'csv' ? ',' : '\t'), recordMaker)
+  return table(format, csvSettings(options, format === 'tsv' ? '\t' : ','), recordMaker)
 }
