@@ -15,6 +15,7 @@ import {
 import { positionsUpTo, VECTOR_BYTES } from '../bytes'
 import {
   afterDigits,
+  COLON,
   COMMA,
   DOT,
   digitAt,
@@ -31,8 +32,10 @@ import { kindOf, lengthOf, setCellNumber, setForm, startOf } from './cell'
 import { decimalIn, shortDecimalIn, upToEightIn } from './decimal'
 import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
 
-const MIN_DATE_BYTES: u32 = 8
-const MAX_DATE_BYTES: u32 = 64
+const MIN_DATE_BYTES: u32 = 6
+const MAX_DATE_BYTES: u32 = 100
+/** As in `31-Jan-24`. */
+const SHORT_DATE_BYTES: u32 = 9
 /** JavaScript prints anything smaller with an exponent. */
 const LEAST_PLAIN_NUMBER = 1e-6
 
@@ -147,20 +150,31 @@ function mayBeNumber(from: usize, to: usize, hasGroups: bool): bool {
   return hasDigit
 }
 
-/** A date has a year, and opens with a short number or a name, which a separator ends. */
+/** A date opens with a short number or a name, which a separator ends. Unless it is short, it has a year or a clock. */
 function mayBeDate(from: usize, to: usize): bool {
   if (to - from < MIN_DATE_BYTES || load<u8>(from) === SLASH) return false
   // What is not ASCII may be white space around a date.
   if (to - from > MAX_DATE_BYTES) return (load<u8>(from) | load<u8>(to - 1)) >= 0x80
-  let digits: u64 = 0
-  for (let at = from; at < to; at += VECTOR_BYTES) digits |= (digitsIn(v128.load(at)) as u64) << (at - from)
-  digits &= u64.MAX_VALUE >> (MAX_DATE_BYTES - (to - from))
-  if ((digits & (digits >> 1) & (digits >> 2) & (digits >> 3)) === 0) return false
-  if (load<u8>(from) >= 0x80) return true
-  let end = from + (ctz(~digits) as u32)
-  if (end > from) return end - from <= 4 && load<u8>(end) <= SLASH
-  while (isLetterAt(end)) end++
-  return load<u8>(end) === SPACE || load<u8>(end) === COMMA || load<u8>(end) === DOT
+  let end = afterDigits(from)
+  const isNumbered = end > from
+  if (isNumbered && (end - from > 4 || load<u8>(end) > SLASH)) return false
+  if (isNumbered && to - from <= SHORT_DATE_BYTES && load<u8>(end) !== DOT) return true
+  if (!isNumbered && load<u8>(from) < 0x80) {
+    while (isLetterAt(end)) end++
+    if (load<u8>(end) !== SPACE && load<u8>(end) !== COMMA && load<u8>(end) !== DOT) return false
+  }
+  return hasYearOrClock(from, to)
+}
+
+function hasYearOrClock(from: usize, to: usize): bool {
+  // Each step leaves out the places at which four bytes would pass the vector's end.
+  for (let at = from; at < to; at += VECTOR_BYTES - 3) {
+    const bytes = v128.load(at)
+    const digits = digitsIn(bytes) & ((1 << (min<u32>(to - at, VECTOR_BYTES) as i32)) - 1)
+    const colons = i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(COLON)))
+    if ((digits & (digits >> 2) & ((colons >> 1) | ((digits >> 1) & (digits >> 3)))) !== 0) return true
+  }
+  return false
 }
 
 function hasKeyEscape(from: usize, to: usize): bool {

@@ -7,6 +7,8 @@ import { describe } from './text.js'
 export interface NamedOption {
   /** Its name in the API. */
   readonly option: string
+  /** Its name on the command line, if that is another. */
+  readonly flag?: string
   readonly value?: string | number | boolean
   /** Stands for the value after a flag, as in `--skip-bad N`. */
   readonly placeholder?: string
@@ -58,8 +60,8 @@ function asProperty({ option, value }: NamedOption): string {
   return value === undefined ? `{ ${option} }` : `{ ${option}: ${describe(value)} }`
 }
 
-function asFlag({ option, value, placeholder }: NamedOption): string {
-  const name = option.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
+function asFlag({ option, flag, value, placeholder }: NamedOption): string {
+  const name = flag ?? option.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
   if (typeof value === 'boolean') return value ? `--${name}` : `--no-${name}`
   const argument = value === undefined ? placeholder : /^\w[\w.]*$/.test(`${value}`) ? value : describe(value)
   return argument === undefined ? `--${name}` : `--${name} ${argument}`

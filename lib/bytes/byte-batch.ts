@@ -16,6 +16,7 @@ export class ByteBatch implements Memory, Lines {
   readonly count: number
   readonly bounds: Int32Array
   readonly nonAscii: Int32Array
+  readonly firstLines?: Int32Array
 
   /** `base` is the offset in the file of the first byte of `memory`. */
   constructor(
@@ -28,6 +29,7 @@ export class ByteBatch implements Memory, Lines {
     this.count = lines.count
     this.bounds = lines.bounds
     this.nonAscii = lines.nonAscii
+    this.firstLines = lines.firstLines
   }
 
   /** The records with their terminators. */
@@ -38,6 +40,11 @@ export class ByteBatch implements Memory, Lines {
   /** Where in the file a record starts. For `count`, it is where the batch ends. */
   offsetOf(index: number): number {
     return this.base + this.bounds[2 * index]
+  }
+
+  /** How many of the file's lines lie between the batch's start and a record. `index` may be `count`. */
+  linesBefore(index: number): number {
+    return this.firstLines ? this.firstLines[index] - this.firstLines[0] : index
   }
 
   lengthOf(index: number): number {
@@ -60,7 +67,8 @@ export class ByteBatch implements Memory, Lines {
     const nonAscii = this.nonAscii
       .subarray(countBelow(this.nonAscii, from), countBelow(this.nonAscii, to))
       .map((index) => index - from)
-    return new ByteBatch(this, { count: to - from, bounds, nonAscii }, this.base)
+    const firstLines = this.firstLines?.subarray(from, to + 1)
+    return new ByteBatch(this, { count: to - from, bounds, nonAscii, firstLines }, this.base)
   }
 
   /** Each record as text. Where offsets in bytes are offsets in text too, many are decoded together. */
@@ -92,7 +100,7 @@ export class ByteBatch implements Memory, Lines {
   private decodeNonAscii(first: number, next: number, texts: string[]): void {
     const { bytes, bounds } = this
     const stretch = bytes.subarray(bounds[2 * first], bounds[2 * next - 1])
-    if (next - first < WORTH_TRANSCODING_RECORDS || !isUtf8(stretch)) {
+    if (next - first < WORTH_TRANSCODING_RECORDS || this.firstLines || !isUtf8(stretch)) {
       for (let index = first; index < next; index++)
         texts[index] = bytes.toString('utf8', bounds[2 * index], bounds[2 * index + 1])
       return

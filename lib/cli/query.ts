@@ -2,6 +2,7 @@ import { Writable } from 'node:stream'
 import { type Command, Option } from 'commander'
 import { UsageError } from '../base/errors.js'
 import { FORMATS, formatsWithFlag } from '../formats/registry.js'
+import { TIME_FLAGS } from '../formats/time/flags.js'
 import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
 import { jobSource } from '../query/code/job-source.js'
@@ -42,13 +43,15 @@ const EARLY_WORKERS = 2
 const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
 
 /** The formats' own flags. One that several formats declare appears once. */
-const FORMAT_FLAGS = [...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entries(flags)))].map(
-  ([flag, { value, choices, help }]) => {
-    const owners = formatsWithFlag(flag).map(({ name }) => name)
-    const option = new Option(value ? `${flag} ${value}` : flag, `${owners.join(', ')}: ${help}`)
-    return choices ? option.choices(choices) : option
-  },
-)
+const FORMAT_FLAGS = [
+  ...Object.entries(TIME_FLAGS),
+  ...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entries(flags))),
+].map(([flag, { value, choices, help }]) => {
+  const owners = formatsWithFlag(flag).map(({ name }) => name)
+  const text = owners.length > 0 ? `${owners.join(', ')}: ${help}` : help
+  const option = new Option(value ? `${flag} ${value}` : flag, text)
+  return choices ? option.choices(choices) : option
+})
 
 const GROUPS: Record<string, Option[]> = {
   'Query:': [

@@ -6,6 +6,7 @@ import { parseLines, readLines } from '../input/read-lines.js'
 import { offerColumns } from './columns/offers.js'
 import { columnReader, flatScans } from './columns/scanned-lines.js'
 import { describeFormat } from './descriptor.js'
+import { ZONE_NAMES } from './time/zone-names.js'
 
 /** Options of `lines()`. */
 export interface LinesOptions {
@@ -26,7 +27,11 @@ function framing(options: LinesOptions): { text: true; splittable: boolean; deli
 }
 
 /** A query's one field in plain text is the time that opens a line. */
-const { named } = flatScans((names) => ({ kind: 'plain', timeColumn: names.indexOf('time') + 1 }))
+const { named } = flatScans((names) => ({
+  kind: 'plain',
+  timeColumn: names.indexOf('time') + 1,
+  zoneNames: ZONE_NAMES,
+}))
 const read = offerColumns((source) => readLines(source), {
   columns: (names) => columnReader(() => (line) => line, named(names)),
 })

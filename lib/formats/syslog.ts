@@ -4,16 +4,18 @@
 //   in a file   the same without <PRI>, and from rsyslog with an ISO time
 
 import { checkOptions } from '../base/arguments.js'
-import { UsageError } from '../base/errors.js'
-import { describe, sampleOf } from '../base/text.js'
-import { parseCount } from '../base/units.js'
-import type { InputFormat, SplitSource } from '../input/format.js'
+import { InputError } from '../base/errors.js'
+import { message } from '../base/message.js'
+import { sampleOf } from '../base/text.js'
+import type { InputFormat } from '../input/format.js'
 import { type LineParser, parseLines } from '../input/read-lines.js'
 import { describeFormat, type FieldType } from './descriptor.js'
 import { closingQuote, setField } from './log-text.js'
-import { DAY_MS, midnightMs, monthNumber, zoneNamed } from './time/calendar.js'
-import { ORDINARY_ISO, ordinaryIsoMs } from './time/ordinary.js'
-import { TIMESTAMP, timeOfDayMs, timestampMs } from './time/parse.js'
+import { Refusal } from './refusal.js'
+import { yearHints } from './time/file-times.js'
+import { timeOptionsOf } from './time/flags.js'
+import { timeAt } from './time/grammar.js'
+import { type TimeHints, type TimeOptions, TimeReader } from './time/reader.js'
 
 /** A syslog line. Text that the line lacks is empty. */
 export interface SyslogRecord {
@@ -47,25 +49,14 @@ export const SYSLOG_FIELDS: Record<keyof SyslogRecord, FieldType> = {
 }
 
 /** Options of `syslog()`, for what an RFC 3164 time leaves out. */
-export interface SyslogOptions {
-  /** By default, the latest year in which the line is not newer than its file. */
-  year?: number
-  /** An IANA name such as `Europe/Paris`, or an offset such as `+02:00`. UTC by default. */
-  timeZone?: string
-}
+export type SyslogOptions = TimeOptions
 
 const MAX_PRIORITY = 191
-/** A sender's clock may be ahead of the file's, by its zone and by drift. */
-const CLOCK_LEAD_MS = 2 * DAY_MS
-const MAX_YEARS_BETWEEN_LEAP_DAYS = 8
 
 const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
 const RFC_5424_HEADER = /1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: |$)/y
 const ELEMENT = /\[([^\s\]="]+)/y
 const PARAMETER = / ([^\s\]="]+)="/y
-const BSD_TIME = /([A-Za-z]{3,9}) {1,2}(\d\d?) (?:(\d{4}) )?(\d\d?):(\d\d):(\d\d)(?:\.(\d{1,9}))?:?(?=\s|$)/y
-const ORDINARY_TIME = new RegExp(`^${ORDINARY_ISO}$`)
-const FULL_TIME = new RegExp(String.raw`${TIMESTAMP}(?=\s|$)`, 'y')
 /** A host is left out by local senders, and a tag by the daemon's own notes. */
 const HOST_AND_TAG = /\s*(?:(\S*(?:[^\s:]|::))(?:\s+|$))?(?:([^\s[:]+)(?:\[([^\s\]]*)\]:?|:)(?: |$))?/y
 const JOURNAL_NOTE = /^-- (?:Logs begin|Journal begins|Boot|Reboot|No entries).*--$/
@@ -74,11 +65,6 @@ const LEVEL = /^\[?(?:trace|debug|info|notice|warn|warning|error|fatal|severe|cr
 function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at
   return pattern.exec(line)
-}
-
-function dateOf(ms: number, text: string): Date {
-  if (Number.isNaN(ms)) throw new Error(`"${sampleOf(text)}" is not a time`)
-  return new Date(ms)
 }
 
 const unlessNil = (text: string) => (text === '-' ? '' : text)
@@ -108,22 +94,13 @@ function readStructuredData(line: string, from: number, data: SyslogRecord['data
 }
 
 class SyslogReader {
-  private readonly zone
-  private readonly year?: number
-  private readonly latestMs: number
-  private readonly latestYear: number
+  private readonly times: TimeReader
 
   constructor(
-    { year, timeZone }: SyslogOptions,
-    writtenMs: number,
-    private readonly sameWithin: SplitSource['sameIfChangedWithin'],
+    options: SyslogOptions,
+    private readonly hints: TimeHints,
   ) {
-    if (year !== undefined && !(Number.isInteger(year) && year >= 1000 && year <= 9999))
-      throw new UsageError(`The year must be a number of four digits, not ${describe(year)}.`)
-    this.zone = zoneNamed(timeZone)
-    this.year = year
-    this.latestMs = writtenMs + CLOCK_LEAD_MS
-    this.latestYear = new Date(this.latestMs).getUTCFullYear()
+    this.times = new TimeReader(options)
   }
 
   read(line: string): SyslogRecord | undefined {
@@ -154,7 +131,7 @@ class SyslogReader {
   private readRfc5424(line: string, from: number, record: SyslogRecord): boolean {
     const header = matchAt(RFC_5424_HEADER, line, from)
     if (!header) return false
-    if (header[1] !== '-') record.time = this.fullTime(header[1])
+    if (header[1] !== '-') record.time = this.dateOf(this.times.read(header[1]), header[1])
     record.host = unlessNil(header[2])
     record.app = unlessNil(header[3])
     record.pid = unlessNil(header[4])
@@ -169,65 +146,47 @@ class SyslogReader {
   }
 
   private readRfc3164(line: string, from: number, record: SyslogRecord): boolean {
-    const bsd = matchAt(BSD_TIME, line, from)
-    const time = (bsd ?? matchAt(FULL_TIME, line, from))?.[0]
-    if (time === undefined) return false
-    record.time = bsd ? this.bsdTime(bsd) : this.fullTime(time)
+    const found = timeAt(line, from)
+    if (found?.clockMs === undefined || !(found.day ?? found.days)) return false
+    const isBsd = /[A-Za-z]/.test(line[from])
+    const end = found.end + Number(isBsd && line[found.end] === ':')
+    if (/\S/.test(line[end] ?? '')) return false
+    const time = line.slice(from, end)
+    record.time = this.dateOf(this.times.instant(found, this.hints), time)
     const [header, host = '', app = '', pid = ''] = matchAt(HOST_AND_TAG, line, from + time.length) ?? ['']
     record.host = host
     record.app = app
     record.pid = pid
     record.message = line.slice(from + time.length + header.length)
     // Most applications' logs also open with a date and a word, so syslog needs some other sign.
-    return bsd !== null || from > 0 || app !== '' || /T.*[+-]\d\d:?\d\d$/.test(time)
+    return isBsd || from > 0 || app !== '' || /T.*[+-]\d\d:?\d\d$/.test(time)
   }
 
-  private fullTime(text: string): Date {
-    return dateOf(ORDINARY_TIME.test(text) ? ordinaryIsoMs(text) : timestampMs(text, this.zone), text)
-  }
-
-  private bsdTime([text, monthName, day, ownYear, hours, minutes, seconds, fraction]: string[]): Date {
-    const month = monthNumber(monthName)
-    const year = ownYear ? +ownYear : this.year
-    const midnight = year ? midnightMs(year, month, +day) : this.latestMidnightMs(month, +day)
-    const ms = this.zone(midnight + timeOfDayMs(hours, minutes, seconds, fraction))
-    return dateOf(ms, this.year && Number.isNaN(ms) ? `${text} ${year}` : text)
-  }
-
-  private latestMidnightMs(month: number, day: number): number {
-    for (let back = 0; back <= MAX_YEARS_BETWEEN_LEAP_DAYS; back++) {
-      const midnight = midnightMs(this.latestYear - back, month, day)
-      if (!(midnight <= this.latestMs)) continue
-      // The same day comes round again in 365 days at the soonest.
-      this.sameWithin?.(midnight - CLOCK_LEAD_MS, midnight + 365 * DAY_MS - CLOCK_LEAD_MS)
-      return midnight
-    }
-    return Number.NaN
+  private dateOf(ms: number | Refusal, text: string): Date {
+    if (ms instanceof Refusal) throw new InputError(message`its time, "${sampleOf(text)}", ${ms.reason}`)
+    return new Date(ms)
   }
 }
 
-/** `writtenMs` is when the last line was written, from which a missing year is worked out. */
+/** `hints` give a missing year. */
 export function syslogParser(
   options: SyslogOptions = {},
-  writtenMs = Date.now(),
-  sameWithin?: SplitSource['sameIfChangedWithin'],
+  hints: TimeHints = { writtenMs: Date.now },
 ): LineParser<SyslogRecord> {
-  const reader = new SyslogReader(options, writtenMs, sameWithin)
-  // The records do not depend on the file's time, until a line without a year narrows this.
-  sameWithin?.(-Infinity, Infinity)
+  const reader = new SyslogReader(options, hints)
   return (line) => reader.read(line)
 }
 
 /** Syslog lines in the forms of RFC 5424, RFC 3164 and rsyslog's files, in any mix. */
 export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
-  checkOptions('syslog', options, ['year', 'timeZone'])
+  checkOptions('syslog', options, ['year', 'timeZone', 'dateOrder'])
   // Wrong options are refused when the job is defined, not in its first task.
   syslogParser(options)
   return {
     name: 'syslog',
     text: true,
     splittable: true,
-    read: (source) => parseLines(source, syslogParser(options, source.changedMs, source.sameIfChangedWithin)),
+    read: (source) => parseLines(source, syslogParser(options, yearHints(source))),
   }
 }
 
@@ -237,10 +196,7 @@ describeFormat(syslog, {
   example: 'Oct 11 22:14:15 web sshd[42]: Accepted key\nOct 11 22:15:01 web cron[7]: Started\n',
   shape: 'object',
   fields: SYSLOG_FIELDS,
-  flags: { '--year': { value: '<year>', help: "the year of its lines (default: by the file's date)" } },
-  args: ({ flags: { '--year': year }, timeZone }) => [
-    { year: year === undefined ? undefined : parseCount('--year', year, 1970, 9999), timeZone },
-  ],
+  args: (request) => [timeOptionsOf(request)],
   recognise(head) {
     const parse = syslogParser()
     return head.tryLines((line) => {

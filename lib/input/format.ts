@@ -74,6 +74,8 @@ export interface SplitSource {
   reject(record: BadRecord): void
   /** Asked of a last line with no terminator. If the file's growth shows it to be half a line, it is left out. */
   skipsLastLine?(offset: number): boolean
+  /** For records of several lines: counts those after each one's first, for the summary. */
+  countContinuedLines?(count: number): void
 }
 
 /** A file that the planner could cut into splits. */

@@ -30,7 +30,9 @@ export class LineBatch implements TextBatch<string> {
 
   place(index: number): Place {
     const offset = this.bytes.offsetOf(index)
-    return this.firstLine === undefined ? { offset } : { offset, line: this.firstLine + index }
+    return this.firstLine === undefined
+      ? { offset }
+      : { offset, line: this.firstLine + this.bytes.linesBefore(index) }
   }
 }
 

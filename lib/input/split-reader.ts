@@ -88,6 +88,8 @@ function reasonOf({ reason, parts }: BadRecord): Message {
 /** One reading of one split. */
 export class SplitReader<R> {
   readonly account: FileAccount
+  /** The lines of its records, but for the first of each. */
+  continuedLines = 0
   private opened?: OpenedSplit
   private liveEnd?: LiveEnd
   private readonly rejected: { place: Place; reason: string; text: string }[] = []
@@ -197,6 +199,9 @@ export class SplitReader<R> {
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),
       skipsLastLine: this.liveEnd?.skipsLastLine,
+      countContinuedLines: (count: number) => {
+        this.continuedLines += count
+      },
     }
     // A getter makes an object slow to create, which matters with many small files.
     return opened.isEndKnown ? source : Object.defineProperty(source, 'end', { get: () => opened.end })

@@ -35,7 +35,7 @@ export interface TemplateItem {
 export type JsonKind = 'json' | 'json without arrays'
 
 export type LineSyntax =
-  | { readonly kind: 'plain'; readonly timeColumn: number }
+  | { readonly kind: 'plain'; readonly timeColumn: number; readonly zoneNames: readonly string[] }
   | { readonly kind: JsonKind | 'logfmt'; readonly keys: readonly WantedKey[] }
   | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
   | {
@@ -83,7 +83,7 @@ export function programOf(syntax: LineSyntax, at: number): Buffer {
 function operandsOf(syntax: LineSyntax, at: number): Operand[] {
   switch (syntax.kind) {
     case 'plain':
-      return [syntax.timeColumn]
+      return [syntax.timeColumn, listOf(syntax.zoneNames, WORD_BYTES)]
     case 'table': {
       const { separator, quotes, padded, columns, maxWidth, firstName } = syntax
       return [separator.charCodeAt(0), quotes, padded, columns.length, maxWidth, firstName, ...columns]
@@ -94,6 +94,9 @@ function operandsOf(syntax: LineSyntax, at: number): Operand[] {
       return keyOperands(syntax.keys, at)
   }
 }
+
+const listOf = (words: readonly string[], width: number) =>
+  words.map((word) => word.padEnd(width, '\0')).join('')
 
 function itemOperands({ before, closer, kind, stop, ending, isList, isOptional, columns }: TemplateItem) {
   const parts = Array.from({ length: MAX_ITEM_PARTS }, (_, part) => columns[part] ?? 0)

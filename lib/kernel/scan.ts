@@ -18,6 +18,8 @@ export interface Lines {
   readonly bounds: Int32Array
   /** The lines that may hold something other than ASCII, in order. */
   readonly nonAscii: Int32Array
+  /** Where several lines were joined into one: the number of the first in each, and of the one after them all. */
+  readonly firstLines?: Int32Array
 }
 
 interface ScanOptions {

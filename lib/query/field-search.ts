@@ -4,13 +4,13 @@
 import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
 import { columnNamed } from '../formats/csv/header.js'
+import { openingTimeText } from '../formats/time/opening.js'
 import type { InputFormat } from '../input/format.js'
 import { searchSource } from './code/job-source.js'
 import { noSuchField } from './plan/fields.js'
 import type { Plan } from './plan/plan.js'
 import { noTimeField } from './plan/query.js'
 import type { Preview } from './preview.js'
-import { FIRST_TIMESTAMP } from './runtime/clock.js'
 import { seenCounter } from './runtime/search-step.js'
 import { member } from './runtime/values.js'
 
@@ -39,7 +39,7 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
 }
 
 /** Text has a `time` only near the start of its first line. */
-const fieldsOfText = (line: unknown) => (FIRST_TIMESTAMP.test(String(line)) ? { line, time: '' } : { line })
+const fieldsOfText = (line: unknown) => (openingTimeText(String(line)) ? { line, time: '' } : { line })
 
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {

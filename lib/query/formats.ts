@@ -1,17 +1,14 @@
 // A registered format as the compiler sees it: what is known of its records, and the code that opens it in a job.
 
 import { UsageError } from '../base/errors.js'
-import type { CsvOptions } from '../formats/csv/options.js'
 import type { FieldType, FormatDescriptor, FormatRequest, RecordShape } from '../formats/descriptor.js'
 import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
+import { TIME_FLAGS } from '../formats/time/flags.js'
 import type { InputFormat } from '../input/format.js'
 import { callCode } from './code/literals.js'
 import type { Module } from './code/module.js'
 import { columns } from './runtime/columns.js'
-
-/** A flag of tables that any format can use, since text anywhere may spell a date. */
-const DATE_ORDER = '--date-order'
 
 export interface FormatOptions {
   format?: string
@@ -34,10 +31,6 @@ export interface QueryFormat {
   code(module: Module): string
 }
 
-export function dateOrderOf({ flags }: FormatOptions) {
-  return flags?.[DATE_ORDER] as CsvOptions['dateOrder']
-}
-
 /** The format that the options name or select, if they do. */
 export function formatOf(options: FormatOptions): QueryFormat | undefined {
   const { regex, flags = {}, tz: timeZone } = options
@@ -54,7 +47,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
   if (!format) throw new UsageError(`There is no format ${name}. The formats are ${namesOf(FORMATS, ', ')}.`)
   for (const flag of Object.keys(request.flags)) {
     const owners = formatsWithFlag(flag)
-    if (!owners.includes(format) && flag !== DATE_ORDER)
+    if (!owners.includes(format) && !(flag in TIME_FLAGS))
       throw new UsageError(`${flag} is for --format ${namesOf(owners)}, but the format here is ${name}.`)
   }
 

@@ -25,7 +25,8 @@ export function summaryOf(status: JobStatus): string {
   const shares = settings.state
     ? `, ${formatCount(records - reused)} mapped and ${formatCount(reused)} reused,`
     : ''
-  const read = `${plural(records, 'record')}${shares} from ${plural(files.length, 'file')} (${formatBytes(bytes)})`
+  const lines = counters.CONTINUED_LINES ? ` on ${plural(records + counters.CONTINUED_LINES, 'line')}` : ''
+  const read = `${plural(records, 'record')}${lines}${shares} from ${plural(files.length, 'file')} (${formatBytes(bytes)})`
   const wrote = formatCount(outputRecords) + (settings.output ? ` to ${shortPath(settings.output)}` : '')
   return `Read ${read}, wrote ${wrote}, in ${formatElapsed(lifetimeOf(status).ms)}.${whyNotKept(counters)}`
 }

@@ -64,6 +64,8 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     if (sink instanceof PartWriter) await sink.close()
     const { runs, tasks } = (await output?.finish(spec.index)) ?? { runs: [], tasks: [spec.index] }
 
+    for (const { continuedLines } of readers)
+      if (continuedLines > 0) shuffle.metrics.count('CONTINUED_LINES', continuedLines)
     const accounts = readers.map((reader) => reader.account)
     for (const { records, rejected, bytes, holeBytes, damage } of accounts) {
       shuffle.metrics.count('MAP_INPUT_RECORDS', records)

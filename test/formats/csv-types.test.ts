@@ -54,10 +54,10 @@ test.each([
   ['integer', ['1.5'], 'not a whole number'],
   ['bigint', ['1.5', '1.23457E+17'], 'not a whole number'],
   ['boolean', ['maybe', 'constructor'], 'not true or false'],
-  ['date', ['01/02/2024'], "Pass { dateOrder: 'dmy' }"],
+  ['date', ['01/02/2024', '1/2/24'], "Pass { dateOrder: 'dmy' }"],
   [
     'date',
-    ['2023-02-29', '2024-13-01', '1/2/24', '45322', '2024-01-31 25:00', '2024-01-31 09:00 EST', '1 Foo 2024'],
+    ['2023-02-29', '2024-13-01', '45322', '2024-01-31 25:00', '2024-01-31 09:00 XYZT', '1 Foo 2024'],
     'not a date',
   ],
   ['number', ['x'], 'it repeats the header'],

@@ -33,7 +33,7 @@ export function outcome(parse, line) {
   try {
     return { record: parse(line) }
   } catch (error) {
-    if (error.constructor !== Error) throw error
+    if (error.constructor !== Error && error.name !== 'InputError') throw error
     return { refused: error.message }
   }
 }

@@ -6,8 +6,8 @@ import { csv } from '../../dist/lib/formats/csv/csv.js'
 import { lines } from '../../dist/lib/formats/lines.js'
 import { logfmt } from '../../dist/lib/formats/logfmt.js'
 import { ndjson } from '../../dist/lib/formats/ndjson.js'
+import { openingTimeText } from '../../dist/lib/formats/time/opening.js'
 import { parseLines } from '../../dist/lib/input/read-lines.js'
-import { FIRST_TIMESTAMP } from '../../dist/lib/query/runtime/clock.js'
 import { attempt } from './in-memory.js'
 import { choicesOf, expectScansAgree, slowLines, withDamaged } from './scan-support.js'
 
@@ -28,7 +28,20 @@ describe('the time that opens a line of text', () => {
 
   test('is the one that the pattern finds', () => {
     const pieces = [...'0369-+:.,/ \t[]TZzxé', ' Z', ' z', ' UTC', ' GMT', ' +01', '+01', ':00', '00']
-    const cellOf = (line, name) => (name === 'time' ? FIRST_TIMESTAMP.exec(line)?.[1] : undefined)
+    pieces.push(
+      ' PM',
+      ' a.m.',
+      'am',
+      ' CEST',
+      ' IST',
+      ' utc',
+      ' Europe/Paris',
+      ' (CET)',
+      ' m=+0.1',
+      ' z',
+      '\u202fPM',
+    )
+    const cellOf = (line, name) => (name === 'time' ? openingTimeText(line) : undefined)
     const content = withDamaged([...ordinary, ...odd], pieces).join('\n')
     return expectScansAgree(lines(), content, choicesOf(['other', 'time']), { cellOf })
   })

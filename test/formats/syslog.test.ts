@@ -56,8 +56,8 @@ test.each([
   ['hello', /not syslog/],
   ['2003-10-01 22:14:15,003 INFO started', /not syslog/],
   ['<192>Oct  1 22:14:15 a b: c', /priority, 192/],
-  ['Feb 29 22:14:15 a b: c', /"Feb 29 22:14:15 2003" is not a time/],
-  ['<34>1 yesterday - - - - -', /"yesterday" is not a time/],
+  ['Feb 29 22:14:15 a b: c', /"Feb 29 22:14:15", is not a time in the year 2003/],
+  ['<34>1 yesterday - - - - -', /"yesterday", is not a date/],
   ['<34>1 - - - - - [a x="1', /structured data is broken at column 19/],
 ])('refuses %s', (line, message) => {
   expect(() => parse(line)).toThrow(message)

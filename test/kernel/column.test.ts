@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { dateFrom, plainNumber } from '../../dist/lib/formats/csv/numbers-and-dates.js'
-import { MONTHS, zoneNamed } from '../../dist/lib/formats/time/calendar.js'
-import { timestampMs } from '../../dist/lib/formats/time/parse.js'
+import { plainNumber } from '../../dist/lib/formats/csv/numbers.js'
+import { MONTHS } from '../../dist/lib/formats/time/calendar.js'
+import { TimeReader } from '../../dist/lib/formats/time/reader.js'
 import { Column, operandOf } from '../../dist/lib/kernel/column.js'
 import {
   CLF_FORM,
@@ -21,6 +21,7 @@ import {
 } from '../../dist/lib/kernel/constants.js'
 import { fieldScanner, ScanProgram } from '../../dist/lib/kernel/field-scanner.js'
 import { scanLines } from '../../dist/lib/kernel/scan.js'
+import { queryKit } from '../../dist/lib/query/runtime/kit.js'
 import { fuzz, withDamaged } from '../formats/scan-support.js'
 
 const PROGRAM = new ScanProgram({ kind: 'json', keys: [{ parent: 0, name: 'a', column: 1 }] }, 2)
@@ -56,7 +57,8 @@ describe('forms', () => {
     '123456789012345',
     '99999999.9999999',
   ]
-  const GROUPED = ['1,5', '1.234.567,89', "1'234", '(1,234.50)', '1 234', '1e5', '−5', '5-']
+  const SHORT_DATES = ['3/14/24', '1-Mar-24', 'Oct 11 22:14:15', '14.03.24 9:30', '1 Mar 2024 1:00\u202fPM']
+  const GROUPED = [...SHORT_DATES, '1,5', '1.234.567,89', "1'234", '(1,234.50)', '1 234', '1e5', '−5', '5-']
   const TIMES = [
     '2024-02-29',
     '2024-02-29T23:59:59Z',
@@ -86,7 +88,7 @@ describe('forms', () => {
     PIECES,
     10 * fuzz.numRuns,
   )
-  const utc = zoneNamed()
+  const utc = new TimeReader()
 
   test.each(['.', ',', ''])('are given to just the short decimals, if their mark is %j', (mark) => {
     const decimal = new RegExp(String.raw`^-?(\d+)(?:[${mark}](\d+))?$`)
@@ -104,13 +106,13 @@ describe('forms', () => {
   })
 
   test('are given to times as the parsers read them', () => {
-    const east = zoneNamed('+01:00')
+    const east = new TimeReader({ timeZone: '+01:00' })
     for (const { text, form, number } of formsOf(texts)) {
       if (TIMES.includes(text)) expect(form).toBeOneOf([ISO_FORM, LOCAL_ISO_FORM, CLF_FORM])
       else if (form < ISO_FORM || form > CLF_FORM) continue
-      const ms = text.length === 10 ? dateFrom(text, 'dmy')?.getTime() : timestampMs(text, utc)
+      const ms = utc.read(text)
       const withOffset = /^\d{4}/.test(text) ? ISO_FORM : CLF_FORM
-      expect([form, number], text).toEqual([timestampMs(text, east) === ms ? withOffset : LOCAL_ISO_FORM, ms])
+      expect([form, number], text).toEqual([east.read(text) === ms ? withOffset : LOCAL_ISO_FORM, ms])
     }
   })
 
@@ -134,7 +136,7 @@ describe('forms', () => {
       const isNumber = hasGroups
         ? plainNumber(bare, '.') || plainNumber(bare, ',')
         : /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(bare)
-      const isTime = timestampMs(bare, utc) || dateFrom(bare, 'dmy') || dateFrom(bare, 'mdy')
+      const isTime = ['dmy', 'mdy'].some((order) => queryKit(undefined, order).ordered(text, '')?.isTime)
       expect(isNumber || isTime || text.includes('\0') || text.includes('\x01'), text).toBeFalsy()
     }
   })

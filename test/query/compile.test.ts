@@ -63,9 +63,7 @@ test('a field is looked for in every record, and the job does not depend on wher
 })
 
 test('text with no readable timestamp has no time', async () => {
-  await expect(compile({ a: 'Dec 20 00:00:36 up\n' }, { format: 'lines', since: '1d' })).rejects.toThrow(
-    '"time"',
-  )
+  await expect(compile({ a: '00:00:36 up\n' }, { format: 'lines', since: '1d' })).rejects.toThrow('"time"')
 })
 
 test("a multiline record's time is on its first line, for the field search as for the job", async () => {

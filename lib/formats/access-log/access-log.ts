@@ -6,7 +6,7 @@ import { parseLines } from '../../input/read-lines.js'
 import { offerColumns, type Reader } from '../columns/offers.js'
 import { columnReader, partialReader } from '../columns/scanned-lines.js'
 import { describeFormat, type FieldType, type FormatDescriptor, type FormatRequest } from '../descriptor.js'
-import { zoneNamed } from '../time/calendar.js'
+import { TimeReader } from '../time/reader.js'
 import { logLayoutOf } from './layout.js'
 import { type AccessParser, plainPath } from './plain-path.js'
 import { logScans } from './scan.js'
@@ -56,7 +56,7 @@ export function accessLogParser(format = 'combined', options: AccessLogOptions =
   const unknown = fields.find((field) => !known.includes(field))
   if (unknown !== undefined)
     throw new UsageError(`The log format has no field "${sampleOf(unknown)}". It has ${known.join(', ')}.`)
-  return plainPath(logLayoutOf(format), new Set(fields), zoneNamed(timeZone))
+  return plainPath(logLayoutOf(format), new Set(fields), new TimeReader({ timeZone }))
 }
 
 /** Whole records come from the kernel's scan too, since the plain path is several times slower. */

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { sampleOf } from '../../base/text.js'
 import type { LineParser } from '../../input/read-lines.js'
 import { isEscaped, setField, unescapeJson } from '../log-text.js'
-import type { Zone } from '../time/calendar.js'
+import type { TimeReader } from '../time/reader.js'
 import type { LogColumn, LogLayout } from './layout.js'
 import type { AccessValue } from './variables.js'
 
@@ -39,7 +39,7 @@ function endFinder(column: LogColumn, { escaping }: LogLayout): (line: string, f
 }
 
 /** A parser that checks every column, and keeps the `wanted` fields. */
-export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: Zone): AccessParser {
+export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, times: TimeReader): AccessParser {
   const { columns, prefix, mismatch } = layout
   const endFinders = columns.map((column) => endFinder(column, layout))
   const unescaped = UNESCAPE[layout.escaping]
@@ -62,7 +62,7 @@ export function plainPath(layout: LogLayout, wanted: ReadonlySet<string>, zone: 
       // A value that ran on to the end of the line is not at fault itself: the next column is missing.
       const next = columns[index + 1]
       if (at === line.length && next?.before && !next.isOptional) continue
-      const values = kind.read(text, zone)
+      const values = kind.read(text, times)
       if (!values) throw new Error(`its ${name}, "${sampleOf(text)}", is not ${kind.expected}`)
       for (const [part, field] of fields.entries()) {
         if (field !== undefined && wanted.has(field)) setField(record, field, values[part])

@@ -2,8 +2,7 @@
 
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
-import { zoneNamed } from '../time/calendar.js'
-import { timestampMs } from '../time/parse.js'
+import { TimeReader } from '../time/reader.js'
 
 /** A variable and the fixed text in front of it. */
 interface Placeholder {
@@ -100,7 +99,7 @@ export function escapeRegExp(text: string): string {
 function strftimeTokens(format: string): Token[] {
   const sample = format.replace(/%.|[mu]sec_frac/g, (conversion) => SAMPLE_TIME.get(conversion) ?? '0')
   const [, open, time, close] = /^([["]?)(.*?)([\]"]?)$/s.exec(sample) as RegExpExecArray
-  if (timestampMs(time, zoneNamed()) === SAMPLE_MS) return [open, { variable: 'time_local' }, close]
+  if (new TimeReader().read(time) === SAMPLE_MS) return [open, { variable: 'time_local' }, close]
   const shape = time.replace(/\w+|[^\w]/g, (part) => {
     return /\w/.test(part) ? String.raw` ?\w{1,24}` : part === '+' ? '[+-]' : escapeRegExp(part)
   })

@@ -13,8 +13,8 @@ import {
   TIME_ITEM,
   WORD_ITEM,
 } from '../../kernel/constants.js'
-import type { Zone } from '../time/calendar.js'
-import { TIMESTAMP, timestampMs } from '../time/parse.js'
+import { TIMESTAMP } from '../time/grammar.js'
+import type { TimeReader } from '../time/reader.js'
 
 /** What a field of an access log can hold. */
 export type AccessValue = string | number | Date | null
@@ -22,7 +22,7 @@ export type AccessValue = string | number | Date | null
 /** A type of value. Most values fill one field, but a request fills four. */
 export interface ValueKind {
   /** The plain path: the values in unescaped text. Returns undefined if it is not of this kind. */
-  read(text: string, zone: Zone): AccessValue[] | undefined
+  read(text: string, times: TimeReader): AccessValue[] | undefined
   /** What a value should be, for messages. A kind without it accepts any text. */
   readonly expected?: string
   /** A pattern for how every value begins, by which the end of free text before it is found. */
@@ -88,8 +88,8 @@ const number = numeric(DECIMAL_ITEM, DECIMAL, null)
 
 /** nginx writes a number for each upstream server that it tried. */
 function upstream(fold: (earlier: number, later: number) => number): ValueKind {
-  function read(value: string, zone: Zone) {
-    const items = value.split(/, | : /).map((item) => number.read(item, zone)?.[0])
+  function read(value: string, times: TimeReader) {
+    const items = value.split(/, | : /).map((item) => number.read(item, times)?.[0])
     if (items.includes(undefined)) return undefined
     const numbers = items.filter((item) => typeof item === 'number')
     return [numbers.length > 0 ? numbers.reduce(fold) : null]
@@ -101,11 +101,12 @@ const upstreamLast = upstream((_, later) => later)
 
 const timestamp: ValueKind = {
   expected: 'a time',
-  opening: TIMESTAMP,
+  // One with an unknown month is still in the time's place, and is reported as the time.
+  opening: String.raw`\d\d/\w{3}/\d{4}:|${TIMESTAMP}`,
   shape: TIMESTAMP,
-  read(value, zone) {
-    const ms = timestampMs(value, zone)
-    return Number.isNaN(ms) ? undefined : [new Date(ms)]
+  read(value, times) {
+    const ms = times.read(value)
+    return typeof ms === 'number' && value.includes(':') ? [new Date(ms)] : undefined
   },
   item: TIME_ITEM,
 }

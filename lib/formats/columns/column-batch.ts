@@ -83,7 +83,7 @@ export class ColumnBatch extends BulkBatch {
   }
 
   private placeOfRow(row: number): Place {
-    return { offset: this.lines.offsetOf(row), line: this.firstLine + row }
+    return { offset: this.lines.offsetOf(row), line: this.firstLine + this.lines.linesBefore(row) }
   }
 
   private load(): Int32Array {
@@ -124,7 +124,7 @@ export function* columnBatches(
   countGarbage(2 * lines.bytes.length)
   for (let first = 0, end = 0; first < lines.count; first = end) {
     end = scan.program.sliceEnd(lines, first)
-    yield new ColumnBatch(source, lines.slice(first, end), firstLine + first, scan, parse)
+    yield new ColumnBatch(source, lines.slice(first, end), firstLine + lines.linesBefore(first), scan, parse)
   }
 }
 

@@ -3,11 +3,12 @@
 
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import type { TableHeader } from '../csv/table-header.js'
+import type { FileTimes } from '../time/file-times.js'
 
 export type Reader<R = unknown> = (source: SplitSource) => AsyncIterable<Batch<R>>
 
-/** A table's batch says how its file names its columns, and writes their numbers and dates. */
-export type QueryBatch = Batch<unknown> & { readonly header?: TableHeader }
+/** A table's batch says how its file names its columns, and writes their numbers and dates. The query adds `times`. */
+export type QueryBatch = Batch<unknown> & { readonly header?: TableHeader; times?: FileTimes }
 
 /** The names that lead to a member of a record, as in `['user', 'id']`. */
 export type MemberPath = readonly string[]

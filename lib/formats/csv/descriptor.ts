@@ -2,14 +2,14 @@
 
 import { parseCount } from '../../base/units.js'
 import type { Evidence, FileHead, FormatDescriptor, FormatFlag, FormatRequest } from '../descriptor.js'
-import { OPENS_WITH_TIMESTAMP } from '../time/opening.js'
+import { timeOptionsOf } from '../time/flags.js'
+import { opensWithTime } from '../time/opening.js'
 import { headerIndex } from './header.js'
 import { type CsvOptions, csvSettings, SPACES } from './options.js'
 import { sampleFrom } from './sample.js'
 import { isFlowLog, mayBeSpaced, spacedEvidence, TIME_NAME } from './spaced.js'
 
 const DECIMAL_MARKS = ['.', ','] as const
-const DATE_ORDERS = ['dmy', 'mdy'] as const
 /** Not the descriptor's `extensions`, because `read('a.csv')` gives lines. */
 const TABLE_FILE = /\.([ct]sv)(?:\.\w+)?$/i
 
@@ -19,7 +19,6 @@ const tableFlags = (selects: boolean): Record<string, FormatFlag> => ({
   '--header': { help: 'the first row is the header, whatever it looks like', selects },
   '--skip-lines': { value: '<n>', help: 'how many lines stand above the header', selects },
   '--decimal': { value: '<mark>', help: 'the decimal mark', choices: DECIMAL_MARKS },
-  '--date-order': { value: '<order>', help: 'what 01/02/2024 means', choices: DATE_ORDERS },
   '--pad-rows': { help: 'give a short row empty fields' },
   '--no-quotes': { help: '" is an ordinary character' },
 })
@@ -31,7 +30,7 @@ function optionsFrom({ flags }: FormatRequest): CsvOptions {
     header,
     separator: flags['--separator']?.replace('\\t', '\t'),
     decimal: DECIMAL_MARKS.find((mark) => mark === flags['--decimal']),
-    dateOrder: DATE_ORDERS.find((order) => order === flags['--date-order']),
+    dateOrder: timeOptionsOf({ flags }).dateOrder,
     padRows: '--pad-rows' in flags ? true : undefined,
     quotes: '--no-quotes' in flags ? false : undefined,
     skipLines: skipLines === undefined ? undefined : parseCount('--skip-lines', skipLines),
@@ -43,7 +42,7 @@ function optionsFrom({ flags }: FormatRequest): CsvOptions {
 function recogniseTable({ name, text, lines }: FileHead): [format: string, evidence: Evidence] | [] {
   const extension = TABLE_FILE.exec(name)?.[1].toLowerCase()
   if (extension) return [extension, 'extension']
-  if (OPENS_WITH_TIMESTAMP.test(lines[0])) return []
+  if (opensWithTime(lines[0])) return []
   try {
     const sample = sampleFrom(Buffer.from(text), true, csvSettings({}, ','))
     const { rows, width, rowsOfWidth, dialect } = sample

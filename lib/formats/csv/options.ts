@@ -3,6 +3,7 @@
 import { checkOptions } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
+import { DATE_ORDERS, type DateOrder } from '../time/grammar.js'
 
 interface FieldTypes {
   string: string
@@ -37,7 +38,7 @@ export interface CsvOptions {
   /** The decimal mark, for when the numbers do not show it. */
   decimal?: '.' | ','
   /** How to read 01/02/2024, for when the dates do not show it. */
-  dateOrder?: 'dmy' | 'mdy'
+  dateOrder?: DateOrder
   /** Removes white space around every field. */
   trim?: boolean
   /** Gives a row that is too short empty fields, rather than refuse it. */
@@ -116,6 +117,6 @@ export function csvSettings(options: CsvOptions, usualSeparator: string): CsvSet
   )
   check(!types || header || !!columns, 'types', 'Without a header, name the columns with the option columns.')
   check([undefined, '.', ','].includes(decimal), 'decimal', "It must be '.' or ','.")
-  check([undefined, 'dmy', 'mdy'].includes(dateOrder), 'dateOrder', "It must be 'dmy' or 'mdy'.")
+  check([undefined, ...DATE_ORDERS].includes(dateOrder), 'dateOrder', "It must be 'dmy', 'mdy' or 'ymd'.")
   return { ...options, header, isHeaderAssumed: options.header === undefined, usualSeparator }
 }

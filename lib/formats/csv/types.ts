@@ -3,28 +3,23 @@
 
 import { InputError } from '../../base/errors.js'
 import { formatOption, type Message, message } from '../../base/message.js'
-import { dateFrom, plainNumber } from './numbers-and-dates.js'
+import { once } from '../../base/once.js'
+import { Refusal } from '../refusal.js'
+import { type DateOrder, timeAt } from '../time/grammar.js'
+import { dateOrderOf, TimeReader } from '../time/reader.js'
+import { plainNumber } from './numbers.js'
 import type { ColumnType, CsvOptions } from './options.js'
 
 /** Converts one field, or throws an error such as "is not a number". */
 export type Converter = (field: string) => unknown
 
-/** Why a field cannot be read. It is returned, not thrown, since a query tries text that is often no number. */
-export class Refusal {
-  constructor(
-    readonly reason: Message,
-    /** Whether it could be read in two ways. */
-    readonly isAmbiguous = false,
-  ) {}
-}
-
-/** How one column of one file writes its numbers and dates. Both functions take trimmed text. */
+/** How one column of one file writes its numbers and dates. */
 export interface Notation {
   /** Empty if neither mark can be assumed. */
   readonly decimalMark: string
-  /** The number in JavaScript's notation. */
+  /** The number in trimmed text, in JavaScript's notation. */
   numeral(text: string): string | Refusal
-  date(text: string): Date | Refusal
+  dateOrder(): DateOrder | undefined
 }
 
 /** What is known of a column's notation before its fields are read. */
@@ -59,10 +54,13 @@ function refuse(reason: Message): never {
 
 function filledConverter(type: string, hints: ColumnHints): Converter {
   if (type === 'boolean') return (text) => BOOLEANS.get(text.toLowerCase()) ?? refuse('is not true or false')
-  const { numeral, date } = notationOf(hints)
-  if (type === 'date') return (text) => accepted(date(text))
+  const notation = notationOf(hints)
+  if (type === 'date') {
+    const times = new TimeReader()
+    return (text) => new Date(accepted(times.read(text, notation)))
+  }
   return (text) => {
-    const plain = accepted(numeral(text))
+    const plain = accepted(notation.numeral(text))
     if (type === 'bigint') return /^-?\d+$/.test(plain) ? BigInt(plain) : refuse('is not a whole number')
     const value = Number(plain)
     if (Math.abs(value) > Number.MAX_SAFE_INTEGER && (type === 'integer' || !/[.e]/i.test(plain)))
@@ -75,7 +73,7 @@ function filledConverter(type: string, hints: ColumnHints): Converter {
 const accepted = <T>(read: T | Refusal) => (read instanceof Refusal ? refuse(read.reason) : read)
 
 export function notationOf(hints: ColumnHints): Notation {
-  const mark = hints.decimal ?? conventionIn(hints.examples, ['.', ','], plainNumber)
+  const mark = hints.decimal ?? decimalMarkIn(hints.examples)
   // Semicolons suggest a locale in which the point separates thousands.
   const decimalMark = mark ?? (hints.separator === ';' ? '' : '.')
   const notNumber = new Refusal(
@@ -91,40 +89,17 @@ export function notationOf(hints: ColumnHints): Notation {
     }
     return point ?? comma ?? notNumber
   }
-  let readDate: Notation['date'] | undefined
-  function date(text: string): Date | Refusal {
-    readDate ??= dateReader(hints)
-    return readDate(text)
-  }
-  return { decimalMark, numeral, date }
+  const dateOrder = once(
+    () => hints.dateOrder ?? dateOrderOf(hints.examples.map((text) => timeAt(text.trim(), 0))),
+  )
+  return { decimalMark, numeral, dateOrder }
 }
 
-function dateReader({ dateOrder, examples }: ColumnHints): Notation['date'] {
-  const order = dateOrder ?? conventionIn(examples, ['dmy', 'mdy'], dateFrom)
-  const unreadable = 'is not a date such as 2024-01-31, 31 Jan 2024 or 2024-01-31T09:30:00+01:00'
-  return (text) => {
-    if (order) return dateFrom(text, order) ?? new Refusal(`${unreadable}, or one in the order ${order}`)
-    const dayFirst = dateFrom(text, 'dmy')
-    // Nobody puts the month first with dots.
-    if (dayFirst && /^(\d{4}|\d+\.)/.test(text)) return dayFirst
-    const monthFirst = dateFrom(text, 'mdy')
-    if (dayFirst && monthFirst && dayFirst.getTime() !== monthFirst.getTime()) {
-      const advice = message`Pass ${formatOption('dateOrder', 'dmy')} or ${formatOption('dateOrder', 'mdy')}`
-      return new Refusal(message`could have the day or the month first. ${advice}`, true)
-    }
-    return dayFirst ?? monthFirst ?? new Refusal(unreadable)
-  }
-}
-
-/** The one of two conventions that some example needs, if no example needs the other. */
-function conventionIn<const C>(
-  examples: string[],
-  [one, other]: [C, C],
-  read: (text: string, convention: C) => unknown,
-): C | undefined {
-  const needs = (convention: C, alternative: C) =>
-    examples.some((text) => read(text.trim(), convention) && !read(text.trim(), alternative))
-  const needsOne = needs(one, other)
-  if (needsOne === needs(other, one)) return undefined
-  return needsOne ? one : other
+/** The decimal mark that some example needs, if no example needs the other. */
+function decimalMarkIn(examples: string[]): '.' | ',' | undefined {
+  const needs = (mark: '.' | ',', other: '.' | ',') =>
+    examples.some((text) => plainNumber(text.trim(), mark) && !plainNumber(text.trim(), other))
+  const needsPoint = needs('.', ',')
+  if (needsPoint === needs(',', '.')) return undefined
+  return needsPoint ? '.' : ','
 }

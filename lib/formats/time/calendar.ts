@@ -42,7 +42,7 @@ export function midnightMs(year: number, month: number, day: number): number {
 
 /** How far `Z`, `UTC`, `+02`, `+0200` or `+02:00` is ahead of UTC; otherwise NaN. */
 export function offsetMs(text: string): number {
-  const match = /^(?:Z|UTC|GMT|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/i.exec(text)
+  const match = /^(?:Z|UTC|GMT|([+-])([01]\d|2[0-3]|\d(?=:|$))(?::?([0-5]\d)(?::00)?)?)$/i.exec(text)
   if (!match) return Number.NaN
   const [, sign, hours = 0, minutes = 0] = match
   return (sign === '-' ? -MINUTE_MS : MINUTE_MS) * (60 * Number(hours) + Number(minutes))

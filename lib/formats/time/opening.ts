@@ -1,26 +1,110 @@
-// Recognises a line that opens with a timestamp. It may be too ambiguous to parse.
+// The time that opens a line of a log. Other parts of a header may stand before it, but no part of the message.
 
-const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}'
-const WEEKDAY = '(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?'
-const THEN_CLOCK = String.raw`(?:[T:_-]|,? {1,2}| - )\d\d?[:.]\d\d`
+import { levelNamed } from '../levels.js'
+import { DAY_MS, MONTHS, midnightMs } from './calendar.js'
+import { type FoundTime, timeAt } from './grammar.js'
+
+/** A time at `[start, end)` of its line. */
+export interface OpeningTime extends FoundTime {
+  readonly start: number
+  /** As a field would spell it, where the line does not. */
+  readonly spelling?: string
+}
+
+const MAX_HEADER_CHARS = 80
 
 /** A terminal colour, a syslog priority, a bracket or quote. */
-const PREFIX = String.raw`(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?`
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with ESC.
+const MARKS = /^(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?/
+const KLOG = /([IWEF])((?:19|20)\d\d)?([01]\d)([0-3]\d) (\d\d:\d\d:\d\d(?:\.\d{1,9})?)/y
+/** Seconds or milliseconds since 1970, from 2001 to 2033. */
+const SINCE_EPOCH = /(1\d{9})(\.\d{1,9}|\d{3})?(?!\w)/y
+const DAY_AFTER_COUNT = / (\d{4})\.(\d\d)\.(\d\d) /y
+/** Not within a word, a path or a file's name. */
+const MAY_START_TIME = /(?<![\w./-])(?:\d|[A-Z][A-Za-z]{2})/g
+const TIME_KEY = /(?:\bts?|time(?:stamp)?|date)"?[=:] ?"?$/i
 
-const PATTERNS = [
-  // 2016-12-20 00:00, 16/12/20 00:00, 20.12.2016 00:00
-  String.raw`\d{1,4}[-/.]\d\d?[-/.]\d{1,4}${THEN_CLOCK}`,
-  // 20/Dec/2016:00:00, 2016-Dec-20 00:00, Tue, 20 Dec 2016 00:00
-  String.raw`${WEEKDAY}\d{1,4}[-/ ]${MONTH}[-/ ]\d{2,4}${THEN_CLOCK}`,
-  // Dec 20 00:00, Tue Dec 20 00:00, Dec 20, 2016 1:00
-  String.raw`${WEEKDAY}${MONTH} {1,2}\d\d?(?:,? \d{4})?${THEN_CLOCK}`,
-  // 00:00:36, 12-20 00:00:36, glog's I1220 00:00:36
-  String.raw`(?:\d\d[-/.]\d\d |[IWEF]\d{4}(?:\d{4})? |\d{6}(?:\d\d)?[T -])?\d\d?:\d\d:\d\d(?![:\da-f])`,
-  // 20161220T000036, 161220 000036
-  String.raw`\d{6}(?:\d\d)?[T _-]\d{6}(?!\d)`,
-  // Seconds or milliseconds since 1970, from 2001 to 2033
-  String.raw`1\d{9}(?:\d{3})?(?!\w)`,
-]
+function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at
+  return pattern.exec(line)
+}
 
-/** Matches a line that opens with a timestamp. */
-export const OPENS_WITH_TIMESTAMP = new RegExp(`^${PREFIX}(?:${PATTERNS.join('|')})`, 'i')
+function klogTime(line: string, start: number): OpeningTime | undefined {
+  const [text, , year, month, day, clock] = matchAt(KLOG, line, start) ?? []
+  if (!text) return undefined
+  const spelling = year ? `${year}-${month}-${day} ${clock}` : `${MONTHS[+month - 1]} ${day} ${clock}`
+  const time = timeAt(spelling, 0)
+  return time && { ...time, start: start + 1, end: start + text.length, spelling }
+}
+
+function countedTime(line: string, start: number): OpeningTime | undefined {
+  const [text, seconds, rest = ''] = matchAt(SINCE_EPOCH, line, start) ?? []
+  if (!text) return undefined
+  const millis = rest.replace('.', '').slice(0, 3).padEnd(3, '0')
+  return { epochMs: +(seconds + millis), start, end: start + text.length }
+}
+
+/** Beyond a line's start, ten digits are a time only if the next field is their day. */
+function confirmedCount(line: string, start: number): OpeningTime | undefined {
+  const time = countedTime(line, start)
+  const [, year, month, day] = (time && matchAt(DAY_AFTER_COUNT, line, time.end)) ?? []
+  return Math.abs(Number(time?.epochMs) - midnightMs(+year, +month, +day)) < 2 * DAY_MS ? time : undefined
+}
+
+function writtenTime(line: string, start: number): OpeningTime | undefined {
+  const time = timeAt(line, start)
+  if (time?.clockMs === undefined) return undefined
+  // With no date, hours and minutes could be a score or a verse.
+  const isEnough = time.day || time.days || time.end - start >= '0:00:00'.length
+  return isEnough ? Object.assign(time, { start }) : undefined
+}
+
+/** The time with which a line begins. It may have no date, and may not exist. */
+export function leadingTime(line: string): OpeningTime | undefined {
+  const start = (MARKS.exec(line) as RegExpExecArray)[0].length
+  const time = writtenTime(line, start)
+  if (time) return time
+  const counted = countedTime(line, start)
+  // A number before a time is an id.
+  if (counted) return writtenTime(line, counted.end + 1)?.day ? undefined : counted
+  return klogTime(line, start)
+}
+
+export const opensWithTime = (line: string) => leadingTime(line) !== undefined
+
+/** Whether what stands before a time is names, numbers and a level, and not the first words of a message. */
+function isHeader(text: string): boolean {
+  const isBracketed = text.endsWith('[')
+  let hasLevel = false
+  for (const [at, token] of text.split(/\s+/).entries()) {
+    const [, word, rest] = /^\W?([A-Za-z]*)(.*)/s.exec(token) as RegExpExecArray
+    const isLevel =
+      levelNamed(word) !== undefined && (at === 0 || word === word.toUpperCase() || token[0] === '[')
+    const isProse = /^[A-Za-z]{2,}[:,.]?$/.test(token) && !isLevel
+    if (isProse && (hasLevel || (at > 0 && !isBracketed))) return false
+    // Python writes `ERROR:logger:message`.
+    if (isLevel && /^:[^:]*:./.test(rest)) return false
+    hasLevel ||= isLevel
+  }
+  return !hasLevel || !text.endsWith('=') || TIME_KEY.test(text)
+}
+
+/** A line's own time: one that begins it or follows a header, and never a date in its message. */
+export function openingTime(line: string): OpeningTime | undefined {
+  const leading = leadingTime(line)
+  if (leading) return leading
+  const [head] = line.slice(0, MAX_HEADER_CHARS + 3).split('\n', 1)
+  for (const { index } of head.matchAll(MAY_START_TIME)) {
+    const time = confirmedCount(line, index) ?? writtenTime(line, index)
+    const isDated = time && (time.day ?? time.epochMs ?? time.days?.dmy?.year) !== undefined
+    if (isDated) return isHeader(line.slice(0, index)) ? time : undefined
+  }
+  return undefined
+}
+
+/** The text of a line's time, if that has a date. */
+export function openingTimeText(line: string): string | undefined {
+  const time = openingTime(line)
+  if (!time || (time.day ?? time.days ?? time.epochMs) === undefined) return undefined
+  return time.spelling ?? line.slice(time.start, time.end)
+}

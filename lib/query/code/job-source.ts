@@ -31,14 +31,14 @@ export function searchSource(plan: Plan, lists: readonly (readonly string[])[]):
   const module = new Module()
   const tests = plan.fileConditions?.length ? [fileTests(plan, module)] : []
   const args = [plan.format.code(module), literal(lists), ...tests]
-  return module.source(`export default ${module.kit('search')}(${args.join(', ')})`, plan.tz, plan.dateOrder)
+  return module.source(`export default ${module.kit('search')}(${args.join(', ')})`, plan.times)
 }
 
 /** Whether a plan's job skips a file. It runs the job's own code, so the two agree. */
 export function fileFilterOf(plan: Plan): (file: InputFile) => boolean {
   const module = new Module()
   const code = `${module.kit('skipping')}(${fileTests(plan, module)})`
-  return module.evaluate(code, plan.tz, plan.dateOrder) as (file: InputFile) => boolean
+  return module.evaluate(code, plan.times) as (file: InputFile) => boolean
 }
 
 function fileTests({ fileConditions = [] }: Plan, module: Module): string {
@@ -58,14 +58,14 @@ class JobCode {
 
   source(): string {
     const { module } = this
-    const { grouping, tz, dateOrder } = this.plan
+    const { grouping, times } = this.plan
     const steps = grouping ? [this.groupStep(grouping), ...this.sortSteps()] : [this.listStep()]
     steps[steps.length - 1].lines.push(`output: ${this.output()},`)
     const definitions = steps.map(({ maker, lines }) => [`${maker}({`, ...indented(lines), '})'].join('\n'))
-    if (steps.length === 1) return module.source(`export default ${definitions[0]}`, tz, dateOrder)
+    if (steps.length === 1) return module.source(`export default ${definitions[0]}`, times)
     const chain = `export default ${module.imported('chain')}(${steps.map(({ name }) => name).join(', ')})`
     const declarations = steps.map(({ name }, at) => `const ${name} = ${definitions[at]}`)
-    return module.source([...declarations, chain].join('\n\n'), tz, dateOrder)
+    return module.source([...declarations, chain].join('\n\n'), times)
   }
 
   private scan(): string[] {

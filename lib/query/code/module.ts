@@ -1,5 +1,6 @@
 // The names that a job's code uses, noted as it is generated, and the lines that bring them in.
 
+import type { TimeOptions } from '../../formats/time/reader.js'
 import { type KitName, queryKit } from '../runtime/kit.js'
 import { callCode } from './literals.js'
 
@@ -28,17 +29,17 @@ export class Module {
     return name
   }
 
-  /** `kitArgs` are those of `queryKit`. */
-  source(body: string, ...kitArgs: unknown[]): string {
-    return `import { ${list(this.imports)} } from 'riffle-mr'\n\n${this.declarations(kitArgs)}\n\n${body}\n`
+  source(body: string, times: TimeOptions): string {
+    return `import { ${list(this.imports)} } from 'riffle-mr'\n\n${this.declarations(times)}\n\n${body}\n`
   }
 
   /** The value, in this process, of code that imports nothing but the kit. */
-  evaluate(code: string, ...kitArgs: unknown[]): unknown {
-    return new Function('queryKit', `'use strict'\n${this.declarations(kitArgs)}\nreturn ${code}`)(queryKit)
+  evaluate(code: string, times: TimeOptions): unknown {
+    return new Function('queryKit', `'use strict'\n${this.declarations(times)}\nreturn ${code}`)(queryKit)
   }
 
-  private declarations(kitArgs: unknown[]): string {
+  private declarations({ timeZone, dateOrder, year }: TimeOptions): string {
+    const kitArgs = [timeZone, dateOrder, year]
     const given = kitArgs.slice(0, kitArgs.findLastIndex((argument) => argument !== undefined) + 1)
     const kit = `const { ${list(this.kitNames)} } = ${callCode('queryKit', ...given)}`
     return [kit, ...this.constants].join('\n')

@@ -11,6 +11,7 @@ import type {
 } from 'acorn'
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
+import type { TimeOptions } from '../../formats/time/reader.js'
 import { OPERATORS } from '../runtime/arithmetic.js'
 import type { Aggregates } from './aggregates.js'
 import { call, constant, type Expression, read, script, type ValueType } from './expression.js'
@@ -30,13 +31,13 @@ import {
   ORDER,
 } from './operators.js'
 import { childrenOf, declaredBy, parseExpression, type SyntaxNode } from './syntax.js'
-import type { TimeOptions } from './times.js'
 
 const CONSTANTS: Record<string, unknown> = { undefined, NaN: Number.NaN, Infinity }
 const TAKES_FUNCTION = /^(?:map|flatMap|filter|find|some|every)$/
 
 /** What the names in an expression mean. */
-export interface Scope extends TimeOptions {
+export interface Scope {
+  readonly times: TimeOptions
   readonly fields: Fields
   /** Given in `--agg`, where fields may appear only inside such calls. */
   readonly aggregates?: Aggregates
@@ -53,8 +54,7 @@ const nameOf = (node: SyntaxNode) => (node.type === 'Identifier' ? node.name : '
 
 class Binder implements OperatorContext {
   readonly areText: boolean
-  readonly tz?: string
-  readonly dateOrder?: TimeOptions['dateOrder']
+  readonly times: TimeOptions
 
   constructor(
     readonly flag: string,
@@ -63,8 +63,7 @@ class Binder implements OperatorContext {
     private readonly declared: ReadonlySet<string>,
   ) {
     this.areText = scope.fields.areText
-    this.tz = scope.tz
-    this.dateOrder = scope.dateOrder
+    this.times = scope.times
   }
 
   readonly expression = (node: SyntaxNode): Expression => {

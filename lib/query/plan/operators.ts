@@ -1,16 +1,18 @@
 // What an operator means, given the types of its operands.
 
+import type { TimeOptions } from '../../formats/time/reader.js'
 import { Clock } from '../runtime/clock.js'
 import { Spelling } from '../runtime/spelling.js'
 import { absent, natural } from '../runtime/values.js'
 import { call, constant, type Expression, read, script, type ValueType } from './expression.js'
-import { parseTime, type TimeOptions } from './times.js'
+import { parseTime } from './times.js'
 
 export const ORDER = ['<', '<=', '>', '>=']
 export const EQUALITY = ['==', '===', '!=', '!==']
 
 /** What the operators need to know of a query. */
-export interface OperatorContext extends TimeOptions {
+export interface OperatorContext {
+  readonly times: TimeOptions
   readonly flag: string
   /** Whether the format's fields are all text. */
   readonly areText: boolean
@@ -133,13 +135,13 @@ function withSource(called: Expression): Expression {
 /** What a text in quotes spells. */
 function spelledBy(
   expression: Expression,
-  { tz, dateOrder }: TimeOptions,
+  { times }: OperatorContext,
 ): 'time' | 'number' | 'text' | undefined {
   const text = textOf(expression)
   if (text === undefined) return undefined
   if (typeof natural(text, '') !== 'string') return 'number'
   if (/^\d{4}-\d\d-\d\d|^\d\d?[-/.]\d\d?[-/.]\d{4}\b/.test(text)) return 'time'
-  return typeof new Spelling(new Clock(tz, dateOrder)).ordered(text, text) === 'string' || absent(text)
+  return typeof new Spelling(new Clock(times)).ordered(text, text) === 'string' || absent(text)
     ? 'text'
     : 'time'
 }
@@ -147,7 +149,10 @@ function spelledBy(
 /** A constant is parsed here, not for each record. */
 function timeOf(expression: Expression, context: OperatorContext): Expression {
   if (expression.node !== 'constant') return read('time', expression)
-  return { ...constant(parseTime(context.flag, expression.value, context), expression.name), type: 'time' }
+  return {
+    ...constant(parseTime(context.flag, expression.value, context.times), expression.name),
+    type: 'time',
+  }
 }
 
 function numberOf(expression: Expression, isLenient: boolean, context: OperatorContext): Expression {

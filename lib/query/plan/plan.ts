@@ -2,12 +2,12 @@
 //
 //   scan ─► period ─► unnest ─► filter ─► group, aggregate ─► columns ─► order, limit ─► order, limit
 
+import type { TimeOptions } from '../../formats/time/reader.js'
 import type { QueryFormat } from '../formats.js'
 import type { RowFormat } from '../runtime/to-rows.js'
 import type { Aggregate } from './aggregates.js'
 import type { Expression } from './expression.js'
 import type { FileCondition } from './file-tests.js'
-import type { TimeOptions } from './times.js'
 
 export interface Period {
   readonly fromMs: number
@@ -45,7 +45,8 @@ export interface Order {
   readonly limit?: number
 }
 
-export interface Plan extends TimeOptions {
+export interface Plan {
+  readonly times: TimeOptions
   readonly format: QueryFormat
   /** The names of the fields that are read, but for a period's own. */
   readonly fields: readonly string[]

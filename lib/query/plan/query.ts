@@ -3,7 +3,8 @@
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
-import { dateOrderOf, type FormatOptions, type QueryFormat } from '../formats.js'
+import { timeOptionsOf } from '../../formats/time/flags.js'
+import type { FormatOptions, QueryFormat } from '../formats.js'
 import type { FolderNames } from '../path-names.js'
 import { bind, type Scope } from './bind.js'
 import { read } from './expression.js'
@@ -56,9 +57,9 @@ export function planOf(
   )
   const timeField = hasOwnTime([...found, ...(folders?.all ?? [])]) ? undefined : format.timeField?.(found)
   const fields = new Fields(format, folders, timeField)
-  const times = { tz: options.tz, dateOrder: dateOrderOf(options) }
+  const times = timeOptionsOf({ flags: options.flags ?? {}, timeZone: options.tz })
   const scope: Scope = {
-    ...times,
+    times,
     fields,
     onUnbounded() {
       isBounded = false
@@ -75,7 +76,7 @@ export function planOf(
   if (repeated !== undefined)
     throw new UsageError(`Two columns are called ${printable(repeated)}. Rename one, as in "x as y".`)
   return {
-    ...times,
+    times,
     format,
     fields: [...fields.names],
     pathFields: [...fields.fromPath],
@@ -105,8 +106,8 @@ function periodOf(
   nowMs: number,
 ): Period | undefined {
   if (since === undefined && until === undefined) return undefined
-  const fromMs = since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, scope)
-  const toMs = until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, scope)
+  const fromMs = since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, scope.times)
+  const toMs = until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, scope.times)
   if (fromMs >= toMs) throw new UsageError('--since must be earlier than --until.')
   if (time !== undefined) return { fromMs, toMs, time: read('time', bind('--time', time, scope)) }
 

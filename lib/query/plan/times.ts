@@ -3,19 +3,18 @@
 import { partsOf, UsageError } from '../../base/errors.js'
 import { message } from '../../base/message.js'
 import { printable } from '../../base/text.js'
-import type { CsvOptions } from '../../formats/csv/options.js'
+import type { TimeOptions } from '../../formats/time/reader.js'
 import { Clock, intervalOf } from '../runtime/clock.js'
+import { CONTEXT } from '../runtime/values.js'
 
-/** What decides the instant that a text spells. */
-export interface TimeOptions extends Pick<CsvOptions, 'dateOrder'> {
-  readonly tz?: string
-}
+/** A time with no year is the last such time. */
+const WRITTEN_NOW = { [CONTEXT]: { notation: () => undefined, timeHints: () => ({ writtenMs: Date.now }) } }
 
 /** The milliseconds since 1970 of a time given in an option. */
-export function parseTime(flag: string, given: unknown, { tz, dateOrder }: TimeOptions, orElse = ''): number {
+export function parseTime(flag: string, given: unknown, options: TimeOptions, orElse = ''): number {
   let cause: unknown
   try {
-    const ms = new Clock(tz, dateOrder).time(given, 'the time')
+    const ms = new Clock(options).time(given, 'the time', WRITTEN_NOW)
     if (ms !== undefined) return ms
   } catch (error) {
     cause = error

@@ -3,21 +3,15 @@
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { Spelled } from '../../bytes/spelled.js'
-import type { CsvOptions } from '../../formats/csv/options.js'
-import { type Notation, notationOf, Refusal } from '../../formats/csv/types.js'
-import { DAY_MS, MINUTE_MS, type Zone, zoneNamed, zoneOffsets } from '../../formats/time/calendar.js'
-import { TIMESTAMP, timestampMs } from '../../formats/time/parse.js'
+import { Refusal } from '../../formats/refusal.js'
+import { DAY_MS, MINUTE_MS, type Zone, zoneOffsets } from '../../formats/time/calendar.js'
+import { epochMs, NO_DATE, type TimeHints, type TimeOptions, TimeReader } from '../../formats/time/reader.js'
 import { absent, badValue, CONTEXT, takenAsAbsent, type ValueSource } from './values.js'
 
 const UNIT_MS = { ms: 1, s: 1000, m: MINUTE_MS, h: 60 * MINUTE_MS, d: DAY_MS, w: 7 * DAY_MS }
 const UNIT_MONTHS = { mo: 1, y: 12 }
 const FIRST_MONDAY_MS = 4 * DAY_MS
 const MAX_DATE_MS = 8.64e15
-const EPOCH = /^\d{9,19}(?:\.\d+)?$/
-const ENDS_IN_OFFSET = /:\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)$/i
-
-/** The time of a line of text, as group 1. */
-export const FIRST_TIMESTAMP = new RegExp(`^.{0,80}?(${TIMESTAMP})`)
 
 /** Months are counted separately, because their length varies. */
 type Interval = { readonly ms: number; readonly months?: never } | { readonly months: number }
@@ -37,12 +31,6 @@ export function bucketInterval(text: string): Interval {
   )
 }
 
-/** Seconds since 1970, or milli-, micro- or nanoseconds: whichever falls before the year 5138. */
-export function epochMs(count: number): number {
-  if (Math.abs(count) < 1e11) return Math.round(count * 1000)
-  return Math.floor(count / (count < 1e14 ? 1 : count < 1e17 ? 1e3 : 1e6))
-}
-
 const floorTo = (value: number, step: number) => Math.floor(value / step) * step
 
 /** Reads, rounds and prints times. A time is its milliseconds since 1970. */
@@ -51,23 +39,25 @@ export class Clock {
   readonly instantOf: Zone
   readonly isUtc: boolean
   private readonly offsetAt: (ms: number) => number
-  private readonly notation: Notation
+  readonly reader: TimeReader
 
-  /** `dateOrder` is for text that is not in a table, which has its own. */
-  constructor(timeZone?: string, dateOrder?: CsvOptions['dateOrder']) {
-    this.instantOf = zoneNamed(timeZone)
-    this.isUtc = timeZone === undefined
-    this.offsetAt = zoneOffsets(timeZone)
-    this.notation = notationOf({ separator: '', examples: [], dateOrder })
+  constructor(options: TimeOptions = {}) {
+    this.reader = new TimeReader(options)
+    this.instantOf = this.reader.instantOf
+    this.isUtc = options.timeZone === undefined
+    this.offsetAt = zoneOffsets(options.timeZone)
   }
 
   /** The time that trimmed text spells with a date. */
   timeIn(text: string, name = '', source?: ValueSource): number | Refusal {
-    const ms = timestampMs(text, this.instantOf)
-    if (!Number.isNaN(ms)) return ms
-    const asUtc = (source?.[CONTEXT]?.notation(name) ?? this.notation).date(text)
-    if (asUtc instanceof Refusal) return asUtc
-    return ENDS_IN_OFFSET.test(text) ? asUtc.getTime() : this.instantOf(asUtc.getTime())
+    return this.reader.read(text, hintsOf(name, source))
+  }
+
+  /** As `timeIn`, for text that must be a time. It may be a count since 1970, or have its date in another field. */
+  timeOfText(text: string, name: string, source?: ValueSource): number | Refusal {
+    const ms = this.reader.readOrCount(text, hintsOf(name, source))
+    const date = ms === NO_DATE ? source?.[CONTEXT]?.dateBeside?.(name) : undefined
+    return date ? this.timeIn(`${date.text} ${text}`, date.name, source) : ms
   }
 
   /** A value as a time, or undefined if it is absent. */
@@ -75,12 +65,12 @@ export class Clock {
     let ms: number | Refusal = Number.NaN
     if (typeof value === 'string') {
       const text = value.trim()
-      ms = EPOCH.test(text) ? epochMs(+text) : this.timeIn(text, name, source)
+      ms = this.timeOfText(text, name, source)
       if (ms instanceof Refusal && takenAsAbsent(text, name, source)) return undefined
     } else if (value instanceof Spelled) {
-      ms = value.isTime ? value.order : epochMs(value.order)
+      ms = value.isTime ? value.order : this.reader.ofNumber(value.order)
     } else if (typeof value === 'number' || typeof value === 'bigint') {
-      ms = epochMs(Number(value))
+      ms = this.reader.ofNumber(value)
     } else if (value instanceof Date) {
       ms = value.getTime()
     } else if (absent(value)) {
@@ -129,6 +119,11 @@ export class Clock {
     const months = floorTo(12 * wall.getUTCFullYear() + wall.getUTCMonth(), width)
     return this.instantOf(Date.UTC(Math.floor(months / 12), months % 12))
   }
+}
+
+function hintsOf(name: string, source?: ValueSource): TimeHints | undefined {
+  const context = source?.[CONTEXT]
+  return context?.timeHints?.(name) ?? context?.notation(name)
 }
 
 export function dateAt(ms?: number): Date | undefined {

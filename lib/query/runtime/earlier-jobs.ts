@@ -2,8 +2,9 @@
 // and fold several aggregates as one array, with an element for each: undefined where a record has nothing for it.
 
 import type { Key } from '../../bytes/keys.js'
+import { openingTimeText } from '../../formats/time/opening.js'
 import { type Aggregator, combinerOf, sum } from '../../shuffle/combiner.js'
-import { dateAt, FIRST_TIMESTAMP, multipleBelow } from './clock.js'
+import { dateAt, multipleBelow } from './clock.js'
 import type { Spelling } from './spelling.js'
 import { absent, key, number, plain, type ValueSource } from './values.js'
 
@@ -88,7 +89,7 @@ export function earlierKit({ clock, quantity }: Spelling) {
       return x < y ? -1 : x > y ? 1 : 0
     },
     measure: (value: unknown, name: string, record?: ValueSource) => plain(quantity(value, name, record)),
-    timeIn: (line: string) => date(FIRST_TIMESTAMP.exec(line)?.[1], 'time'),
+    timeIn: (line: string) => date(openingTimeText(line), 'time'),
     within: (time: Date | undefined, fromMs: number, toMs: number) =>
       time !== undefined && time.getTime() >= fromMs && time.getTime() < toMs,
   }

@@ -16,7 +16,6 @@ import {
   TEXT_CELL,
   TIME_CELL,
 } from '../../kernel/constants.js'
-import { epochMs } from './clock.js'
 import type { Ordered, Quantity, Spelling } from './spelling.js'
 import { CONTEXT, counts, type Numeric, number, numberIfAny, type ValueContext } from './values.js'
 
@@ -26,7 +25,7 @@ export interface RowCursor {
 }
 
 /** What the fields of a task share. */
-export interface FieldHost {
+export interface FieldHost extends Pick<ValueContext, 'timeHints' | 'dateBeside'> {
   readonly spelling: Spelling
   countMark(name: string): void
 }
@@ -97,7 +96,8 @@ export class Field implements ValueContext {
     const form = this.form()
     if (form === ISO_FORM || form === CLF_FORM) return column.number(row)
     if (form === LOCAL_ISO_FORM) return clock.instantOf(column.number(row))
-    if (form >= SHORTEST_FORM && column.kind(row) === NUMBER_CELL) return epochMs(column.number(row))
+    if (form >= SHORTEST_FORM && column.kind(row) === NUMBER_CELL)
+      return clock.reader.ofNumber(column.number(row))
     return clock.time(this.value(), this.name, this)
   }
 
@@ -124,6 +124,14 @@ export class Field implements ValueContext {
 
   notation(): Notation | undefined {
     return this.columnNotation
+  }
+
+  timeHints(name: string) {
+    return this.host.timeHints?.(name)
+  }
+
+  dateBeside(name: string) {
+    return this.host.dateBeside?.(name)
   }
 
   countMark(name: string): void {

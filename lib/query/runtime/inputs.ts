@@ -1,9 +1,21 @@
-// The input formats behind `--regex` and `--limit`.
+// What a query wraps its format in: `--regex`, `--limit`, and what a file tells of its times.
 
+import type { QueryBatch, Reader } from '../../formats/columns/offers.js'
 import { lines } from '../../formats/lines.js'
+import { FileTimes } from '../../formats/time/file-times.js'
 import type { InputFormat } from '../../input/format.js'
 import { parseBatch, type TextBatch } from '../../input/read-lines.js'
 import { wholeFile } from '../../input/split.js'
+
+export function withFileTimes(read: Reader): Reader {
+  return async function* (source) {
+    const times = await FileTimes.of(source)
+    for await (const batch of read(times.source) as AsyncIterable<QueryBatch>) {
+      batch.times = times
+      yield batch
+    }
+  }
+}
 
 /** Each of the `texts` as the named groups of a pattern. One that it does not match is a bad record. */
 export function matching(pattern: RegExp, texts: InputFormat<string> = lines()): InputFormat {

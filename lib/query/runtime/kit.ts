@@ -1,6 +1,6 @@
 // What a compiled query calls, besides the ordinary public API.
 
-import type { CsvOptions } from '../../formats/csv/options.js'
+import type { DateOrder } from '../../formats/time/grammar.js'
 import { compute, math, parsed, plus } from './arithmetic.js'
 import { Best } from './best.js'
 import { asTime, Clock, dateAt, multipleBelow } from './clock.js'
@@ -61,10 +61,10 @@ const ROWS = { asWritten, Best, cell, columns, jsonCell, matching, Quota }
 
 /**
  * The functions used by the job files that `riffle query --explain` prints. The time zone is UTC by default,
- * and `dateOrder` says what 01/02/2024 means.
+ * `dateOrder` says what 01/02/2024 means, and `year` is for times that have none.
  */
-export function queryKit(timeZone?: string, dateOrder?: CsvOptions['dateOrder']) {
-  const clock = new Clock(timeZone, dateOrder)
+export function queryKit(timeZone?: string, dateOrder?: DateOrder, year?: number) {
+  const clock = new Clock({ timeZone, dateOrder, year })
   const spelling = new Spelling(clock)
   const { buckets, time, wall } = clock
   const { difference, equals, isIn, ordered, quantity } = spelling

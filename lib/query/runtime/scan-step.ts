@@ -7,7 +7,7 @@ import type { AnyDefinition, Emit } from '../../task/definition.js'
 import type { Emitter } from '../../task/emitter.js'
 import { BuiltStep, type Step, stepOf } from '../../task/step.js'
 import { skipping } from './file-filter.js'
-import { Quota } from './inputs.js'
+import { Quota, withFileTimes } from './inputs.js'
 import type { Period } from './period.js'
 import { type RecordSink, ScanMapper } from './scan-mapper.js'
 import { type Fields, type PathUse, ScannedRecord } from './scanned-record.js'
@@ -36,7 +36,8 @@ export function scanStep(
   wrap = (format: InputFormat) => format,
 ): Step {
   const names = [...new Set([...fields, ...(period?.fields ?? [])])]
-  const format = wrap({ ...input, read: offerOf(input)?.columns(names) ?? input.read })
+  const read = offerOf(input)?.columns(names) ?? input.read
+  const format = wrap({ ...input, read: input.text && names.length > 0 ? withFileTimes(read) : read })
   const bulkMap: BulkMap = (attempt, emitter, _sink, skipRecord) => {
     const record = new ScannedRecord(names, TEXT_FORMATS.includes(input.name), spelling, attempt.task, {
       fromPath,

@@ -4,17 +4,19 @@
 import { ABSENT_MARKS } from '../../base/metrics.js'
 import { ColumnBatch, rowsUpTo } from '../../formats/columns/column-batch.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
+import { columnNamed } from '../../formats/csv/header.js'
 import type { TableHeader } from '../../formats/csv/table-header.js'
+import { openingTimeText } from '../../formats/time/opening.js'
+import type { TimeHints } from '../../formats/time/reader.js'
 import { countOf } from '../../input/bulk-batch.js'
 import { Column } from '../../kernel/column.js'
 import type { Task } from '../../task/definition.js'
-import { FIRST_TIMESTAMP } from './clock.js'
 import { Field, type FieldHost, type RowCursor } from './field.js'
 import type { FileTest } from './file-filter.js'
 import { hasColumn, PathField } from './path-field.js'
 import { type PathValues, pathValuesOf } from './path-values.js'
 import type { Spelling } from './spelling.js'
-import { CONTEXT, member, own, type ValueContext } from './values.js'
+import { absent, CONTEXT, member, own, type ValueContext } from './values.js'
 
 export type Fields = Readonly<Record<string, Field>>
 
@@ -102,6 +104,25 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
     this.task.count(ABSENT_MARKS + name)
   }
 
+  timeHints(name: string): TimeHints | undefined {
+    const { times, header } = this.batch ?? {}
+    const hints = times?.hintsFor(name)
+    return header ? { ...hints, dateOrder: header.notation(name).dateOrder } : hints
+  }
+
+  /** `date` goes with `time`, and `start_date` with `start_time`. */
+  dateBeside(timeName: string) {
+    const record = Object(this.whole.value())
+    const keys = Object.keys(record)
+    for (const word of ['date', 'day']) {
+      const wanted = timeName.replace(/time(?:stamp)?/i, word)
+      const name = keys[columnNamed(wanted, keys)] ?? wanted
+      const value = name === timeName ? undefined : member(record, name)
+      if (!absent(value)) return { name, text: String(value).trim() }
+    }
+    return undefined
+  }
+
   private field(name: string, unscanned: () => unknown): Field {
     return new Field(name, this, this, unscanned)
   }
@@ -133,7 +154,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   private parsedField(at: number): unknown {
     const record = this.parsed[this.row]
     if (record === undefined) return undefined
-    if (this.isText) return FIRST_TIMESTAMP.exec(record as string)?.[1]
+    if (this.isText) return openingTimeText(record as string)
     if (!this.spellings) return member(record, this.names[at])
     const spelling = this.spellings[at]
     return spelling === undefined ? undefined : own(record, spelling)

@@ -3,7 +3,7 @@
 
 import type { Key } from '../../bytes/keys.js'
 import { Spelled } from '../../bytes/spelled.js'
-import type { Refusal } from '../../formats/csv/types.js'
+import type { Refusal } from '../../formats/refusal.js'
 import type { Clock } from './clock.js'
 import {
   absent,
@@ -18,7 +18,10 @@ import {
   type ValueSource,
 } from './values.js'
 
-const MAY_BE_DATE = /^(?=[ -~]{8,64}$)(?=.*\d{4}) *(?:\d{1,4}[-/. ]|[a-z]{3,9}[ ,.])/i
+/** It has a year in full or a clock, or is as spreadsheets write a day. `1.10.12` is more often a version. */
+const MAY_BE_DATE =
+  /^(?=.{6,96}$) *(?:(?=.*(?:\d{4}|\d:\d))(?:\d{1,4}[-/. ]|[a-z]{3,9}[ ,.])|\d\d?(?:\/\d\d?\/|-[a-z]{3}-)\d\d *$)/i
+const TIME_OF_DAY = /^ *\d\d?:\d\d/
 /** Where points group digits, some addresses would be numbers. */
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$/
 /** The marks for no value that cannot be words or names, as `NA` and `None` can. */
@@ -68,9 +71,8 @@ export class Spelling {
     const spelled = value === '' ? value : this.spelledBy(value, name, source)
     if (typeof spelled !== 'string') return spelled
     if (takenAsAbsent(value.trim(), name, source)) return undefined
-    const refusal = MAY_BE_DATE.test(value) ? this.clock.timeIn(value.trim(), name, source) : undefined
-    if (typeof refusal === 'object') throw badValue(value, name, refusal.reason)
-    return number(value, name, source)
+    if (!MAY_BE_DATE.test(value) && !TIME_OF_DAY.test(value)) return number(value, name, source)
+    return new Date(this.clock.time(value, name, source) as number)
   }
 
   /** Compares two ordered values. NaN if either is absent or a mark. Beside a number, other text is a bad record. */

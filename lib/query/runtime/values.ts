@@ -6,7 +6,9 @@ import { type Message, message } from '../../base/message.js'
 import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
 import { Spelled } from '../../bytes/spelled.js'
-import { type Notation, Refusal } from '../../formats/csv/types.js'
+import type { Notation } from '../../formats/csv/types.js'
+import { Refusal } from '../../formats/refusal.js'
+import type { TimeHints } from '../../formats/time/reader.js'
 import { jsonText } from '../../output/cells.js'
 
 const INTEGER = /^[-+]?\d+$/
@@ -24,6 +26,10 @@ export interface ValueContext {
   notation(name: string): Notation | undefined
   /** Without it, a mark such as `N/A` is refused, since it could not be reported. */
   countMark?(name: string): void
+  /** What its file says of a time that leaves something out. */
+  timeHints?(name: string): TimeHints | undefined
+  /** The field of its record that holds the date of this time of day. */
+  dateBeside?(name: string): { readonly name: string; readonly text: string } | undefined
 }
 
 /** A field, or a record. */

@@ -1,0 +1,34 @@
+// The six levels, and what logs call them.
+
+export const LEVELS = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR', 'FATAL'] as const
+export type Level = (typeof LEVELS)[number]
+
+/** Those of log4j, java.util.logging, Python, syslog, PostgreSQL, MySQL, Serilog, zerolog, zap, logrus and .NET. */
+const SPELLINGS: Record<Level, string> = {
+  TRACE: 'TRACE TRC TRAC TRCE FINER FINEST VERBOSE VRB SILLY',
+  DEBUG: 'DEBUG DBG DEBU DBUG FINE',
+  INFO: 'INFO INF INFORMATION NOTICE NOTE LOG SYSTEM CONFIG SUCCESS',
+  WARN: 'WARN WARNING WRN',
+  ERROR: 'ERROR ERR ERRO EROR SEVERE FAIL',
+  FATAL: 'FATAL FTL FATA CRITICAL CRIT ALERT EMERG EMERGENCY PANIC PANI DPANIC',
+}
+
+/** By a word in capitals. */
+export const LEVEL_WORDS: ReadonlyMap<string, Level> = new Map(
+  LEVELS.flatMap((level) => SPELLINGS[level].split(' ').map((word) => [word, level] as const)),
+)
+
+/** klog, Android and MongoDB write one letter. */
+export const LEVEL_LETTERS: Readonly<Record<string, Level>> = {
+  V: 'TRACE',
+  D: 'DEBUG',
+  I: 'INFO',
+  W: 'WARN',
+  E: 'ERROR',
+  F: 'FATAL',
+}
+
+/** The level that a word names, in any letter case. PostgreSQL and Apache number theirs, as in `DEBUG2`. */
+export function levelNamed(word: string): Level | undefined {
+  return LEVEL_WORDS.get(word) ?? LEVEL_WORDS.get(word.toUpperCase().replace(/(?<=^DEBUG|^TRACE)\d$/, ''))
+}

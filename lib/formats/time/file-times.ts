@@ -1,0 +1,59 @@
+// What a file tells of times that leave something out: its date gives their year, and its start their order.
+// Invariant: every split of a file is told the same.
+
+import { once } from '../../base/once.js'
+import type { SplitSource } from '../../input/format.js'
+import { headOf, peek } from '../../input/peek.js'
+import { type DateOrder, timeAt } from './grammar.js'
+import { openingTime } from './opening.js'
+import { dateOrderOf, type TimeHints } from './reader.js'
+
+const HEAD_BYTES = 64 << 10
+const BETWEEN_KEY_AND_VALUE = /^"?(?:=|: ?)"?/
+
+/** The hints for a missing year. A pipe is being written now. */
+export function yearHints(source: SplitSource): TimeHints {
+  return {
+    writtenMs: once(() => source.changedMs ?? Date.now()),
+    sameIfWrittenWithin: source.sameIfChangedWithin,
+  }
+}
+
+export class FileTimes {
+  private readonly hints = new Map<string, TimeHints>()
+
+  private constructor(
+    readonly source: SplitSource,
+    private readonly head: Buffer,
+  ) {}
+
+  /** Looks at the start of a split's file. The split must then be read from the `source` of the result. */
+  static async of(source: SplitSource): Promise<FileTimes> {
+    if (!source.atStart) return new FileTimes(source, await headOf(source.head(), HEAD_BYTES))
+    const { head, bytes } = await peek(source.bytes, HEAD_BYTES)
+    // Not a copy, which would read the source's getters.
+    const peeked = Object.create(source, { bytes: { value: bytes } })
+    return new FileTimes(peeked, Buffer.from(head.subarray(0, HEAD_BYTES)))
+  }
+
+  /** For a field. If the file has no key of this name, the times that open its lines stand for it. */
+  hintsFor(name = ''): TimeHints {
+    let hints = this.hints.get(name)
+    if (!hints) {
+      hints = { ...yearHints(this.source), dateOrder: once(() => this.dateOrder(name)) }
+      this.hints.set(name, hints)
+    }
+    return hints
+  }
+
+  private dateOrder(name: string): DateOrder | undefined {
+    // The head may end within a date.
+    const text = this.head.toString('utf8').replace(/[\d/.-]{1,10}$/, '')
+    const key = name.slice(name.lastIndexOf('.') + 1)
+    const values = (key === '' ? [] : text.split(key)).flatMap((after, at, pieces) => {
+      const between = at > 0 && !/\w/.test(pieces[at - 1].slice(-1)) && BETWEEN_KEY_AND_VALUE.exec(after)
+      return between ? [timeAt(after, between[0].length)] : []
+    })
+    return dateOrderOf(values.some(Boolean) ? values : text.split(/[\r\n]+/).map(openingTime))
+  }
+}

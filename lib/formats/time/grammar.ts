@@ -1,0 +1,229 @@
+// How times are spelled. This finds a time's parts in text, and reader.ts decides which instant they mean.
+//
+//   time = [weekday] date [joint clock [zone] [year [zone]]]  |  clock [zone]
+//
+// Each part takes all that belongs to it, so a time is never read up to its PM or its zone.
+// Every repetition is bounded, so a failed match is quick.
+
+import { MONTHS, monthNumber } from './calendar.js'
+import { ZONE_NAMES } from './zone-names.js'
+
+export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const
+export type DateOrder = (typeof DATE_ORDERS)[number]
+
+/** It need not exist. */
+export interface Day {
+  readonly year?: number
+  readonly month: number
+  readonly day: number
+}
+
+/** A time as it is written. With neither `day` nor `days`, it has no date. */
+export interface TimeParts {
+  day?: Day
+  /** For a date whose numbers could be in several orders: what it is in each. */
+  days?: Partial<Record<DateOrder, Day>>
+  /** The order that its punctuation stands for, unless there is evidence of another. */
+  usualOrder?: DateOrder
+  /** Since midnight. NaN if no clock shows this. */
+  clockMs?: number
+  /** An offset, one of `ZONE_NAMES`, or a zone of the tz database. */
+  zone?: string
+  /** In place of all the rest: a count since 1970. */
+  epochMs?: number
+}
+
+/** A time, and the place in its text after it. */
+export interface FoundTime extends TimeParts {
+  end: number
+}
+
+/** Words in title case, capitals or small letters. The `i` flag would make zones of "west" and "cat". */
+const inAnyCase = (words: string) => `(?:${words}|${words.toUpperCase()}|${words.toLowerCase()})`
+
+const MONTH = inAnyCase(
+  [...MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`), 'Sept'].join('|'),
+)
+const WEEKDAY = `(?:${inAnyCase('(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?')}(?:\\.?,? {1,2}))`
+const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`
+
+interface DateForm {
+  readonly pattern: string
+  /** What its groups are: year, month and day, or `?` for a number that could be any of them. */
+  readonly groups: string
+  /** Without a clock, it is as likely to be a number, a version or a word. */
+  readonly needsClock?: boolean
+}
+
+/** The first that matches is the date. */
+const DATE_FORMS: readonly DateForm[] = [
+  { pattern: String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`, groups: 'ymd' },
+  { pattern: String.raw`(\d{4})[-/. ](${MONTH})[-/. ]{1,2}(\d\d?)`, groups: 'ymd' },
+  { pattern: String.raw`${DAY}\.?[-/ ]?(${MONTH})\.?,?[-/ ]?(\d{4})`, groups: 'dmy' },
+  { pattern: String.raw`(${MONTH})\.?[-/ ] ?${DAY},?[-/ ](\d{4})`, groups: 'mdy' },
+  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})[-/ ](\d\d)(?!:\d\d:\d\d(?!:)|:\d\d(?!:))`, groups: '?m?' },
+  ...['/', '-', String.raw`\.`].map((mark) => ({
+    pattern: String.raw`(\d\d?)${mark}(\d\d?)${mark}(\d{4}|\d\d)`,
+    groups: '???',
+  })),
+  { pattern: String.raw`((?:19|20)\d\d)([01]\d)([0-3]\d)`, groups: 'ymd' },
+  { pattern: String.raw`(\d\d)([01]\d)([0-3]\d)`, groups: 'ymd', needsClock: true },
+  { pattern: String.raw`(${MONTH})\.? {1,2}${DAY}`, groups: 'md', needsClock: true },
+  { pattern: String.raw`(${MONTH})[-/]?(\d\d)`, groups: 'md', needsClock: true },
+  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})`, groups: 'dm', needsClock: true },
+  { pattern: String.raw`(\d\d?)[-/.](\d\d?)`, groups: '??', needsClock: true },
+]
+
+const JOINT = '(?:,? (?:at|[-@]) |,? {1,3}|[Tt:_-])'
+const FRACTION = String.raw`(?:[.,](\d{1,30})|:(\d{1,3})(?!\d))?`
+const HALF_OF_DAY = String.raw`[ \u00a0\u202f]?([AaPp])(?:[Mm]|\.[Mm]\.?)(?![A-Za-z\d])`
+
+/** The groups are hours, minutes, seconds, a fraction, and a count of milliseconds. */
+const WITH_COLONS = String.raw`(\d\d?):(\d\d?):(\d\d?)${FRACTION}`
+const CLOCK_FORMS = [
+  WITH_COLONS,
+  String.raw`(\d\d?):(\d\d)(?!:\d)`,
+  String.raw`(\d\d?)\.(\d\d)\.(\d\d)${FRACTION}(?!\.\d)`,
+  String.raw`(\d\d)-(\d\d)-(\d\d)${FRACTION}`,
+  String.raw`(\d\d?)(?=${withoutGroups(HALF_OF_DAY)})`,
+]
+/** It goes only with a date that has no marks either. */
+const COMPACT_CLOCK = String.raw`(\d\d)(\d\d)(\d\d)${FRACTION}`
+
+const HOURS = String.raw`[+-](?:[01]\d|2[0-3])`
+const OFFSET = String.raw`${HOURS}(?::?[0-5]\d(?::00)?)?|[+-]\d:[0-5]\d`
+/** After a space, other numbers with a sign belong to the message. */
+const SPACED_OFFSET = String.raw`(?:${HOURS}:?[0-5]\d|[+-](?:0\d|1[0-4])|[+-]\d:[0-5]\d)(?![.:]\d)`
+const REGION = '(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)'
+const ZONE_ID = String.raw`${REGION}(?:/[A-Z][\w+-]{1,24}){1,2}`
+const NAME = ZONE_NAMES.join('|')
+const WORD_END = String.raw`(?![A-Za-z\d_=])`
+
+/** Go, JavaScript and Java follow an offset with its zone's name, and Go that with a monotonic clock. */
+const AFTER_OFFSET = String.raw`(?: (?:${NAME}|${HOURS}(?:\d\d)?)${WORD_END}| \((?:${NAME}|[A-Z][\w -]{1,48} Time)\)|\[(?:${ZONE_ID}|UTC|GMT)\])?(?: m=[+-]\d{1,12}\.\d{1,9})?`
+const zoneWith = (afterOffset: string) =>
+  `(?:(?: ?(?:UTC|GMT) ?(${OFFSET}|[+-]\\d)|(${OFFSET}| ?[Zz])| (${SPACED_OFFSET}))${WORD_END}${afterOffset}` +
+  `| ?(${NAME}|${ZONE_ID})${WORD_END})`
+const LATE_YEAR = String.raw` ((?:19|20)\d\d)(?![\w.:-]\w|\w)`
+
+function withoutGroups(pattern: string): string {
+  return pattern.replace(/(?<!\\)\((?!\?)/g, '(?:')
+}
+
+const anyOf = (patterns: readonly string[]) => `(?:${patterns.join('|')})`
+
+function withClock(hasYear: boolean): string {
+  const dates = DATE_FORMS.filter(({ groups }) => (groups.length === 3) === hasYear).map(
+    ({ pattern }) => pattern,
+  )
+  return `${anyOf(dates)}${JOINT}${anyOf([...CLOCK_FORMS, COMPACT_CLOCK])}(?:${HALF_OF_DAY})?${zoneWith('')}?`
+}
+
+/** A pattern, without groups, for a date with its year and a clock. It tells where a time in a template ends. */
+export const TIMESTAMP = withoutGroups(`${WEEKDAY}?${anyOf([withClock(true), withClock(false) + LATE_YEAR])}`)
+
+const NINE = 0x39
+const sticky = (pattern: string) => new RegExp(pattern, 'y')
+const DATES = DATE_FORMS.map((form) => ({ ...form, regex: sticky(String.raw`${form.pattern}(?!\d)`) }))
+const CLOCKS = CLOCK_FORMS.map((form) => sticky(String.raw`${JOINT}${form}(?!\d)`))
+const CLOCKS_OR_COMPACT = [...CLOCKS, sticky(String.raw`[Tt _-]${COMPACT_CLOCK}(?!\d)`)]
+/** Hardware and IPv6 addresses go on. */
+const LONE_CLOCK = sticky(String.raw`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?!:?[\da-fA-F])`)
+const [WEEKDAY_AT, HALF_OF_DAY_AT, ZONE_AT, LATE_YEAR_AT] = [
+  WEEKDAY,
+  HALF_OF_DAY,
+  zoneWith(AFTER_OFFSET),
+  LATE_YEAR,
+].map(sticky)
+
+/** The longest time that starts at `at`. */
+export function timeAt(text: string, at: number): FoundTime | undefined {
+  const time: FoundTime = {
+    day: undefined,
+    days: undefined,
+    usualOrder: undefined,
+    clockMs: undefined,
+    zone: undefined,
+    end: at,
+  }
+  function take(regex: RegExp): RegExpExecArray | null {
+    regex.lastIndex = time.end
+    const match = regex.exec(text)
+    if (match) time.end = regex.lastIndex
+    return match
+  }
+  function takeZone(): void {
+    const match = take(ZONE_AT)
+    if (match) time.zone = (match[1] ?? match[2] ?? match[3] ?? match[4]).trimStart()
+  }
+  function takeRestOf(clock: RegExpExecArray): void {
+    time.clockMs = clockMsOf(clock, take(HALF_OF_DAY_AT)?.[1])
+    takeZone()
+  }
+
+  if (text.charCodeAt(at) > NINE) take(WEEKDAY_AT)
+  const dateAt = time.end
+  for (const { regex, groups, needsClock } of DATES) {
+    time.end = dateAt
+    const date = take(regex)
+    if (!date) continue
+    let clock: RegExpExecArray | null = null
+    for (const form of date[0].length <= 8 && /^\d+$/.test(date[0]) ? CLOCKS_OR_COMPACT : CLOCKS)
+      clock ??= take(form)
+    if (!clock && needsClock) continue
+    if (clock) takeRestOf(clock)
+    const lateYear = groups.length === 2 ? take(LATE_YEAR_AT)?.[1] : undefined
+    if (lateYear && !time.zone) takeZone()
+    setDate(time, date, groups, lateYear)
+    return time
+  }
+  time.end = at
+  const clock = take(LONE_CLOCK)
+  if (clock) takeRestOf(clock)
+  return clock ? time : undefined
+}
+
+/** A leap second runs into the next minute. */
+function clockMsOf(
+  [, hours, minutes = '0', seconds = '0', fraction, millis]: string[],
+  half?: string,
+): number {
+  if (+hours > (half ? 12 : 23) || +minutes > 59 || +seconds > 60) return Number.NaN
+  const hour = half ? (+hours % 12) + ('Pp'.includes(half) ? 12 : 0) : +hours
+  const ms = fraction ? +fraction.slice(0, 3).padEnd(3, '0') : +(millis ?? 0)
+  return 1000 * (3600 * hour + 60 * +minutes + +seconds) + ms
+}
+
+/** Two digits are a year from 1969 to 2068, as in POSIX. One digit is none. */
+export function fullYear(digits: string): number {
+  if (digits.length !== 2) return digits.length === 4 ? +digits : Number.NaN
+  return +digits + (+digits < 69 ? 2000 : 1900)
+}
+
+function dayOf(numbers: readonly string[], order: string, lateYear?: string): Day {
+  const year = numbers[order.indexOf('y') + 1]
+  const month = numbers[order.indexOf('m') + 1]
+  return {
+    year: order.length === 3 ? fullYear(year) : lateYear === undefined ? undefined : +lateYear,
+    month: month.length > 2 ? monthNumber(month) : +month,
+    day: +numbers[order.indexOf('d') + 1],
+  }
+}
+
+function setDate(time: TimeParts, date: RegExpExecArray, groups: string, lateYear?: string): void {
+  const as = (order: string) => dayOf(date, order, lateYear)
+  if (groups === '??') {
+    time.days = { dmy: as('dm'), mdy: as('md') }
+    // As in ISO 8601 and Android's logs.
+    if (date[0].includes('-')) time.usualOrder = 'mdy'
+  } else if (groups === '?m?') {
+    time.days = { dmy: as('dmy'), ymd: as('ymd') }
+    time.usualOrder = 'dmy'
+  } else if (groups === '???') {
+    time.days = { dmy: as('dmy'), mdy: as('mdy'), ...(date[3].length === 2 && { ymd: as('ymd') }) }
+    // Nobody puts the month first with dots.
+    if (date[0].includes('.')) time.usualOrder = 'dmy'
+  } else {
+    time.day = as(groups)
+  }
+}
