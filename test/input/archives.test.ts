@@ -376,6 +376,16 @@ describe.skipIf(!hasArchivers)('a faulty archive', () => {
     expect(await recordsOf(path, { salvage: true })).toEqual(B)
   })
 
+  test.each([
+    ['cat 1.zip 2.zip > b.zip', 'b.zip: cannot be read as zip: it holds more than its directory lists'],
+    ['cat 1.zip a > b.zip', 'b.zip: cannot be read as zip: other bytes follow its end'],
+    ['zip -P secret b.zip 1.zip', 'b.zip/1.zip: it is encrypted'],
+  ])('no member is passed over in silence: %s', async (make, problem) => {
+    const box = sandbox({ a: 'a', b: 'b' })
+    shell(box, `zip 1.zip a; zip 2.zip b; ${make}`)
+    await expect(recordsOf(box.path('b.zip/**/[ab]'))).rejects.toThrow(problem)
+  })
+
   test("a tar's damaged header is found", async () => {
     const { box, bytes } = packed('b.tar', 'tar cf b.tar a b')
     const at = 512 * (1 + Math.ceil(textOf(A).length / 512))

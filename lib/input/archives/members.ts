@@ -53,7 +53,8 @@ async function selected(
       if (!below.isOpen) continue
       const file = memberOf(archive, inside(archive.name, path), entry)
       const inner = archiveKindOf(path) && (await selected(file, below, options, depth + 1))
-      if (!inner && !below.isWanted) continue
+      // An archive that cannot be opened may hold what is wanted.
+      if (!inner && !below.isWanted && !(entry.fault && archiveKindOf(path))) continue
       for (const member of inner || [file]) members.push(member)
       break
     }

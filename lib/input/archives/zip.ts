@@ -12,6 +12,16 @@ import { isZipLink, MAX_LINK_BYTES, zipEntryOf } from './zip-entry.js'
 import { scanZip } from './zip-scan.js'
 
 const DIRECTORY_ENTRY = 'PK\x01\x02'
+/** The records after the directory, with those of zip64 and without the comment. */
+const END_BYTES = 56 + 20 + 22
+
+/** For yauzl's errors, by their first words. */
+const PLAINER_WORDS = [
+  ['End of central directory', 'it is cut short, or the directory at its end is damaged'],
+  ['Invalid comment length', 'other bytes follow its end, or its comment is cut short'],
+  ['invalid central directory', 'its directory is damaged, or other bytes come before its start'],
+  ['multi-disk', 'it is the last part of a split zip. Join the parts first, with zip -s 0'],
+]
 
 /** If the directory is lost, there are entries only under `salvage`. */
 export async function listZip(archive: StoredArchive, salvage: boolean): Promise<Contents> {
@@ -37,10 +47,12 @@ async function readDirectory(archive: StoredArchive): Promise<Entry[]> {
     entries.push([headerAt, isZipLink(header) ? await asLink(archive, entry) : entry])
     await maybeYield()
   }
-  // yauzl trusts the count, which wraps round in some programs that lack zip64.
-  const next = await reader.readAt(Number(zip.readEntryCursor), DIRECTORY_ENTRY.length)
-  if (next.toString('latin1') === DIRECTORY_ENTRY)
-    throw new Error('its directory has more entries than it says')
+  // yauzl trusts the count, which wraps round in some programs that lack zip64, and the directory's offset, which
+  // in zips that were joined with `cat` can lead to the first one's.
+  const end = Number(zip.readEntryCursor)
+  const next = await reader.readAt(end, DIRECTORY_ENTRY.length)
+  if (next.toString('latin1') === DIRECTORY_ENTRY || archive.size - end > END_BYTES + zip.comment.length)
+    throw new Error('it holds more than its directory lists')
   return entries.sort(([a], [b]) => a - b).map(([, entry]) => entry)
 }
 
@@ -51,9 +63,8 @@ async function asLink(archive: StoredArchive, entry: Entry): Promise<Entry> {
 
 function problemOf(error: unknown): string {
   const problem = messageOf(error)
-  return problem.startsWith('End of central directory')
-    ? 'it is cut short, or the directory at its end is damaged'
-    : problem[0].toLowerCase() + problem.slice(1)
+  const [, plain] = PLAINER_WORDS.find(([start]) => problem.startsWith(start)) ?? []
+  return plain ?? problem
 }
 
 class YauzlReader extends yauzl.RandomAccessReader {
