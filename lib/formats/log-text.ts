@@ -12,6 +12,12 @@ export function setField<V>(record: Record<string, V>, name: string, value: V): 
   else Object.defineProperty(record, name, { value, enumerable: true, writable: true, configurable: true })
 }
 
+/** The match of a sticky pattern at one place. */
+export function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at
+  return pattern.exec(line)
+}
+
 /** Whether an odd number of backslashes stands before `at`. */
 export function isEscaped(text: string, at: number): boolean {
   let first = at

@@ -1,6 +1,7 @@
 // The time that opens a line of a log. Other parts of a header may stand before it, but no part of the message.
 
 import { levelNamed } from '../levels.js'
+import { matchAt } from '../log-text.js'
 import { DAY_MS, MONTHS, midnightMs } from './calendar.js'
 import { type FoundTime, timeAt } from './grammar.js'
 
@@ -23,11 +24,6 @@ const DAY_AFTER_COUNT = / (\d{4})\.(\d\d)\.(\d\d) /y
 /** Not within a word, a path or a file's name. */
 const MAY_START_TIME = /(?<![\w./-])(?:\d|[A-Z][A-Za-z]{2})/g
 const TIME_KEY = /(?:\bts?|time(?:stamp)?|date)"?[=:] ?"?$/i
-
-function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at
-  return pattern.exec(line)
-}
 
 function klogTime(line: string, start: number): OpeningTime | undefined {
   const [text, , year, month, day, clock] = matchAt(KLOG, line, start) ?? []
