@@ -19,7 +19,7 @@ export const BULK_BATCH_BYTES = 256 << 10
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 const EMPTY = new ByteWriter(0)
 
-type ByteSource = Pick<
+export type ByteSource = Pick<
   SplitSource,
   'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes' | 'skipsLastLine'
 >

@@ -5,16 +5,15 @@
 // It skips the lines before its first record, and reads beyond its end up to the next split's first.
 
 import { isUtf8 } from 'node:buffer'
-import type { ByteStream } from '../../codecs/codec.js'
 import type { Message } from '../base/message.js'
 import { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { byteBatches, without } from './byte-batches.js'
 import { badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
 import { LineBatch, type TextBatch } from './read-lines.js'
+import { readingOn } from './read-on.js'
 
 const LF = 0x0a
-const CR = 0x0d
 const SPACE = 0x20
 /** Of a line that is too long to hold, this much is tested for the start of a record. */
 const LONG_LINE_HEAD_BYTES = 64 << 10
@@ -208,31 +207,10 @@ class Joiner {
   }
 }
 
-/** Stops once the split is done, or if no line starts in it, so that it does not read on through a long line. */
-async function* neededBytes(source: SplitSource, joiner: Joiner): ByteStream {
-  let offset = source.start
-  let ownsLine = source.atStart
-  for await (const chunk of source.bytes) {
-    offset += chunk.length
-    ownsLine ||= chunk.includes(LF) || chunk.includes(CR)
-    if (!ownsLine && offset >= source.end) return
-    yield chunk
-    if (joiner.isSpent) return
-  }
-}
-
 /** The records that a split owns, as bytes. One that is too long, or not UTF-8, is rejected. */
 export async function* joinedLines(source: SplitSource, joining: Joining): AsyncGenerator<JoinedRecords> {
   const joiner = new Joiner(source, joining)
-  const { atStart, start, maxRecordBytes, skipsLastLine } = source
-  const toEndOfFile = {
-    atStart,
-    start,
-    maxRecordBytes,
-    skipsLastLine,
-    end: Infinity,
-    bytes: neededBytes(source, joiner),
-  }
+  const toEndOfFile = readingOn(source, () => joiner.isSpent)
   const beforeLong: JoinedRecords[] = []
   function begin(offset: number, head: Buffer): void {
     if (!joiner.isSpent) beforeLong.push(...joiner.addLong(offset, head.subarray(0, LONG_LINE_HEAD_BYTES)))
