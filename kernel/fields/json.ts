@@ -58,6 +58,11 @@ export function scanJsonWithoutArrays(from: usize, to: usize, keys: usize, row: 
   return scanJson(from, to, keys, row) && !sawWantedArray
 }
 
+/** Of the value of a top-level member. `key` is its entry among the wanted keys, or 0. */
+export function jsonMemberEnd(at: usize, key: usize, row: usize): usize {
+  return key === 0 ? otherValueEnd(at, 1) : wantedValueEnd(at, key, row, 1)
+}
+
 function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
   let at = afterSpace(start + 1)
   if (load<u8>(at) === CLOSE_BRACE) return at + 1

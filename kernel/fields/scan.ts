@@ -3,6 +3,7 @@
 
 import {
   CELL_BYTES,
+  CONTAINER_SYNTAX,
   JSON_SYNTAX,
   JSON_WITHOUT_ARRAYS_SYNTAX,
   LOGFMT_SYNTAX,
@@ -12,18 +13,19 @@ import {
   TEXT_CELL,
 } from '../../lib/kernel/constants'
 import { setCell } from './cell'
+import { scanContainer } from './container'
 import { scanJson, scanJsonWithoutArrays } from './json'
 import { scanLogfmt } from './logfmt'
 import { forgetNames } from './names'
 import { scanOpeningTime } from './opening-time'
-import { markSpecials } from './specials'
+import { markSpecials, useMarks } from './specials'
 import { scanTableRow } from './table'
 import { scanTemplate } from './template'
 import { useSpare } from './unescape'
 
 /**
- * Line `n` is `[input + bounds[2n], input + bounds[2n + 1])`, and a line break follows it. `spare` has as much room as
- * they take, and `marks` an eighth of that. Returns how many lines are listed at `declined`. Their rows are empty.
+ * Line `n` is `[input + bounds[2n], input + bounds[2n + 1])`, and a line break follows it. `spare` has twice the room that
+ * they take, and `marks` an eighth. Returns how many lines are listed at `declined`. Their rows are empty.
  */
 export function scanFields(
   syntax: i32,
@@ -41,13 +43,15 @@ export function scanFields(
   const scanLine = scannerOf(syntax)
   let declinedLines: u32 = 0
   useSpare(spare)
+  useMarks(marks)
   const first = input + load<u32>(bounds)
   const last = input + load<u32>(bounds + 8 * count - 4)
   if (syntax === JSON_SYNTAX || syntax === JSON_WITHOUT_ARRAYS_SYNTAX) {
     // One line that is too long may not all be there.
-    markSpecials(first, count > 1 ? last : min(last, first + MAX_CELL_LENGTH), marks)
+    markSpecials(first, count > 1 ? last : min(last, first + MAX_CELL_LENGTH))
     forgetNames()
   }
+  if (syntax === CONTAINER_SYNTAX) forgetNames()
   memory.fill(rows, 0, count * rowBytes)
   for (let line: u32 = 0, row = rows; line < count; line++, row += rowBytes) {
     const from = input + load<u32>(bounds + 8 * line)
@@ -69,6 +73,7 @@ function scannerOf(syntax: i32): LineScanner {
   if (syntax === JSON_SYNTAX) return scanJson
   if (syntax === JSON_WITHOUT_ARRAYS_SYNTAX) return scanJsonWithoutArrays
   if (syntax === TEMPLATE_SYNTAX) return scanTemplate
+  if (syntax === CONTAINER_SYNTAX) return scanContainer
   if (syntax === TABLE_SYNTAX) return scanTableRow
   return syntax === LOGFMT_SYNTAX ? scanLogfmt : scanOpeningTime
 }

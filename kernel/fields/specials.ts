@@ -7,18 +7,25 @@ import { BACKSLASH, QUOTE, SPACE } from './ascii'
 /** A word that is loaded for any bit has at least this many from it on. */
 const SURE_BITS: u32 = 56
 
+let marks: usize = 0
 /** Where the bit of address 0 would be. */
 let origin: usize = 0
 
-/** Marks the bytes up to and including `last`, in an eighth as many at `out`. */
-export function markSpecials(from: usize, last: usize, out: usize): void {
+export function useMarks(at: usize): void {
+  marks = at
+}
+
+/** Marks the bytes up to and including `last`, in place of any that were marked before. */
+export function markSpecials(from: usize, last: usize): void {
+  let out = marks
   from &= ~7
   origin = out - (from >> 3)
-  for (let at = from; at <= last; at += VECTOR_BYTES, out += 2) {
-    const bytes = v128.load(at)
-    const quotes = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)))
-    store<u16>(out, i8x16.bitmask(v128.or(quotes, i8x16.le_u(bytes, i8x16.splat(SPACE - 1)))))
-  }
+  for (let at = from; at <= last; at += VECTOR_BYTES, out += 2) store<u16>(out, specialsIn(v128.load(at)))
+}
+
+export function specialsIn(bytes: v128): u32 {
+  const quotes = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)))
+  return i8x16.bitmask(v128.or(quotes, i8x16.le_u(bytes, i8x16.splat(SPACE - 1))))
 }
 
 /** The first of them from `at` on. A line's terminator is one. */

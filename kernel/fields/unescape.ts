@@ -4,9 +4,15 @@
 import { TEXT_CELL } from '../../lib/kernel/constants'
 import { writePoint } from '../utf8'
 import { BACKSLASH, CR, digitAt, LF, LOWER_A, LOWER_U, LOWER_X, lowerAt, QUOTE, SLASH, TAB } from './ascii'
-import { setCell } from './cell'
+import { DECLINED, setCell } from './cell'
+import { specialsIn } from './specials'
+
+const ESCAPED_QUOTE: u16 = 0x225c
 
 let spare: usize = 0
+/** The text that `unescapeToQuote` last wrote. A line break follows it. */
+export let unescapedStart: usize = 0
+export let unescapedEnd: usize = 0
 
 export function useSpare(at: usize): void {
   spare = at
@@ -67,6 +73,44 @@ export function unescapeJson(cell: usize, from: usize, to: usize): bool {
     }
   }
   return from === to && keep(cell, out)
+}
+
+/**
+ * A JSON string in which quotes are many, as when it holds JSON itself. Returns where its closing quote is,
+ * or DECLINED, as for any surrogate.
+ */
+export function unescapeToQuote(at: usize): usize {
+  let out = spare
+  while (true) {
+    const window = at
+    let found = specialsIn(v128.load(at)) | (specialsIn(v128.load(at, 16)) << 16)
+    // Each turn copies up to the next special character, and takes the two bits of an escaped quote.
+    while (true) {
+      v128.store(out, v128.load(at))
+      v128.store(out, v128.load(at, 16), 16)
+      const next = max(at, window + ctz(found))
+      out += next - at
+      at = next
+      if (found === 0 || load<u16>(at) !== ESCAPED_QUOTE) break
+      store<u8>(out++, QUOTE)
+      at += 2
+      found &= found - 1
+      found &= found - 1
+    }
+    if (found === 0) continue
+    if (load<u8>(at) !== BACKSLASH) break
+    const isPoint = load<u8>(at, 1) === LOWER_U
+    const point = isPoint ? hexAt(at + 2, 4) : (shortEscapeOf(load<u8>(at, 1)) as i32)
+    if (point <= 0 || point >> 11 === 0xd800 >> 11) return DECLINED
+    out = writePoint(out, point)
+    at += isPoint ? 6 : 2
+  }
+  if (load<u8>(at) !== QUOTE) return DECLINED
+  store<u8>(out, LF)
+  unescapedStart = spare
+  unescapedEnd = out
+  spare = out + 1
+  return at
 }
 
 /** A web server's `\"`, `\\` and `\xHH`, the last only for printable ASCII. */

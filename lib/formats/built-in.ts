@@ -8,6 +8,7 @@ export {
   type CustomAccessRecord,
 } from './access-log/access-log.js'
 export type { AccessValue } from './access-log/variables.js'
+export { type ContainerLogOptions, type ContainerRecord, containerLog } from './container/container-log.js'
 export { csv, tsv } from './csv/csv.js'
 export type { ColumnType, CsvOptions, CsvRecord } from './csv/options.js'
 export { fixedLength } from './fixed-length.js'

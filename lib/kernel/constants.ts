@@ -96,6 +96,7 @@ export const TABLE_SYNTAX = 3
 export const TEMPLATE_SYNTAX = 4
 /** As JSON, but a line is declined if a wanted value is an array. */
 export const JSON_WITHOUT_ARRAYS_SYNTAX = 5
+export const CONTAINER_SYNTAX = 7
 
 // The values in a template, such as an access log's.
 export const TEXT_ITEM = 0

@@ -2,6 +2,7 @@
 // Columns count from 1. Column 0 is the line itself, and stands for a field that is not wanted.
 
 import {
+  CONTAINER_SYNTAX,
   JSON_SYNTAX,
   JSON_WITHOUT_ARRAYS_SYNTAX,
   LOGFMT_SYNTAX,
@@ -34,8 +35,20 @@ export interface TemplateItem {
 
 export type JsonKind = 'json' | 'json without arrays'
 
+/** The names are those that the file's path gives. */
+export interface ContainerSyntax {
+  readonly kind: 'container'
+  readonly keys: readonly WantedKey[]
+  readonly isRuntimeFile: boolean
+  readonly dockerTimeAsText: boolean
+  readonly container?: string
+  readonly pod?: string
+  readonly namespace?: string
+}
+
 export type LineSyntax =
   | { readonly kind: 'plain'; readonly timeColumn: number; readonly zoneNames: readonly string[] }
+  | ContainerSyntax
   | { readonly kind: JsonKind | 'logfmt'; readonly keys: readonly WantedKey[] }
   | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
   | {
@@ -56,6 +69,7 @@ export const SYNTAX_CODES = {
   json: JSON_SYNTAX,
   'json without arrays': JSON_WITHOUT_ARRAYS_SYNTAX,
   logfmt: LOGFMT_SYNTAX,
+  container: CONTAINER_SYNTAX,
   table: TABLE_SYNTAX,
   template: TEMPLATE_SYNTAX,
 }
@@ -66,11 +80,14 @@ const MAX_ITEM_PARTS = 4
 /** A text takes two words: the address of its bytes, and their length. */
 type Operand = number | boolean | string
 
+const bytesOf = (operands: readonly Operand[]) =>
+  WORD_BYTES * (operands.length + operands.filter((one) => typeof one === 'string').length)
+
 /** The program of a syntax, for the address `at`. Its texts follow its words. */
 export function programOf(syntax: LineSyntax, at: number): Buffer {
   const operands = operandsOf(syntax, at)
   const texts: Buffer[] = []
-  let textAt = at + WORD_BYTES * (operands.length + operands.filter((one) => typeof one === 'string').length)
+  let textAt = at + bytesOf(operands)
   const words = operands.flatMap((operand) => {
     if (typeof operand !== 'string') return Number(operand)
     const { length } = texts[texts.push(Buffer.from(operand)) - 1]
@@ -90,6 +107,8 @@ function operandsOf(syntax: LineSyntax, at: number): Operand[] {
     }
     case 'template':
       return [syntax.escaping, syntax.items.length, ...syntax.items.flatMap(itemOperands)]
+    case 'container':
+      return containerOperands(syntax, at)
     default:
       return keyOperands(syntax.keys, at)
   }
@@ -101,6 +120,16 @@ const listOf = (words: readonly string[], width: number) =>
 function itemOperands({ before, closer, kind, stop, ending, isList, isOptional, columns }: TemplateItem) {
   const parts = Array.from({ length: MAX_ITEM_PARTS }, (_, part) => columns[part] ?? 0)
   return [before, closer, kind, stop.charCodeAt(0), ending, isList, isOptional, ...parts]
+}
+
+/** kernel/fields/container.ts has their layout. */
+function containerOperands(syntax: ContainerSyntax, at: number): Operand[] {
+  const { keys, isRuntimeFile, dockerTimeAsText, container = '', pod = '', namespace = '' } = syntax
+  const columns = ['time', 'stream', 'log', 'message', 'level', 'container', 'pod', 'namespace'].map(
+    (field) => keys.find(({ parent, name }) => parent === 0 && name === field)?.column ?? 0,
+  )
+  const head = [isRuntimeFile, dockerTimeAsText, ...columns, container, pod, namespace]
+  return [...head, ...keyOperands(keys, at + bytesOf(head))]
 }
 
 /** A list for each parent, the line's first. kernel/fields/keys.ts has their layout. */

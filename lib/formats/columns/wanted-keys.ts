@@ -6,8 +6,13 @@ import type { FieldScan } from './column-batch.js'
 import type { MemberPath } from './offers.js'
 import type { Member, MemberScan } from './partial-records.js'
 
+/** With its keys, for a format that has JSON within its lines. */
+export interface KeyScan extends FieldScan {
+  readonly keys: readonly WantedKey[]
+}
+
 /** For a query, where any dot in a name may stand between two keys or within one. Each prefix has a column. */
-export function dottedKeys(names: readonly string[], kind: JsonKind = 'json'): FieldScan {
+export function dottedKeys(names: readonly string[], kind: JsonKind = 'json'): KeyScan {
   const columns = new Map<string, number>()
   const keys: WantedKey[] = []
   function columnFor(name: string): number {
@@ -21,11 +26,11 @@ export function dottedKeys(names: readonly string[], kind: JsonKind = 'json'): F
     return column
   }
   const columnOf = names.map(columnFor)
-  return { program: new ScanProgram({ kind, keys }, columns.size + 1), columnOf }
+  return { program: new ScanProgram({ kind, keys }, columns.size + 1), columnOf, keys }
 }
 
 /** For a job, where each name is one key. */
-export function nestedKeys(paths: readonly MemberPath[], kind: JsonKind = 'json'): MemberScan {
+export function nestedKeys(paths: readonly MemberPath[], kind: JsonKind = 'json'): MemberScan & KeyScan {
   const keys: WantedKey[] = []
   function membersOf(parent: number, within: readonly MemberPath[]): Member[] {
     return [...new Set(within.map(([name]) => name))].map((name) => {
@@ -39,5 +44,5 @@ export function nestedKeys(paths: readonly MemberPath[], kind: JsonKind = 'json'
     })
   }
   const members = membersOf(0, paths)
-  return { program: new ScanProgram({ kind, keys }, keys.length + 1), columnOf: [], members }
+  return { program: new ScanProgram({ kind, keys }, keys.length + 1), columnOf: [], members, keys }
 }
