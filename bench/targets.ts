@@ -9,8 +9,18 @@ import { REFERENCE_WORKLOADS } from './workloads.js'
 const WORKLOADS = Object.keys(REFERENCE_WORKLOADS)
 const SHAPES = ['long-prefix', 'distinct-keys', 'presorted']
 
-/** Each question in words, and the most that Riffle's time may be as a share of DuckDB's. */
-const QUERY_TARGETS: Record<QuestionName, [measure: string, most: number]> = {
+/** The questions that are judged against Riffle's own time for `json-sum`, which reads as many bytes. */
+const LEVEL_COUNTS = {
+  'app-levels': 'Count by level of log4j lines',
+  'cri-levels': 'Count by level of a CRI log',
+  'docker-levels': "Count by level of Docker's json-file",
+}
+
+/** Each other question in words, and the most that Riffle's time may be as a share of DuckDB's. */
+const QUERY_TARGETS: Record<
+  Exclude<QuestionName, keyof typeof LEVEL_COUNTS>,
+  [measure: string, most: number]
+> = {
   'logs-gz': ['Query on access logs in .gz', 0.9],
   'logs-plain': ['Query on plain access logs', 0.6],
   'logs-top': ['Filter and top 20 of access logs', 0.7],
@@ -114,6 +124,13 @@ export function judgeTargets(results: Results): TargetResult[] {
     judge('Other shapes against DuckDB', timeWithin(1), shapes),
     ...Object.entries(QUERY_TARGETS).map(([name, [measure, most]]) =>
       judge(`${measure} against DuckDB`, timeWithin(most), query(name, 'riffle', 'duckdb')),
+    ),
+    ...Object.entries(LEVEL_COUNTS).map(([name, measure]) =>
+      judge(
+        `${measure} against \`json-sum\``,
+        timeWithin(2),
+        seconds('query', name, 'riffle') / seconds('query', 'json-sum', 'riffle'),
+      ),
     ),
     judge(`${workers} workers against 1`, speedUpOf(1.7), parallelism),
     judge('One large .gz against 8', timeWithin(1.15), scaling('logs', 'one-file', 'riffle')),

@@ -69,6 +69,58 @@ function wideServiceLog(random: Random) {
   }
 }
 
+/** A runtime's time, which has nanoseconds. */
+const withNanoseconds = ({ below }: Random, time: string) => `${time.slice(0, -1)}${padded(below(1e6), 6)}Z`
+
+/** What that service wrote in a container. Errors go to stderr. */
+function containerLines(random: Random) {
+  const nextEvent = serviceEvents(random)
+  return () => {
+    const event = nextEvent()
+    const stream = event.level === 'error' ? 'stderr' : 'stdout'
+    return { time: withNanoseconds(random, event.time), stream, message: JSON.stringify(event) }
+  }
+}
+
+function criLog(random: Random) {
+  const nextLine = containerLines(random)
+  return () => {
+    const { time, stream, message } = nextLine()
+    return `${time} ${stream} F ${message}`
+  }
+}
+
+function dockerLog(random: Random) {
+  const nextLine = containerLines(random)
+  return () => {
+    const { time, stream, message } = nextLine()
+    return JSON.stringify({ log: `${message}\n`, stream, time })
+  }
+}
+
+/** As log4j writes them. One record in 50 is an error, with a stack trace of 4 to 19 lines. */
+function log4jLog(random: Random) {
+  const { below, pick, zipf, word } = random
+  const classes = listOf(
+    300,
+    () => `org.example.${word(3 + below(6))}.${word(1).toUpperCase()}${word(5 + below(12))}`,
+  )
+  const pages = pagesOf(random, 5000)
+  const frame = () => `\tat ${zipf(classes)}.${word(6)}(Source.java:${1 + below(900)})`
+  const trace: string[] = []
+  let now = DECEMBER
+  return () => {
+    if (trace.length > 0) return trace.pop() as string
+    now += below(800)
+    const time = new Date(now).toISOString().slice(0, -1).replace('T', ' ').replace('.', ',')
+    const level = below(50) ? pick(['INFO', 'INFO', 'INFO', 'INFO', 'DEBUG', 'DEBUG', 'WARN']) : 'ERROR'
+    if (level === 'ERROR')
+      trace.push(...listOf(3 + below(16), frame), `java.io.IOException: ${zipf(MESSAGES)}`)
+    const message = `${zipf(MESSAGES)}: ${zipf(pages)} took ${below(5000)} ms`
+    return `${time} ${level.padEnd(5)} [pool-1-thread-${1 + below(16)}] ${zipf(classes)} - ${message}`
+  }
+}
+
 /** The nginx `log_format` of `proxyLog`. */
 export const PROXY_FORMAT =
   '$time_iso8601 $host $remote_addr $status $request_time "$http_user_agent" "$request" $body_bytes_sent ' +
@@ -153,4 +205,13 @@ function wideOrders(random: Random) {
 }
 
 /** Each of these kinds, by name. */
-export const QUERY_LINE_KINDS = { serviceLog, wideServiceLog, proxyLog, orders, wideOrders }
+export const QUERY_LINE_KINDS = {
+  serviceLog,
+  wideServiceLog,
+  criLog,
+  dockerLog,
+  log4jLog,
+  proxyLog,
+  orders,
+  wideOrders,
+}

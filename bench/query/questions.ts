@@ -61,6 +61,19 @@ const sumsPerCity = (names: string) => ({
     group by 1 order by 1`,
 })
 
+/** As many bytes as `json-sum` reads. `level` is SQL on the columns of `from`, and null for a line that is no record. */
+const countByLevel = (kind: DatasetSpec['kind'], level: string, from: (files: string) => string) => ({
+  data: { ...EVENTS, kind },
+  args: ['query', '--by', 'level'],
+  sql: (files: string) => `
+    select level, count(*) from (select ${level} as level from ${from(files)})
+    where level is not null group by 1 order by 1`,
+})
+
+/** The delimiter is in no line. */
+const wholeLines = (files: string) =>
+  `read_csv(${files}, header = false, auto_detect = false, delim = '|', quote = '', ${columns('line')})`
+
 const job = (name: string) => ['run', projectFile(`bench/jobs/${name}.ts`)]
 
 export const QUESTIONS = {
@@ -128,6 +141,17 @@ export const QUESTIONS = {
       'id sku price tax currency customer email note day channel quantity weight coupon street postcode city gift state',
     ),
   },
+  'app-levels': countByLevel(
+    'log4jLog',
+    "case when line like '2%' then split_part(line, ' ', 3) end",
+    wholeLines,
+  ),
+  'cri-levels': countByLevel('criLog', "line[position('{' in line):] ->> 'level'", wholeLines),
+  'docker-levels': countByLevel(
+    'dockerLog',
+    "log ->> 'level'",
+    (files) => `read_json(${files}, format = 'newline_delimited', ${columns('log stream time')})`,
+  ),
 } satisfies Record<string, Question>
 
 export type QuestionName = keyof typeof QUESTIONS
