@@ -47,6 +47,7 @@ const LINES = [
     { host: 'web', app: 'sshd', message: 'Child Process[7]: gone' },
   ],
   ['Oct  1 22:14:15 web link is down: eth0', { host: 'web', message: 'link is down: eth0' }],
+  ['Oct  1 22:14:15 web auth.info sshd[42]: a', { host: 'web', message: 'auth.info sshd[42]: a' }],
   ['Oct  1 22:14:15 web http://a/b', { host: 'web', message: 'http://a/b' }],
   ['Oct  1 22:14:15 web 12:30 lunch', { host: 'web', message: '12:30 lunch' }],
   ['Wed 2003-10-01 22:14:15 UTC web sshd[42]: in: ok', sshd],
@@ -107,6 +108,21 @@ test('the zone applies only to times without an offset', () => {
   const inParis = syslogParser({ year: 2003, timeZone: 'Europe/Paris' })
   expect(inParis('Oct  2 00:14:15 a b: c').time).toEqual(time)
   expect(inParis('2003-10-01T22:14:15Z a b: c').time).toEqual(time)
+})
+
+test('a time that repeats the last is read as if it stood alone', () => {
+  const lines = [
+    'web a: b',
+    'web c: d',
+    '+02:00 web a: b',
+    '2004 web a: b',
+    'db a: b',
+    'a: b',
+    'web a: b',
+  ].map((rest) => `Oct  1 22:14:15 ${rest}`)
+  const alone = lines.map((line) => syslogParser({ year: 2003 })(line))
+  expect(lines.map(syslogParser({ year: 2003 }))).toEqual(alone)
+  expect(new Set(alone.map((record) => Number(record.time))).size).toBe(3)
 })
 
 test('wrong options are refused at once', () => {

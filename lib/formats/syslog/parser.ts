@@ -12,7 +12,7 @@ import { matchAt } from '../log-text.js'
 import { Refusal } from '../refusal.js'
 import { timeAt } from '../time/grammar.js'
 import { type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
-import { isPlausible, senderAt } from './sender.js'
+import { isPlausible, type Sender, senderAt } from './sender.js'
 import { opensData, readStructuredData, type StructuredData } from './structured-data.js'
 
 /** A syslog message. Text that it lacks is empty. */
@@ -50,6 +50,7 @@ export const SYSLOG_FIELDS: Record<keyof SyslogRecord, FieldType> = {
 export type SyslogOptions = TimeOptions
 
 const MAX_PRIORITY = 191
+const MAX_REMEMBERED_HOSTS = 32
 
 const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
 const RFC_5424_HEADER = /1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: |$)/y
@@ -67,8 +68,18 @@ function unindented(lines: string, header: string): string {
   return lines.replaceAll(`\n${' '.repeat(Buffer.byteLength(header))}`, '\n')
 }
 
+function fill(record: SyslogRecord, time: Date, { host, app, pid, end }: Sender, line: string): true {
+  record.time = time
+  record.host = host
+  record.app = app
+  record.pid = pid
+  record.message = line.slice(end)
+  return true
+}
+
 class SyslogReader {
   private readonly times: TimeReader
+  private last?: { readonly text: string; readonly ms: number; readonly hosts: string[] }
 
   constructor(
     options: SyslogOptions,
@@ -130,6 +141,7 @@ class SyslogReader {
   }
 
   private readRfc3164(line: string, from: number, record: SyslogRecord): boolean {
+    if (this.readInLastSecond(line, from, record)) return true
     const found = timeAt(line, from)
     if (found?.clockMs === undefined || !(found.day ?? found.days)) return false
     const isBsd = /[A-Za-z]/.test(line[from])
@@ -139,12 +151,20 @@ class SyslogReader {
     const sender = senderAt(line, end)
     // Most applications' logs also open with a date and a word, so syslog needs some other sign.
     if (!(isBsd || from > 0 || RSYSLOG_TIME.test(time) || isPlausible(sender, line))) return false
-    record.time = this.dateOf(this.times.instant(found, this.hints), time)
-    record.host = sender.host
-    record.app = sender.app
-    record.pid = sender.pid
-    record.message = line.slice(sender.end)
-    return true
+    const date = this.dateOf(this.times.instant(found, this.hints), time)
+    if (isBsd && sender.host !== '') {
+      if (this.last?.text !== time) this.last = { text: time, ms: date.getTime(), hosts: [] }
+      if (this.last.hosts.length < MAX_REMEMBERED_HOSTS) this.last.hosts.push(sender.host)
+    }
+    return fill(record, date, sender, line)
+  }
+
+  /** A busy log repeats each time. The word after it must be a known host, since it could be a zone or a year. */
+  private readInLastSecond(line: string, from: number, record: SyslogRecord): boolean {
+    const { last } = this
+    if (!last || !line.startsWith(last.text, from) || line[from + last.text.length] !== ' ') return false
+    const sender = senderAt(line, from + last.text.length)
+    return last.hosts.includes(sender.host) && fill(record, new Date(last.ms), sender, line)
   }
 
   private dateOf(ms: number | Refusal, text: string): Date {

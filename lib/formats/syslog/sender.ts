@@ -19,8 +19,10 @@ const HOST = /(\S*(?:[^\s:]|::))(?:\s+|$)/y
 const ADDRESS = /(?:\[?[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]*(?:%\w+)?\]?|[\w.-]+:\d+)(?=\s|$)/iy
 /** With no space after it, a colon may be a URL's, a clock's or part of `::`. */
 const ONE_WORD = /([^\s[:]+)(?:\[([^\s\]]*)\](?:: ?| |$)|:(?: |$|(?<=[A-Za-z_)]\d{0,9}:)(?![/\\:])))/y
-/** A message could open with words and a colon too, so these need a process's number, or else the look of a name. */
-const WORDS_AND_PID = /([^\s[:]{1,48}(?: [^\s[:]{1,48}){1,5})\[(\d+)\](?:: ?| (?=[<(]))/y
+/** A message could open with words and a colon too, so these need a process's number, or else the look of a name.
+ * BusyBox's `auth.info` is no part of a tag. */
+const WORDS_AND_PID =
+  /(?!-+ |\w+\.(?:debug|info|notice|warn|warning|err|crit|alert|emerg) )([^\s[:]{1,48}(?: [^\s[:]{1,48}){1,5})\[(\d+)\](?:: ?| (?=[<(]))/y
 const NAME_IN_WORDS = /(\p{L}[^\s[:]{0,47}(?: (?:\p{Lu}|\d+\.)[^\s[:]{0,47}){1,3}):(?: |$)/uy
 
 const HOST_NAME = /^(?!\d+$)[\p{L}\d_:][\p{L}\w.:%-]*$/u
