@@ -4,12 +4,22 @@
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
 import { VECTOR_BYTES } from '../bytes'
-import { CLOSE_BRACKET, digitAt, isLetterAt, lowerAt, MINUS, OPEN_BRACKET, PLUS, SLASH, SPACE } from './ascii'
+import {
+  CLOSE_BRACKET,
+  digitAt,
+  isLetterAt,
+  lowerAt,
+  MINUS,
+  OPEN_BRACKET,
+  OPEN_PARENTHESIS,
+  PLUS,
+  SLASH,
+  SPACE,
+} from './ascii'
 import { cellOf, DECLINED, setCell } from './cell'
 import { readIsoTime } from './time'
 
 const DATE_AND_CLOCK_BYTES: u32 = 19
-const OPEN_PARENTHESIS: u8 = 0x28
 const LOWER_A: u8 = 0x61
 const LOWER_M: u8 = 0x6d
 const LOWER_P: u8 = 0x70

@@ -1,17 +1,17 @@
 // Checks a line against fixed text and typed values, as an access log's format gives them, and notes its wanted
 // values. It takes only ordinary lines, which lib/formats/access-log/plain-path.ts would read in the same way.
-//
-//   program = escaping:u32  count:u32  item*
-//   item    = before:u32  beforeBytes:u32  closer:u32  closerBytes:u32  kind:u32  stop:u32  ending:u32
-//             isList:u32  isOptional:u32  column:u32[4]
 
 import {
   COUNT_ITEM,
+  DATE_AND_TIME_ITEM,
   DECIMAL_ITEM,
   ENDS_AT_CLOSER,
+  ENDS_AT_NEXT,
   ENDS_AT_STOP,
+  INSTANT_ITEM,
   JSON_ESCAPES,
-  MAX_DIGITS,
+  MEASURE_ITEM,
+  MICROSECONDS_ITEM,
   MILLISECONDS_ITEM,
   NO_ESCAPES,
   NULL_CELL,
@@ -21,7 +21,6 @@ import {
   SECONDS_ITEM,
   TARGET_ITEM,
   TEXT_CELL,
-  TIME_CELL,
   TIME_ITEM,
   WORD_ITEM,
 } from '../../lib/kernel/constants'
@@ -32,55 +31,85 @@ import {
   BAR,
   COLON,
   COMMA,
-  DOT,
   digitAt,
   firstOf,
   MINUS,
-  opensWith,
   QUESTION_MARK,
   QUOTE,
   SEMICOLON,
   SLASH,
   SPACE,
-  UPPER_A,
   ZERO,
 } from './ascii'
-import { cellOf, DECLINED, lengthOf, setCell, setCellNumber, startOf } from './cell'
+import { cellOf, DECLINED, lengthOf, setCell, startOf } from './cell'
 import { decimalIn } from './decimal'
+import {
+  afterFraction,
+  BEFORE_BYTES,
+  CLOSER,
+  CLOSER_BYTES,
+  COLUMNS,
+  ENDING,
+  IS_LIST,
+  IS_OPTIONAL,
+  ITEM_BYTES,
+  KIND,
+  methodEnd,
+  note,
+  noteNumber,
+  noteTime,
+  restOfRequest,
+  STOP,
+  targetEnd,
+} from './item'
+import { strictScanner } from './strict-items'
 import { isLocalTime, readClfTime, readIsoTime, timeMs } from './time'
 import { unescapeBytes, unescapeJson } from './unescape'
+import { w3cScanner } from './w3c-items'
 
-const ITEM_BYTES: u32 = 52
-const BEFORE_BYTES = 4
-const CLOSER = 8
-const CLOSER_BYTES = 12
-const KIND = 16
-const STOP = 20
-const ENDING = 24
-const IS_LIST = 28
-const IS_OPTIONAL = 32
-const COLUMNS = 36
-
-/** " HTTP/" */
-const BEFORE_VERSION: u64 = 0x2f5054544820
+const HTTP_WORD: u32 = 0x50545448
 const A_ZERO = memory.data<u8>([ZERO, SPACE])
 
 export function scanTemplate(from: usize, to: usize, program: usize, row: usize): bool {
   if (load<i8>(from) <= (SPACE as i8)) return false // it may be blank
   const escaping = load<i32>(program)
-  const itemsEnd = program + 8 + ITEM_BYTES * load<u32>(program, 4)
+  const last = program + 8 + ITEM_BYTES * (load<u32>(program, 4) - 1)
+  let item = program + 8
   let at = from
-  for (let item = program + 8; item < itemsEnd; item += ITEM_BYTES) {
-    if (at === to && load<u32>(item, IS_OPTIONAL) !== 0) {
-      note(row, item, 0, TEXT_CELL, at, at)
-      continue
-    }
+  while (true) {
     const start = at + load<u32>(item, BEFORE_BYTES)
     if (start > to || !areSame(at, load<u32>(item), start - at)) return false
     at = valueEnd(start, to, item, row, escaping)
     if (at === DECLINED || at > to || !mayEndAt(at, to, item)) return false
+    if (item === last || (at + 1 >= to && mayStopAfter(item, at, to))) {
+      if (item < last) noteMissing(item + ITEM_BYTES, last, row, to)
+      // Text that nothing closes may have run on into a second entry.
+      const closerBytes = load<u32>(item, CLOSER_BYTES)
+      const tail = closerBytes === 0 && load<i32>(item, KIND) <= TARGET_ITEM ? start : at
+      return tail + closerBytes === to || !mayHoldEntry(tail, to)
+    }
+    item += ITEM_BYTES
   }
-  return true
+}
+
+function mayStopAfter(item: usize, at: usize, to: usize): bool {
+  return at + load<u32>(item, CLOSER_BYTES) === to && load<u32>(item + ITEM_BYTES, IS_OPTIONAL) !== 0
+}
+
+function noteMissing(first: usize, last: usize, row: usize, at: usize): void {
+  for (let item = first; item <= last; item += ITEM_BYTES) {
+    const kind = load<i32>(item, KIND)
+    note(row, item, 0, kind === MEASURE_ITEM || kind === INSTANT_ITEM ? NULL_CELL : TEXT_CELL, at, at)
+  }
+}
+
+/** Whether there is a clock or a protocol, either of which may be that of a second entry. */
+function mayHoldEntry(from: usize, to: usize): bool {
+  for (let at = firstOf(from, to, COLON, SLASH); at < to; at = firstOf(at + 1, to, COLON, SLASH)) {
+    const isClock = load<u8>(at, 3) === COLON && max(digitAt(at + 1), digitAt(at + 2)) <= 9
+    if (isClock || (at >= from + 4 && load<u32>(at - 4) === HTTP_WORD)) return true
+  }
+  return false
 }
 
 function valueEnd(at: usize, to: usize, item: usize, row: usize, escaping: i32): usize {
@@ -90,7 +119,11 @@ function valueEnd(at: usize, to: usize, item: usize, row: usize, escaping: i32):
   if (kind === TARGET_ITEM)
     return load<u8>(at) === SLASH ? targetEnd(at, to, load<u8>(item, STOP), item, row, 0) : DECLINED
   if (kind === COUNT_ITEM || kind === DECIMAL_ITEM) return numberEnd(at, item, row)
-  return kind === TIME_ITEM ? timeEnd(at, to, item, row) : epochEnd(at, item, row)
+  if (kind === TIME_ITEM) return timeEnd(at, to, item, row)
+  if (kind <= MICROSECONDS_ITEM) return epochEnd(at, item, row)
+  // Called by reference, which keeps them out of the loop that scans the combined format.
+  const scanItem = kind < DATE_AND_TIME_ITEM ? strictScanner(kind) : w3cScanner(kind)
+  return scanItem(at, to, item, row)
 }
 
 function mayEndAt(at: usize, to: usize, item: usize): bool {
@@ -103,16 +136,11 @@ function mayEndAt(at: usize, to: usize, item: usize): bool {
   }
   const ending = load<i32>(item, ENDING)
   if (ending === ENDS_AT_STOP) return at === to || load<u8>(at) === stop
-  if (ending !== ENDS_AT_CLOSER) return true
+  if (ending !== ENDS_AT_CLOSER) return ending === ENDS_AT_NEXT || at === to
   const end = at + load<u32>(item, CLOSER_BYTES)
   if (end > to || !areSame(at, load<u32>(item, CLOSER), end - at)) return false
   const next = load<u8>(end)
   return next <= SPACE || next === COMMA || next === SEMICOLON || next === BAR
-}
-
-function note(row: usize, item: usize, part: u32, kind: i32, from: usize, to: usize): void {
-  const column = load<u32>(item + 4 * part, COLUMNS)
-  if (column !== 0) setCell(cellOf(row, column), kind, from, to)
 }
 
 function textEnd(from: usize, to: usize, item: usize, row: usize, escaping: i32): usize {
@@ -148,27 +176,9 @@ function setBareText(cell: usize, kind: i32, from: usize, to: usize): void {
 
 /** `GET /path?query HTTP/1.1` */
 function requestEnd(from: usize, to: usize, item: usize, row: usize): usize {
-  let at = from
-  while ((load<u8>(at) as u32) - UPPER_A < 26) at++
-  if (at === from || load<u8>(at) !== SPACE || load<u8>(at, 1) === SPACE || load<u8>(at, 1) === QUESTION_MARK)
-    return DECLINED
-  note(row, item, 0, TEXT_CELL, from, at)
-  at = targetEnd(at + 1, to, SPACE, item, row, 1)
-  if (at === DECLINED || !opensWith(at, BEFORE_VERSION, 6) || digitAt(at + 6) > 9) return DECLINED
-  const end = at + (load<u8>(at, 7) === DOT && digitAt(at + 8) <= 9 ? 9 : 7)
-  note(row, item, 3, TEXT_CELL, at + 1, end)
-  return end
-}
-
-/** A path and its query, which are the item's parts from `part` on. */
-function targetEnd(from: usize, to: usize, stop: u8, item: usize, row: usize, part: u32): usize {
-  const end = firstOf(from, to, stop, BACKSLASH)
-  if (load<u8>(end) === BACKSLASH) return DECLINED
-  if (load<u64>(item + 4 * part, COLUMNS) === 0) return end
-  const mark = firstOf(from, end, QUESTION_MARK, QUESTION_MARK)
-  note(row, item, part, TEXT_CELL, from, mark)
-  note(row, item, part + 1, TEXT_CELL, min(end, mark + 1), end)
-  return end
+  const at = methodEnd(from, item, row)
+  if (at === DECLINED || load<u8>(at, 1) === SPACE || load<u8>(at, 1) === QUESTION_MARK) return DECLINED
+  return restOfRequest(at + 1, to, item, row)
 }
 
 function numberEnd(from: usize, item: usize, row: usize): usize {
@@ -178,10 +188,7 @@ function numberEnd(from: usize, item: usize, row: usize): usize {
     return from + 1
   }
   const point = afterDigits(from)
-  const end = isCount ? point : afterFraction(point)
-  if (point === from || point - from > (MAX_DIGITS as u32) || end - point > 10) return DECLINED
-  note(row, item, 0, NUMBER_CELL, from, end)
-  return end
+  return noteNumber(from, point, isCount ? point : afterFraction(point), item, row, 0)
 }
 
 function timeEnd(from: usize, to: usize, item: usize, row: usize): usize {
@@ -202,17 +209,4 @@ function epochEnd(from: usize, item: usize, row: usize): usize {
   // A float would round more than twelve digits of milliseconds, and three more, unless they begin with a 1.
   const isExact = msEnd > from && (msEnd - from < 13 || (msEnd - from === 13 && digitAt(from) === 1))
   return isExact ? noteTime(row, item, decimalIn(from, msEnd, msEnd), point) : DECLINED
-}
-
-function afterFraction(at: usize): usize {
-  return load<u8>(at) === DOT && digitAt(at + 1) <= 9 ? afterDigits(at + 1) : at
-}
-
-function noteTime(row: usize, item: usize, ms: f64, end: usize): usize {
-  const column = load<u32>(item, COLUMNS)
-  if (column !== 0) {
-    setCell(cellOf(row, column), TIME_CELL, 0, 0)
-    setCellNumber(cellOf(row, column), ms)
-  }
-  return Number.isNaN(ms) ? DECLINED : end
 }

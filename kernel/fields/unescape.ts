@@ -1,13 +1,32 @@
 // Text with escapes is rewritten into spare memory, so that every cell of text holds plain UTF-8.
 // It never grows by that. Each function returns false for text that it leaves to the format's own parser.
 
-import { TEXT_CELL } from '../../lib/kernel/constants'
+import { NUMBER_CELL, TEXT_CELL } from '../../lib/kernel/constants'
 import { writePoint } from '../utf8'
-import { BACKSLASH, CR, digitAt, LF, LOWER_A, LOWER_U, LOWER_X, lowerAt, QUOTE, SLASH, TAB } from './ascii'
+import {
+  BACKSLASH,
+  CR,
+  DOT,
+  digitAt,
+  LF,
+  LOWER_A,
+  LOWER_U,
+  LOWER_X,
+  lowerAt,
+  OPEN_PARENTHESIS,
+  PLUS,
+  QUOTE,
+  SLASH,
+  SPACE,
+  TAB,
+  ZERO,
+} from './ascii'
 import { DECLINED, setCell } from './cell'
 import { specialsIn } from './specials'
 
 const ESCAPED_QUOTE: u16 = 0x225c
+/** "http" */
+const LINK_WORD: u32 = 0x70747468
 
 let spare: usize = 0
 /** The text that `unescapeToQuote` last wrote. A line break follows it. */
@@ -140,6 +159,36 @@ export function undoubleQuotes(cell: usize, from: usize, to: usize): void {
     from += byte === QUOTE ? 2 : 1
   }
   keep(cell, out)
+}
+
+/** An agent whose spaces are written `+`, as by IIS, or `%20`. `mark` is the first byte of that. */
+export function unescapeSpaces(cell: usize, from: usize, to: usize, mark: u8): bool {
+  let out = spare
+  for (let at = from; at < to; at++) {
+    let byte = load<u8>(at)
+    if (byte === QUOTE) return false
+    if (byte === mark && mark === PLUS) {
+      const before = load<u8>(at - 1)
+      const opensLink = load<u32>(at, 1) === LINK_WORD && (before === PLUS || before === OPEN_PARENTHESIS)
+      if (!opensLink) byte = SPACE
+    } else if (byte === mark) {
+      if (hexAt(at + 1, 2) !== SPACE) return false
+      byte = SPACE
+      at += 2
+    }
+    store<u8>(out++, byte)
+  }
+  return keep(cell, out)
+}
+
+/** Digits as the number that is a thousandth of them. It takes up to four bytes more, which its line must spare. */
+export function writeThousandths(cell: usize, from: usize, to: usize): void {
+  const first = spare
+  for (let left = max<u32>(4, to - from); left > 0; left--) {
+    if (left === 3) store<u8>(spare++, DOT)
+    store<u8>(spare++, left > to - from ? ZERO : load<u8>(to - left))
+  }
+  setCell(cell, NUMBER_CELL, first, spare)
 }
 
 function keep(cell: usize, end: usize): bool {

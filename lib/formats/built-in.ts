@@ -8,6 +8,7 @@ export {
   type CustomAccessRecord,
 } from './access-log/access-log.js'
 export type { AccessValue } from './access-log/variables.js'
+export { type AlbRecord, alb } from './alb/alb.js'
 export { type ContainerLogOptions, type ContainerRecord, containerLog } from './container/container-log.js'
 export { csv, tsv } from './csv/csv.js'
 export type { ColumnType, CsvOptions, CsvRecord } from './csv/options.js'
@@ -21,3 +22,4 @@ export { ndjson } from './ndjson.js'
 export { records } from './records.js'
 export { type SequenceFileOptions, sequenceFile } from './sequence-file/sequence-file.js'
 export { type SyslogOptions, type SyslogRecord, syslog } from './syslog/syslog.js'
+export { type W3cOptions, type W3cRecord, w3c } from './w3c/w3c.js'

@@ -110,11 +110,31 @@ export const TIME_ITEM = 7
 export const SECONDS_ITEM = 8
 export const MILLISECONDS_ITEM = 9
 export const MICROSECONDS_ITEM = 10
+// Those of kernel/fields/strict-items.ts.
+export const HOST_ITEM = 11
+export const STATUS_ITEM = 12
+export const PROTOCOL_ITEM = 13
+export const TLS_ITEM = 14
+export const LABEL_ITEM = 15
+export const SOCKET_ITEM = 16
+export const MEASURE_ITEM = 17
+export const URL_REQUEST_ITEM = 18
+export const INSTANT_ITEM = 19
+export const DASHED_TARGET_ITEM = 20
+// Those of kernel/fields/w3c-items.ts.
+export const DATE_AND_TIME_ITEM = 21
+export const ESCAPED_ITEM = 22
+export const SECONDS_TAKEN_ITEM = 23
+export const MILLISECONDS_TAKEN_ITEM = 24
+export const AGENT_ITEM = 25
+/** How many fields one value can fill. */
+export const MAX_ITEM_PARTS = 7
 
 // What may follow such a value.
 export const ENDS_AT_NEXT = 0
 export const ENDS_AT_STOP = 1
 export const ENDS_AT_CLOSER = 2
+export const ENDS_AT_LINE_END = 3
 
 // What a backslash means in a template's values.
 export const NO_ESCAPES = 0

@@ -6,6 +6,7 @@ import {
   JSON_SYNTAX,
   JSON_WITHOUT_ARRAYS_SYNTAX,
   LOGFMT_SYNTAX,
+  MAX_ITEM_PARTS,
   PLAIN_SYNTAX,
   TABLE_SYNTAX,
   TEMPLATE_SYNTAX,
@@ -75,7 +76,6 @@ export const SYNTAX_CODES = {
 }
 
 const WORD_BYTES = 4
-const MAX_ITEM_PARTS = 4
 
 /** A text takes two words: the address of its bytes, and their length. */
 type Operand = number | boolean | string

@@ -171,10 +171,72 @@ const CUSTOM = [
   [
     '%{%F %T %Z}t %u',
     '2000-10-10 13:55:36 CST frank',
-    { time_text: '2000-10-10 13:55:36 CST', user: 'frank' },
+    { time_text: '2000-10-10 13:55:36 CST', time: null, user: 'frank' },
   ],
   ['"$remote_addr "\n  "$status";', '::1 200', { ip: '::1', status: 200 }],
-  ['%{%D %R}t %u', '10/10/00 13:55 frank', { time_text: '10/10/00 13:55', user: 'frank' }],
+  [
+    '%{%D %R}t %u',
+    '10/11/00 13:55 frank',
+    { time_text: '10/11/00 13:55', time: new Date('2000-10-11T13:55Z'), user: 'frank' },
+  ],
+
+  ['%{%Y-%m-%d}tT%{%T}t.%{msec_frac}tZ %a', '2000-10-10T20:55:36.000Z ::1', { time, ip: '::1' }],
+  ['[%{%d/%b/%Y}t:%{%T}t %{%z}t]', `[${TIME}]`, { time }],
+  ['%{%Y}t-%{%m}t-%{%d}t %{%H}t:%{%M}t:%{%S}t,%{usec_frac}t', '2000-10-10 20:55:36,000999', { time }],
+  ['%{sec}t.%{msec_frac}t %b', '971211336.000 1', { time, bytes: 1 }],
+  ['%{begin:sec}t%{begin:usec_frac}t', '971211336000999', { time }],
+  ['%{begin:%F %T}t %{end:%F %T}t %b', '2000-10-10 20:55:36 2000-10-10 20:55:37 1', { time, bytes: 1 }],
+  [
+    '%{%F}t\t%a\t%{%r}t %{%Z}t',
+    '2000-10-10\t::1\t10:55:36 PM CEST',
+    { time_text: '2000-10-10', ip: '::1', time },
+  ],
+  [
+    '%{%a %b %e %T %Y}t %b',
+    'Tue Oct 10 20:55:36 2000 1',
+    { time_text: 'Tue Oct 10 20:55:36 2000', time, bytes: 1 },
+  ],
+  ['%t %{%D}t', `[${TIME}] 10/10/00`, { time, time_text: '10/10/00' }],
+  ['%{%T week %V}t %b', '20:55:36 week 41 1', { time_text: '20:55:36 week 41', bytes: 1 }],
+
+  ...[
+    '2001:db8::1',
+    '::',
+    '2001:0:1:2:3:4:5:6',
+    '::ffff:10.0.0.1',
+    'fe80::1%eth0',
+    '[::1]',
+    '10.0.0.1',
+  ].flatMap((ip) => [
+    ['$remote_addr:$remote_port $status', `${ip}:5555 200`, { ip, remote_port: 5555, status: 200 }],
+    ['%A:%p:%{X}i', `${ip}:80:443`, { server_addr: ip, server_port: 80, http_x: '443' }],
+  ]),
+
+  ...[
+    ['/b?c', '/b', 'c'],
+    ['-', '', ''],
+    ['*', '*', ''],
+  ].map(([uri, path, query]) => [
+    '$host$request_uri $server_protocol $a',
+    `my-host${uri} HTTP/1.1 /x`,
+    { host: 'my-host', path, query, protocol: 'HTTP/1.1', a: '/x' },
+  ]),
+  [
+    '"$scheme://$host$request_uri" $status',
+    '"http://_-" 400',
+    { scheme: 'http', host: '_', path: '', query: '', status: 400 },
+  ],
+  ['$uri$is_args$args $status', '/a-- 200', { path: '/a-', query: '', status: 200 }],
+  ['%U%q %>s', '/a- 200', { path: '/a-', query: '', status: 200 }],
+
+  ...['/a', '/my file.pdf', '/a - 2 b 2024.pdf'].flatMap((path) => [
+    ['"%m %U%q %H" %>s', `"GET ${path}?x=1 HTTP/1.0" 200`, { ...request, path, status: 200 }],
+    ['%U %>s %b', `${path} 200 512`, { path, status: 200, bytes: 512 }],
+    ['$uri $server_protocol', `${path} HTTP/2.0`, { path, protocol: 'HTTP/2.0' }],
+  ]),
+  ['$time_local $country', `${TIME} EST`, { time, country: 'EST' }],
+  ['$a $time_local $b', 'x 1 2000-10-10 10:55:36 PM CEST y', { a: 'x 1', time, b: 'y' }],
+  ['%^FB %D', '120 450', { first_byte_time_us: 120, request_time_us: 450 }],
 ]
 
 describe("a server's own format", () => {
@@ -199,6 +261,32 @@ describe("a server's own format", () => {
   })
 })
 
+describe('two entries on one line', () => {
+  const JSON_LINE = '{"at":"2000-10-10T20:55:36Z","status":200,"bytes":5}'
+  test.each([
+    ['combined', COMBINED + COMBINED],
+    ['combined', `${COMBINED} ${COMBINED}`],
+    ['combined', `${COMMON} ${COMMON}`],
+    ['common', `${COMBINED}${COMMON}`],
+    ...['a.gi', 'example', 'Mozi'].map((cut) => ['combined', COMBINED.split(cut)[0] + COMBINED]),
+    ['$time_iso8601 $status $bytes_sent $uri', '2000-10-10T20:55:36Z 200 5 /a'.repeat(2)],
+    ['$msec "$request" $status $bytes_sent $a', '1.5 "GET / HTTP/1.1" 200 5 x'.repeat(2)],
+    ['{"at":"$time_iso8601","status":$status,"bytes":$bytes_sent}', JSON_LINE.repeat(2)],
+  ])('are refused by %s in %s', async (format, line) => {
+    const { records, rejected } = await attempt(accessLog(format), line)
+    expect([records, rejected.length]).toEqual([[], 1])
+    expect(rejected[0].reason).toMatch(/two entries|is not a number/)
+  })
+
+  test.each([
+    ['combined', COMBINED.replace('[en]', COMBINED.replaceAll('"', '\\"'))],
+    ['combined', `${COMBINED} [${TIME}] 0.5`],
+    ['$time_iso8601 $status $a', '2000-10-10T20:55:36Z 200 retry at 2000-10-10T20:55:37Z 3 times'],
+  ])('are not seen by %s in %s', async (format, line) => {
+    expect(await recordsIn(accessLog(format), line)).toHaveLength(1)
+  })
+})
+
 describe("the kernel's scan", () => {
   test('reads ordinary lines by itself', async () => {
     const odd = COMBINED.replace('Oct', 'OCT')
@@ -220,10 +308,18 @@ describe("the kernel's scan", () => {
     expect(await recordsIn(accessLog(), `${COMBINED}\n${odd}`)).toStrictEqual([combined, combined])
   })
 
+  test.each([
+    ['$remote_addr:$remote_port $host$request_uri $status', '10.0.0.1:5555 a.example:80/b?c 200'],
+    ['%{%F}tT%{%T}t.%{msec_frac}tZ "%m %U%q %H"', '2000-10-10T20:55:36.000Z "GET /a?b HTTP/1.1"'],
+    ['$uri$is_args$args $status', '/a- 200'],
+  ])('reads ordinary lines of %s by itself', async (format, line) => {
+    expect(await slowLines(accessLog(format), accessLogFields(format), line)).toEqual([])
+  })
+
   const pieces = [
     ...' "\\-?/,:;|\t[]0139.+xZé\u2028\0',
     ...[', ', ' : ', '" ', ' "', '" "', '\\"', '\\\\', '\\x2d', '\\x3F', '\\u002d', ' - ', '- ', ' [', 'Feb'],
-    ...[' HTTP/1.1', ' UTC', ' +01', ':80 ', '999999999999'],
+    ...[' HTTP/1.1', ' UTC', ' +01', ':80 ', '999999999999', '::', ' 200', ` ${COMBINED}`],
   ]
 
   async function expectAgreement(text, lines, numRuns) {
@@ -245,6 +341,10 @@ describe("the kernel's scan", () => {
 
   const VALUES = {
     remote_addr: ['::1', '10.0.0.1, 10.0.0.2'],
+    server_addr: ['2001:0::1', '10.0.0.1'],
+    server_port: ['80', '-'],
+    uri: ['/a', '/a 1 b', '/a 200'],
+    server_protocol: ['HTTP/1.1', '-'],
     remote_user: ['frank', '-', 'a b'],
     time_local: [TIME, '2000-10-10 13:55:36.25Z', '2000-10-10T13:55:36+02:00'],
     msec: ['971211336.0005', '1'],

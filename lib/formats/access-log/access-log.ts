@@ -2,14 +2,12 @@ import { checkOptions } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
 import type { InputFormat } from '../../input/format.js'
-import { parseLines } from '../../input/read-lines.js'
-import { offerColumns, type Reader } from '../columns/offers.js'
-import { columnReader, partialReader } from '../columns/scanned-lines.js'
+import type { Reader } from '../columns/offers.js'
 import { describeFormat, type FieldType, type FormatDescriptor, type FormatRequest } from '../descriptor.js'
 import { TimeReader } from '../time/reader.js'
-import { logLayoutOf } from './layout.js'
+import { fieldsOf, logLayoutOf } from './layout.js'
 import { type AccessParser, plainPath } from './plain-path.js'
-import { logScans } from './scan.js'
+import { layoutReader } from './scan.js'
 import type { AccessValue } from './variables.js'
 
 /** A request in an access log. Text that is missing, or logged as `-`, is empty. */
@@ -47,7 +45,7 @@ type CommonField = Exclude<keyof AccessRecord, 'referrer' | 'agent'>
 
 /** The fields of a format's records, in order. */
 export function accessLogFields(format = 'combined'): string[] {
-  return logLayoutOf(format).columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
+  return fieldsOf(logLayoutOf(format))
 }
 
 export function accessLogParser(format = 'combined', options: AccessLogOptions = {}): AccessParser {
@@ -57,20 +55,6 @@ export function accessLogParser(format = 'combined', options: AccessLogOptions =
   if (unknown !== undefined)
     throw new UsageError(`The log format has no field "${sampleOf(unknown)}". It has ${known.join(', ')}.`)
   return plainPath(logLayoutOf(format), new Set(fields), new TimeReader({ timeZone }))
-}
-
-/** Whole records come from the kernel's scan too, since the plain path is several times slower. */
-function readerOf(format = 'combined', options: AccessLogOptions): Reader {
-  const parse = accessLogParser(format, options)
-  const scans = logScans(logLayoutOf(format))
-  if (!scans) return (source) => parseLines(source, parse)
-  const fields = accessLogFields(format).filter((field) => options.fields?.includes(field) ?? true)
-  const recordsWith = (some: string[]) =>
-    partialReader(() => parse, scans.members(some.map((field) => [field])))
-  return offerColumns(recordsWith(fields), {
-    columns: (names) => columnReader(() => parse, scans.named(names)),
-    partial: (paths) => recordsWith(fields.filter((field) => paths.some(([name]) => name === field))),
-  })
 }
 
 /** A web server's access log in the combined or the common format, or a mix of them. */
@@ -103,7 +87,8 @@ export function accessLog(
 ): InputFormat<object> {
   const [format, given = {}] = typeof first === 'string' ? [first, options] : [undefined, first ?? options]
   checkOptions('accessLog', given, ['fields', 'timeZone'])
-  return { name: 'accessLog', text: true, splittable: true, read: readerOf(format, given) as Reader<object> }
+  const read = layoutReader(logLayoutOf(format ?? 'combined'), accessLogParser(format, given), given.fields)
+  return { name: 'accessLog', text: true, splittable: true, read: read as Reader<object> }
 }
 
 const EXAMPLE = '192.0.2.1 - - [17/May/2015:10:05:03 +0000] "GET /docs HTTP/1.1" 200 512'

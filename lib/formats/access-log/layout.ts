@@ -2,30 +2,11 @@
 // A value ends at the first place where its `end` matches, so a line is read once, without backtracking.
 
 import { UsageError } from '../../base/errors.js'
+import type { LogColumn } from './column.js'
+import { withNeighbours } from './neighbours.js'
 import { escapeRegExp, parseTemplate, type Template } from './template.js'
-import { type Binding, bindingsOf } from './variables.js'
-
-/** One variable's place in a line. */
-export interface LogColumn extends Binding {
-  /** What messages call it. */
-  readonly name: string
-  /** The fixed text in front of it. */
-  readonly before: string
-  /** The value cannot end inside a match of this at its start. */
-  readonly shape?: string
-  /** The character at which it can end. Empty if it takes the rest of the line. */
-  readonly stop: string
-  /** A pattern for what follows the value. */
-  readonly end: string
-  /** Whether it ends where the next column starts. */
-  readonly endsAtNext: boolean
-  /** Otherwise: the fixed text that closes it, if there is any. */
-  readonly closer: string
-  /** Whether `stop` may also stand between the items of its value. */
-  readonly isInList: boolean
-  /** Whether a line may stop before it. */
-  readonly isOptional: boolean
-}
+import { withTime } from './time-pieces.js'
+import { type Binding, bindingsOf, target, targetOrDash } from './variables.js'
 
 /** A log format, ready for reading lines. */
 export interface LogLayout {
@@ -35,6 +16,11 @@ export interface LogLayout {
   readonly prefix?: RegExp
   /** What to tell a user whose line does not fit. */
   readonly mismatch: string
+}
+
+/** The fields of its records, in order. */
+export function fieldsOf({ columns }: LogLayout): string[] {
+  return columns.flatMap(({ fields }) => fields.filter((field) => field !== undefined))
 }
 
 const COMMON = '$remote_addr $remote_ident $remote_user [$time_local] "$request" $status $body_bytes_sent'
@@ -60,7 +46,12 @@ function endingBefore(text: string, { kind }: Binding, next: Binding): Ending {
   return { stop: text[0], end: escapeRegExp(text) + (opening ? `(?=${opening})` : ''), endsAtNext: true }
 }
 
-function columnsOf({ placeholders, after }: Template, requiredColumns: number): LogColumn[] {
+/** A request that names no path has a dash, a star or nothing in its place, and then `afterPath`. */
+function endingBeforePath(afterPath: string): Ending {
+  return { stop: '/', end: `/|[-*]?(?=${escapeRegExp(afterPath) || '$'})`, endsAtNext: false }
+}
+
+function columnsOf({ placeholders, after }: Template, requiredColumns: number): readonly LogColumn[] {
   const bindings = bindingsOf(placeholders.map((placeholder) => placeholder.variable))
   function endingAt(at: number): Ending {
     const { before, variable } = placeholders[at]
@@ -68,19 +59,19 @@ function columnsOf({ placeholders, after }: Template, requiredColumns: number): 
     if (!next) return lastEnding(before, after, bindings[at])
     if (at + 1 >= requiredColumns) return lastEnding(before, before.endsWith('"') ? '"' : '', bindings[at])
     if (next.before) return endingBefore(next.before, bindings[at], bindings[at + 1])
-    if (next.variable.endsWith('uri')) return { stop: '/', end: '/', endsAtNext: false }
+    if (next.variable.endsWith('uri')) return endingBeforePath(placeholders[at + 2]?.before ?? after)
     throw new UsageError(
       `The log format has nothing between ${variable} and ${next.variable}, so they cannot be told apart. ` +
         'Write one variable in place of both, such as $both.',
     )
   }
-  return placeholders.map(({ before, variable, shape }, at) => {
+  const columns = placeholders.map(({ before, variable, shape, endsInArgs }, at): LogColumn => {
     const { kind, fields } = bindings[at]
     const ending = endingAt(at)
     const inList = kind.isList && ending.stop === ' '
     const inCommaList = kind.isList && ending.stop === ',' && !ending.end.startsWith(', ')
     return {
-      kind,
+      kind: endsInArgs && kind === target ? targetOrDash : kind,
       fields,
       name: (fields.length === 1 && fields[0]) || variable,
       before,
@@ -91,8 +82,13 @@ function columnsOf({ placeholders, after }: Template, requiredColumns: number): 
       closer: ending.closer ?? '',
       isInList: Boolean(inList || inCommaList),
       isOptional: at >= requiredColumns,
+      isPlainOnly: shape !== undefined,
     }
   })
+  return withTime(
+    withNeighbours(columns, placeholders),
+    placeholders.map(({ timeFormat }) => timeFormat),
+  )
 }
 
 /** The layout of `combined`, `common`, or a server's own format. */

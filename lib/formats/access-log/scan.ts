@@ -1,8 +1,10 @@
 // A log format as the kernel scans it.
 // Invariant: a line that the kernel takes is one that the plain path accepts, with the same values.
 
+import { parseLines } from '../../input/read-lines.js'
 import {
   BYTE_ESCAPES,
+  DASHED_TARGET_ITEM,
   ENDS_AT_CLOSER,
   ENDS_AT_NEXT,
   ENDS_AT_STOP,
@@ -11,24 +13,24 @@ import {
   REQUEST_ITEM,
   TARGET_ITEM,
 } from '../../kernel/constants.js'
-import { flatScans, type Scans } from '../columns/scanned-lines.js'
-import type { LogColumn, LogLayout } from './layout.js'
+import { offerColumns, type Reader } from '../columns/offers.js'
+import { columnReader, flatScans, partialReader, type Scans } from '../columns/scanned-lines.js'
+import type { LogColumn } from './column.js'
+import { fieldsOf, type LogLayout } from './layout.js'
+import type { AccessParser } from './plain-path.js'
 
 const ESCAPING = { default: BYTE_ESCAPES, json: JSON_ESCAPES, none: NO_ESCAPES }
 
 /** Whether the kernel could run past the place where the plain path ends the value. */
-function mayOverrun({ kind, before, stop, shape }: LogColumn): boolean {
-  const hasPath = kind.item === REQUEST_ITEM || kind.item === TARGET_ITEM
+function mayOverrun({ kind, before, stop, isPlainOnly }: LogColumn): boolean {
+  const hasPath = [REQUEST_ITEM, TARGET_ITEM, DASHED_TARGET_ITEM].includes(kind.item)
   return (
-    shape !== kind.shape ||
-    /[\w.?\\\x80-\uffff-]/.test(stop) ||
-    (stop === '/' && hasPath) ||
-    before.endsWith('\\')
+    isPlainOnly || /[\w.?\\\x80-\uffff-]/.test(stop) || (stop === '/' && hasPath) || before.endsWith('\\')
   )
 }
 
 /** Undefined for a format that only the plain path can read. */
-export function logScans({ columns, escaping }: LogLayout): Scans | undefined {
+function logScans({ columns, escaping }: LogLayout): Scans | undefined {
   if (columns.some(mayOverrun)) return undefined
   return flatScans((names) => ({
     kind: 'template',
@@ -44,4 +46,17 @@ export function logScans({ columns, escaping }: LogLayout): Scans | undefined {
       columns: fields.map((field) => (field === undefined ? 0 : names.indexOf(field) + 1)),
     })),
   }))
+}
+
+/** Records with the `wanted` fields, or all. They too come from the scan, since `parse` is several times slower. */
+export function layoutReader(layout: LogLayout, parse: AccessParser, wanted?: readonly string[]): Reader {
+  const scans = logScans(layout)
+  if (!scans) return (source) => parseLines(source, parse)
+  const fields = fieldsOf(layout).filter((field) => wanted?.includes(field) ?? true)
+  const recordsWith = (some: string[]) =>
+    partialReader(() => parse, scans.members(some.map((field) => [field])))
+  return offerColumns(recordsWith(fields), {
+    columns: (names) => columnReader(() => parse, scans.named(names)),
+    partial: (paths) => recordsWith(fields.filter((field) => paths.some(([name]) => name === field))),
+  })
 }

@@ -2,14 +2,18 @@
 
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
-import { TimeReader } from '../time/reader.js'
+import { isPiece, joinPieces, type TimePiece, timePiece, tokensOf } from './time-pieces.js'
 
 /** A variable and the fixed text in front of it. */
-interface Placeholder {
+export interface Placeholder {
   readonly before: string
   readonly variable: string
   /** A pattern for a value that may hold the text which follows it. */
   readonly shape?: string
+  /** For a time, or a piece of one, that only its strftime format tells how to read. */
+  readonly timeFormat?: string
+  /** Set for `$uri$is_args$args`, which nginx ends with a dash if there is no query. */
+  readonly endsInArgs?: boolean
 }
 
 export interface Template {
@@ -52,6 +56,7 @@ const APACHE_VARIABLES: Record<string, string> = {
   v: 'server_name',
   V: 'host',
   X: 'connection_status',
+  '^FB': 'first_byte_time_us',
 }
 
 /** The prefix of the name in `%{name}i` and its like. */
@@ -76,42 +81,21 @@ const APACHE_SPECIAL_CASES: Record<string, string> = {
   '{hextid}P': 'hextid',
   '{ms}T': 'request_time_ms',
   '{us}T': 'request_time_us',
-  '{sec}t': 'msec',
-  '{%s}t': 'msec',
   '{msec}t': 'time_ms',
   '{usec}t': 'time_us',
 }
-
-/** A known time, by strftime's conversions. If it parses back from a format, so will the log's times. */
-const SAMPLE_TIME = new Map(
-  `%Y=2001 %y=01 %m=11 %d=23 %e=23 %b=Nov %h=Nov %B=November %a=Fri %A=Friday %H=14 %I=02 %p=PM %M=35 %S=46
-   %T=14:35:46 %R=14:35 %F=2001-11-23 %D=11/23/01 %z=+0000 %Z=CST msec_frac=000 usec_frac=000000`
-    .split(/\s+/)
-    .map((pair) => pair.split('=') as [string, string]),
-)
-const SAMPLE_MS = Date.UTC(2001, 10, 23, 14, 35, 46)
 
 /** Text as a pattern that matches only itself. */
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/-]/g, '\\$&')
 }
 
-function strftimeTokens(format: string): Token[] {
-  const sample = format.replace(/%.|[mu]sec_frac/g, (conversion) => SAMPLE_TIME.get(conversion) ?? '0')
-  const [, open, time, close] = /^([["]?)(.*?)([\]"]?)$/s.exec(sample) as RegExpExecArray
-  if (new TimeReader().read(time) === SAMPLE_MS) return [open, { variable: 'time_local' }, close]
-  const shape = time.replace(/\w+|[^\w]/g, (part) => {
-    return /\w/.test(part) ? String.raw` ?\w{1,24}` : part === '+' ? '[+-]' : escapeRegExp(part)
-  })
-  return [open, { variable: 'time_text', shape }, close]
-}
-
-function apacheDirective(letter: string, argument: string | undefined): Token[] {
+function apacheDirective(letter: string, argument: string | undefined): (Token | TimePiece)[] {
   if (letter === '%') return ['%']
   const detail = argument?.replace(/^(?:begin|end)(?::|$)/, '')
   const special = APACHE_SPECIAL_CASES[`{${detail}}${letter}`]
   if (special) return [{ variable: special }]
-  if (letter === 't') return detail ? strftimeTokens(detail) : ['[', { variable: 'time_local' }, ']']
+  if (letter === 't') return detail ? [timePiece(detail)] : ['[', { variable: 'time_local' }, ']']
   const prefix = APACHE_PREFIXES[letter]
   if (argument && prefix !== undefined)
     return [{ variable: prefix + argument.toLowerCase().replace(/\W/g, '_') }]
@@ -120,18 +104,16 @@ function apacheDirective(letter: string, argument: string | undefined): Token[] 
 }
 
 function apacheTokens(format: string): Token[] {
-  // One time may be written by several directives, as in %{%F %T}t.%{msec_frac}t %{%z}t.
-  const joined = format.replace(/\}t([ .,T]?)%\{(?:begin:|end:)?(?=%[^s]|[mu]sec_frac)/g, '$1')
-  const hasFinalStatus = joined.includes('%>s')
-  const parts = joined.split(new RegExp(`(${APACHE_DIRECTIVE.source})`))
-  const tokens: Token[] = []
+  const hasFinalStatus = format.includes('%>s')
+  const parts = format.split(new RegExp(`(${APACHE_DIRECTIVE.source})`))
+  const tokens: (Token | TimePiece)[] = []
   for (let at = 0; at < parts.length; at += 4) {
     const [text, directive, argument, letter] = parts.slice(at, at + 4)
     tokens.push(text)
     if (hasFinalStatus && /^%<?s$/.test(directive)) tokens.push({ variable: 'original_status' })
     else if (directive) tokens.push(...apacheDirective(letter.replace(/[<>]/, ''), argument))
   }
-  return tokens
+  return joinPieces(tokens).flatMap<Token>((token) => (isPiece(token) ? tokensOf(token) : token))
 }
 
 function nginxTokens(format: string): Token[] {
@@ -181,16 +163,18 @@ export function parseTemplate(pasted: string): Template {
 
   const placeholders: Placeholder[] = []
   let text = ''
-  for (const token of NGINX_VARIABLE.test(format) ? nginxTokens(format) : apacheTokens(format)) {
+  const isNginx = NGINX_VARIABLE.test(format)
+  for (const token of isNginx ? nginxTokens(format) : apacheTokens(format)) {
     if (typeof token === 'string') {
       text += token
       continue
     }
     const previous = text === '' ? placeholders.at(-1) : undefined
     const continuesPath = /^(?:document_|request_)?uri$/.test(previous?.variable ?? '')
-    if (previous && continuesPath && /^(?:is_args|args|query_string)$/.test(token.variable))
-      placeholders[placeholders.length - 1] = { ...previous, variable: 'request_uri' }
-    else placeholders.push({ before: text, ...token })
+    if (previous && continuesPath && /^(?:is_args|args|query_string)$/.test(token.variable)) {
+      const endsInArgs = isNginx && escaping === 'default' && token.variable !== 'is_args'
+      placeholders[placeholders.length - 1] = { ...previous, variable: 'request_uri', endsInArgs }
+    } else placeholders.push({ before: text, ...token })
     text = ''
   }
   if (placeholders.length === 0) {

@@ -2,6 +2,7 @@
 
 import {
   COUNT_ITEM,
+  DASHED_TARGET_ITEM,
   DECIMAL_ITEM,
   MICROSECONDS_ITEM,
   MILLISECONDS_ITEM,
@@ -13,7 +14,7 @@ import {
   TIME_ITEM,
   WORD_ITEM,
 } from '../../kernel/constants.js'
-import { TIMESTAMP } from '../time/grammar.js'
+import { timeAt } from '../time/grammar.js'
 import type { TimeReader } from '../time/reader.js'
 
 /** What a field of an access log can hold. */
@@ -29,15 +30,17 @@ export interface ValueKind {
   readonly opening?: string
   /** A pattern for the start of a value, which does not end within it. */
   readonly shape?: string
+  /** Where a value that does not match `shape` can end at the soonest. */
+  reach?(line: string, from: number): number | undefined
   /** Whether it can be a list, with `, ` or ` : ` between the items. */
   readonly isList?: boolean
   /** What the kernel knows it as. It takes only ordinary values, all of which `read` accepts. */
   readonly item: number
 }
 
-const unlessDash = (text: string) => (text === '-' ? '' : text)
+export const unlessDash = (text: string) => (text === '-' ? '' : text)
 
-const text: ValueKind = { read: (value) => [unlessDash(value)], item: TEXT_ITEM }
+export const text: ValueKind = { read: (value) => [unlessDash(value)], item: TEXT_ITEM }
 
 const textList: ValueKind = { ...text, isList: true }
 
@@ -52,14 +55,19 @@ const user: ValueKind = {
 const bareQuery = (value: string) => (value[0] === '?' ? value.slice(1) : unlessDash(value))
 const query: ValueKind = { read: (value) => [bareQuery(value)], item: QUERY_ITEM }
 
-function cutTarget(value: string): string[] {
+export function cutTarget(value: string): string[] {
   const mark = value.indexOf('?')
   return mark < 0 ? [value, ''] : [value.slice(0, mark), value.slice(mark + 1)]
 }
 
-const target: ValueKind = { read: (value) => cutTarget(unlessDash(value)), item: TARGET_ITEM }
+export const target: ValueKind = { read: (value) => cutTarget(unlessDash(value)), item: TARGET_ITEM }
 
-const request: ValueKind = {
+export const targetOrDash: ValueKind = {
+  read: (value) => cutTarget(value.includes('?') ? value : unlessDash(value.replace(/-$/, ''))),
+  item: DASHED_TARGET_ITEM,
+}
+
+export const request: ValueKind = {
   shape: String.raw`[A-Z]+ [^ ]+ HTTP/\d(?:\.\d)?`,
   read(value) {
     const method = /^[A-Za-z][\w-]*(?= )/.exec(value)?.[0]
@@ -83,8 +91,8 @@ function numeric(item: number, pattern: string, absent: AccessValue): ValueKind 
 }
 
 const DECIMAL = String.raw`\d{1,15}(?:\.\d{1,9})?`
-const count = numeric(COUNT_ITEM, String.raw`\d{1,15}`, 0)
-const number = numeric(DECIMAL_ITEM, DECIMAL, null)
+export const count = numeric(COUNT_ITEM, String.raw`\d{1,15}`, 0)
+export const number = numeric(DECIMAL_ITEM, DECIMAL, null)
 
 /** nginx writes a number for each upstream server that it tried. */
 function upstream(fold: (earlier: number, later: number) => number): ValueKind {
@@ -99,11 +107,16 @@ function upstream(fold: (earlier: number, later: number) => number): ValueKind {
 const upstreamTotal = upstream((earlier, later) => Math.round(1e6 * (earlier + later)) / 1e6)
 const upstreamLast = upstream((_, later) => later)
 
-const timestamp: ValueKind = {
+const NAMES_FIRST = String.raw`(?:(?:[SMTWF][a-z]{2,8},? )?[JFMASOND][a-z]{2,8} {1,2}\d\d?(?:,? \d{4})?)`
+const NUMBER_FIRST = String.raw`(?:[SMTWF][a-z]{2,8}, )?\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}`
+
+/** Its patterns only find its place in a line, and are small because every query of a log compiles them. */
+export const timestamp: ValueKind = {
   expected: 'a time',
-  // One with an unknown month is still in the time's place, and is reported as the time.
-  opening: String.raw`\d\d/\w{3}/\d{4}:|${TIMESTAMP}`,
-  shape: TIMESTAMP,
+  opening: String.raw`(?:${NUMBER_FIRST}|${NAMES_FIRST})[Tt :_]\d\d?:\d\d`,
+  // The servers' own spellings end with their offset, whatever word comes next.
+  shape: String.raw`[\w/-]{10,11}[T :]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d)`,
+  reach: (line, from) => timeAt(line, from)?.end,
   read(value, times) {
     const ms = times.read(value)
     return typeof ms === 'number' && value.includes(':') ? [new Date(ms)] : undefined
@@ -163,7 +176,7 @@ const STANDARD: Standard[] = [
 const OTHER_KINDS: [RegExp, ValueKind][] = [
   [/^request_(?:length|time(?:_[mu]s)?)$|^(?:server|remote|local|proxy_protocol)_port$/, number],
   [/^(?:connection(?:_requests|_time)?|keepalive_requests|pid|gzip_ratio)$/, number],
-  [/^(?:original_status|bytes_(?:received|transferred)|session_time)$/, number],
+  [/^(?:original_status|bytes_(?:received|transferred)|session_time|first_byte_time_us)$/, number],
   [
     /^upstream_(?:(?:response|connect|header|queue)_time|response_length|bytes_(?:sent|received))$/,
     upstreamTotal,
