@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { renameSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
@@ -80,6 +81,13 @@ describe('fields of the path', () => {
       'ndjson',
     ])
     expect(stdout).toBe('{"n":4,"hour":"10"}\n')
+  })
+
+  test.skipIf(spawnSync('tar', ['--version']).error)('come from inside an archive too', async () => {
+    const box = sandbox({ 'j=5/a': '{"n":1}\n', 'j=6/a': '{"n":2}\n', 'in/k=1/b.tar': '' })
+    spawnSync('tar', ['cf', 'in/k=1/b.tar', 'j=5', 'j=6'], { cwd: box.folder })
+    const { stdout } = await box.riffle(['query', 'in', '--where', 'j > 5', '--select', '_file, k, n'])
+    expect(stdout).toBe('in/k=1/b.tar/j=6/a\t1\t2\n')
   })
 
   test('follow a file that moves between runs with --state', async () => {
