@@ -8,6 +8,7 @@ import {
   CLOSE_BRACKET,
   digitAt,
   isLetterAt,
+  LOWER_A,
   lowerAt,
   MINUS,
   OPEN_BRACKET,
@@ -20,7 +21,6 @@ import { cellOf, DECLINED, setCell } from './cell'
 import { readIsoTime } from './time'
 
 const DATE_AND_CLOCK_BYTES: u32 = 19
-const LOWER_A: u8 = 0x61
 const LOWER_M: u8 = 0x6d
 const LOWER_P: u8 = 0x70
 

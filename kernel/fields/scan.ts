@@ -2,6 +2,7 @@
 // and the format's own parser decides what that holds. Every part of a line is checked, wanted or not.
 
 import {
+  APP_LOG_SYNTAX,
   CELL_BYTES,
   CONTAINER_SYNTAX,
   JSON_SYNTAX,
@@ -12,6 +13,7 @@ import {
   TEMPLATE_SYNTAX,
   TEXT_CELL,
 } from '../../lib/kernel/constants'
+import { scanAppLog } from './app-log'
 import { setCell } from './cell'
 import { scanContainer } from './container'
 import { scanJson, scanJsonWithoutArrays } from './json'
@@ -74,6 +76,7 @@ function scannerOf(syntax: i32): LineScanner {
   if (syntax === JSON_WITHOUT_ARRAYS_SYNTAX) return scanJsonWithoutArrays
   if (syntax === TEMPLATE_SYNTAX) return scanTemplate
   if (syntax === CONTAINER_SYNTAX) return scanContainer
+  if (syntax === APP_LOG_SYNTAX) return scanAppLog
   if (syntax === TABLE_SYNTAX) return scanTableRow
   return syntax === LOGFMT_SYNTAX ? scanLogfmt : scanOpeningTime
 }

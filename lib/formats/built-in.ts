@@ -9,6 +9,7 @@ export {
 } from './access-log/access-log.js'
 export type { AccessValue } from './access-log/variables.js'
 export { type AlbRecord, alb } from './alb/alb.js'
+export { type AppLogOptions, type AppRecord, appLog } from './app-log/app-log.js'
 export { type ContainerLogOptions, type ContainerRecord, containerLog } from './container/container-log.js'
 export { csv, tsv } from './csv/csv.js'
 export type { ColumnType, CsvOptions, CsvRecord } from './csv/options.js'

@@ -1,5 +1,6 @@
 // Text helpers that the log formats share.
 
+import { stripVTControlCharacters } from 'node:util'
 import { messageOf, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 
@@ -16,6 +17,10 @@ export function setField<V>(record: Record<string, V>, name: string, value: V): 
 export function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at
   return pattern.exec(line)
+}
+
+export function withoutColours(text: string): string {
+  return text.includes('\x1b') ? stripVTControlCharacters(text) : text
 }
 
 /** Whether an odd number of backslashes stands before `at`. */

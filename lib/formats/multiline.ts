@@ -8,7 +8,6 @@ import { describeFormat } from './descriptor.js'
 import { parsePattern } from './log-text.js'
 import { opensWithTime } from './time/opening.js'
 
-const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
 const IF_TOO_LONG = message`If it is many records, give multiline() their start. If not, raise ${option('maxRecord')}`
 
 /** Options of `multiline()`. */
@@ -57,12 +56,4 @@ describeFormat(multiline, {
   args: ({ flags: { '--record-start': start } }) => [
     { start: start === undefined ? undefined : parsePattern('--record-start', start) },
   ],
-  refines: ['lines'],
-  recognise({ lines, tryLines }) {
-    // Rotation can cut a log in the middle of a stack trace.
-    if (STACK_FRAME.test(lines[0])) return 'signature'
-    const isTimed = recordStartTest()
-    // Weak, because most other log formats open with a timestamp too.
-    return isTimed(lines[0]) || tryLines(isTimed) === 'most lines' ? 'weak' : undefined
-  },
 })

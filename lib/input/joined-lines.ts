@@ -13,7 +13,9 @@ import { badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } fr
 import { LineBatch, type TextBatch } from './read-lines.js'
 import { readingOn } from './read-on.js'
 
+const TAB = 0x09
 const LF = 0x0a
+const CR = 0x0d
 const SPACE = 0x20
 /** Of a line that is too long to hold, this much is tested for the start of a record. */
 const LONG_LINE_HEAD_BYTES = 64 << 10
@@ -38,9 +40,11 @@ interface OpenRecord extends Required<Place> {
   lines: number
 }
 
+const isWhiteSpace = (byte: number) => byte === SPACE || (byte >= TAB && byte <= CR)
+
 function isBlank({ bytes, bounds }: ByteBatch, index: number): boolean {
   let at = bounds[2 * index + 1]
-  while (at > bounds[2 * index] && bytes[at - 1] <= SPACE) at--
+  while (at > bounds[2 * index] && isWhiteSpace(bytes[at - 1])) at--
   return at === bounds[2 * index]
 }
 

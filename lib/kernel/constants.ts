@@ -94,6 +94,7 @@ export const JSON_SYNTAX = 1
 export const LOGFMT_SYNTAX = 2
 export const TABLE_SYNTAX = 3
 export const TEMPLATE_SYNTAX = 4
+export const APP_LOG_SYNTAX = 6
 /** As JSON, but a line is declined if a wanted value is an array. */
 export const JSON_WITHOUT_ARRAYS_SYNTAX = 5
 export const CONTAINER_SYNTAX = 7

@@ -2,6 +2,7 @@
 // Columns count from 1. Column 0 is the line itself, and stands for a field that is not wanted.
 
 import {
+  APP_LOG_SYNTAX,
   CONTAINER_SYNTAX,
   JSON_SYNTAX,
   JSON_WITHOUT_ARRAYS_SYNTAX,
@@ -51,6 +52,15 @@ export type LineSyntax =
   | { readonly kind: 'plain'; readonly timeColumn: number; readonly zoneNames: readonly string[] }
   | ContainerSyntax
   | { readonly kind: JsonKind | 'logfmt'; readonly keys: readonly WantedKey[] }
+  | {
+      readonly kind: 'app'
+      readonly timeColumn: number
+      readonly zoneNames: readonly string[]
+      readonly levelColumn: number
+      readonly messageColumn: number
+      /** Each word that may name a level, with that level if it is sure to. */
+      readonly levels: readonly (readonly [word: string, level: string])[]
+    }
   | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
   | {
       readonly kind: 'table'
@@ -67,6 +77,7 @@ export type LineSyntax =
 
 export const SYNTAX_CODES = {
   plain: PLAIN_SYNTAX,
+  app: APP_LOG_SYNTAX,
   json: JSON_SYNTAX,
   'json without arrays': JSON_WITHOUT_ARRAYS_SYNTAX,
   logfmt: LOGFMT_SYNTAX,
@@ -101,6 +112,16 @@ function operandsOf(syntax: LineSyntax, at: number): Operand[] {
   switch (syntax.kind) {
     case 'plain':
       return [syntax.timeColumn, listOf(syntax.zoneNames, WORD_BYTES)]
+    case 'app': {
+      const { levelColumn, messageColumn, levels } = syntax
+      const lists = [0, 1].map((part) =>
+        listOf(
+          levels.map((pair) => pair[part]),
+          2 * WORD_BYTES,
+        ),
+      )
+      return [...operandsOf({ ...syntax, kind: 'plain' }, at), levelColumn, messageColumn, ...lists]
+    }
     case 'table': {
       const { separator, quotes, padded, columns, maxWidth, firstName } = syntax
       return [separator.charCodeAt(0), quotes, padded, columns.length, maxWidth, firstName, ...columns]
@@ -115,7 +136,7 @@ function operandsOf(syntax: LineSyntax, at: number): Operand[] {
 }
 
 const listOf = (words: readonly string[], width: number) =>
-  words.map((word) => word.padEnd(width, '\0')).join('')
+  words.map((word) => word.padEnd(width, '\0').slice(0, width)).join('')
 
 function itemOperands({ before, closer, kind, stop, ending, isList, isOptional, columns }: TemplateItem) {
   const parts = Array.from({ length: MAX_ITEM_PARTS }, (_, part) => columns[part] ?? 0)

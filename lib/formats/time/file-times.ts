@@ -9,6 +9,7 @@ import { openingTime } from './opening.js'
 import { dateOrderOf, type TimeHints } from './reader.js'
 
 const HEAD_BYTES = 64 << 10
+const FIRST_LINE_BYTES = 256
 const BETWEEN_KEY_AND_VALUE = /^"?(?:=|: ?)"?/
 
 /** The hints for a missing year. A pipe is being written now. */
@@ -44,6 +45,12 @@ export class FileTimes {
       this.hints.set(name, hints)
     }
     return hints
+  }
+
+  /** Whether a line at the file's start passes a test. It is nearly always the first that does. */
+  someLine(test: (line: string) => boolean): boolean {
+    const linesIn = (bytes: number) => this.head.toString('utf8', 0, bytes).split(/[\r\n]+/)
+    return linesIn(FIRST_LINE_BYTES).some(test) || linesIn(HEAD_BYTES).some(test)
   }
 
   private dateOrder(name: string): DateOrder | undefined {

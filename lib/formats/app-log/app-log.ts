@@ -1,0 +1,131 @@
+// The text logs of applications, whatever library wrote them. header.ts says what a record's first line is like.
+
+import { checkOptions } from '../../base/arguments.js'
+import { InputError } from '../../base/errors.js'
+import { message, option } from '../../base/message.js'
+import { sampleOf } from '../../base/text.js'
+import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
+import type { InputFormat, SplitSource } from '../../input/format.js'
+import { joinedLines } from '../../input/joined-lines.js'
+import { LineBatch, parseBatch } from '../../input/read-lines.js'
+import { columnBatches } from '../columns/column-batch.js'
+import { offerColumns } from '../columns/offers.js'
+import { flatScans } from '../columns/scanned-lines.js'
+import { describeFormat, type Evidence, type FileHead } from '../descriptor.js'
+import { LEVEL_WORDS, type Level } from '../levels.js'
+import { withoutColours } from '../log-text.js'
+import { Refusal } from '../refusal.js'
+import { FileTimes } from '../time/file-times.js'
+import { timeOptionsOf } from '../time/flags.js'
+import { opensWithTime } from '../time/opening.js'
+import { NO_DATE, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
+import { ZONE_NAMES } from '../time/zone-names.js'
+import { DOUBTFUL_WORDS, type Header, headerOf } from './header.js'
+import { hasHeader, JAVA_FIRST_LINE, JAVA_SECOND_LINE, recordStarts } from './starts.js'
+
+/** A record of an application's log. */
+export interface AppRecord {
+  /** Null if it has none, or only a time of day. Reading it throws if it is ambiguous or does not exist. */
+  readonly time: Date | null
+  /** Empty if it has none. */
+  readonly level: Level | ''
+  /** What follows the time and the level, with any further lines, and without terminal colours. */
+  readonly message: string
+}
+
+/** Options of `appLog()`, for what its times leave out. */
+export type AppLogOptions = TimeOptions
+
+const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
+const IF_TOO_LONG = message`If it is many records with no time or level, read them as lines. If not, raise ${option('maxRecord')}`
+
+/** The header of a record's first line, or of its first two. */
+function headerOfRecord(text: string): Header | undefined {
+  const [first, second = ''] = text.includes('\n') ? text.split('\n', 2) : [text]
+  const header = headerOf(first)
+  const rest = JAVA_SECOND_LINE.test(second) && JAVA_FIRST_LINE.test(first) && headerOf(second)
+  return rest
+    ? { time: header?.time, level: rest.level, messageAt: first.length + 1 + rest.messageAt }
+    : header
+}
+
+function recordOf(coloured: string, times: TimeReader, hints: TimeHints): AppRecord {
+  const text = withoutColours(coloured)
+  const { time, level = '', messageAt = 0 } = headerOfRecord(text) ?? {}
+  const ms = time ? times.instant(time, hints) : NO_DATE
+  const record = {
+    time: ms instanceof Refusal ? null : new Date(ms),
+    level,
+    message: text.slice(messageAt),
+  } as const
+  if (!time || !(ms instanceof Refusal) || ms === NO_DATE) return record
+  // A question about levels needs no answer about the order of day and month.
+  function get(): never {
+    const written = sampleOf(text.slice(time?.start, time?.end))
+    throw new InputError(message`its time, "${written}", ${(ms as Refusal).reason}.`)
+  }
+  return Object.defineProperty(record, 'time', { get })
+}
+
+const { named } = flatScans((names) => {
+  const [timeColumn, levelColumn, messageColumn] = ['time', 'level', 'message'].map(
+    (name) => names.indexOf(name) + 1,
+  )
+  const levels = [...LEVEL_WORDS].map(
+    ([word, level]) => [word, DOUBTFUL_WORDS.has(word) || word.length > 8 ? '' : level] as const,
+  )
+  return { kind: 'app', timeColumn, zoneNames: ZONE_NAMES, levelColumn, messageColumn, levels }
+})
+
+/** Text logs with a time, a level or both. A stack trace stays with its record. */
+export function appLog(options: AppLogOptions = {}): InputFormat<AppRecord> {
+  checkOptions('appLog', options, ['timeZone', 'dateOrder', 'year'])
+  const times = new TimeReader(options)
+  async function open(source: SplitSource, batchBytes?: number) {
+    const file = await FileTimes.of(source)
+    const hints = file.hintsFor()
+    const startsIn = recordStarts(file.someLine(hasHeader))
+    return {
+      batches: joinedLines(file.source, { startsIn, advice: IF_TOO_LONG, batchBytes }),
+      parse: (text: string) => recordOf(text, times, hints),
+    }
+  }
+  async function* records(source: SplitSource) {
+    const { batches, parse } = await open(source)
+    for await (const [bytes, line] of batches) yield parseBatch(source, new LineBatch(bytes, line), parse)
+  }
+  function columns(names: readonly string[]) {
+    const scan = named(names)
+    return async function* (source: SplitSource) {
+      const { batches, parse } = await open(source, BULK_BATCH_BYTES)
+      for await (const [bytes, line] of batches) yield* columnBatches(source, bytes, line, scan, parse)
+    }
+  }
+  return { name: 'appLog', text: true, splittable: true, read: offerColumns(records, { columns }) }
+}
+
+/** It is less than `most lines`, because most other formats of logs open with a time too. */
+function evidenceIn({ lines }: FileHead): Evidence | undefined {
+  // Rotation can cut a log in the middle of a stack trace.
+  if (STACK_FRAME.test(lines[0])) return 'structure'
+  const headers = lines
+    .filter((line) => !/^\s\s|^\t/.test(line))
+    .map((line) => headerOf(withoutColours(line)))
+  const isMost = headers.length > 0 && 2 * headers.filter(Boolean).length >= headers.length
+  if (headers[0]?.level && (isMost || headers[0].time)) return 'structure'
+  const isAfterBanner = headers.filter((header) => header?.level && header.time).length >= 2
+  return isMost || isAfterBanner || opensWithTime(lines[0]) ? 'weak' : undefined
+}
+
+describeFormat(appLog, {
+  name: 'app',
+  summary: "an application's text log, with its levels and stack traces",
+  example: '2024-01-31 09:00:00 ERROR failed\n\tat a.b(C.java:1)\n2024-01-31 09:00:01 INFO done\n',
+  shape: 'object',
+  fields: { time: 'date', level: 'string', message: 'string' },
+  args: (request) => [timeOptionsOf(request)],
+  strongest: 'structure',
+  recognise: evidenceIn,
+  refines: ['lines', 'csv', 'tsv'],
+  alsoReads: (_, name) => name === 'lines',
+})
