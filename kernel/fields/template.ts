@@ -136,7 +136,7 @@ function mayEndAt(at: usize, to: usize, item: usize): bool {
   }
   const ending = load<i32>(item, ENDING)
   if (ending === ENDS_AT_STOP) return at === to || load<u8>(at) === stop
-  if (ending !== ENDS_AT_CLOSER) return ending === ENDS_AT_NEXT || at === to
+  if (ending !== ENDS_AT_CLOSER) return ending === ENDS_AT_NEXT || (at === to && load<u8>(at - 1) !== SPACE)
   const end = at + load<u32>(item, CLOSER_BYTES)
   if (end > to || !areSame(at, load<u32>(item, CLOSER), end - at)) return false
   const next = load<u8>(end)

@@ -65,6 +65,7 @@ const CLOUDFRONT = {
     ['curl+8', 'A%2520(b)', { agent: 'A (b)' }],
     ['/a', '/%7Eann/a%2520b%20c%2Fd', { path: '/~ann/a%20b%20c%2Fd' }],
     [/-$/, 'text/html;%20charset=utf-8', { sc_content_type: 'text/html; charset=utf-8' }],
+    [/$/, '  ', {}],
     ['\t200', '\t000', { status: 0 }],
     ['0.082', '82', { time_taken: 82, request_time: null }],
   ],

@@ -69,6 +69,7 @@ function unquoted(value: string): string {
 export function valuesOf(entry: string, { separator }: Dialect, count: number): string[] {
   const cut = separator ?? (entry.includes('\t') ? '\t' : undefined)
   const values = cut ? entry.split(cut) : []
+  if (cut && entry.endsWith(' ')) values[values.length - 1] = values[values.length - 1].trimEnd()
   if (values.length === count + 1 && values[count] === '') values.pop()
   if (values.length === count) return separator === ' ' ? values : values.map(unquoted)
   return entry.includes('\t') ? values : (entry.match(QUOTED_OR_BARE) ?? []).map(unquoted)
