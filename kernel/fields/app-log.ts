@@ -121,6 +121,11 @@ function wordOf(from: usize, to: usize): u64 {
   return load<u64>(from) & (u64.MAX_VALUE >> (64 - 8 * min<u32>(to - from, WORD_BYTES)))
 }
 
+/** Whether the letters in `[from, to)` may name a level. */
+export function isLevelWord(from: usize, to: usize, program: usize): bool {
+  return levelOf(from, to, program) !== NOT_LISTED
+}
+
 function levelOf(from: usize, to: usize, program: usize): usize {
   if (to === from) return NOT_LISTED
   const word = i64x2.splat(wordOf(from, to) & ~SMALL_BITS)

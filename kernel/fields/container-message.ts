@@ -1,6 +1,5 @@
 // A container's message: JSON, logfmt or plain text, as lib/formats/container/message.ts tells them apart.
 
-import { NO_CELL, TEXT_CELL } from '../../lib/kernel/constants'
 import {
   BACKSLASH,
   DOT,
@@ -15,7 +14,8 @@ import {
   SPACE,
   TAB,
 } from './ascii'
-import { cellOf, DECLINED, kindOf, setCell } from './cell'
+import { DECLINED } from './cell'
+import { scanText } from './container-text'
 import { scanJson } from './json'
 import { scanLogfmt } from './logfmt'
 import { markSpecials } from './specials'
@@ -23,21 +23,23 @@ import { markSpecials } from './specials'
 const AT_SIGN: u8 = 0x40
 const UNDERSCORE: u8 = 0x5f
 
-/** A line break must follow it. `message` and `level` are those fields' columns. */
-export function scanMessage(from: usize, to: usize, keys: usize, row: usize, message: u32, level: u32): bool {
+/** A line break must follow it. `appLog` and `hasTime` are for `scanText`. */
+export function scanMessage(
+  from: usize,
+  to: usize,
+  keys: usize,
+  appLog: usize,
+  row: usize,
+  hasTime: bool,
+): bool {
   let first = from
   while (load<u8>(first) === SPACE || load<u8>(first) === TAB) first++
   if (load<u8>(first) === OPEN_BRACE) {
     markSpecials(first, to)
-    if (!scanJson(first, to, keys, row)) return false
-  } else if (afterKey(from) !== DECLINED) {
-    if (!opensWithTwoPairs(from, to) || !scanLogfmt(from, to, keys, row)) return false
-  } else if (level !== 0) {
-    return false
+    return scanJson(first, to, keys, row)
   }
-  const cell = cellOf(row, message)
-  if (kindOf(cell) === NO_CELL) setCell(cell, TEXT_CELL, from, to)
-  return true
+  if (afterKey(from) === DECLINED) return scanText(from, to, appLog, row, hasTime)
+  return opensWithTwoPairs(from, to) && scanLogfmt(from, to, keys, row)
 }
 
 /** A letter, a digit or `_`. */

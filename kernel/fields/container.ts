@@ -1,12 +1,13 @@
 // Takes off what CRI, Docker, Compose or kubectl put around a message. The message is scanned first, so that the
 // wrapper's fields replace its own.
 //
-//   program = isRuntimeFile  dockerTimeAsText  column{8}  (text:u32 length:u32){3}  keys
+//   program = isRuntimeFile  dockerTimeAsText  column{7}  (text:u32 length:u32){3}  keys:u32  that of app-log.ts
 //
 // The columns are those below. The texts are the container, pod and namespace that the file's path gives.
 
-import { OBJECT_CELL, TEXT_CELL, TIME_CELL } from '../../lib/kernel/constants'
+import { NO_CELL, OBJECT_CELL, TEXT_CELL, TIME_CELL } from '../../lib/kernel/constants'
 import {
+  afterDigits,
   BAR,
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -41,12 +42,13 @@ const TIME = 8
 const STREAM = 12
 const LOG = 16
 const MESSAGE = 20
-const LEVEL = 24
-const CONTAINER = 28
-const POD = 32
-const NAMESPACE = 36
-const PATH_TEXTS = 40
-const KEYS = 64
+const CONTAINER = 24
+const POD = 28
+const NAMESPACE = 32
+const PATH_TEXTS = 36
+const KEYS = 60
+const APP_LOG = 64
+const LEVEL = APP_LOG + 12
 
 const ESCAPE: u8 = 0x1b
 const AT_SIGN: u8 = 0x40
@@ -88,7 +90,7 @@ function scanCri(from: usize, end: usize, to: usize, program: usize, row: usize)
   const tag = load<u8>(end, 8)
   if ((tag !== UPPER_F && tag !== UPPER_P) || load<u8>(end, 9) !== SPACE) return false
   return (
-    noteMessage(end + 10, to, to - from, program, row) &&
+    noteMessage(end + 10, to, to - from, program, row, true) &&
     noteTime(program, row, ms) &&
     note(program + STREAM, row, end + 1, end + 7)
   )
@@ -106,7 +108,7 @@ function scanDocker(from: usize, to: usize, program: usize, row: usize): bool {
   let end = logEnd
   if (end > log && load<u8>(end - 1) === LF) end -= end - 1 > log && load<u8>(end - 2) === CR ? 2 : 1
   return (
-    noteMessage(log, end, to - from, program, row) &&
+    noteMessage(log, end, to - from, program, row, true) &&
     note(program + LOG, row, log, logEnd) &&
     note(program + STREAM, row, stream, stream + 6) &&
     scanDockerTail(stream + 8, to, program, row)
@@ -116,7 +118,7 @@ function scanDocker(from: usize, to: usize, program: usize, row: usize): bool {
 function scanDockerTail(at: usize, to: usize, program: usize, row: usize): bool {
   if (load<u64>(at) === ATTRS_KEY) {
     markSpecials(at, to)
-    at = jsonMemberEnd(at + 8, findKey(program + KEYS, at + 1, 5), row)
+    at = jsonMemberEnd(at + 8, findKey(load<u32>(program, KEYS), at + 1, 5), row)
     if (at === DECLINED || load<u8>(at++) !== COMMA) return false
   }
   if (load<u64>(at) !== TIME_KEY) return false
@@ -162,16 +164,28 @@ function scanCompose(from: usize, to: usize, program: usize, row: usize): bool {
 /** A message, perhaps after the time of `--timestamps`. */
 function scanAfterPrefix(from: usize, to: usize, lineBytes: u32, program: usize, row: usize): bool {
   const end = timeEnd(from, to)
-  if (end === DECLINED) return !mayBeTime(from) && noteMessage(from, to, lineBytes, program, row)
+  if (end === DECLINED) return !mayBeTime(from) && noteMessage(from, to, lineBytes, program, row, false)
   const ms = timeMs
-  if (load<u8>(end) !== SPACE) return false
-  return noteMessage(end + 1, to, lineBytes, program, row) && noteTime(program, row, ms)
+  if (load<u8>(end) !== SPACE || !noteMessage(end + 1, to, lineBytes, program, row, true)) return false
+  // A time with fewer digits may be the program's own, and so part of a header that gives a level.
+  const level = load<u32>(program, LEVEL)
+  const lacksLevel = level !== 0 && kindOf(cellOf(row, level)) === NO_CELL
+  const hasNanoseconds = load<u8>(from, 19) === DOT && afterDigits(from + 20) === from + 29
+  return (hasNanoseconds || !lacksLevel) && noteTime(program, row, ms)
 }
 
 /** Notes the message's fields, and then those of the file's path. */
-function noteMessage(from: usize, to: usize, lineBytes: u32, program: usize, row: usize): bool {
-  if (!scanMessage(from, to, program + KEYS, row, load<u32>(program, MESSAGE), load<u32>(program, LEVEL)))
-    return false
+function noteMessage(
+  from: usize,
+  to: usize,
+  lineBytes: u32,
+  program: usize,
+  row: usize,
+  hasTime: bool,
+): bool {
+  if (!scanMessage(from, to, load<u32>(program, KEYS), program + APP_LOG, row, hasTime)) return false
+  const message = cellOf(row, load<u32>(program, MESSAGE))
+  if (kindOf(message) === NO_CELL) setCell(message, TEXT_CELL, from, to)
   for (let name: u32 = 0; name <= u32(NAMESPACE - CONTAINER); name += 4) {
     const length = load<u32>(program + 2 * name, PATH_TEXTS + 4)
     if (length === 0 || load<u32>(program + name, CONTAINER) === 0) continue

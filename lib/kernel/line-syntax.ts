@@ -20,6 +20,11 @@ export interface WantedKey {
   readonly column: number
 }
 
+/** The column of a key at the top level, or 0. */
+export function columnOfKey(keys: readonly WantedKey[], name: string): number {
+  return keys.find((key) => key.parent === 0 && key.name === name)?.column ?? 0
+}
+
 /** A value in a template, and the fixed text around it. The numbers are those of constants.ts. */
 export interface TemplateItem {
   readonly before: string
@@ -37,10 +42,22 @@ export interface TemplateItem {
 
 export type JsonKind = 'json' | 'json without arrays'
 
+export interface AppSyntax {
+  readonly kind: 'app'
+  readonly timeColumn: number
+  readonly zoneNames: readonly string[]
+  readonly levelColumn: number
+  readonly messageColumn: number
+  /** Each word that may name a level, with that level if it is sure to. */
+  readonly levels: readonly (readonly [word: string, level: string])[]
+}
+
 /** The names are those that the file's path gives. */
 export interface ContainerSyntax {
   readonly kind: 'container'
   readonly keys: readonly WantedKey[]
+  /** For a message that is plain text. */
+  readonly text: AppSyntax
   readonly isRuntimeFile: boolean
   readonly dockerTimeAsText: boolean
   readonly container?: string
@@ -52,15 +69,7 @@ export type LineSyntax =
   | { readonly kind: 'plain'; readonly timeColumn: number; readonly zoneNames: readonly string[] }
   | ContainerSyntax
   | { readonly kind: JsonKind | 'logfmt'; readonly keys: readonly WantedKey[] }
-  | {
-      readonly kind: 'app'
-      readonly timeColumn: number
-      readonly zoneNames: readonly string[]
-      readonly levelColumn: number
-      readonly messageColumn: number
-      /** Each word that may name a level, with that level if it is sure to. */
-      readonly levels: readonly (readonly [word: string, level: string])[]
-    }
+  | AppSyntax
   | { readonly kind: 'template'; readonly escaping: number; readonly items: readonly TemplateItem[] }
   | {
       readonly kind: 'table'
@@ -146,11 +155,13 @@ function itemOperands({ before, closer, kind, stop, ending, isList, isOptional, 
 /** kernel/fields/container.ts has their layout. */
 function containerOperands(syntax: ContainerSyntax, at: number): Operand[] {
   const { keys, isRuntimeFile, dockerTimeAsText, container = '', pod = '', namespace = '' } = syntax
-  const columns = ['time', 'stream', 'log', 'message', 'level', 'container', 'pod', 'namespace'].map(
-    (field) => keys.find(({ parent, name }) => parent === 0 && name === field)?.column ?? 0,
+  const columns = ['time', 'stream', 'log', 'message', 'container', 'pod', 'namespace'].map((name) =>
+    columnOfKey(keys, name),
   )
   const head = [isRuntimeFile, dockerTimeAsText, ...columns, container, pod, namespace]
-  return [...head, ...keyOperands(keys, at + bytesOf(head))]
+  const text = operandsOf(syntax.text, at)
+  const keysAt = at + bytesOf(head) + WORD_BYTES + bytesOf(text)
+  return [...head, keysAt, ...text, ...keyOperands(keys, keysAt)]
 }
 
 /** A list for each parent, the line's first. kernel/fields/keys.ts has their layout. */

@@ -85,6 +85,8 @@ describe('messages', () => {
     ['{"__proto__":1}', { ['__proto__']: 1 }],
     ['at=start msg="a b" cached', { at: 'start', msg: 'a b', cached: '' }],
     ['retries=3', { retries: '3' }],
+    ['E0301 10:00:01.123456       1 main.go:11] bad', { level: 'ERROR' }],
+    ['2020-01-01 10:00:00,120 \x1b[33mWARNING\x1b[0m [main] no ERROR since noon', { level: 'WARN' }],
     ...[
       'x=5 is too small',
       'retrying with timeout=5',
@@ -100,6 +102,17 @@ describe('messages', () => {
       { time, stream: 'stdout', message, ...fields },
     ]),
   )
+
+  test("a plain one gives its time as text, unless that was taken for the wrapper's", async () =>
+    expect(
+      await recordsOf(
+        'db-1  | 2024-03-01 10:00:00.123 UTC [71] FATAL:  no',
+        'db-1  | 2024-03-01T10:00:00.123456Z 0 [Warning] a',
+      ),
+    ).toMatchObject([
+      { time: '2024-03-01 10:00:00.123 UTC', level: 'FATAL' },
+      { time, level: 'WARN' },
+    ]))
 
   test('its own time stands where the wrapper has none', async () =>
     expect(await recordsOf('web-1  | {"time":5}')).toMatchObject([{ time: 5 }]))
@@ -310,6 +323,14 @@ describe('as a user runs it', () => {
     expect(await query(box, 'compose.log', '--by', 'container', '--agg', 'sum(ms)')).toBe(
       'db-1\t0\nweb-1\t3\n',
     )
+  })
+
+  test("a plain message's level and time can be asked for", async () => {
+    const box = sandbox({
+      'a.log': file('web-1  | 2024-03-01 10:00:00,120 WARN a', 'web-1  | 2024-03-01 11:00:00,120 INFO b'),
+    })
+    const options = ['--tz', '+01:00', '--since', '2024-03-01T09:30:00Z']
+    expect(await query(box, 'a.log', '--by', 'level', ...options)).toBe('INFO\t1\n')
   })
 
   test('a file that shows little is read as those beside it are', async () => {

@@ -20,6 +20,16 @@ const PLAIN = [
   '\tat a.b(C.java:1)',
   'retrying with timeout=5',
   `a long line ${'of words '.repeat(9)}`,
+  '2024-03-01 10:00:00,120 ERROR [main] a.B: failed',
+  '[2024-03-01 10:00:00] [warn] slow',
+]
+const KLOG = ['I0301 10:00:00.123456       1 main.go:10] ok', 'F1231 23:59:59 7 a.go:1] bad']
+const HEADERS = [
+  'ERROR:app:timeout',
+  'warn x',
+  'web 2024-03-01 10:00:00 INFO up',
+  ' INFO a',
+  '\x1b[31mERROR\x1b[0m b',
 ]
 const ODD = ['{"a":', 'a=1', 'a=1 is small', '{"time":{"a":1}}']
 
@@ -60,13 +70,8 @@ describe.each(Object.entries(WRAPPERS))('%s', (_, wrappers) => {
   test('the kernel reads ordinary lines by itself, and leaves odd ones', async () => {
     const odd = wrapped(ODD.slice(0, -1))
     const lines = [...wrapped([...MESSAGES, ...PLAIN]), ...odd]
-    expect(
-      await slowLines(
-        containerLog(),
-        NAMES.filter((name) => name !== 'level'),
-        lines.join('\n'),
-      ),
-    ).toEqual(odd)
+    expect(await slowLines(containerLog(), NAMES, lines.join('\n'))).toEqual(odd)
+    expect(await slowLines(containerLog(), ['level'], wrapped(KLOG).join('\n'))).toEqual([])
   })
 
   test.each([
@@ -75,7 +80,7 @@ describe.each(Object.entries(WRAPPERS))('%s', (_, wrappers) => {
   ])('it agrees with the parser on damaged lines of %s', (file, options) =>
     expectScansAgree(
       at(file, containerLog(options)),
-      withDamaged(wrapped([...MESSAGES, ...PLAIN, ...ODD]), PIECES).join('\n'),
+      withDamaged(wrapped([...MESSAGES, ...PLAIN, ...KLOG, ...HEADERS, ...ODD]), PIECES).join('\n'),
       [...choicesOf(NAMES), ['message_time', 'a']],
       { cellOf: member, pathOf: (name) => name.split('.') },
     ),

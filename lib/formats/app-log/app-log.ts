@@ -12,16 +12,16 @@ import { columnBatches } from '../columns/column-batch.js'
 import { offerColumns } from '../columns/offers.js'
 import { flatScans } from '../columns/scanned-lines.js'
 import { describeFormat, type Evidence, type FileHead } from '../descriptor.js'
-import { LEVEL_WORDS, type Level } from '../levels.js'
+import type { Level } from '../levels.js'
 import { withoutColours } from '../log-text.js'
 import { Refusal } from '../refusal.js'
 import { FileTimes } from '../time/file-times.js'
 import { timeOptionsOf } from '../time/flags.js'
 import { opensWithTime } from '../time/opening.js'
 import { NO_DATE, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
-import { ZONE_NAMES } from '../time/zone-names.js'
-import { DOUBTFUL_WORDS, type Header, headerOf } from './header.js'
+import { type Header, headerOf } from './header.js'
 import { hasHeader, JAVA_FIRST_LINE, JAVA_SECOND_LINE, recordStarts } from './starts.js'
+import { appSyntax } from './syntax.js'
 
 /** A record of an application's log. */
 export interface AppRecord {
@@ -71,10 +71,7 @@ const { named } = flatScans((names) => {
   const [timeColumn, levelColumn, messageColumn] = ['time', 'level', 'message'].map(
     (name) => names.indexOf(name) + 1,
   )
-  const levels = [...LEVEL_WORDS].map(
-    ([word, level]) => [word, DOUBTFUL_WORDS.has(word) || word.length > 8 ? '' : level] as const,
-  )
-  return { kind: 'app', timeColumn, zoneNames: ZONE_NAMES, levelColumn, messageColumn, levels }
+  return appSyntax(timeColumn, levelColumn, messageColumn)
 })
 
 /** Text logs with a time, a level or both. A stack trace stays with its record. */

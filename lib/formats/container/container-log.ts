@@ -3,6 +3,8 @@ import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import { LineBatch, parseBatch } from '../../input/read-lines.js'
 import { ScanProgram } from '../../kernel/field-scanner.js'
+import { columnOfKey } from '../../kernel/line-syntax.js'
+import { appSyntax } from '../app-log/syntax.js'
 import { type ColumnBatch, columnBatches } from '../columns/column-batch.js'
 import { offerColumns, type Reader } from '../columns/offers.js'
 import { recordBuilder } from '../columns/partial-records.js'
@@ -22,7 +24,7 @@ export interface ContainerLogOptions {
 
 /** A line that a container wrote, with the fields of its message if that is JSON or logfmt. */
 export interface ContainerRecord {
-  /** The runtime's. If the line has none, a message's own field of this name is left as it is. */
+  /** The wrapper's. If that has none, this is the message's own, as the text or the number that it is there. */
   time?: Date
   stream?: 'stdout' | 'stderr'
   container?: string
@@ -60,10 +62,11 @@ function wholeRecords(source: SplitSource, context: LineContext): BatchMaker {
 /** Gives each ColumnBatch, or else the records that `build` makes of it. */
 function scanned({ keys, columnOf, program }: KeyScan, build?: (batch: ColumnBatch) => Batch<unknown>) {
   const wantsDisplaced = keys.some(({ parent, name }) => parent === 0 && isDisplaced(name))
+  const text = appSyntax(columnOfKey(keys, 'time'), columnOfKey(keys, 'level'), 0)
   return (source: SplitSource, context: LineContext): BatchMaker => {
     const scan = {
       columnOf,
-      program: new ScanProgram({ kind: 'container', keys, ...context }, program.columns),
+      program: new ScanProgram({ kind: 'container', keys, text, ...context }, program.columns),
     }
     if (wantsDisplaced || !scan.program.fits) return wholeRecords(source, context)
     const parse = lineParser(context)

@@ -4,9 +4,17 @@ import { sampleOf } from '../../base/text.js'
 import type { LineParser } from '../../input/read-lines.js'
 import { setField } from '../log-text.js'
 import { TimeReader } from '../time/reader.js'
-import { structureParser } from './message.js'
+import { headerFields, structureParser } from './message.js'
 import type { Origin } from './origin.js'
-import { fromBare, fromCompose, fromCri, fromDocker, fromKubectl, type Wrapped } from './wrappers.js'
+import {
+  fromBare,
+  fromCompose,
+  fromCri,
+  fromDocker,
+  fromKubectl,
+  hasNanoseconds,
+  type Wrapped,
+} from './wrappers.js'
 
 /** Before the name of a message's field that the wrapper has too. */
 const DISPLACED = 'message_'
@@ -60,9 +68,19 @@ export function lineParser(context: LineContext): LineParser<Record<string, unkn
 
     const fields = fieldsOf(message)
     if (fields) addFields(record, fields)
+    else addHeader(record, wrapped)
     if (!Object.hasOwn(record, 'message')) record.message = message
     return record
   }
+}
+
+function addHeader(record: Record<string, unknown>, { message, time, stream }: Wrapped): void {
+  const header = headerFields(message, time === undefined)
+  // What was taken for the time of `--timestamps` may be the start of the program's own header.
+  const mayBeOwn = time !== undefined && !stream && !hasNanoseconds(time)
+  const level = header.level ?? (mayBeOwn ? headerFields(`${time} ${message}`, false).level : undefined)
+  if (header.time) record.time = header.time
+  if (level) record.level ??= level
 }
 
 function addFields(record: Record<string, unknown>, fields: Record<string, unknown>): void {

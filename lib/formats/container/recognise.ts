@@ -2,7 +2,7 @@
 
 import type { FileHead } from '../descriptor.js'
 import { structureParser } from './message.js'
-import { dockerEntry, fromBare, fromCompose, fromCri, fromKubectl } from './wrappers.js'
+import { dockerEntry, fromBare, fromCompose, fromCri, fromKubectl, hasNanoseconds } from './wrappers.js'
 
 const DOCKER_KEYS = ['log', 'stream', 'time', 'attrs']
 const DOCKER_PIECE_BYTES = 16 << 10
@@ -13,7 +13,6 @@ const REPLICA = /[-_]\d+$|@/
 const LEVEL = /^(?:trace|debug|info|notice|warn|warning|error|fatal|critical)$/i
 const COLUMN_NAME = /^[\p{L}\p{Sc}\d\s_()%#,./?-]*$/u
 const MOST_WORDS_IN_NAME = 3
-const NANOSECONDS = /\.\d{9}/
 
 /** A line with Compose's prefix. */
 interface Row {
@@ -53,7 +52,7 @@ function isCompose({ name, lines }: FileHead): boolean {
   const areReplicas = rows.every(({ container }) => REPLICA.test(container))
   const fieldsOf = structureParser()
   const hasLogs =
-    rows.some(({ time = '', message }) => NANOSECONDS.test(time) || fieldsOf(message)) ||
+    rows.some(({ time, message }) => hasNanoseconds(time) || fieldsOf(message)) ||
     (new Set(rows.map(({ container }) => container)).size < rows.length / 2 &&
       isMost(rows, ({ message }) => isSentence(message)))
   const hasWords = rows.some(({ message }) => /\p{L}/u.test(message))
@@ -74,8 +73,8 @@ function opensWithHeader([{ container, message }, ...rest]: readonly Row[]): boo
 /** Of `--timestamps` with no prefix. `accepts` judges what follows the time. */
 function isTimestamped(lines: readonly string[], accepts: (message: string) => unknown): boolean {
   return isMost(lines, (line) => {
-    const { time = '', message = '' } = fromBare(line) ?? {}
-    return NANOSECONDS.test(time) && accepts(message)
+    const { time, message = '' } = fromBare(line) ?? {}
+    return hasNanoseconds(time) && accepts(message)
   })
 }
 

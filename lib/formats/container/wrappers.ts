@@ -1,7 +1,7 @@
 // What a runtime or a command puts around each line that a container writes.
 
-import { stripVTControlCharacters } from 'node:util'
 import { parseExactJson } from '../exact-json.js'
+import { withoutColours } from '../log-text.js'
 
 /** Go's RFC 3339, in which all of them write times. */
 const TIME = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)`
@@ -13,6 +13,9 @@ const CRI = new RegExp(String.raw`^(${TIME}) (stdout|stderr) [FP](?::\S*)?(?: |$
 const COMPOSE_PREFIX = new RegExp(String.raw`^${COLOURS}(\w[\w.@-]*)(?: ->)? +\|${RESET}(?: |$)${RESET}`)
 const KUBECTL_PREFIX = /^\[pod\/([\w.-]+)\/([\w.-]+)\](?: |$)/
 const TIMESTAMP = new RegExp(`^(${TIME})(?: |$)`)
+
+/** Whether a time has all nine digits that `--timestamps` gives it, which few programs' own do. */
+export const hasNanoseconds = (time = '') => /\.\d{9}/.test(time)
 
 /** A line of Docker's json-file. */
 export interface DockerEntry {
@@ -70,7 +73,7 @@ export function fromKubectl(line: string): Wrapped | undefined {
 /** A line with no prefix, such as a note of Compose's own, which it may have coloured. Undefined if it is blank. */
 export function fromBare(line: string): Wrapped | undefined {
   const isColoured = line[0] === '\r' || line[0] === '\x1b'
-  const text = isColoured ? stripVTControlCharacters(line).trim() : line
+  const text = isColoured ? withoutColours(line).trim() : line
   return text.trim() === '' ? undefined : afterPrefix(text)
 }
 
