@@ -2,7 +2,7 @@
 // Its program is that of app-log.ts.
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
-import { VECTOR_BYTES } from '../bytes'
+import { positionsOf, VECTOR_BYTES } from '../bytes'
 import { isLevelWord, scanAppLog } from './app-log'
 import { COLON, digitAt, digitsIn, firstOf, isLetterAt, SPACE, TAB } from './ascii'
 import { cellOf, setCell } from './cell'
@@ -11,6 +11,10 @@ const ESCAPE: u8 = 0x1b
 const LEVEL_COLUMN = 12
 /** No time that belongs to a header goes further. */
 const HEADER_BYTES: u32 = 144
+/** The parser cuts a token that is much longer, and may find a word where it does. */
+const MAX_TOKEN_BYTES: u32 = 180
+/** V, D, I, W, E and F, and the C, M, S and X of Redis's roles. */
+const LEVEL_LETTERS = memory.data<u32>([0x57494456, 0x4d434645, 0x5853, 0])
 /** INFO, WARN, ERROR and FATAL, in eight bytes each. */
 const KLOG_LEVELS = memory.data<u32>([0x4f464e49, 0, 0x4e524157, 0, 0x4f525245, 0x52, 0x41544146, 0x4c])
 /** The bits of the digits in `0131 09:30:00`. */
@@ -24,9 +28,11 @@ export function scanText(from: usize, to: usize, program: usize, row: usize, has
   // The parser takes colours off first.
   if (firstOf(from, to, ESCAPE, ESCAPE) < to) return false
   if (load<u8>(from) === TAB || (load<u8>(from) === SPACE && load<u8>(from, 1) === SPACE)) return true
-  if (!isLetterAt(from)) return scanAppLog(from, to, program, row)
-  if (digitAt(from + 1) <= 9) return !needsTime && scanKlog(from, cellOf(row, column))
-  return isProse(from, to, program)
+  if (
+    isLetterAt(from) ? !needsTime && scanKlog(from, cellOf(row, column)) : scanAppLog(from, to, program, row)
+  )
+    return true
+  return !(needsTime && mayHaveTime(from, to)) && !(column !== 0 && mayHaveLevel(from, to, program))
 }
 
 /** `I0131 09:30:00` */
@@ -51,15 +57,30 @@ function pairAt(at: usize): u32 {
   return 10 * digitAt(at) + digitAt(at + 1)
 }
 
-/** Whether it surely has no header: its first word is no level, and it has no two digits together, as a time would. */
-function isProse(from: usize, to: usize, program: usize): bool {
-  let end = from
-  while (isLetterAt(end)) end++
-  if ((end < to && load<u8>(end) !== SPACE) || isLevelWord(from, end, program)) return false
+/** Any time has two digits together. */
+function mayHaveTime(from: usize, to: usize): bool {
   const last = min(to, from + HEADER_BYTES)
   for (let at = from; at < last; at += VECTOR_BYTES) {
     const pairs = digitsIn(v128.load(at)) & digitsIn(v128.load(at, 1))
-    if (pairs !== 0) return at + ctz(pairs) >= last
+    if (pairs !== 0) return at + ctz(pairs) < last
   }
-  return true
+  return false
+}
+
+/** Whether any word or lone capital could name a level, wherever it stands. */
+function mayHaveLevel(from: usize, to: usize, program: usize): bool {
+  let token = from
+  for (let at = from; at < to; at++) {
+    const start = at
+    while (isLetterAt(at)) at++
+    if (at - token > MAX_TOKEN_BYTES) return true
+    if (at === start + 1 ? isLevelLetter(load<u8>(start)) : at > start + 2 && isLevelWord(start, at, program))
+      return true
+    if (load<u8>(at) === SPACE) token = at
+  }
+  return false
+}
+
+function isLevelLetter(letter: u8): bool {
+  return positionsOf(v128.load(LEVEL_LETTERS), letter) !== 0
 }

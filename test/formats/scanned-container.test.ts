@@ -26,6 +26,11 @@ const PLAIN = [
 const KLOG = ['I0301 10:00:00.123456       1 main.go:10] ok', 'F1231 23:59:59 7 a.go:1] bad']
 const HEADERS = [
   'ERROR:app:timeout',
+  '192.0.2.1 - - [01/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 5',
+  '1:M 01 Mar 2024 10:00:00.123 * Ready',
+  '03-01 10:00:00.123  1  2 W tag: a',
+  '2024-03-01T10:00:00Z I/tag(1): a',
+  '10:00:00 prod.ERROR: a',
   'warn x',
   'web 2024-03-01 10:00:00 INFO up',
   ' INFO a',
@@ -71,7 +76,13 @@ describe.each(Object.entries(WRAPPERS))('%s', (_, wrappers) => {
     const odd = wrapped(ODD.slice(0, -1))
     const lines = [...wrapped([...MESSAGES, ...PLAIN]), ...odd]
     expect(await slowLines(containerLog(), NAMES, lines.join('\n'))).toEqual(odd)
-    expect(await slowLines(containerLog(), ['level'], wrapped(KLOG).join('\n'))).toEqual([])
+    expect(
+      await slowLines(
+        containerLog(),
+        ['level'],
+        wrapped([...KLOG, '192.0.2.1 [01/Mar/2024:10:00:00 +0000] GET /a']).join('\n'),
+      ),
+    ).toEqual([])
   })
 
   test.each([
