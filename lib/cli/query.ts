@@ -56,6 +56,7 @@ const FORMAT_FLAGS = [
 const GROUPS: Record<string, Option[]> = {
   'Query:': [
     repeatable('--unnest <list>', "one record for each element, as in 'tags as tag'"),
+    repeatable('--lookup <join>', "add a table's fields, as in 'teams.csv as team on ip == team.address'"),
     repeatable('--where <condition>', 'keep the records for which this is true'),
     new Option('--all-files', 'read even the files that --where rules out by their paths'),
     repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
@@ -94,7 +95,7 @@ function withRowFormat(plan: Plan, options: Options): Plan {
 
 /** Runs the job that looks for a query's fields. It writes nothing, and keeps nothing. */
 function searchRunner(common: JobOptions, query: string): SearchHooks['runJob'] {
-  return async (source, areEnough) => {
+  return async (source, areEnough, sideFiles) => {
     const output = new Writable({ write: (_chunk, _encoding, done) => done() })
     const unkept = {
       state: undefined,
@@ -104,7 +105,7 @@ function searchRunner(common: JobOptions, query: string): SearchHooks['runJob'] 
       compress: undefined,
     }
     const options = { ...common, ...unkept, output, overwrite: undefined, skipBad: Number.MAX_SAFE_INTEGER }
-    const job = await commandLineJob({ name: 'query', source, query }, options)
+    const job = await commandLineJob({ name: 'query', source, query, sideFiles }, options)
     job.on('progress', () => areEnough(job.counters) && job.kill())
     await untilStopped(() => void job.kill(), job.waitForCompletion()).catch((error) => {
       if (!areEnough(job.counters)) throw error
@@ -173,7 +174,7 @@ async function run(input: string[], options: Options): Promise<void> {
     const state = stopsEarly(plan) ? undefined : options.state
     const output = view ?? options.output
     const job = await commandLineJob(
-      { name: 'query', source, query, isBounded: plan.isBounded },
+      { name: 'query', source, query, isBounded: plan.isBounded, sideFiles: plan.sideFiles },
       { ...common, state, output },
     )
     job.on('state', (reached) => reached === 'succeeded' && view?.flush())

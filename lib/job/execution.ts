@@ -17,7 +17,7 @@ import { Scratch, scratchFailure } from '../scratch/scratch.js'
 import { localDisk } from '../storage/local-disk.js'
 import { makePrivateFolder, removePrivateFolder, sweepPrivateFolders } from '../storage/private-folder.js'
 import type { TaskSettings } from '../task/spec.js'
-import { planMemory, workersFitting } from '../workers/memory-plan.js'
+import { planMemory, tableRoomBytes, workersFitting } from '../workers/memory-plan.js'
 import { hostInOwnThread } from '../workers/own-thread.js'
 import { WorkerPool } from '../workers/pool.js'
 import type { WorkerConfig } from '../workers/protocol.js'
@@ -83,7 +83,11 @@ export class Execution {
     const stagingFolder = makePrivateFolder(settings.tmp)
     this.stagingFolder = stagingFolder
     const bundle = join(stagingFolder, 'job.mjs')
-    const sideFiles = await findSideFiles(settings, stagingFolder)
+    const sideFiles = await findSideFiles(
+      settings,
+      stagingFolder,
+      typeof code === 'string' ? {} : code.sideFiles,
+    )
     const inputs = Object.values(files).flat()
     this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
     if (settings.report) await checkReport(settings.report, this.sources)
@@ -164,6 +168,7 @@ export class Execution {
       audience: tracker.audience,
       bufferBytes: memory.bufferBytes,
       bufferAndRunsBytes: memory.bufferAndRunsBytes,
+      tableRoomBytes: tableRoomBytes(settings.memoryBytes, files.length),
       slots: memory.slots,
       watchesReads: settings.state !== undefined,
       sideFiles: Object.fromEntries(sideFiles.map(({ name, path }) => [name, path])),

@@ -22,24 +22,27 @@ export interface SideFile {
 export async function findSideFiles(
   { files, archives }: Settings,
   stagingFolder: string,
+  ofSource: Readonly<Record<string, string>> = {},
 ): Promise<SideFile[]> {
+  const parsed = (list: readonly string[], isArchive: boolean) =>
+    list
+      .flatMap((paths) => paths.split(','))
+      .map((given) => {
+        const [, path, alias] = /^(.*?)(?:#([^#/]+))?$/s.exec(given) as RegExpExecArray
+        return { path, alias, isArchive }
+      })
+  const own = Object.entries(ofSource).map(([alias, path]) => ({ path, alias, isArchive: false }))
   const found = new Map<string, SideFile>()
-  for (const [list, isArchive] of [
-    [files, false],
-    [archives, true],
-  ] as const) {
-    for (const given of list.flatMap((paths) => paths.split(','))) {
-      const [, path, alias] = /^(.*?)(?:#([^#/]+))?$/s.exec(given) as RegExpExecArray
-      const source = absolute(path)
-      const storage = await storageFor(source)
-      const name = alias ?? basename(source)
-      if (path === '' || !(await storage.stat(source)))
-        throw new UsageError(`The side file ${printable(path)} does not exist.`)
-      if (found.has(name))
-        throw new UsageError(`Two side files are called ${describe(name)}. Rename one: path#alias.`)
-      const staged = join(stagingFolder, `side-${found.size}`, basename(source))
-      found.set(name, { name, source, isArchive, path: isArchive || !storage.isLocal ? staged : source })
-    }
+  for (const { path, alias, isArchive } of [...parsed(files, false), ...parsed(archives, true), ...own]) {
+    const source = absolute(path)
+    const storage = await storageFor(source)
+    const name = alias ?? basename(source)
+    if (path === '' || !(await storage.stat(source)))
+      throw new UsageError(`The side file ${printable(path)} does not exist.`)
+    if (found.has(name))
+      throw new UsageError(`Two side files are called ${describe(name)}. Rename one: path#alias.`)
+    const staged = join(stagingFolder, `side-${found.size}`, basename(source))
+    found.set(name, { name, source, isArchive, path: isArchive || !storage.isLocal ? staged : source })
   }
   return [...found.values()]
 }

@@ -4,14 +4,13 @@ import { printable } from '../base/text.js'
 import { isCloudTrailMember } from '../formats/json/known.js'
 import { zoneNamed } from '../formats/time/calendar.js'
 import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
-import { formatOf, queryFormat } from './formats.js'
+import { anyFormat, formatOf, queryFormat } from './formats.js'
+import { assertKeysCanMatch } from './lookup/key-kinds.js'
+import { checkTables, previewTables, sideFilesFor } from './lookup/tables.js'
 import type { Plan } from './plan/plan.js'
 import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
 import { Selection } from './skipping.js'
-
-/** Empty input fits any format, so this one allows any field. */
-const anyFormat = () => queryFormat('ndjson', { flags: {} })
 
 async function recognisedName({ kept, skipped }: Selection): Promise<string | undefined> {
   const { recognise } = await import('./recognise.js')
@@ -45,12 +44,14 @@ function isAboutDocuments({ format, fields, takesRecordAsList }: Plan, found: re
 
 /** `notify` is given notes for stderr. `runJob` is called only if the first records lack a field. */
 export async function compileQuery(
-  options: QueryOptions,
+  given: QueryOptions,
   preview: Preview,
   notify: (note: string) => void,
   runJob: SearchHooks['runJob'],
 ): Promise<Plan> {
-  zoneNamed(options.tz) // throws if there is no such zone
+  zoneNamed(given.tz) // throws if there is no such zone
+  const tables = await previewTables(given, preview)
+  const options = { ...given, tables }
   const { format, name, hidden, selection: surveyed } = await survey(options, preview)
   if (name) notify(`Format: ${name}, judged from the first records.`)
   const sample = surveyed.kept.files.length > 0 ? surveyed.kept : surveyed.skipped.only(() => true, 1)
@@ -75,7 +76,8 @@ export async function compileQuery(
     )
   }
   const selection = new Selection(preview, surveyed.conditions.length > 0 ? whole : undefined, hidden)
-  const plan: Plan = { ...whole, fileConditions: selection.conditions }
+  const plan: Plan = { ...whole, fileConditions: selection.conditions, sideFiles: sideFilesFor(tables) }
+  await checkTables(tables, plan, [...(format.types?.keys() ?? found), ...preview.folders.all])
   for (const field of hidden) notify(`The records have their own ${printable(field)}, so it skips no files.`)
   if (selection.conditions.length > 0) notify(selection.note)
   const onSearch = (name: string) =>
@@ -83,5 +85,6 @@ export async function compileQuery(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     )
   await assertFieldsExist(selection.kept, plan, found, { onSearch, runJob }, selection.skipped)
+  await assertKeysCanMatch(plan, selection.kept, runJob)
   return plan
 }

@@ -23,11 +23,18 @@ const MAX_BATCHES_HERE = 40
 /** Names of which a record must have one. */
 type Wanted = readonly string[]
 
+/** What reads some fields: a plan, or a lookup's table. */
+type SearchedPlan = Pick<Plan, 'format' | 'times' | 'fields' | 'pathFields' | 'period' | 'fileConditions'>
+
 export interface SearchHooks {
   /** The first records lack a field, and the rest may take a while. */
   onSearch(name: string): void
   /** Runs a job on the query's input, passing over bad records, until it ends or its counters are enough. */
-  runJob(source: string, areEnough: (counters: Counters) => boolean): Promise<Counters>
+  runJob(
+    source: string,
+    areEnough: (counters: Counters) => boolean,
+    sideFiles?: Plan['sideFiles'],
+  ): Promise<Counters>
 }
 
 function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): void {
@@ -51,13 +58,18 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
   return [...names]
 }
 
+/** How many batches are searched here, before a job takes over. A pipe cannot be given to two jobs. */
+export function batchesBeforeJob({ files }: Preview): number {
+  return files.some(({ isStream }) => isStream) ? Infinity : MAX_BATCHES_HERE
+}
+
 /** Throws if the input has records, and none has some field of the plan. `found` are those known already.
- * The first records of a few `skipped` files are the last resort. */
+ * The first records of a few `skipped` files are the last resort. With no `hooks`, no job helps. */
 export async function assertFieldsExist(
   preview: Preview,
-  plan: Plan,
+  plan: SearchedPlan,
   found: readonly string[],
-  hooks: SearchHooks,
+  hooks?: SearchHooks,
   skipped?: Preview,
 ): Promise<void> {
   const { reader, shape } = plan.format
@@ -71,10 +83,9 @@ export async function assertFieldsExist(
   if (!reader || missing.length === 0) return
 
   const names = new Set(found)
-  const notice = setTimeout(() => hooks.onSearch(missing[0][0]), 1000)
-  // A table has its names in its header, and a pipe cannot be given to two jobs.
-  const maxBatches =
-    shape === 'table' || preview.files.some(({ isStream }) => isStream) ? Infinity : MAX_BATCHES_HERE
+  const notice = setTimeout(() => hooks?.onSearch(missing[0][0]), 1000)
+  // A table has its names in its header.
+  const maxBatches = shape === 'table' || !hooks ? Infinity : batchesBeforeJob(preview)
   let batches = 0
   try {
     for await (const batch of batchesOf(preview, reader, shape === 'table')) {
@@ -88,7 +99,7 @@ export async function assertFieldsExist(
       if (missing.length === 0 || ++batches === maxBatches) break
       await maybeYield()
     }
-    if (batches === maxBatches) missing = await searchByJob(plan, missing, hooks)
+    if (hooks && batches === maxBatches) missing = await searchByJob(plan, missing, hooks)
   } finally {
     clearTimeout(notice)
   }
@@ -116,7 +127,7 @@ async function* batchesOf(preview: Preview, reader: InputFormat, isFirstOnly: bo
 
 /** Returns those that no record has. */
 async function searchByJob(
-  plan: Plan,
+  plan: SearchedPlan,
   wanted: readonly Wanted[],
   { runJob }: SearchHooks,
 ): Promise<Wanted[]> {

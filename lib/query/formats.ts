@@ -73,6 +73,9 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
   return { ...common, types }
 }
 
+/** Empty input fits any format, so this one allows any field. */
+export const anyFormat = () => queryFormat('ndjson', { flags: {} })
+
 function namesOf(formats: readonly RegisteredFormat[], separator = ' or '): string {
   return formats.map(({ name }) => name).join(separator)
 }

@@ -5,10 +5,10 @@ import type { ByteStream } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
 import { InputError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
-import type { InputFormat } from '../input/format.js'
+import type { Batch, InputFormat } from '../input/format.js'
 import { rememberArchives } from '../input/listing.js'
 import { wasJustWritten } from '../input/live-end.js'
-import { type InputFile, wholeFile } from '../input/split.js'
+import { type InputFile, type Split, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
 import { readAt, storedHead } from '../input/stored-bytes.js'
 import { listJobInputs } from '../job/job-inputs.js'
@@ -71,7 +71,7 @@ export class Preview {
   private constructor(
     readonly listed: readonly InputFile[],
     readonly folders: FolderNames,
-    private readonly settings: Settings,
+    readonly settings: Settings,
     private readonly scratchKey?: Uint8Array,
     private readonly pipes = new Map<InputFile, ReplayablePipe>(),
   ) {
@@ -101,21 +101,29 @@ export class Preview {
 
   /** A file's good records, a batch at a time. */
   async *batches<R>(file: InputFile, format: InputFormat<R>): AsyncGenerator<readonly R[]> {
-    const { encoding, maxRecordBytes, salvage } = this.settings
-    const reader = new SplitReader(wholeFile(file), format, {
-      encoding,
-      maxRecordBytes,
-      codecs: [],
-      salvage,
-      badRecords: skipUpTo(Infinity),
-      openStream: () => this.readPipe(file),
-    })
+    for await (const { records } of this.wholeBatches(file, format)) yield records
+  }
+
+  /** As `batches`, with all that the format says of them. */
+  async *wholeBatches<R>(file: InputFile, format: InputFormat<R>): AsyncGenerator<Batch<R>> {
     try {
-      for await (const { records } of reader.batches()) yield records
+      yield* this.reader(wholeFile(file), format).batches()
     } catch (error) {
       if (!(error instanceof InputError)) throw error
       this.error ??= error
     }
+  }
+
+  reader<R>(split: Split, format: InputFormat<R>, badRecords = skipUpTo(Infinity)): SplitReader<R> {
+    const { encoding, maxRecordBytes, salvage } = this.settings
+    return new SplitReader(split, format, {
+      encoding,
+      maxRecordBytes,
+      codecs: [],
+      salvage,
+      badRecords,
+      openStream: () => this.readPipe(split.file),
+    })
   }
 
   /** A file's first records: `count` of them, or more to finish a batch. */

@@ -40,11 +40,11 @@ export class Selection {
 
   /** By the options alone, in a format that may only be a stand-in. A mistake in them is left for the real plan. */
   static of(preview: Preview, options: QueryOptions, format: QueryFormat, hidden: readonly string[]) {
-    const { where, unnest, tz, flags, allFiles } = options
+    const { where, unnest, tables, tz, flags, allFiles } = options
     if (!where || allFiles) return new Selection(preview)
     let plan: Plan | undefined
     try {
-      plan = planOf({ where, unnest, tz, flags, agg: ['count()'] }, format, [], preview.folders)
+      plan = planOf({ where, unnest, tables, tz, flags, agg: ['count()'] }, format, [], preview.folders)
     } catch (error) {
       if (!(error instanceof RiffleError)) throw error
     }

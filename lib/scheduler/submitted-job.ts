@@ -20,6 +20,8 @@ export interface JobSource {
    * the size of its input, and it leaves nothing running.
    */
   readonly isBounded?: boolean
+  /** Side files that the source needs, beside those of the job's options: paths by name. */
+  readonly sideFiles?: Readonly<Record<string, string>>
 }
 
 /** Takes a job's output as one stream, in order. */

@@ -24,9 +24,16 @@ export class TaskBuffer {
   runsBytes = 0
   /** The heap that the job's own code retains, such as a lookup table. */
   private jobBytes = 0
+  /** What a built-in job keeps outside the heap. */
+  private heldBytes = 0
 
   constructor(private readonly settings: Pick<TaskSettings, 'bufferBytes' | 'bufferAndRunsBytes'>) {
     this.arena = new Arena(settings.bufferBytes)
+  }
+
+  /** Takes some of this thread's share for good. */
+  hold(bytes: number): void {
+    this.heldBytes += bytes
   }
 
   /** What a task may take, if `reservedBytes` of this thread's share are for something else. */
@@ -37,7 +44,7 @@ export class TaskBuffer {
       collectGarbage('all')
       this.jobBytes = Math.max(this.jobBytes, keptBytes())
     }
-    const shareBytes = Math.min(bufferBytes, bufferAndRunsBytes - this.runsBytes)
+    const shareBytes = Math.min(bufferBytes, bufferAndRunsBytes - this.runsBytes) - this.heldBytes
     return Math.max(Math.min(MIN_BUFFER_BYTES, bufferBytes), shareBytes - 2 * this.jobBytes - reservedBytes)
   }
 
@@ -45,7 +52,7 @@ export class TaskBuffer {
   spareBytes(reservedBytes: number): number {
     const { residentBytes, copiesBytes } = this.arena
     const usedBytes = residentBytes + copiesBytes + this.runsBytes + 2 * this.jobBytes + reservedBytes
-    return (this.settings.bufferAndRunsBytes ?? 0) - usedBytes
+    return (this.settings.bufferAndRunsBytes ?? 0) - this.heldBytes - usedBytes
   }
 
   /** Removes and returns the kept table, so that it is dropped if the attempt fails. */

@@ -43,6 +43,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
   )
 
   return attempt.run(async () => {
+    await step.inputs[spec.input].prepare?.(environment)
     const output = spec.reducers === 0 ? undefined : new MapOutput(environment, shuffle, spec)
     const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()

@@ -15,6 +15,8 @@ export interface TaskSettings {
   readonly bufferBytes: number
   /** What the collector and the runs that stay in memory may take together. Without it, none stays. */
   readonly bufferAndRunsBytes?: number
+  /** What a query's lookups may take in each worker. */
+  readonly tableRoomBytes?: number
   /** For the pieces of shared inputs. Without them, every piece is a file. */
   readonly slots?: SlotPlan
   readonly maxRecordBytes: number

@@ -16,11 +16,14 @@ import { type Combine, type Combiner, combinerOf } from '../shuffle/combiner.js'
 import { byItself, KeyLayout } from '../shuffle/key-layout.js'
 import type { BulkMap, BulkReduce } from './bulk.js'
 import { type AnyDefinition, Chain, type Mapping } from './definition.js'
+import type { TaskEnvironment } from './environment.js'
 
 /** One of a step's inputs. It has a name only if the step has `inputs`. */
 export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {
   readonly name?: string
   readonly format: InputFormat
+  /** Called before each map task takes its buffer. */
+  readonly prepare?: (environment: TaskEnvironment) => Promise<void>
   /** In place of `map` or `mapper`. */
   readonly bulkMap?: BulkMap
   /** Whether a file can add nothing to the output, and so is left out of the plan. */

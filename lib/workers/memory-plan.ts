@@ -25,6 +25,8 @@ const THREAD_AND_IO_BYTES = 40 * MIB
 const YOUNG_HEAP_BYTES = 24 * MIB
 /** Of what a worker has left. The rest is for the old heap and its garbage. */
 const BUFFER_SHARE = 0.62
+/** Of the same. The rest is for the smallest buffer, and the garbage of reading. */
+const TABLE_SHARE = 0.75
 /** Past this, a larger buffer sorts more slowly than a wider merge would cost. */
 const MAX_BUFFER_BYTES = 512 * MIB
 
@@ -70,6 +72,11 @@ export function workersFitting(memoryBytes: number, files = 0): number {
 /** The shares for a number of workers that fits. */
 export function planMemory(memoryBytes: number, workers: number, files = 0): MemoryPlan {
   return shareOut(memoryBytes, workers, SUBMITTER_BYTES + listBytes(files))
+}
+
+/** What a query's lookups may take. It is judged for a lone worker, since fewer take over from those that do not fit. */
+export function tableRoomBytes(memoryBytes: number, files = 0): number {
+  return Math.floor(TABLE_SHARE * planMemory(memoryBytes, 1, files).bufferAndRunsBytes)
 }
 
 /** The same memory, for another number of workers. */

@@ -22,6 +22,8 @@ export interface TimeOptions {
 /** What a file tells of the times in it. Each is asked only if a time needs it. */
 export interface TimeHints {
   dateOrder?(): DateOrder | undefined
+  /** Of a file that the reader's own options do not speak for. */
+  readonly ownDateOrder?: DateOrder
   /** When the file's last line was written. */
   writtenMs?(): number
   /** Told that a year would be the same for any time of writing in this range. */
@@ -122,7 +124,7 @@ export class TimeReader {
     usual?: DateOrder,
     hints?: TimeHints,
   ): Day | Refusal {
-    const given = this.options.dateOrder ?? hints?.dateOrder?.()
+    const given = hints?.ownDateOrder ?? this.options.dateOrder ?? hints?.dateOrder?.()
     // Where there is no year to put first, the month is.
     const inOrder = given && (days[given] ?? (given === 'ymd' && days.mdy?.year === undefined && days.mdy))
     if (inOrder)

@@ -7,6 +7,7 @@ import type { Module } from './module.js'
 function fieldCode(place: FieldPlace): string {
   if (typeof place === 'string') return `record.${place}`
   if ('unnest' in place) return `record.unnested[${place.unnest}]`
+  if ('table' in place) return `record.joined.${place.table}.columns[${place.column}]`
   return IDENTIFIER.test(place.name) ? `fields.${place.name}` : `fields[${quote(place.name)}]`
 }
 

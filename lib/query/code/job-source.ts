@@ -9,9 +9,11 @@ import type { InputFile } from '../../input/split.js'
 import type { Expression } from '../plan/expression.js'
 import { logical } from '../plan/operators.js'
 import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
+import type { ScanDefinition } from '../runtime/scan-step.js'
 import { ExpressionCode, timeLiteral } from './expression.js'
 import { definitionOf, emptyTotalOf, groupInputs, isKeyAndTotal } from './group-code.js'
 import { indented, literal, method, quote, tuple } from './literals.js'
+import { lookupLines } from './lookup-code.js'
 import { Module } from './module.js'
 
 /** A step's name, the function that makes it, and the lines between its braces. */
@@ -27,11 +29,31 @@ export function jobSource(plan: Plan): string {
 }
 
 /** A job that counts, as `SEEN:0` and so on, whether any record has one of each list of names. */
-export function searchSource(plan: Plan, lists: readonly (readonly string[])[]): string {
+export function searchSource(
+  plan: Pick<Plan, 'format' | 'times' | 'fileConditions'>,
+  lists: readonly (readonly string[])[],
+): string {
   const module = new Module()
   const tests = plan.fileConditions?.length ? [fileTests(plan, module)] : []
   const args = [plan.format.code(module), literal(lists), ...tests]
   return module.source(`export default ${module.kit('search')}(${args.join(', ')})`, plan.times)
+}
+
+/** A job that counts, as `KEY_SEEN`, whether any record's key for the lookup of this number is of one of some kinds. */
+export function keySearchSource(plan: Plan, at: number, kinds: readonly string[]): string {
+  const code = new JobCode({ ...plan, period: undefined, filters: [], lookups: plan.lookups.slice(0, at) })
+  const args = [
+    code.scanObject(),
+    `(fields, record) => ${code.ofRecord.arrowBody(plan.lookups[at].on)}`,
+    literal(kinds),
+  ]
+  return code.module.source(`export default ${code.module.kit('searchKeys')}(${args.join(', ')})`, plan.times)
+}
+
+/** How a plan's job reads its records, for use in this process. */
+export function scanDefinitionOf(plan: Plan): ScanDefinition {
+  const code = new JobCode(plan)
+  return code.module.evaluate(code.scanObject(), plan.times) as ScanDefinition
 }
 
 /** Whether a plan's job skips a file. It runs the job's own code, so the two agree. */
@@ -41,7 +63,7 @@ export function fileFilterOf(plan: Plan): (file: InputFile) => boolean {
   return module.evaluate(code, plan.times) as (file: InputFile) => boolean
 }
 
-function fileTests({ fileConditions = [] }: Plan, module: Module): string {
+function fileTests({ fileConditions = [] }: Pick<Plan, 'fileConditions'>, module: Module): string {
   const code = new ExpressionCode(module, true)
   const tests = fileConditions.map(
     ({ of, condition }) => `{ of: ${literal(of)}, where: (fields, record) => ${code.arrowBody(condition)} }`,
@@ -50,8 +72,8 @@ function fileTests({ fileConditions = [] }: Plan, module: Module): string {
 }
 
 class JobCode {
-  private readonly module = new Module()
-  private readonly ofRecord = new ExpressionCode(this.module, true)
+  readonly module = new Module()
+  readonly ofRecord = new ExpressionCode(this.module, true)
   private readonly ofGroup = new ExpressionCode(this.module, false)
 
   constructor(private readonly plan: Plan) {}
@@ -68,7 +90,12 @@ class JobCode {
     return module.source([...declarations, chain].join('\n\n'), times)
   }
 
+  scanObject(): string {
+    return ['{', ...indented(this.scan()), '}'].join('\n')
+  }
+
   private scan(): string[] {
+    const lookups = this.plan.lookups.flatMap((one) => lookupLines(one, this.ofRecord, this.module))
     const { format, fields, pathFields, addedFields, fileConditions, period, unnests, filters } = this.plan
     const where = filters.length > 0 && filters.reduce((all, next) => logical('&&', all, next, ''))
     return [
@@ -79,6 +106,7 @@ class JobCode {
       ...(fileConditions?.length ? [`files: ${fileTests(this.plan, this.module)},`] : []),
       ...(period ? [`period: ${this.period(period)},`] : []),
       ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
+      ...(lookups.length > 0 ? ['lookups: [', ...indented(lookups), '],'] : []),
       ...(where ? [`where: (fields, record) => ${this.ofRecord.arrowBody(where)},`] : []),
     ]
   }

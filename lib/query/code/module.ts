@@ -1,5 +1,6 @@
 // The names that a job's code uses, noted as it is generated, and the lines that bring them in.
 
+import * as formats from '../../formats/built-in.js'
 import type { TimeOptions } from '../../formats/time/reader.js'
 import { type KitName, queryKit } from '../runtime/kit.js'
 import { callCode } from './literals.js'
@@ -33,9 +34,10 @@ export class Module {
     return `import { ${list(this.imports)} } from 'riffle-mr'\n\n${this.declarations(times)}\n\n${body}\n`
   }
 
-  /** The value, in this process, of code that imports nothing but the kit. */
+  /** The value, in this process, of code that imports nothing but the kit and formats. */
   evaluate(code: string, times: TimeOptions): unknown {
-    return new Function('queryKit', `'use strict'\n${this.declarations(times)}\nreturn ${code}`)(queryKit)
+    const body = `'use strict'\nconst { ${list(this.imports)} } = engine\n${this.declarations(times)}\nreturn ${code}`
+    return new Function('engine', body)({ ...formats, queryKit })
   }
 
   private declarations({ timeZone, dateOrder, year }: TimeOptions): string {

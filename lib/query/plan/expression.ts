@@ -12,8 +12,13 @@ export type ValueType = 'number' | 'time' | 'boolean' | 'text' | 'string' | 'not
 /** A way to read a value. A `time` is in milliseconds, a `quantity` is a number or a time, and `ordered` is a key. */
 export type Reading = 'number' | 'numberIfAny' | 'time' | 'quantity' | 'ordered'
 
-/** A field by its name, the record's text, the whole record, or the element of an `--unnest`. */
-export type FieldPlace = { readonly name: string } | 'line' | 'whole' | { readonly unnest: number }
+/** A field by its name, the record's text, the whole record, the element of an `--unnest`, or a lookup's column. */
+export type FieldPlace =
+  | { readonly name: string }
+  | 'line'
+  | 'whole'
+  | { readonly unnest: number }
+  | { readonly table: string; readonly column: number }
 
 export type ExpressionNode =
   | { readonly node: 'constant'; readonly value: unknown }

@@ -30,6 +30,22 @@ export function refuseConstant(flag: string, { node, type, name }: Expression): 
   throw new UsageError(`${flag}: ${printable(`${name} is the same for every record. ${advice}`)}.`)
 }
 
+/** The field that stands in for one called `time`, if the records have none. `found` are those of the first. */
+export function timeStandIn(
+  format: QueryFormat,
+  found: readonly string[],
+  folders = NO_FOLDERS,
+): string | undefined {
+  const hasOwn = [...found, ...folders.all].some((name) => name.toLowerCase() === 'time')
+  return hasOwn ? undefined : format.timeField?.(found)
+}
+
+/** The table of a `--lookup`. */
+export interface JoinedTable {
+  /** `path` begins with its name. */
+  at(path: readonly string[]): Expression
+}
+
 /** Records which fields a query reads, so that nothing else need be built. */
 export class Fields {
   readonly names = new Set<string>()
@@ -38,6 +54,7 @@ export class Fields {
   isWholeRead = false
   /** The name of each `--unnest` so far. */
   readonly unnested: string[] = []
+  readonly tables = new Map<string, JoinedTable>()
   /** Whether the format's fields are all text. */
   readonly areText: boolean
   /** Whether the query takes the whole record for a list, as in `r[0]`. */
@@ -57,6 +74,8 @@ export class Fields {
     const [first, ...rest] = path
     const unnest = this.unnested.lastIndexOf(first)
     if (unnest >= 0) return within(fieldAt({ unnest }, 'any', first), rest)
+    const table = this.tables.get(first)
+    if (table) return table.at(path)
     if (first === 'line' && rest.length === 0) return fieldAt('line', 'text', first)
     if (first !== 'r') return this.named(path)
     this.isWholeRead ||= rest.length === 0

@@ -1,6 +1,6 @@
 // A query as a plan. Its parts run in this order, and any but the scan and the columns may be missing:
 //
-//   scan ─► period ─► unnest ─► filter ─► group, aggregate ─► columns ─► order, limit ─► order, limit
+//   scan ─► period ─► unnest, lookup ─► filter ─► group, aggregate ─► columns ─► order, limit ─► order, limit
 
 import type { TimeOptions } from '../../formats/time/reader.js'
 import type { QueryFormat } from '../formats.js'
@@ -8,6 +8,7 @@ import type { RowFormat } from '../runtime/to-rows.js'
 import type { Aggregate } from './aggregates.js'
 import type { Expression } from './expression.js'
 import type { FileCondition } from './file-tests.js'
+import type { Lookup } from './lookups.js'
 
 export interface Period {
   readonly fromMs: number
@@ -58,6 +59,10 @@ export interface Plan {
   readonly fileConditions?: readonly FileCondition[]
   readonly period?: Period
   readonly unnests: readonly Unnest[]
+  /** Each comes after any that its key uses. A row is found when one of its fields is first read. */
+  readonly lookups: readonly Lookup[]
+  /** The files of their tables, by name. */
+  readonly sideFiles?: Readonly<Record<string, string>>
   readonly filters: readonly Expression[]
   readonly grouping?: Grouping
   readonly columns: readonly OutputColumn[]

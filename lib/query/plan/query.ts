@@ -8,7 +8,8 @@ import type { FormatOptions, QueryFormat } from '../formats.js'
 import type { FolderNames } from '../path-names.js'
 import { bind, type Scope } from './bind.js'
 import { read } from './expression.js'
-import { Fields } from './fields.js'
+import { Fields, timeStandIn } from './fields.js'
+import { joinTables, type LookupRequest } from './lookups.js'
 import { condition } from './operators.js'
 import { groupsOf, listingOf, renamed } from './output.js'
 import type { Period, Plan, Unnest } from './plan.js'
@@ -21,6 +22,9 @@ const OTHER_SPELLINGS = ['Time', 'Timestamp', 'createdAt']
 /** The options of `riffle query`, as the command line gives them. */
 export interface QueryOptions extends FormatOptions {
   unnest?: string[]
+  lookup?: string[]
+  /** Each `lookup`, once its table has been previewed. */
+  tables?: readonly LookupRequest[]
   where?: string[]
   allFiles?: boolean
   select?: string[]
@@ -55,8 +59,7 @@ export function planOf(
   let isBounded = [options.regex, options.flags?.['--record-start'], options.unnest].every(
     (given) => given === undefined,
   )
-  const timeField = hasOwnTime([...found, ...(folders?.all ?? [])]) ? undefined : format.timeField?.(found)
-  const fields = new Fields(format, folders, timeField)
+  const fields = new Fields(format, folders, timeStandIn(format, found, folders))
   const times = timeOptionsOf({ flags: options.flags ?? {}, timeZone: options.tz })
   const scope: Scope = {
     times,
@@ -66,6 +69,7 @@ export function planOf(
     },
   }
   const names = format.types ? [...format.types.keys()] : found
+  const finishLookups = joinTables(options.tables ?? [], scope)
   const period = periodOf(options, scope, names, nowMs)
   const unnests = listItems('--unnest', options.unnest).map((text) => unnestOf(text, scope))
   const filters = (options.where ?? []).map((text) => condition(bind('--where', text, scope), fields.areText))
@@ -75,6 +79,7 @@ export function planOf(
   const repeated = columnNames.find((name, at) => columnNames.indexOf(name) < at)
   if (repeated !== undefined)
     throw new UsageError(`Two columns are called ${printable(repeated)}. Rename one, as in "x as y".`)
+  const lookups = finishLookups()
   return {
     times,
     format,
@@ -83,14 +88,13 @@ export function planOf(
     addedFields: fields.isWholeRead ? fields.folders.added : [],
     period,
     unnests,
+    lookups,
     filters,
     ...output,
     isBounded,
     takesRecordAsList: fields.takesRecordAsList,
   }
 }
-
-const hasOwnTime = (names: readonly string[]) => names.some((name) => name.toLowerCase() === 'time')
 
 export function noTimeField(names: readonly string[]): UsageError {
   return new UsageError(

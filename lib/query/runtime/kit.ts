@@ -9,6 +9,7 @@ import { earlierKit } from './earlier-jobs.js'
 import { skipping } from './file-filter.js'
 import { grouping } from './groups/group-step.js'
 import { matching, Quota } from './inputs.js'
+import { searchKeys } from './lookup/key-search.js'
 import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
@@ -85,6 +86,7 @@ export function queryKit(timeZone?: string, dateOrder?: DateOrder, year?: number
     grouping: grouping.bind(null, spelling),
     listing: listing.bind(null, spelling),
     search: search.bind(null, spelling),
+    searchKeys: searchKeys.bind(null, spelling),
     skipping: skipping.bind(null, spelling),
     textTest: textTest.bind(null, spelling),
     toRows: toRows.bind(null, clock),

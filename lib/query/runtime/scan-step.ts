@@ -1,51 +1,77 @@
 // A query's first step: it reads columns, and gives the records that pass to a sink.
 
-import { offerOf } from '../../formats/columns/offers.js'
 import type { InputFormat } from '../../input/format.js'
 import type { BulkMap } from '../../task/bulk.js'
 import type { AnyDefinition, Emit } from '../../task/definition.js'
 import type { Emitter } from '../../task/emitter.js'
+import type { TaskEnvironment } from '../../task/environment.js'
 import { BuiltStep, type Step, stepOf } from '../../task/step.js'
 import { skipping } from './file-filter.js'
-import { Quota, withFileTimes } from './inputs.js'
+import { Quota } from './inputs.js'
+import { bytesOf, Lookup, type LookupDefinition, loadTables } from './lookup/lookup.js'
+import type { Table } from './lookup/table.js'
 import type { Period } from './period.js'
+import { type RecordSource, Scan } from './scan.js'
 import { type RecordSink, ScanMapper } from './scan-mapper.js'
-import { type Fields, type PathUse, ScannedRecord } from './scanned-record.js'
+import type { Fields, ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
 import { Unnest, type UnnestDefinition } from './unnest.js'
 
-/** The formats whose records are strings. */
-const TEXT_FORMATS = ['lines', 'multiline']
-
 export interface ScanDefinition
-  extends PathUse,
+  extends RecordSource,
     Pick<AnyDefinition, 'reduce' | 'reducers' | 'output' | 'setup'> {
-  readonly input: InputFormat
-  /** The names of the fields that are read. */
-  readonly fields?: readonly string[]
   readonly period?: Period
   readonly unnest?: readonly UnnestDefinition[]
+  readonly lookups?: readonly LookupDefinition[]
   where?(fields: Fields, record: ScannedRecord): unknown
+}
+
+/** Gives a record its elements, and its rows in `tables`, which are those of the first lookups. */
+export function widen(
+  record: ScannedRecord,
+  { unnest = [], lookups = [] }: ScanDefinition,
+  tables: readonly Table[],
+): Unnest[] {
+  const unnests = unnest.map((definition) => new Unnest(definition, record))
+  record.unnested.push(...unnests.map(({ element }) => element))
+  for (const [at, table] of tables.entries())
+    record.joined[table.name] = new Lookup(lookups[at], table, record)
+  return unnests
 }
 
 /** The step, with its sink for each attempt. */
 export function scanStep(
   spelling: Spelling,
-  { input, fields = [], fromPath, addedToRecord, files, period, unnest = [], where, ...rest }: ScanDefinition,
+  definition: ScanDefinition,
   sinkFor: (emitter: Emitter, record: ScannedRecord) => RecordSink,
   wrap = (format: InputFormat) => format,
 ): Step {
-  const names = [...new Set([...fields, ...(period?.fields ?? [])])]
-  const read = offerOf(input)?.columns(names) ?? input.read
-  const format = wrap({ ...input, read: input.text && names.length > 0 ? withFileTimes(read) : read })
+  const {
+    input,
+    fields = [],
+    fromPath,
+    addedToRecord,
+    files,
+    period,
+    unnest,
+    lookups = [],
+    where,
+    ...rest
+  } = definition
+  const scan = new Scan(spelling, {
+    ...definition,
+    fields: [...new Set([...fields, ...(period?.fields ?? [])])],
+  })
+  let tables: readonly Table[] = []
+  async function prepare({ settings, workerState, buffer }: TaskEnvironment): Promise<void> {
+    if (tables.length === lookups.length) return
+    const loading = { roomBytes: settings.tableRoomBytes ?? Infinity, onBatch: () => workerState.markAlive() }
+    tables = await loadTables(lookups, spelling, settings, loading)
+    buffer.hold(bytesOf(tables))
+  }
   const bulkMap: BulkMap = (attempt, emitter, _sink, skipRecord) => {
-    const record = new ScannedRecord(names, TEXT_FORMATS.includes(input.name), spelling, attempt.task, {
-      fromPath,
-      addedToRecord,
-      files,
-    })
-    const unnests = unnest.map((definition) => new Unnest(definition, record))
-    record.unnested.push(...unnests.map(({ element }) => element))
+    const record = scan.record(attempt.task)
+    const unnests = widen(record, definition, tables)
     return new ScanMapper(
       { record, period, unnests, where, sink: sinkFor(emitter, record) },
       attempt,
@@ -54,7 +80,7 @@ export function scanStep(
   }
   return {
     ...stepOf({ ...rest, map() {} }),
-    inputs: [{ format, bulkMap, skipsFile: files && skipping(spelling, files) }],
+    inputs: [{ format: wrap(scan.format), prepare, bulkMap, skipsFile: files && skipping(spelling, files) }],
   }
 }
 

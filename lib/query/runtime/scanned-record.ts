@@ -20,6 +20,14 @@ import { absent, CONTEXT, member, own, type ValueContext } from './values.js'
 
 export type Fields = Readonly<Record<string, Field>>
 
+export type RecordTask = Pick<Task, 'file' | 'count'>
+
+/** The row that a lookup finds for the current record. */
+export interface JoinedRow {
+  readonly columns: readonly Field[]
+  enterBatch(): void
+}
+
 /** What a query takes from the paths of its files. */
 export interface PathUse {
   /** The fields that a path gives: `_file`, and those of folders named `name=value`. */
@@ -43,6 +51,8 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   )
   /** The current element of each `--unnest`. */
   readonly unnested: Field[] = []
+  /** By the name of each `--lookup`. */
+  readonly joined: Record<string, JoinedRow> = Object.create(null)
   private batch?: QueryBatch
   private scanned?: ColumnBatch
   private parsed: readonly unknown[] = []
@@ -58,7 +68,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
     private readonly names: readonly string[],
     private readonly isText: boolean,
     readonly spelling: Spelling,
-    readonly task: Task,
+    readonly task: RecordTask,
     { fromPath = [], addedToRecord = [], files = [] }: PathUse = {},
   ) {
     this.ownFields = Object.fromEntries(
@@ -90,6 +100,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
       const column = scanned?.scan.columnOf[at]
       this.ownFields[name].moveTo(columns && column ? columns[column] : Column.EMPTY, header?.notation(name))
     }
+    for (const name in this.joined) this.joined[name].enterBatch()
     const rows = scanned?.rows ?? rowsUpTo(batch.records.length)
     if (this.pathFields.length + this.addedNames.length > 0)
       this.enterPath(rows.subarray(0, countOf(batch)), columns?.[0], header)

@@ -1,0 +1,40 @@
+// Reads some fields of a format's records, as columns where the format offers them.
+
+import { offerOf } from '../../formats/columns/offers.js'
+import type { InputFormat } from '../../input/format.js'
+import { withFileTimes } from './inputs.js'
+import { type PathUse, type RecordTask, ScannedRecord } from './scanned-record.js'
+import type { Spelling } from './spelling.js'
+
+/** The formats whose records are strings. */
+const TEXT_FORMATS = ['lines', 'multiline']
+
+export interface RecordSource extends PathUse {
+  readonly input: InputFormat
+  /** The names of the fields that are read. */
+  readonly fields?: readonly string[]
+}
+
+export class Scan {
+  /** Its batches are for `ScannedRecord.enter`. */
+  readonly format: InputFormat
+
+  constructor(
+    private readonly spelling: Spelling,
+    private readonly source: RecordSource,
+  ) {
+    const { input, fields = [] } = source
+    const read = offerOf(input)?.columns(fields) ?? input.read
+    this.format = { ...input, read: input.text && fields.length > 0 ? withFileTimes(read) : read }
+  }
+
+  record(task: RecordTask): ScannedRecord {
+    const { input, fields = [] } = this.source
+    return new ScannedRecord(fields, TEXT_FORMATS.includes(input.name), this.spelling, task, this.source)
+  }
+
+  /** For a file that is no task's input, so that nothing is counted. */
+  recordOfFile(file: string): ScannedRecord {
+    return this.record({ file, count() {} })
+  }
+}
