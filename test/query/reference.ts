@@ -3,6 +3,7 @@
 // An expression is a field's name, `{ value }` for a constant, or `[operator, ...operands]`.
 // A query is { unnest?, where?, select | by and agg, top?, sort?, limit? }:
 //   unnest  { list: expression, name } for each --unnest
+//   lookup  { rows, on: expression, key: its field }. A record gains its row's fields
 //   agg     [name, expression?] for each aggregate
 //   sort    { column: its index, isDescending } for each key
 
@@ -182,6 +183,12 @@ function groupRows({ by, agg }, members) {
 export function referenceAnswer(query, table) {
   const { unnest = [], where = { value: true }, select, by, agg, top, sort = [], limit } = query
   let { records } = table
+  if (query.lookup) {
+    const { rows, on, key } = query.lookup
+    const rowOf = (value) =>
+      isAbsent(value) ? undefined : rows.find((row) => equals(value, row[key], table))
+    records = records.map((record) => ({ ...record, ...rowOf(evaluate(on, record, table)) }))
+  }
   for (const { list, name } of unnest) {
     records = records.flatMap((record) => {
       const elements = evaluate(list, record, table)

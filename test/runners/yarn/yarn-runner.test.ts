@@ -90,3 +90,9 @@ test.skipIf(!hasArchivers)('containers read the members of the archives that wer
   const { stdout } = await box.onYarn('query in --by _file --sort _file'.split(' '))
   expect(stdout).toBe('in/1.tgz/a\t1\nin/1.tgz/b\t2\nin/3.zip/2.tar/b\t2\nin/3.zip/a\t1\n')
 })
+
+test("a lookup's table travels with a query", async () => {
+  const box = await yarnSandbox({ in: '{"k":"a"}\n{"k":"b"}\n', 't/1.csv': 'k,v\na,1\n', 't/2.csv': 'k,v\nb,2\n' })
+  await box.onYarn(['query', 'in', '--lookup', 't/*.csv as t on k == t.k', '--by', 't._file, t.v', '-o', 'out'])
+  expect(box.parts('out').join('')).toBe('t/1.csv\t1\t1\nt/2.csv\t2\t1\n')
+})
