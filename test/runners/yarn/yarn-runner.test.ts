@@ -92,7 +92,20 @@ test.skipIf(!hasArchivers)('containers read the members of the archives that wer
 })
 
 test("a lookup's table travels with a query", async () => {
-  const box = await yarnSandbox({ in: '{"k":"a"}\n{"k":"b"}\n', 't/1.csv': 'k,v\na,1\n', 't/2.csv': 'k,v\nb,2\n' })
-  await box.onYarn(['query', 'in', '--lookup', 't/*.csv as t on k == t.k', '--by', 't._file, t.v', '-o', 'out'])
+  const box = await yarnSandbox({
+    in: '{"k":"a"}\n{"k":"b"}\n',
+    't/1.csv': 'k,v\na,1\n',
+    't/2.csv': 'k,v\nb,2\n',
+  })
+  await box.onYarn([
+    'query',
+    'in',
+    '--lookup',
+    't/*.csv as t on k == t.k',
+    '--by',
+    't._file, t.v',
+    '-o',
+    'out',
+  ])
   expect(box.parts('out').join('')).toBe('t/1.csv\t1\t1\nt/2.csv\t2\t1\n')
 })
