@@ -31,7 +31,7 @@ ${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n
 
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
 _file is its file, and each folder named name=value above it gives a field.
-  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x)
+  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x), pattern(message)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
               approxDistinct, approxPercentile(x, 95)`
 

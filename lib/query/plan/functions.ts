@@ -14,7 +14,7 @@ export const GLOBALS = new Set(
     'decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN parseFloat parseInt'
   ).split(' '),
 )
-const OWN_FUNCTIONS = ['bucket', 'date', 'number']
+const OWN_FUNCTIONS = ['bucket', 'date', 'number', 'pattern']
 const PARSERS = ['Number', 'parseFloat', 'parseInt']
 const NUMBER_METHOD = /^to(?:Fixed|Precision|Exponential)$/
 const LOCAL_GETTER = /^get(FullYear|Month|Date|Day|Hours|Minutes|Seconds)$/
@@ -43,6 +43,7 @@ export function functionCall(
   if (GLOBALS.has(callee)) return script([callee, ...argumentParts(args)], 'any', name)
   if (callee === 'number' && args.length === 1) return { ...read('number', args[0]), name }
   if (callee === 'date' && args.length === 1) return { ...read('time', args[0]), name }
+  if (callee === 'pattern' && args.length === 1) return call('pattern', [asText(args[0])], 'string', name)
   if (callee !== 'bucket') refuse(`${callee} takes one value`)
   const width = args.length === 2 && args[1].node === 'constant' ? args[1].value : undefined
   if (typeof width === 'number' && width > 0)
@@ -60,8 +61,8 @@ function unknownFunction(callee: string, name: string): string {
   }
   if (Object.hasOwn(SPELLINGS, callee)) return `${name} is not a known function. Write ${SPELLINGS[callee]}`
   return (
-    `${name} is not a known function. Besides JavaScript's own, there are bucket(value, width), date(value) ` +
-    'and number(value); and in --agg, count(), sum, min, max, mean, median, p95 and the like, distinct, ' +
+    `${name} is not a known function. Besides JavaScript's own, there are bucket(value, width), date(value), ` +
+    'number(value) and pattern(text); and in --agg, count(), sum, min, max, mean, median, p95 and the like, distinct, ' +
     'approxDistinct and approxPercentile'
   )
 }

@@ -10,6 +10,7 @@ import { skipping } from './file-filter.js'
 import { grouping } from './groups/group-step.js'
 import { matching, Quota } from './inputs.js'
 import { searchKeys } from './lookup/key-search.js'
+import { pattern } from './pattern/pattern.js'
 import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
@@ -54,6 +55,7 @@ const OPERATIONS = {
   math,
   multipleBelow,
   parsed,
+  pattern,
   plus,
   ranked,
   sizeOf,
