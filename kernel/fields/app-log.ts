@@ -1,4 +1,4 @@
-// The commonest headers of applications' logs: a time with its year first, a few tokens, and a level.
+// The commonest headers of applications' logs: a time with its year first, a few tokens, and a level; or klog's.
 // lib/formats/app-log/header.ts decides what a header is, so this takes one only where that would surely agree.
 // A line here is a whole record, and may have line breaks within it.
 //
@@ -7,7 +7,7 @@
 // The words are in capitals. They and their levels take eight bytes each, and a doubtful or longer word has no level.
 
 import { TEXT_CELL } from '../../lib/kernel/constants'
-import { positionsUpTo, VECTOR_BYTES } from '../bytes'
+import { positionsOf, VECTOR_BYTES } from '../bytes'
 import {
   afterDigits,
   BAR,
@@ -15,6 +15,7 @@ import {
   COLON,
   DOT,
   digitAt,
+  digitsIn,
   firstOf,
   isLetterAt,
   LF,
@@ -40,11 +41,17 @@ const SMALL_BITS = (u64.MAX_VALUE / 0xff) << 5
 const NOT_LISTED: usize = 0
 /** "[pid", as a word. */
 const PID_WORD: u32 = 0x6469705b
+/** "IWEF", and INFO, WARN, ERROR and FATAL in eight bytes each. */
+const KLOG_LETTERS = memory.data<u8>([0x49, 0x57, 0x45, 0x46])
+const KLOG_LEVELS = memory.data<u32>([0x4f464e49, 0, 0x4e524157, 0, 0x4f525245, 0x52, 0x41544146, 0x4c])
+/** The places of the digits in `I0131 09:30:00.1`, the first at the right. */
+const KLOG_DIGITS = 0b1011_0110_1101_1110
 
 /** The address of the level that the last token named, or NOT_LISTED. */
 let level: usize = NOT_LISTED
 
 export function scanAppLog(from: usize, to: usize, program: usize, row: usize): bool {
+  if (isLetterAt(from)) return load<u32>(program) === 0 && scanKlog(from, to, program, row)
   const timeEnd = readOpeningTime(from, to, program, row)
   const isBracketed = load<u8>(from) === OPEN_BRACKET
   if (timeEnd === DECLINED || isBracketed !== (load<u8>(timeEnd) === CLOSE_BRACKET)) return false
@@ -57,10 +64,39 @@ export function scanAppLog(from: usize, to: usize, program: usize, row: usize): 
     const isLevelNext = level !== NOT_LISTED && start === timeEnd + 1
     if (tokens === 0 && !isBracketed && !isLevelNext && mayBePartOfTime(timeEnd + 1, program)) return false
     if (level === NOT_LISTED) continue
-    setCell(cellOf(row, load<u32>(program, 12)), TEXT_CELL, level, level + 4 + u32(load<u8>(level, 4) !== 0))
+    setLevel(cellOf(row, load<u32>(program, 12)), level)
     return load<u32>(program, 16) === 0 || readMessage(at, to, cellOf(row, load<u32>(program, 16)))
   }
   return false
+}
+
+/** `I0131 09:30:00.123456    7 main.go:10] message`. Its time has no year, so only the plain parser can give that. */
+function scanKlog(from: usize, to: usize, program: usize, row: usize): bool {
+  const bytes = v128.load(from)
+  const place = ctz(positionsOf(v128.load32_splat(KLOG_LETTERS), load<u8>(from)))
+  const month = 10 * digitAt(from + 1) + digitAt(from + 2)
+  const hasMarks = load<u8>(from, 5) === SPACE && load<u8>(from, 8) === COLON && load<u8>(from, 11) === COLON
+  const isTime = digitsIn(bytes) === KLOG_DIGITS && month - 1 < 12 && digitAt(from + 3) <= 3
+  const timeEnd = afterDigits(from + 15)
+  if (place > 3 || !hasMarks || !isTime || load<u8>(from, 14) !== DOT || timeEnd !== from + 21) return false
+  setLevel(cellOf(row, load<u32>(program, 12)), KLOG_LEVELS + WORD_BYTES * place)
+  if (load<u32>(program, 16) === 0) return true
+
+  let thread = timeEnd
+  while (load<u8>(thread) === SPACE) thread++
+  const source = afterDigits(thread) + 1
+  const end = firstOf(source, min(to, source + MAX_TOKEN_BYTES), SPACE, SPACE)
+  let colon = end - 2
+  while (digitAt(colon) <= 9) colon--
+  const isThread = thread - timeEnd - 1 < 8 && source - thread - 2 < 16 && load<u8>(source - 1) === SPACE
+  const isLine = colon > source && load<u8>(colon) === COLON && end - colon - 3 < 9
+  if (!isThread || !isLine || load<u8>(end - 1) !== CLOSE_BRACKET || load<u8>(end) !== SPACE) return false
+  setCell(cellOf(row, load<u32>(program, 16)), TEXT_CELL, end + 1, to)
+  return isPrintable(source, end) && firstOf(end, to, ESCAPE, ESCAPE) === to
+}
+
+function setLevel(cell: usize, name: usize): void {
+  setCell(cell, TEXT_CELL, name, name + 4 + u32(load<u8>(name, 4) !== 0))
 }
 
 function afterSeparators(from: usize): usize {
@@ -95,7 +131,7 @@ function readBare(from: usize, program: usize): usize {
 /** A level in any letter case, or anything that does not end like one. */
 function readBracketed(from: usize, to: usize, program: usize): usize {
   const close = firstOf(from + 1, min(to, from + MAX_TOKEN_BYTES), CLOSE_BRACKET, OPEN_BRACKET)
-  if (load<u8>(close) !== CLOSE_BRACKET || hasControl(from, close)) return DECLINED
+  if (load<u8>(close) !== CLOSE_BRACKET || !isPrintable(from, close)) return DECLINED
   let end = close
   while (load<u8>(end - 1) === SPACE) end--
   const isNumbered = digitAt(end - 1) <= 9
@@ -108,12 +144,13 @@ function readBracketed(from: usize, to: usize, program: usize): usize {
   return close + 1
 }
 
-function hasControl(from: usize, to: usize): bool {
+/** Whether it is ASCII with no control characters. */
+function isPrintable(from: usize, to: usize): bool {
   for (let at = from; at < to; at += VECTOR_BYTES) {
-    const found = positionsUpTo(v128.load(at), SPACE - 1)
-    if (found !== 0) return at + ctz(found) < to
+    const found = i8x16.bitmask(i8x16.lt_s(v128.load(at), i8x16.splat(SPACE)))
+    if (found !== 0) return at + ctz(found) >= to
   }
-  return false
+  return true
 }
 
 /** Up to eight of the letters in `[from, to)`. */

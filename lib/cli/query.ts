@@ -21,7 +21,7 @@ import { commandLineJob, loadWorkers, runToCompletion, untilStopped } from './ru
 const EXAMPLES = `Examples:
   riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
   riffle query events/ --by 'bucket(time, "1h"), user.country' --agg 'count(), sum(bytes), p95(ms), distinct(user.id)'
-  riffle query app.log.*.zst --format multiline --where 'line.includes("OutOfMemory")'
+  riffle query app.log.*.zst --where 'line.includes("OutOfMemory")'
   riffle query orders.csv --since 7d --select 'id, price * quantity as total' --sort 'total desc' --limit 10
 `
 

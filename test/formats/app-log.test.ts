@@ -104,6 +104,7 @@ const TIMELESS = [
 ]
 
 const textsOf = (samples) => samples.map(([, text]) => text)
+const KLOG = ['I0301 10:00:00.000123       1 main.go:11] up', 'F1231 10:00:00.000123 1234567 a.go:1] é']
 const ALL = textsOf([...ORDINARY, ...OTHERS, ...TIMELESS])
 
 test.each([
@@ -145,6 +146,7 @@ test.each(['\n', '\r\n'])(
 describe("the kernel's scan", () => {
   test('takes the ordinary lines', async () => {
     expect(await slowLines(format, ['time', 'level', 'message'], linesOf(textsOf(ORDINARY)))).toEqual([])
+    expect(await slowLines(format, ['level', 'message'], linesOf(KLOG))).toEqual([])
   })
 
   test('agrees with the plain parser on damaged lines', async () => {
@@ -164,7 +166,7 @@ describe("the kernel's scan", () => {
     ]
     const marks = [...' \t\n-|:[]()<>./#07é', ' - ', '--', '\x1b[0m', '[pid 1] ', '1#0: ', ' +01', 'level=']
     const pieces = [...marks, ...words.flatMap((word) => [word, ` ${word} `, `[${word}]`])]
-    const content = linesOf(withDamaged(textsOf(ORDINARY), pieces, 10 * fuzz.numRuns))
+    const content = linesOf(withDamaged([...textsOf(ORDINARY), ...KLOG], pieces, 10 * fuzz.numRuns))
     const expected = await attempt(format, content)
     const withText = {
       ...expected,

@@ -5,6 +5,7 @@
 // Each part takes all that belongs to it, so a time is never read up to its PM or its zone.
 // Every repetition is bounded, so a failed match is quick.
 
+import { matchAt } from '../log-text.js'
 import { MONTHS, monthNumber } from './calendar.js'
 import { ZONE_NAMES } from './zone-names.js'
 
@@ -55,24 +56,35 @@ interface DateForm {
   readonly needsClock?: boolean
 }
 
-/** The first that matches is the date. */
-const DATE_FORMS: readonly DateForm[] = [
-  { pattern: String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`, groups: 'ymd' },
-  { pattern: String.raw`(\d{4})[-/. ](${MONTH})[-/. ]{1,2}(\d\d?)`, groups: 'ymd' },
+const numbersWith = (mark: string) => ({
+  pattern: String.raw`(\d\d?)${mark}(\d\d?)${mark}(\d{4}|\d\d)`,
+  groups: '???',
+})
+
+const DAY_OR_MONTH_FIRST: readonly DateForm[] = [
   { pattern: String.raw`${DAY}\.?[-/ ]?(${MONTH})\.?,?[-/ ]?(\d{4})`, groups: 'dmy' },
-  { pattern: String.raw`(${MONTH})\.?[-/ ] ?${DAY},?[-/ ](\d{4})`, groups: 'mdy' },
-  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})[-/ ](\d\d)(?!:\d\d:\d\d(?!:)|:\d\d(?!:))`, groups: '?m?' },
-  ...['/', '-', String.raw`\.`].map((mark) => ({
-    pattern: String.raw`(\d\d?)${mark}(\d\d?)${mark}(\d{4}|\d\d)`,
-    groups: '???',
-  })),
-  { pattern: String.raw`((?:19|20)\d\d)([01]\d)([0-3]\d)`, groups: 'ymd' },
-  { pattern: String.raw`(\d\d)([01]\d)([0-3]\d)`, groups: 'ymd', needsClock: true },
-  { pattern: String.raw`(${MONTH})\.? {1,2}${DAY}`, groups: 'md', needsClock: true },
-  { pattern: String.raw`(${MONTH})[-/]?(\d\d)`, groups: 'md', needsClock: true },
-  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})`, groups: 'dm', needsClock: true },
+  ...['/', '-', String.raw`\.`].map(numbersWith),
   { pattern: String.raw`(\d\d?)[-/.](\d\d?)`, groups: '??', needsClock: true },
+  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})[-/ ](\d\d)(?!:\d\d:\d\d(?!:)|:\d\d(?!:))`, groups: '?m?' },
+  { pattern: String.raw`(\d\d?)[-/ ](${MONTH})`, groups: 'dm', needsClock: true },
 ]
+
+/** By the number of digits with which they begin. The first that matches is the date. */
+const DATE_FORMS: Record<number, readonly DateForm[]> = {
+  0: [
+    { pattern: String.raw`(${MONTH})\.? {1,2}${DAY}`, groups: 'md', needsClock: true },
+    { pattern: String.raw`(${MONTH})\.?[-/ ] ?${DAY},?[-/ ](\d{4})`, groups: 'mdy' },
+    { pattern: String.raw`(${MONTH})[-/]?(\d\d)`, groups: 'md', needsClock: true },
+  ],
+  1: DAY_OR_MONTH_FIRST,
+  2: DAY_OR_MONTH_FIRST,
+  4: [
+    { pattern: String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`, groups: 'ymd' },
+    { pattern: String.raw`(\d{4})[-/. ](${MONTH})[-/. ]{1,2}(\d\d?)`, groups: 'ymd' },
+  ],
+  6: [{ pattern: String.raw`(\d\d)([01]\d)([0-3]\d)`, groups: 'ymd', needsClock: true }],
+  8: [{ pattern: String.raw`((?:19|20)\d\d)([01]\d)([0-3]\d)`, groups: 'ymd' }],
+}
 
 const JOINT = '(?:,? (?:at|[-@]) |,? {1,3}|[Tt:_-])'
 const FRACTION = String.raw`(?:[.,](\d{1,30})|:(\d{1,3})(?!\d))?`
@@ -113,18 +125,25 @@ function withoutGroups(pattern: string): string {
 const anyOf = (patterns: readonly string[]) => `(?:${patterns.join('|')})`
 
 function withClock(hasYear: boolean): string {
-  const dates = DATE_FORMS.filter(({ groups }) => (groups.length === 3) === hasYear).map(
-    ({ pattern }) => pattern,
-  )
+  const dates = [...new Set(Object.values(DATE_FORMS).flat())]
+    .filter(({ groups }) => (groups.length === 3) === hasYear)
+    .map(({ pattern }) => pattern)
   return `${anyOf(dates)}${JOINT}${anyOf([...CLOCK_FORMS, COMPACT_CLOCK])}(?:${HALF_OF_DAY})?${zoneWith('')}?`
 }
 
 /** A pattern, without groups, for a date with its year and a clock. It tells where a time in a template ends. */
 export const TIMESTAMP = withoutGroups(`${WEEKDAY}?${anyOf([withClock(true), withClock(false) + LATE_YEAR])}`)
 
-const NINE = 0x39
+const ZERO = 0x30
+const MAX_DATE_DIGITS = 8
 const sticky = (pattern: string) => new RegExp(pattern, 'y')
-const DATES = DATE_FORMS.map((form) => ({ ...form, regex: sticky(String.raw`${form.pattern}(?!\d)`) }))
+const DATES = Array.from({ length: MAX_DATE_DIGITS + 2 }, (_, digits) =>
+  (DATE_FORMS[digits] ?? []).map(({ pattern, groups, needsClock = false }) => ({
+    regex: sticky(String.raw`${pattern}(?!\d)`),
+    groups,
+    needsClock,
+  })),
+)
 const CLOCKS = CLOCK_FORMS.map((form) => sticky(String.raw`${JOINT}${form}(?!\d)`))
 const CLOCKS_OR_COMPACT = [...CLOCKS, sticky(String.raw`[Tt _-]${COMPACT_CLOCK}(?!\d)`)]
 /** Hardware and IPv6 addresses go on. */
@@ -144,69 +163,92 @@ export function timeAt(text: string, at: number): FoundTime | undefined {
     usualOrder: undefined,
     clockMs: undefined,
     zone: undefined,
+    epochMs: undefined,
     end: at,
   }
-  function take(regex: RegExp): RegExpExecArray | null {
-    regex.lastIndex = time.end
-    const match = regex.exec(text)
-    if (match) time.end = regex.lastIndex
-    return match
-  }
-  function takeZone(): void {
-    const match = take(ZONE_AT)
-    if (match) time.zone = (match[1] ?? match[2] ?? match[3] ?? match[4]).trimStart()
-  }
-  function takeRestOf(clock: RegExpExecArray): void {
-    time.clockMs = clockMsOf(clock, take(HALF_OF_DAY_AT)?.[1])
-    takeZone()
-  }
-
-  if (text.charCodeAt(at) > NINE) take(WEEKDAY_AT)
-  const dateAt = time.end
-  for (const { regex, groups, needsClock } of DATES) {
-    time.end = dateAt
-    const date = take(regex)
-    if (!date) continue
-    let clock: RegExpExecArray | null = null
-    for (const form of date[0].length <= 8 && /^\d+$/.test(date[0]) ? CLOCKS_OR_COMPACT : CLOCKS)
-      clock ??= take(form)
-    if (!clock && needsClock) continue
-    if (clock) takeRestOf(clock)
-    const lateYear = groups.length === 2 ? take(LATE_YEAR_AT)?.[1] : undefined
-    if (lateYear && !time.zone) takeZone()
-    setDate(time, date, groups, lateYear)
-    return time
-  }
-  time.end = at
-  const clock = take(LONE_CLOCK)
-  if (clock) takeRestOf(clock)
+  if (takeDate(time, text)) return time
+  if (take(time, text, WEEKDAY_AT)) return takeDate(time, text) ? time : undefined
+  const clock = take(time, text, LONE_CLOCK)
+  if (clock) takeRestOf(time, text, clock)
   return clock ? time : undefined
 }
 
+/** Matches at the end of what has been found of a time, and moves that on. */
+function take(time: FoundTime, text: string, regex: RegExp): RegExpExecArray | null {
+  const match = matchAt(regex, text, time.end)
+  if (match) time.end = regex.lastIndex
+  return match
+}
+
+/** With its clock, if it has one. */
+function takeDate(time: FoundTime, text: string): boolean {
+  const start = time.end
+  let digits = 0
+  while (digits <= MAX_DATE_DIGITS && (text.charCodeAt(start + digits) ^ ZERO) <= 9) digits++
+  for (const { regex, groups, needsClock } of DATES[digits]) {
+    const date = take(time, text, regex)
+    if (!date) continue
+    let clock: RegExpExecArray | null = null
+    for (const form of digits > 4 ? CLOCKS_OR_COMPACT : CLOCKS) clock ??= take(time, text, form)
+    if (clock) takeRestOf(time, text, clock)
+    else if (needsClock) {
+      time.end = start
+      continue
+    }
+    const lateYear = groups.length === 2 ? take(time, text, LATE_YEAR_AT)?.[1] : undefined
+    if (lateYear && !time.zone) takeZone(time, text)
+    setDate(time, date, groups, lateYear)
+    return true
+  }
+  return false
+}
+
+function takeRestOf(time: FoundTime, text: string, clock: RegExpExecArray): void {
+  time.clockMs = clockMsOf(clock, take(time, text, HALF_OF_DAY_AT)?.[1])
+  takeZone(time, text)
+}
+
+function takeZone(time: FoundTime, text: string): void {
+  const match = take(time, text, ZONE_AT)
+  if (match) time.zone = (match[1] ?? match[2] ?? match[3] ?? match[4]).trimStart()
+}
+
 /** A leap second runs into the next minute. */
-function clockMsOf(
-  [, hours, minutes = '0', seconds = '0', fraction, millis]: string[],
-  half?: string,
-): number {
-  if (+hours > (half ? 12 : 23) || +minutes > 59 || +seconds > 60) return Number.NaN
-  const hour = half ? (+hours % 12) + ('Pp'.includes(half) ? 12 : 0) : +hours
-  const ms = fraction ? +fraction.slice(0, 3).padEnd(3, '0') : +(millis ?? 0)
-  return 1000 * (3600 * hour + 60 * +minutes + +seconds) + ms
+function clockMsOf(clock: RegExpExecArray, half?: string): number {
+  const hours = numberOf(clock[1])
+  const minutes = numberOf(clock[2])
+  const seconds = numberOf(clock[3])
+  if (hours > (half ? 12 : 23) || minutes > 59 || seconds > 60) return Number.NaN
+  const hour = half ? (hours % 12) + ('Pp'.includes(half) ? 12 : 0) : hours
+  const ms = clock[4] ? numberOf(clock[4], 3) : numberOf(clock[5])
+  return 1000 * (3600 * hour + 60 * minutes + seconds) + ms
+}
+
+/** The first `count` digits, with zeros after any fewer. It is several times as fast as `Number` on a new string. */
+function numberOf(digits = '', count = digits.length): number {
+  let number = 0
+  for (let at = 0; at < count; at++)
+    number = 10 * number + (at < digits.length ? digits.charCodeAt(at) - ZERO : 0)
+  return number
 }
 
 /** Two digits are a year from 1969 to 2068, as in POSIX. One digit is none. */
 export function fullYear(digits: string): number {
-  if (digits.length !== 2) return digits.length === 4 ? +digits : Number.NaN
+  if (digits.length !== 2) return digits.length === 4 ? numberOf(digits) : Number.NaN
   return +digits + (+digits < 69 ? 2000 : 1900)
 }
 
 function dayOf(numbers: readonly string[], order: string, lateYear?: string): Day {
-  const year = numbers[order.indexOf('y') + 1]
   const month = numbers[order.indexOf('m') + 1]
   return {
-    year: order.length === 3 ? fullYear(year) : lateYear === undefined ? undefined : +lateYear,
-    month: month.length > 2 ? monthNumber(month) : +month,
-    day: +numbers[order.indexOf('d') + 1],
+    year:
+      order.length === 3
+        ? fullYear(numbers[order.indexOf('y') + 1])
+        : lateYear === undefined
+          ? undefined
+          : +lateYear,
+    month: month.length > 2 ? monthNumber(month) : numberOf(month),
+    day: numberOf(numbers[order.indexOf('d') + 1]),
   }
 }
 

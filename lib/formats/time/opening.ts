@@ -16,8 +16,8 @@ const MAX_HEADER_CHARS = 80
 
 /** A terminal colour, a syslog priority, a bracket or quote. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with ESC.
-const MARKS = /^(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?/
-const KLOG = /([IWEF])((?:19|20)\d\d)?([01]\d)([0-3]\d) (\d\d:\d\d:\d\d(?:\.\d{1,9})?)/y
+const MARKS = /(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?/y
+const KLOG = /[IWEF]((?:19|20)\d\d)?(0[1-9]|1[0-2])([0-3]\d) (\d\d:\d\d:\d\d(?:\.\d{1,9})?)/y
 /** Seconds or milliseconds since 1970, from 2001 to 2033. */
 const SINCE_EPOCH = /(1\d{9})(\.\d{1,9}|\d{3})?(?!\w)/y
 const DAY_AFTER_COUNT = / (\d{4})\.(\d\d)\.(\d\d) /y
@@ -26,11 +26,12 @@ const MAY_START_TIME = /(?<![\w./-])(?:\d|[A-Z][A-Za-z]{2})/g
 const TIME_KEY = /(?:\bts?|time(?:stamp)?|date)"?[=:] ?"?$/i
 
 function klogTime(line: string, start: number): OpeningTime | undefined {
-  const [text, , year, month, day, clock] = matchAt(KLOG, line, start) ?? []
-  if (!text) return undefined
+  const match = matchAt(KLOG, line, start)
+  if (!match) return undefined
+  const [text, year, month, day, clock] = match
   const spelling = year ? `${year}-${month}-${day} ${clock}` : `${MONTHS[+month - 1]} ${day} ${clock}`
   const time = timeAt(spelling, 0)
-  return time && { ...time, start: start + 1, end: start + text.length, spelling }
+  return time && Object.assign(time, { start: start + 1, end: start + text.length, spelling })
 }
 
 function countedTime(line: string, start: number): OpeningTime | undefined {
@@ -57,16 +58,18 @@ function writtenTime(line: string, start: number): OpeningTime | undefined {
 
 /** The time with which a line begins. It may have no date, and may not exist. */
 export function leadingTime(line: string): OpeningTime | undefined {
-  const start = (MARKS.exec(line) as RegExpExecArray)[0].length
-  const time = writtenTime(line, start)
+  const start = matchAt(MARKS, line, 0)?.[0].length ?? 0
+  const time = klogTime(line, start) ?? writtenTime(line, start)
   if (time) return time
   const counted = countedTime(line, start)
   // A number before a time is an id.
-  if (counted) return writtenTime(line, counted.end + 1)?.day ? undefined : counted
-  return klogTime(line, start)
+  return counted && writtenTime(line, counted.end + 1)?.day ? undefined : counted
 }
 
-export const opensWithTime = (line: string) => leadingTime(line) !== undefined
+export function opensWithTime(line: string): boolean {
+  KLOG.lastIndex = 0
+  return KLOG.test(line) || leadingTime(line) !== undefined
+}
 
 /** Whether what stands before a time is names, numbers and a level, and not the first words of a message. */
 function isHeader(text: string): boolean {
