@@ -24,6 +24,7 @@ const ROOTS = {
   formats: ['lib/formats/built-in.js', 'lib/query/runtime/kit.js', 'lib/job/define.js'],
   syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
+  drafts: ['lib/query/runtime/draft-rows.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
 

@@ -8,7 +8,8 @@ import { settingsOf } from '../job/settings-of.js'
 import { jobSource } from '../query/code/job-source.js'
 import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
-import type { SearchHooks } from '../query/field-search.js'
+import { assertFieldsWereSeen, type SearchHooks } from '../query/field-search.js'
+import { compilePatiently, followingOf } from '../query/following.js'
 import { type Plan, stopsEarly } from '../query/plan/plan.js'
 import type { QueryOptions } from '../query/plan/query.js'
 import { Preview } from '../query/preview.js'
@@ -86,6 +87,11 @@ const QUERY_OPTIONS = Object.values(GROUPS).flat()
 const isOnScreen = ({ output, compress }: Options) =>
   process.stdout.isTTY && (output ?? compress) === undefined
 
+function destinationOf(options: Options) {
+  if ((options.output ?? options.compress) !== undefined || options.explain) return 'file'
+  return isOnScreen(options) && process.env.TERM !== 'dumb' ? 'screen' : 'stream'
+}
+
 /** A table is the default on a terminal. It is drawn by this command, so a printed job writes TSV in its place. */
 function withRowFormat(plan: Plan, options: Options): Plan {
   const isTable =
@@ -156,14 +162,17 @@ async function run(input: string[], options: Options): Promise<void> {
   const settings = settingsOf(common)
   allowBlockingReads(SMALL_INPUT_BYTES)
   if (!options.explain) loadWorkers(settings, EARLY_WORKERS)
-  const preview = await Preview.of(settings)
+  const following = followingOf(options, destinationOf(options))
+  const preview = await Preview.of(settings, following)
   try {
     const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
     const flags = formatFlagsIn(options)
     // The report quotes only the query's own options, since the common ones may hold secrets.
     const query = commandLineOf(givenFlags(options, QUERY_OPTIONS))
     const plan = withRowFormat(
-      await compileQuery({ ...options, flags }, preview, notify, searchRunner(common, query)),
+      await compilePatiently(preview, notify, (note) =>
+        compileQuery({ ...options, flags }, preview, note, searchRunner(common, query)),
+      ),
       options,
     )
     const source = jobSource(plan)
@@ -174,11 +183,19 @@ async function run(input: string[], options: Options): Promise<void> {
     const state = stopsEarly(plan) ? undefined : options.state
     const output = view ?? options.output
     const job = await commandLineJob(
-      { name: 'query', source, query, isBounded: plan.isBounded, sideFiles: plan.sideFiles },
+      {
+        name: 'query',
+        source,
+        query,
+        following,
+        onDraft: (draft) => view?.showDraft(draft),
+        isBounded: plan.isBounded,
+        sideFiles: plan.sideFiles,
+      },
       { ...common, state, output },
     )
     job.on('state', (reached) => reached === 'succeeded' && view?.flush())
-    await runToCompletion(job)
+    assertFieldsWereSeen(plan, (await runToCompletion(job)).counters)
   } finally {
     preview.close()
   }

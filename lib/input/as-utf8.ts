@@ -6,7 +6,7 @@ import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
 import { codeOf } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { FormatError } from './format.js'
-import { peek } from './peek.js'
+import { opensAsText, peek } from './peek.js'
 
 /** Fewer NULs than these at the start are data: they could begin UTF-16 or a binary header. */
 const SHORTEST_HOLE = [0, 0, 0, 0]
@@ -29,8 +29,8 @@ const ARCHIVE_ADVICE = new Map([
  * A whole file as UTF-8, how many bytes were dropped from its start, and the encoding that it is stored in.
  * `assumed` is the canonical label of an encoding, which a byte order mark overrules.
  */
-export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buffer) {
-  let { head, bytes } = await peek(plain, HEAD_BYTES)
+export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buffer, isPipe = false) {
+  let { head, bytes } = await peek(plain, HEAD_BYTES, isPipe ? opensAsText : undefined)
   const startsWith = (prefix: number[]) => prefix.every((byte, at) => head[at] === byte)
   let holeBytes = 0
   if (startsWith(SHORTEST_HOLE) && !delimiter?.includes(0)) {

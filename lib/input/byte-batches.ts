@@ -10,6 +10,7 @@ import { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Lines, MAX_DELIMITER_BYTES, scanLines } from '../kernel/scan.js'
 import { oversizedRecord, type SplitSource } from './format.js'
+import { PAUSE } from './pauses.js'
 
 /** Small enough that a batch's text, and the records cut from it, stay in the young heap and the cache. */
 const BATCH_BYTES = 128 << 10
@@ -18,11 +19,15 @@ export const BULK_BATCH_BYTES = 256 << 10
 /** A partial line up to this long is scanned again with its rest, to learn whether the whole line is ASCII. */
 const RESCANNED_BYTES = MAX_DELIMITER_BYTES
 const EMPTY = new ByteWriter(0)
+const NO_LINES = new ByteBatch(EMPTY, { count: 0, bounds: Int32Array.of(0), nonAscii: Int32Array.of() }, 0)
 
 export type ByteSource = Pick<
   SplitSource,
   'bytes' | 'atStart' | 'start' | 'end' | 'maxRecordBytes' | 'skipsLastLine'
->
+> & {
+  /** Whether a pause in a slow pipe is given as a batch with no lines. */
+  readonly showsPauses?: boolean
+}
 
 /** Handles the records that are longer than the source allows. It is called between batches, in file order. */
 export interface LongRecords {
@@ -57,6 +62,7 @@ export async function* byteBatches(
   let skipping: 'not owned' | 'too long' | undefined = source.atStart ? undefined : 'not owned'
 
   for await (const chunk of source.bytes) {
+    if (chunk === PAUSE && source.showsPauses) yield NO_LINES
     for (let taken = 0; taken < chunk.length; taken += batchBytes) {
       const searchedBytes = pending.at <= RESCANNED_BYTES ? 0 : pending.at - overlapBytes
       const added = chunk.subarray(taken, taken + batchBytes)

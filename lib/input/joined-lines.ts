@@ -27,6 +27,8 @@ export interface Joining {
   /** What to do about a record that is too long. */
   readonly advice?: Message
   readonly batchBytes?: number
+  /** Whether a slow pipe's last record is given when the pipe pauses, though more of it may come. */
+  readonly givesAtPause?: boolean
 }
 
 /** Records whose lines are parted by LF, and the number of the first line. */
@@ -38,6 +40,8 @@ interface OpenRecord extends Required<Place> {
   /** Its length without the blank lines at its end, which are kept in case more follows. */
   length: number
   lines: number
+  /** If it was given at a pause: the length of its first line, which is kept to head whatever else comes. */
+  readonly givenLength?: number
 }
 
 const isWhiteSpace = (byte: number) => byte === SPACE || (byte >= TAB && byte <= CR)
@@ -138,7 +142,19 @@ class Joiner {
   *close(): Generator<JoinedRecords> {
     const { open } = this
     this.open = undefined
-    if (open) yield* this.withoutBad(oneRecord(open.bytes, open.length, open.offset, open.lines), open.line)
+    if (open && open.length !== open.givenLength)
+      yield* this.withoutBad(oneRecord(open.bytes, open.length, open.offset, open.lines), open.line)
+  }
+
+  *pause(): Generator<JoinedRecords> {
+    const { open } = this
+    if (!open) return
+    const content = open.bytes.written()
+    const length = content.includes(LF) ? content.indexOf(LF) : content.length
+    const bytes = new ByteWriter(length)
+    bytes.append(content.subarray(0, length))
+    yield* this.close()
+    this.open = { ...open, bytes, length, lines: 1, givenLength: length }
   }
 
   /** The lines that start this split's records and, once it is `done`, the one that starts the next split's. */
@@ -214,14 +230,14 @@ class Joiner {
 /** The records that a split owns, as bytes. One that is too long, or not UTF-8, is rejected. */
 export async function* joinedLines(source: SplitSource, joining: Joining): AsyncGenerator<JoinedRecords> {
   const joiner = new Joiner(source, joining)
-  const toEndOfFile = readingOn(source, () => joiner.isSpent)
+  const toEndOfFile = { ...readingOn(source, () => joiner.isSpent), showsPauses: joining.givesAtPause }
   const beforeLong: JoinedRecords[] = []
   function begin(offset: number, head: Buffer): void {
     if (!joiner.isSpent) beforeLong.push(...joiner.addLong(offset, head.subarray(0, LONG_LINE_HEAD_BYTES)))
   }
   for await (const lines of byteBatches(toEndOfFile, undefined, { begin }, joining.batchBytes)) {
     yield* beforeLong.splice(0)
-    if (!joiner.isSpent) yield* joiner.add(lines)
+    if (!joiner.isSpent) yield* lines.count > 0 ? joiner.add(lines) : joiner.pause()
     if (joiner.isSpent) return
   }
   yield* beforeLong

@@ -4,7 +4,7 @@ import { type ByteStream, type Codec, HEAD_BYTES, type SplitChunk } from '../../
 import { detectCodec } from '../../codecs/registry.js'
 import { asUtf8 } from './as-utf8.js'
 import { FormatError, type InputFormat, reportingDamage } from './format.js'
-import { peek } from './peek.js'
+import { opensAsText, peek } from './peek.js'
 import { type FileAccount, type InputFile, newAccount, type Split, wholeFile } from './split.js'
 import { storedBytes, storedHead } from './stored-bytes.js'
 
@@ -26,6 +26,7 @@ export interface OpenedSplit {
   end: number
   /** Set if `end` will not change as the bytes are read. */
   readonly isEndKnown?: boolean
+  readonly isPipe?: boolean
   /** False in a later split of a compressed file, where offsets count from the split's own start. */
   readonly offsetsAreAbsolute: boolean
   /** Known only at the start of a file of text. Unless it is UTF-8, offsets count the converted bytes. */
@@ -60,7 +61,7 @@ export async function decompressSplit(
 
   const stream =
     file.isStream && options.openStream
-      ? await peek(counting(options.openStream(file), count), HEAD_BYTES)
+      ? await peek(counting(options.openStream(file), count), HEAD_BYTES, opensAsText)
       : null
   const head = file.isPlain ? undefined : (stream?.head.subarray(0, HEAD_BYTES) ?? (await storedHead(file)))
   const codec = head && detectCodec(file.name, head, options.codecs)
@@ -84,6 +85,7 @@ export async function decompressSplit(
   return Object.assign(bounds, {
     bytes: plain,
     start: codec ? 0 : start,
+    isPipe: file.isStream,
     isEndKnown: !codec || (start === 0 && isLast),
     offsetsAreAbsolute: start === 0 || !codec,
   })
@@ -101,6 +103,7 @@ export async function decodeSplit(
     plain.bytes,
     options.encoding,
     format.delimiter,
+    plain.isPipe,
   )
   if (account) account.holeBytes = holeBytes
   // Not a copy, because `end` may still be set.

@@ -8,6 +8,7 @@ import { copyShared } from '../scratch/memory-files.js'
 import { DamageError, FormatError, type InputFormat } from './format.js'
 import { LineCounter } from './line-numbers.js'
 import { type OpenOptions, openSplit } from './open-split.js'
+import { withPauses } from './pauses.js'
 import type { Piece, SegmentStart, Sharing, SharingResult, SharingSpec } from './segments.js'
 import { newAccount, wholeFile } from './split.js'
 import { assertOnlyGrown } from './stored-bytes.js'
@@ -27,11 +28,12 @@ export async function writeSegments(
 ): Promise<SharingResult> {
   const split = wholeFile(spec.file)
   const account = newAccount(split)
+  const { following } = spec.file
   const report = (piece: Piece) => options.askRunner({ ask: 'report', piece, storedBytes: account.bytes })
   let writer: SegmentWriter | undefined
   try {
     const opened = await openSplit(split, format, options, account)
-    const cuts = await format.findCuts?.(opened.bytes)
+    const cuts = await format.findCuts?.(following ? withPauses(opened.bytes, following) : opened.bytes)
     writer = new SegmentWriter(spec, opened.start, options, report, cuts?.lastCutIn)
     await writer.write(cuts?.bytes ?? opened.bytes)
     return { account }

@@ -19,6 +19,7 @@ import {
 import { linesBefore } from './line-numbers.js'
 import { LiveEnd } from './live-end.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
+import { withPauses } from './pauses.js'
 import {
   type FileAccount,
   type InputFile,
@@ -185,14 +186,15 @@ export class SplitReader<R> {
     const { file } = split
     if (this.format.text && !file.isStream && (file.isPlain ?? this.account.codec === null))
       this.liveEnd = new LiveEnd(file, this.account, options.maxRecordBytes, this.format.delimiter)
+    const followed = (bytes: ByteStream) => (file.following ? withPauses(bytes, file.following) : bytes)
     const source = {
       file: split.file.name,
       changedMs: split.file.isStream ? undefined : writtenMsOf(split.file),
       atStart: split.start === 0,
       start: opened.start,
       end: opened.end,
-      bytes: this.liveEnd?.watch(opened.bytes, opened.start) ?? opened.bytes,
-      head: () => this.head(),
+      bytes: this.liveEnd?.watch(opened.bytes, opened.start) ?? followed(opened.bytes),
+      head: () => followed(this.head()),
       size: () => this.seekableFile().size,
       readAt: async (offset: number, length: number) => readAt(this.seekableFile(), offset, length),
       maxRecordBytes: options.maxRecordBytes,

@@ -2,6 +2,7 @@
 
 import { plural, printable } from '../base/text.js'
 import type { MemberPlace, PackedStream } from './archives/member.js'
+import type { Following } from './pauses.js'
 
 /** A file as it was when the job listed it. */
 export interface InputFile {
@@ -15,6 +16,8 @@ export interface InputFile {
   readonly identity: string
   readonly changedMs: number
   readonly modifiedMs?: number
+  /** Set for a pipe whose results someone takes as they come. */
+  readonly following?: Following
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
   readonly headCrc?: number
   /** Whether it is known to have no codec, which saves opening it once more. Planning sets it unless it is packed. */

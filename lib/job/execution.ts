@@ -77,7 +77,11 @@ export class Execution {
     const { code, settings } = request
     if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
     if (typeof code === 'string') await assertIsJobFile(code)
-    const files = await listJobInputs(settings, this.committer?.path)
+    const files = await listJobInputs(
+      settings,
+      this.committer?.path,
+      typeof code === 'string' ? undefined : code.following,
+    )
     stopping.signal.throwIfAborted()
 
     const stagingFolder = makePrivateFolder(settings.tmp)

@@ -8,6 +8,7 @@ import type { Settings } from '../base/settings.js'
 import { printable } from '../base/text.js'
 import { isHidden, isHiddenFromHadoop } from '../input/hidden-names.js'
 import { listInputs } from '../input/listing.js'
+import type { Following } from '../input/pauses.js'
 import { type InputFile, storedFileOf } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
@@ -23,6 +24,7 @@ const OPENING_BYTES = 64 << 10
 export async function listJobInputs(
   settings: Settings,
   output: string | undefined,
+  following?: Following,
 ): Promise<Record<string, InputFile[]>> {
   const own = await ownPaths(settings, output)
   const hides = settings.hideUnderscored ? isHiddenFromHadoop : isHidden
@@ -39,7 +41,10 @@ export async function listJobInputs(
         throw outputFailure(error, output)
       })
     }
-    lists.push([name, files])
+    lists.push([
+      name,
+      following ? files.map((file) => (file.isStream ? { ...file, following } : file)) : files,
+    ])
   }
   const streams = lists.flatMap(([, files]) =>
     files.filter((file) => file.isStream).map((file) => file.identity),

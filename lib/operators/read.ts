@@ -129,7 +129,7 @@ class Sources<R> {
     private readonly format: InputFormat<R> | undefined,
     options: SplitReadOptions & ArchiveOptions,
   ) {
-    this.options = { ...options, openStream: (file) => this.bytesOf(file) }
+    this.options = options
     this.inputs = inputs.map((input) => {
       if (typeof input === 'string') return input
       if (input instanceof URL) return input.protocol === 'file:' ? fileURLToPath(input) : input.href
@@ -146,7 +146,9 @@ class Sources<R> {
   async *batches(): AsyncGenerator<readonly R[]> {
     try {
       for (const split of await this.splits()) {
-        const reader = new SplitReader(split, await this.formatOf(split.file), this.options)
+        const file: InputFile = split.file.isStream ? { ...split.file, following: 'records' } : split.file
+        const options = { ...this.options, openStream: () => this.bytesOf(split.file) }
+        const reader = new SplitReader({ ...split, file }, await this.formatOf(split.file), options)
         this.accounts.push(reader.account)
         for await (const { records } of reader.batches()) yield records
       }

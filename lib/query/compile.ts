@@ -84,7 +84,9 @@ export async function compileQuery(
     notify(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     )
-  await assertFieldsExist(selection.kept, plan, found, { onSearch, runJob }, selection.skipped)
+  const unseen = await assertFieldsExist(selection.kept, plan, found, { onSearch, runJob }, selection.skipped)
+  for (const [name] of unseen ?? [])
+    notify(printable(`No record so far has "${name}". They have ${found.slice(0, 30).join(', ')}.`))
   await assertKeysCanMatch(plan, selection.kept, runJob)
-  return plan
+  return { ...plan, unseen }
 }

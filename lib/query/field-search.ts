@@ -1,8 +1,10 @@
 // Makes sure that some record has each field that a query names, where the format does not fix them.
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
+import { UsageError } from '../base/errors.js'
 import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
+import { sampleOf } from '../base/text.js'
 import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import type { InputFormat } from '../input/format.js'
@@ -11,7 +13,7 @@ import { noSuchField } from './plan/fields.js'
 import type { Plan } from './plan/plan.js'
 import { noTimeField } from './plan/query.js'
 import type { Preview } from './preview.js'
-import { seenCounter } from './runtime/search-step.js'
+import { seenCounter } from './runtime/unseen-fields.js'
 import { member } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
@@ -64,14 +66,15 @@ export function batchesBeforeJob({ files }: Preview): number {
 }
 
 /** Throws if the input has records, and none has some field of the plan. `found` are those known already.
- * The first records of a few `skipped` files are the last resort. With no `hooks`, no job helps. */
+ * The first records of a few `skipped` files are the last resort. With no `hooks`, no job helps.
+ * Returns the fields that a slow pipe may yet bring. */
 export async function assertFieldsExist(
   preview: Preview,
   plan: SearchedPlan,
   found: readonly string[],
   hooks?: SearchHooks,
   skipped?: Preview,
-): Promise<void> {
+): Promise<Wanted[] | undefined> {
   const { reader, shape } = plan.format
   const times = Array.isArray(plan.period?.time) ? plan.period.time : undefined
   const isAmong = (wanted: Wanted, names: readonly string[]) =>
@@ -80,7 +83,7 @@ export async function assertFieldsExist(
     ...plan.fields.filter((name) => !plan.pathFields.includes(name)).map((name) => [name]),
     ...(times ? [times] : []),
   ].filter((wanted) => !isAmong(wanted, found))
-  if (!reader || missing.length === 0) return
+  if (!reader || missing.length === 0) return undefined
 
   const names = new Set(found)
   const notice = setTimeout(() => hooks?.onSearch(missing[0][0]), 1000)
@@ -107,13 +110,22 @@ export async function assertFieldsExist(
     const elsewhere = await fieldsFound(skipped, reader)
     missing = missing.filter((wanted) => !isAmong(wanted, elsewhere))
   }
-  if (missing.length === 0) return
+  if (missing.length === 0) return undefined
+  if (preview.isCutShort && (shape !== 'table' || batches === 0) && shape !== 'line') return missing
   // The field may be in the part that could not be read.
   if (preview.error) throw preview.error
-  if (batches === 0) return
+  if (batches === 0) return undefined
   throw missing[0] === times && shape !== 'line'
     ? noTimeField([...names])
     : noSuchField(missing[0][0], [...new Set([...names, ...preview.folders.all])])
+}
+
+/** After a job that looked for a plan's `unseen` fields. */
+export function assertFieldsWereSeen({ unseen = [] }: Plan, counters: Counters): void {
+  const never = unseen.find((_, at) => !counters[seenCounter(at)])
+  if (!never || !counters.MAP_INPUT_RECORDS) return
+  const what = never.length > 1 ? 'a time. Name its field with --time' : `a field "${sampleOf(never[0])}"`
+  throw new UsageError(`No record had ${what}.`)
 }
 
 async function* batchesOf(preview: Preview, reader: InputFormat, isFirstOnly: boolean) {

@@ -1,6 +1,5 @@
 // Reads the start of a query's input before its job runs. Errors in a file are left for the job to report.
 
-import type { Readable } from 'node:stream'
 import type { ByteStream } from '../../codecs/codec.js'
 import { detectCodec } from '../../codecs/registry.js'
 import { InputError } from '../base/errors.js'
@@ -8,6 +7,7 @@ import type { Settings } from '../base/settings.js'
 import type { Batch, InputFormat } from '../input/format.js'
 import { rememberArchives } from '../input/listing.js'
 import { wasJustWritten } from '../input/live-end.js'
+import type { Following } from '../input/pauses.js'
 import { type InputFile, type Split, wholeFile } from '../input/split.js'
 import { SplitReader, skipUpTo } from '../input/split-reader.js'
 import { readAt, storedHead } from '../input/stored-bytes.js'
@@ -17,49 +17,12 @@ import { Spool } from '../scratch/spool.js'
 import { ownerTag } from '../storage/owner.js'
 import { openStream, putBackStream } from '../workers/stream-inputs.js'
 import { type FolderNames, folderNamesOf } from './path-names.js'
+import { ReplayablePipe } from './replayable-pipe.js'
 
 const SAMPLED_FILES = 12
 const REPLAY_MEMORY_BYTES = 4 << 20
 
 const hasContent = (file: InputFile) => file.isStream || file.size > 0
-
-/** A pipe that can be read again from its start, because every byte read from it is kept. */
-class ReplayablePipe {
-  private unread: AsyncIterator<Buffer>
-  private last?: { reading: AsyncGenerator<Buffer>; taken: Spool }
-
-  constructor(readonly stream: Readable) {
-    this.unread = stream[Symbol.asyncIterator]()
-  }
-
-  /** Reads from the start, ending any earlier read. The bytes are saved in `taken`, unless this is the last read. */
-  read(taken?: Spool): AsyncGenerator<Buffer> {
-    const { last, unread } = this
-    async function* again() {
-      if (last) {
-        await last.reading.return(undefined)
-        last.taken.end()
-        yield* last.taken
-      }
-      yield* leftOpen(unread)
-    }
-    async function* saving(bytes: AsyncIterator<Buffer>) {
-      for await (const chunk of leftOpen(bytes)) {
-        taken?.write(chunk)
-        yield chunk
-      }
-    }
-    this.unread = again()
-    const reading = saving(this.unread)
-    this.last = taken && { reading, taken }
-    return reading
-  }
-}
-
-/** An iterable that `break` does not close. */
-function leftOpen(iterator: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
-  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) }
-}
 
 /** The files that a job with these settings will read. */
 export class Preview {
@@ -78,9 +41,9 @@ export class Preview {
     this.files = listed.filter(hasContent)
   }
 
-  static async of(settings: Settings): Promise<Preview> {
+  static async of(settings: Settings, following?: Following): Promise<Preview> {
     rememberArchives() // the job lists them too
-    const files = Object.values(await listJobInputs(settings, undefined)).flat()
+    const files = Object.values(await listJobInputs(settings, undefined, following)).flat()
     const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
     return new Preview(files, folderNamesOf(files, Object.values(settings.input).flat()), settings, key)
   }
@@ -142,9 +105,22 @@ export class Preview {
     return !/[\r\n]/.test((await readAt(file, file.size - 1, 1)).toString('latin1'))
   }
 
+  /** Whether a slow pipe has more to come than has been seen. */
+  get isCutShort(): boolean {
+    return [...this.pipes.values()].some((pipe) => pipe.isCutShort)
+  }
+
+  /** If a slow pipe has given only a few lines, waits for more of it, and returns true. */
+  async waitForMore(): Promise<boolean> {
+    const pipe = [...this.pipes.values()].find(({ mayMislead }) => mayMislead)
+    this.error = undefined
+    await pipe?.waitForMore()
+    return pipe !== undefined
+  }
+
   /** Lets the job read each pipe from its start. */
   handBackPipes(): void {
-    for (const [file, pipe] of this.pipes) putBackStream(file, pipe.read())
+    for (const [file, pipe] of this.pipes) putBackStream(file, pipe.readAll())
   }
 
   close(): void {
@@ -152,7 +128,7 @@ export class Preview {
   }
 
   private readPipe(file: InputFile): ByteStream {
-    const pipe = this.pipes.get(file) ?? new ReplayablePipe(openStream(file))
+    const pipe = this.pipes.get(file) ?? new ReplayablePipe(openStream(file), file.following !== undefined)
     this.pipes.set(file, pipe)
     const scratch = new Scratch(() => this.settings.tmp, `riffle-preview-${ownerTag()}`)
     return pipe.read(new Spool({ scratch, key: this.scratchKey }, REPLAY_MEMORY_BYTES))

@@ -104,6 +104,8 @@ export class AttemptRunner {
         if (attempt.status) attempt.status.status = text
       },
       answer: async (question) => {
+        const { code } = this.job
+        if (question.ask === 'draft' && typeof code !== 'string') return void code.onDraft?.(question.draft)
         if (question.ask !== 'read' && question.ask !== 'write') return task.answer?.(question)
         if (question.ask === 'read') {
           attempt.hasReadPipe = true

@@ -1,10 +1,11 @@
 // What submission hands to whatever runs a job.
 
 import type { Settings } from '../base/settings.js'
+import type { Following } from '../input/pauses.js'
 import type { Committer } from '../output/committer.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import type { JobPlan } from '../task/plan.js'
-import type { TaskSettings } from '../task/spec.js'
+import type { Draft, TaskSettings } from '../task/spec.js'
 import type { WorkerPool } from '../workers/pool.js'
 
 /** A job that has no file. Its imports are resolved from the working folder. */
@@ -22,6 +23,9 @@ export interface JobSource {
   readonly isBounded?: boolean
   /** Side files that the source needs, beside those of the job's options: paths by name. */
   readonly sideFiles?: Readonly<Record<string, string>>
+  /** Set by `riffle query` if its pipes' results are wanted as they come. Totals are given to `onDraft`. */
+  readonly following?: Following
+  onDraft?(draft: Draft): void
 }
 
 /** Takes a job's output as one stream, in order. */

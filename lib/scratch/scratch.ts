@@ -78,7 +78,11 @@ export class Scratch {
   }
 
   private nextPath(): string {
-    return join(this.folder(), `${this.prefix}-${this.files++}`)
+    return this.pathOf(this.files++)
+  }
+
+  private pathOf(number: number): string {
+    return join(this.folder(), `${this.prefix}-${number}`)
   }
 
   private createAt(path: string): ScratchFile {
@@ -117,6 +121,12 @@ export class Scratch {
   close(): void {
     for (const { fd } of this.writing) fs.close(fd, () => {})
     this.writing.clear()
+  }
+
+  /** Closes and removes every file that it has made. */
+  removeAll(): void {
+    this.close()
+    for (let number = 0; number < this.files; number++) this.remove(this.pathOf(number))
   }
 
   /** Remembers a failure, and returns it for throwing. */

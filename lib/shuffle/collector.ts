@@ -111,6 +111,12 @@ export class Collector implements PairSink {
     return this.runs
   }
 
+  /** Takes one run in place of those that `finish` gave, whose pairs it has. More pairs may follow. */
+  replaceRuns(merged: Run): readonly Run[] {
+    this.runs.splice(0, Infinity, merged)
+    return this.runs
+  }
+
   /** All the pairs in key order, straight from memory if they never left it. */
   async drain(signal?: AbortSignal): Promise<Blocks> {
     this.fullness() // empties the queues

@@ -14,7 +14,7 @@ import type { ReadLog } from '../watch/read-log.js'
 import type { TaskBuffer } from './buffer.js'
 import { inferFields } from './inferred-fields.js'
 import { jobError } from './job-error.js'
-import type { TaskSettings } from './spec.js'
+import type { Draft, TaskSettings } from './spec.js'
 import type { InputFields } from './status.js'
 import { type Step, stepsOf } from './step.js'
 import type { WorkerState } from './worker-state.js'
@@ -47,6 +47,7 @@ export interface TaskEnvironment extends LoadedJob {
   readonly slots: readonly Uint8Array[]
   askRunner(question: SharingQuestion): Promise<SharingAnswer | undefined>
   readonly deliverLive: Deliver
+  deliverDraft(draft: Draft): Promise<unknown>
   status(text: string): void
 }
 

@@ -74,6 +74,14 @@ export interface MapSpec extends AttemptSpec, MapWork {
   readonly keepsRunInMemory?: boolean
   /** How much of the worker's share of memory shared inputs take, with their readers. */
   readonly reservedBytes?: number
+  /** Given if it is to make drafts of the job's result: the runs of all the input before its own. */
+  readonly earlierRuns?: readonly Run[]
+}
+
+/** The first rows of a job's result so far, in its output's format, and how many there are in all. */
+export interface Draft {
+  readonly bytes: Uint8Array
+  readonly rows: number
 }
 
 export interface ReduceSpec extends AttemptSpec {

@@ -95,6 +95,7 @@ export class CallServer {
       openStream: (file) => this.openStream(file),
       askRunner: (question) => this.ask(question) as Promise<SharingAnswer | undefined>,
       deliverLive: (body, header) => this.deliverLive(body, header),
+      deliverDraft: (draft) => this.ask({ ask: 'draft', draft }),
       status: (text) => this.status(text),
     }
   }

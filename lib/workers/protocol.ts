@@ -5,7 +5,7 @@
 import type { SharingAnswer, SharingQuestion } from '../input/segments.js'
 import type { InputFile } from '../input/split.js'
 import type { MemoryFiles } from '../scratch/memory-files.js'
-import type { TaskSettings } from '../task/spec.js'
+import type { Draft, TaskSettings } from '../task/spec.js'
 import type { Heartbeat } from '../task/worker-state.js'
 import type { Failure } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
@@ -36,6 +36,7 @@ export interface PoolPlan {
 export type Question =
   | { readonly ask: 'read'; readonly file: InputFile }
   | { readonly ask: 'write'; readonly chunk: Uint8Array; readonly header?: Uint8Array }
+  | { readonly ask: 'draft'; readonly draft: Draft }
   | SharingQuestion
 
 /** A chunk of a stream, a piece of a shared input, or nothing. */

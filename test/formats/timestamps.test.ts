@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest'
 import { spell } from '../../dist/lib/base/message.js'
 import { accessLog } from '../../dist/lib/formats/access-log/access-log.js'
 import { MONTHS } from '../../dist/lib/formats/time/calendar.js'
-import { TIMESTAMP } from '../../dist/lib/formats/time/grammar.js'
 import { openingTime } from '../../dist/lib/formats/time/opening.js'
 import { TimeReader } from '../../dist/lib/formats/time/reader.js'
 import { readColumns } from './scan-support.js'
@@ -47,11 +46,6 @@ test.each(SPELLINGS)('%s is read whole, alone and at the start of a line', (text
   for (const line of [`${text} INFO up`, `[${text}] up`, `INFO [main] ${text} up`])
     expect(timeOfLine(line), line).toBe(iso(utc))
 })
-
-test.each(['2024-03-01T10:00:00+01:00', '01/Mar/2024:10:00:00 +0100', 'Fri Mar  1 10:00:00 2024'])(
-  'in a template, %s ends before a number that could be a year',
-  (text) => expect([...new RegExp(TIMESTAMP).exec(`${text} 2000`)]).toEqual([text]),
-)
 
 test('what Intl and Date print is read back', () => {
   const range = { min: new Date('1990-01-01Z'), max: new Date('2037-01-01Z'), noInvalidDate: true }

@@ -83,7 +83,7 @@ export function appLog(options: AppLogOptions = {}): InputFormat<AppRecord> {
     const hints = file.hintsFor()
     const startsIn = recordStarts(file.someLine(hasHeader))
     return {
-      batches: joinedLines(file.source, { startsIn, advice: IF_TOO_LONG, batchBytes }),
+      batches: joinedLines(file.source, { startsIn, advice: IF_TOO_LONG, batchBytes, givesAtPause: true }),
       parse: (text: string) => recordOf(text, times, hints),
     }
   }

@@ -6,6 +6,7 @@ import type { ByteStream } from '../../../codecs/codec.js'
 import { formatOption, message, option } from '../../base/message.js'
 import { formatBytes } from '../../base/text.js'
 import { FormatError } from '../../input/format.js'
+import { LULL, wholeLines } from '../../input/pauses.js'
 import { type Peeked, peek } from '../../input/peek.js'
 import { headerIndex, usedWidth } from './header.js'
 import { looksLikeData } from './headless.js'
@@ -35,8 +36,9 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
   let peeked: Peeked | undefined
   try {
     for (let size = SAMPLE_BYTES; size <= MAX_SAMPLE_BYTES; size *= 4) {
-      peeked = await peek(peeked?.bytes ?? file, size)
-      const layout = layoutIn(peeked.head, size, settings)
+      const start = await peekTable(peeked?.bytes ?? file, size, settings)
+      peeked = start
+      const layout = start.layout()
       if (layout) return { layout, bytes: peeked.bytes }
     }
     throw new FormatError(
@@ -48,8 +50,29 @@ export async function findLayout(file: ByteStream, settings: CsvSettings) {
   }
 }
 
+/** A table's first `size` bytes, and its layout if they show it. Of a slow pipe, a header and one row will do. */
+export async function peekTable(file: ByteStream, size: number, settings: CsvSettings) {
+  let early: TableLayout | undefined
+  const peeked = await peek(file, size, (chunk, head) => {
+    if (chunk === LULL) early = layoutSoFar(wholeLines(head()), size, settings)
+    return early !== undefined
+  })
+  return { ...peeked, layout: () => early ?? layoutIn(peeked.head, size, settings) }
+}
+
+function layoutSoFar(lines: Buffer, size: number, settings: CsvSettings): TableLayout | undefined {
+  try {
+    const layout = layoutIn(lines, size, settings)
+    return layout?.examples.length ? layout : undefined
+  } catch (error) {
+    // More rows may settle it.
+    if (error instanceof FormatError) return undefined
+    throw error
+  }
+}
+
 /** The layout, unless it takes more than the first `size` bytes to find. A shorter `head` is the whole file. */
-export function layoutIn(head: Buffer, size: number, settings: CsvSettings): TableLayout | undefined {
+function layoutIn(head: Buffer, size: number, settings: CsvSettings): TableLayout | undefined {
   const isWhole = head.length < size
   const sample = sampleFrom(head.subarray(0, size), isWhole, settings)
   const { dialect, rows } = sample

@@ -4,9 +4,8 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
 import { type Cuts, FormatError, type SplitCandidate } from '../../input/format.js'
-import { peek } from '../../input/peek.js'
 import { QuoteTracker } from '../../kernel/quotes.js'
-import { layoutIn, SAMPLE_BYTES, type TableLayout } from './layout.js'
+import { peekTable, SAMPLE_BYTES, type TableLayout } from './layout.js'
 import type { CsvSettings } from './options.js'
 import type { Dialect } from './rows.js'
 
@@ -19,9 +18,10 @@ const MIN_PROVEN_SPLIT_BYTES = 16 * PROOF_BYTES
 
 /** If the first bytes do not show the layout, the file is not cut, and its task reports any error. */
 export async function findRowEnds(file: ByteStream, settings: CsvSettings): Promise<Cuts> {
-  const { head, bytes } = await peek(file, SAMPLE_BYTES)
+  const start = await peekTable(file, SAMPLE_BYTES, settings)
+  const { bytes } = start
   try {
-    const layout = layoutIn(head, SAMPLE_BYTES, settings)
+    const layout = start.layout()
     if (layout) return { bytes, lastCutIn: rowEndFinder(layout) }
   } catch (error) {
     if (!(error instanceof FormatError)) {

@@ -1,6 +1,7 @@
 // What is known of the JSON that CloudTrail and journalctl write.
 
 import type { ByteStream } from '../../../codecs/codec.js'
+import { LULL } from '../../input/pauses.js'
 import { peek } from '../../input/peek.js'
 import { ArraysAt } from './selection.js'
 
@@ -22,7 +23,11 @@ export function cloudTrailKind(text: string): 'log' | 'digest' | undefined {
 
 /** Where a file's events are, if it is CloudTrail's, and its bytes unread. A digest lists log files, and has none. */
 export async function findCloudTrail(file: ByteStream) {
-  const opening = await peek(file, OPENING_BYTES)
+  const opening = await peek(
+    file,
+    OPENING_BYTES,
+    (chunk, head) => chunk === LULL && /[}\]]/.test(head().toString('latin1')),
+  )
   const text = opening.head.toString('latin1', 0, OPENING_BYTES)
   if (!OPENS_LOG.test(text) && !OPENS_DIGEST.test(text)) return { bytes: opening.bytes }
   const { head, bytes } = await peek(opening.bytes, FIRST_EVENT_BYTES)

@@ -29,7 +29,7 @@ export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
   syslogParser(options)
   async function* read(source: SplitSource) {
     const parse = syslogParser(options, yearHints(source))
-    for await (const [records, firstLine] of joinedLines(source, { startsIn }))
+    for await (const [records, firstLine] of joinedLines(source, { startsIn, givesAtPause: true }))
       yield parseBatch(source, new LineBatch(records, firstLine), parse)
   }
   return { name: 'syslog', text: true, splittable: true, read }

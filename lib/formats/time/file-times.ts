@@ -3,7 +3,8 @@
 
 import { once } from '../../base/once.js'
 import type { SplitSource } from '../../input/format.js'
-import { headOf, peek } from '../../input/peek.js'
+import { LULL } from '../../input/pauses.js'
+import { peek } from '../../input/peek.js'
 import { type DateOrder, timeAt } from './grammar.js'
 import { openingTime } from './opening.js'
 import { dateOrderOf, type TimeHints } from './reader.js'
@@ -30,11 +31,12 @@ export class FileTimes {
 
   /** Looks at the start of a split's file. The split must then be read from the `source` of the result. */
   static async of(source: SplitSource): Promise<FileTimes> {
-    if (!source.atStart) return new FileTimes(source, await headOf(source.head(), HEAD_BYTES))
-    const { head, bytes } = await peek(source.bytes, HEAD_BYTES)
+    const start = source.atStart ? source.bytes : source.head()
+    const { head, bytes } = await peek(start, HEAD_BYTES, (chunk) => chunk === LULL)
+    if (!source.atStart) await bytes.return()
     // Not a copy, which would read the source's getters.
-    const peeked = Object.create(source, { bytes: { value: bytes } })
-    return new FileTimes(peeked, Buffer.from(head.subarray(0, HEAD_BYTES)))
+    const rest = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
+    return new FileTimes(rest, Buffer.from(head.subarray(0, HEAD_BYTES)))
   }
 
   /** For a field. If the file has no key of this name, the times that open its lines stand for it. */

@@ -97,7 +97,7 @@ const CLOCK_FORMS = [
   String.raw`(\d\d?):(\d\d)(?!:\d)`,
   String.raw`(\d\d?)\.(\d\d)\.(\d\d)${FRACTION}(?!\.\d)`,
   String.raw`(\d\d)-(\d\d)-(\d\d)${FRACTION}`,
-  String.raw`(\d\d?)(?=${withoutGroups(HALF_OF_DAY)})`,
+  String.raw`(\d\d?)(?=${HALF_OF_DAY.replace('(', '(?:')})`,
 ]
 /** It goes only with a date that has no marks either. */
 const COMPACT_CLOCK = String.raw`(\d\d)(\d\d)(\d\d)${FRACTION}`
@@ -113,26 +113,10 @@ const WORD_END = String.raw`(?![A-Za-z\d_=])`
 
 /** Go, JavaScript and Java follow an offset with its zone's name, and Go that with a monotonic clock. */
 const AFTER_OFFSET = String.raw`(?: (?:${NAME}|${HOURS}(?:\d\d)?)${WORD_END}| \((?:${NAME}|[A-Z][\w -]{1,48} Time)\)|\[(?:${ZONE_ID}|UTC|GMT)\])?(?: m=[+-]\d{1,12}\.\d{1,9})?`
-const zoneWith = (afterOffset: string) =>
-  `(?:(?: ?(?:UTC|GMT) ?(${OFFSET}|[+-]\\d)|(${OFFSET}| ?[Zz])| (${SPACED_OFFSET}))${WORD_END}${afterOffset}` +
+const ZONE =
+  `(?:(?: ?(?:UTC|GMT) ?(${OFFSET}|[+-]\\d)|(${OFFSET}| ?[Zz])| (${SPACED_OFFSET}))${WORD_END}${AFTER_OFFSET}` +
   `| ?(${NAME}|${ZONE_ID})${WORD_END})`
 const LATE_YEAR = String.raw` ((?:19|20)\d\d)(?![\w.:-]\w|\w)`
-
-function withoutGroups(pattern: string): string {
-  return pattern.replace(/(?<!\\)\((?!\?)/g, '(?:')
-}
-
-const anyOf = (patterns: readonly string[]) => `(?:${patterns.join('|')})`
-
-function withClock(hasYear: boolean): string {
-  const dates = [...new Set(Object.values(DATE_FORMS).flat())]
-    .filter(({ groups }) => (groups.length === 3) === hasYear)
-    .map(({ pattern }) => pattern)
-  return `${anyOf(dates)}${JOINT}${anyOf([...CLOCK_FORMS, COMPACT_CLOCK])}(?:${HALF_OF_DAY})?${zoneWith('')}?`
-}
-
-/** A pattern, without groups, for a date with its year and a clock. It tells where a time in a template ends. */
-export const TIMESTAMP = withoutGroups(`${WEEKDAY}?${anyOf([withClock(true), withClock(false) + LATE_YEAR])}`)
 
 const ZERO = 0x30
 const MAX_DATE_DIGITS = 8
@@ -148,12 +132,9 @@ const CLOCKS = CLOCK_FORMS.map((form) => sticky(String.raw`${JOINT}${form}(?!\d)
 const CLOCKS_OR_COMPACT = [...CLOCKS, sticky(String.raw`[Tt _-]${COMPACT_CLOCK}(?!\d)`)]
 /** Hardware and IPv6 addresses go on. */
 const LONE_CLOCK = sticky(String.raw`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?!:?[\da-fA-F])`)
-const [WEEKDAY_AT, HALF_OF_DAY_AT, ZONE_AT, LATE_YEAR_AT] = [
-  WEEKDAY,
-  HALF_OF_DAY,
-  zoneWith(AFTER_OFFSET),
-  LATE_YEAR,
-].map(sticky)
+const [WEEKDAY_AT, HALF_OF_DAY_AT, ZONE_AT, LATE_YEAR_AT] = [WEEKDAY, HALF_OF_DAY, ZONE, LATE_YEAR].map(
+  sticky,
+)
 
 /** The longest time that starts at `at`. */
 export function timeAt(text: string, at: number): FoundTime | undefined {

@@ -4,6 +4,7 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { countGarbage } from '../../base/gc.js'
 import type { Cuts, SplitCandidate } from '../../input/format.js'
+import { LULL, wholeLines } from '../../input/pauses.js'
 import { peek } from '../../input/peek.js'
 import {
   areSame,
@@ -78,7 +79,11 @@ class HeaderTracker {
 }
 
 async function track(file: ByteStream, given: Header) {
-  const { head, bytes } = await peek(file, OPENING_BYTES)
+  const { head, bytes } = await peek(
+    file,
+    OPENING_BYTES,
+    (chunk, head) => chunk === LULL && openingOf(wholeLines(head()), given) !== undefined,
+  )
   const opening = openingOf(head, given)
   return { bytes, tracker: opening && new HeaderTracker(opening) }
 }

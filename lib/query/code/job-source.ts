@@ -104,6 +104,7 @@ class JobCode {
       ...(pathFields.length > 0 ? [`fromPath: ${literal(pathFields)},`] : []),
       ...(addedFields.length > 0 ? [`addedToRecord: ${literal(addedFields)},`] : []),
       ...(fileConditions?.length ? [`files: ${fileTests(this.plan, this.module)},`] : []),
+      ...(this.plan.unseen ? [`unseen: ${literal(this.plan.unseen)},`] : []),
       ...(period ? [`period: ${this.period(period)},`] : []),
       ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
       ...(lookups.length > 0 ? ['lookups: [', ...indented(lookups), '],'] : []),

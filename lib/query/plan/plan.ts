@@ -57,6 +57,8 @@ export interface Plan {
   readonly addedFields: readonly string[]
   /** The parts of `filters` by which files are skipped unread. */
   readonly fileConditions?: readonly FileCondition[]
+  /** Lists of names, of which some record must have one. A slow pipe had none yet, so the job looks for them. */
+  readonly unseen?: readonly (readonly string[])[]
   readonly period?: Period
   readonly unnests: readonly Unnest[]
   /** Each comes after any that its key uses. A row is found when one of its fields is first read. */

@@ -1,11 +1,14 @@
 // A query's first step: it reads columns, and gives the records that pass to a sink.
 
 import type { InputFormat } from '../../input/format.js'
+import { Collector } from '../../shuffle/collector.js'
 import type { BulkMap } from '../../task/bulk.js'
 import type { AnyDefinition, Emit } from '../../task/definition.js'
 import type { Emitter } from '../../task/emitter.js'
 import type { TaskEnvironment } from '../../task/environment.js'
+import type { MapSpec } from '../../task/spec.js'
 import { BuiltStep, type Step, stepOf } from '../../task/step.js'
+import { DraftingMapper } from './drafts.js'
 import { skipping } from './file-filter.js'
 import { Quota } from './inputs.js'
 import { bytesOf, Lookup, type LookupDefinition, loadTables } from './lookup/lookup.js'
@@ -16,10 +19,13 @@ import { type RecordSink, ScanMapper } from './scan-mapper.js'
 import type { Fields, ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
 import { Unnest, type UnnestDefinition } from './unnest.js'
+import { lookingFor } from './unseen-fields.js'
 
 export interface ScanDefinition
   extends RecordSource,
     Pick<AnyDefinition, 'reduce' | 'reducers' | 'output' | 'setup'> {
+  /** Lists of fields, of which no record had any when a slow pipe was first read. */
+  readonly unseen?: readonly (readonly string[])[]
   readonly period?: Period
   readonly unnest?: readonly UnnestDefinition[]
   readonly lookups?: readonly LookupDefinition[]
@@ -55,6 +61,7 @@ export function scanStep(
     period,
     unnest,
     lookups = [],
+    unseen = [],
     where,
     ...rest
   } = definition
@@ -69,14 +76,19 @@ export function scanStep(
     tables = await loadTables(lookups, spelling, settings, loading)
     buffer.hold(bytesOf(tables))
   }
-  const bulkMap: BulkMap = (attempt, emitter, _sink, skipRecord) => {
+  const bulkMap: BulkMap = (attempt, emitter, sink, skipRecord) => {
     const record = scan.record(attempt.task)
     const unnests = widen(record, definition, tables)
-    return new ScanMapper(
+    const scanning = new ScanMapper(
       { record, period, unnests, where, sink: sinkFor(emitter, record) },
       attempt,
       skipRecord,
     )
+    const mapper = unseen.length > 0 ? lookingFor(unseen, record, scanning) : scanning
+    const { earlierRuns } = attempt.spec as MapSpec
+    return earlierRuns && sink instanceof Collector
+      ? new DraftingMapper(mapper, attempt, sink, earlierRuns)
+      : mapper
   }
   return {
     ...stepOf({ ...rest, map() {} }),

@@ -8,9 +8,7 @@ import type { RecordSink } from './scan-mapper.js'
 import { scanStep } from './scan-step.js'
 import type { ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
-
-/** The counter of the tasks that have seen one of the names in list number `at`. */
-export const seenCounter = (at: number) => `SEEN:${at}`
+import { countSeen } from './unseen-fields.js'
 
 export function search(
   spelling: Spelling,
@@ -19,16 +17,12 @@ export function search(
   files?: readonly FileTest[],
 ): BuiltStep {
   const quota = new Quota(lists.length)
-  function sinkFor(_: unknown, { fields, task }: ScannedRecord): RecordSink {
-    const unseen = new Set(lists.keys())
+  function sinkFor(_: unknown, record: ScannedRecord): RecordSink {
+    const unseen = new Map(lists.entries())
     return {
       add() {
-        for (const at of unseen) {
-          if (lists[at].every((name) => fields[name].value() === undefined)) continue
-          unseen.delete(at)
-          task.count(seenCounter(at))
-          quota.take()
-        }
+        countSeen(record, unseen)
+        while (quota.left > unseen.size) quota.take()
       },
     }
   }

@@ -1,6 +1,10 @@
 import { Writable } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { printable } from '../../base/text.js'
+import type { Draft } from '../../task/spec.js'
+
+/** The write's callback gets the error. */
+const ignore = () => {}
 
 /** Takes text a line at a time, and writes what `show` makes of the lines. Its target is left open. */
 export class LineView extends Writable {
@@ -9,13 +13,16 @@ export class LineView extends Writable {
 
   constructor(protected readonly target: Writable) {
     super()
-    target.on('error', () => {}) // the write's callback gets the error
+    if (!target.listeners('error').includes(ignore)) target.on('error', ignore)
   }
 
   /** Lines as they are, but with their control characters escaped. */
   protected show(lines: string[]): string {
     return lines.map((line) => `${line.split('\t').map(printable).join('\t')}\n`).join('')
   }
+
+  /** Shows the result so far, until the next draft or the result takes its place. */
+  showDraft(_draft: Draft): void {}
 
   /** Writes whatever is buffered. */
   flush(): void {}

@@ -2,16 +2,19 @@
 // Widths and the bars' scale come from the first rows, which are buffered. The rest are streamed.
 
 import type { Writable } from 'node:stream'
+import type { WriteStream } from 'node:tty'
 import { styleText } from 'node:util'
 import { printable } from '../../base/text.js'
+import type { Draft } from '../../task/spec.js'
 import type { TypedCell } from '../runtime/to-rows.js'
+import { DraftScreen } from './draft-screen.js'
 import { LineView } from './lines.js'
 import { type ColumnLayout, columnLayout, shortened, widthOf } from './table-cells.js'
 
 const BUFFERED_ROWS = 5000
 const BUFFERED_CHARS = 4 << 20
 /** Records that are listed as they are found must not wait for the job's end. */
-const BUFFER_MS = 1000
+const BUFFER_MS = 100
 const GAP = '  '
 const [MIN_BAR, MAX_BAR] = [10, 40]
 const MIN_TEXT = 24
@@ -29,6 +32,7 @@ interface TableOptions {
 export class TableView extends LineView {
   private buffered: TypedCell[][] = []
   private bufferedChars = 0
+  private drafts?: DraftScreen
   private timer?: NodeJS.Timeout
   private layout?: { columns: ColumnLayout[]; barOf(row: TypedCell[]): string }
 
@@ -52,11 +56,19 @@ export class TableView extends LineView {
     return ''
   }
 
+  override showDraft(draft: Draft): void {
+    const rows = Buffer.from(draft.bytes).toString().split('\n').slice(0, -1)
+    const table = new TableView(this.target, this.options)
+    this.drafts ??= new DraftScreen(this.target as WriteStream)
+    this.drafts.show((table.show(rows) + table.drain()).split('\n').slice(0, -1), draft.rows)
+  }
+
   override flush(): void {
     this.print(this.drain())
   }
 
   private drain(): string {
+    this.drafts?.erase()
     clearTimeout(this.timer)
     const rows = this.buffered.splice(0)
     const isFirst = !this.layout

@@ -29,6 +29,10 @@ export class MapOutputs {
       .flatMap(({ runs }) => runs)
   }
 
+  get count(): number {
+    return this.outputs.size
+  }
+
   /** The number for the task that maps a segment. The first segment has that of the planned task. */
   numberFor(position: Position): number {
     return position.segment === 0 ? position.task : this.positions.push(position) - 1

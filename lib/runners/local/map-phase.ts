@@ -111,10 +111,18 @@ export class MapPhase implements Maps {
       skipsLeft: this.local.results.skipsLeft,
       keepsTable: this.keepsTables,
       keepsRunInMemory: canRunAgain(task),
+      earlierRuns: this.makesDrafts(segment?.number ?? 0) ? this.runs : undefined,
     }
     const result = await this.runTask(planned, spec, answer)
     this.outputs.add(result)
     return { ...result, input: task.input }
+  }
+
+  /** Only a task that has seen all else end can know the result so far. */
+  private makesDrafts(segment: number): boolean {
+    const { splits } = this.tasks[0]
+    const isAllInput = this.tasks.length === 1 && splits.length === 1
+    return isAllInput && splits[0].file.following === 'totals' && this.outputs.count === segment
   }
 
   private runTask(
