@@ -20,6 +20,7 @@ import { type CommonOptions, repeatable, withCommonOptions } from './common-opti
 import { commandLineJob, loadWorkers, runToCompletion, untilStopped } from './run-job.js'
 
 const EXAMPLES = `Examples:
+  riffle query logs/ --describe
   riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
   riffle query events/ --by 'bucket(time, "1h"), user.country' --agg 'count(), sum(bytes), p95(ms), distinct(user.id)'
   riffle query app.log.*.zst --where 'line.includes("OutOfMemory")'
@@ -36,7 +37,7 @@ _file is its file, and each folder named name=value above it gives a field.
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
               approxDistinct, approxPercentile(x, 95)`
 
-type Options = QueryOptions & CommonOptions & { explain?: boolean }
+type Options = QueryOptions & CommonOptions & { explain?: boolean; describe?: boolean }
 
 /** These load while the query is compiled. Any others wait until the input's size is known. */
 const EARLY_WORKERS = 2
@@ -56,6 +57,7 @@ const FORMAT_FLAGS = [
 
 const GROUPS: Record<string, Option[]> = {
   'Query:': [
+    new Option('--describe', "show the format, and each field's kind, share of records and an example"),
     repeatable('--unnest <list>', "one record for each element, as in 'tags as tag'"),
     repeatable('--lookup <join>', "add a table's fields, as in 'teams.csv as team on ip == team.address'"),
     repeatable('--where <condition>', 'keep the records for which this is true'),
@@ -147,6 +149,18 @@ function formatFlagsIn(options: Options): Record<string, string> {
   return Object.fromEntries(given.map(([flag, value]) => [flag, typeof value === 'string' ? value : '']))
 }
 
+async function describe(options: Options, preview: Preview, notify: (note: string) => void): Promise<void> {
+  if ((options.output ?? options.compress) !== undefined)
+    throw new UsageError('--describe prints its answer, so it takes no --output or --compress.')
+  const unused = givenFlags(options, GROUPS['Query:'])
+    .map(([flag]) => flag)
+    .filter((flag) => !['--describe', '--to', '--tz'].includes(flag))
+  if (unused.length > 0) notify(`--describe shows the input as it is, without ${unused.join(' and ')}.`)
+  const { describeInput } = await import('../query/describe/describe.js')
+  const { printDescriptions } = await import('../query/describe/print.js')
+  printDescriptions(await describeInput(options, preview), options.to ?? 'table', process.stdout, notify)
+}
+
 async function run(input: string[], options: Options): Promise<void> {
   if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
     throw new UsageError(
@@ -161,12 +175,13 @@ async function run(input: string[], options: Options): Promise<void> {
   }
   const settings = settingsOf(common)
   allowBlockingReads(SMALL_INPUT_BYTES)
-  if (!options.explain) loadWorkers(settings, EARLY_WORKERS)
+  if (!options.explain && !options.describe) loadWorkers(settings, EARLY_WORKERS)
   const following = followingOf(options, destinationOf(options))
   const preview = await Preview.of(settings, following)
   try {
     const notify = (note: string) => options.quiet || process.stderr.write(`${note}\n`)
     const flags = formatFlagsIn(options)
+    if (options.describe) return await describe({ ...options, flags }, preview, notify)
     // The report quotes only the query's own options, since the common ones may hold secrets.
     const query = commandLineOf(givenFlags(options, QUERY_OPTIONS))
     const plan = withRowFormat(

@@ -151,7 +151,7 @@ export async function isSplittable(file: InputFile, format: InputFormat, options
   return Boolean(await canSplit(await inspect(file, options), format, options))
 }
 
-async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
+export async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
   if (file.isStream) return { file, compressed: false, seekable: false }
   // Its head could cost as much as the rest of its archive, so its name has to do for a guess.
   if (packedStreamOf(file))
@@ -194,7 +194,7 @@ export async function canSplit(
   }
 }
 
-function splitsAt(file: InputFile, starts: readonly number[]): Split[] {
+export function splitsAt(file: InputFile, starts: readonly number[]): Split[] {
   return [0, ...starts].map((start, at) => ({ file, start, end: starts[at] ?? file.size }))
 }
 

@@ -54,12 +54,16 @@ export class Preview {
     return new Preview(kept, this.folders, this.settings, this.scratchKey, this.pipes)
   }
 
-  /** A few of the files, spread over the list from its first to its last. */
   get sampledFiles(): InputFile[] {
+    return this.spreadFiles(SAMPLED_FILES)
+  }
+
+  /** Some of the files, spread over the list from its first to its last. */
+  spreadFiles(count: number): InputFile[] {
     const { files } = this
-    if (files.length <= SAMPLED_FILES) return [...files]
-    const step = (files.length - 1) / (SAMPLED_FILES - 1)
-    return Array.from({ length: SAMPLED_FILES }, (_, at) => files[Math.round(at * step)])
+    if (files.length <= count) return [...files]
+    const step = (files.length - 1) / (count - 1)
+    return Array.from({ length: count }, (_, at) => files[Math.round(at * step)])
   }
 
   /** A file's good records, a batch at a time. */
@@ -85,6 +89,7 @@ export class Preview {
       codecs: [],
       salvage,
       badRecords,
+      audience: 'query',
       openStream: () => this.readPipe(split.file),
     })
   }

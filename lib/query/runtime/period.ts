@@ -5,7 +5,7 @@ import type { Field } from './field.js'
 import type { Fields, ScannedRecord } from './scanned-record.js'
 
 /** As seconds since 1970 this is 1973. A field called `time` that holds less is a duration. */
-const LEAST_EPOCH = 1e8
+export const LEAST_EPOCH = 1e8
 
 /** The records of `[from, to)`. A record's time is the first of `fields` that it has, or else what `time` gives. */
 export interface Period {
