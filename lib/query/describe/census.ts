@@ -62,6 +62,8 @@ export class Census {
     private readonly folders: FolderNames,
     private readonly spelling: Spelling,
   ) {
+    // Text has a time only if some line shows one.
+    if (format.shape === 'line') return
     for (const name of format.types?.keys() ?? []) this.top.set(name, this.branchAt([name]))
   }
 
@@ -101,7 +103,9 @@ export class Census {
     if (this.format.shape === 'line') {
       this.whole ??= this.branch('line')
       this.count(this.whole, record, 0)
-      this.count(this.top.get('time') as Branch, openingTimeText(String(record)), 0)
+      const time = openingTimeText(String(record))
+      if (time && !this.top.has('time')) this.top.set('time', this.branchAt(['time']))
+      if (time) this.count(this.top.get('time') as Branch, time, 0)
     } else if (typeof record !== 'object' || record === null || Array.isArray(record)) {
       this.whole ??= this.branch('r')
       this.count(this.whole, record, 0)

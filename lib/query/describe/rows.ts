@@ -1,6 +1,6 @@
 // A field's tally, in words.
 
-import { printable } from '../../base/text.js'
+import { describe, printable } from '../../base/text.js'
 import { cellText } from '../../output/cells.js'
 import type { Clock } from '../runtime/clock.js'
 import type { FieldTally, TalliedKind } from './census.js'
@@ -61,6 +61,11 @@ function kindsOf({ kinds }: FieldTally): { kind: TalliedKind; count: number; exa
 }
 
 function exampleText(value: unknown, clock: Clock): string {
-  const text = value instanceof Date ? clock.iso(value) : cellText(value)
+  let text: string
+  try {
+    text = value instanceof Date ? clock.iso(value) : cellText(value)
+  } catch {
+    text = describe(value) // it is nested too deeply for JSON
+  }
   return (text.length > MOST_EXAMPLE_CHARS ? `${text.slice(0, MOST_EXAMPLE_CHARS)}…` : text).toWellFormed()
 }
