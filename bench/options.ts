@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os'
 import { InvalidArgumentError } from 'commander'
 import { count, listOf, npmScript, oneOf, valid } from './arguments.js'
 import { PEER_IDS } from './peers.js'
+import { GROWING_QUERIES } from './query/growth.js'
 import { QUESTIONS } from './query/questions.js'
 import { RANDOM_QUERIES } from './query/random-check.js'
 import { areComparable, type BenchSettings, type Results } from './results.js'
@@ -12,7 +13,7 @@ import { REFERENCE_WORKLOADS, SHAPE_WORKLOADS } from './workloads.js'
 
 const SUITES = Object.keys(SUITE_TITLES).filter((suite) => suite !== 'job')
 const WORKLOADS = [
-  ...Object.keys({ ...REFERENCE_WORKLOADS, ...SHAPE_WORKLOADS, ...QUESTIONS }),
+  ...Object.keys({ ...REFERENCE_WORKLOADS, ...SHAPE_WORKLOADS, ...QUESTIONS, ...GROWING_QUERIES }),
   RANDOM_QUERIES,
 ]
 const SIZE = /^\d+[kmg]$/i

@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import type { DatasetSpec } from './data/datasets.js'
 import { type Entrant, floor, idleNode, riffle, riffleRun, riffleSort } from './entrants.js'
 import type { PeerId, Peers } from './peers.js'
+import { GROWING_QUERIES, growthRaces } from './query/growth.js'
 import { QUESTIONS } from './query/questions.js'
 import { raceOf } from './query/races.js'
 import type { Race } from './race.js'
@@ -14,6 +15,7 @@ export const SUITE_TITLES = {
   shapes: 'Other shapes of data',
   query: 'Queries against DuckDB',
   scaling: 'Scaling',
+  growth: 'Queries at two sizes',
   startup: 'Start-up',
   job: 'Your job',
 }
@@ -78,6 +80,10 @@ export function planSuite(suite: SuiteName, options: SuiteOptions, peers: Peers)
         race(name, workload, [riffle, ONE_WORKER, ...(workload.data.gzip ? [ONE_FILE] : [])]),
         race(tenthOf(name), workload, [riffle], options.scale / 10),
       ])
+    case 'growth':
+      return chosenWorkloads(GROWING_QUERIES).flatMap(([name, query]) =>
+        growthRaces(name, query, options.scale, peers),
+      )
     case 'startup': {
       const threeLines = race(
         'three lines',

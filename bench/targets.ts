@@ -1,5 +1,6 @@
 // Riffle's speed targets, judged from the medians of a run. A figure is NaN when something it needs was
 // not run, failed, or came from a race whose outputs differed; its target is then "not measured".
+import { GROWING_QUERIES, halfOf } from './query/growth.js'
 import type { QuestionName } from './query/questions.js'
 import { formatMebibytes, formatRatio } from './report/text.js'
 import { findEntry, findRace, type Metric, type Results, statsOf } from './results.js'
@@ -136,6 +137,18 @@ export function judgeTargets(results: Results): TargetResult[] {
     judge('One large .gz against 8', timeWithin(1.15), scaling('logs', 'one-file', 'riffle')),
     judge('Ten times the input: time', timeWithin(12), growth),
     judge('Ten times the input: peak memory', memoryWithin(memoryBytes), peaks),
+    ...Object.entries(GROWING_QUERIES).flatMap(([name, { title }]) => [
+      judge(
+        `${title}: peak memory`,
+        memoryWithin(memoryBytes),
+        stats('growth', name, 'riffle', 'peakBytes')?.max ?? Number.NaN,
+      ),
+      judge(
+        `${title}, against half of it`,
+        timeWithin(2.4),
+        seconds('growth', name, 'riffle') / seconds('growth', halfOf(name), 'riffle'),
+      ),
+    ]),
     judge('Three lines from a .ts job, against `node -e 0`', QUICK_START, startup),
   ]
 }

@@ -204,6 +204,21 @@ function wideOrders(random: Random) {
   })
 }
 
+/** People in lines of 100 bytes, each with an earlier one for a manager. */
+function staff({ below, word }: Random) {
+  const teams = listOf(200, () => word(8))
+  const idOf = (number: number) => `e${padded(number, 8)}`
+  let count = 0
+  return () =>
+    JSON.stringify({
+      id: idOf(count++),
+      name: `${word(7)} ${word(9)}`,
+      team: teams[below(teams.length)],
+      manager: idOf(below(count)),
+      age: 20 + below(45),
+    }).padEnd(99)
+}
+
 /** Each of these kinds, by name. */
 export const QUERY_LINE_KINDS = {
   serviceLog,
@@ -214,4 +229,5 @@ export const QUERY_LINE_KINDS = {
   proxyLog,
   orders,
   wideOrders,
+  staff,
 }

@@ -37,7 +37,7 @@ _file is its file, and each folder named name=value above it gives a field.
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
               approxDistinct, approxPercentile(x, 95)`
 
-type Options = QueryOptions & CommonOptions & { explain?: boolean; describe?: boolean }
+type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
 /** These load while the query is compiled. Any others wait until the input's size is known. */
 const EARLY_WORKERS = 2

@@ -7,9 +7,10 @@ import type { Preview } from './preview.js'
 
 /** What a query can give before its input ends. Only a screen can take back a table. */
 export function followingOf(
-  { by, agg, sort, to = 'table' }: QueryOptions,
+  { describe, by, agg, sort, to = 'table' }: QueryOptions,
   destination: 'screen' | 'stream' | 'file',
 ): Following | undefined {
+  if (describe) return 'records'
   if (destination === 'file') return undefined
   if (!by && !agg) return sort ? undefined : 'records'
   return destination === 'screen' && to === 'table' ? 'totals' : undefined

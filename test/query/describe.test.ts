@@ -172,3 +172,9 @@ test('the command reads a pipe that never ends, and honours --to', async () => {
     stderr: expect.stringContaining('from the start of stdin'),
   })
 })
+
+test('the command does not wait for the end of a slow pipe', async () => {
+  const { child, done } = sandbox().start(['query', '--describe'])
+  child.stdin.write('{"a":1}\n')
+  expect((await done).stdout).toMatch(/a sample of 1 record, from the start of stdin.*\na +number/s)
+})

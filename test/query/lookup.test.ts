@@ -270,6 +270,20 @@ describe('the command', () => {
     expect(piped.stderr).toContain('cannot be a pipe. Save it to a file.')
   })
 
+  test('a slow pipe is not judged by its first keys', async () => {
+    const box = sandbox({ 'ids.csv': 'id,name\n7,Ann\n' })
+    const { child, done } = box.start([
+      'query',
+      '--lookup',
+      'ids.csv as u on user == u.id',
+      '--select',
+      'u.name',
+    ])
+    child.stdin.write('{"user":"guest"}\n'.repeat(5))
+    child.stdout.once('data', () => child.stdin.end('{"user":7}\n'))
+    expect((await done).stdout).toBe('\n\n\n\n\nAnn\n')
+  })
+
   test('a table that is too large is refused, but only by the columns that are used', async () => {
     const box = sandbox({ in: '{"id":5}\n' })
     const megabyte = gzipSync(`${'x'.repeat(1 << 20)}\n`)

@@ -1,5 +1,6 @@
 // `--describe`: what is in an input. Where a query would refuse it, this says why, and shows what it can.
 
+import { setTimeout as delay } from 'node:timers/promises'
 import { partsOf, RiffleError, UsageError } from '../../base/errors.js'
 import { spell } from '../../base/message.js'
 import { columnNamed } from '../../formats/csv/header.js'
@@ -21,6 +22,7 @@ import { Sample } from './sample.js'
 
 /** Each file's own format is found for up to this many, if they are not all in one. */
 const MOST_JUDGED_FILES = 200
+const PIPE_PATIENCE_MS = 2000
 
 /** The files of one format. */
 export interface Description {
@@ -48,6 +50,19 @@ const inWords = (error: unknown) => spell(partsOf(error), 'query')
 
 export async function describeInput(options: QueryOptions, preview: Preview): Promise<Descriptions> {
   zoneNamed(options.tz) // throws if there is no such zone
+  // A slow pipe may open with a banner or a header, so it is given a moment to say more.
+  const patience = delay(PIPE_PATIENCE_MS, false, { ref: false })
+  for (;;) {
+    const [attempt] = await Promise.allSettled([describeSoFar(options, preview)])
+    const isEmpty =
+      attempt.status === 'rejected' || attempt.value.parts.every(({ sample }) => sample.records === 0)
+    if (await (isEmpty ? preview.waitForMore() : Promise.race([preview.waitForMore(), patience]))) continue
+    if (attempt.status === 'rejected') throw attempt.reason
+    return attempt.value
+  }
+}
+
+async function describeSoFar(options: QueryOptions, preview: Preview): Promise<Descriptions> {
   const given = formatOf(options)
   const groups: Group[] = given ? [{ preview, name: given.name }] : await groupsByFormat(preview)
   const parts: Description[] = []

@@ -59,6 +59,7 @@ export class Sample {
       const evenShare = this.leftBytes / (files.length - this.filesRead++)
       await this.readFile(file, Math.max(LEAST_PIECE_BYTES, evenShare, this.leftBytes - laterBytes))
     }
+    this.hasGaps ||= this.preview.isCutShort
     return this
   }
 

@@ -117,7 +117,8 @@ class KeySurvey {
         if (hasMatch() || this.hasUnreadRecords) return hasMatch() || ofRecords.size === 0
       }
     }
-    return ofRecords.size === 0 || preview.error !== undefined
+    // Other keys may be in what could not be read, or in what a slow pipe has yet to give.
+    return ofRecords.size === 0 || preview.error !== undefined || preview.isCutShort
   }
 
   private note(kinds: Kinds, key: unknown): void {

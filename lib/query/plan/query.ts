@@ -21,6 +21,7 @@ const OTHER_SPELLINGS = ['Time', 'Timestamp', 'createdAt']
 
 /** The options of `riffle query`, as the command line gives them. */
 export interface QueryOptions extends FormatOptions {
+  describe?: boolean
   unnest?: string[]
   lookup?: string[]
   /** Each `lookup`, once its table has been previewed. */
