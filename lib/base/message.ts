@@ -51,6 +51,11 @@ export function mapText(parts: Message, edit: (text: string) => string): Message
   return [parts].flat().map((part) => (typeof part === 'string' ? edit(part) : part))
 }
 
+/** A message with another line, unless that is empty. */
+export function withLine(parts: Message, line: Message | undefined): Message {
+  return line ? message`${parts}\n${line}` : parts
+}
+
 /** A message that ends in a full stop. */
 export function asSentence(parts: Message): Message {
   return spell(parts, 'api').endsWith('.') ? parts : message`${parts}.`

@@ -27,6 +27,18 @@ export function parseCount(name: Message, count: number | string, least = 0, mos
   throw new UsageError(message`${name} must be a whole number ${range}, not ${describe(count)}.`)
 }
 
+/** The limit that `skipBad: 'all'` stands for: more than any count and, unlike Infinity, valid JSON. */
+export const SKIP_ALL = 2 ** 53
+
+/** How many bad records may be skipped. */
+export function parseSkipLimit(name: Message, limit: number | string = 0): number {
+  if (limit === 'all') return SKIP_ALL
+  if (/^(\d+|Infinity)$/.test(String(limit))) return parseCount(name, limit)
+  throw new UsageError(
+    message`${name} must be a whole number of at least 0, or "all", not ${describe(limit)}.`,
+  )
+}
+
 /** Seconds, or text with a unit, as milliseconds. */
 export function parseDuration(name: Message, duration: number | string): number {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)(ms|s|m|h|)$/.exec(String(duration)) ?? []

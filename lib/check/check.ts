@@ -8,6 +8,7 @@ import { skipUpTo } from '../input/split-reader.js'
 import { findSideFiles, unpackSideFiles } from '../job/side-files.js'
 import { bundleJob } from '../runners/bundle.js'
 import { makePrivateFolder, removePrivateFolder } from '../storage/private-folder.js'
+import { adviceOnFormat } from '../task/advice.js'
 import { jobError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
 import { type Step, stepsOf } from '../task/step.js'
@@ -44,6 +45,7 @@ export async function checkJob(path: string, settings: Settings, count: number) 
       ...settings,
       codecs: steps.flatMap((step) => step.codecs),
       badRecords: skipUpTo(settings.skipBad),
+      advise: adviceOnFormat,
       openStream: (file) => pipes.bytes(file),
     })
     const records = samples.length

@@ -26,7 +26,7 @@ const GROUPS: Record<string, Option[]> = {
   ],
   'Input:': [
     new Option('--encoding <name>', 'of text with no byte order mark (default: utf-8)'),
-    new Option('--skip-bad <n>', 'pass over at most this many bad records'),
+    new Option('--skip-bad <n|all>', 'pass over at most this many bad records'),
     new Option('--rejects <file>', 'list those records, as NDJSON'),
     new Option('--salvage', 'keep the whole records before the damage in a cut or corrupt file'),
     new Option('--whole-archives', 'take a tar or zip as one file, and not as a folder'),

@@ -2,7 +2,16 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import { InputError, partsOf } from '../base/errors.js'
-import { type Audience, asSentence, type Message, mapText, message, option, spell } from '../base/message.js'
+import {
+  type Audience,
+  asSentence,
+  type Message,
+  mapText,
+  message,
+  option,
+  spell,
+  withLine,
+} from '../base/message.js'
 import { printable, sampleOf } from '../base/text.js'
 import { countOf } from './bulk-batch.js'
 import {
@@ -19,6 +28,7 @@ import {
 import { linesBefore } from './line-numbers.js'
 import { LiveEnd } from './live-end.js'
 import { type OpenedSplit, type OpenOptions, openSplit, plainBytes } from './open-split.js'
+import { Opening } from './opening.js'
 import { withPauses } from './pauses.js'
 import {
   type FileAccount,
@@ -60,6 +70,27 @@ export function skipAdvice(limit: number): Message {
   return message`That is more bad records than the ${limit} that ${option('skipBad')} allows.`
 }
 
+/** A record that its format refused, and that the policy would not skip. */
+export interface Failure {
+  readonly file: InputFile
+  readonly format: InputFormat
+  readonly reason: Message
+  /** What the policy says. */
+  readonly offer: Message
+  /** The first whole lines of the file. */
+  opening(): Promise<Buffer>
+}
+
+class BadRecordError extends FormatError {
+  constructor(
+    readonly record: BadRecord,
+    readonly offer: Message,
+  ) {
+    const reason = asSentence(mapText(reasonOf(record), printable))
+    super(message`bad record: ${reason}\n  ${sampleOf(record.text)}`, record.place)
+  }
+}
+
 /** How a split is read. */
 export interface SplitReadOptions extends OpenOptions {
   readonly maxRecordBytes: number
@@ -67,6 +98,8 @@ export interface SplitReadOptions extends OpenOptions {
   readonly badRecords: BadRecordPolicy
   /** Who reads the reasons of rejections and damage. By default, a program. */
   readonly audience?: Audience
+  /** The last line of the error for a bad record. By default, it is what the policy says. */
+  readonly advise?: (failure: Failure, audience?: Audience) => Promise<Message>
 }
 
 /** A reader of bytes that the engine wrote itself, to which no limit or option of the job applies. */
@@ -92,6 +125,7 @@ export class SplitReader<R> {
   /** The lines of its records, but for the first of each. */
   continuedLines = 0
   private opened?: OpenedSplit
+  private readonly opening = new Opening()
   private liveEnd?: LiveEnd
   private readonly rejected: { place: Place; reason: string; text: string }[] = []
 
@@ -187,13 +221,15 @@ export class SplitReader<R> {
     if (this.format.text && !file.isStream && (file.isPlain ?? this.account.codec === null))
       this.liveEnd = new LiveEnd(file, this.account, options.maxRecordBytes, this.format.delimiter)
     const followed = (bytes: ByteStream) => (file.following ? withPauses(bytes, file.following) : bytes)
+    const keepsOpening = options.advise && this.format.text && file.isStream && split.start === 0
+    const bytes = keepsOpening ? this.opening.keepFrom(opened.bytes) : opened.bytes
     const source = {
       file: split.file.name,
       changedMs: split.file.isStream ? undefined : writtenMsOf(split.file),
       atStart: split.start === 0,
       start: opened.start,
       end: opened.end,
-      bytes: this.liveEnd?.watch(opened.bytes, opened.start) ?? followed(opened.bytes),
+      bytes: this.liveEnd?.watch(bytes, opened.start) ?? followed(bytes),
       head: () => followed(this.head()),
       size: () => this.seekableFile().size,
       readAt: async (offset: number, length: number) => readAt(this.seekableFile(), offset, length),
@@ -230,9 +266,20 @@ export class SplitReader<R> {
   private reject(record: BadRecord): void {
     if (this.liveEnd?.skipsBad(record)) return
     const advice = this.skip(record)
-    if (!advice) return
-    const reason = asSentence(mapText(reasonOf(record), printable))
-    throw new FormatError(message`bad record: ${reason}\n  ${sampleOf(record.text)}\n${advice}`, record.place)
+    if (advice) throw new BadRecordError(record, advice)
+  }
+
+  private async adviceOn({ record, offer }: BadRecordError): Promise<Message> {
+    const { format, split, options } = this
+    const failure = {
+      file: split.file,
+      format,
+      reason: reasonOf(record),
+      offer,
+      opening: () => this.opening.bytes(() => this.head()),
+    }
+    // A failure to advise must not hide the fault being reported.
+    return (await options.advise?.(failure, options.audience).catch(() => undefined)) ?? offer
   }
 
   private inWords(reason: Message): string {
@@ -245,6 +292,8 @@ export class SplitReader<R> {
     // If the file changed while it was read, that is the fault to report.
     if (!this.split.file.isStream) await assertOnlyGrown(this.split.file)
     const problem = message`${await this.describe(error.place)}: ${partsOf(error)}`
+    if (error instanceof BadRecordError)
+      throw new InputError(withLine(problem, await this.adviceOn(error)), { cause: error })
     if (!(error instanceof DamageError)) throw new InputError(problem, { cause: error })
     if (!this.options.salvage) throw new InputError(withSalvageAdvice(problem), { cause: error })
     this.account.damage = this.inWords(asSentence(problem))

@@ -49,7 +49,7 @@ export interface JobOptions {
   files?: Paths
   /** Side archives (zip, jar, tar, tgz), which are unpacked. */
   archives?: Paths
-  /** How many bad records may be skipped. */
+  /** How many bad records may be skipped, or `'all'`. With `'all'`, the job fails if none is good. */
   skipBad?: number | string
   /** A file that lists those records, as NDJSON. */
   rejects?: string

@@ -8,7 +8,15 @@ import { MAX_REDUCERS } from '../base/limits.js'
 import { type Message, message, option } from '../base/message.js'
 import type { Settings } from '../base/settings.js'
 import { describe, formatBytes } from '../base/text.js'
-import { asStrings, parseCount, parseDuration, parseEncoding, parseSize, type Size } from '../base/units.js'
+import {
+  asStrings,
+  parseCount,
+  parseDuration,
+  parseEncoding,
+  parseSize,
+  parseSkipLimit,
+  type Size,
+} from '../base/units.js'
 import { RUNNERS } from '../runners/registry.js'
 import { absolute } from '../storage/paths.js'
 import { usableCores, usableMemory } from '../workers/machine.js'
@@ -63,7 +71,7 @@ const PARSERS = {
   param: asStrings,
   files: listOf,
   archives: listOf,
-  skipBad: (records, name) => parseCount(name, records ?? 0),
+  skipBad: (records, name) => parseSkipLimit(name, records ?? 0),
   rejects: pathOf,
   salvage: flag,
   spillCodec: (codec) => codec ?? 'lz4',

@@ -6,8 +6,8 @@ import { fileURLToPath } from 'node:url'
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { checkOptions } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
-import { describe, printable } from '../base/text.js'
-import { parseCount, parseEncoding, parseSize, type Size } from '../base/units.js'
+import { describe, printable, sampleOf } from '../base/text.js'
+import { parseEncoding, parseSize, parseSkipLimit, type Size, SKIP_ALL } from '../base/units.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import { lines } from '../formats/lines.js'
 import type { InputFormat } from '../input/format.js'
@@ -16,6 +16,7 @@ import { type ArchiveOptions, listInputs } from '../input/listing.js'
 import { isSplittable } from '../input/planner.js'
 import { type FileAccount, type InputFile, type Split, wholeFile } from '../input/split.js'
 import { type Rejection, SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
+import { adviceOnFormat, allWereBad } from '../task/advice.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
 import type { ReadableOf } from './operator.js'
 import { PulledStream } from './pulled-stream.js'
@@ -36,7 +37,7 @@ export interface ReadOptions {
   codecs?: readonly Codec[]
   /** 64m by default. */
   maxRecord?: Size
-  skipBad?: number
+  skipBad?: number | 'all'
   /** Called for each record that `skipBad` skips. A promise that it returns is awaited. */
   onReject?: (rejection: Rejection) => unknown
   salvage?: boolean
@@ -76,17 +77,30 @@ export function read<R = string>(
   checkOptions('read', options, OPTION_NAMES)
   if (format !== undefined && typeof format?.read !== 'function')
     throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
+  const skipLimit = parseSkipLimit('skipBad', skipBad)
+  let firstBad: Rejection | undefined
   const sources = new Sources([inputs].flat(), format, {
     codecs,
     salvage,
     wholeArchives: options.wholeArchives,
     encoding: parseEncoding(encoding),
     maxRecordBytes: parseSize('maxRecord', maxRecord),
-    badRecords: skipUpTo(parseCount('skipBad', skipBad), async (rejections) => {
+    advise: adviceOnFormat,
+    badRecords: skipUpTo(skipLimit, async (rejections) => {
+      firstBad ??= rejections[0]
       for (const rejection of rejections) await onReject?.(rejection)
     }),
+    onNoRecords(skipped) {
+      if (firstBad && skipLimit === SKIP_ALL)
+        throw allWereBad(skipped, { ...firstBad, text: sampleOf(firstBad.text) })
+    },
   })
   return new Records(sources, signal)
+}
+
+interface SourceOptions extends SplitReadOptions, Pick<ArchiveOptions, 'wholeArchives'> {
+  /** Called at the end if whole inputs, and not ranges of them, gave nothing. */
+  onNoRecords(skipped: number): void
 }
 
 class Records<R> extends PulledStream<R> implements RecordStream<R> {
@@ -122,12 +136,12 @@ class Sources<R> {
   readonly streams = new Map<InputFile, Readable>()
   readonly pipes = new StreamInputs()
   private readonly inputs: readonly (string | FileRange | InputFile)[]
-  private readonly options: SplitReadOptions & ArchiveOptions
+  private readonly options: SourceOptions
 
   constructor(
     inputs: readonly ReadInput[],
     private readonly format: InputFormat<R> | undefined,
-    options: SplitReadOptions & ArchiveOptions,
+    options: SourceOptions,
   ) {
     this.options = options
     this.inputs = inputs.map((input) => {
@@ -155,6 +169,9 @@ class Sources<R> {
     } catch (error) {
       throw error instanceof SourceFailure ? error.cause : error
     }
+    const hasRange = this.inputs.some((input) => typeof input !== 'string' && !('isStream' in input))
+    if (!hasRange && this.accounts.every(({ records }) => records === 0))
+      this.options.onNoRecords(this.accounts.reduce((sum, { rejected }) => sum + rejected, 0))
   }
 
   private async formatOf({ name }: InputFile): Promise<InputFormat<R>> {

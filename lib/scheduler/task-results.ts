@@ -7,7 +7,9 @@ import { REJECTIONS_SHOWN } from '../base/limits.js'
 import { message } from '../base/message.js'
 import { ACTIVITIES } from '../base/metrics.js'
 import { printable } from '../base/text.js'
+import { SKIP_ALL } from '../base/units.js'
 import { skipAdvice } from '../input/split-reader.js'
+import { allWereBad, placeOf } from '../task/advice.js'
 import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
 import { assertKeysCanJoin } from '../task/key-types.js'
 import type { MapResult, ReduceResult } from '../task/spec.js'
@@ -22,6 +24,14 @@ export interface TaskResult
   readonly id?: string
   /** Which of the step's inputs a map task read. */
   readonly input?: number
+}
+
+/** With no bound on skipping, a wrong format would otherwise succeed with an empty answer. */
+function assertSomeWereGood(results: readonly TaskResult[]): void {
+  const total = (name: string) => results.reduce((sum, { counters }) => sum + (counters[name] ?? 0), 0)
+  const first = results.find(({ firstRejections }) => firstRejections?.length)?.firstRejections?.[0]
+  const good = total('MAP_INPUT_RECORDS') + total('REUSED_INPUT_RECORDS') - total('MAP_REFUSED_RECORDS')
+  if (first && good === 0) throw allWereBad(total('MAP_SKIPPED_RECORDS'), first)
 }
 
 /** The results of one job. Each belongs to the step that the tracker says is under way. */
@@ -69,6 +79,7 @@ export class TaskResults {
       const rejects = job.settings.skipBad > 0 && rejectsOf(result)
       if (rejects) await job.writeRejects(rejects)
     }
+    if (job.settings.skipBad === SKIP_ALL) assertSomeWereGood(results)
     assertKeysCanJoin(new Map(inputNames.map((name, input) => [name, types[input]])))
   }
 
@@ -86,10 +97,11 @@ export class TaskResults {
   private countSkipped({ counters, firstRejections = [] }: TaskResult): void {
     this.skipped += counters.MAP_SKIPPED_RECORDS ?? 0
     if (this.skipsLeft >= 0) return
-    const [{ file, line, offset, reason, text }] = firstRejections
-    const where = printable(file) + (line === undefined ? `, byte ${offset}` : `:${line}`)
+    const [first] = firstRejections
     const advice = skipAdvice(this.job.settings.skipBad)
-    throw new RiffleError(message`${where}: bad record: ${printable(reason)}\n  ${text}\n${advice}`)
+    throw new RiffleError(
+      message`${placeOf(first)}: bad record: ${printable(first.reason)}\n  ${first.text}\n${advice}`,
+    )
   }
 
   private get step(): number {

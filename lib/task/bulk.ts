@@ -17,7 +17,8 @@ export type BulkMap = (
   skip: SkipRecord,
 ) => BatchMapper
 
-/** Skips the record at `workerState.index` because of an error, or else throws that. */
+/** Skips the record at `workerState.index` because of an error, or else throws. If it returns for a record that
+ * may not be skipped, the task still fails when the batch ends. */
 export type SkipRecord = (error: unknown) => void
 
 /** Makes an attempt's reduction of a cursor. It may emit at any time until its last slice has resolved. */

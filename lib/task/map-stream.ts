@@ -1,16 +1,19 @@
 import { Transform, type TransformCallback } from 'node:stream'
-import { type Message, message } from '../base/message.js'
+import { type Message, message, withLine } from '../base/message.js'
 import { maybeYield } from '../base/pacing.js'
 import { describe, sampleOf } from '../base/text.js'
 import { setSourceLines } from '../bytes/source-line.js'
+import { countOf } from '../input/bulk-batch.js'
 import { type Batch, badRecord } from '../input/format.js'
 import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
+import { asksAboutTimes } from './advice.js'
 import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
 import type { Emitter } from './emitter.js'
+import { FailingRun } from './failing-run.js'
 import { headlineOf } from './job-error.js'
 import { type BatchMapper, type MapFunction, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
@@ -32,6 +35,7 @@ export class MapStream extends Transform {
   private readonly mapper: BatchMapper
   private current?: SplitBatch
   private advice?: Message
+  private failing?: FailingRun
 
   constructor(
     private readonly attempt: TaskAttempt,
@@ -46,7 +50,7 @@ export class MapStream extends Transform {
     this.mapper = attempt.startMapper(
       emitter,
       (context) =>
-        input.bulkMap?.(attempt, emitter, sink, (error) => this.skipCurrent(error)) ??
+        input.bulkMap?.(attempt, emitter, sink, (error) => this.skipInBulk(error)) ??
         mapperOf(mapping, context),
     )
   }
@@ -82,10 +86,16 @@ export class MapStream extends Transform {
       setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: workerState })
     try {
       await this.mapper.map(batch)
-    } catch (error) {
+      if (this.failing) throw this.failing.error
+    } catch (thrown) {
+      const error = this.failing ? this.failing.error : thrown
+      if (this.failing) workerState.index = 0
       const where = await reader.describe(batch.place(workerState.index))
-      const record = `The record: ${sampleOf(this.textOf(item))}`
-      throw attempt.blame(error, where, this.advice ? message`${record}\n${this.advice}` : record)
+      throw attempt.blame(
+        error,
+        where,
+        withLine(`The record: ${sampleOf(this.textOf(item))}`, this.adviceOn(error, item)),
+      )
     } finally {
       setSourceLines(undefined)
     }
@@ -100,10 +110,37 @@ export class MapStream extends Transform {
   }
 
   private skipCurrent(error: unknown): void {
+    if (!this.trySkip(error)) throw error
+    this.attempt.shuffle.metrics.count('MAP_REFUSED_RECORDS')
+  }
+
+  /** A query's code has no effects, so after a failure it may go on to show whether the next records fail too. */
+  private skipInBulk(error: unknown): void {
+    const { index } = this.attempt.environment.workerState
+    if (this.failing ? this.failing.add(index) : this.trySkip(error)) return
+    if (this.failing || index > 0) throw error
+    this.failing = new FailingRun(error)
+  }
+
+  private trySkip(error: unknown): boolean {
     const item = this.current as SplitBatch
-    const place = item.batch.place(this.attempt.environment.workerState.index)
-    this.advice = item.reader.skip(badRecord(place, this.textOf(item), headlineOf(error)))
-    if (this.advice) throw error
+    const { index } = this.attempt.environment.workerState
+    this.advice = item.reader.skip(badRecord(item.batch.place(index), this.textOf(item), headlineOf(error)))
+    return !this.advice
+  }
+
+  private adviceOn(error: unknown, { batch, reader, recordsBefore }: SplitBatch): Message | undefined {
+    // A name that is not defined is a fault in the code, whatever the record.
+    if (error instanceof ReferenceError || asksAboutTimes(headlineOf(error))) return undefined
+    const { file, start, end } = reader.split
+    const isFirstBatch = recordsBefore === 0 && start === 0
+    const isWholeFile = isFirstBatch && !file.isStream && end >= file.size
+    if (this.failing) return this.failing.advice(isWholeFile ? countOf(batch) : undefined) ?? this.advice
+    // A job's own code may have effects, so it is not tried on the next records.
+    const isFirst = isFirstBatch && this.attempt.environment.workerState.index === 0
+    return isFirst && this.advice
+      ? message`This is the first record. If the others are like it, mend the job. ${this.advice}`
+      : this.advice
   }
 
   private textOf({ batch }: SplitBatch): string {

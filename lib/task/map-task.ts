@@ -8,6 +8,7 @@ import type { Split } from '../input/split.js'
 import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import { type BlockStore, readBlocks } from '../scratch/blocks.js'
+import { adviceOnFormat } from './advice.js'
 import { TaskAttempt } from './attempt.js'
 import type { TaskEnvironment } from './environment.js'
 import { trackingKeyTypes } from './key-types.js'
@@ -104,7 +105,16 @@ export function readerOf(
 export function readOptions(environment: TaskEnvironment, badRecords: SplitReadOptions['badRecords']) {
   const { encoding, maxRecordBytes, salvage, audience } = environment.settings
   const { codecs, openStream } = environment
-  return { encoding, maxRecordBytes, salvage, codecs, openStream, badRecords, audience }
+  return {
+    encoding,
+    maxRecordBytes,
+    salvage,
+    codecs,
+    openStream,
+    badRecords,
+    audience,
+    advise: adviceOnFormat,
+  }
 }
 
 async function* batchesOf(

@@ -41,6 +41,9 @@ export class ScanMapper implements BatchMapper {
   private selectedCount = 0
   /** Whether an error now would be the engine's own, or one that could not be skipped. */
   private isFatal = false
+  /** Of the current record. */
+  private hasFault = false
+  private hasGoodElement = false
 
   constructor(
     private readonly stages: Stages,
@@ -54,7 +57,7 @@ export class ScanMapper implements BatchMapper {
     const unnested = (last: Visit) =>
       unnests.reduceRight(
         (next: Visit, unnest) => () => unnest.forEach(next),
-        unnests.length > 0 ? () => this.guard(last) : last,
+        unnests.length > 0 ? () => this.guardElement(last) : last,
       )
     const add = () => {
       if (sink.isFull?.()) return
@@ -106,20 +109,29 @@ export class ScanMapper implements BatchMapper {
     for (let at = 0; at < indexes.length && !sink.isFull?.(); at++) {
       workerState.index = indexes[at]
       record.row = rows[indexes[at]]
+      this.hasFault = this.hasGoodElement = false
       this.guard(visit)
+      if (this.hasFault && !this.hasGoodElement) this.attempt.shuffle.metrics.count('MAP_REFUSED_RECORDS')
     }
   }
 
-  /** Skips a bad record, or one element of it. */
-  private guard(visit: Visit): void {
+  private guardElement(visit: Visit): void {
+    if (this.guard(visit)) this.hasGoodElement = true
+  }
+
+  /** Skips a bad record, or one element of it. Returns whether it was good. */
+  private guard(visit: Visit): boolean {
     try {
       visit()
+      return true
     } catch (error) {
       if (this.isFatal || this.attempt.shuffle.store.scratch.failure) throw error
       this.stages.sink.drop?.()
       this.isFatal = true
       this.skipRecord(error)
       this.isFatal = false
+      this.hasFault = true
+      return false
     }
   }
 }
