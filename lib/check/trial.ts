@@ -9,7 +9,7 @@ import { mapReduce } from '../operators/map-reduce.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { RecordWriter } from '../shuffle/record.js'
 import type { Origin } from '../task/context.js'
-import type { AnyDefinition, Task } from '../task/definition.js'
+import type { AnyDefinition, Emit, Task } from '../task/definition.js'
 import type { EmitterSink } from '../task/emitter.js'
 import { jobError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
@@ -92,6 +92,7 @@ export class Trials {
       metrics: new Metrics(),
       lateEmits: lateEmitsOfThread,
       openOutput: (name) => ({ emit: (key, value) => emit([name, plainKey(key)], value) }),
+      windowOptions: () => ({ budgetBytes: Infinity }),
       blame: jobError,
     })
   }
@@ -104,7 +105,18 @@ function sinkTo(pairs: Pair[], copy: (value: unknown) => unknown = copyOf): Emit
 async function mapSplit(lifecycle: TaskLifecycle, samples: readonly SampledRecord[], pairs: Pair[]) {
   const { step, task } = lifecycle
   const emitter = lifecycle.emitterTo(sinkTo(pairs, step.reducers === 0 ? copyIfPlain : copyOf))
-  const mapper = lifecycle.startMapper(emitter, (context) => mapperOf(step.inputs[samples[0].input], context))
+  const input = step.inputs[samples[0].input]
+  const window = input.map && lifecycle.openWindow<SampledRecord>()
+  const mapper = lifecycle.startMapper(emitter, (context) =>
+    mapperOf(window?.joining(input) ?? input, context),
+  )
+  const feeding = window?.feed(async () => {
+    for (const ticket of samples) {
+      await window.room()
+      const run = (emit: Emit, own: Task) => input.map?.(ticket.record(), emit, own)
+      window.start({ ticket, bytes: 0, origin: ticket.origin, run })
+    }
+  })
   for (const sample of samples) {
     task.origin = sample.origin
     try {
@@ -113,6 +125,7 @@ async function mapSplit(lifecycle: TaskLifecycle, samples: readonly SampledRecor
       throw jobError(error, await sample.describe())
     }
   }
+  await feeding
   await lifecycle.endMappers()
   await lifecycle.cleanUp(emitter)
 }

@@ -76,7 +76,7 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
   const scratchFolder = new ScratchFolder(tmp)
   const metrics = new Metrics()
 
-  async function open(push: Consumer): Promise<Transformer> {
+  async function open(push: Consumer, fail: (error: unknown) => void): Promise<Transformer> {
     const codecs = steps.flatMap((step) => step.codecs)
     const services = {
       params: asStrings(params),
@@ -84,6 +84,7 @@ export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceO
       signal: scratchFolder.signal,
       lateEmits: new LateEmitsOfStream(),
       budgetBytes,
+      fail,
       metrics,
       sideFiles,
       openOutput: (name: string) => ({ emit: output(name) }),

@@ -45,7 +45,7 @@ export class Operator extends Duplex {
 
   constructor(
     private readonly scratchFolder: ScratchFolder,
-    private readonly open: (push: Consumer) => Promise<Transformer>,
+    private readonly open: (push: Consumer, fail: (error: unknown) => void) => Promise<Transformer>,
     signal?: AbortSignal,
   ) {
     super({ objectMode: true, signal })
@@ -53,7 +53,7 @@ export class Operator extends Duplex {
 
   override _construct(done: (error?: Error) => void): void {
     const start = async () => {
-      this.transformer = await this.open((record) => this.pushOrWait(record))
+      this.transformer = await this.open((record) => this.pushOrWait(record), this.fail)
       await this.transformer.start?.()
     }
     start().then(

@@ -10,12 +10,14 @@ import type { Collector } from '../shuffle/collector.js'
 import { collectorFor } from '../shuffle/hashing-collector.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
-import type { Task } from '../task/definition.js'
+import { type CallWindow, WINDOW_SHARE } from '../task/call-window.js'
+import type { Emit, Task } from '../task/definition.js'
 import type { Emitter } from '../task/emitter.js'
 import { assertKeysCanJoin, trackingKeyTypes } from '../task/key-types.js'
 import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/lifecycle.js'
-import { type BatchMapper, mapperOf } from '../task/mappers.js'
-import { PairQueue } from '../task/pair-queue.js'
+import { type BatchMapper, type MapFunction, mapperOf } from '../task/mappers.js'
+import { type PairQueue, spooledQueue } from '../task/pair-queue.js'
+import { roughBytesOf } from '../task/rough-bytes.js'
 import type { Step } from '../task/step.js'
 import { arenaWithin } from './buffers.js'
 import { blameRecord, type Consumer, type Transformer } from './operator.js'
@@ -23,19 +25,28 @@ import { blameRecord, type Consumer, type Transformer } from './operator.js'
 const QUEUE_SHARE = 1 / 64
 
 /** What the steps of one `mapReduce` share. */
-interface StepServices extends InProcessHost {
+interface StepServices extends Omit<InProcessHost, 'windowOptions'> {
   readonly store: BlockStore
   readonly signal: AbortSignal
   /** For each step. */
   readonly budgetBytes: number
+  /** Fails the stream, for an error that no write is waiting for. */
+  fail(error: unknown): void
 }
 
 /** Each input has a collector of its own, because a key's values must arrive input by input. */
 interface MapInput {
+  readonly map?: MapFunction
   readonly mapper: BatchMapper
   readonly emitter: Emitter
   readonly collector?: Collector
   readonly keyTypes: Set<string>
+}
+
+/** With `concurrency`: what was written, and whether `map` has been called for it. */
+interface Written {
+  readonly item: unknown
+  readonly isCalled: boolean
 }
 
 export class StepTransformer implements Transformer {
@@ -45,6 +56,8 @@ export class StepTransformer implements Transformer {
   /** The map task and then the reduce task, once each has started. */
   private readonly tasks: TaskLifecycle[] = []
   private records = 0
+  private window?: CallWindow<Written>
+  private joining?: Promise<void>
 
   constructor(
     private readonly step: Step,
@@ -54,25 +67,52 @@ export class StepTransformer implements Transformer {
     const { store, metrics, budgetBytes } = services
     const { valueOrder, combiner } = step
     this.context = { store, metrics, combiner, layout: new KeyLayout({ valueOrder }) }
-    this.queue = new PairQueue(store, QUEUE_SHARE * budgetBytes)
+    this.queue = spooledQueue(store, QUEUE_SHARE * budgetBytes)
   }
 
   async start(): Promise<void> {
     const { inputs, reducers } = this.step
     const task = await this.startTask('map')
+    const window = inputs.some(({ map }) => map) ? task.openWindow<Written>() : undefined
+    const arenasBytes = this.services.budgetBytes * ((this.step.concurrency ?? 1) > 1 ? 1 - WINDOW_SHARE : 1)
     for (const input of inputs) {
-      const arena = arenaWithin(this.services.budgetBytes / inputs.length)
+      const arena = arenaWithin(arenasBytes / inputs.length)
       const collector = reducers === 0 ? undefined : collectorFor(this.context, arena)
       const keyTypes = new Set<string>()
       const emitter = task.emitterTo(
         collector && inputs.length > 1 ? trackingKeyTypes(collector, keyTypes) : (collector ?? this.queue),
       )
-      const mapper = task.startMapper(emitter, (context) => mapperOf(input, context, true))
-      this.inputs.set(input.name, { mapper, emitter, collector, keyTypes })
+      const mapper = task.startMapper(emitter, (context) =>
+        mapperOf(window?.joining(input) ?? input, context, true),
+      )
+      this.inputs.set(input.name, { map: input.map, mapper, emitter, collector, keyTypes })
+    }
+    this.window = window
+    this.joining = window && this.joinCalls(window)
+    this.joining?.catch(this.services.fail)
+  }
+
+  readonly transform: Consumer = (item) =>
+    this.window ? this.startCall(this.window, item) : this.mapItem(item)
+
+  /** An item for a `mapper`, or for no input, only keeps its place in the window. */
+  private startCall(window: CallWindow<Written>, item: unknown): Promise<void> | undefined {
+    const only = this.inputs.get(undefined)
+    const { map, emitter } = only ?? this.namedInput(item) ?? {}
+    const run = (emit: Emit, task: Task) => map?.(only ? item : (item as unknown[])[1], emit, task)
+    window.start({ ticket: { item, isCalled: map !== undefined }, emitter, bytes: roughBytesOf(item), run })
+    return window.room() ?? maybeYield()
+  }
+
+  /** Runs beside the writes, so that neither pairs nor an error wait for a slow source. */
+  private async joinCalls(window: CallWindow<Written>): Promise<void> {
+    for (let written = await window.next(); written; written = await window.next()) {
+      if (!written.isCalled) await window.join(() => {})
+      await this.mapItem(written.item)
     }
   }
 
-  readonly transform: Consumer = (item) => {
+  private mapItem(item: unknown): Promise<void> | undefined {
     const number = ++this.records
     const blame = (error: unknown) => {
       throw this.context.store.scratch.failure ?? blameRecord(error, number, item)
@@ -94,6 +134,8 @@ export class StepTransformer implements Transformer {
     const { context, queue } = this
     const inputs = [...this.inputs.values()]
     const [mapTask] = this.tasks
+    this.window?.end()
+    await this.joining
     await mapTask.endMappers()
     await mapTask.cleanUp(inputs[inputs.length - 1].emitter)
     context.metrics.count('MAP_INPUT_RECORDS', this.records)
@@ -116,14 +158,20 @@ export class StepTransformer implements Transformer {
 
   private async startTask(phase: Task['phase']): Promise<TaskLifecycle> {
     this.services.signal.throwIfAborted()
-    const task = inProcessTask('stream', this.step, phase, this.services)
+    const { store, budgetBytes } = this.services
+    const windowOptions = () => ({ store, budgetBytes: WINDOW_SHARE * budgetBytes })
+    const task = inProcessTask('stream', this.step, phase, { ...this.services, windowOptions })
     this.tasks.push(task)
     await task.setUp()
     return task
   }
 
+  private namedInput(item: unknown): MapInput | undefined {
+    return Array.isArray(item) ? this.inputs.get(item[0]) : undefined
+  }
+
   private inputOf(item: unknown): MapInput {
-    const input = Array.isArray(item) && this.inputs.get(item[0])
+    const input = this.namedInput(item)
     if (input) return input
     const names = [...this.inputs.keys()].map(describe).join(' or ')
     throw new RiffleError(`a job with inputs takes [name, record], where the name is ${names}.`)

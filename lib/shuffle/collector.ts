@@ -6,6 +6,7 @@
 import { paced, runSync, type Sliced } from '../base/pacing.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteSpan } from '../bytes/byte-span.js'
+import { ByteWriter } from '../bytes/byte-writer.js'
 import { sourceLinesOf } from '../bytes/source-line.js'
 import { writeValue } from '../bytes/values.js'
 import { MAX_STAGED_BYTES } from '../kernel/arena-memory.js'
@@ -20,10 +21,14 @@ import { TextQueue } from './text-queue.js'
 
 const SPILL_BETWEEN_BATCHES_AT = 0.95
 
+const discarded = new ByteWriter()
+
 /** Where pairs go: a collector or an output. */
 export interface PairSink {
   /** Takes a snapshot of the pair, or throws and leaves no trace of it. */
   emit(key: unknown, value: unknown): void
+  /** Throws what `emit` would, but takes nothing. */
+  check?(key: unknown, value: unknown): void
   /** Takes each record of a batch as a key of bytes, with no value. */
   emitKeys?(batch: ByteBatch): void
   /** Takes a few thousand records at most, with their sort keys made and with floats for values. */
@@ -68,6 +73,13 @@ export class Collector implements PairSink {
     this.texts.emptyInto(arena)
     if (!isQueued) this.append(key, value)
     if (arena.neededBytes >= arena.limitBytes) this.spillSync()
+  }
+
+  check(key: unknown, value: unknown): void {
+    const { layout, combiner } = this.context
+    discarded.at = 0
+    layout.write(discarded, key, value)
+    writeValue(discarded, combiner ? combiner.start(value) : value)
   }
 
   /** Only for a job with no partition, value order or combiner. */

@@ -11,6 +11,7 @@ import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
 import { inside } from '../storage/paths.js'
 import { BulkError } from './bulk.js'
+import { WINDOW_SHARE } from './call-window.js'
 import type { Task } from './definition.js'
 import type { Emitter, EmitterSink } from './emitter.js'
 import type { TaskEnvironment } from './environment.js'
@@ -57,6 +58,11 @@ export class TaskAttempt extends TaskLifecycle {
       status,
       lateEmits: lateEmitsOfThread,
       openOutput: spec.destination.folder ? (name, format) => this.openOutput(name, format) : undefined,
+      windowOptions: () => ({
+        budgetBytes: WINDOW_SHARE * settings.bufferBytes,
+        store: shuffle.store,
+        skipsBad: phase === 'map' && settings.skipBad > 0,
+      }),
       blame: (error, where) => this.blame(error, where),
     })
     this.shuffle = shuffle

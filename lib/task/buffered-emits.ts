@@ -1,4 +1,4 @@
-// Under --skip-bad, a record's pairs wait until `map` has returned, so that a call which throws adds nothing.
+// Under --skip-bad, a record's pairs and counts wait until `map` has returned, so that a call which throws adds nothing.
 // Each call has an `emit` of its own, because the callbacks of an earlier call may emit while this one waits.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
@@ -7,11 +7,11 @@ import { message } from '../base/message.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type PartWriter, Printed } from '../output/part-writer.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
-import { isPromise } from './context.js'
+import { isPromise, type TaskContext } from './context.js'
 import type { Emit } from './definition.js'
 import { headlineOf } from './job-error.js'
 import type { MapFunction } from './mappers.js'
-import { PairQueue } from './pair-queue.js'
+import { type PairQueue, spooledQueue } from './pair-queue.js'
 
 const MEMORY_BYTES = 1 << 20
 
@@ -28,14 +28,16 @@ export class BufferedEmits {
   /** By output name. The task's own has none. */
   private readonly targets = new Map<string | undefined, Emit>()
   private readonly discarded = new ByteWriter()
+  private readonly counts = new Map<string, number>()
   private current: Call = { state: 'succeeded' }
 
   /** `part` is where the pairs of a map-only task go, if that is the job's own format. */
   constructor(
     private readonly context: ShuffleContext,
+    private readonly task: TaskContext,
     private readonly part?: PartWriter,
   ) {
-    this.queue = new PairQueue(context.store, MEMORY_BYTES)
+    this.queue = spooledQueue(context.store, MEMORY_BYTES)
   }
 
   /** Wraps a named output's `emit`. */
@@ -54,6 +56,7 @@ export class BufferedEmits {
     const guarded: MapFunction = (record, target, task) => {
       const call: Call = { state: 'running' }
       this.current = call
+      this.task.heldCounts = this.counts
       this.targets.set(undefined, target)
       const emit: Emit = (key, value) => {
         if (this.current.state === 'running' || call.state === 'waiting') this.buffer(key, value)
@@ -77,6 +80,11 @@ export class BufferedEmits {
 
   private succeed(result: unknown): unknown {
     this.current.state = 'succeeded'
+    this.task.heldCounts = undefined
+    if (this.counts.size > 0) {
+      for (const [name, by] of this.counts) this.task.count(name, by)
+      this.counts.clear()
+    }
     this.flush()
     return result
   }
@@ -85,6 +93,8 @@ export class BufferedEmits {
     const wasUnguarded = this.current.state === 'unguarded'
     this.current.state = 'failed'
     this.queue.clear()
+    this.task.heldCounts = undefined
+    this.counts.clear()
     if (this.context.store.scratch.failure) throw error
     if (wasUnguarded) {
       throw new RiffleError(

@@ -34,6 +34,16 @@ export interface Origin {
   offsetOf(place: Place): number | undefined
 }
 
+/** With `concurrency`: the call that is using the task, which holds what it does until its turn. */
+export interface CurrentCall {
+  readonly origin?: Origin
+  readonly index: number
+  readonly counts: Map<string, number>
+  readonly isOldest: boolean
+  status?: string
+  emit(key: unknown, value: unknown, output: string): void
+}
+
 /** Its methods are bound, so that job code can destructure them. */
 export class TaskContext implements Task {
   readonly id: string
@@ -41,15 +51,19 @@ export class TaskContext implements Task {
   readonly index: number
   readonly params: Task['params']
   state: unknown = undefined
+  isSetUp = false
   /** The batch being mapped. */
   origin: Origin | undefined = undefined
   /** Whether job code has read `file`, and so may depend on what its input is called. */
   fileWasRead = false
+  /** Under `--skip-bad`: where counts wait until their record is known to be kept. */
+  heldCounts: Map<string, number> | undefined = undefined
+  currentCall: (() => CurrentCall | undefined) | undefined = undefined
 
   constructor(
     private readonly services: TaskServices,
     readonly signal: AbortSignal,
-    readonly output: Task['output'],
+    private readonly openOutput: Task['output'],
   ) {
     this.id = services.id
     this.phase = services.phase
@@ -59,15 +73,29 @@ export class TaskContext implements Task {
 
   get file(): string | undefined {
     this.fileWasRead = true
-    return this.origin?.file
+    return (this.currentCall?.() ?? this).origin?.file
   }
 
   get offset(): number | undefined {
-    return this.origin?.offsetOf(this.origin.batch.place(this.services.workerState.index))
+    const call = this.currentCall?.()
+    const { origin } = call ?? this
+    return origin?.offsetOf(origin.batch.place((call ?? this.services.workerState).index))
   }
 
   get text(): string | undefined {
-    return this.origin?.batch.text?.(this.services.workerState.index)
+    const call = this.currentCall?.()
+    return (call ?? this).origin?.batch.text?.((call ?? this.services.workerState).index)
+  }
+
+  readonly output: Task['output'] = (name, format) => {
+    const emit = this.openOutput(name, format)
+    if (this.isSetUp && !this.currentCall) return emit
+    // Who holds its pairs is known only when they come.
+    return (key, value) => {
+      const call = this.currentCall?.()
+      if (call) call.emit(key, value, name)
+      else this.openOutput(name)(key, value)
+    }
   }
 
   readonly count = (name: string, by = 1): void => {
@@ -77,18 +105,22 @@ export class TaskContext implements Task {
         `task.count takes a name and a number, not ${describe(name)} and ${describe(by)}.`,
       )
     }
-    if (metrics.counters.size >= MAX_COUNTERS && !metrics.counters.has(name)) {
+    const held = this.currentCall?.()?.counts ?? this.heldCounts
+    if (Math.max(metrics.counters.size, held?.size ?? 0) >= MAX_COUNTERS && !metrics.counters.has(name)) {
       throw new RiffleError(
         `A task can have ${MAX_COUNTERS} counters. To count by key, emit with combine: sum.`,
       )
     }
-    metrics.count(name, by)
+    if (held) held.set(name, (held.get(name) ?? 0) + by)
+    else metrics.count(name, by)
     workerState.markAlive()
   }
 
   readonly status = (text: string): void => {
     this.services.workerState.markAlive()
-    this.services.status(String(text))
+    const call = this.currentCall?.()
+    if (call) call.status = String(text)
+    if (!call || call.isOldest) this.services.status(String(text))
   }
 
   readonly sideFile = (name: string): string => {

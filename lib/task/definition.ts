@@ -70,6 +70,8 @@ export interface JobDefinition<R = any, K = any, V = any, S = any, C = any, Stat
   partition?: (key: NoInfer<K>, reducers: number) => number
   /** The number of part files. 0 is map-only: no sort, and output in input order. */
   reducers?: number
+  /** How many calls of an async `map` or `reduce` a task makes at once. The result is that of making them in order. */
+  concurrency?: number
   /** `toTsv()` by default. */
   output?: OutputFormat
   /** The job's own codecs, for input, output and spills. */

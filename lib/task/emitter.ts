@@ -34,6 +34,11 @@ export class Emitter {
     }
   }
 
+  /** For a pair that will be emitted later: throws now what its sink is known to refuse. */
+  check(key: unknown, value: unknown): void {
+    this.sink.check?.(key, value)
+  }
+
   /** Emits each record of a batch as a key of bytes. Only a collector takes these. */
   emitKeys(batch: ByteBatch): void {
     if (!this.sink.emitKeys) throw new Error('these pairs are not bound for a collector')

@@ -27,6 +27,7 @@ export function addKeyType(types: Set<string>, key: unknown): void {
 /** A sink that passes pairs on, and adds the types of their keys to `types`. */
 export function trackingKeyTypes(sink: EmitterSink, types: Set<string>): EmitterSink {
   return {
+    check: (key, value) => sink.check?.(key, value),
     emit(key, value) {
       sink.emit(key, value)
       addKeyType(types, key)

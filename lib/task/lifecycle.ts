@@ -9,6 +9,8 @@ import { describe } from '../base/text.js'
 import type { Blocks } from '../kernel/block.js'
 import type { OutputFormat } from '../output/format.js'
 import { Cursor } from '../shuffle/cursor.js'
+import { CallWindow, type WindowOptions } from './call-window.js'
+import { ConcurrentReducer, type Group } from './concurrent-reducer.js'
 import { type CallContext, TaskContext, type TaskServices } from './context.js'
 import type { Emit, Task } from './definition.js'
 import { Emitter, type EmitterSink } from './emitter.js'
@@ -23,6 +25,8 @@ interface TaskHost extends TaskServices {
   readonly lateEmits: LateEmits
   /** Where a named output's pairs go. It is called once for each name. Without it, `task.output()` throws. */
   readonly openOutput?: (name: string, format?: OutputFormat) => EmitterSink
+  /** Called only for a job with `concurrency`. */
+  windowOptions(): WindowOptions
   /** What to throw for an error that came out of job code. `where` names the record, key or function. */
   blame(error: unknown, where: string): unknown
 }
@@ -44,6 +48,7 @@ export class TaskLifecycle {
   interceptOutput?: (emit: Emit, name: string) => Emit
   protected readonly controller = new AbortController()
   private state: 'running' | 'cleaning up' | 'ended' | 'aborted' = 'running'
+  private window?: Pick<CallWindow<unknown>, 'abandon' | 'close'>
   private settingUp?: Promise<unknown>
   private readonly emitters: Emitter[] = []
   private readonly mappers: BatchMapper[] = []
@@ -71,6 +76,7 @@ export class TaskLifecycle {
   async setUp(): Promise<void> {
     this.settingUp = this.call('In setup', () => this.step.setup?.(this.task as Task))
     this.task.state = await this.settingUp
+    this.task.isSetUp = true
     this.task.signal.throwIfAborted()
   }
 
@@ -79,6 +85,17 @@ export class TaskLifecycle {
     const emitter = new Emitter(sink, this.host.lateEmits, this.step.cleanup !== undefined)
     this.emitters.push(emitter)
     return emitter
+  }
+
+  /** The window for the task's calls to `map` or `reduce`, if the job lets several run at once. */
+  openWindow<Ticket>(): CallWindow<Ticket> | undefined {
+    const { concurrency = 1 } = this.step
+    if (concurrency === 1) return undefined
+    const { workerState, lateEmits } = this.host
+    const context = { task: this.task, workerState, tracker: lateEmits.tracker }
+    const window = new CallWindow<Ticket>(concurrency, context, this.host.windowOptions())
+    this.window = window
+    return window
   }
 
   /** Starts the mapper of one input: `mapperOf`, or one that works in bulk. */
@@ -132,6 +149,7 @@ export class TaskLifecycle {
     const { lateEmits, workerState, openOutput } = this.host
     if (this.state === 'aborted') throw task.signal.reason
     this.state = 'cleaning up'
+    this.window?.close()
     workerState.idle()
     task.origin = undefined
     await this.call('In cleanup', () => lateEmits.tracker.track(() => this.step.cleanup?.(task, last.emit)))
@@ -154,6 +172,7 @@ export class TaskLifecycle {
     }
     this.controller.abort(reason)
     if (state !== 'running') return
+    if (this.window) await this.window.abandon()
     await Promise.allSettled([this.settingUp]) // `cleanup` needs whatever `setup` is still opening
     try {
       await this.step.cleanup?.(this.task, () => {})
@@ -177,7 +196,11 @@ export class TaskLifecycle {
   }
 
   protected startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {
-    return new Reducer(encoding, cursor, { ...this.callContext(emitter), reduce: this.step.reduce })
+    const { reduce } = this.step
+    const context = this.callContext(emitter)
+    const window = reduce && this.openWindow<Group>()
+    if (window) return new ConcurrentReducer(encoding, cursor, context, reduce, window)
+    return new Reducer(encoding, cursor, { ...context, reduce })
   }
 
   /** Drops all references to the task's own emitters, so that only job code can keep them reachable. */

@@ -12,6 +12,7 @@ import type { PairSink } from '../shuffle/collector.js'
 import { asksAboutTimes } from './advice.js'
 import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
+import type { Origin } from './context.js'
 import type { Emitter } from './emitter.js'
 import { FailingRun } from './failing-run.js'
 import { headlineOf } from './job-error.js'
@@ -25,6 +26,10 @@ export interface SplitBatch {
   /** The split's number in its task, and how many of its records came before this batch. */
   readonly split: number
   readonly recordsBefore: number
+}
+
+export function originOf({ batch, reader }: SplitBatch): Origin {
+  return { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
 }
 
 /**
@@ -68,7 +73,11 @@ export class MapStream extends Transform {
   private skippingBad(map: MapFunction): MapFunction {
     const { attempt, sink } = this
     const { typed, folder } = attempt.spec.destination
-    const emits = new BufferedEmits(attempt.shuffle, sink instanceof PartWriter && !typed ? sink : undefined)
+    const emits = new BufferedEmits(
+      attempt.shuffle,
+      attempt.task,
+      sink instanceof PartWriter && !typed ? sink : undefined,
+    )
     attempt.interceptOutput = (target, name) => emits.intercept(target, name)
     return emits.guard(map, (error) => this.skipCurrent(error), folder !== undefined)
   }
@@ -79,7 +88,7 @@ export class MapStream extends Transform {
     const { metrics } = attempt.shuffle
     const { batch, reader } = item
     this.current = item
-    attempt.task.origin = { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
+    attempt.task.origin = originOf(item)
     metrics.start('mapping')
     workerState.startBatch(item.split, item.recordsBefore)
     if (batch instanceof LineBatch)

@@ -10,10 +10,13 @@ import { PartWriter } from '../output/part-writer.js'
 import { type BlockStore, readBlocks } from '../scratch/blocks.js'
 import { adviceOnFormat } from './advice.js'
 import { TaskAttempt } from './attempt.js'
+import { WINDOW_SHARE } from './call-window.js'
+import { batchesInTurn, startCalls } from './concurrent-map.js'
 import type { TaskEnvironment } from './environment.js'
 import { trackingKeyTypes } from './key-types.js'
 import { MapOutput } from './map-output.js'
 import { MapStream, type SplitBatch } from './map-stream.js'
+import type { MapFunction } from './mappers.js'
 import { Rejects } from './rejects.js'
 import type { MapResult, MapSpec } from './spec.js'
 import type { WorkerState } from './worker-state.js'
@@ -44,23 +47,31 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
   )
 
   return attempt.run(async () => {
-    await step.inputs[spec.input].prepare?.(environment)
-    const output = spec.reducers === 0 ? undefined : new MapOutput(environment, shuffle, spec)
+    const input = step.inputs[spec.input]
+    await input.prepare?.(environment)
+    const window = input.map && attempt.openWindow<SplitBatch>()
+    const reservedBytes = (spec.reservedBytes ?? 0) + (window ? WINDOW_SHARE * settings.bufferBytes : 0)
+    const output =
+      spec.reducers === 0 ? undefined : new MapOutput(environment, shuffle, { ...spec, reservedBytes })
     const sink = output?.collector ?? attempt.openPart()
     const keyTypes = new Set<string>()
     const emitter = attempt.emitterTo(
       step.inputs.length > 1 && spec.reducers !== 0 ? trackingKeyTypes(sink, keyTypes) : sink,
     )
 
+    const batches = batchesOf(readers, spec.sampleRecords, part)
+    const feeding = window?.feed(() => startCalls(window, batches, input.map as MapFunction, emitter))
+
     await pipeline(
-      Readable.from(batchesOf(readers, spec.sampleRecords, part), { highWaterMark: 0 }),
-      new MapStream(attempt, step.inputs[spec.input], emitter, sink),
+      Readable.from(window ? batchesInTurn(window) : batches, { highWaterMark: 0 }),
+      new MapStream(attempt, { ...input, ...window?.joining(input) }, emitter, sink),
       progressMeter(spec, workerState, (fraction) => {
         workerState.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)
       }),
       { signal: attempt.task.signal },
     )
+    await feeding
     await attempt.cleanUp(emitter)
     shuffle.metrics.start('writing')
     if (sink instanceof PartWriter) await sink.close()

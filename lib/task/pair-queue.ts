@@ -14,6 +14,17 @@ import { RecordWriter } from '../shuffle/record.js'
 
 const CHUNK_BYTES = 64 << 10
 
+/** Where a queue keeps its full chunks. `write` takes a copy. */
+export type Chunks = Pick<Spool, 'write' | 'read' | 'destroy'>
+
+/** Stands in for a queue's writers until they are needed. Nothing is written to it. */
+const UNOPENED = new RecordWriter(0)
+
+/** A queue with a scratch file of its own for what does not fit in memory. */
+export function spooledQueue(store: BlockStore, memoryLimitBytes: number): PairQueue {
+  return new PairQueue(() => new Spool(store, memoryLimitBytes), CHUNK_BYTES)
+}
+
 /** A FIFO of pairs that overflows to scratch. The getters describe the current pair until the next `step`. */
 export class PairQueue {
   /** The named output that the current pair is for, if any. */
@@ -21,20 +32,43 @@ export class PairQueue {
   private keyAt = 0
   private readonly keys = new KeyReader()
   private cursor = new Cursor(this)
-  private spool: Spool
+  private spool: Chunks
   /** The newest pairs. Once the spool is empty, it becomes the `front`, which is read without a copy. */
-  private tail = new RecordWriter()
-  private front = new RecordWriter()
+  private tail = UNOPENED
+  private front = UNOPENED
 
   constructor(
-    private readonly store: BlockStore,
-    private readonly memoryLimitBytes: number,
+    private readonly newSpool: () => Chunks,
+    private readonly chunkBytes: number,
   ) {
-    this.spool = new Spool(store, memoryLimitBytes)
+    this.spool = newSpool()
   }
 
   /** Takes a snapshot of the pair, or throws and leaves no trace of it. */
   emit(key: unknown, value: unknown, output?: string): void {
+    this.append(key, value, output)
+    if (this.tail.finishedAt >= this.chunkBytes) this.spoolTail()
+  }
+
+  /** The same, but returns false if the pair is not plain data. */
+  tryEmit(key: unknown, value: unknown, output?: string): boolean {
+    try {
+      this.append(key, value, output)
+    } catch {
+      return false
+    }
+    if (this.tail.finishedAt >= this.chunkBytes) this.spoolTail()
+    return true
+  }
+
+  /** Gives up the room that it keeps for more pairs. */
+  shrink(): void {
+    if (this.tail.records > 0) this.spoolTail()
+    this.tail = UNOPENED
+  }
+
+  private append(key: unknown, value: unknown, output?: string): void {
+    if (this.tail === UNOPENED) this.tail = new RecordWriter()
     const { tail } = this
     tail.begin()
     tail.byte(output === undefined ? 0 : 1)
@@ -43,9 +77,14 @@ export class PairQueue {
     const valueAt = tail.at
     writeValue(tail, value)
     tail.finish(valueAt)
-    if (tail.finishedAt < CHUNK_BYTES) return
+  }
+
+  private spoolTail(): void {
+    const { tail } = this
+    tail.at = tail.finishedAt
     tail.append(SLACK)
     this.spool.write(tail.written())
+    if (tail.finishedAt > 4 * this.chunkBytes) this.tail = UNOPENED
     tail.clear()
   }
 
@@ -77,7 +116,7 @@ export class PairQueue {
   /** Drops every waiting pair, and any file that held them. */
   clear(): void {
     this.spool.destroy()
-    this.spool = new Spool(this.store, this.memoryLimitBytes)
+    this.spool = this.newSpool()
     this.tail.clear()
     this.cursor = new Cursor(this)
   }

@@ -1,6 +1,5 @@
 // Walks a cursor key by key, and gives each key's values to the job's `reduce` as they stream past.
 
-import { RiffleError } from '../base/errors.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { readValue } from '../bytes/values.js'
@@ -12,7 +11,7 @@ import { keyLength, keyStart, recordEnd, sharedLength } from '../shuffle/record.
 import { type CallContext, isPromise } from './context.js'
 import type { Reduce } from './definition.js'
 import { HeavyKeys } from './heavy-keys.js'
-import { type ValueSource, Values } from './values.js'
+import { readTooLate, type ValueSource, Values } from './values.js'
 
 const SLICE_BYTES = 128 << 10
 const SLICE_KEYS = 256
@@ -44,7 +43,7 @@ export class Reducer implements ValueSource {
   private numbers?: Block & { readonly within: Block }
 
   constructor(
-    private readonly encoding: RecordEncoding,
+    protected readonly encoding: RecordEncoding,
     protected readonly cursor: Cursor,
     protected readonly options: ReducerOptions,
   ) {
@@ -53,6 +52,10 @@ export class Reducer implements ValueSource {
 
   /** The key being reduced, for a message about it. */
   get key(): Key | undefined {
+    return this.keyAtCursor()
+  }
+
+  private keyAtCursor(): Key | undefined {
     return this.group.at > 0 ? this.encoding.layout.keyIn(this.group.bytes, 0) : undefined
   }
 
@@ -146,11 +149,7 @@ export class Reducer implements ValueSource {
 
   /** For `Values`: the next value of the group with this number. */
   nextValue(group: number): IteratorResult<unknown> {
-    if (group !== this.groups) {
-      throw new RiffleError(
-        'values was read after its call to reduce had ended. Return or await the promise.',
-      )
-    }
+    if (group !== this.groups) throw readTooLate()
     if (!this.inGroup) return { done: true, value: undefined }
     const value = this.value()
     this.advance()
@@ -158,9 +157,16 @@ export class Reducer implements ValueSource {
   }
 
   private value(): unknown {
+    return this.finished(this.storedValue())
+  }
+
+  protected storedValue(): unknown {
     const { cursor } = this
+    return readValue(cursor, cursor.valueAt, cursor.end)
+  }
+
+  protected finished(stored: unknown): unknown {
     const { combiner } = this.encoding
-    const stored = readValue(cursor, cursor.valueAt, cursor.end)
     return combiner ? combiner.finish(stored) : stored
   }
 
@@ -187,7 +193,7 @@ export class Reducer implements ValueSource {
   }
 
   private addHeavyKey(): void {
-    this.heavyKeys.add(this.key, this.records - this.groupStart)
+    this.heavyKeys.add(this.keyAtCursor(), this.records - this.groupStart)
   }
 }
 

@@ -31,7 +31,8 @@ export interface StepInput extends Pick<Mapping, 'map' | 'mapper'> {
 }
 
 /** One round of map, shuffle and reduce. */
-export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'reducers' | 'setup' | 'cleanup'> {
+export interface Step
+  extends Pick<AnyDefinition, 'reduce' | 'partition' | 'reducers' | 'concurrency' | 'setup' | 'cleanup'> {
   readonly inputs: readonly StepInput[]
   /** In place of `reduce`. */
   readonly bulkReduce?: BulkReduce
@@ -45,6 +46,8 @@ export interface Step extends Pick<AnyDefinition, 'reduce' | 'partition' | 'redu
 export class BuiltStep {
   constructor(readonly step: Step) {}
 }
+
+const MAX_CONCURRENCY = 10_000
 
 type Rule = readonly [isValid: (value: unknown) => boolean, expected: string]
 
@@ -83,6 +86,10 @@ const JOB_RULES: Record<string, Rule> = {
   reducers: [
     (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= MAX_REDUCERS,
     `a whole number from 0 to ${MAX_REDUCERS}`,
+  ],
+  concurrency: [
+    (value) => Number.isInteger(value) && (value as number) >= 1 && (value as number) <= MAX_CONCURRENCY,
+    `a whole number from 1 to ${MAX_CONCURRENCY}`,
   ],
   output: [hasMethods('open'), 'an OutputFormat, such as toTsv() with its brackets'],
   codecs: [
@@ -131,7 +138,7 @@ function inputsOf(definition: AnyDefinition, owner: string, isLaterStep: boolean
 /** Checks one definition. `owner` is what messages call it. */
 export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep = false): Step {
   checkFields(definition, JOB_RULES, owner)
-  const { combine, sortValues, reduce, partition, reducers, setup, cleanup } = definition
+  const { combine, sortValues, reduce, partition, reducers, concurrency, setup, cleanup } = definition
   if (typeof sortValues === 'function') checkKeyOf(`${owner}'s sortValues`, sortValues)
   if (combine && sortValues) {
     throw new UsageError(
@@ -147,9 +154,14 @@ export function stepOf(definition: AnyDefinition, owner = 'The job', isLaterStep
     reduce,
     partition,
     reducers,
+    concurrency,
     setup,
     cleanup,
   }
+  if (concurrency && concurrency > 1 && !reduce && !step.inputs.some(({ map }) => map))
+    throw new UsageError(
+      `${owner} has concurrency, which is for map and reduce. A mapper takes one record at a time.`,
+    )
   if (reducers === 0) assertCanSkipShuffle(step, owner)
   return step
 }

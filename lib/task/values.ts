@@ -6,6 +6,10 @@ export interface ValueSource {
   nextValue(group: number): IteratorResult<unknown>
 }
 
+export function readTooLate(): RiffleError {
+  return new RiffleError('values was read after its call to reduce had ended. Return or await the promise.')
+}
+
 /** One key's values. Its fields are `#private`, so that they do not show when job code logs it. */
 export class Values implements IterableIterator<unknown> {
   readonly #source: ValueSource

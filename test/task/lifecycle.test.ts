@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { desc, mapReduce } from '../../dist/lib/index.js'
 import { Scratch } from '../../dist/lib/scratch/scratch.js'
 import { AsyncTracker } from '../../dist/lib/task/async-tracker.js'
-import { PairQueue } from '../../dist/lib/task/pair-queue.js'
+import { spooledQueue } from '../../dist/lib/task/pair-queue.js'
 import { upTo } from '../support/read.js'
 import { jobText, sandbox } from '../support/sandbox.js'
 
@@ -92,7 +92,7 @@ test('queued pairs keep their order, outputs and desc marks, through scratch too
   const folder = vi.fn(() => box.tmp)
   const scratch = new Scratch(folder)
   onTestFinished(() => scratch.close())
-  const [first, second] = [new PairQueue({ scratch }, 1), new PairQueue({ scratch }, 1)]
+  const [first, second] = [spooledQueue({ scratch }, 1), spooledQueue({ scratch }, 1)]
   const pairs = upTo(20_000).map((number) => [
     number % 2 ? `k${number}` : [number],
     number,
