@@ -29,6 +29,8 @@ export interface Settings {
   readonly maxAttempts: number
   /** 0 for none. */
   readonly taskTimeoutMs: number
+  readonly inspectBrk: boolean
+  readonly inspectPort: number
   readonly state?: string
   readonly report?: string
   readonly ui: boolean

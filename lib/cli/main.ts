@@ -18,7 +18,12 @@ const COMMANDS = {
   check: { summary: "test a job's combiner and determinism on a sample", load: () => import('./check.js') },
 }
 
-const args = process.argv.slice(2)
+// Node's own spelling. As an option with an optional value, it would take the job's file for its port.
+const args = process.argv
+  .slice(2)
+  .flatMap((word) =>
+    word.startsWith('--inspect-brk=') ? ['--inspect-brk', word.replace('-brk', '-port')] : word,
+  )
 const audience = args[0] === 'query' ? 'query' : 'command'
 
 const EXAMPLES = `Examples:

@@ -6,6 +6,8 @@ const PASSED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 /** Runs this command again with more Node flags, and exits with the same status or signal. */
 export async function relaunch(flags: readonly string[]): Promise<void> {
+  // The debugger's port is for the process that does the work.
+  if (process.features.inspector) process.getBuiltinModule('node:inspector').close()
   const child = spawn(process.execPath, [...process.execArgv, ...flags, ...process.argv.slice(1)], {
     stdio: inheritedFiles(),
   })

@@ -33,5 +33,10 @@ async function run(job: string, inputs: string[], { input, ...options }: RunOpti
 }
 
 export function define(command: Command): void {
-  withCommonOptions(withJobInputs(command)).addHelpText('before', EXAMPLES).action(run)
+  withCommonOptions(withJobInputs(command))
+    .optionsGroup('Debugging:')
+    .option('--inspect-brk', 'run on one worker with no time-out, and wait for a debugger on 127.0.0.1')
+    .option('--inspect-port <port>', "the debugger's port, or 0 for a free one (default: 9229)")
+    .addHelpText('before', EXAMPLES)
+    .action(run)
 }

@@ -109,13 +109,17 @@ export class Execution {
       await fitsOwnThread(code, settings, inputs),
     )
     const fitted = this.isLocal ? { ...settings, workers } : settings
-    if (module === undefined) await (await import('../runners/bundle.js')).bundleJob(code, bundle)
+    if (module === undefined)
+      await (await import('../runners/bundle.js')).bundleJob(code, bundle, {
+        isDebugged: settings.inspectBrk,
+      })
     // There is time for these while the first worker loads.
     await Promise.all([
       unpackSideFiles(sideFiles),
       sweepPrivateFolders(settings.tmp),
       RUNNERS[settings.runner](),
     ])
+    if (settings.inspectBrk) pool.inspect(settings.inspectPort)
     const plan = await planInSlices(pool, files, fitted)
     if (!this.tracker.query) this.tracker.inputFields = plan.inputFields
 
@@ -181,7 +185,14 @@ export class Execution {
     const isBounded = typeof code !== 'string' && code.isBounded
     if (isInOwnThread) dropSpareSupervisor()
     this.pool = new WorkerPool({
-      config: { ...staged, isBounded, scratchKey, settings: taskSettings, extraMethods },
+      config: {
+        ...staged,
+        isBounded,
+        isDebugged: settings.inspectBrk,
+        scratchKey,
+        settings: taskSettings,
+        extraMethods,
+      },
       memory,
       workers,
       timeoutMs: settings.taskTimeoutMs,

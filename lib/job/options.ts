@@ -65,6 +65,10 @@ export interface JobOptions {
   maxAttempts?: number | string
   /** Ends an attempt that is silent for this long: seconds, or text such as `500ms` or `10m`. 0 for never. */
   taskTimeout?: number | string
+  /** Runs the job on one worker, with no time-out, and waits for a debugger on 127.0.0.1. */
+  inspectBrk?: boolean
+  /** The debugger's port: 9229 by default. If it is 0 or taken, a free one is used. */
+  inspectPort?: number | string
   /** A folder that keeps map output, so that a later run maps only what is new. */
   state?: string
   /** Saves the final status as `.json` or `.html`. */

@@ -32,6 +32,7 @@ export async function fitsOwnThread(
     files.reduce((total, file) => total + file.size, 0) <= SMALL_INPUT_BYTES
   const isPlain =
     settings.state === undefined &&
+    !settings.inspectBrk &&
     (settings.taskTimeoutMs || Infinity) >= AMPLE_TIMEOUT_MS &&
     settings.files.length + settings.archives.length === 0
   if (typeof code === 'string' || !code.isBounded || !isSmall || !isPlain || needsTls(code, settings))

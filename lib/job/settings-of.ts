@@ -29,6 +29,9 @@ const LARGEST_RECORD_BYTES = 256 * MIB
 /** With Hadoop's own half, this makes a container of 1 GiB. */
 const CONTAINER_MEMORY_BYTES = 512 * MIB
 
+/** A second worker, or a second attempt on a new one, would run where the debugger is not. */
+const UNDER_DEBUGGER = { workers: 1, maxAttempts: 1, taskTimeoutMs: 0 }
+
 /** Checks one option, which may be absent. `name` is for the error. */
 type Parser<T, R = unknown> = (value: T, name: Message) => R
 
@@ -79,6 +82,8 @@ const PARSERS = {
   encryptSpills: flag,
   maxAttempts: (attempts, name) => parseCount(name, attempts ?? 4, 1),
   taskTimeout: (timeout, name) => parseDuration(name, timeout ?? '10m'),
+  inspectBrk: flag,
+  inspectPort: count(0, 65_535),
   state: pathOf,
   report: pathOf,
   ui: flag,
@@ -141,6 +146,10 @@ function assertConsistent(parsed: Parsed): void {
   const [misplaced] = forYarn.find(([, value]) => value) ?? []
   if (runner === 'local' && misplaced)
     throw new UsageError(message`${option(misplaced)} means something only with ${option('runner', 'yarn')}.`)
+  if (parsed.inspectBrk && runner !== 'local')
+    throw new UsageError(message`${option('inspectBrk')} works only with ${option('runner', 'local')}.`)
+  if (parsed.inspectPort !== undefined && !parsed.inspectBrk)
+    throw new UsageError(message`${option('inspectPort')} means something only with ${option('inspectBrk')}.`)
   if (state !== undefined && runner !== 'local')
     throw new UsageError(message`${option('state')} works only with ${option('runner', 'local')}.`)
   if (state !== undefined && encryptSpills) {
@@ -172,5 +181,7 @@ export function settingsOf(options: JobOptions): Settings {
     maxRecordBytes: maxRecord ?? Math.min(64 * MIB, Math.floor(memoryBytes / 32)),
     params: { ...param, ...params },
     taskTimeoutMs: taskTimeout,
+    inspectPort: parsed.inspectPort ?? 9229,
+    ...(parsed.inspectBrk && UNDER_DEBUGGER),
   }
 }

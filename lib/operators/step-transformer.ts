@@ -30,8 +30,8 @@ interface StepServices extends Omit<InProcessHost, 'windowOptions'> {
   readonly signal: AbortSignal
   /** For each step. */
   readonly budgetBytes: number
-  /** Fails the stream, for an error that no write is waiting for. */
-  fail(error: unknown): void
+  /** Fails the stream, for an error that no write is waiting for. Otherwise `flush` throws it. */
+  fail?(error: unknown): void
 }
 
 /** Each input has a collector of its own, because a key's values must arrive input by input. */
@@ -89,7 +89,7 @@ export class StepTransformer implements Transformer {
     }
     this.window = window
     this.joining = window && this.joinCalls(window)
-    this.joining?.catch(this.services.fail)
+    this.joining?.catch((error) => this.services.fail?.(error))
   }
 
   readonly transform: Consumer = (item) =>

@@ -38,10 +38,10 @@ export class TerminalReport {
     private readonly stream: NodeJS.WriteStream,
     results = fstatSync(1).isFile() ? undefined : process.stdout,
   ) {
-    const { quiet, input } = job.status.settings
+    const { quiet, input, inspectBrk } = job.status.settings
     const readsKeyboard = isatty(0) && Object.values(input).flat().includes('-')
     const canDraw = stream.isTTY && process.env.TERM !== 'dumb'
-    this.mode = quiet || readsKeyboard ? 'silent' : canDraw ? 'bars' : 'lines'
+    this.mode = quiet || readsKeyboard || inspectBrk ? 'silent' : canDraw ? 'bars' : 'lines'
     this.timer = setInterval(() => this.update(), BAR_EVERY_MS)
     if (this.mode !== 'bars' || !results) return
     // Even through a pipe, as with `| head`, results may land on the bars' line. So the bars stop.

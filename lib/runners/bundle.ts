@@ -21,6 +21,12 @@ export type { JobSource }
 /** For a bundle that will run elsewhere: the specifier by which it imports an external file. */
 export type Relocate = (file: string) => string
 
+interface BundleOptions {
+  readonly relocate?: Relocate
+  /** Includes the sources, and stops before the first line so that a debugger can set its breakpoints in them. */
+  readonly isDebugged?: boolean
+}
+
 const ENGINE_ENTRY = engineFile('lib/index.js')
 /** These only name other modules, so bundling them drops those that the job does not use. */
 const REEXPORTS = [ENGINE_ENTRY, engineFile('lib/formats/built-in.js')]
@@ -108,12 +114,12 @@ function addWithDependencies(packages: Set<string>, root: string): void {
 export async function bundleJob(
   job: string | JobSource,
   outfile: string,
-  relocate?: Relocate,
+  options: BundleOptions = {},
 ): Promise<Set<string>> {
   const esbuild: Esbuild = createRequire(import.meta.url)('esbuild')
   activeBuilds++
   try {
-    const { metafile, outputFiles } = await buildUntilStable(esbuild, job, relocate)
+    const { metafile, outputFiles } = await buildUntilStable(esbuild, job, options)
     await writeFile(outfile, outputFiles[0].contents).catch((error) => {
       throw scratchFailure(error, dirname(outfile))
     })
@@ -140,7 +146,8 @@ async function entryOf(esbuild: Esbuild, job: string | JobSource): Promise<Build
 }
 
 /** Builds again whenever a build finds more packages that must be external. */
-async function buildUntilStable(esbuild: Esbuild, job: string | JobSource, relocate?: Relocate) {
+async function buildUntilStable(esbuild: Esbuild, job: string | JobSource, options: BundleOptions) {
+  const { relocate, isDebugged = false } = options
   const home = relocate ? 'import.meta.url' : JSON.stringify(typeof job === 'string' ? job : resolve('job'))
   const entry = await entryOf(esbuild, job)
   const externals = new Set<string>()
@@ -159,12 +166,12 @@ async function buildUntilStable(esbuild: Esbuild, job: string | JobSource, reloc
       // Node could not load the builds that packages offer to bundlers alone.
       conditions: known.size > 0 ? [] : undefined,
       sourcemap: 'inline',
-      sourcesContent: false,
+      sourcesContent: isDebugged,
       metafile: true,
       logLevel: 'silent',
       // CommonJS packages call `require` for Node's own modules.
       banner: {
-        js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});`,
+        js: `import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(${home});${isDebugged ? '\ndebugger;' : ''}`,
       },
       plugins: [markExternal(known, relocate), keepSourcePaths(externals, job, relocate !== undefined)],
     })

@@ -88,6 +88,11 @@ export class WorkerPool {
     this.send({ type: 'start', plan: this.plan, readyWorkers, cores: usableCores() })
   }
 
+  /** Has the first worker wait for a debugger. One that replaces it does not wait. */
+  inspect(port: number): void {
+    this.send({ type: 'relay', worker: 0, message: { type: 'inspect', port } })
+  }
+
   /** Runs a method on the next idle worker. */
   async call<M extends Method>(
     method: M,

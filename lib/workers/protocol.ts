@@ -21,6 +21,8 @@ export interface WorkerConfig {
   readonly scratchFolder: string
   readonly scratchKey?: Uint8Array
   readonly settings: TaskSettings
+  /** If so, the memory limit is not enforced, because a debugger keeps objects and takes snapshots. */
+  readonly isDebugged?: boolean
   /** The URL of a module whose exports are more methods. */
   readonly extraMethods?: string
 }
@@ -47,6 +49,8 @@ export type ToWorker =
   | { readonly type: 'call'; readonly id: number; readonly method: string; readonly argument: unknown }
   | { readonly type: 'answer'; readonly id: number; readonly answer: Answer }
   | { readonly type: 'abort' }
+  /** Before the first call: the worker waits for a debugger on this port. */
+  | { readonly type: 'inspect'; readonly port: number }
   /** Before each call: the runs that are in memory, and whether there is room for more. */
   | { readonly type: 'files'; readonly files: MemoryFiles; readonly mayAdd: boolean }
   /** For an idle worker, which cannot see that it has been asked for memory. */

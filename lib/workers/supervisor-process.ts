@@ -6,6 +6,7 @@ import { availableParallelism } from 'node:os'
 import { engineFile } from '../base/engine-files.js'
 import { kernelFlags } from './address-space.js'
 import type { Host, HostEvents } from './host.js'
+import { withoutInspector } from './inspector.js'
 import type { MemoryPlan } from './memory-plan.js'
 import { HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
 import type { ToSupervisor } from './protocol.js'
@@ -35,7 +36,7 @@ function start(needsTls: boolean): ChildProcess {
     env: {
       ...tuning,
       ...process.env,
-      NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAGS, ''),
+      NODE_OPTIONS: withoutInspector(process.env.NODE_OPTIONS)?.replace(HEAP_FLAGS, ''),
       // Node 20 parses every certificate as it starts, which can take as long as the rest of its start.
       NODE_EXTRA_CA_CERTS: needsTls ? process.env.NODE_EXTRA_CA_CERTS : undefined,
     },

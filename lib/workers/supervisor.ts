@@ -175,7 +175,10 @@ function watchMemory(): void {
     const residentBytes = process.memoryUsage.rss()
     if (performance.now() < shrinkingUntil) return
     const isLastChance = plan.workers === 1
-    if (residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)) {
+    if (
+      !plan.config.isDebugged &&
+      residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)
+    ) {
       send({ type: 'over memory', ...usage(residentBytes) }, () => {
         if (isLastChance) killGroup(process.pid)
       })

@@ -9,6 +9,7 @@ import { WorkerState } from '../task/worker-state.js'
 import { blockOnStderr } from './blocking-stdio.js'
 import { CallServer } from './call-server.js'
 import { failureOf, lostWorker } from './failure.js'
+import { waitForDebugger } from './inspector.js'
 import type { FromWorker, ToWorker } from './protocol.js'
 
 const workerState = new WorkerState(workerData)
@@ -26,7 +27,9 @@ blockOnStderr()
 threadPool.hasIdleCore = () => !workerState.coresAreBusy
 Error.stackTraceLimit = 30 // enough to reach the job's frames below those of `emit`
 
-port.on('message', (message: ToWorker) => server.receive(message))
+port.on('message', (message: ToWorker) =>
+  message.type === 'inspect' ? waitForDebugger(message.port) : server.receive(message),
+)
 
 process.on('uncaughtException', (error) => {
   post({ type: 'broken', failure: failureOf(uncaughtError(error)) })

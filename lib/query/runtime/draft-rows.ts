@@ -9,7 +9,7 @@ import { mergeRuns } from '../../shuffle/merge.js'
 import { type Run, writeRun } from '../../shuffle/run.js'
 import { TaskAttempt } from '../../task/attempt.js'
 import { lateEmitsOfThread } from '../../task/late-emits.js'
-import { PairQueue } from '../../task/pair-queue.js'
+import { spooledQueue } from '../../task/pair-queue.js'
 import type { Draft } from '../../task/spec.js'
 
 /** For each merge, and for the buffer of each later step. What does not fit goes to scratch. */
@@ -55,7 +55,7 @@ export async function rowsOfRuns(mapping: TaskAttempt, runs: readonly Run[], num
   for (const step of steps.slice(1).reverse())
     later.unshift(new StepTransformer(step, services, later.at(0)?.transform ?? write))
   const push = later.at(0)?.transform ?? write
-  const groups = new PairQueue(shuffle.store, BUDGET_BYTES)
+  const groups = spooledQueue(shuffle.store, BUDGET_BYTES)
   async function pushGroups(): Promise<void> {
     while (groups.step()) await push([groups.key, groups.value])
   }

@@ -82,7 +82,7 @@ async function addJob({ code }: ShipmentInput, root: string): Promise<void> {
     return specifier
   }
 
-  const imports = await bundleJob(code, join(root, 'job.mjs'), relocate)
+  const imports = await bundleJob(code, join(root, 'job.mjs'), { relocate })
   const used = new Set([...imports].flatMap((specifier) => sources.get(specifier) ?? []))
   const visible = new Map([...named].filter(([, source]) => used.has(source)))
   for (const source of used) {
