@@ -11,7 +11,7 @@ import { setMaxListeners } from 'node:events'
 import { setTimeout as delay } from 'node:timers/promises'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Backlog } from './backlog.js'
-import { type CallSlot, taskOfCall } from './call-task.js'
+import { type CallSlot, CallTask } from './call-task.js'
 import type { CallContext, Origin, TaskContext } from './context.js'
 import type { Emit, Mapping, Task } from './definition.js'
 import type { Emitter } from './emitter.js'
@@ -22,7 +22,8 @@ import { roughBytesOf } from './rough-bytes.js'
 export const WINDOW_SHARE = 1 / 4
 /** The share of that for pairs and values, which can overflow to scratch. The rest is for calls and their records. */
 const BACKLOG_SHARE = 1 / 4
-/** What a call that has ended takes while it waits, beside its record and pairs. */
+/** What a call takes beside its record and pairs: while it runs, and while it waits for its turn. */
+const RUNNING_CALL_BYTES = 6 << 10
 const ENDED_CALL_BYTES = 2 << 10
 
 /** How long `cleanup` waits for calls that ignore `task.signal`: after one has failed, and when the task is killed. */
@@ -103,17 +104,23 @@ export class CallWindow<Ticket> {
     task.signal.throwIfAborted()
     const call = new HeldCall(this.backlog, origin, index)
     const slot = { call }
-    const entry: Entry<Ticket> = { ticket, call, slot, outlet: outletTo(call, emitter), bytes }
+    const entry: Entry<Ticket> = {
+      ticket,
+      call,
+      slot,
+      outlet: outletTo(call, emitter),
+      bytes: bytes + RUNNING_CALL_BYTES,
+    }
     if (this.newest) this.newest.later = entry
     this.oldest ??= entry
     this.newest = entry
     this.running++
-    this.bytes += bytes
+    this.bytes += entry.bytes
     const end = (outcome: Outcome) => {
       onEnd?.()
       this.noteEnd(entry, outcome)
     }
-    const own = taskOfCall(task, this.slots, slot)
+    const own = new CallTask(task, this.slots, slot)
     try {
       const pending = tracker.track(() => this.slots.run(slot, run, emitThrough(entry.outlet), own), true)
       Promise.resolve(pending).then(
@@ -206,12 +213,16 @@ export class CallWindow<Ticket> {
     this.running--
     if (this.context.task.signal.aborted) return
     try {
-      if (entry !== this.oldest) call.shrink()
+      call.shrink()
     } catch (error) {
       entry.outcome = { error }
     }
     this.hasFailed ||= 'error' in entry.outcome
-    const bytes = ENDED_CALL_BYTES + call.liveBytes + ('result' in outcome ? roughBytesOf(outcome.result) : 0)
+    const bytes =
+      ENDED_CALL_BYTES -
+      RUNNING_CALL_BYTES +
+      call.liveBytes +
+      ('result' in outcome ? roughBytesOf(outcome.result) : 0)
     entry.bytes += bytes
     this.bytes += bytes
     this.notify()

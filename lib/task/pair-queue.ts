@@ -20,6 +20,11 @@ export type Chunks = Pick<Spool, 'write' | 'read' | 'destroy'>
 /** Stands in for a queue's writers until they are needed. Nothing is written to it. */
 const UNOPENED = new RecordWriter(0)
 
+// Each concurrent call has a queue, and buffers are slow to allocate.
+const keys = new KeyReader()
+const spareWriters: RecordWriter[] = []
+const MAX_SPARE_WRITERS = 64
+
 /** A queue with a scratch file of its own for what does not fit in memory. */
 export function spooledQueue(store: BlockStore, memoryLimitBytes: number): PairQueue {
   return new PairQueue(() => new Spool(store, memoryLimitBytes), CHUNK_BYTES)
@@ -30,7 +35,6 @@ export class PairQueue {
   /** The named output that the current pair is for, if any. */
   output: string | undefined = undefined
   private keyAt = 0
-  private readonly keys = new KeyReader()
   private cursor = new Cursor(this)
   private spool: Chunks
   /** The newest pairs. Once the spool is empty, it becomes the `front`, which is read without a copy. */
@@ -64,11 +68,12 @@ export class PairQueue {
   /** Gives up the room that it keeps for more pairs. */
   shrink(): void {
     if (this.tail.records > 0) this.spoolTail()
+    if (this.tail !== UNOPENED && spareWriters.length < MAX_SPARE_WRITERS) spareWriters.push(this.tail)
     this.tail = UNOPENED
   }
 
   private append(key: unknown, value: unknown, output?: string): void {
-    if (this.tail === UNOPENED) this.tail = new RecordWriter()
+    if (this.tail === UNOPENED) this.tail = spareWriters.pop() ?? new RecordWriter()
     const { tail } = this
     tail.begin()
     tail.byte(output === undefined ? 0 : 1)
@@ -90,7 +95,7 @@ export class PairQueue {
 
   /** Moves to the next pair. False while none is waiting. */
   step(): boolean {
-    const { cursor, keys } = this
+    const { cursor } = this
     if (!cursor.step()) return false
     const isNamed = cursor.bytes[cursor.keyAt] === 1
     this.output = isNamed ? String(keys.read(cursor.bytes, cursor.keyAt + 1)) : undefined
@@ -99,7 +104,7 @@ export class PairQueue {
   }
 
   get key(): Key {
-    return this.keys.read(this.cursor.bytes, this.keyAt)
+    return keys.read(this.cursor.bytes, this.keyAt)
   }
 
   /** The key in a form that can be emitted again. Decoding anything but a string would lose its `desc` marks. */
