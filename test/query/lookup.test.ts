@@ -66,6 +66,24 @@ describe('a left join', () => {
     expect(await ask(files, { lookup: `${path} as t on ip == t.k`, select: 't.v' })).toBe('1\n2\n\n\n')
   })
 
+  test('a table of JSON keeps its types beside an input of text', async () => {
+    const files = { in: 'id,x\n1,a\n', t: '{"k":1,"on":false,"word":"false"}\n' }
+    const question = {
+      lookup: 't as t on id == t.k',
+      where: 't.word && t.word != 5',
+      by: 't.on',
+      to: 'ndjson',
+    }
+    expect(await ask(files, question)).toBe('{"t.on":false,"count()":1}\n')
+  })
+
+  test("a number that could be read in two ways asks for the table's own --decimal", async () => {
+    const sum = (options) =>
+      ask({ 't.csv': 'k;n\na;1.234\n' }, { lookup: `t.csv ${options} as t on ip == t.k`, agg: 'sum(t.n)' })
+    await expect(sum('')).rejects.toThrow("within --lookup, after the table's path")
+    expect(await sum('--decimal ,')).toBe('1234\n')
+  })
+
   test('a list of lines is a table, and so is an empty file', async () => {
     const question = { lookup: 'blocked --format lines as b on ip == b.line', where: 'b', select: 'ip' }
     expect(await ask({ blocked: 'c\na\n' }, question)).toBe('a\nc\n')
@@ -184,6 +202,7 @@ test.each([
     {},
     /--lookup t: No record has a field "adress".*Address, Team Name, Active/,
   ],
+  ['t --format syslog as t on ip == t.hots', { t: '' }, /--lookup t: No record has a field "hots".*host/],
   ['teams.csv as t on pi == t.address', {}, /^No record has a field "pi"/],
   [
     't as t on ip == t.k',

@@ -10,7 +10,7 @@ import type { LookupRequest } from '../plan/lookups.js'
 import type { Plan } from '../plan/plan.js'
 import type { QueryOptions } from '../plan/query.js'
 import { Preview } from '../preview.js'
-import { tableError } from '../runtime/lookup/table.js'
+import { NO_PIPE, tableError } from '../runtime/lookup/table.js'
 import { sideFilesOf } from '../runtime/lookup/table-files.js'
 import { FILE_FIELD } from '../runtime/path-values.js'
 import { type LookupOption, parseLookup } from './option.js'
@@ -53,8 +53,7 @@ async function previewTable(
   const { from, encoding = settings.encoding } = option
   const { flags = {} } = formatOptions
   const preview = await Preview.of({ ...settings, input: { '': [from] }, encoding, salvage: false })
-  if (preview.files.some(({ isStream }) => isStream))
-    throw new UsageError('each worker reads the table, so it cannot be a pipe. Save it to a file.')
+  if (preview.files.some(({ isStream }) => isStream)) throw new UsageError(NO_PIPE)
   let format = formatOf({ ...formatOptions, tz })
   if (!format) {
     const name = await (await import('../recognise.js')).recognise(preview)

@@ -64,6 +64,8 @@ export type Expression = ExpressionNode & {
   readonly isComputed?: boolean
   /** Whether it may come from a file's path, which is text in any format. */
   readonly isText?: boolean
+  /** Whether it comes from a lookup's table of typed values, whatever the input's format. */
+  readonly isTyped?: boolean
 }
 
 const TYPES_OF_VALUES: Record<string, ValueType> = {

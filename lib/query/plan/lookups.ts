@@ -4,6 +4,7 @@ import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import type { QueryFormat } from '../formats.js'
 import type { FolderNames } from '../path-names.js'
+import { tableError } from '../runtime/lookup/table.js'
 import { bind, type Scope } from './bind.js'
 import { constant, type Expression, read, signatureOf } from './expression.js'
 import { Fields, type JoinedTable } from './fields.js'
@@ -39,16 +40,26 @@ class TableFields extends Fields {
   }
 
   override at([first, ...rest]: readonly string[]): Expression {
-    const { name, format } = this.request
+    const { name, from, format } = this.request
     if (first !== name) {
       const problem = `one side of == must use only the fields of ${name}, but it has ${printable(first)} too`
       throw new UsageError(
         `--lookup: ${problem}. If the records have their own ${name}, call the table something else.`,
       )
     }
-    const isLine = rest[0] === 'line' && format.shape === 'line'
-    const value = isLine && rest.length === 1 ? super.at(rest) : super.at(['r', ...rest])
-    return { ...value, name: [first, ...rest].join('.'), isText: value.isText || this.areText }
+    const isLine = rest.join('.') === 'line' && format.shape === 'line'
+    let value: Expression
+    try {
+      value = super.at(isLine ? rest : ['r', ...rest])
+    } catch (error) {
+      throw tableError(name, from, error)
+    }
+    return {
+      ...value,
+      name: [first, ...rest].join('.'),
+      isText: value.isText || this.areText,
+      isTyped: !this.areText,
+    }
   }
 }
 

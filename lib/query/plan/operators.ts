@@ -44,7 +44,7 @@ export function eitherOf(a: Expression, b: Expression): Pick<Expression, 'type' 
 
 /** In a format of text, `false` and `0` are false. */
 export function condition(operand: Expression, areText: boolean): Expression {
-  return (areText || operand.isText) && operand.type === 'any'
+  return ((areText && !operand.isTyped) || operand.isText) && operand.type === 'any'
     ? call('truth', [operand], 'any', operand.name)
     : operand
 }
@@ -86,6 +86,7 @@ export function comparison(
   context: OperatorContext,
 ): Expression {
   const either = (type: ValueType) => left.type === type || right.type === type
+  const areText = context.areText && !left.isTyped && !right.isTyped
   const isEquality = EQUALITY.includes(operator)
   // A number and a bigint are equal only under ==.
   const compare = (a: Expression, b: Expression): Expression => ({
@@ -103,7 +104,7 @@ export function comparison(
     if (!isEquality) return constant(false, name)
     const other = left.type === 'nothing' ? right : left
     // Only JSON can tell null from missing and from empty, and only `===` asks it to.
-    if (context.areText || other.isText || operator.length === 2 || other.type === 'text')
+    if (areText || other.isText || operator.length === 2 || other.type === 'text')
       return signed(call('absent', [other], 'boolean', name))
     return script([left, ` ${operator} `, right], 'boolean', name, false)
   }
@@ -111,7 +112,7 @@ export function comparison(
   const mayBeTime = !isEquality && either('any') && spelled.includes('time')
   if (either('time') || mayBeTime) return both((one) => timeOf(one, context))
   if (either('number')) {
-    const isLenient = isEquality && !context.areText
+    const isLenient = isEquality && !areText
     return both((one) => numberOf(one, isLenient, context))
   }
   if (isEquality) return signed(equality(left, right, name))

@@ -88,7 +88,8 @@ export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): O
     const key: Expression = { node: 'key', index: by.length > 1 ? index : undefined, type: value.type, name }
     // JSON tells 200 from "200", although they are one group. A format of text has no such difference.
     const mayBeEither =
-      value.type === 'text' || (value.type === 'any' && !(scope.fields.areText && value.node === 'field'))
+      value.type === 'text' ||
+      (value.type === 'any' && !(scope.fields.areText && value.node === 'field' && !value.isTyped))
     if (to !== 'ndjson' || !mayBeEither) return { name, text, value: key }
     const isText = script(['typeof ', value, " === 'string'"], 'boolean', name, false)
     return { name, text, value: key, texts: aggregates.totalOf('count', isText, name) }

@@ -6,6 +6,7 @@ import { type Message, message, option } from '../../../base/message.js'
 import { describe, formatBytes, plural, printable } from '../../../base/text.js'
 import type { QueryBatch } from '../../../formats/columns/offers.js'
 import type { Notation } from '../../../formats/csv/types.js'
+import { Refusal } from '../../../formats/refusal.js'
 import type { TimeHints } from '../../../formats/time/reader.js'
 import { countOf } from '../../../input/bulk-batch.js'
 import { wholeFile, writtenMsOf } from '../../../input/split.js'
@@ -49,6 +50,8 @@ interface Row {
 
 /** A stored row is its key, the number of its styles, and its columns. */
 const [STYLES_AT, FIRST_COLUMN_AT] = [1, 2]
+
+export const NO_PIPE = 'each worker reads the table, so it cannot be a pipe. Save it to a file.'
 
 const NO_SKIPPING = {
   spend: () => "A lookup's table is read whole, so mend or remove this record.",
@@ -192,7 +195,11 @@ export class Table {
   /** It is worked out now, so that nothing else of the file need be kept. */
   private styleOf(column: Field, writtenMs: number): ColumnStyle {
     const ownDateOrder = this.definition.dateOrder ?? column.timeHints(column.name)?.dateOrder?.()
-    return { notation: column.notation(), timeHints: { ownDateOrder, writtenMs: () => writtenMs } }
+    const notation = column.notation()
+    return {
+      notation: notation && ofTable(notation),
+      timeHints: { ownDateOrder, writtenMs: () => writtenMs },
+    }
   }
 
   private async twoRows(key: unknown): Promise<Message> {
@@ -210,6 +217,16 @@ export class Table {
   }
 }
 
+/** The query's --decimal does not reach a table, so a message that asks for it says where it goes. */
+function ofTable(notation: Notation): Notation {
+  function numeral(text: string): string | Refusal {
+    const read = notation.numeral(text)
+    if (typeof read === 'string' || !read.isAmbiguous) return read
+    return new Refusal(message`${read.reason} within --lookup, after the table's path`, true)
+  }
+  return { ...notation, numeral }
+}
+
 /** A table's whole row knows its header under a symbol, which cannot be stored. */
 function storable(value: unknown): unknown {
   const hasSymbols = typeof value === 'object' && value && Object.getOwnPropertySymbols(value).length > 0
@@ -217,5 +234,5 @@ function storable(value: unknown): unknown {
 }
 
 function openStream(): never {
-  throw new UsageError('each worker reads the table, so it cannot be a pipe. Save it to a file.')
+  throw new UsageError(NO_PIPE)
 }
