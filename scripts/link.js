@@ -25,6 +25,7 @@ const ROOTS = {
   syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
   drafts: ['lib/query/runtime/draft-rows.js'],
+  describe: ['lib/query/describe/describe.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
 

@@ -155,6 +155,7 @@ test.each([
     {},
     /all that could be read.*--salvage/s,
   ],
+  [{ in: 'a,b;c\nd,e;f\n' }, {}, /not known, so read as lines.*could be csv or lines.*\nline +text/s],
   [{ in: '' }, {}, /no records/],
 ])('it helps with a flawed input: %#', async (files, options, expected) => {
   expect((await described(files, options)).text).toMatch(expected)

@@ -13,7 +13,6 @@ import { formatOf, type QueryFormat, queryFormat } from '../formats.js'
 import { timeStandIn } from '../plan/fields.js'
 import { planOf, type QueryOptions } from '../plan/query.js'
 import type { Preview } from '../preview.js'
-import { recognise } from '../recognise.js'
 import { Clock } from '../runtime/clock.js'
 import { withFileTimes } from '../runtime/inputs.js'
 import { Spelling } from '../runtime/spelling.js'
@@ -92,6 +91,7 @@ interface Group {
 }
 
 async function groupsByFormat(preview: Preview): Promise<Group[]> {
+  const { recognise } = await import('../recognise.js')
   try {
     const name = await recognise(preview)
     return name ? [{ preview, name }] : []
