@@ -5,13 +5,14 @@ import { FORMATS, formatsWithFlag } from '../formats/registry.js'
 import { TIME_FLAGS } from '../formats/time/flags.js'
 import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
-import { jobSource } from '../query/code/job-source.js'
+import { emptyRowOf, jobSource } from '../query/code/job-source.js'
 import { commandLineOf } from '../query/command-line.js'
 import { compileQuery } from '../query/compile.js'
 import { assertFieldsWereSeen, type SearchHooks } from '../query/field-search.js'
 import { compilePatiently, followingOf } from '../query/following.js'
 import { type Plan, stopsEarly } from '../query/plan/plan.js'
 import type { QueryOptions } from '../query/plan/query.js'
+import { seriesOf } from '../query/plan/series.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
 import { allowBlockingReads } from '../storage/local-disk.js'
@@ -33,9 +34,10 @@ ${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n
 
 Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
 _file is its file, and each folder named name=value above it gives a field.
-  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), number(x), pattern(message)
+  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), date(x, "%d.%m.%Y"), number(x),
+              duration(x), pattern(message)
   Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
-              approxDistinct, approxPercentile(x, 95)`
+              first, last, approxDistinct, approxPercentile(x, 95)`
 
 type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
@@ -65,12 +67,17 @@ const GROUPS: Record<string, Option[]> = {
     repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
     repeatable('--by <list>', 'group by these'),
     repeatable('--agg <list>', 'aggregates for each group (default with --by: count())'),
+    repeatable('--having <condition>', "keep the groups for which this is true, as in 'count() > 300'"),
     new Option('--top <n>', 'the groups with the largest first aggregate'),
+    repeatable('--per <list>', 'take --top within each value of these --by columns'),
     repeatable('--sort <list>', 'order rows by these columns, each perhaps followed by desc'),
     new Option('--limit <n>', 'at most this many rows; a plain listing stops reading there'),
     new Option('--since <time>', 'from this time on: 2024-01-31, "2024-01-31 09:30", or 2h, 7d ago'),
     new Option('--until <time>', 'before this time'),
-    new Option('--time <field>', 'for --since and --until (default: time, timestamp, ts, date…)'),
+    new Option(
+      '--time <field>',
+      'for --since, --until, first and last (default: time, timestamp, ts, date…)',
+    ),
     new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
     new Option('--to <format>', 'default: a table on a terminal, else tsv').choices(OUTPUTS),
     new Option('--explain', 'print the job file instead of running it'),
@@ -80,6 +87,7 @@ const GROUPS: Record<string, Option[]> = {
       FORMATS.map(({ name }) => name),
     ),
     new Option('--regex <pattern>', 'its named groups are the fields of each line or multiline record'),
+    new Option('--only-matching', 'leave out, and count, what --regex does not match'),
     ...FORMAT_FLAGS,
   ],
 }
@@ -123,12 +131,15 @@ function searchRunner(common: JobOptions, query: string): SearchHooks['runJob'] 
 }
 
 /** How the job's output is shown, or undefined if it is written unchanged. */
-async function viewFor({ columns, grouping, to }: Plan, options: Options) {
+async function viewFor(plan: Plan, options: Options) {
+  const { columns, grouping, to } = plan
   const { stdout } = process
   if (to !== 'table') return isOnScreen(options) ? new LineView(stdout) : undefined
   // Imported only for a table, since string-width is slow to load.
   const { TableView } = await import('../query/view/table.js')
+  const series = seriesOf(plan)
   return new TableView(stdout, {
+    series: series && { ...series, emptyRow: emptyRowOf(plan) },
     columns: columns.map(({ name }) => name),
     firstAggregate: grouping?.keys.length,
     width: stdout.columns || 100,

@@ -76,6 +76,8 @@ export interface SplitSource {
   skipsLastLine?(offset: number): boolean
   /** For records of several lines: counts those after each one's first, for the summary. */
   countContinuedLines?(count: number): void
+  /** Counts the records that the user asked to leave out for not matching a pattern. */
+  countUnmatched?(count: number): void
 }
 
 /** A file that the planner could cut into splits. */

@@ -124,6 +124,7 @@ export class SplitReader<R> {
   readonly account: FileAccount
   /** The lines of its records, but for the first of each. */
   continuedLines = 0
+  unmatched = 0
   private opened?: OpenedSplit
   private readonly opening = new Opening()
   private liveEnd?: LiveEnd
@@ -239,6 +240,9 @@ export class SplitReader<R> {
       skipsLastLine: this.liveEnd?.skipsLastLine,
       countContinuedLines: (count: number) => {
         this.continuedLines += count
+      },
+      countUnmatched: (count: number) => {
+        this.unmatched += count
       },
     }
     // A getter makes an object slow to create, which matters with many small files.

@@ -164,7 +164,7 @@ export const NUMBER_SLOT = 2
 export const TIME_SLOT = 3
 /** A sum of floats. */
 export const FLOAT_SLOT = 4
-/** The state of a sketch, in place of a number. */
+/** The state of a sketch, or of `first` or `last`, in place of a number. */
 export const SKETCH_SLOT = 5
 /** From here on: a sum of decimals, in units that the slot's scale gives. */
 export const DECIMAL_SLOT = 6

@@ -13,6 +13,7 @@ import { columns } from './runtime/columns.js'
 export interface FormatOptions {
   format?: string
   regex?: string
+  onlyMatching?: boolean
   tz?: string
   /** The formats' own flags. */
   flags?: FormatRequest['flags']
@@ -33,12 +34,16 @@ export interface QueryFormat {
 
 /** The format that the options name or select, if they do. */
 export function formatOf(options: FormatOptions): QueryFormat | undefined {
-  const { regex, flags = {}, tz: timeZone } = options
+  const { regex, onlyMatching = false, flags = {}, tz: timeZone } = options
+  if (onlyMatching && regex === undefined)
+    throw new UsageError(
+      '--only-matching needs --regex. To keep some records of another format, use --where.',
+    )
   const selected = FORMATS.find((format) => Object.keys(flags).some((flag) => format.flags?.[flag]?.selects))
   const name = options.format ?? selected?.name ?? (regex === undefined ? undefined : 'lines')
   if (name === undefined) return undefined
   const format = queryFormat(name, { flags, timeZone })
-  return regex === undefined ? format : withRegex(format, regex)
+  return regex === undefined ? format : withRegex(format, regex, onlyMatching)
 }
 
 /** The format of this name. Refuses a flag that it would ignore. */
@@ -81,7 +86,7 @@ function namesOf(formats: readonly RegisteredFormat[], separator = ' or '): stri
 }
 
 /** The named groups of `--regex`, in each record of `format`. */
-function withRegex(format: QueryFormat, source: string): QueryFormat {
+function withRegex(format: QueryFormat, source: string, only: boolean): QueryFormat {
   const { name } = format
   if (format.shape !== 'line') {
     const allowed = FORMATS.filter(({ shape }) => shape === 'line')
@@ -93,7 +98,7 @@ function withRegex(format: QueryFormat, source: string): QueryFormat {
   const groups = Object.keys(new RegExp(`${pattern.source}|`).exec('')?.groups ?? {})
   if (groups.length === 0) throw new UsageError('--regex needs named groups, as in (?<level>[A-Z]+).')
   const code = (module: Module) =>
-    `${module.kit('matching')}(${pattern}${isOneLine ? '' : `, ${format.code(module)}`})`
+    `${module.kit('matching')}(${pattern}${isOneLine && !only ? '' : `, ${format.code(module)}`}${only ? ', { only: true }' : ''})`
   const types = new Map<string, FieldType>(groups.map((group) => [group, 'any']))
   return { name, shape: 'text', types, code }
 }

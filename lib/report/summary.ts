@@ -58,11 +58,21 @@ function absencesOf({ counters }: JobStatus): string[] {
       ? `${formatCount(count)} in ${printable(name.slice(ABSENT_MARKS.length))}`
       : [],
   )
-  const timeless = counters.RECORDS_WITH_NO_TIME
+  const {
+    RECORDS_WITH_NO_TIME: timeless,
+    UNMATCHED_RECORDS: unmatched,
+    ORDERED_WITH_NO_TIME: unordered,
+  } = counters
   return [
     ...(marks.length > 0 ? [`Took values such as "-" and "N/A" as absent: ${marks.sort().join(', ')}.`] : []),
     ...(timeless > 0
       ? [`Left out ${plural(timeless, 'record')} with no time. --time says where to find it.`]
+      : []),
+    ...(unmatched > 0 ? [`Left out ${plural(unmatched, 'record')} that --regex does not match.`] : []),
+    ...(unordered > 0 && counters.ORDERED_WITH_TIME > 0
+      ? [
+          `first() and last() met ${plural(unordered, 'record')} with no time, and preferred those that have one.`,
+        ]
       : []),
   ]
 }

@@ -51,6 +51,8 @@ export interface Combiner extends Aggregator<unknown, unknown, unknown> {
   readonly fold: number
   /** Which states are already the result, and so can go to the output undecoded. */
   readonly finished: 'all' | 'numbers' | 'none'
+  /** For FOLD_BY_KEY: whether some states must be merged in input order. */
+  readonly needsOrder?: boolean
   /** For FOLD_BY_KEY: the combiner of a sort key that ends in this byte. `merge` is that of the sums. */
   ofKey?(lastByte: number): Combiner
 }

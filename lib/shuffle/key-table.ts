@@ -65,10 +65,10 @@ export class KeyTable {
     return this.boxes.length > 0
   }
 
-  /** Whether another task can add to it: sums and a query's totals ignore order, and boxes would be counted as the job's own heap. */
+  /** Whether another task can add to it: sums and most totals ignore order, and boxes would be counted as the job's own heap. */
   get canBeKept(): boolean {
-    const { fold } = this.combiner
-    return (fold === SUM_FOLD || fold === FOLD_BY_KEY) && !this.hasBoxes
+    const { fold, needsOrder } = this.combiner
+    return (fold === SUM_FOLD || fold === FOLD_BY_KEY) && !needsOrder && !this.hasBoxes
   }
 
   /** Takes a pair, or throws and leaves no trace of it. True if the table may have become full. */

@@ -77,8 +77,10 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     if (sink instanceof PartWriter) await sink.close()
     const { runs, tasks } = (await output?.finish(spec.index)) ?? { runs: [], tasks: [spec.index] }
 
-    for (const { continuedLines } of readers)
+    for (const { continuedLines, unmatched } of readers) {
       if (continuedLines > 0) shuffle.metrics.count('CONTINUED_LINES', continuedLines)
+      if (unmatched > 0) shuffle.metrics.count('UNMATCHED_RECORDS', unmatched)
+    }
     const accounts = readers.map((reader) => reader.account)
     for (const { records, rejected, bytes, holeBytes, damage } of accounts) {
       shuffle.metrics.count('MAP_INPUT_RECORDS', records)

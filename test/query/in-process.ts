@@ -12,7 +12,7 @@ export const linesOf = (lines) => lines.map((line) => `${line}\n`).join('')
 export const tsv = (rows) => linesOf(rows.map((row) => row.join('\t')))
 export const ndjson = (records) => linesOf(records.map((record) => JSON.stringify(record)))
 
-const LISTS = ['unnest', 'lookup', 'where', 'select', 'by', 'agg', 'sort']
+const LISTS = ['unnest', 'lookup', 'where', 'select', 'by', 'agg', 'having', 'per', 'sort']
 
 /** Options as the command line gives them. In a test, one that may be repeated need not be in an array. */
 export function optionsOf(question) {

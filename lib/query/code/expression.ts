@@ -1,6 +1,13 @@
 // An expression of the plan as code. It reads `fields` and `record`, or in a reducer `group` and `totals`.
 
-import { constant, type Expression, type FieldPlace, type Reading, read } from '../plan/expression.js'
+import {
+  constant,
+  type Expression,
+  type FieldPlace,
+  isAsWritten,
+  type Reading,
+  read,
+} from '../plan/expression.js'
 import { IDENTIFIER, literal, quote } from './literals.js'
 import type { Module } from './module.js'
 
@@ -54,7 +61,7 @@ export class ExpressionCode {
       case 'total':
         return expression.type === 'string'
           ? this.stored(expression)
-          : `${module.kit('plain')}(${this.stored(expression)})`
+          : `${module.kit(isAsWritten(expression) ? 'cell' : 'plain')}(${this.stored(expression)})`
       case 'read':
         return expression.as === 'time'
           ? this.date(expression)
@@ -86,6 +93,7 @@ export class ExpressionCode {
       case 'split':
         return `${this.field(expression.field)}.text()?.split(${quote(expression.separator)})`
       case 'bucket':
+      case 'formatted':
         return this.date(expression)
       case 'call': {
         const { callee, args, takesSource } = expression
@@ -116,6 +124,10 @@ export class ExpressionCode {
       return timeLiteral(expression.value as number)
     if (expression.node === 'read' && expression.as === 'time')
       return this.reading('time', expression.operand)
+    if (expression.node === 'formatted') {
+      const time = this.module.constant('time', `${this.module.kit('timesIn')}(${quote(expression.format)})`)
+      return `${time}(${this.conversionArgs(expression.text)})`
+    }
     if (expression.node !== 'bucket') return this.reading('time', expression)
     const bucket = this.module.constant('bucket', `${this.module.kit('buckets')}(${quote(expression.width)})`)
     return `${bucket}(${this.time(expression.time)})`
@@ -142,7 +154,7 @@ export class ExpressionCode {
   }
 
   private source(expression: Expression): string[] {
-    if (!this.hasRecord) return []
+    if (!this.hasRecord) return [this.module.kit('GROUP_SOURCE')]
     const place = fieldBehind(expression.node === 'read' ? expression.operand : expression)
     return [place ? fieldCode(place) : 'record']
   }

@@ -1,11 +1,11 @@
 // The statements that give a record's key and values to its group.
 
-import { type Aggregate, isPercentiles } from '../plan/aggregates.js'
+import { type Aggregate, isPercentiles, isPick } from '../plan/aggregates.js'
 import { type Expression, read, underlying } from '../plan/expression.js'
 import type { Grouping, Plan } from '../plan/plan.js'
 import type { AggregateDefinition } from '../runtime/groups/results.js'
 import type { ExpressionCode } from './expression.js'
-import { method, tuple } from './literals.js'
+import { method, quote, tuple } from './literals.js'
 import type { Module } from './module.js'
 
 /** Whether the keys and operands are fields as they are, so that the kernel can make the entries with no `map`. */
@@ -13,7 +13,7 @@ function isOfFields({ grouping, unnests, filters }: Plan): boolean {
   const isDirect = ({ kind, operand }: Aggregate) => {
     if (kind === 'count') return operand.node === 'constant' && operand.value === true
     const comparesText = (kind === 'min' || kind === 'max') && operand.type === 'text'
-    return operand.node === 'field' && !kind.startsWith('approx') && !comparesText
+    return operand.node === 'field' && !kind.startsWith('approx') && !isPick({ kind }) && !comparesText
   }
   const hasScannedRecords =
     unnests.length === 0 || (unnests.length === 1 && unnests[0].list.node === 'split' && filters.length === 0)
@@ -28,7 +28,8 @@ function isOfFields({ grouping, unnests, filters }: Plan): boolean {
 export function isKeyAndTotal({ grouping, columns, orders, to }: Plan): boolean {
   const [key, total] = [grouping?.keys[0], columns[1]?.value]
   const isSum = total?.node === 'total' && ['count', 'sum'].includes(grouping?.aggregates[0].kind ?? '')
-  return to === 'tsv' && orders.length === 0 && columns.length === 2 && key?.node === 'field' && isSum
+  const isWhole = orders.length === 0 && !grouping?.having
+  return to === 'tsv' && isWhole && columns.length === 2 && key?.node === 'field' && isSum
 }
 
 /** The properties of a step that give each record to its group. */
@@ -86,6 +87,11 @@ function aggregateStatement(
     case 'max':
       if (operand.type === 'string' || operand.type === 'text') return add(kind, code.ordered(operand))
       return isField ? add(`${kind}Field`, code.field(operand)) : add(kind, quantity())
+    case 'first':
+    case 'last':
+      return operand.type === 'string'
+        ? add(kind, code.value(operand), quote(operand.name))
+        : add(kind, code.conversionArgs(operand))
     case 'distinct':
       return isField ? add('distinctField', code.field(operand)) : add(kind, code.ordered(operand))
     case 'percentiles':
@@ -105,5 +111,5 @@ export function definitionOf({ kind, fractions }: Aggregate): AggregateDefinitio
 /** The result of an aggregate that has had no values. */
 export function emptyTotalOf({ kind }: Aggregate): unknown {
   if (isPercentiles(kind)) return []
-  return kind === 'min' || kind === 'max' || kind === 'mean' ? undefined : 0
+  return kind === 'min' || kind === 'max' || kind === 'mean' || isPick({ kind }) ? undefined : 0
 }

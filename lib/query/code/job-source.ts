@@ -6,9 +6,19 @@
 // No step holds more than one group, so the shuffle's memory limit is the query's.
 
 import type { InputFile } from '../../input/split.js'
-import type { Expression } from '../plan/expression.js'
+import { type Expression, isAsWritten } from '../plan/expression.js'
 import { logical } from '../plan/operators.js'
-import type { Grouping, Order, OutputColumn, Period, Plan, SortKey, Unnest } from '../plan/plan.js'
+import type {
+  Grouping,
+  Order,
+  OutputColumn,
+  Period,
+  Plan,
+  RecordTime,
+  SortKey,
+  Unnest,
+} from '../plan/plan.js'
+import { isTimeName } from '../plan/times.js'
 import type { ScanDefinition } from '../runtime/scan-step.js'
 import { ExpressionCode, timeLiteral } from './expression.js'
 import { definitionOf, emptyTotalOf, groupInputs, isKeyAndTotal } from './group-code.js'
@@ -63,6 +73,21 @@ export function fileFilterOf(plan: Plan): (file: InputFile) => boolean {
   return module.evaluate(code, plan.times) as (file: InputFile) => boolean
 }
 
+/** The columns of a group with no records. Its keys are absent, and so is a column that fails. */
+export function emptyRowOf({ grouping, columns, times }: Plan): unknown[] {
+  const totals = literal(grouping?.aggregates.map(emptyTotalOf))
+  return columns.map(({ value }) => {
+    if (value.node === 'key') return undefined
+    const module = new Module()
+    const code = `((totals) => (${new ExpressionCode(module, false).stored(value)}))(${totals})`
+    try {
+      return module.evaluate(code, times)
+    } catch {
+      return undefined
+    }
+  })
+}
+
 function fileTests({ fileConditions = [] }: Pick<Plan, 'fileConditions'>, module: Module): string {
   const code = new ExpressionCode(module, true)
   const tests = fileConditions.map(
@@ -113,10 +138,13 @@ class JobCode {
   }
 
   private period({ fromMs, toMs, time }: Period): string {
-    const source = Array.isArray(time)
+    return `{ from: ${timeLiteral(fromMs)}, to: ${timeLiteral(toMs)}, ${this.recordTime(time)} }`
+  }
+
+  private recordTime(time: RecordTime): string {
+    return Array.isArray(time)
       ? `fields: ${literal(time)}`
       : `time: (fields, record) => ${this.ofRecord.time(time)}`
-    return `{ from: ${timeLiteral(fromMs)}, to: ${timeLiteral(toMs)}, ${source} }`
   }
 
   private unnest({ name, list }: Unnest): string {
@@ -163,32 +191,38 @@ class JobCode {
   private groupStep(grouping: Grouping): Step {
     const lines = [
       ...this.scan(),
+      ...(grouping.time ? [`recordTime: { ${this.recordTime(grouping.time)} },`] : []),
       ...groupInputs(this.plan, grouping, this.ofRecord, this.module),
       `aggregates: ${literal(grouping.aggregates.map(definitionOf))},`,
       ...(grouping.keys.length === 0 ? ['reducers: 1,'] : []),
-      ...(isKeyAndTotal(this.plan) ? [] : this.finishing()),
+      ...(isKeyAndTotal(this.plan) ? [] : this.finishing(grouping)),
     ]
     return { name: 'groups', maker: this.module.kit('grouping'), lines }
   }
 
-  private finishing(): string[] {
+  private finishing({ having, keys }: Grouping): string[] {
     const { module, ofGroup } = this
     const [first, second] = this.plan.orders
-    const reduce = (...body: string[]) => method('reduce(group, totals, emit, task)', body)
+    const drop = keys.length === 0 && !first ? 'return emit(null, null)' : 'return'
+    const guard = having ? [`if (!(${ofGroup.value(having)})) ${drop}`] : []
+    const reduce = (...body: string[]) => method('reduce(group, totals, emit, task)', [...guard, ...body])
     if (!first) return reduce(`emit(null, ${this.groupRow()})`)
 
     // Ties are in the order of the groups. The key of a second sort travels behind that.
-    const ranks = first.keys.map((key) => this.directed(this.rankOf(key.value, ofGroup), key))
+    const { per = 0 } = first
+    const ranks = first.keys.map((key, at) =>
+      at < per ? ofGroup.stored(key.value) : this.directed(this.rankOf(key.value, ofGroup), key),
+    )
     const rank = tuple([
       ...ranks,
       'group',
       ...(second?.keys.map(({ value }) => this.rankOf(value, ofGroup)) ?? []),
     ])
     const emit = `emit(${rank}, ${this.groupRow()})`
-    if (first.limit === undefined) return reduce(emit)
+    if (first.limit === undefined || per > 0) return reduce(emit)
     const setup = `setup: () => new ${module.kit('Best')}(${first.limit}),`
     const admits = `task.state.admits(${tuple(ranks)})`
-    if (first.keys.some(({ value }) => value.node === 'key'))
+    if (having || first.keys.some(({ value }) => value.node === 'key'))
       return [setup, ...reduce(`if (${admits}) ${emit}`)]
     return [setup, `keeps: (totals, task) => ${admits},`, ...reduce(emit)]
   }
@@ -199,13 +233,15 @@ class JobCode {
     const [first, second] = orders
     const from = (start: number, keys: readonly SortKey[]) =>
       keys.map((key, at) => this.directed(`rank[${start + at}]`, key))
-    return orders.map(({ limit }, at) => {
+    return orders.map(({ limit, per }, at) => {
       const tied = [...from(0, first.keys), `rank[${first.keys.length}]`]
       const later = from(first.keys.length + 1, second?.keys ?? [])
       const map = method('map([rank, row], emit)', [
         `emit(${tuple(at === 0 ? [...tied, ...later] : [...later, ...tied])}, row)`,
       ])
-      const lines = [...map, ...(limit === undefined ? [] : this.keepingFirst(limit))]
+      const keeping =
+        limit === undefined ? [] : per ? this.keepingFirstOfEach(limit, per) : this.keepingFirst(limit)
+      const lines = [...map, ...keeping]
       return {
         name: at < orders.length - 1 ? 'top' : 'sorted',
         maker: this.module.imported('defineJob'),
@@ -229,11 +265,22 @@ class JobCode {
     ]
   }
 
+  /** The rows of each value of `--per` come together, so nothing is held. */
+  private keepingFirstOfEach(limit: number, per: number): string[] {
+    const body = `for (const row of rows) if (task.state.admits(rank.slice(0, ${per}))) emit(rank, row)`
+    return [
+      'reducers: 1,',
+      `setup: () => new ${this.module.kit('FirstOfEach')}(${limit}),`,
+      ...method('reduce(rank, rows, emit, task)', [body]),
+    ]
+  }
+
   private rankOf(value: Expression, code: ExpressionCode): string {
     const { module } = this
     if (value.type === 'string') return code.ordered(value)
-    if (code === this.ofRecord || value.node === 'key')
-      return `${module.kit('ranked')}(${code.ordered(value)})`
+    if (code === this.ofRecord && value.node === 'field' && isTimeName(value.name))
+      return `${module.kit('rankedAsTime')}(${code.ordered(value)})`
+    if (code === this.ofRecord || isAsWritten(value)) return `${module.kit('ranked')}(${code.ordered(value)})`
     return `${module.kit('ordered')}(${module.kit('finite')}(${code.stored(value)}), ${quote(value.name)})`
   }
 
@@ -245,7 +292,7 @@ class JobCode {
     const { module, ofGroup } = this
     const cell = ({ value, texts }: OutputColumn) => {
       if (texts) return `${module.kit('asWritten')}(${ofGroup.stored(value)}, ${ofGroup.stored(texts)})`
-      return `${module.kit(this.plan.to === 'ndjson' && value.node !== 'key' ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
+      return `${module.kit(this.plan.to === 'ndjson' && !isAsWritten(value) ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
     }
     return tuple(this.plan.columns.map(cell))
   }
@@ -254,11 +301,14 @@ class JobCode {
     if (isKeyAndTotal(this.plan)) return `${this.module.imported('toTsv')}()`
     const { grouping, columns, orders, to } = this.plan
     const hasOneRow = grouping?.keys.length === 0 && orders.length === 0
+    const ifKept = (row: string) =>
+      grouping?.having ? `(${this.ofGroup.value(grouping.having)}) ? ${row} : undefined` : row
     const ifNone = hasOneRow
-      ? `((totals) => ${this.groupRow()})(${literal(grouping.aggregates.map(emptyTotalOf))})`
+      ? `((totals) => ${ifKept(this.groupRow())})(${literal(grouping.aggregates.map(emptyTotalOf))})`
       : undefined
     const isNumeric = ({ value }: OutputColumn) =>
       (value.node === 'total' || (value.node === 'call' && value.callee === 'asTime')) &&
+      !isAsWritten(value) &&
       value.type !== 'string' &&
       value.type !== 'text'
     const numeric = to === 'ndjson' ? columns.flatMap((column, at) => (isNumeric(column) ? at : [])) : []

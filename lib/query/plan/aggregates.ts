@@ -1,4 +1,4 @@
-// The aggregate calls in `--agg`.
+// The aggregate calls in `--agg` and `--having`.
 
 import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
@@ -7,7 +7,17 @@ import { constant, type Expression, signatureOf, underlying, type ValueType } fr
 import { refuseConstant } from './fields.js'
 import { condition } from './operators.js'
 
-const SIMPLE_KINDS = ['count', 'sum', 'mean', 'min', 'max', 'distinct', 'approxDistinct'] as const
+const SIMPLE_KINDS = [
+  'count',
+  'sum',
+  'mean',
+  'min',
+  'max',
+  'first',
+  'last',
+  'distinct',
+  'approxDistinct',
+] as const
 
 export interface Aggregate {
   readonly kind: (typeof SIMPLE_KINDS)[number] | 'percentiles' | 'approxPercentiles'
@@ -34,7 +44,10 @@ export const isAggregate = (callee: string) => kindOf(callee) !== undefined
 export const isPercentiles = (kind: Aggregate['kind']) =>
   kind === 'percentiles' || kind === 'approxPercentiles'
 
+export const isPick = ({ kind }: Pick<Aggregate, 'kind'>) => kind === 'first' || kind === 'last'
+
 function typeOf({ kind, operand: { type } }: Aggregate): ValueType {
+  if (isPick({ kind })) return type
   if (kind === 'min' || kind === 'max') return type === 'boolean' ? 'number' : type
   const keepsKind = kind === 'mean' || isPercentiles(kind)
   return !keepsKind || type === 'number' || type === 'boolean' ? 'number' : type === 'time' ? type : 'any'
@@ -47,7 +60,12 @@ export class Aggregates {
   constructor(private readonly areText: boolean) {}
 
   /** The result of a call, or undefined if `given` is not an aggregate, in any letter case. */
-  readonly call = (given: string, argsOf: () => Expression[], name: string): Expression | undefined => {
+  readonly call = (
+    given: string,
+    argsOf: () => Expression[],
+    name: string,
+    flag: string,
+  ): Expression | undefined => {
     const callee = given.toLowerCase()
     const kind = kindOf(callee)
     if (!kind) return undefined
@@ -62,15 +80,15 @@ export class Aggregates {
       percent > 100
     ) {
       const example = takesPercent ? `${given}(ms, 99.9)` : `${given}(bytes)`
-      throw new UsageError(`--agg: ${printable(name)} should be like ${example}.`)
+      throw new UsageError(`${flag}: ${printable(name)} should be like ${example}.`)
     }
     // SQL and pandas take a fraction here.
     if (callee === 'percentile' && percent >= 0.5 && percent < 1)
       throw new UsageError(
-        `--agg: ${printable(name)} takes a percentage, such as ${Number((100 * percent).toPrecision(12))}. ` +
+        `${flag}: ${printable(name)} takes a percentage, such as ${Number((100 * percent).toPrecision(12))}. ` +
           `For ${percent}%, write p00${String(percent).slice(2)}(x).`,
       )
-    if (args[0].type === 'string') refuseConstant('--agg', args[0])
+    if (args[0].type === 'string') refuseConstant(flag, args[0])
     const total = this.totalOf(kind, kind === 'count' ? condition(args[0], this.areText) : args[0], name)
     if (!isPercentiles(kind)) return total
     const fraction = callee === 'median' ? callee : Number((percent / 100).toPrecision(12))
@@ -86,7 +104,13 @@ export class Aggregates {
       throw new UsageError(
         `--agg has more than ${MAX_AGGREGATES} aggregates. Ask for them in several queries.`,
       )
-    return { node: 'total', index, type: typeOf(list[index]), name }
+    return {
+      node: 'total',
+      index,
+      type: typeOf(list[index]),
+      name,
+      ...(isPick({ kind }) && { isPicked: true, isText: operand.isText }),
+    }
   }
 
   /** Whether a total is one of the values, or lies among them, of a field that is named as a time is. */

@@ -35,12 +35,22 @@ import { childrenOf, declaredBy, parseExpression, type SyntaxNode } from './synt
 const CONSTANTS: Record<string, unknown> = { undefined, NaN: Number.NaN, Infinity }
 const TAKES_FUNCTION = /^(?:map|flatMap|filter|find|some|every)$/
 
+/** The columns of a query's result. */
+export interface ResultColumns {
+  /** The one that has this name, or was asked for by this text. */
+  find(text: string): Expression | undefined
+  /** What is wrong with naming a field that is none of them. */
+  problemWith(field: string): string
+}
+
 /** What the names in an expression mean. */
 export interface Scope {
   readonly times: TimeOptions
   readonly fields: Fields
-  /** Given in `--agg`, where fields may appear only inside such calls. */
+  /** Given in `--agg` and `--having`, where fields may appear only inside such calls. */
   readonly aggregates?: Aggregates
+  /** Given in `--having`. */
+  readonly columns?: ResultColumns
   /** Called for code whose time and memory the engine cannot bound. */
   onUnbounded(): void
 }
@@ -69,7 +79,12 @@ class Binder implements OperatorContext {
   readonly expression = (node: SyntaxNode): Expression => {
     const name = this.textOf(node)
     const path = this.pathOf(node)
+    const { columns } = this.scope
+    const mayBeColumn = node.type !== 'Literal' && !this.declared.has(name)
+    const column = mayBeColumn && columns?.find(path?.[0] === 'r' && path.length === 2 ? path[1] : name)
+    if (column) return { ...column, name }
     if (path) {
+      if (columns) this.refuse(columns.problemWith(name))
       if (this.scope.aggregates) this.refuse(`${name} must be inside an aggregate, as in sum(${name})`)
       return this.scope.fields.at(path)
     }
@@ -194,8 +209,13 @@ class Binder implements OperatorContext {
     const { callee } = node
     const args = (binder: Binder = this) => node.arguments.map(binder.expression)
     if (callee.type === 'Identifier' && !this.declared.has(callee.name)) {
-      const inside = new Binder(this.flag, this.text, { ...this.scope, aggregates: undefined }, this.declared)
-      const total = this.scope.aggregates?.call(callee.name, () => args(inside), name)
+      const inside = new Binder(
+        this.flag,
+        this.text,
+        { ...this.scope, aggregates: undefined, columns: undefined },
+        this.declared,
+      )
+      const total = this.scope.aggregates?.call(callee.name, () => args(inside), name, this.flag)
       if (GLOBALS.has(callee.name)) this.scope.onUnbounded()
       return total ?? functionCall(callee.name, args, name, this.refuse)
     }

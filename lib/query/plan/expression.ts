@@ -25,9 +25,9 @@ export type ExpressionNode =
   | { readonly node: 'field'; readonly place: FieldPlace }
   /** A field unread, for a function of the kit that reads it only if it must. */
   | { readonly node: 'handle'; readonly field: Expression }
-  /** A part of the group's key, and the result of an aggregate, which may be one of a list. */
+  /** A part of the group's key, and the result of an aggregate, which may be one of a list or a record's value. */
   | { readonly node: 'key'; readonly index?: number }
-  | { readonly node: 'total'; readonly index: number; readonly part?: number }
+  | { readonly node: 'total'; readonly index: number; readonly part?: number; readonly isPicked?: boolean }
   | { readonly node: 'read'; readonly as: Reading; readonly operand: Expression }
   /** JavaScript's own operator, on operands that are ready for it. A comparison takes times as numbers. */
   | {
@@ -46,6 +46,8 @@ export type ExpressionNode =
     }
   | { readonly node: 'split'; readonly field: Expression; readonly separator: string }
   | { readonly node: 'bucket'; readonly time: Expression; readonly width: string }
+  /** A time that is written in a format of strftime's. */
+  | { readonly node: 'formatted'; readonly text: Expression; readonly format: string }
   /** A function of the kit. With `takesSource`, its last argument says where its operands came from. */
   | {
       readonly node: 'call'
@@ -108,6 +110,11 @@ export function read(as: Reading, operand: Expression): Expression {
 /** The field that an expression only reads as a number or a time, or else the expression. */
 export function underlying(expression: Expression): Expression {
   return expression.node === 'read' && expression.operand.node === 'field' ? expression.operand : expression
+}
+
+/** Whether it is a record's value that has come through the shuffle, so that text is still to be taken as text. */
+export function isAsWritten(expression: Expression): boolean {
+  return expression.node === 'key' || (expression.node === 'total' && expression.isPicked === true)
 }
 
 /** The same for two expressions that mean the same, however they were written. */

@@ -122,6 +122,7 @@ export const METHOD_SPELLINGS: Readonly<Record<string, string>> = {
 /** How JavaScript spells a function of SQL or Python. */
 export const SPELLINGS: Readonly<Record<string, string>> = {
   abs: 'Math.abs(x)',
+  any_value: 'first(x)',
   ceil: 'Math.ceil(x)',
   coalesce: 'x ?? y',
   float: 'number(x)',
@@ -132,6 +133,8 @@ export const SPELLINGS: Readonly<Record<string, string>> = {
   lower: 'x.toLowerCase()',
   round: 'Math.round(x), or x.toFixed(2)',
   str: 'String(x)',
+  strptime: 'date(x, "%d.%m.%Y")',
+  to_timestamp: 'date(x), or date(x, "%d.%m.%Y")',
   trim: 'x.trim()',
   upper: 'x.toUpperCase()',
 }

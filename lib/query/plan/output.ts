@@ -5,11 +5,12 @@ import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import type { RowFormat } from '../runtime/to-rows.js'
-import { Aggregates } from './aggregates.js'
+import { Aggregates, isPick } from './aggregates.js'
 import { bind, type Scope } from './bind.js'
 import { call, type Expression, script } from './expression.js'
 import { refuseConstant } from './fields.js'
-import type { Order, OutputColumn, Plan, SortKey } from './plan.js'
+import { condition, logical } from './operators.js'
+import type { Order, OutputColumn, Plan, RecordTime, SortKey } from './plan.js'
 import type { QueryOptions } from './query.js'
 import { listItems, parseExpression, withoutSqlCounts } from './syntax.js'
 
@@ -67,12 +68,51 @@ function itemIndex(wanted: string, items: readonly Item[]): number {
   return exact < 0 && calls.length === 1 ? items.indexOf(calls[0]) : exact
 }
 
+const namesOf = (columns: readonly Item[]) => columns.map(({ name }) => name).join(', ')
+
 function noSuchColumn(text: string, columns: readonly Item[]): UsageError {
-  const names = columns.map(({ name }) => name).join(', ')
-  return new UsageError(`--sort: there is no column ${printable(text)}. The columns are ${printable(names)}.`)
+  return new UsageError(printable(`--sort: there is no column ${text}. The columns are ${namesOf(columns)}.`))
 }
 
-export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): Output {
+/** The aggregates that it calls are added to the scope's. */
+function havingOf(texts: readonly string[], items: readonly Item[], scope: Scope): Expression {
+  const columns: Scope['columns'] = {
+    find(text) {
+      const value = items[itemIndex(text, items)]?.value
+      // In any format, a key holds true and false as text.
+      return value?.node === 'key' ? { ...value, isText: true } : value
+    },
+    problemWith: (field) =>
+      `there is no column ${field}. The columns are ${namesOf(items)}. Put a field inside an aggregate, ` +
+      `as in max(${field}), or test each record with --where`,
+  }
+  return texts
+    .map((text) => bind('--having', withoutSqlCounts('--having', text), { ...scope, columns }))
+    .map((test) => condition(test, scope.fields.areText))
+    .reduce((all, next) => logical('&&', all, next, ''))
+}
+
+function perKeys(lists: readonly string[] | undefined, keys: readonly Item[]): SortKey[] {
+  const items = listItems('--per', lists).map((text) => {
+    const item = keys[itemIndex(text, keys)]
+    if (item) return item
+    throw new UsageError(
+      printable(`--per: ${text} is not in --by, which has ${namesOf(keys)}. Add it there.`),
+    )
+  })
+  if (new Set(items).size === keys.length)
+    throw new UsageError(
+      "--per has every column of --by, which leaves nothing to rank. Write it as in --by 'status, path' --per status.",
+    )
+  return items.map(({ value }) => ({ value, isDescending: false }))
+}
+
+export function groupsOf(
+  options: QueryOptions,
+  scope: Scope,
+  recordTime: () => RecordTime | undefined,
+  limit?: number,
+): Output {
   const { to = 'tsv' } = options
   const aggregates = new Aggregates(scope.fields.areText)
   const by = itemsOf('--by', options.by, scope)
@@ -95,6 +135,7 @@ export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): O
     return { name, text, value: key, texts: aggregates.totalOf('count', isText, name) }
   })
   const columns = [...keyItems, ...totals]
+  const having = options.having && havingOf(options.having, columns, { ...scope, aggregates })
   const keys = sortKeys(options.sort, columns, (text) => {
     throw noSuchColumn(text, columns)
   })
@@ -102,15 +143,22 @@ export function groupsOf(options: QueryOptions, scope: Scope, limit?: number): O
   const orders: Order[] = []
   if (options.top !== undefined) {
     const top = parseCount('--top', options.top)
+    const per = perKeys(options.per, keyItems)
     orders.push({
-      keys: [{ value: totals[0].value, isDescending: true }],
+      keys: [...per, { value: totals[0].value, isDescending: true }],
       limit: keys.length > 0 ? top : Math.min(top, limit ?? top),
+      ...(per.length > 0 && { per: per.length }),
     })
   }
-  const isOrdered = keys.length > 0 || (limit !== undefined && orders.length === 0)
+  const isOrdered = keys.length > 0 || (limit !== undefined && (orders.length === 0 || options.per))
   if (by.length > 0 ? isOrdered : limit === 0) orders.push({ keys, limit })
   return {
-    grouping: { keys: by.map(({ value }) => value), aggregates: aggregates.list },
+    grouping: {
+      keys: by.map(({ value }) => value),
+      aggregates: aggregates.list,
+      time: aggregates.list.some(isPick) ? recordTime() : undefined,
+      having,
+    },
     columns,
     orders,
     to,

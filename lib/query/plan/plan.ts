@@ -1,6 +1,6 @@
 // A query as a plan. Its parts run in this order, and any but the scan and the columns may be missing:
 //
-//   scan ─► period ─► unnest, lookup ─► filter ─► group, aggregate ─► columns ─► order, limit ─► order, limit
+//   scan ─► period ─► unnest, lookup ─► filter ─► group, aggregate, having ─► columns ─► order, limit ─► order, limit
 
 import type { TimeOptions } from '../../formats/time/reader.js'
 import type { QueryFormat } from '../formats.js'
@@ -10,11 +10,15 @@ import type { Expression } from './expression.js'
 import type { FileCondition } from './file-tests.js'
 import type { Lookup } from './lookups.js'
 
+/** A record's time, or the fields of which it is the first that the record has. */
+export type RecordTime = Expression | string[]
+
 export interface Period {
   readonly fromMs: number
   readonly toMs: number
-  /** A record's time, or the fields of which it is the first that the record has. */
-  readonly time: Expression | string[]
+  readonly time: RecordTime
+  /** Of such fields, the one that the first records have. */
+  readonly usualField?: string
 }
 
 export interface Unnest {
@@ -25,6 +29,10 @@ export interface Unnest {
 export interface Grouping {
   readonly keys: readonly Expression[]
   readonly aggregates: readonly Aggregate[]
+  /** What `first` and `last` go by. Without it, they go by input order. */
+  readonly time?: RecordTime
+  /** Of a group's key and totals. */
+  readonly having?: Expression
 }
 
 /** Of a record or, if there is a grouping, of a group's key and totals. */
@@ -44,12 +52,14 @@ export interface SortKey {
 export interface Order {
   readonly keys: readonly SortKey[]
   readonly limit?: number
+  /** How many of the keys are those of `--per`. The limit holds for each of their values. */
+  readonly per?: number
 }
 
 export interface Plan {
   readonly times: TimeOptions
   readonly format: QueryFormat
-  /** The names of the fields that are read, but for a period's own. */
+  /** The names of the fields that are read, but for those of a record's time. */
   readonly fields: readonly string[]
   /** Those that a file's path gives, where a record has none of its own. */
   readonly pathFields: readonly string[]

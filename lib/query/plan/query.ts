@@ -12,11 +12,10 @@ import { Fields, timeStandIn } from './fields.js'
 import { joinTables, type LookupRequest } from './lookups.js'
 import { condition } from './operators.js'
 import { groupsOf, listingOf, renamed } from './output.js'
-import type { Period, Plan, Unnest } from './plan.js'
+import type { Period, Plan, RecordTime, Unnest } from './plan.js'
 import { listItems } from './syntax.js'
-import { parseTimeBound } from './times.js'
+import { loosely, parseTimeBound, TIME_FIELDS } from './times.js'
 
-const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
 const OTHER_SPELLINGS = ['Time', 'Timestamp', 'createdAt']
 
 /** The options of `riffle query`, as the command line gives them. */
@@ -32,7 +31,9 @@ export interface QueryOptions extends FormatOptions {
   by?: string[]
   agg?: string[]
   sort?: string[]
+  having?: string[]
   top?: string
+  per?: string[]
   limit?: string
   since?: string
   until?: string
@@ -55,6 +56,10 @@ export function planOf(
     )
   if (options.top !== undefined && !options.by)
     throw new UsageError("--top needs --by. For the largest records, use --sort 'FIELD desc' --limit N.")
+  if (options.having && !isGrouped)
+    throw new UsageError('--having keeps groups, so it needs --by or --agg. To keep records, use --where.')
+  if (options.per && options.top === undefined)
+    throw new UsageError("--per needs --top, as in --by 'status, path' --top 3 --per status.")
 
   // Each element of a list may use its whole record again, so `--unnest` can cost the square of a record's size.
   let isBounded = [options.regex, options.flags?.['--record-start'], options.unnest].every(
@@ -71,11 +76,14 @@ export function planOf(
   }
   const names = format.types ? [...format.types.keys()] : found
   const finishLookups = joinTables(options.tables ?? [], scope)
-  const period = periodOf(options, scope, names, nowMs)
+  const recordTime = () => recordTimeOf(options, scope, names)
+  const period = periodOf(options, scope, recordTime, names, nowMs)
   const unnests = listItems('--unnest', options.unnest).map((text) => unnestOf(text, scope))
   const filters = (options.where ?? []).map((text) => condition(bind('--where', text, scope), fields.areText))
   const limit = options.limit === undefined ? undefined : parseCount('--limit', options.limit)
-  const output = isGrouped ? groupsOf(options, scope, limit) : listingOf(options, scope, names, limit)
+  const output = isGrouped
+    ? groupsOf(options, scope, recordTime, limit)
+    : listingOf(options, scope, names, limit)
   const columnNames = output.columns.map(({ name }) => name)
   const repeated = columnNames.find((name, at) => columnNames.indexOf(name) < at)
   if (repeated !== undefined)
@@ -105,8 +113,9 @@ export function noTimeField(names: readonly string[]): UsageError {
 
 /** A relative time is made absolute here, so that every task, and `--state`, sees the same one. */
 function periodOf(
-  { since, until, time }: QueryOptions,
+  { since, until }: QueryOptions,
   scope: Scope,
+  recordTime: () => RecordTime | undefined,
   names: readonly string[],
   nowMs: number,
 ): Period | undefined {
@@ -114,8 +123,19 @@ function periodOf(
   const fromMs = since === undefined ? -Infinity : parseTimeBound('--since', since, nowMs, scope.times)
   const toMs = until === undefined ? Infinity : parseTimeBound('--until', until, nowMs, scope.times)
   if (fromMs >= toMs) throw new UsageError('--since must be earlier than --until.')
-  if (time !== undefined) return { fromMs, toMs, time: read('time', bind('--time', time, scope)) }
+  const time = recordTime()
+  if (!time) throw noTimeField(names)
+  const isFound = (field: string) => names.some((name) => loosely(name) === loosely(field))
+  return { fromMs, toMs, time, usualField: Array.isArray(time) ? time.find(isFound) : undefined }
+}
 
+/** Undefined if the format's records cannot have one. */
+function recordTimeOf(
+  { time }: QueryOptions,
+  scope: Scope,
+  names: readonly string[],
+): RecordTime | undefined {
+  if (time !== undefined) return read('time', bind('--time', time, scope))
   const { types, shape } = scope.fields.format
   // A table's names match in any case already.
   const known = types
@@ -123,11 +143,9 @@ function periodOf(
     : shape === 'table'
       ? TIME_FIELDS
       : [...TIME_FIELDS, ...OTHER_SPELLINGS, ...names]
-  const loosely = (name: string) => name.toLowerCase().replace('_', '')
   const fields = TIME_FIELDS.flatMap((usual) => known.filter((name) => loosely(name) === loosely(usual)))
   if (scope.fields.timeField) fields.push(scope.fields.timeField)
-  if (fields.length === 0) throw noTimeField(names)
-  return { fromMs, toMs, time: [...new Set(fields)] }
+  return fields.length > 0 ? [...new Set(fields)] : undefined
 }
 
 function unnestOf(item: string, scope: Scope): Unnest {

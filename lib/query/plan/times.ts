@@ -7,6 +7,13 @@ import type { TimeOptions } from '../../formats/time/reader.js'
 import { Clock, intervalOf } from '../runtime/clock.js'
 import { CONTEXT } from '../runtime/values.js'
 
+/** The names of a record's own time, the likeliest first. */
+export const TIME_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'datetime', 'date', 'created_at']
+
+export const loosely = (name: string) => name.toLowerCase().replace('_', '')
+
+export const isTimeName = (name: string) => TIME_FIELDS.some((usual) => loosely(usual) === loosely(name))
+
 /** A time with no year is the last such time. */
 const WRITTEN_NOW = { [CONTEXT]: { notation: () => undefined, timeHints: () => ({ writtenMs: Date.now }) } }
 

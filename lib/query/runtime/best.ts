@@ -50,3 +50,25 @@ export class Best {
     return true
   }
 }
+
+/** Counts off the first rows of each run of rows that share a key. */
+export class FirstOfEach {
+  private key = new ByteWriter()
+  private last = new ByteWriter()
+  private left = 0
+
+  constructor(private readonly count: number) {}
+
+  /** Whether there is room for one more row with this key. */
+  admits(given: unknown): boolean {
+    const { key, last } = this
+    key.at = 0
+    writeKey(key, given)
+    if (compareBytes(key.view, 0, key.at, last.view, 0, last.at) !== 0) {
+      this.key = last
+      this.last = key
+      this.left = this.count
+    }
+    return this.left-- > 0
+  }
+}

@@ -5,7 +5,15 @@ import { describe } from '../../base/text.js'
 import { Spelled } from '../../bytes/spelled.js'
 import { Refusal } from '../../formats/refusal.js'
 import { DAY_MS, MINUTE_MS, type Zone, zoneOffsets } from '../../formats/time/calendar.js'
-import { epochMs, NO_DATE, type TimeHints, type TimeOptions, TimeReader } from '../../formats/time/reader.js'
+import {
+  epochMs,
+  NO_DATE,
+  NOT_A_TIME,
+  type TimeHints,
+  type TimeOptions,
+  TimeReader,
+} from '../../formats/time/reader.js'
+import { TimeFormat } from '../../formats/time/strftime.js'
 import { absent, badValue, CONTEXT, takenAsAbsent, type ValueSource } from './values.js'
 
 const UNIT_MS = { ms: 1, s: 1000, m: MINUTE_MS, h: 60 * MINUTE_MS, d: DAY_MS, w: 7 * DAY_MS }
@@ -80,6 +88,21 @@ export class Clock {
     throw badValue(value, name, ms instanceof Refusal ? ms.reason : 'is not a time')
   }
 
+  /** A function like `time`, for values that are written as strftime writes this format. */
+  readonly timesIn = (source: string): Clock['time'] => {
+    const format = new TimeFormat(source)
+    const misfit = new Refusal(`does not fit ${describe(source)}`)
+    return (value, name, from) => {
+      if (absent(value) || value instanceof Date) return this.time(value, name)
+      const text = String(value)
+      const parts = format.read(text.trim()) ?? format.read(text)
+      const ms = parts ? this.reader.instant(parts, hintsOf(name, from)) : misfit
+      if (typeof ms === 'number') return ms
+      if (takenAsAbsent(text.trim(), name, from)) return undefined
+      throw badValue(value, name, ms === NOT_A_TIME ? 'is a day that does not exist' : ms.reason)
+    }
+  }
+
   /** A function from a time to the start of its span of this width. */
   readonly buckets = (width: string): ((ms?: number) => number | undefined) => {
     const interval = bucketInterval(width)
@@ -117,7 +140,7 @@ export class Clock {
   private monthsStart(ms: number, width: number): number {
     const wall = new Date(ms + this.offsetAt(ms))
     const months = floorTo(12 * wall.getUTCFullYear() + wall.getUTCMonth(), width)
-    return this.instantOf(Date.UTC(Math.floor(months / 12), months % 12))
+    return this.instantOf(new Date(0).setUTCFullYear(Math.floor(months / 12), months % 12))
   }
 }
 

@@ -17,7 +17,7 @@ import {
   TIME_CELL,
 } from '../../kernel/constants.js'
 import type { Ordered, Quantity, Spelling } from './spelling.js'
-import { CONTEXT, counts, type Numeric, number, numberIfAny, type ValueContext } from './values.js'
+import { CONTEXT, counts, type Numeric, number, numberIfAny, textual, type ValueContext } from './values.js'
 
 /** Which row of their columns some fields are at. */
 export interface RowCursor {
@@ -68,12 +68,8 @@ export class Field implements ValueContext {
     return this.column.kind(row) === NO_CELL ? this.unscanned() : valueOfCell(this.column, row)
   }
 
-  /** For a method of text. A number or a boolean is the text that it is written as. */
   text(): string | undefined {
-    const value = this.value()
-    return typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean'
-      ? String(value)
-      : (value as string | undefined)
+    return textual(this.value()) as string | undefined
   }
 
   number(): Numeric | undefined {

@@ -3,7 +3,7 @@
 import type { QueryBatch, Reader } from '../../formats/columns/offers.js'
 import { lines } from '../../formats/lines.js'
 import { FileTimes } from '../../formats/time/file-times.js'
-import type { InputFormat } from '../../input/format.js'
+import type { InputFormat, SplitSource } from '../../input/format.js'
 import { parseBatch, type TextBatch } from '../../input/read-lines.js'
 import { wholeFile } from '../../input/split.js'
 
@@ -17,22 +17,31 @@ export function withFileTimes(read: Reader): Reader {
   }
 }
 
-/** Each of the `texts` as the named groups of a pattern. One that it does not match is a bad record. */
-export function matching(pattern: RegExp, texts: InputFormat<string> = lines()): InputFormat {
+/** Each of the `texts` as the named groups of a pattern. One that it does not match is a bad record, or is left out. */
+export function matching(
+  pattern: RegExp,
+  texts: InputFormat<string> = lines(),
+  { only = false } = {},
+): InputFormat {
   const advice =
     texts.name === 'multiline' ? '' : '. If a record can have several lines, add --format multiline'
-  function parse(line: string) {
+  function parse(line: string, source: SplitSource) {
     const groups = pattern.exec(line)?.groups
     if (groups) return { ...groups }
     if (line.trim() === '') return undefined
-    throw new Error(`it does not match --regex${advice}`)
+    if (!only)
+      throw new Error(
+        `it does not match --regex${advice}. To leave out what does not match, add --only-matching`,
+      )
+    source.countUnmatched?.(1)
+    return undefined
   }
   return {
     ...texts,
     name: 'regex',
     async *read(source) {
       for await (const batch of texts.read(source))
-        yield parseBatch(source, batch as TextBatch<string>, parse)
+        yield parseBatch(source, batch as TextBatch<string>, (line) => parse(line, source))
     },
   }
 }

@@ -2,9 +2,10 @@
 
 import type { DateOrder } from '../../formats/time/grammar.js'
 import { compute, math, parsed, plus } from './arithmetic.js'
-import { Best } from './best.js'
+import { Best, FirstOfEach } from './best.js'
 import { asTime, Clock, dateAt, multipleBelow } from './clock.js'
 import { columns } from './columns.js'
+import { duration } from './duration.js'
 import { earlierKit } from './earlier-jobs.js'
 import { skipping } from './file-filter.js'
 import { grouping } from './groups/group-step.js'
@@ -15,11 +16,13 @@ import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
 import { textTest } from './text-test.js'
+import { rankedAsTime } from './time-rank.js'
 import { asText, asWritten, cell, jsonCell, toRows } from './to-rows.js'
 import {
   absent,
   counts,
   finite,
+  GROUP_SOURCE,
   key,
   member,
   natural,
@@ -28,6 +31,7 @@ import {
   own,
   plain,
   present,
+  textual,
   truth,
 } from './values.js'
 
@@ -36,6 +40,7 @@ export type KitName = keyof ReturnType<typeof queryKit>
 const VALUES = {
   absent,
   counts,
+  GROUP_SOURCE,
   finite,
   key,
   member,
@@ -45,6 +50,7 @@ const VALUES = {
   own,
   plain,
   present,
+  textual,
   truth,
 }
 const OPERATIONS = {
@@ -52,6 +58,7 @@ const OPERATIONS = {
   compareTexts,
   compute,
   dateAt,
+  duration,
   math,
   multipleBelow,
   parsed,
@@ -60,7 +67,7 @@ const OPERATIONS = {
   ranked,
   sizeOf,
 }
-const ROWS = { asWritten, Best, cell, columns, jsonCell, matching, Quota }
+const ROWS = { asWritten, Best, cell, columns, FirstOfEach, jsonCell, matching, Quota }
 
 /**
  * The functions used by the job files that `riffle query --explain` prints. The time zone is UTC by default,
@@ -69,7 +76,7 @@ const ROWS = { asWritten, Best, cell, columns, jsonCell, matching, Quota }
 export function queryKit(timeZone?: string, dateOrder?: DateOrder, year?: number) {
   const clock = new Clock({ timeZone, dateOrder, year })
   const spelling = new Spelling(clock)
-  const { buckets, time, wall } = clock
+  const { buckets, time, timesIn, wall } = clock
   const { difference, equals, isIn, ordered, quantity } = spelling
   return {
     ...VALUES,
@@ -83,10 +90,12 @@ export function queryKit(timeZone?: string, dateOrder?: DateOrder, year?: number
     ordered,
     quantity,
     time,
+    timesIn,
     wall,
     asText: asText.bind(null, clock),
     grouping: grouping.bind(null, spelling),
     listing: listing.bind(null, spelling),
+    rankedAsTime: rankedAsTime.bind(null, clock),
     search: search.bind(null, spelling),
     searchKeys: searchKeys.bind(null, spelling),
     skipping: skipping.bind(null, spelling),

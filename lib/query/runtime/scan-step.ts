@@ -14,6 +14,7 @@ import { Quota } from './inputs.js'
 import { bytesOf, Lookup, type LookupDefinition, loadTables } from './lookup/lookup.js'
 import type { Table } from './lookup/table.js'
 import type { Period } from './period.js'
+import type { RecordTime } from './record-time.js'
 import { type RecordSource, Scan } from './scan.js'
 import { type RecordSink, ScanMapper } from './scan-mapper.js'
 import type { Fields, ScannedRecord } from './scanned-record.js'
@@ -27,6 +28,8 @@ export interface ScanDefinition
   /** Lists of fields, of which no record had any when a slow pipe was first read. */
   readonly unseen?: readonly (readonly string[])[]
   readonly period?: Period
+  /** For `first` and `last`. */
+  readonly recordTime?: RecordTime
   readonly unnest?: readonly UnnestDefinition[]
   readonly lookups?: readonly LookupDefinition[]
   where?(fields: Fields, record: ScannedRecord): unknown
@@ -59,6 +62,7 @@ export function scanStep(
     addedToRecord,
     files,
     period,
+    recordTime,
     unnest,
     lookups = [],
     unseen = [],
@@ -67,7 +71,7 @@ export function scanStep(
   } = definition
   const scan = new Scan(spelling, {
     ...definition,
-    fields: [...new Set([...fields, ...(period?.fields ?? [])])],
+    fields: [...new Set([...fields, ...(period?.fields ?? []), ...(recordTime?.fields ?? [])])],
   })
   let tables: readonly Table[] = []
   async function prepare({ settings, workerState, buffer }: TaskEnvironment): Promise<void> {

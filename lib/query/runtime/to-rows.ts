@@ -1,4 +1,5 @@
 // A query's output. Each pair's value is one row, as an array; its key only sets the order.
+// Null in place of a row says that `--having` dropped the only one.
 
 import { Spelled } from '../../bytes/spelled.js'
 import { cellText, jsonText, writeText } from '../../output/cells.js'
@@ -41,6 +42,12 @@ export function asWritten(key: unknown, texts: number): unknown {
   return key === 'true' || key === 'false' ? key === 'true' : cell(key)
 }
 
+export function typedCell(clock: Clock, value: unknown): TypedCell {
+  if (value instanceof Date) return ['time', clock.iso(value)]
+  const text = cellText(finite(value))
+  return [DECIMAL.test(text) ? 'number' : 'text', text]
+}
+
 function rowWriter(
   clock: Clock,
   format: RowFormat,
@@ -52,10 +59,7 @@ function rowWriter(
   if (format === 'text') return ([line]) => writeText(out, `${line}\n`)
   if (format === 'json') return ([record]) => writeText(out, `${jsonText(shown(record))}\n`)
   if (format === 'table') {
-    const typed = (value: unknown): TypedCell => {
-      const text = cellText(shown(value))
-      return [value instanceof Date ? 'time' : DECIMAL.test(text) ? 'number' : 'text', text]
-    }
+    const typed = (value: unknown) => typedCell(clock, value)
     return (row) => writeText(out, `${JSON.stringify(row.map(typed))}\n`)
   }
   if (format === 'ndjson') {
@@ -93,7 +97,7 @@ export function toRows(
       let fallback = ifNone
       return {
         write(_key, row) {
-          writeRow(row as Row)
+          if (row !== null) writeRow(row as Row)
           fallback = undefined
         },
         end: () => fallback && writeRow(fallback),

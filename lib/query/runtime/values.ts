@@ -37,6 +37,9 @@ export interface ValueSource {
   readonly [CONTEXT]?: ValueContext
 }
 
+/** Of a group's key and totals. A mark there is absent too, and is not counted, since it is in no one record. */
+export const GROUP_SOURCE: ValueSource = { [CONTEXT]: { notation: () => undefined, countMark() {} } }
+
 /** Whether a record has nothing for a field. */
 export function absent(value: unknown): boolean {
   return value === undefined || value === null || value === ''
@@ -97,6 +100,7 @@ export function natural(value: unknown, name: string, source?: ValueSource): unk
 
 /** A value as a number, or undefined if it is anything else. */
 export function numberIfAny(value: unknown, name: string, source?: ValueSource): Numeric | undefined {
+  if (value instanceof Spelled) return value.isTime ? undefined : value.order
   const found = typeof value === 'boolean' ? Number(value) : natural(value, name, source)
   return typeof found === 'number' || typeof found === 'bigint' ? found : undefined
 }
@@ -136,6 +140,12 @@ export function present(value: unknown): unknown {
 export function truth(value: unknown): unknown {
   if (typeof value !== 'string') return value
   return /^false$/i.test(value) ? false : /^0(?:\.0+)?$/.test(value) ? 0 : value
+}
+
+/** For a method of text. A number or a boolean is the text that it is written as. */
+export function textual(value: unknown): unknown {
+  const isScalar = typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean'
+  return isScalar ? String(value) : value
 }
 
 /** What `count(value)` adds: 1, unless the value is absent or false. */

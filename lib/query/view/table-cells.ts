@@ -35,14 +35,16 @@ function numberFormat(cells: readonly string[]): ColumnLayout['show'] {
   return (cell) => (NUMBER.test(cell) ? format(cell as Intl.StringNumericLiteral) : cell)
 }
 
-/** Times without the parts that are zero in all of them. */
+/** Times without the parts that are zero in all of them. Offsets are kept if they differ, since an hour may repeat. */
 function timeFormat(cells: readonly string[]): ColumnLayout['show'] {
   const partsNeeded = (cell: string) =>
     TIME.exec(cell)?.findLastIndex((part, at) => at > 0 && /[1-9]/.test(part)) ?? 1
   const parts = Math.max(1, ...cells.map(partsNeeded))
+  const offsetOf = (cell: string) => /(?:Z|[-+]\d\d:\d\d)$/.exec(cell)?.[0].replace('Z', '+00:00') ?? ''
+  const showsOffset = parts > 1 && new Set(cells.map(offsetOf)).size > 1
   return (cell) => {
     const [, day, ...clock] = TIME.exec(cell) ?? [cell, cell]
-    return `${day} ${clock.slice(0, Math.max(parts, partsNeeded(cell)) - 1).join('')}`.trimEnd()
+    return `${day} ${clock.slice(0, Math.max(parts, partsNeeded(cell)) - 1).join('')} ${showsOffset ? offsetOf(cell) : ''}`.trimEnd()
   }
 }
 

@@ -10,6 +10,7 @@ import type { TypedCell } from '../runtime/to-rows.js'
 import { DraftScreen } from './draft-screen.js'
 import { LineView } from './lines.js'
 import { type ColumnLayout, columnLayout, shortened, widthOf } from './table-cells.js'
+import { ELISION, type GapOptions, Gaps } from './table-gaps.js'
 
 const BUFFERED_ROWS = 5000
 const BUFFERED_CHARS = 4 << 20
@@ -26,6 +27,8 @@ interface TableOptions {
   readonly firstAggregate?: number
   /** The terminal's width, in columns. */
   readonly width: number
+  /** Given if the rows are a time series, whose empty buckets are to be shown. */
+  readonly series?: GapOptions
 }
 
 /** Shows lines of typed cells as a table. Call `flush` at the end of the input. */
@@ -33,6 +36,7 @@ export class TableView extends LineView {
   private buffered: TypedCell[][] = []
   private bufferedChars = 0
   private drafts?: DraftScreen
+  private readonly gaps?: Gaps
   private timer?: NodeJS.Timeout
   private layout?: { columns: ColumnLayout[]; barOf(row: TypedCell[]): string }
 
@@ -41,12 +45,13 @@ export class TableView extends LineView {
     private readonly options: TableOptions,
   ) {
     super(target)
+    this.gaps = options.series && new Gaps(options.series)
   }
 
   protected override show(lines: string[]): string {
     for (const line of lines) {
-      const cells: TypedCell[] = JSON.parse(line)
-      this.buffered.push(cells.map(([kind, text]) => [kind, printable(text)]))
+      const row = (JSON.parse(line) as TypedCell[]).map(([kind, text]): TypedCell => [kind, printable(text)])
+      this.buffered.push(...(this.gaps?.before(row) ?? []), row)
       this.bufferedChars += line.length
     }
     if (this.layout || this.buffered.length >= BUFFERED_ROWS || this.bufferedChars >= BUFFERED_CHARS)
@@ -64,6 +69,7 @@ export class TableView extends LineView {
   }
 
   override flush(): void {
+    this.buffered.push(...(this.gaps?.atEnd(this.bufferedChars > 0) ?? []))
     this.print(this.drain())
   }
 
@@ -73,7 +79,10 @@ export class TableView extends LineView {
     const rows = this.buffered.splice(0)
     const isFirst = !this.layout
     const names = this.options.columns.map(printable)
-    this.layout ??= this.layoutFor(names, rows.slice(0, BUFFERED_ROWS))
+    this.layout ??= this.layoutFor(
+      names,
+      rows.slice(0, BUFFERED_ROWS).filter((row) => row !== ELISION),
+    )
     const { columns, barOf } = this.layout
     const lineOf = (cells: string[], bar = '') => {
       const padded = cells.map((cell, at) => {
@@ -83,6 +92,7 @@ export class TableView extends LineView {
       return [...padded, bar].join(GAP).trimEnd()
     }
     const lines = rows.map((row) => {
+      if (row === ELISION) return styleText('dim', '⋮ all empty', { stream: this.target })
       const cells = row.map(([, text], at) => columns[at].show(text))
       return lineOf(cells, barOf(row))
     })

@@ -19,6 +19,7 @@ import { keyStart, RecordWriter } from '../../../shuffle/record.js'
 import type { Emitter } from '../../../task/emitter.js'
 import type { Field } from '../field.js'
 import { codeOf, type SketchState } from './entry.js'
+import { type Pick, Picks } from './picks.js'
 
 /** Enough to repay a call to the kernel, and few enough to stay in the first-level cache. */
 const FLUSH_BYTES = 12 << 10
@@ -32,12 +33,16 @@ export class EntryWriter {
   /** Known once the key is whole. */
   private keyBytes = 0
   private readonly sketches: [EncodedKey, SketchState][] = []
+  /** What the current record offers to `first` and `last`. */
+  protected readonly offered: [aggregate: number, Pick][] = []
+  private readonly picks: Picks
 
   /** `isTuple` says that a key has several parts. */
   constructor(
     protected readonly emitter: Emitter,
     private readonly isTuple: boolean,
   ) {
+    this.picks = new Picks(emitter, codeOf(SKETCH_SLOT, SUM_FOLD))
     this.startRecord()
   }
 
@@ -62,7 +67,8 @@ export class EntryWriter {
     if (this.out.at === this.emptyAt) return
     if (this.keyBytes === 0) this.add(0, codeOf(COUNT_SLOT, SUM_FOLD), 0)
     if (this.sketches.length > 0) for (const pair of this.sketches.splice(0)) this.emitter.emit(...pair)
-    if (this.out.finishedAt >= FLUSH_BYTES) this.endBatch()
+    if (this.offered.length > 0) this.keepOffered()
+    if (this.out.finishedAt >= FLUSH_BYTES) this.flush()
     else this.startRecord()
   }
 
@@ -70,14 +76,13 @@ export class EntryWriter {
     this.out.finishedAt = this.firstAt
     this.out.records = this.earlierEntries
     this.sketches.length = 0
+    this.offered.length = 0
     this.startRecord()
   }
 
   endBatch(): void {
-    const block = this.out.asBlock()
-    if (block) this.emitter.emitRecords(block, this.out.records)
-    this.out.clear()
-    this.startRecord()
+    this.flush()
+    this.picks.flush()
   }
 
   protected add(aggregate: number, code: number, amount: number): void {
@@ -137,6 +142,20 @@ export class EntryWriter {
     }
     view.setUint8(at + length + 1, KEY_END)
     out.at = at + length + 2
+  }
+
+  private keepOffered(): void {
+    const { bytes, view } = this.out
+    const keyAt = keyStart(view, this.firstAt)
+    this.picks.add(bytes.toString('latin1', keyAt, keyAt + this.keyBytes), this.offered)
+    this.offered.length = 0
+  }
+
+  private flush(): void {
+    const block = this.out.asBlock()
+    if (block) this.emitter.emitRecords(block, this.out.records)
+    this.out.clear()
+    this.startRecord()
   }
 
   private writeSpelled(field: Field, form: number): void {

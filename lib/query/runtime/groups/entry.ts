@@ -12,6 +12,7 @@ import { quantiles } from '../../../combiners/quantiles.js'
 import { FOLD_BITS, FOLD_BY_KEY, MAX_DIGITS, MAX_FOLD, MIN_FOLD } from '../../../kernel/constants.js'
 import { type Aggregator, type Combiner, combinerOf, max, min } from '../../../shuffle/combiner.js'
 import { addTotals, type Total } from '../../../shuffle/exact-sum.js'
+import { betterPick, type Pick } from './picks.js'
 
 export const MAX_AGGREGATES = 256
 
@@ -37,7 +38,12 @@ export interface SketchState {
   state: unknown
 }
 
-function merge(a: Total | SketchState, b: Total | SketchState): Total | SketchState {
+type State = Total | SketchState | Pick
+
+const isPick = (state: State): state is Pick => Array.isArray(state) && typeof state[0] === 'boolean'
+
+function merge(a: State, b: State): State {
+  if (isPick(a)) return betterPick(a, b as Pick)
   if (typeof a !== 'object' || !('sketch' in a)) return addTotals(a, b as Total)
   a.state = SKETCHES[a.sketch].merge(a.state, (b as SketchState).state)
   return a

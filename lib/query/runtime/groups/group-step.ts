@@ -4,6 +4,7 @@ import { EncodedKey } from '../../../bytes/keys.js'
 import type { Emitter } from '../../../task/emitter.js'
 import { BuiltStep } from '../../../task/step.js'
 import type { Field } from '../field.js'
+import { OrderingTimes } from '../record-time.js'
 import type { RecordSink } from '../scan-mapper.js'
 import { type ScanDefinition, scanStep } from '../scan-step.js'
 import type { Fields, ScannedRecord } from '../scanned-record.js'
@@ -36,7 +37,19 @@ export function grouping(spelling: Spelling, definition: GroupDefinition): Built
     })
     if (map) {
       const group = new Group(spelling, emitter, keys > 1)
-      return { ...ends(group), add: () => map(fields, group, record) }
+      if (!scan.recordTime) return { ...ends(group), add: () => map(fields, group, record) }
+      const times = new OrderingTimes(scan.recordTime, record)
+      return {
+        ...ends(group),
+        add() {
+          group.time = times.current()
+          map(fields, group, record)
+        },
+        endBatch() {
+          group.endBatch()
+          times.endBatch()
+        },
+      }
     }
     const group = new FieldGroup(
       spelling,
@@ -53,7 +66,7 @@ export function grouping(spelling: Spelling, definition: GroupDefinition): Built
   }
   return new BuiltStep({
     ...scanStep(spelling, { ...scan, reduce: () => {} }, sinkFor),
-    combiner: ENTRY_COMBINER,
+    combiner: { ...ENTRY_COMBINER, needsOrder: aggregates.includes('first') || aggregates.includes('last') },
     valueOrder: () => NOTHING,
     bulkReduce: (...given) => new GroupReducer({ aggregates, keeps, reduce }, spelling.clock, ...given),
   })

@@ -1,4 +1,4 @@
-// What a query's `map` adds to its record's group. An aggregate is known by its number. Each method has a twin
+// What a query's `map` adds to its record's group. An aggregate is known by its number. Most methods have a twin
 // for a field, which works on the kernel's cell where it can.
 
 import { Spelled } from '../../../bytes/spelled.js'
@@ -24,10 +24,11 @@ import {
 import type { Emitter } from '../../../task/emitter.js'
 import type { Field } from '../field.js'
 import { isTime, type Ordered, type Quantity, type Spelling, sizeOf } from '../spelling.js'
-import { type Numeric, number, numeralIn, type ValueSource } from '../values.js'
+import { absent, type Numeric, number, numeralIn, type ValueSource } from '../values.js'
 import { decimalParts, scaleOf } from './decimal.js'
 import { CHUNK_DIGITS, codeOf, MASKED_DIGIT, POWERS_OF_TEN, SCALES, SKETCHES } from './entry.js'
 import { EntryWriter } from './entry-writer.js'
+import { pickOf } from './picks.js'
 
 const COUNT = codeOf(COUNT_SLOT, SUM_FOLD)
 const TIMES = codeOf(TIMES_SLOT, SUM_FOLD)
@@ -39,6 +40,9 @@ const AFTER_CLOCK = [...Buffer.from('Z+-')]
 const isTimeForm = (form: number) => form >= ISO_FORM && form <= CLF_FORM
 
 export class Group extends EntryWriter {
+  /** The current record's time, for `first` and `last`. */
+  time: number | undefined = undefined
+
   constructor(
     protected readonly spelling: Spelling,
     emitter: Emitter,
@@ -145,6 +149,27 @@ export class Group extends EntryWriter {
     if (value === undefined) return
     if (isTime(value)) this.add(aggregate, TIMES, 1)
     this.addSketch(aggregate, { sketch: 'quantiles', state: SKETCHES.quantiles.start(sizeOf(value)) })
+  }
+
+  first(aggregate: number, value: unknown, name: string, source?: ValueSource): void {
+    this.offer(aggregate, false, value, name, source)
+  }
+
+  last(aggregate: number, value: unknown, name: string, source?: ValueSource): void {
+    this.offer(aggregate, true, value, name, source)
+  }
+
+  /** Text takes along what it spells, since a reducer does not know its file's notation. */
+  private offer(
+    aggregate: number,
+    isLast: boolean,
+    value: unknown,
+    name: string,
+    source?: ValueSource,
+  ): void {
+    if (absent(value)) return
+    const spelled = typeof value === 'string' && source ? this.spelling.ordered(value, name, source) : value
+    this.offered.push([aggregate, pickOf(isLast, this.time, spelled instanceof Spelled ? spelled : value)])
   }
 
   private countQuantity(aggregate: number, value: Quantity): void {

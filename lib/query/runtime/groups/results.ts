@@ -23,6 +23,7 @@ import type { Ordered } from '../spelling.js'
 import type { Numeric } from '../values.js'
 import { DecimalSum } from './decimal.js'
 import { MASKED_DIGIT, SCALES, SKETCHES, type SketchState } from './entry.js'
+import { type Pick, valueOfPick } from './picks.js'
 
 /** Percentiles are fractions from 0 to 1. Their result is a list. */
 export type AggregateDefinition =
@@ -31,6 +32,8 @@ export type AggregateDefinition =
   | 'mean'
   | 'min'
   | 'max'
+  | 'first'
+  | 'last'
   | 'distinct'
   | 'approxDistinct'
   | { readonly percentiles: readonly (number | 'median')[] }
@@ -231,6 +234,21 @@ class Sketch extends Counting {
   }
 }
 
+/** The merge has left at most one pick. */
+class Picked implements Accumulator {
+  private value: unknown = undefined
+
+  add({ slot, amount }: Entry): void {
+    if (slot === SKETCH_SLOT) this.value = valueOfPick(amount as Pick)
+  }
+
+  take(): unknown {
+    const { value } = this
+    this.value = undefined
+    return value
+  }
+}
+
 export function accumulatorFor(definition: AggregateDefinition, clock: Clock): Accumulator {
   if (typeof definition === 'object')
     return 'percentiles' in definition
@@ -238,5 +256,6 @@ export function accumulatorFor(definition: AggregateDefinition, clock: Clock): A
       : new Sketch(definition.approxPercentiles)
   if (definition === 'sum' || definition === 'mean') return new Sum(definition === 'mean')
   if (definition === 'min' || definition === 'max') return new Extreme(definition === 'max' ? 1 : -1, clock)
+  if (definition === 'first' || definition === 'last') return new Picked()
   return definition === 'approxDistinct' ? new Sketch() : new Count()
 }
