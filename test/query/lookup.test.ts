@@ -160,7 +160,7 @@ test.each(FORMATS)('random queries on a table of %s equal the reference', async 
     const refs = [...table.records, ...table.records.slice(0, 2), { id: -1 }].map(({ id }) => id).reverse()
     box.write('in', (format === 'csv' ? 'ref\n' : '') + linesOf(refs.map((ref) => lineOf(ref))))
     box.write('t', table.text)
-    const asked = JSON.stringify(questionOf(query)).replace(/(?<![\\\w])(?:[knmts]|id|tags)\b/g, 'row.$&')
+    const asked = JSON.stringify(questionOf(query)).replace(/(?<![\\\w%])(?:[dknmts]|id|tags)\b/g, 'row.$&')
     const question = { ...JSON.parse(asked), format, lookup: `t --format ${format} as row on ref == row.id` }
     const lookup = { rows: table.records, on: 'ref', key: 'id' }
     const { rows } = referenceAnswer(

@@ -12,11 +12,13 @@ function clauses(texts) {
   const text = oneOf(...texts)
   const number = oneOf('n', 'n', 'm')
   const computed = fc.tuple(oneOf('+', '*'), number, constant(2, 0.1, -3))
+  const duration = fc.constant(['duration', 'd'])
+  const formatted = fc.constant(['date', 't', { value: '%d/%b/%Y:%T %z' }])
   const order = oneOf('<', '>=')
   const test = fc.oneof(
     fc.tuple(
       fc.oneof(order, oneOf('==', '!=')),
-      fc.oneof(number, computed),
+      fc.oneof(number, computed, duration),
       constant(0, 1.1, 7, -0.5, 9007199254740993n),
     ),
     fc.tuple(order, number, number),
@@ -30,21 +32,33 @@ function clauses(texts) {
     ),
   )
   const where = fc.oneof(test, fc.tuple(oneOf('!'), test), fc.tuple(oneOf('&&', '||'), test, test))
-  const value = fc.oneof(text, text, number, oneOf('t'), computed)
+  const value = fc.oneof(text, text, number, oneOf('t'), computed, fc.oneof(duration, duration, formatted))
   const aggregate = fc.oneof(
     fc.oneof(fc.constant(['count']), fc.tuple(oneOf('count'), fc.oneof(oneOf('t'), test))),
     fc.tuple(oneOf('distinct'), value),
-    fc.tuple(oneOf('sum', 'mean'), fc.oneof(number, number, computed)),
+    fc.tuple(oneOf('first', 'last'), fc.oneof(value, oneOf('id'))),
+    fc.tuple(oneOf('sum', 'mean'), fc.oneof(number, number, computed, duration)),
     fc.tuple(oneOf('min', 'max'), fc.oneof(number, number, oneOf('t'), computed)),
     fc.tuple(oneOf('mean', 'median', 'p10', 'p50', 'p95'), fc.oneof(number, oneOf('t'), computed)),
   )
-  return { where, value, aggregate }
+  const small = fc.oneof(
+    fc.constant(['count']),
+    fc.tuple(oneOf('sum', 'max', 'distinct', 'last'), oneOf('id')),
+  )
+  return { where, value, aggregate, having: fc.tuple(order, small, oneOf(1, 2, 9)) }
 }
 
 function queryWith(unnest) {
-  const { where, value, aggregate } = clauses(['k', ...unnest.flatMap(({ name }) => [name, name])])
+  const { where, value, aggregate, having } = clauses(['k', ...unnest.flatMap(({ name }) => [name, name])])
   const listing = fc.record({ select: some(value, 1, 3).map((values) => [...values, 'id']) })
-  const groups = fc.record({ by: some(value, 0, 2), agg: some(aggregate, 1, 5), top: maybe(fc.nat(6)) })
+  const groups = fc.record({
+    by: some(value, 0, 2),
+    agg: some(aggregate, 1, 5),
+    time: maybe(oneOf('t')),
+    having: maybe(having),
+    top: maybe(fc.nat(6)),
+    per: maybe(oneOf([0], [1])),
+  })
   const sortKey = fc.record({ column: fc.nat(20), isDescending: fc.boolean() })
   return fc
     .tuple(fc.oneof(listing, groups, groups), maybe(where), some(sortKey, 0, 2), maybe(fc.nat(12)))
@@ -56,6 +70,7 @@ function queryWith(unnest) {
         unnest,
         where,
         top,
+        per: top !== undefined && shape.by.length > 1 ? shape.per : undefined,
         sort: sort.map((key) => ({ ...key, column: key.column % columns })),
         limit,
       }
@@ -71,19 +86,35 @@ export function queryAbout(format) {
   return fc.oneof(queryWith([]), fc.oneof(...unnests.map(queryWith)))
 }
 
+const FUNCTIONS = ['date', 'duration']
+
 function codeOf(expression) {
   if (typeof expression === 'string') return expression
   if (!Array.isArray(expression))
     return typeof expression.value === 'bigint' ? String(expression.value) : JSON.stringify(expression.value)
   const [operator, ...operands] = expression
   const [a, b] = operands.map(codeOf)
+  if (FUNCTIONS.includes(operator)) return `${operator}(${operands.map(codeOf)})`
   if (operator === '!') return `!${a}`
   return /^\w{3}/.test(operator) ? `${a}.${operator}(${b})` : `(${a} ${operator} ${b})`
 }
 
 /** A query as the options of `riffle query`. */
-export function questionOf({ unnest = [], where, select, by = [], agg = [], top, sort, limit }) {
-  const totals = agg.map(([name, operand]) => `${name}(${operand ? codeOf(operand) : ''})`)
+export function questionOf({
+  unnest = [],
+  where,
+  select,
+  by = [],
+  agg = [],
+  time,
+  having,
+  top,
+  per,
+  sort,
+  limit,
+}) {
+  const totalOf = ([name, operand]) => `${name}(${operand ? codeOf(operand) : ''})`
+  const totals = agg.map(totalOf)
   const columns = [...(select ?? by).map(codeOf), ...totals].map((code, at) => `${code} as c${at}`)
   const list = (items) => items.join(', ') || undefined
   return {
@@ -92,7 +123,10 @@ export function questionOf({ unnest = [], where, select, by = [], agg = [], top,
     ...(select
       ? { select: list(columns) }
       : { by: list(columns.slice(0, by.length)), agg: list(columns.slice(by.length)) }),
+    time,
+    having: having && `${totalOf(having[1])} ${having[0]} ${having[2]}`,
     top: top?.toString(),
+    per: per?.map((column) => `c${column}`),
     sort: list(sort.map(({ column, isDescending }) => `c${column}${isDescending ? ' desc' : ''}`)),
     limit: limit?.toString(),
   }

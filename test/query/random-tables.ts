@@ -1,7 +1,8 @@
 // Random tables, as the text of a file and as the records that it holds. Their columns are:
 //   id    the row's number          k     anything            t     a time
 //   n, m  numbers                   s     words               tags  a list, in JSON
-// Any but `id` may have gaps and marks. Now and then `n`, `m` or `t` has a word, which makes a bad record.
+//   d     a duration
+// Any but `id` may have gaps and marks. Now and then `n`, `m`, `t` or `d` has a word, which makes a bad record.
 
 import fc from 'fast-check'
 import { numberIn } from './reference-values.js'
@@ -68,6 +69,14 @@ const time = fc
   .tuple(oneOf(2023, 2024), oneOf(0, 9), oneOf(14, 15), oneOf(0, 1, 23), oneOf(0, 500, 59_999))
   .chain(([year, month, day, hour, ms]) => oneOf(...spellingsOf(Date.UTC(year, month, day, hour) + ms)))
 
+const amount = joined(digits(1, 3), oneOf('', '.5', '.1', '.007'))
+const duration = fc.oneof(
+  joined(amount, oneOf('', ' '), oneOf('ns', 'µs', 'ms', 's', 'm', 'h')),
+  joined(leading, oneOf('m', 'h2m'), amount, oneOf('s')),
+  joined(oneOf('PT', 'PT1H', 'PT3M'), amount, oneOf('S')),
+  joined(digits(1, 2), oneOf(':00:0', ':59:3'), leading, oneOf('', '.1', '.000250')),
+)
+
 const word = oneOf(
   'a',
   'b',
@@ -97,6 +106,7 @@ const row = fc.record({
   n: column(numeral),
   m: column(fc.integer({ min: 0, max: 9 }).map(String)),
   t: column(time),
+  d: column(duration),
   s: weighted([6, fc.array(element, { maxLength: 4 }).map((words) => words.join(' '))], [1, gap]),
   tags: weighted([6, fc.array(element, { maxLength: 3 })], [1, word], [1, oneOf(undefined, null)]),
   // How it is written. The kernel leaves a line with a very long field to the format's parser.
@@ -106,7 +116,7 @@ const row = fc.record({
   isLong: weighted([150, oneOf(false)], [1, oneOf(true)]),
 })
 
-const NAMES = ['id', 'k', 'n', 'm', 't', 's']
+const NAMES = ['id', 'k', 'n', 'm', 't', 'd', 's']
 const isJsonLiteral = (text) => /^(?:true|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e-?\d+)?)$/.test(text)
 const escaped = (json) =>
   json.replace(/(?<!\\)[kné東]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)

@@ -75,6 +75,24 @@ export const asNumber = needed(numberIn)
 export const asTime = needed(timeIn)
 export const asSize = needed((value) => numberIn(value) ?? timeIn(value))
 
+const UNIT_NS = { ns: 1n, µs: 1000n, ms: 10n ** 6n, s: 10n ** 9n, m: 60n * 10n ** 9n, h: 3600n * 10n ** 9n }
+
+export const asDuration = needed((value) => {
+  const text = String(value)
+    .replace(/^(\d+):(\d+):(.*)/, '$1h$2m$3s')
+    .replace(/^PT(.*)/, (_, rest) => rest.toLowerCase())
+  const terms = [...text.matchAll(/([\d.]+) ?([nµm]?s|[mh])/g)].map(([, numeral, unit]) => {
+    const [numerator, denominator] = fractionOfNumeral(numeral)
+    return [numerator * UNIT_NS[unit], denominator * 10n ** 6n]
+  })
+  return terms.length > 0 ? nearestFloat(terms.reduce(added)) : undefined
+})
+
+/** In the format `%d/%b/%Y:%T %z`, and no other. */
+export const asDayFirst = needed((value) =>
+  /^\d\d\/[A-Z]/.test(value) ? new Date(timeIn(value)) : undefined,
+)
+
 /** As it is written in a row. Two values are one group if they print alike. */
 export function printed(value) {
   if (isAbsent(value)) return ''

@@ -1,14 +1,19 @@
 // A query's answer, found in the plainest way: the oracle for random queries.
 //
 // An expression is a field's name, `{ value }` for a constant, or `[operator, ...operands]`.
-// A query is { unnest?, where?, select | by and agg, top?, sort?, limit? }:
+// A query is { unnest?, where?, select | by and agg, time?, having?, top?, per?, sort?, limit? }:
 //   unnest  { list: expression, name } for each --unnest
 //   lookup  { rows, on: expression, key: its field }. A record gains its row's fields
 //   agg     [name, expression?] for each aggregate
+//   time    the field by which first and last go
+//   having  [operator, aggregate, number]
+//   per     the indexes of some of `by`
 //   sort    { column: its index, isDescending } for each key
 
 import {
   added,
+  asDayFirst,
+  asDuration,
   asNumber,
   asSize,
   asTime,
@@ -69,6 +74,8 @@ const OPERATORS = {
   startsWith: ofText('startsWith'),
   endsWith: ofText('endsWith'),
   split: ofText('split'),
+  duration: asDuration,
+  date: asDayFirst,
 }
 
 function evaluate(expression, record, table) {
@@ -115,6 +122,15 @@ function median(values) {
   return inKindOf(values, nearestFloat(exact, 2))
 }
 
+/** Values with a time come first. `sign` is 1 for the earliest, and -1 for the latest. */
+const picked = (sign) => (values, _, times) => {
+  const timed = [...values.keys()].filter((at) => times[at] !== undefined)
+  const places = timed.length > 0 ? timed : [...values.keys()]
+  return values[places.sort((a, b) => sign * (times[a] - times[b] || a - b))[0]]
+}
+
+const unlessAbsent = (value) => (isAbsent(value) ? undefined : value)
+
 /** An aggregate is `of` the values for which `read` gives anything, or `ifNone`. */
 const AGGREGATES = {
   count: {
@@ -123,7 +139,7 @@ const AGGREGATES = {
     ifNone: 0,
   },
   distinct: {
-    read: (value) => (isAbsent(value) ? undefined : value),
+    read: unlessAbsent,
     of: (values) => new Set(values.map(printed)).size,
     ifNone: 0,
   },
@@ -142,6 +158,8 @@ const AGGREGATES = {
   },
   min: { read: asSize, of: (values) => values.toSorted(compareValues)[0] },
   max: { read: asSize, of: (values) => values.toSorted(compareValues).at(-1) },
+  first: { read: unlessAbsent, of: picked(1) },
+  last: { read: unlessAbsent, of: picked(-1) },
   median: { read: asSize, of: median },
   p10: { read: asSize, of: percentile(10) },
   p50: { read: asSize, of: percentile(50) },
@@ -161,7 +179,7 @@ const inOrder =
 /** In `--sort`, a mark ranks as no value. */
 const sorted = (rows, keys) => rows.toSorted(inOrder(keys, (value) => (isMark(value) ? null : value)))
 
-/** `members` are the `{ key, values }` of each record. */
+/** `members` are the `{ key, values, time }` of each record. */
 function groupRows({ by, agg }, members) {
   const groups = new Map(by.length === 0 ? [['[]', []]] : [])
   for (const member of members) {
@@ -172,16 +190,33 @@ function groupRows({ by, agg }, members) {
   const rows = [...groups.values()].map((group) => [
     ...(group[0]?.key ?? []),
     ...agg.map(([name, operand], at) => {
-      const values = group.map(({ values }) => values[at]).filter((value) => value !== undefined)
-      return values.length > 0 ? AGGREGATES[name].of(values, Array.isArray(operand)) : AGGREGATES[name].ifNone
+      const given = group.filter(({ values }) => values[at] !== undefined)
+      const [values, times] = [given.map(({ values }) => values[at]), given.map(({ time }) => time)]
+      const isComputed = ['+', '*'].includes(operand?.[0])
+      return values.length > 0 ? AGGREGATES[name].of(values, isComputed, times) : AGGREGATES[name].ifNone
     }),
   ])
   return rows.sort(inOrder(by.map((_, column) => ({ column }))))
 }
 
+/** The aggregate of `having` is in each row's last column, which is then dropped. */
+function keptGroups({ by, agg, having: [operator, , bound] = [] }, members) {
+  const rows = groupRows({ by, agg }, members)
+  if (!operator) return rows
+  return rows.filter((row) => OPERATORS[operator](row.at(-1), bound)).map((row) => row.slice(0, -1))
+}
+
+function topRows(rows, { by, top, per = [] }) {
+  const byPer = inOrder(per.map((column) => ({ column })))
+  const ranked = sorted(rows, [{ column: by.length, isDescending: true }]).sort(byPer)
+  return ranked.filter((row, at) => at < top || (top > 0 && byPer(ranked[at - top], row) !== 0))
+}
+
 /** The rows as text, and how many records were bad. `isTyped` says that a table's fields need not be text. */
 export function referenceAnswer(query, table) {
-  const { unnest = [], where = { value: true }, select, by, agg, top, sort = [], limit } = query
+  const { unnest = [], where = { value: true }, select, by, time, having, top, sort = [], limit } = query
+  const agg = having ? [...query.agg, having[1]] : query.agg
+  const isTimed = time && agg.some(([name]) => name === 'first' || name === 'last')
   let { records } = table
   if (query.lookup) {
     const { rows, on, key } = query.lookup
@@ -203,7 +238,15 @@ export function referenceAnswer(query, table) {
       AGGREGATES[name].read(valueFor(operand)) === undefined ? undefined : valueFor(operand)
     try {
       if (!valueFor(where)) return []
-      return [select ? select.map(valueFor) : { key: by.map(valueFor), values: agg.map(contribution) }]
+      return [
+        select
+          ? select.map(valueFor)
+          : {
+              key: by.map(valueFor),
+              values: agg.map(contribution),
+              time: isTimed ? asTime(record[time]) : undefined,
+            },
+      ]
     } catch (error) {
       if (!(error instanceof BadRecord)) throw error
       bad++
@@ -211,8 +254,8 @@ export function referenceAnswer(query, table) {
     }
   })
 
-  let rows = select ? kept : groupRows(query, kept)
-  if (top !== undefined) rows = sorted(rows, [{ column: by.length, isDescending: true }]).slice(0, top)
+  let rows = select ? kept : keptGroups({ by, agg, having }, kept)
+  if (top !== undefined) rows = topRows(rows, query)
   return {
     rows: sorted(rows, sort)
       .slice(0, limit)

@@ -279,7 +279,7 @@ class JobCode {
     const { module } = this
     if (value.type === 'string') return code.ordered(value)
     if (code === this.ofRecord && value.node === 'field' && isTimeName(value.name))
-      return `${module.kit('rankedAsTime')}(${code.ordered(value)})`
+      return `${module.kit('rankedAsTime')}(${code.field(value)})`
     if (code === this.ofRecord || isAsWritten(value)) return `${module.kit('ranked')}(${code.ordered(value)})`
     return `${module.kit('ordered')}(${module.kit('finite')}(${code.stored(value)}), ${quote(value.name)})`
   }

@@ -2,6 +2,7 @@
 
 import { Spelled } from '../../bytes/spelled.js'
 import type { Clock } from './clock.js'
+import type { Field } from './field.js'
 import { LEAST_EPOCH } from './record-time.js'
 import { type Ordered, ranked } from './spelling.js'
 
@@ -16,11 +17,17 @@ function instant(ms: number, finerDigits = ''): Ordered {
 }
 
 /** As `ranked`, but a time is its instant alone, so that equal times stay in input order however they are written. */
-export function rankedAsTime(clock: Clock, value: Ordered): Ordered {
+export function rankedAsTime(clock: Clock, field: Field): Ordered {
+  const value = field.ordered()
+  if (typeof value === 'string') {
+    // It may be in a rarer spelling, or have its date in another field.
+    const ms = clock.timeOfText(value.trim(), field.name, field)
+    return typeof ms === 'number' ? instant(ms, AFTER_MILLISECONDS.exec(value)?.[1]) : ranked(value)
+  }
   if (value instanceof Spelled && value.isTime)
     return instant(value.order, AFTER_MILLISECONDS.exec(value.text)?.[1])
   const size = value instanceof Spelled ? value.order : value
-  if ((typeof size !== 'number' && typeof size !== 'bigint') || size < LEAST_EPOCH) return ranked(value)
+  if ((typeof size !== 'number' && typeof size !== 'bigint') || size < LEAST_EPOCH) return value
   const ms = clock.reader.ofNumber(size)
   // That was rounded. Unless the number was a date's digits, its own give the same time exactly.
   const [, whole = '', fraction = ''] = COUNT.exec(String(value).trim()) ?? []
