@@ -17,6 +17,15 @@ interface GrowingQuery {
 }
 
 export const GROWING_QUERIES: Record<string, GrowingQuery> = {
+  per: {
+    title: '`--per` over a million groups',
+    data: { kind: 'staff', megabytes: 100 },
+    options: () => ['--by', 'manager, id', '--agg', 'max(age)', '--top', '2', '--per', 'manager'],
+    sql: (files) => `
+      select manager, id, max(age) as oldest from read_ndjson(${files}) group by 1, 2
+      qualify row_number() over (partition by manager order by oldest desc, id) <= 2
+      order by 1, 3 desc, 2`,
+  },
   lookup: {
     title: 'A lookup of a million rows',
     data: { kind: 'staff', megabytes: 100 },

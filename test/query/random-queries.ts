@@ -32,7 +32,14 @@ function clauses(texts) {
     ),
   )
   const where = fc.oneof(test, fc.tuple(oneOf('!'), test), fc.tuple(oneOf('&&', '||'), test, test))
-  const value = fc.oneof(text, text, number, oneOf('t'), computed, fc.oneof(duration, duration, formatted))
+  const value = fc.oneof(
+    text,
+    text,
+    number,
+    oneOf('t'),
+    computed,
+    fc.oneof(duration, duration, formatted, fc.tuple(oneOf('pattern'), fc.oneof(oneOf('s'), text))),
+  )
   const aggregate = fc.oneof(
     fc.oneof(fc.constant(['count']), fc.tuple(oneOf('count'), fc.oneof(oneOf('t'), test))),
     fc.tuple(oneOf('distinct'), value),
@@ -86,7 +93,7 @@ export function queryAbout(format) {
   return fc.oneof(queryWith([]), fc.oneof(...unnests.map(queryWith)))
 }
 
-const FUNCTIONS = ['date', 'duration']
+const FUNCTIONS = ['date', 'duration', 'pattern']
 
 function codeOf(expression) {
   if (typeof expression === 'string') return expression

@@ -10,6 +10,7 @@
 //   per     the indexes of some of `by`
 //   sort    { column: its index, isDescending } for each key
 
+import { queryKit } from '../../dist/lib/index.js'
 import {
   added,
   asDayFirst,
@@ -60,6 +61,12 @@ function equals(a, b, { isTyped }) {
   return x <= y && x >= y
 }
 
+/** The masks have their own tests. Boxed, the result is only text, and never a number or a mark. */
+function pattern(value) {
+  const text = queryKit().pattern(printed(value))
+  return text && Object(text)
+}
+
 /** Each is given the values of its operands, and then the table. */
 const OPERATORS = {
   '+': (a, b) => arithmetic((x, y) => x + y)(a, b),
@@ -76,6 +83,7 @@ const OPERATORS = {
   split: ofText('split'),
   duration: asDuration,
   date: asDayFirst,
+  pattern,
 }
 
 function evaluate(expression, record, table) {

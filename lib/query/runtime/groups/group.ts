@@ -80,7 +80,7 @@ export class Group extends EntryWriter {
   mean(aggregate: number, value: unknown, name: string, source?: ValueSource): void {
     const quantity = this.spelling.quantity(value, name, source)
     if (quantity === undefined) return
-    const isText = quantity instanceof Spelled && !quantity.isTime
+    const isText = typeof value === 'string' && !isTime(quantity)
     this.sum(aggregate, isText ? value : sizeOf(quantity), name, source)
     this.countQuantity(aggregate, quantity)
   }
