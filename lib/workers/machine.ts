@@ -1,35 +1,17 @@
 // The cores and memory that this process may really use. In a container, they are not the machine's.
 
-import { readFileSync } from 'node:fs'
-import { availableParallelism, freemem } from 'node:os'
-import { posix } from 'node:path'
+import { availableParallelism, totalmem } from 'node:os'
+import { once } from '../base/once.js'
+import { groupLimits } from './control-groups.js'
 
-function textOf(path: string): string {
-  try {
-    return readFileSync(path, 'utf8')
-  } catch {
-    return '' // no such controller, or not Linux
-  }
-}
-
-/** The cores' worth of time that control groups allow, which Node 20 overlooks. */
-export function cpuQuota(cgroupRoot = '/sys/fs/cgroup', membershipFile = '/proc/self/cgroup'): number {
-  const numbersIn = (path: string) => textOf(`${cgroupRoot}${path}`).split(' ').map(Number)
-  const limits = [['/cpu/cpu.cfs_quota_us', '/cpu/cpu.cfs_period_us'].flatMap(numbersIn)]
-  const ownGroup = /^0::(\/.*)$/m.exec(textOf(membershipFile))?.[1] ?? '/'
-  for (let group = ownGroup; ; group = posix.dirname(group)) {
-    limits.push(numbersIn(`${group}/cpu.max`))
-    if (group === '/') break
-  }
-  return Math.min(...limits.map(([quota, period]) => (quota > 0 && period > 0 ? quota / period : Infinity)))
-}
+const limits = once(groupLimits)
 
 /** How many workers can run at full speed. */
 export function usableCores(): number {
-  return Math.min(availableParallelism(), Math.ceil(cpuQuota()))
+  return Math.min(availableParallelism(), Math.ceil(limits().cores))
 }
 
-/** The bytes that can be taken without swapping or being killed. */
+/** All the memory of the machine or container. What is free says little: macOS counts none that it could reclaim. */
 export function usableMemory(): number {
-  return Math.min(freemem(), process.constrainedMemory() || Infinity)
+  return Math.min(totalmem(), limits().memoryBytes)
 }
