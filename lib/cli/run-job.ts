@@ -10,7 +10,7 @@ import type { JobStatus } from '../task/status.js'
 import { planMemory, workersFitting } from '../workers/memory-plan.js'
 import { prepareWorkers } from '../workers/supervisor-process.js'
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const
 
 /** Has the supervisor, if it was started early, load at most this many of a job's workers. */
 export function loadWorkers({ runner, memoryBytes, workers }: Settings, most: number): void {

@@ -12,7 +12,8 @@ export interface GlobPart {
 /** The part that stands for any number of folders. */
 export const ANY_FOLDERS: GlobPart = { text: '**', pattern: /^/ }
 
-const ROOT = /^(?:[a-z][a-z\d+.-]+:\/\/[^/]*)?\/*/i
+/** The start that holds no wildcard: a URL's host, Windows' mark of a long path, or slashes. */
+const ROOT = /^(?:[a-z][a-z\d+.-]+:\/\/[^/]*|\/\/\?(?=\/))?\/*/i
 const MEMBER = String.raw`\[:\w+:\]|\\.|[^\\]`
 /** An escape, a set or one character. A `]` that comes first in a set is a member of it. */
 const TOKEN = new RegExp(String.raw`\\.|\[(?:[!^]|(?![!^]))(?:${MEMBER})(?:(?!\])(?:${MEMBER}))*\]|.`, 'gsu')
@@ -40,14 +41,17 @@ const CLASSES = new Map(
  * Cuts a glob without braces into the folder before its first wildcard, and a part for each level below that.
  * `base` has its final slash, or is empty for the working folder. A slash at the end leaves an empty part.
  */
-export function parseGlob(glob: string): { base: string; parts: GlobPart[] } {
+export function parseGlob(glob: string, ignoresCase = false): { base: string; parts: GlobPart[] } {
   let base = ROOT.exec(glob)?.[0] ?? ''
-  const parts = glob.slice(base.length).split(/\/+/).map(partOf)
+  const parts = glob
+    .slice(base.length)
+    .split(/\/+/)
+    .map((part) => partOf(part, ignoresCase))
   while (parts.length > 1 && !parts[0].pattern) base += `${parts.shift()?.text}/`
   return { base, parts }
 }
 
-function partOf(glob: string): GlobPart {
+function partOf(glob: string, ignoresCase: boolean): GlobPart {
   if (glob === ANY_FOLDERS.text) return ANY_FOLDERS
   let text = ''
   let source = ''
@@ -59,7 +63,7 @@ function partOf(glob: string): GlobPart {
     source += wildcard ?? escaped(plain)
     isWild ||= wildcard !== undefined
   }
-  return isWild ? { text, pattern: new RegExp(`^${source}$`, 'su') } : { text }
+  return isWild ? { text, pattern: new RegExp(`^${source}$`, ignoresCase ? 'isu' : 'su') } : { text }
 }
 
 function wildcardOf(token: string): string | undefined {

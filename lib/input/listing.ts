@@ -4,7 +4,15 @@ import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { maybeYield } from '../base/pacing.js'
 import { printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
-import { absolute, compareNames, inside } from '../storage/paths.js'
+import {
+  absolute,
+  compareNames,
+  inside,
+  isWindowsPath,
+  nameInside,
+  pathKey,
+  withSlashes,
+} from '../storage/paths.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
 import type { FileInfo, FolderEntry, Storage } from '../storage/storage.js'
 import type { ListingOptions } from './archives/members.js'
@@ -42,7 +50,7 @@ export function rememberArchives(): void {
   knownArchives ??= new Map()
 }
 
-/** A path as the user would write it, and as a Storage takes it. */
+/** A path as the user would write it, but with slashes on every system, and as a Storage takes it. */
 interface NamedPath {
   readonly name: string
   readonly path: string
@@ -70,7 +78,12 @@ export async function listInputs(
       continue
     }
     try {
-      const lister = new Lister(await storageFor(absolute(input)), new Set(excluded), hides, archives)
+      const lister = new Lister(
+        await storageFor(absolute(input)),
+        new Set(excluded.map(pathKey)),
+        hides,
+        archives,
+      )
       for (const file of await lister.list(input, roots))
         if (!files.has(file.identity)) files.set(file.identity, file)
     } catch (cause) {
@@ -99,9 +112,10 @@ class Lister {
   async list(input: string, roots: string[]): Promise<InputFile[]> {
     if (input === '')
       throw new UsageError('An input is an empty string. Give a file, a folder, a glob or "-".')
-    const found = await this.find(input, roots)
+    const glob = withSlashes(input)
+    const found = await this.find(glob, roots)
     if (found) return this.withMembers(found)
-    for (const [outer, inner] of this.archives.wholeArchives ? [] : pathsIntoArchives(input)) {
+    for (const [outer, inner] of this.archives.wholeArchives ? [] : pathsIntoArchives(glob)) {
       const files = (await this.find(outer, roots)) ?? []
       const named = new Set(roots)
       const archives = files.filter((file) => named.has(file.path) && mayBeArchive(file))
@@ -167,9 +181,13 @@ class Lister {
   private async *children(folder: NamedPath, part?: GlobPart, isInput = true): AsyncGenerator<Found> {
     for (const entry of await (part ? this.matching(folder.path, part) : this.entriesOf(folder.path))) {
       const path = inside(folder.path, entry.name)
-      if (this.hides(entry.name, part?.text) || this.excluded.has(path) || isPrivateFolder(entry.name))
+      if (
+        this.hides(entry.name, part?.text) ||
+        this.excluded.has(pathKey(path)) ||
+        isPrivateFolder(entry.name)
+      )
         continue
-      const name = inside(folder.name, entry.name)
+      const name = nameInside(folder.name, entry.name)
       const info = await entry.info()
       if (info) yield { name, path, info }
       else if (isInput || name.includes(REPLACEMENT_CHARACTER)) throw missing(name)
@@ -190,14 +208,17 @@ class Lister {
     }
     if (pattern) return [...entries.values()].filter(({ name }) => pattern.test(name))
     const entry = entries.get(text)
-    return entry ? [entry] : []
+    if (entry) return [entry]
+    // The disks of macOS and Windows find a name in any letter case.
+    if (!this.storage.isLocal || !(await this.storage.stat(inside(folder, text)))) return []
+    return [...entries.values()].filter(({ name }) => folded(name) === folded(text))
   }
 
   /** The matches of each word that a glob's braces stand for. */
   private async expand(glob: string): Promise<Found[][]> {
     const matches: Found[][] = []
     for (const word of expandBraces(glob).filter(Boolean)) {
-      const { base, parts } = parseGlob(word)
+      const { base, parts } = parseGlob(word, isWindowsPath(word))
       if (!this.bases.has(base)) this.bases.set(base, await this.resolve(base || '.'))
       const start = this.bases.get(base)
       const found: Found[] = []
@@ -217,7 +238,7 @@ class Lister {
     if (!part) return yield at
     if (at.info.kind !== 'folder' || above.includes(at.info.identity)) return
     if (['', '.', '..'].includes(part.text)) {
-      const next = at.name + part.text !== '' && (await this.resolve(inside(at.name, part.text)))
+      const next = at.name + part.text !== '' && (await this.resolve(nameInside(at.name, part.text)))
       if (next) yield* this.search(next, rest)
       return
     }
@@ -230,6 +251,8 @@ class Lister {
     }
   }
 }
+
+const folded = (name: string) => name.normalize().toLowerCase()
 
 function mayBeArchive({ name, isStream }: InputFile): boolean {
   return !isStream && archiveKindOf(name) !== undefined

@@ -13,7 +13,7 @@ import { type InputFile, storedFileOf } from '../input/split.js'
 import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
 import { storageFor } from '../storage/locate.js'
-import { isWithin } from '../storage/paths.js'
+import { isWithin, pathKey } from '../storage/paths.js'
 
 /** The start of a rejects file. It matches several fields, since other data may begin with `file` too. */
 const REJECTS_OPENING =
@@ -32,7 +32,7 @@ export async function listJobInputs(
   for (const [name, inputs] of Object.entries(settings.input)) {
     const { files, roots } = await listInputs(inputs, [...own.keys()], hides, settings)
     for (const root of roots) {
-      const named = own.get(root)
+      const named = own.get(pathKey(root))
       if (named) throw new UsageError(message`${printable(root)} is an input, so it cannot also be ${named}.`)
       if (output && (isWithin(root, output) || isWithin(output, root))) throw overlap(output, root)
     }
@@ -54,7 +54,7 @@ export async function listJobInputs(
   return Object.fromEntries(lists)
 }
 
-/** The canonical paths that the job writes, each with the option that names it. */
+/** The keys of the paths that the job writes, each with the option that names it. */
 async function ownPaths({ report, rejects, state, tmp }: Settings, output: string | undefined) {
   const own = new Map<string, Message>()
   for (const [name, given] of Object.entries({ report, rejects, state, tmp })) {
@@ -64,11 +64,11 @@ async function ownPaths({ report, rejects, state, tmp }: Settings, output: strin
     if (output && isWithin(path, output))
       throw new UsageError(message`${named} cannot lie inside the output folder.`)
     if (name === 'tmp') continue // the job owns only its private folders in there
-    const other = own.get(path)
+    const other = own.get(pathKey(path))
     if (other) throw new UsageError(message`${named} and ${other} name the same path.`)
     if (name !== 'state') await assertCanHoldFile(named, path)
     if (name === 'rejects') await assertHoldsOnlyRejects(path)
-    own.set(path, named)
+    own.set(pathKey(path), named)
   }
   return own
 }
@@ -104,7 +104,7 @@ async function assertNoLinkInto(output: string, files: readonly InputFile[]): Pr
 }
 
 function overlap(output: string, input: string): UsageError {
-  const how = output === input ? 'is' : isWithin(output, input) ? 'lies inside' : 'holds'
+  const how = pathKey(output) === pathKey(input) ? 'is' : isWithin(output, input) ? 'lies inside' : 'holds'
   return new UsageError(
     `The output ${printable(output)} ${how} the input ${printable(input)}. Name a folder apart from the inputs.`,
   )

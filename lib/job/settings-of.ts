@@ -6,6 +6,7 @@ import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { MAX_REDUCERS } from '../base/limits.js'
 import { type Message, message, option } from '../base/message.js'
+import { IS_WINDOWS, RUNTIME_PROBLEM } from '../base/platform.js'
 import type { Settings } from '../base/settings.js'
 import { describe, formatBytes } from '../base/text.js'
 import {
@@ -142,6 +143,8 @@ function assertConsistent(parsed: Parsed): void {
       message`${option('runner')} cannot be ${describe(runner)}. It takes ${Object.keys(RUNNERS).join(' or ')}.`,
     )
   }
+  if (runner === 'yarn' && IS_WINDOWS)
+    throw new UsageError(message`${option('runner', 'yarn')} cannot submit from Windows. Run it under WSL.`)
   const forYarn = Object.entries({ queue, reservation, nodeArchive, define: Object.keys(define)[0] })
   const [misplaced] = forYarn.find(([, value]) => value) ?? []
   if (runner === 'local' && misplaced)
@@ -163,6 +166,7 @@ function assertConsistent(parsed: Parsed): void {
 
 /** Throws a UsageError if an option is wrong. */
 export function settingsOf(options: JobOptions): Settings {
+  if (RUNTIME_PROBLEM) throw new UsageError(RUNTIME_PROBLEM)
   const parsed = parseEach(options)
   assertConsistent(parsed)
   const { report } = options

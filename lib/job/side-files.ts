@@ -28,7 +28,7 @@ export async function findSideFiles(
     list
       .flatMap((paths) => paths.split(','))
       .map((given) => {
-        const [, path, alias] = /^(.*?)(?:#([^#/]+))?$/s.exec(given) as RegExpExecArray
+        const [, path, alias] = /^(.*?)(?:#([^#/\\]+))?$/s.exec(given) as RegExpExecArray
         return { path, alias, isArchive }
       })
   const own = Object.entries(ofSource).map(([alias, path]) => ({ path, alias, isArchive: false }))

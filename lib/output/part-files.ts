@@ -2,12 +2,14 @@
 
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
-import { messageOf, RiffleError, UsageError } from '../base/errors.js'
+import { codeOf, messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
 import { storageFor } from '../storage/locate.js'
 import { splitPath } from '../storage/paths.js'
+import type { Storage } from '../storage/storage.js'
+import { isDeviceName } from '../storage/windows.js'
 
 /** Matches a part file or a named output. Its group is the extension, if there is one. */
 export const TASK_FILE = /^(?:part|.+-[mr])-\d{5,}((?:\.\w+)*)$/s
@@ -29,9 +31,9 @@ export function safeOutputName(name: unknown): string {
   if (typeof name !== 'string' || name === '' || !name.isWellFormed()) {
     throw new RiffleError(`${describe(name)} cannot name an output. Give a string that is not empty.`)
   }
-  const safe = name.replace(/^[_.-]|^p(?=art(-|$))|[^\p{L}\p{N}_.=@+-]/gu, (char) =>
-    Buffer.from(char).toString('hex').toUpperCase().replace(/../g, '%$&'),
-  )
+  const escaped = (char: string) => Buffer.from(char).toString('hex').toUpperCase().replace(/../g, '%$&')
+  let safe = name.replace(/^[_.-]|^p(?=art(-|$))|[^\p{L}\p{N}_.=@+-]/gu, escaped)
+  if (isDeviceName(`${safe}-`)) safe = safe.replace(/^./, escaped)
   if (Buffer.byteLength(safe) <= MAX_NAME_BYTES) return safe
   throw new RiffleError(
     `${describe(name)} is too long to name an output: ${MAX_NAME_BYTES} bytes is the limit.`,
@@ -84,7 +86,7 @@ function problemOf(cause: unknown): string {
 
 /** Makes an output file, and its folder. Returns its size. */
 export async function createOutputFile(path: string, content: ByteStream): Promise<number> {
-  const { folder } = splitPath(path)
+  const { folder, name } = splitPath(path)
   const storage = await storageFor(path)
   let bytes = 0
   async function* counted() {
@@ -97,7 +99,17 @@ export async function createOutputFile(path: string, content: ByteStream): Promi
     await storage.makeFolder(folder)
     await storage.create(path, counted())
   } catch (error) {
+    if (codeOf(error) === 'EEXIST' && (await differsOnlyInCase(storage, folder, name))) {
+      throw new RiffleError(
+        `This disk takes ${describe(name)} for another output, whose name differs only in letter case. Name them apart.`,
+      )
+    }
     throw outputFailure(error, folder)
   }
   return bytes
+}
+
+async function differsOnlyInCase(storage: Storage, folder: string, name: string): Promise<boolean> {
+  const others = await storage.list(folder).catch(() => [])
+  return others.some((other) => other.name !== name && other.name.toLowerCase() === name.toLowerCase())
 }

@@ -1,9 +1,10 @@
 // Reports and rejects quote a job's inputs, so only those who can read every input may read them.
 
-import { lstatSync, realpathSync, type Stats, statSync } from 'node:fs'
+import { constants, lstatSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { dirname, isAbsolute } from 'node:path'
 import { maybeYield } from '../base/pacing.js'
+import { IS_WINDOWS } from '../base/platform.js'
 import { isWithin } from '../storage/paths.js'
 
 const OWNER = 0o700
@@ -12,8 +13,10 @@ const EVERYONE = 0o777
 const READ = 0o4
 const ENTER = 0o1
 
-/** Opens a file for appending, and removes each permission that any of `sources` lacks. */
+/** Opens a file for writing, without emptying it, and removes each permission that any of `sources` lacks. */
 export async function openQuotingFile(path: string, sources: readonly string[]): Promise<FileHandle> {
+  // Windows has no such permissions, and cannot truncate a file that is open for appending.
+  if (IS_WINDOWS) return open(path, constants.O_WRONLY | constants.O_CREAT)
   const file = await open(path, 'a')
   try {
     const stats = await file.stat()

@@ -7,6 +7,9 @@ import type { Writable } from 'node:stream'
 import { isMainThread } from 'node:worker_threads'
 import { codeOf } from '../base/errors.js'
 
+/** Windows may give either. */
+const CLOSED_PIPE_CODES = ['EPIPE', 'EOF']
+
 const brokenPipes = new WeakSet<Error>()
 
 /** Makes stdout or stderr, if it is a file, write each chunk whole or fail. Other streams already do. */
@@ -28,7 +31,7 @@ export function watchStdout(): () => Error | undefined {
   const { stdout } = process
   let failure: Error | undefined
   function note(error: Error): void {
-    if (codeOf(error) === 'EPIPE') brokenPipes.add(error)
+    if (CLOSED_PIPE_CODES.includes(codeOf(error) ?? '')) brokenPipes.add(error)
     else failure ??= error
   }
   finishShortWrites(stdout)

@@ -2,6 +2,7 @@
 
 import { posix } from 'node:path'
 import type { InputFile } from '../input/split.js'
+import { withSlashes } from '../storage/paths.js'
 import { folderValuesOf } from './runtime/path-values.js'
 
 /** Each list is in the order in which the names first occur. */
@@ -16,7 +17,7 @@ export const NO_FOLDERS: FolderNames = { all: [], added: [] }
 
 /** The folders and file that every input begins with. */
 function sharedParts(inputs: readonly string[]): string[] {
-  const [first = [], ...others] = inputs.map((input) => posix.normalize(input).split('/'))
+  const [first = [], ...others] = inputs.map((input) => posix.normalize(withSlashes(input)).split('/'))
   const end = first.findIndex((part, at) => others.some((other) => other[at] !== part))
   return end < 0 ? first : first.slice(0, end)
 }

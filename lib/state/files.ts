@@ -14,6 +14,7 @@ import { codeOf, messageOf, RiffleError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
+import { mayBeInUse } from '../storage/windows.js'
 import type { KeptFile } from './entry.js'
 
 /** Matches the name of a data or index file. Its group is the kind. */
@@ -53,9 +54,9 @@ export function keepFile<F extends { path: string }>(
     try {
       fs.renameSync(file.path, target)
     } catch (error) {
-      if (codeOf(error) !== 'EXDEV') throw error
+      if (codeOf(error) !== 'EXDEV' && !mayBeInUse(error)) throw error
       fs.copyFileSync(file.path, target, fs.constants.COPYFILE_EXCL)
-      fs.rmSync(file.path)
+      if (!mayBeInUse(error)) fs.rmSync(file.path) // otherwise it goes with the job's temporary folder
     }
     return { ...file, ...sums, path: name }
   } catch (error) {

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { messageOf, UsageError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
+import { identityOf } from '../storage/local-disk.js'
 import type { StepShape } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
 import { bundleDigest, engineDigest } from './code-digests.js'
@@ -48,15 +49,15 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
 }
 
 async function addTree(hash: Hash, name: string, path: string, ancestors: readonly string[]): Promise<void> {
-  const stats = fs.statSync(path, { throwIfNoEntry: false })
-  hash.update(JSON.stringify([name, stats?.isFile() ? stats.size : stats?.isDirectory()]))
+  const stats = fs.statSync(path, { bigint: true, throwIfNoEntry: false })
+  hash.update(JSON.stringify([name, stats?.isFile() ? Number(stats.size) : stats?.isDirectory()]))
   if (!stats) return // a link that leads nowhere
   if (stats.isFile()) {
     for await (const chunk of fs.createReadStream(path)) hash.update(chunk)
     return
   }
   if (!stats.isDirectory()) throw new Error('a pipe or device cannot be read twice. Save it to a file')
-  const identity = `${stats.dev}:${stats.ino}`
+  const identity = identityOf(path, stats)
   if (ancestors.includes(identity)) return
   for (const child of (await fs.promises.readdir(path)).sort()) {
     await addTree(hash, `${name}/${child}`, join(path, child), [...ancestors, identity])

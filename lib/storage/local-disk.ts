@@ -3,7 +3,8 @@ import { basename, dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { isMainThread } from 'node:worker_threads'
 import { codeOf } from '../base/errors.js'
-import { inside } from './paths.js'
+import { IS_WINDOWS } from '../base/platform.js'
+import { inside, pathKey } from './paths.js'
 import { makePrivateFolder, removePrivateFolderSync, sweepPrivateFolders } from './private-folder.js'
 import { RenameCommit } from './rename-commit.js'
 import {
@@ -13,6 +14,7 @@ import {
   ignoreAbsence,
   modeForOtherGroup,
 } from './storage.js'
+import { assertCanBeNamed, renameWhenClosed } from './windows.js'
 
 const CHUNK_BYTES = 256 << 10
 /** Flushing as we go lets the disk work beside the job, instead of after it. */
@@ -49,6 +51,23 @@ function tryChown(path: string, owner: number, group: number): boolean {
   }
 }
 
+function realPathOf(path: string): string {
+  try {
+    return fs.realpathSync.native(path)
+  } catch (error) {
+    // Windows cannot give the path of a file on some RAM disks and mounted drives.
+    if (IS_WINDOWS && ['EISDIR', 'UNKNOWN'].includes(codeOf(error) ?? '')) return fs.realpathSync(path)
+    throw error
+  }
+}
+
+/** Some network and cloud drives number no files, and all of theirs would pass for one. */
+export function identityOf(path: string, stats: fs.BigIntStats): string {
+  const isNumbered = stats.ino !== 0n && BigInt.asIntN(64, stats.ino) !== -1n
+  if (isNumbered) return `${stats.dev}:${stats.ino}`
+  return pathKey(stats.isFile() || stats.isDirectory() ? realPathOf(path) : path)
+}
+
 /** A class, so that a long listing holds no closure for each entry. */
 class LocalEntry implements FolderEntry {
   constructor(
@@ -75,7 +94,7 @@ export const localDisk: FileSystem = {
       return {
         kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'stream',
         size: Number(stats.size),
-        identity: `${stats.dev}:${stats.ino}`,
+        identity: identityOf(path, stats),
         changedMs: Math.max(Number(stats.ctimeNs), Number(stats.mtimeNs)) / 1e6,
         modifiedMs: Number(stats.mtimeNs) / 1e6,
         access: { mode: Number(stats.mode) & 0o7777, owner: Number(stats.uid), group: Number(stats.gid) },
@@ -147,13 +166,13 @@ export const localDisk: FileSystem = {
     return { path, remove: async () => removePrivateFolderSync(path) }
   },
 
-  rename: (from, to) => fs.promises.rename(from, to),
+  rename: renameWhenClosed,
 
   // Node has no such rename, but a hard link never replaces. Some file systems have no hard links.
   renameNoReplace: (from, to) =>
     fs.promises.link(from, to).catch((error) => {
       if (codeOf(error) === 'EEXIST') throw error
-      return fs.promises.rename(from, to)
+      return renameWhenClosed(from, to)
     }),
 
   remove: (path) => fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 }),
@@ -167,7 +186,7 @@ export const localDisk: FileSystem = {
   },
 
   async syncFolder(path) {
-    if (process.platform === 'win32') return // where a folder cannot be flushed
+    if (IS_WINDOWS) return // where a folder cannot be flushed
     const folder = await fs.promises.open(path, 'r')
     try {
       await folder.sync()
@@ -178,8 +197,10 @@ export const localDisk: FileSystem = {
 
   async canonical(path) {
     try {
-      return fs.realpathSync.native(path)
+      return realPathOf(path)
     } catch (error) {
+      if (dirname(path) === path) return path // a drive or a share that is not there
+      assertCanBeNamed(basename(path))
       ignoreAbsence(error)
       return join(await localDisk.canonical(dirname(path)), basename(path))
     }

@@ -1,7 +1,8 @@
 // Paths as a Storage takes them: local ones, and URLs.
 
-import { resolve } from 'node:path'
+import { basename, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { IS_WINDOWS } from '../base/platform.js'
 
 /** Undefined for a path that is not a URL. */
 export function schemeOf(path: string): string | undefined {
@@ -14,20 +15,40 @@ export function absolute(path: string): string {
   return schemeOf(path) ? path.replace(/([^/:])\/+$/, '$1') : resolve(path)
 }
 
-/** A name inside a folder. Unlike `path.join`, this leaves a URL's slashes alone. */
-export function inside(folder: string, name: string): string {
+/** Whether a path follows Windows' rules: `\` divides it as `/` does, and letter case does not count. */
+export function isWindowsPath(path: string): boolean {
+  return IS_WINDOWS && schemeOf(path) === undefined
+}
+
+/** A path with `/` between its parts, as globs and the names of inputs have on every system. */
+export function withSlashes(path: string): string {
+  return isWindowsPath(path) ? path.replaceAll(sep, '/') : path
+}
+
+/** A name below another, both with slashes. Unlike `path.join`, this leaves the folder as it was typed. */
+export function nameInside(folder: string, name: string): string {
   return folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`
 }
 
-/** The folder that holds a path, with its final slash, and the path's last part. */
+/** The path of a name inside a folder. */
+export function inside(folder: string, name: string): string {
+  return schemeOf(folder) ? nameInside(folder, name) : join(folder, name)
+}
+
+/** The folder that holds a path, with its final separator, and the path's last part. */
 export function splitPath(path: string): { folder: string; name: string } {
-  const cut = path.lastIndexOf('/') + 1
-  return { folder: path.slice(0, cut), name: path.slice(cut) }
+  const name = schemeOf(path) ? path.slice(path.lastIndexOf('/') + 1) : basename(path)
+  return { folder: path.slice(0, path.lastIndexOf(name)), name }
+}
+
+/** The same for two canonical paths to one place, even where it does not exist yet. Only for comparing. */
+export function pathKey(path: string): string {
+  return isWindowsPath(path) ? withSlashes(path).toLowerCase() : path
 }
 
 /** Whether a canonical path is `folder` or lies below it. */
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(inside(folder, ''))
+  return nameInside(pathKey(path), '').startsWith(nameInside(pathKey(folder), ''))
 }
 
 /** For sorting things whose names all differ. */

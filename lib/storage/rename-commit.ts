@@ -52,7 +52,7 @@ export class RenameCommit implements CommitStrategy {
       },
       async add(attemptId, name, finalName) {
         const to = inside(staged, finalName)
-        if (finalName.includes('/')) await fs.makeFolder(splitPath(to).folder)
+        if (splitPath(finalName).folder) await fs.makeFolder(splitPath(to).folder)
         await fs.rename(inside(attemptFolder(attemptId), name), to)
       },
       abortAttempt: (attemptId) => fs.remove(attemptFolder(attemptId)),

@@ -37,7 +37,7 @@ export interface FolderEntry {
   info(): Promise<FileInfo | undefined>
 }
 
-/** A store of files. Paths are absolute, or URLs, with `/` between their parts. */
+/** A store of files. Paths are URLs, or absolute and as `node:path` writes them. */
 export interface Storage {
   /** Whether any program on this machine can open its paths, and no other machine can. */
   readonly isLocal: boolean

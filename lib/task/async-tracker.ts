@@ -3,6 +3,7 @@
 
 import { createHook, executionAsyncResource } from 'node:async_hooks'
 import { TIMER_STATE } from '../../codecs/private-apis.js'
+import { IS_BUN } from '../base/platform.js'
 
 /** The types of resource that call back once, and are then done. */
 const REQUEST = /^(?:FSREQ|GET\w+REQWRAP|QUERYWRAP|\w+CONNECTWRAP)/
@@ -62,7 +63,8 @@ export class AsyncTracker {
 
   /** Tracks what `call` starts. `staysOn` leaves the hook on, for calls too frequent to switch it for each. */
   track<T>(call: () => T, staysOn = false): T {
-    if (!this.isOn) this.hook.enable()
+    // Bun's hooks see no timers or requests, and `executionAsyncResource` within one overflows the stack.
+    if (!this.isOn && !IS_BUN) this.hook.enable()
     this.isOn = true
     this.isInCall = true
     try {

@@ -7,7 +7,7 @@ import { partsOf, RiffleError } from '../base/errors.js'
 import { type Message, mapText, message, spell } from '../base/message.js'
 import { describe, printable, printableLines } from '../base/text.js'
 
-const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/gm
+const FRAME = /^\s+at (?:.*? \()?((?:file:\/\/)?(?:\/|[A-Za-z]:\\|\\\\).*):(\d+):(\d+)\)?$/gm
 const MAX_MESSAGE_CHARS = 4000
 const MAX_SOURCE_CHARS = 200
 

@@ -87,8 +87,10 @@ function contentOf(path: string): string {
   // Files in /proc claim to be empty, whatever they hold.
   const stampCanBeTrusted = stats.size > 0 && isSettled({ changedMs: stats.ctimeMs }, Date.now())
   if (stats.size > MAX_DIGESTED_BYTES) return stampCanBeTrusted ? stamp : randomUUID()
-  const digest = digestsByStamp.get(stamp) ?? digestOf(path)
-  if (stampCanBeTrusted) digestsByStamp.set(stamp, digest)
+  // Two files can share a stamp on Windows, whose file numbers are too long for a float.
+  const key = `${stamp} ${path}`
+  const digest = digestsByStamp.get(key) ?? digestOf(path)
+  if (stampCanBeTrusted) digestsByStamp.set(key, digest)
   return digest
 }
 

@@ -7,7 +7,7 @@ import { join } from 'node:path'
 export const SMALL_INPUT_BYTES = 2 << 20
 export const SMALL_INPUT_FILES = 32
 
-const GLOB = /[^/]*[*?[{].*/
+const GLOB = /[^/\\]*[*?[{].*/
 
 /** A guess, from arguments that have not been parsed yet. A wrong one costs only time. */
 export function namesSmallInput(args: readonly string[]): boolean {

@@ -8,7 +8,7 @@ import { kernelFlags } from './address-space.js'
 import type { Host, HostEvents } from './host.js'
 import { withoutInspector } from './inspector.js'
 import type { MemoryPlan } from './memory-plan.js'
-import { HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
+import { endingOf, HAS_PROCESS_GROUPS, killGroup } from './process-group.js'
 import type { ToSupervisor } from './protocol.js'
 
 /** These would override the workers' own limits. */
@@ -61,7 +61,7 @@ export function prepareWorkers(memory: MemoryPlan, workers: number): void {
 
 /** Ends that process, if no job has taken it. */
 export function dropSpareSupervisor(): void {
-  if (spare?.child.connected && spare.child.pid) killGroup(spare.child.pid)
+  if (spare?.child.connected) killGroup(spare.child)
   spare = undefined
 }
 
@@ -74,14 +74,14 @@ export function hostInSupervisor(events: HostEvents, needsTls: boolean): Host {
   child.channel?.ref()
   child.on('message', events.message)
   const exited = new Promise<string>((resolve) => {
-    child.on('close', (code, signal) => resolve(signal ?? `exit code ${code}`))
+    child.on('close', (code, signal) => resolve(endingOf(code, signal)))
     child.on('error', (error) => resolve(error.message))
   }).then(events.ended)
   return {
     // A failure to send means that the process has gone, which its `close` event reports.
     send: (message) => void child.send(message, () => {}),
     end() {
-      if (child.pid) killGroup(child.pid)
+      killGroup(child)
       return exited
     },
   }

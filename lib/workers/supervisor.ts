@@ -11,7 +11,7 @@ import { WorkerState } from '../task/worker-state.js'
 import { lostWorker } from './failure.js'
 import type { MemoryPlan } from './memory-plan.js'
 import type { Method } from './methods.js'
-import { killGroup } from './process-group.js'
+import { ignoreKeyboardSignals, killGroup } from './process-group.js'
 import type { FromSupervisor, FromWorker, PoolPlan, ToSupervisor, ToWorker } from './protocol.js'
 
 const MIB = 1 << 20
@@ -180,7 +180,7 @@ function watchMemory(): void {
       residentBytes > failAboveBytes - (isLastChance ? 0 : SHRINK_MARGIN_BYTES)
     ) {
       send({ type: 'over memory', ...usage(residentBytes) }, () => {
-        if (isLastChance) killGroup(process.pid)
+        if (isLastChance) killGroup(process)
       })
       if (isLastChance) clearInterval(timer)
       terminateWorkers()
@@ -201,6 +201,7 @@ function watchMemory(): void {
 }
 
 allowForcedGc()
+ignoreKeyboardSignals()
 // These variables were for this process's own start, not for the commands that job code runs.
 for (const name of process.argv.slice(2)) delete process.env[name]
 
@@ -232,5 +233,5 @@ process.on('message', (message: ToSupervisor) => {
   }
 })
 
-process.on('disconnect', () => killGroup(process.pid))
-if (!process.connected) killGroup(process.pid) // the submitter died while this module was loading
+process.on('disconnect', () => killGroup(process))
+if (!process.connected) killGroup(process) // the submitter died while this module was loading

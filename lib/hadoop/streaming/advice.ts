@@ -2,9 +2,11 @@
 
 import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
+import { IS_WINDOWS } from '../../base/platform.js'
 import { printable } from '../../base/text.js'
 import { localDisk } from '../../storage/local-disk.js'
 
+const SHELL = IS_WINDOWS ? 'cmd /c' : 'sh -c'
 const SHELL_WORD = /^(?:\|\|?|&&|;|<|\d?>>?|2>&1)$/
 /** As much of a `#!` line as Linux reads. */
 const HEAD_BYTES = 256
@@ -13,7 +15,7 @@ const NAME_THE_INTERPRETER = 'or put the interpreter in the command, as in `pyth
 /** What to do about a command that has failed, if it has one of those faults. */
 export async function adviceOn(words: readonly string[], program: string): Promise<string | undefined> {
   const operator = words.find((word) => SHELL_WORD.test(word))
-  const onShell = `Commands run without a shell. If the ${operator} is meant for one, put the command in sh -c "…".`
+  const onShell = `Commands run without a shell. If the ${operator} is meant for one, put the command in ${SHELL} "…".`
   return (await adviceOnScript(program)) ?? (operator && onShell)
 }
 

@@ -4,7 +4,7 @@
 
 import type { ChildProcess } from 'node:child_process'
 import { existsSync } from 'node:fs'
-import { isAbsolute } from 'node:path'
+import { isAbsolute, sep } from 'node:path'
 import type { Readable } from 'node:stream'
 import { codeOf, messageOf } from '../../base/errors.js'
 import { printable, sampleOf } from '../../base/text.js'
@@ -165,7 +165,7 @@ export class Child {
   private explain(problem: string, advice?: string): BulkError {
     const { role, words, context } = this.options
     // The working folder is gone by the time anyone reads this, and its name differs with each attempt.
-    const tail = this.log.tail().map((line) => line.replaceAll(`${context.folder}/`, ''))
+    const tail = this.log.tail().map((line) => line.replaceAll(context.folder + sep, ''))
     const command = sampleOf(words.join(' '))
     const headline = `${context.taskName}: the ${role} \`${command}\` ${printable(problem)}.`
     const stderr = tail.length > 0 ? ['Its last lines on stderr:', ...tail] : []

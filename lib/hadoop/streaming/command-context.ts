@@ -6,8 +6,10 @@
 
 import {
   constants,
+  copyFileSync,
   createReadStream,
   existsSync,
+  linkSync,
   mkdirSync,
   readdirSync,
   statSync,
@@ -15,11 +17,38 @@ import {
 } from 'node:fs'
 import { access, chmod, copyFile, realpath, rm } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path'
+import { IS_WINDOWS } from '../../base/platform.js'
+import { printable } from '../../base/text.js'
 import { describeSplits, type Split } from '../../input/split.js'
+import { withSlashes } from '../../storage/paths.js'
 import type { TaskAttempt } from '../../task/attempt.js'
+import { BulkError } from '../../task/bulk.js'
 import type { MapSpec } from '../../task/spec.js'
 import { OLD_NAMES, uriOf } from './hadoop-settings.js'
 import type { CommandConfig } from './spec.js'
+
+const TMP_VARIABLES = IS_WINDOWS ? ['TMPDIR', 'TEMP', 'TMP'] : ['TMPDIR']
+
+/** On Windows a symbolic link takes a privilege that most users lack. */
+function link(target: string, path: string): void {
+  if (!IS_WINDOWS || statSync(target).isDirectory()) {
+    symlinkSync(target, path, 'junction')
+    return
+  }
+  try {
+    linkSync(target, path)
+  } catch {
+    copyFileSync(target, path) // it is on another drive
+  }
+}
+
+/** Windows reads no `#!` line, and Node starts no batch file without a shell. */
+function assertIsProgram(name: string, isFile = false): void {
+  const isScript = isFile ? !/\.(?:exe|com)$/i.test(name) : /\.(?:bat|cmd)$/i.test(name)
+  if (!isScript) return
+  const advice = 'Put its interpreter first, as in `python map.py` or `cmd /c map.bat`.'
+  throw new BulkError(`Windows cannot start ${printable(name)} by itself. ${advice}`)
+}
 
 /** One attempt's folders and variables. It is kept as the task's `state`, so that `cleanup` can remove it. */
 export class CommandContext {
@@ -37,14 +66,14 @@ export class CommandContext {
     this.folder = join(this.home, 'work')
     for (const name of ['work', 'tmp', 'output']) mkdirSync(join(this.home, name), { recursive: true })
     for (const [name, path] of Object.entries(environment.settings.sideFiles))
-      symlinkSync(path, join(this.folder, name))
+      link(path, join(this.folder, name))
 
     const { splits } = spec as Partial<MapSpec>
     this.taskName = splits ? describeSplits(splits) : `Part ${spec.index + 1} of ${spec.reducers}`
     this.environment = {
       ...process.env,
       ...this.settingVariables(splits?.[0]),
-      TMPDIR: join(this.home, 'tmp'),
+      ...Object.fromEntries(TMP_VARIABLES.map((name) => [name, join(this.home, 'tmp')])),
       ...config.variables,
     }
     task.state = this
@@ -54,8 +83,10 @@ export class CommandContext {
   async prepare(words: readonly string[]): Promise<string> {
     for (const word of words) this.linkFromLaunchFolder(word)
     const [name] = words
-    const path = resolve(name.startsWith('../') ? this.config.launchFolder : this.folder, name)
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return name
+    const path = resolve(withSlashes(name).startsWith('../') ? this.config.launchFolder : this.folder, name)
+    const isFile = statSync(path, { throwIfNoEntry: false })?.isFile()
+    if (IS_WINDOWS) assertIsProgram(name, isFile)
+    if (!isFile) return name
     const isExecutable = await access(path, constants.X_OK).then(
       () => true,
       () => false,
@@ -76,7 +107,7 @@ export class CommandContext {
     const folder = join(this.home, 'output')
     for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
       const path = join(folder, name)
-      if (statSync(path).isFile()) await this.attempt.addFile(name, createReadStream(path))
+      if (statSync(path).isFile()) await this.attempt.addFile(withSlashes(name), createReadStream(path))
     }
   }
 
@@ -89,7 +120,7 @@ export class CommandContext {
     const { launchFolder } = this.config
     const [first] = normalize(word).split(sep)
     if (isAbsolute(word) || first === '.' || first === '..' || existsSync(join(this.folder, first))) return
-    if (existsSync(join(launchFolder, word))) symlinkSync(join(launchFolder, first), join(this.folder, first))
+    if (existsSync(join(launchFolder, word))) link(join(launchFolder, first), join(this.folder, first))
   }
 
   private settingVariables(split?: Split): Record<string, string> {

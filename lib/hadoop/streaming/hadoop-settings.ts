@@ -1,9 +1,11 @@
 // The settings that `-D` gives. Most only tune Hadoop or belong to the job, and are just passed to the commands'
 // environment. A setting that would change the result is refused unless Riffle implements it.
 
+import { isAbsolute } from 'node:path'
 import { UsageError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
 import { parseAssignment } from '../../base/units.js'
+import { withSlashes } from '../../storage/paths.js'
 
 /** Hadoop would run this job, but Riffle could not give the same result. */
 export class UnsupportedError extends UsageError {
@@ -73,7 +75,7 @@ const RESULT_SETTINGS: readonly [name: RegExp, harmless?: RegExp][] = [
 
 /** An absolute path as a setting holds it. */
 export function uriOf(path: string): string {
-  return path.replace(/^\//, 'file:/')
+  return isAbsolute(path) ? `file:${withSlashes(path).replace(/^(?!\/)/, '/')}` : path
 }
 
 /** A job's settings, under their current names. Tracks which of them have been read. */

@@ -3,6 +3,7 @@
 import { engineFile } from '../../base/engine-files.js'
 import { UsageError } from '../../base/errors.js'
 import { MAX_REDUCERS } from '../../base/limits.js'
+import { IS_WINDOWS } from '../../base/platform.js'
 import { parseAssignment, parseCount } from '../../base/units.js'
 import type { JobSource } from '../../runners/bundle.js'
 import { absolute } from '../../storage/paths.js'
@@ -109,7 +110,8 @@ export function streamingJobSource(name: string, spec: StreamingSpec): JobSource
 
 /** Hadoop takes `file:/a` as well as `file:///a`, and decodes neither. */
 function localPath(path: string): string {
-  return path.replace(/^file:(?:\/\/)?(?=\/)/, '')
+  const local = path.replace(/^file:(?:\/\/)?(?=\/)/, '')
+  return IS_WINDOWS ? local.replace(/^\/(?=[a-z]:)/i, '') : local
 }
 
 function sidePaths(...lists: (string[] | undefined)[]): string[] {

@@ -4,7 +4,7 @@
 import { InputError, UsageError } from '../../base/errors.js'
 import { maybeYield } from '../../base/pacing.js'
 import { printable } from '../../base/text.js'
-import { inside } from '../../storage/paths.js'
+import { nameInside } from '../../storage/paths.js'
 import { DamageError, withSalvageAdvice } from '../format.js'
 import type { HidingRule } from '../hidden-names.js'
 import type { InputFile } from '../split.js'
@@ -51,7 +51,7 @@ async function selected(
     for (const path of paths) {
       const below = selection.below(path)
       if (!below.isOpen) continue
-      const file = memberOf(archive, inside(archive.name, path), entry)
+      const file = memberOf(archive, nameInside(archive.name, path), entry)
       const inner = archiveKindOf(path) && (await selected(file, below, options, depth + 1))
       // An archive that cannot be opened may hold what is wanted.
       if (!inner && !below.isWanted && !(entry.fault && archiveKindOf(path))) continue
@@ -106,7 +106,7 @@ function assertNotAllHidden({ name }: InputFile, files: Map<Entry, string[]>): v
     const folder = IN_DOT_FOLDER.exec(path)?.[0]
     if (!folder) continue
     throw new UsageError(
-      `All that ${printable(name)} holds is hidden. To read a hidden folder, name it: ${printable(inside(name, folder))}.`,
+      `All that ${printable(name)} holds is hidden. To read a hidden folder, name it: ${printable(nameInside(name, folder))}.`,
     )
   }
 }

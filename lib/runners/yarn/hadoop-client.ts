@@ -118,10 +118,9 @@ async function runHadoop(
   })
   let deadline: NodeJS.Timeout | undefined
   function stop(): void {
-    const { pid } = child
-    if (pid === undefined || deadline) return
-    killGroup(pid, 'SIGTERM')
-    deadline = setTimeout(killGroup, GRACE_MS, pid)
+    if (child.pid === undefined || deadline) return
+    killGroup(child, 'SIGTERM')
+    deadline = setTimeout(killGroup, GRACE_MS, child)
     child.once('close', () => clearTimeout(deadline))
   }
   signal.addEventListener('abort', stop)
