@@ -76,6 +76,7 @@ export class CallWindow<Ticket> {
   private running = 0
   private bytes = 0
   private hasEnded = false
+  private isStopped = false
   private hasFailed = false
   private lastJoinThrew = false
   /** That of the last call which succeeded. It is shown again when a record is skipped. */
@@ -139,6 +140,12 @@ export class CallWindow<Ticket> {
     this.notify()
   }
 
+  /** Says that no more calls will be joined, so that `next` need not wait for one. */
+  stop(): void {
+    this.isStopped = true
+    this.notify()
+  }
+
   /** Runs a feeder beside the task. Await the result after the last `join`, because its error comes after theirs. */
   feed(feeder: () => Promise<void>): Promise<void> {
     const feeding = feeder().finally(() => this.end())
@@ -148,8 +155,8 @@ export class CallWindow<Ticket> {
 
   /** The oldest call's ticket, once that is another than `previous`. Undefined after the last. */
   async next(previous?: Ticket): Promise<Ticket | undefined> {
-    await this.until(() => (this.oldest ? this.oldest.ticket !== previous : this.hasEnded))
-    return this.oldest?.ticket
+    await this.until(() => this.isStopped || (this.oldest ? this.oldest.ticket !== previous : this.hasEnded))
+    return this.isStopped ? undefined : this.oldest?.ticket
   }
 
   /** Stands in for the oldest call: does what it did, and returns or throws what it did. */
@@ -159,8 +166,8 @@ export class CallWindow<Ticket> {
     if (!this.oldest) await this.until(() => this.oldest !== undefined)
     const entry = this.oldest as Entry<Ticket>
     const { call } = entry
-    call.isOldest = true
     if (!entry.outcome) {
+      call.isOldest = true
       if (call.status !== undefined) task.status(call.status)
       await this.until(() => entry.outcome !== undefined)
     }
@@ -203,7 +210,7 @@ export class CallWindow<Ticket> {
 
   private hasRoom(): boolean {
     const { budgetBytes, skipsBad } = this.options
-    if (this.hasFailed && !skipsBad) return false
+    if (this.isStopped || (this.hasFailed && !skipsBad)) return false
     return this.running < this.concurrency && this.bytes <= (1 - BACKLOG_SHARE) * budgetBytes
   }
 
@@ -236,10 +243,11 @@ export class CallWindow<Ticket> {
     this.notify()
   }
 
-  private settleStatus({ status }: HeldCall, outcome: Outcome): void {
+  private settleStatus({ status, isOldest: wasShown }: HeldCall, outcome: Outcome): void {
     if (status === undefined) return
     if ('result' in outcome) this.status = status
-    if ('result' in outcome || this.options.skipsBad) this.context.task.status(this.status)
+    if ('result' in outcome ? !wasShown : wasShown && this.options.skipsBad)
+      this.context.task.status(this.status)
   }
 
   /** Rejects if the task is aborted first. */

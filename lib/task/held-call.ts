@@ -23,7 +23,7 @@ export class HeldCall implements CurrentCall {
   readonly counts = new Map<string, number>()
   /** The last that it gave to `task.status`. */
   status?: string
-  /** Whether no call before it is left, so that its status is the task's. */
+  /** Whether it is running in its turn, so that its status is the task's. */
   isOldest = false
   /** What its pairs take outside the backlog. */
   liveBytes = 0

@@ -61,10 +61,13 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
     const batches = batchesOf(readers, spec.sampleRecords, part)
     const feeding = window?.feed(() => startCalls(window, batches, input.map as MapFunction, emitter))
+    const mapStream = new MapStream(attempt, { ...input, ...window?.joining(input) }, emitter, sink)
+    // A pipeline that has failed waits for its source to end.
+    mapStream.once('error', () => window?.stop())
 
     await pipeline(
       Readable.from(window ? batchesInTurn(window) : batches, { highWaterMark: 0 }),
-      new MapStream(attempt, { ...input, ...window?.joining(input) }, emitter, sink),
+      mapStream,
       progressMeter(spec, workerState, (fraction) => {
         workerState.progress =
           part?.progress() ?? (sink instanceof PartWriter ? fraction : READING_SHARE * fraction)

@@ -282,6 +282,17 @@ describe('a job', () => {
     },
   )
 
+  test('takes back the status of a skipped record', async () => {
+    const job = jobText(
+      `concurrency: 2, reducers: 0,
+      async map(line, emit, task) { task.status('at ' + line); await sleep(300 + 300 * line); if (line === '1') throw new Error('bad') }`,
+      SLEEP,
+    )
+    const box = sandbox({ 'job.ts': job, in: numbers(2) })
+    await box.riffle(['run', 'job.ts', 'in', '--skip-bad', '1', '--report', 'report.json'])
+    expect(box.json('report.json').attempts[0].status).toBe('at 0')
+  })
+
   test('slides across files', async () => {
     const job = jobText(
       `concurrency: 2, reducers: 0,
