@@ -1,5 +1,6 @@
 // The built-in codecs. Every thread loads this list, so a codec's own code is loaded on first use.
 
+import { addOn } from './add-ons.js'
 import type { ByteStream, Codec, Splitting } from './codec.js'
 import { bgzfBlockBytes, isBzip2, MAGIC, opensWithFrame, startsLike } from './signatures.js'
 
@@ -35,6 +36,17 @@ function lazySplits(load: () => Promise<Splitting['read']>): Splitting['read'] {
   }
 }
 
+/** The add-on is tried first, because a bundled module that has failed to load seems to load the next time. */
+function needing<Module>(name: Parameters<typeof addOn>[0], load: () => Promise<Module>) {
+  return () => {
+    addOn(name)
+    return load()
+  }
+}
+
+const lz4 = needing('lz4-napi', () => import('./lz4.js'))
+const hadoopLz4 = needing('lz4-napi', () => import('./hadoop-lz4.js'))
+const snappy = needing('snappy', () => import('./snappy.js'))
 const deflateBlocks = async () => (await import('./deflate.js')).blocks
 const lz4Blocks = async () => (await import('./lz4-blocks.js')).lz4Blocks()
 
@@ -74,29 +86,29 @@ export const BUILT_IN: readonly Codec[] = [
     name: 'lz4',
     extensions: ['.lz4'],
     recognise: (head) => opensWithFrame(head, MAGIC.lz4) || startsLike(head, MAGIC.legacyLz4),
-    decompress: lazy(async () => (await import('./lz4.js')).decompress),
-    compress: lazy(async () => (await import('./lz4.js')).compress),
+    decompress: lazy(async () => (await lz4()).decompress),
+    compress: lazy(async () => (await lz4()).compress),
     blocks: lz4Blocks,
   },
   {
     name: 'hadoop-lz4',
     extensions: ['.lz4'],
-    decompress: lazy(async () => (await import('./hadoop-lz4.js')).decompress),
-    compress: lazy(async () => (await import('./hadoop-lz4.js')).compress),
+    decompress: lazy(async () => (await hadoopLz4()).decompress),
+    compress: lazy(async () => (await hadoopLz4()).compress),
     blocks: lz4Blocks,
   },
   {
     name: 'snappy',
     extensions: ['.snappy'],
-    decompress: lazy(async () => (await import('./snappy.js')).decompress),
-    compress: lazy(async () => (await import('./snappy.js')).compress),
-    blocks: async () => (await import('./snappy.js')).blocks,
+    decompress: lazy(async () => (await snappy()).decompress),
+    compress: lazy(async () => (await snappy()).compress),
+    blocks: async () => (await snappy()).blocks,
   },
   {
     name: 'snappy-framed',
     extensions: ['.sz'],
     recognise: (head) => startsLike(head, MAGIC.snappy),
-    decompress: lazy(async () => (await import('./snappy.js')).decompressFramed),
+    decompress: lazy(async () => (await snappy()).decompressFramed),
   },
   {
     name: 'xz',

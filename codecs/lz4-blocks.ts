@@ -6,6 +6,7 @@
 
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
+import { addOn } from './add-ons.js'
 import type { BlockCodec } from './codec.js'
 
 type Operation = 'compressSync' | 'uncompressSync'
@@ -68,12 +69,11 @@ let unfreedBytes = 0
 
 /** Loads lz4-napi and returns its block calls, which may be called any number of times without a turn of the event loop. */
 export function lz4Blocks(): BlockCodec {
-  const require = createRequire(import.meta.url)
-  const lz4: typeof import('lz4-napi') = require('lz4-napi')
+  const lz4 = addOn('lz4-napi')
 
   function call(operation: Operation, input: Buffer, resultBytes: number): Buffer {
     if (unfreedBytes > MAX_UNFREED_BYTES) {
-      sidecar ??= new Sidecar(require.resolve('lz4-napi'))
+      sidecar ??= new Sidecar(createRequire(import.meta.url).resolve('lz4-napi'))
       return sidecar.call(operation, input, resultBytes)
     }
     if (unfreedBytes === 0) {

@@ -1,13 +1,13 @@
 // Raw LZ4 blocks for files. lz4-napi wants the plain size in front of a block, and allocates that much unchecked.
 // Its asynchronous decoder is not used, because its results pile up until a full collection.
 
-import { createRequire } from 'node:module'
+import { addOn } from './add-ons.js'
 
 const SIZE_PREFIX_BYTES = 4
 const MAX_EXPANSION = 255
 const USUAL_BLOCK_BYTES = 256 << 10
 
-const lz4: typeof import('lz4-napi') = createRequire(import.meta.url)('lz4-napi')
+const lz4 = addOn('lz4-napi')
 
 /** One raw block. */
 export async function compressRaw(plain: Buffer): Promise<Buffer> {

@@ -2,7 +2,7 @@
 //   chunk = type:u8  length:u24le  body
 //   body  = "sNaPpY" (type ff) | crc:u32le  compressed (00) | crc:u32le  plain (01) | anything (80 to fe)
 
-import { createRequire } from 'node:module'
+import { addOn } from './add-ons.js'
 import { type ByteReader, decoding } from './byte-reader.js'
 import { maskedCrc32c } from './checksums.js'
 import type { BlockCodec, ByteStream } from './codec.js'
@@ -17,7 +17,7 @@ const FRAMED_CHUNK_BYTES = 64 << 10
 // A copy belongs to V8, which frees it promptly. The library's own buffers wait for the event loop to turn.
 const COPIED = { copyOutputData: true }
 
-const snappy: typeof import('snappy') = createRequire(import.meta.url)('snappy')
+const snappy = addOn('snappy')
 
 /** The plain size that opens a raw buffer. The library allocates that much unchecked. */
 function claimedBytes(stored: Buffer): number {

@@ -114,7 +114,7 @@ const { output } = await build({
 })
 
 const modules = new Map(output.map(({ fileName, code }) => [fileName, withoutReexports(code)]))
-mkdirSync(join(DIST, LINKED))
+mkdirSync(join(DIST, LINKED), { recursive: true })
 for (const file of modules.keys()) {
   if (file === FORMAT_LIST) continue
   const path = join(DIST, file)

@@ -2,7 +2,7 @@
 // bytecode that the build compiled, which spares every thread of every job most of its loading time.
 
 // `import` would load the parts of these that Node leaves until they are needed.
-const { readFileSync } = process.getBuiltinModule('node:fs')
+const { existsSync, readFileSync } = process.getBuiltinModule('node:fs')
 const { basename } = process.getBuiltinModule('node:path')
 const { fileURLToPath } = process.getBuiltinModule('node:url')
 const { Script } = process.getBuiltinModule('node:vm')
@@ -11,6 +11,9 @@ const { crc32 } = process.getBuiltinModule('node:zlib')
 const CHECKSUM_BYTES = 4
 /** V8 checks its own version and flags, but trusts the rest: a cache from another build of Node could crash it. */
 const NODE_BUILD = JSON.stringify([process.version, process.platform, process.arch, process.config])
+
+const WRONGLY_BUNDLED =
+  'riffle-mr was bundled without the "module" export condition. Add it (esbuild --conditions=module), or keep riffle-mr external.'
 
 const loaded = new Map<string, object>()
 
@@ -48,7 +51,9 @@ export function compileScript(filename: string) {
 export function linkedScript(name: string): object {
   let exported = loaded.get(name)
   if (exported) return exported
-  const url = new URL(`../linked/${name}`, import.meta.url)
+  // In CommonJS a bundler leaves `import.meta` empty.
+  const url = new URL(`../linked/${name}`, import.meta.url ?? 'file:///')
+  if (loaded.size === 0 && !existsSync(url)) throw new Error(WRONGLY_BUNDLED)
   const load = (specifier: string) =>
     import(specifier.startsWith('.') ? new URL(specifier, url).href : specifier)
   exported = compileScript(fileURLToPath(url)).runInThisContext()(

@@ -1,4 +1,5 @@
 import { gunzipSync, inflateSync } from 'node:zlib'
+import { MissingAddOn } from '../../../codecs/add-ons.js'
 import type { ByteStream, Codec } from '../../../codecs/codec.js'
 import { codecNamed } from '../../../codecs/registry.js'
 import { codeOf, messageOf, RiffleError } from '../../base/errors.js'
@@ -60,6 +61,7 @@ export class Decompressor {
     try {
       yield* this.codec.decompress(copiesOf(stored))
     } catch (error) {
+      if (error instanceof MissingAddOn) throw new FormatError(error.message, undefined, { cause: error })
       // A failure to read `stored` is not the codec's.
       throw error instanceof RiffleError ? error : this.damage(error, offset)
     }

@@ -37,7 +37,7 @@ import {
 const STATUS_EVERY_MS = 5000
 /** Hadoop allows a job 120 counters, so only these are shown on its pages. The task's report has every counter. */
 const SHOWN_COUNTERS = /^(?:MAP|REDUCE)_(?:INPUT|OUTPUT)_RECORDS$/
-const ADD_ON_ERROR = /native binding|Cannot find module|\.node\b/i
+const ADD_ON_ERROR = /native add-on|native binding|Cannot find module|\.node\b/i
 
 allowForcedGc()
 const startedAt = Date.now()

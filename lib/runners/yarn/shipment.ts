@@ -13,7 +13,7 @@ import { cp, mkdir, realpath, writeFile } from 'node:fs/promises'
 import { userInfo } from 'node:os'
 import { basename, join, relative } from 'node:path'
 import { create as createTar } from 'tar'
-import { ENGINE_FOLDER } from '../../base/engine-files.js'
+import { ENGINE_FOLDER, engineFile, ONE_MODULE } from '../../base/engine-files.js'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { TOKEN_VARIABLE } from '../../storage/hdfs/errors.js'
 import { bundleJob } from '../bundle.js'
@@ -92,7 +92,8 @@ async function addJob({ code }: ShipmentInput, root: string): Promise<void> {
 }
 
 async function addEngine(folder: string): Promise<void> {
-  await cp(ENGINE_FOLDER, folder, { recursive: true, filter: (path) => !path.endsWith('.d.ts') })
+  const isRun = (path: string) => !path.endsWith('.d.ts') && path !== engineFile(ONE_MODULE)
+  await cp(ENGINE_FOLDER, folder, { recursive: true, filter: isRun })
   await writeFile(join(folder, 'package.json'), '{ "type": "module" }\n')
   const packages = dependenciesOf(join(ENGINE_FOLDER, '..'))
   for (const name of SUBMITTER_PACKAGES) packages.delete(name)
