@@ -163,6 +163,13 @@ async function checkBlocks(codec: Codec): Promise<void> {
 
 /** Checks that `codec` loses nothing. Rejects with the first check that it fails. */
 export async function checkCodec(codec: Codec, options: CheckCodecOptions = {}): Promise<void> {
+  if (typeof codec?.decompress !== 'function')
+    throw new Error('checkCodec() takes a codec: an object with a name, extensions and decompress.')
+  if (!isCheckOptions(options))
+    throw new Error(
+      'checkCodec() takes { samples, concatenates }: an array of { plain, stored }, and true or false.',
+    )
+
   async function check(name: string, run: () => Promise<void>): Promise<void> {
     try {
       await run()
@@ -196,4 +203,12 @@ export async function checkCodec(codec: Codec, options: CheckCodecOptions = {}):
     await check('concatenation', () => checkConcatenation(codec, parts, options.concatenates ?? true))
   }
   await check('spill blocks', () => checkBlocks(codec))
+}
+
+function isCheckOptions(options: CheckCodecOptions): boolean {
+  if (Object.prototype.toString.call(options) !== '[object Object]') return false
+  const { samples = [], concatenates = true, ...others } = options
+  const isSample = (one?: CodecSample) => ArrayBuffer.isView(one?.plain) && ArrayBuffer.isView(one.stored)
+  const hasSamples = Array.isArray(samples) && samples.every(isSample)
+  return hasSamples && typeof concatenates === 'boolean' && Object.keys(others).length === 0
 }

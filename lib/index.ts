@@ -5,6 +5,7 @@ export { type CheckCodecOptions, type CodecSample, checkCodec } from '../codecs/
 export { InputError, RiffleError, UsageError } from './base/errors.js'
 export type { Message, NamedOption } from './base/message.js'
 export type { Counters } from './base/metrics.js'
+export type { DuplexOf, ReadableOf } from './base/typed-streams.js'
 export { type Descending, desc, type Key } from './bytes/keys.js'
 export type { SequenceCompression } from './bytes/sequence-file.js'
 export type { WritableClass } from './bytes/writables.js'
@@ -30,7 +31,6 @@ export { Job, JobKilledError } from './job/job.js'
 export type { JobOptions } from './job/options.js'
 export { type MapReduceOptions, type MapReduceStream, mapReduce } from './operators/map-reduce.js'
 export { mergeSorted } from './operators/merge-sorted.js'
-export type { DuplexOf, ReadableOf } from './operators/operator.js'
 export {
   type FileRange,
   type ReadInput,

@@ -5,6 +5,7 @@
 //   state = one hash | sorted hashes, up to EXACT_UP_TO | for each register, its highest rank
 //   rank  = 1 + the zeros that a tail starts with
 
+import { checkNoOptions } from '../base/arguments.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { type Key, writeKey } from '../bytes/keys.js'
 import type { Aggregator } from '../shuffle/combiner.js'
@@ -21,7 +22,8 @@ type Sketch = number | number[] | Uint8Array
  * How many different values a key has, in 16 KiB at most. Values must be things that can be keys.
  * The count is exact up to 2,048. Beyond, its standard error is 0.81%: 99 counts in 100 are within 2.1%.
  */
-export function approxDistinct(): Aggregator<Key, Sketch, number> {
+export function approxDistinct(...none: []): Aggregator<Key, Sketch, number> {
+  checkNoOptions('approxDistinct', none)
   return { start: hashOf, merge, finish }
 }
 

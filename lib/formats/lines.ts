@@ -1,4 +1,4 @@
-import { checkOptions } from '../base/arguments.js'
+import { checkOptions, TEXT } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { delimiterOf, overlapsItself } from '../input/byte-batches.js'
 import type { InputFormat } from '../input/format.js'
@@ -38,7 +38,7 @@ const read = offerColumns((source) => readLines(source), {
 
 /** Each line as a string, without its terminator. */
 export function lines(options: LinesOptions = {}): InputFormat<string> {
-  checkOptions('lines', options, ['delimiter'])
+  checkOptions('lines', options, { delimiter: TEXT })
   const traits = framing(options)
   return {
     name: 'lines',
@@ -61,7 +61,7 @@ describeFormat(lines, {
 
 /** Each line as `[key, value]`, cut at its first tab. With no tab, the value is empty. */
 export function keyValues(options: KeyValuesOptions = {}): InputFormat<[key: string, value: string]> {
-  checkOptions('keyValues', options, ['separator', 'delimiter'])
+  checkOptions('keyValues', options, { separator: TEXT, delimiter: TEXT })
   const { separator = '\t' } = options
   if (separator === '') throw new UsageError('The separator is empty. Leave it out to cut at a tab.')
   const traits = framing(options)

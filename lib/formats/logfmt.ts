@@ -1,3 +1,4 @@
+import { checkNoOptions } from '../base/arguments.js'
 import { sampleOf } from '../base/text.js'
 import type { InputFormat } from '../input/format.js'
 import type { LineParser } from '../input/read-lines.js'
@@ -82,7 +83,8 @@ export function logfmtParser(): LineParser<LogfmtRecord> {
 
 /** Lines of `key=value key="quoted value"`. Values stay strings. `Key` names the keys, and is not checked. */
 export function logfmt<Key extends string = string>(): InputFormat<Record<Key, string>>
-export function logfmt(): InputFormat<LogfmtRecord> {
+export function logfmt(...none: []): InputFormat<LogfmtRecord> {
+  checkNoOptions('logfmt', none)
   const scans = flatScans((names) => ({
     kind: 'logfmt',
     keys: names.map((name, at) => ({ parent: 0, name, column: at + 1 })),

@@ -1,4 +1,4 @@
-import { checkOptions } from '../base/arguments.js'
+import { CHOICE, checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { describe } from '../base/text.js'
@@ -31,7 +31,7 @@ export function recordStartTest({ start = opensWithTime }: MultilineOptions = {}
 
 /** A line that starts a record and the lines up to the next, as one string with LF between them. */
 export function multiline(options: MultilineOptions = {}): InputFormat<string> {
-  checkOptions('multiline', options, ['start'])
+  checkOptions('multiline', options, { start: CHOICE })
   const isStart = recordStartTest(options)
   return {
     name: 'multiline',

@@ -1,3 +1,4 @@
+import { checkNoOptions } from '../base/arguments.js'
 import { messageOf } from '../base/errors.js'
 import type { InputFormat } from '../input/format.js'
 import { scannedLines } from './columns/scanned-lines.js'
@@ -42,7 +43,8 @@ export function isJsonLine(line: string): boolean {
  * `R` says what the lines hold, and is not checked.
  */
 // biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller knows the type.
-export function ndjson<R = any>(): InputFormat<R> {
+export function ndjson<R = any>(...none: []): InputFormat<R> {
+  checkNoOptions('ndjson', none)
   const read = scannedLines(() => parseJsonLine, { named: dottedKeys, members: nestedKeys })
   return { name: 'ndjson', text: true, splittable: true, read } as InputFormat<R>
 }

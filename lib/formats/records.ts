@@ -1,6 +1,7 @@
 // Reads what toRecords() writes. A split owns the blocks whose markers start in it, and also checks the
 // block after them, so that every link between two blocks is checked by some split.
 
+import { checkNoOptions } from '../base/arguments.js'
 import { messageOf } from '../base/errors.js'
 import { viewOf } from '../bytes/byte-writer.js'
 import { type Key, KeyReader } from '../bytes/keys.js'
@@ -32,7 +33,8 @@ type Pair = [key: Key, value: unknown]
 const damage = (problem: string, offset: number) => new DamageError(problem, { offset })
 
 /** Each pair that `toRecords()` wrote, as `[key, value]`. `K` and `V` are not checked. */
-export function records<K = Key, V = unknown>(): InputFormat<[key: K, value: V]> {
+export function records<K = Key, V = unknown>(...none: []): InputFormat<[key: K, value: V]> {
+  checkNoOptions('records', none)
   return { name: 'records', text: false, splittable: true, read: readPairs } as InputFormat<[K, V]>
 }
 

@@ -1,6 +1,8 @@
 // What an InputFormat is: a way to turn one split's bytes into batches of records.
 
+import { MissingAddOn } from '../../codecs/add-ons.js'
 import type { ByteStream, Codec } from '../../codecs/codec.js'
+import { checkKind, type Kind } from '../base/arguments.js'
 import { InputError, messageOf, RiffleError } from '../base/errors.js'
 import { asSentence, type Message, message, option, spell } from '../base/message.js'
 import type { InputFile, Split } from './split.js'
@@ -33,6 +35,11 @@ export interface BadRecord {
   /** Set if its end was found, so that it cannot be half of a record that is being written. */
   readonly hasEnded?: boolean
 }
+
+export const SOURCE: Kind = [
+  (value) => typeof Object(value).maxRecordBytes === 'number',
+  "what the format's read() was given",
+]
 
 export function badRecord(place: Place, text: BadRecord['text'], parts: Message): BadRecord {
   return { place, text, reason: spell(parts, 'api'), parts }
@@ -146,6 +153,7 @@ export async function* reportingDamage(codec: string, plain: ByteStream): ByteSt
     yield* plain
   } catch (cause) {
     if (cause instanceof RiffleError) throw cause
+    if (cause instanceof MissingAddOn) throw new FormatError(cause.message, undefined, { cause })
     throw new DamageError(`cannot be read as ${codec}: ${messageOf(cause)}`, undefined, { cause })
   }
 }
@@ -156,6 +164,7 @@ export const RAISE_MAX_RECORD = message`To read it, raise ${option('maxRecord')}
 
 /** The error for a record that is longer than the source allows, and whose end cannot be found. */
 export function oversizedRecord(source: Pick<SplitSource, 'maxRecordBytes'>, place: Place): FormatError {
+  checkKind("oversizedRecord()'s source", source, SOURCE)
   const problem = `this record is longer than the limit of ${source.maxRecordBytes} bytes`
   return new FormatError(message`${problem}. ${OVERSIZED_ADVICE}.`, place)
 }

@@ -1,10 +1,19 @@
 // Batches of bytes into batches of strings: the base of every format that is made of lines.
 
 import { isUtf8 } from 'node:buffer'
+import { checkKind, FUNCTION } from '../base/arguments.js'
 import { partsOf } from '../base/errors.js'
 import type { ByteBatch } from '../bytes/byte-batch.js'
 import { byteBatches, without } from './byte-batches.js'
-import { type Batch, badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
+import {
+  type Batch,
+  badRecord,
+  NOT_UTF8,
+  type Place,
+  rejectOversized,
+  SOURCE,
+  type SplitSource,
+} from './format.js'
 
 /** A batch whose records all have text. */
 export type TextBatch<R> = Required<Batch<R>>
@@ -74,6 +83,9 @@ export async function* parseLines<R>(
   parse: LineParser<R>,
   delimiter?: Buffer,
 ): AsyncGenerator<TextBatch<R>> {
+  checkKind("parseLines()'s source", source, SOURCE)
+  checkKind("parseLines()'s parser", parse, FUNCTION)
+  if (delimiter !== undefined) checkKind("parseLines()'s delimiter", delimiter, [Buffer.isBuffer, 'a Buffer'])
   for await (const lines of readLines(source, delimiter)) yield parseBatch(source, lines, parse)
 }
 

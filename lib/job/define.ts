@@ -7,14 +7,24 @@ import {
   type JobDefinition,
   type Reduce,
   type Unannotated,
+  type UnknownInputs,
 } from '../task/definition.js'
 
 declare const types: unique symbol
 
-/** Carries types for the compiler alone. */
-interface Typed<R, K, V> {
-  readonly [types]?: (record: R) => [K, V]
+/** Carries types for the compiler alone. A getter is not spread, so `{ ...job, reduce }` does not claim them. */
+declare class Typed<R, K, V> {
+  get [types](): (record: R) => [K, V]
 }
+
+/** The pairs of a job or chain, or else of a key and a value. */
+export type PairOf<JobOrKey, Value> = unknown extends JobOrKey
+  ? [key: JobOrKey, value: Value]
+  : [JobOrKey] extends [Typed<never, infer K, infer V>]
+    ? [key: K, value: V]
+    : [JobOrKey] extends [AnyDefinition | Chain]
+      ? [key: Unannotated, value: Unannotated]
+      : [key: JobOrKey, value: Value]
 
 /** A job that reads records of type `R`, and whose output is `[K, V]` pairs. */
 export type DefinedJob<R, K, V> = AnyDefinition & Typed<R, K, V>
@@ -32,20 +42,27 @@ export function defineJob<
   K2 = Unannotated,
   V2 = Unannotated,
   State = Unannotated,
+  Known = UnknownInputs,
 >(
-  definition: JobDefinition<R, K, V, S, C, State> & {
+  definition: JobDefinition<R, K, V, S, C, State, Known> & {
     reduce: Reduce<NoInfer<K>, NoInfer<C>, K2, V2, NoInfer<State>>
   },
 ): DefinedJob<R, K2, V2>
-export function defineJob<R = string, K = Unannotated, V = Unannotated, S = V, C = V, State = Unannotated>(
-  definition: JobDefinition<R, K, V, S, C, State> & { reduce?: undefined },
-): DefinedJob<R, K, C>
+export function defineJob<
+  R = string,
+  K = Unannotated,
+  V = Unannotated,
+  S = V,
+  C = V,
+  State = Unannotated,
+  Known = UnknownInputs,
+>(definition: JobDefinition<R, K, V, S, C, State, Known> & { reduce?: undefined }): DefinedJob<R, K, C>
 export function defineJob(definition: AnyDefinition): AnyDefinition {
   return definition
 }
 
 /** A job, or a chain of them, as one link of a chain. */
-type Link<R, K, V> = DefinedJob<R, K, V> | DefinedChain<R, K, V>
+type Link<R, K, V> = (AnyDefinition | Chain) & Partial<Typed<R, K, V>>
 /** A link that reads the pairs of the one before it. */
 type After<K, V, K2, V2> = Link<NoInfer<[key: K, value: V]>, K2, V2>
 

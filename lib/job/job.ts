@@ -1,19 +1,25 @@
 import { randomBytes, randomInt } from 'node:crypto'
 import { EventEmitter } from 'node:events'
+import { existsSync } from 'node:fs'
 import { hostname, userInfo } from 'node:os'
 import { basename, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
+import { checkOptions, FLAG, isText } from '../base/arguments.js'
+import { engineFile } from '../base/engine-files.js'
 import { partsOf, RiffleError, UsageError } from '../base/errors.js'
 import { spell } from '../base/message.js'
 import type { Counters } from '../base/metrics.js'
 import type { Settings } from '../base/settings.js'
+import type { ReadableOf } from '../base/typed-streams.js'
 import { isClosedStdout } from '../output/stdout.js'
 import { TerminalReport } from '../report/terminal.js'
 import { startTracking, type Tracking } from '../report/tracking.js'
 import type { JobSource } from '../runners/bundle.js'
 import { Tracker } from '../scheduler/tracker.js'
+import type { Unannotated } from '../task/definition.js'
 import type { JobState, JobStatus, Progress } from '../task/status.js'
+import type { PairOf } from './define.js'
 import { Execution } from './execution.js'
 import type { JobOptions } from './options.js'
 import { Results } from './results.js'
@@ -31,8 +37,11 @@ export interface JobEvents {
   state: [state: JobState]
 }
 
-/** One run of a job file. Its code runs in workers, never in the caller's process. */
-export class Job extends EventEmitter<JobEvents> {
+/**
+ * One run of a job file. Its code runs in workers, never in the caller's process.
+ * `Job<typeof job>` gives `results()` the types of that job or chain, and `Job<K, V>` names them.
+ */
+export class Job<JobOrKey = Unannotated, Value = Unannotated> extends EventEmitter<JobEvents> {
   private readonly localId = `job_local${randomInt(1e9, 1e10)}_0001`
   private readonly code: string | JobSource
   private readonly settings: Settings
@@ -54,12 +63,8 @@ export class Job extends EventEmitter<JobEvents> {
     private readonly options: JobOptions,
   ) {
     super()
-    this.code = typeof job === 'string' ? resolve(job) : job instanceof URL ? fileURLToPath(job) : job
-    if (typeof this.code !== 'string' && typeof this.code?.source !== 'string') {
-      throw new UsageError(
-        'A Job takes the path of a job file, which its workers load. For a definition, use mapReduce().',
-      )
-    }
+    assertNotBundled()
+    this.code = codeOf(job)
     this.settings = settingsOf(options)
     const query = typeof this.code === 'string' ? undefined : this.code.query
     this.tracker = new Tracker(
@@ -135,8 +140,9 @@ export class Job extends EventEmitter<JobEvents> {
   }
 
   /** Submits the job if need be. Resolves to its final status, or rejects if it fails or is killed. */
-  async waitForCompletion({ verbose = false }: { verbose?: boolean } = {}): Promise<JobStatus> {
-    const terminal = verbose ? new TerminalReport(this, process.stderr) : undefined
+  async waitForCompletion(options: { verbose?: boolean } = {}): Promise<JobStatus> {
+    checkOptions('waitForCompletion', options, { verbose: FLAG })
+    const terminal = options.verbose ? new TerminalReport(this, process.stderr) : undefined
     try {
       return await this.started()
     } finally {
@@ -151,12 +157,12 @@ export class Job extends EventEmitter<JobEvents> {
   }
 
   /** The job's `[key, value]` pairs, in order and with their types. Submits the job if need be. Call it once. */
-  results(): Readable {
+  results(): ReadableOf<PairOf<JobOrKey, Value>> {
     if (!this.pairs) throw new UsageError("The job's pairs go only to its output, so it has no results().")
     if (this.hasResultsReader) throw new UsageError('results() can be read only once.')
     this.hasResultsReader = true
     this.started().catch(() => {}) // the stream fails with the same error
-    return Readable.from(this.pairs.pairs())
+    return Readable.from(this.pairs.pairs()) as ReadableOf<PairOf<JobOrKey, Value>>
   }
 
   private get name(): string {
@@ -171,6 +177,7 @@ export class Job extends EventEmitter<JobEvents> {
   private async execute(submitted: () => void): Promise<JobStatus> {
     const { signal } = this.stopping
     this.life = { state: 'running', startedAt: Date.now() }
+    const stopListening = this.killOnAbort()
     await undefined // a listener may call back in, and must find `completion` set
     let failure: Error | undefined
     try {
@@ -184,6 +191,7 @@ export class Job extends EventEmitter<JobEvents> {
       else if (isClosedStdout(error)) this.outputClosed = true
       else failure = error as Error
     }
+    stopListening()
 
     const state = !failure ? 'succeeded' : failure instanceof JobKilledError ? 'killed' : 'failed'
     const error = failure && spell(partsOf(failure), this.tracker.audience)
@@ -196,6 +204,18 @@ export class Job extends EventEmitter<JobEvents> {
     this.emit('state', state)
     if (failure) throw failure
     return this.status
+  }
+
+  /** The caller's signal may outlive many jobs, so it has a listener only while this one runs. */
+  private killOnAbort(): () => void {
+    const { signal } = this.options
+    const kill = () =>
+      this.stopping.abort(
+        new JobKilledError('The job was killed: its signal was aborted.', { cause: signal?.reason }),
+      )
+    if (signal?.aborted) kill()
+    signal?.addEventListener('abort', kill)
+    return () => signal?.removeEventListener('abort', kill)
   }
 
   private async runAndRelease(submitted: () => void): Promise<void> {
@@ -221,6 +241,25 @@ export class Job extends EventEmitter<JobEvents> {
       await execution.release()
     }
   }
+}
+
+function codeOf(job: string | URL | JobSource): string | JobSource {
+  if (typeof job === 'string') return resolve(job)
+  if (job instanceof URL && job.protocol === 'file:') return fileURLToPath(job)
+  const { name, source } = Object(job)
+  if (isText(name) && isText(source)) return job as JobSource
+  throw new UsageError(
+    'A Job takes the path of a job file, which its workers load, or a file: URL or { name, source }. ' +
+      'For a definition, use mapReduce().',
+  )
+}
+
+function assertNotBundled(): void {
+  if (existsSync(engineFile('lib/kernel/kernel.wasm'))) return
+  throw new UsageError(
+    "A Job starts workers from Riffle's own files, which a bundled program does not have. Keep riffle-mr " +
+      'external (esbuild --external:riffle-mr), and ship it and the job file with the program. Or use mapReduce().',
+  )
 }
 
 function userName(): string {

@@ -1,13 +1,30 @@
 // A job's options, as programs and the command line give them.
 
 import type { Writable } from 'node:stream'
+import {
+  COUNT,
+  DURATION,
+  FLAG,
+  hasMethods,
+  isListOf,
+  isRecordOf,
+  isText,
+  type Kind,
+  type Kinds,
+  PARAMS,
+  PATH,
+  SIGNAL,
+  SIZE,
+  SKIP_LIMIT,
+  TEXT,
+} from '../base/arguments.js'
 import type { Size } from '../base/units.js'
 
 export type Paths = string | readonly string[]
 /** Names and values, which become strings. */
 type Params = Readonly<Record<string, string | number | boolean>>
 
-/** The options of a `Job`. Each is the command line's option of that name, in camel case. */
+/** The options of a `Job`. All but `results` and `signal` are the command line's options, in camel case. */
 export interface JobOptions {
   /** Files, folders, globs, or `-`. For a job with `inputs`, an object of them by name. */
   input: Paths | Readonly<Record<string, Paths>>
@@ -15,6 +32,8 @@ export interface JobOptions {
   output?: string | Writable
   /** Whether `results()` can be used beside an output folder. True by default; false saves making its copy. */
   results?: boolean
+  /** Kills the job when it is aborted. */
+  signal?: AbortSignal
   /** `local` or `yarn`. */
   runner?: string
   /** The usable cores by default. Fewer are used if `memory` cannot hold them. */
@@ -85,4 +104,57 @@ export interface JobOptions {
   nodeArchive?: string
   /** Hadoop settings, as `-D` gives them. */
   define?: Params
+}
+
+const isPaths = (value: unknown) => isText(value) || isListOf(value, isText)
+const PATHS: Kind = [isPaths, 'a path, as a string, or an array of them']
+
+/** Every option. Any other name is refused. */
+export const JOB_OPTIONS: Kinds<JobOptions> = {
+  input: [
+    (value) => isPaths(value) || isRecordOf(value, isPaths),
+    'a path, an array of paths, or an object of those by name',
+    'To map a stream, use read() and mapReduce().',
+  ],
+  output: [
+    (value) => isText(value) || hasMethods(value, 'write', 'on'),
+    "a folder's path or a Node Writable",
+  ],
+  results: FLAG,
+  signal: SIGNAL,
+  runner: TEXT,
+  workers: COUNT,
+  memory: SIZE,
+  splitSize: SIZE,
+  reducers: COUNT,
+  maxMaps: COUNT,
+  maxRecord: SIZE,
+  hideUnderscored: FLAG,
+  wholeArchives: FLAG,
+  tmp: PATH,
+  overwrite: FLAG,
+  compress: TEXT,
+  encoding: TEXT,
+  params: PARAMS,
+  param: PARAMS,
+  files: PATHS,
+  archives: PATHS,
+  skipBad: SKIP_LIMIT,
+  rejects: PATH,
+  salvage: FLAG,
+  spillCodec: TEXT,
+  mergeWidth: COUNT,
+  encryptSpills: FLAG,
+  maxAttempts: COUNT,
+  taskTimeout: DURATION,
+  state: PATH,
+  report: PATH,
+  ui: FLAG,
+  quiet: FLAG,
+  inspectBrk: FLAG,
+  inspectPort: COUNT,
+  queue: TEXT,
+  reservation: TEXT,
+  nodeArchive: PATH,
+  define: PARAMS,
 }

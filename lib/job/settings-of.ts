@@ -22,7 +22,7 @@ import { RUNNERS } from '../runners/registry.js'
 import { absolute } from '../storage/paths.js'
 import { usableCores, usableMemory } from '../workers/machine.js'
 import { MIN_MEMORY_BYTES, workersFitting } from '../workers/memory-plan.js'
-import type { JobOptions, Paths } from './options.js'
+import { JOB_OPTIONS, type JobOptions, type Paths } from './options.js'
 
 const MIB = 1 << 20
 /** A record becomes one string, and V8's longest is about twice this. */
@@ -53,11 +53,9 @@ function pathOf(path: string | undefined, name: Message, locate = resolve): stri
   return path === undefined ? undefined : locate(path)
 }
 
-/** Every option. Any other name is refused. */
 const PARSERS = {
   input: inputOf,
   output: (output, name) => (typeof output === 'string' ? pathOf(output, name, absolute) : undefined),
-  results: flag,
   runner: (runner = 'local') => runner,
   workers: count(1, 1024),
   memory: size(),
@@ -93,13 +91,13 @@ const PARSERS = {
   reservation: text,
   nodeArchive: text,
   define: asStrings,
-} satisfies { [Name in keyof Required<JobOptions>]: Parser<JobOptions[Name]> }
+} satisfies { [Name in Exclude<keyof JobOptions, 'results' | 'signal'>]: Parser<JobOptions[Name]> }
 
 type Parsed = { [Name in keyof typeof PARSERS]: ReturnType<(typeof PARSERS)[Name]> }
 
 function parseEach(options: JobOptions): Parsed {
-  const names = Object.keys(PARSERS) as (keyof JobOptions)[]
-  checkOptions('Job', options, names)
+  const names = Object.keys(PARSERS) as (keyof Parsed)[]
+  checkOptions('Job', options, JOB_OPTIONS)
   const parsed = names.map((name) => [name, PARSERS[name](options[name] as never, option(name))])
   return Object.fromEntries(parsed)
 }
@@ -175,7 +173,7 @@ export function settingsOf(options: JobOptions): Settings {
       message`${option('report')} must end in .json or .html, which ${describe(report)} does not.`,
     )
   }
-  const { results, memory, splitSize, maxRecord, param, params, taskTimeout, ...sameNames } = parsed
+  const { memory, splitSize, maxRecord, param, params, taskTimeout, ...sameNames } = parsed
   const { memoryBytes, workers } = resourcesOf(parsed)
   return {
     ...sameNames,

@@ -1,14 +1,17 @@
 // How an operator's `memory` is divided.
 
+import { type Kinds, SIZE } from '../base/arguments.js'
 import { parseSize, type Size } from '../base/units.js'
 import { Arena, MAX_ARENA_BYTES } from '../shuffle/arena.js'
-import type { ScratchOptions } from './scratch-folder.js'
+import { SCRATCH_OPTIONS, type ScratchOptions } from './scratch-folder.js'
 
 /** The options of an operator that sorts. */
 export interface SortingOptions extends ScratchOptions {
   /** Bounds the operator's own buffers. 128m by default. */
   memory?: Size
 }
+
+export const SORTING_OPTIONS: Kinds<SortingOptions> = { memory: SIZE, ...SCRATCH_OPTIONS }
 
 /** The merge takes a quarter as much again, and the rest is for records on their way out. */
 const ARENA_SHARE = 0.75

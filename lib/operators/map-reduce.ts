@@ -1,13 +1,24 @@
-import { checkOptions } from '../base/arguments.js'
+import type { Duplex } from 'node:stream'
+import { checkOptions, FUNCTION, type Kinds, PARAMS, TEXT, TEXTS_BY_NAME } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { type Counters, Metrics } from '../base/metrics.js'
 import { describe } from '../base/text.js'
+import type { DuplexOf } from '../base/typed-streams.js'
 import { asStrings } from '../base/units.js'
-import type { AnyDefinition, Chain, Emit, JobDefinition, Reduce, Unannotated } from '../task/definition.js'
+import type { DefinedChain, DefinedJob } from '../job/define.js'
+import type {
+  AnyDefinition,
+  Chain,
+  Emit,
+  JobDefinition,
+  Reduce,
+  Unannotated,
+  UnknownInputs,
+} from '../task/definition.js'
 import { LateEmitsOfStream } from '../task/late-emits.js'
 import { stepsOf } from '../task/step.js'
-import { budgetOf, type SortingOptions } from './buffers.js'
-import { type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
+import { budgetOf, SORTING_OPTIONS, type SortingOptions } from './buffers.js'
+import { type Consumer, Operator, type Transformer } from './operator.js'
 import { ScratchFolder } from './scratch-folder.js'
 import { StepTransformer } from './step-transformer.js'
 
@@ -23,7 +34,13 @@ export interface MapReduceOptions extends SortingOptions {
   spillCodec?: string
 }
 
-const OPTION_NAMES = ['memory', 'tmp', 'signal', 'params', 'sideFiles', 'output', 'spillCodec'] as const
+const OPTIONS: Kinds<MapReduceOptions> = {
+  ...SORTING_OPTIONS,
+  params: PARAMS,
+  sideFiles: TEXTS_BY_NAME,
+  output: FUNCTION,
+  spillCodec: TEXT,
+}
 
 /** Records in, `[key, value]` out. */
 export interface MapReduceStream<K, V> extends DuplexOf<[key: K, value: V]> {
@@ -38,6 +55,10 @@ function noOutput(name: string): never {
 }
 
 /** Runs a job, or a chain of them, in this thread, on the records written to it. Pairs come out in key order. */
+export function mapReduce<K, V>(
+  job: DefinedJob<never, K, V> | DefinedChain<never, K, V>,
+  options?: MapReduceOptions,
+): MapReduceStream<K, V>
 export function mapReduce<
   R = Unannotated,
   K = Unannotated,
@@ -47,8 +68,9 @@ export function mapReduce<
   K2 = Unannotated,
   V2 = Unannotated,
   State = Unannotated,
+  Known = UnknownInputs,
 >(
-  definition: JobDefinition<R, K, V, S, C, State> & {
+  definition: JobDefinition<R, K, V, S, C, State, Known> & {
     reduce: Reduce<NoInfer<K>, NoInfer<C>, K2, V2, NoInfer<State>>
   },
   options?: MapReduceOptions,
@@ -60,17 +82,18 @@ export function mapReduce<
   S = V,
   C = V,
   State = Unannotated,
+  Known = UnknownInputs,
 >(
-  definition: JobDefinition<R, K, V, S, C, State> & { reduce?: undefined },
+  definition: JobDefinition<R, K, V, S, C, State, Known> & { reduce?: undefined },
   options?: MapReduceOptions,
 ): MapReduceStream<K, C>
 export function mapReduce(
   definition: AnyDefinition | Chain,
   options?: MapReduceOptions,
 ): MapReduceStream<Unannotated, Unannotated>
-export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceOptions = {}) {
+export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceOptions = {}): Duplex {
+  checkOptions('mapReduce', options, OPTIONS)
   const { memory, tmp, signal, params = {}, sideFiles = {}, output = noOutput, spillCodec } = options
-  checkOptions('mapReduce', options, OPTION_NAMES)
   const steps = stepsOf(definition ?? null)
   const budgetBytes = budgetOf(memory) / steps.length
   const scratchFolder = new ScratchFolder(tmp)

@@ -1,20 +1,27 @@
 // The shuffle's merge over streams. Only keys become bytes; the records themselves pass through untouched.
 
 import { Readable } from 'node:stream'
-import { checkKeyOf, checkOptions } from '../base/arguments.js'
+import { checkKeyOf, checkKind, checkOptions, hasMethods, type Kind, SIGNAL } from '../base/arguments.js'
 import { RiffleError } from '../base/errors.js'
 import { describe } from '../base/text.js'
+import type { ReadableOf } from '../base/typed-streams.js'
 import { type Key, KeyReader, writeKey } from '../bytes/keys.js'
 import type { Block } from '../kernel/block.js'
 import { MERGE_HAS_ENDED, MERGE_IS_FULL } from '../kernel/constants.js'
 import { Tournament } from '../kernel/tournament.js'
 import { compareBytes, keyStart, RecordWriter } from '../shuffle/record.js'
 import type { Unannotated } from '../task/definition.js'
-import { blameRecord, type ReadableOf } from './operator.js'
+import { blameRecord } from './operator.js'
 import { PulledStream } from './pulled-stream.js'
 
 /** Room in the merge for a key. A longer one gets more. */
 const KEY_BYTES = 256
+
+const STREAMS: Kind = [(value) => hasMethods(value, Symbol.iterator), 'an array of streams']
+const STREAM: Kind = [
+  (value) => hasMethods(value, Symbol.asyncIterator) || hasMethods(value, Symbol.iterator),
+  'a stream or an iterable',
+]
 
 /** One stream, and its current record. */
 class MergeInput<T> {
@@ -83,13 +90,15 @@ export function mergeSorted<T = Unannotated>(
   keyOf: (record: T) => Key,
   options: { signal?: AbortSignal } = {},
 ): ReadableOf<T> {
-  checkOptions('mergeSorted', options, ['signal'])
+  checkOptions('mergeSorted', options, { signal: SIGNAL })
+  checkKind("mergeSorted()'s first argument", streams, STREAMS)
   checkKeyOf('mergeSorted()', keyOf)
-  const sources = Array.from(streams, (stream) =>
-    stream instanceof Readable ? stream : Readable.from(stream),
-  )
+  const sources = Array.from(streams, (stream, index) => {
+    checkKind(`mergeSorted()'s stream ${index + 1}`, stream, STREAM)
+    return stream instanceof Readable ? stream : Readable.from(stream)
+  })
   const inputs = sources.map(
     (source, index) => new MergeInput(source, `Stream ${index + 1} of ${sources.length}`, keyOf),
   )
-  return new PulledStream(merged(inputs), sources, options.signal)
+  return new PulledStream(merged(inputs), sources, options.signal) as Readable as ReadableOf<T>
 }

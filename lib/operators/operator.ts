@@ -1,23 +1,11 @@
 // The Duplex around an operator's work. Records cross it one at a time, and cost no promise unless
 // somebody has to wait: the writer for a spill, or the work for a slow reader.
 
-import { Duplex, type Readable } from 'node:stream'
+import { Duplex } from 'node:stream'
 import { partsOf, RiffleError } from '../base/errors.js'
 import { message } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { ScratchFolder } from './scratch-folder.js'
-
-/** An object-mode Readable whose records are known to be of type `T`. */
-export interface ReadableOf<T> extends Readable {
-  [Symbol.asyncIterator](): NodeJS.AsyncIterator<T>
-  toArray(options?: { signal?: AbortSignal }): Promise<T[]>
-}
-
-/** An object-mode Duplex that gives out records of type `T`. */
-export interface DuplexOf<T> extends Duplex {
-  [Symbol.asyncIterator](): NodeJS.AsyncIterator<T>
-  toArray(options?: { signal?: AbortSignal }): Promise<T[]>
-}
 
 /** Takes one record. Returns a promise if the next must wait for it. */
 export type Consumer = (record: unknown) => Promise<void> | undefined

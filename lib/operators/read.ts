@@ -4,9 +4,21 @@ import { ReadStream } from 'node:fs'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import type { ByteStream, Codec } from '../../codecs/codec.js'
-import { checkOptions } from '../base/arguments.js'
+import {
+  CODECS,
+  checkOptions,
+  describeArgument,
+  FLAG,
+  FUNCTION,
+  type Kinds,
+  SIGNAL,
+  SIZE,
+  SKIP_LIMIT,
+  TEXT,
+} from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { describe, printable, sampleOf } from '../base/text.js'
+import type { ReadableOf } from '../base/typed-streams.js'
 import { parseEncoding, parseSize, parseSkipLimit, type Size, SKIP_ALL } from '../base/units.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import { lines } from '../formats/lines.js'
@@ -18,7 +30,6 @@ import { type FileAccount, type InputFile, type Split, wholeFile } from '../inpu
 import { type Rejection, SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
 import { adviceOnFormat, allWereBad } from '../task/advice.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
-import type { ReadableOf } from './operator.js'
 import { PulledStream } from './pulled-stream.js'
 
 /** One split: the stored bytes `[start, end)`. Ranges that tile a file give each of its records once. */
@@ -45,16 +56,16 @@ export interface ReadOptions {
   signal?: AbortSignal
 }
 
-const OPTION_NAMES = [
-  'encoding',
-  'codecs',
-  'maxRecord',
-  'skipBad',
-  'onReject',
-  'salvage',
-  'wholeArchives',
-  'signal',
-] as const
+const OPTIONS: Kinds<ReadOptions> = {
+  encoding: TEXT,
+  codecs: CODECS,
+  maxRecord: SIZE,
+  skipBad: SKIP_LIMIT,
+  onReject: FUNCTION,
+  salvage: FLAG,
+  wholeArchives: FLAG,
+  signal: SIGNAL,
+}
 
 /** The records of some inputs. */
 export interface RecordStream<R> extends ReadableOf<R> {
@@ -73,9 +84,9 @@ export function read<R = string>(
   format?: InputFormat<R>,
   options: ReadOptions = {},
 ): RecordStream<R> {
+  checkOptions('read', options, OPTIONS)
   const { encoding, codecs = [], maxRecord = '64m', skipBad = 0, onReject, salvage = false, signal } = options
-  checkOptions('read', options, OPTION_NAMES)
-  if (format !== undefined && typeof format?.read !== 'function')
+  if (format !== undefined && (typeof format?.read !== 'function' || format instanceof Readable))
     throw new UsageError('read() takes an InputFormat after its inputs, such as lines() with its brackets.')
   const skipLimit = parseSkipLimit('skipBad', skipBad)
   let firstBad: Rejection | undefined
@@ -95,7 +106,7 @@ export function read<R = string>(
         throw allWereBad(skipped, { ...firstBad, text: sampleOf(firstBad.text) })
     },
   })
-  return new Records(sources, signal)
+  return new Records(sources, signal) as Readable as RecordStream<R>
 }
 
 interface SourceOptions extends SplitReadOptions, Pick<ArchiveOptions, 'wholeArchives'> {
@@ -103,7 +114,7 @@ interface SourceOptions extends SplitReadOptions, Pick<ArchiveOptions, 'wholeArc
   onNoRecords(skipped: number): void
 }
 
-class Records<R> extends PulledStream<R> implements RecordStream<R> {
+class Records<R> extends PulledStream<R> {
   readonly files: readonly FileAccount[]
   private isBatched = false
 
@@ -113,7 +124,7 @@ class Records<R> extends PulledStream<R> implements RecordStream<R> {
     this.once('close', () => sources.pipes.close())
   }
 
-  batches(): ReadableOf<R[]> {
+  batches(): this {
     if (this.readableDidRead || this.readableLength > 0)
       throw new UsageError('Call batches() before reading.')
     this.isBatched = true
@@ -152,7 +163,7 @@ class Sources<R> {
       if (typeof path === 'string' && Number.isInteger(start) && start >= 0 && end >= start)
         return { path, start, end }
       throw new UsageError(
-        `read() takes paths, streams of bytes and { path, start, end }, not ${describe(input)}.`,
+        `read() takes paths, streams of bytes and { path, start, end }, not ${describeArgument(input)}.`,
       )
     })
   }

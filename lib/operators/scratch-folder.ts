@@ -2,7 +2,9 @@
 
 import { tmpdir } from 'node:os'
 import { resolve } from 'node:path'
+import { MissingAddOn } from '../../codecs/add-ons.js'
 import type { Codec } from '../../codecs/codec.js'
+import { type Kinds, PATH, SIGNAL } from '../base/arguments.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Scratch } from '../scratch/scratch.js'
 import {
@@ -21,6 +23,8 @@ export interface ScratchOptions {
   signal?: AbortSignal
 }
 
+export const SCRATCH_OPTIONS: Kinds<ScratchOptions> = { tmp: PATH, signal: SIGNAL }
+
 /** Owns an operator's scratch. End it with `release` or `destroy`. */
 export class ScratchFolder {
   readonly scratch = new Scratch(() => this.ensureFolder())
@@ -33,8 +37,13 @@ export class ScratchFolder {
     this.tmp = resolve(tmp)
   }
 
-  async store(spillCodec = 'lz4', codecs: readonly Codec[] = []): Promise<BlockStore> {
-    return { scratch: this.scratch, codec: await spillCodecNamed(spillCodec, codecs) }
+  async store(spillCodec?: string, codecs: readonly Codec[] = []): Promise<BlockStore> {
+    const codec = await spillCodecNamed(spillCodec ?? 'lz4', codecs).catch((error) => {
+      // Nobody asked for the default, and runs are as right without it.
+      if (spillCodec === undefined && error instanceof MissingAddOn) return undefined
+      throw error
+    })
+    return { scratch: this.scratch, codec }
   }
 
   /** Removes the files of work that has finished, without blocking the thread. */

@@ -1,6 +1,8 @@
-import { checkKeyOf, checkOptions } from '../base/arguments.js'
+import type { Duplex } from 'node:stream'
+import { checkKeyOf, checkOptions, FLAG } from '../base/arguments.js'
 import { Metrics } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
+import type { DuplexOf } from '../base/typed-streams.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import type { Key } from '../bytes/keys.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
@@ -8,8 +10,8 @@ import { Collector } from '../shuffle/collector.js'
 import { Cursor } from '../shuffle/cursor.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import type { Unannotated } from '../task/definition.js'
-import { arenaWithin, budgetOf, type SortingOptions } from './buffers.js'
-import { blameRecord, type Consumer, type DuplexOf, Operator, type Transformer } from './operator.js'
+import { arenaWithin, budgetOf, SORTING_OPTIONS, type SortingOptions } from './buffers.js'
+import { blameRecord, type Consumer, Operator, type Transformer } from './operator.js'
 import { RecordPacker } from './record-packer.js'
 import { ScratchFolder } from './scratch-folder.js'
 
@@ -28,9 +30,9 @@ export interface SortByOptions extends SortingOptions {
  * whose copy would lack some of its content is refused.
  */
 export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: SortByOptions = {}): DuplexOf<T> {
-  const { memory, unique = false, tmp, signal } = options
-  checkOptions('sortBy', options, ['memory', 'unique', 'tmp', 'signal'])
   checkKeyOf('sortBy()', keyOf)
+  checkOptions('sortBy', options, { unique: FLAG, ...SORTING_OPTIONS })
+  const { memory, unique = false, tmp, signal } = options
   const budgetBytes = budgetOf(memory)
   const scratchFolder = new ScratchFolder(tmp)
 
@@ -54,7 +56,7 @@ export function sortBy<T = Unannotated>(keyOf: (record: T) => Key, options: Sort
         pushValues(new Cursor(await collector.drain(scratchFolder.signal)), packer, unique, push),
     }
   }
-  return new Operator(scratchFolder, open, signal)
+  return new Operator(scratchFolder, open, signal) as Duplex as DuplexOf<T>
 }
 
 function maybeYieldAfter(records: number): Promise<void> | undefined {

@@ -1,17 +1,16 @@
 import { Writable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import type { Codec } from '../../codecs/codec.js'
-import { checkOptions } from '../base/arguments.js'
+import { CODECS, checkOptions, describeArgument, FLAG, hasMethods, TEXT } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { maybeYield } from '../base/pacing.js'
-import { describe } from '../base/text.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
 import type { OutputFormat } from '../output/format.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
 import { compressorFor, formatFor } from './file-formats.js'
 import { blameRecord } from './operator.js'
-import { ScratchFolder, type ScratchOptions } from './scratch-folder.js'
+import { SCRATCH_OPTIONS, ScratchFolder, type ScratchOptions } from './scratch-folder.js'
 import { fileSink, type Sink, streamSink } from './sinks.js'
 
 /** A path, `-` for stdout, or a stream of bytes. */
@@ -32,9 +31,9 @@ export interface WriteOptions extends ScratchOptions {
  * theirs, and objects in a `.tsv` get a header. Anything else is `toTsv()`, with a lone string as a line, unescaped.
  */
 export function write(target: WriteTarget, format?: OutputFormat, options: WriteOptions = {}): Writable {
+  checkOptions('write', options, { overwrite: FLAG, compress: TEXT, codecs: CODECS, ...SCRATCH_OPTIONS })
   const { overwrite = false, compress, codecs = [], tmp, signal } = options
-  checkOptions('write', options, ['overwrite', 'compress', 'codecs', 'tmp', 'signal'])
-  if (format && typeof format.open !== 'function')
+  if (format !== undefined && format !== null && typeof format.open !== 'function')
     throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
   const output = pathOrStreamOf(target)
   const path = typeof output === 'string' ? output : ''
@@ -49,8 +48,8 @@ function pathOrStreamOf(target: WriteTarget): string | Writable {
   if (target === '-') return process.stdout
   if (target instanceof URL) return target.protocol === 'file:' ? fileURLToPath(target) : target.href
   if (target instanceof WritableStream) return Writable.fromWeb(target)
-  if (typeof target === 'string' ? target !== '' : typeof target?.write === 'function') return target
-  throw new UsageError(`write() takes a path, "-" or a Writable, not ${describe(target)}.`)
+  if (typeof target === 'string' ? target !== '' : hasMethods(target, 'write', 'on')) return target
+  throw new UsageError(`write() takes a path, "-" or a Writable, not ${describeArgument(target)}.`)
 }
 
 class Writer extends Writable {

@@ -16,7 +16,10 @@ export type Ordered<K> =
   K | Descending<K> | (K extends readonly unknown[] ? { readonly [I in keyof K]: Ordered<K[I]> } : never)
 
 /** Takes a snapshot of one pair. Annotate it, as `Emit<string, number>`, and the rest of a job's types follow. */
-export type Emit<K = any, V = any> = (key: Ordered<K>, value?: V) => void
+export type Emit<K = any, V = any> = (
+  key: Ordered<K>,
+  ...value: undefined extends V ? [value?: V] : [value: V]
+) => void
 
 /** What job code can know about, and ask of, the task that is running it. */
 export interface Task<State = any> {
@@ -57,11 +60,37 @@ export interface Mapping<R = any, K = any, V = any, State = any> {
   mapper?: (task: Task<State>) => Transform
 }
 
+/** The record of an input, from what is known of it: its format, or else its `map`'s annotation, or else nothing. */
+type RecordOf<Known, Default> =
+  Known extends InputFormat<infer R> ? R : unknown extends Known ? Default : Known
+
+/** Inputs whose records may be anything. */
+export type UnknownInputs = Record<string, InputFormat<any>>
+
+/** Several inputs, each with a record type of its own. The compiler finds `K` and `V` only in the second half. */
+type Inputs<Known, Default, K, V, State> = {
+  [Name in keyof Known]: {
+    input?: Known[Name] & Pick<InputFormat<unknown>, 'read'>
+    map?: (record: RecordOf<Known[Name], Default>, emit: Emit<K, V>, task: Task<State>) => unknown
+    mapper?: Mapping<never, K, V, State>['mapper']
+  }
+} & Record<
+  string,
+  { input?: unknown; mapper?: unknown; map?: (record: never, emit: Emit<K, V>, task: never) => unknown }
+>
+
 /** All of a job but its `reduce`. A key's values of type `V` are combined, through states `S`, into a `C`. */
-export interface JobDefinition<R = any, K = any, V = any, S = any, C = any, State = any>
-  extends Mapping<R, K, V, State> {
+export interface JobDefinition<
+  R = any,
+  K = any,
+  V = any,
+  S = any,
+  C = any,
+  State = any,
+  Known = UnknownInputs,
+> extends Mapping<R, K, V, State> {
   /** Several inputs into one shuffle, bound by `--input NAME=GLOB`. A key's values arrive in this order. */
-  inputs?: Record<string, Mapping<any, K, V, State>>
+  inputs?: Inputs<Known, NoInfer<R>, K, V, State>
   /** Folds each key's values into one, in input order. It must be associative. */
   combine?: ((a: NoInfer<V>, b: NoInfer<V>) => NoInfer<V>) | Aggregator<NoInfer<V>, S, C>
   /** The order in which a key's values arrive: their own, or that of a key made from each. */

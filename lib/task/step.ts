@@ -2,7 +2,7 @@
 
 import { types } from 'node:util'
 import type { Codec } from '../../codecs/codec.js'
-import { checkKeyOf } from '../base/arguments.js'
+import { CODECS, checkKeyOf, type Kind } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { MAX_REDUCERS } from '../base/limits.js'
 import { describe } from '../base/text.js'
@@ -49,8 +49,6 @@ export class BuiltStep {
 
 const MAX_CONCURRENCY = 10_000
 
-type Rule = readonly [isValid: (value: unknown) => boolean, expected: string]
-
 const isFunction = (value: unknown) => typeof value === 'function'
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null
@@ -58,22 +56,20 @@ const hasMethods =
   (...names: string[]) =>
   (value: unknown) =>
     isObject(value) && names.every((name) => isFunction(value[name]))
-const isCodec = (value: Partial<Codec>) =>
-  hasMethods('decompress')(value) && typeof value.name === 'string' && Array.isArray(value.extensions)
 
 // A generator's body would never run, and the job would succeed with no output.
-const CALLBACK: Rule = [
+const CALLBACK: Kind = [
   (value) => isFunction(value) && !types.isGeneratorFunction(value),
   'a function, not a generator',
 ]
 
-const MAPPING_RULES: Record<string, Rule> = {
+const MAPPING_RULES: Record<string, Kind> = {
   input: [hasMethods('read'), 'an InputFormat, such as lines() with its brackets'],
   map: CALLBACK,
   mapper: CALLBACK,
 }
 
-const JOB_RULES: Record<string, Rule> = {
+const JOB_RULES: Record<string, Kind> = {
   ...MAPPING_RULES,
   inputs: [(value) => isObject(value) && Object.keys(value).length > 0, 'an object of named inputs'],
   combine: [
@@ -92,15 +88,12 @@ const JOB_RULES: Record<string, Rule> = {
     `a whole number from 1 to ${MAX_CONCURRENCY}`,
   ],
   output: [hasMethods('open'), 'an OutputFormat, such as toTsv() with its brackets'],
-  codecs: [
-    (value) => Array.isArray(value) && value.every(isCodec),
-    'a list of codecs, each with a name, extensions and decompress',
-  ],
+  codecs: CODECS,
   setup: CALLBACK,
   cleanup: CALLBACK,
 }
 
-function checkFields(fields: unknown, rules: Record<string, Rule>, owner: string): void {
+function checkFields(fields: unknown, rules: Record<string, Kind>, owner: string): void {
   if (!isObject(fields))
     throw new UsageError(`${owner} must be an object with a map function, not ${describe(fields)}.`)
   for (const [name, value] of Object.entries(fields)) {

@@ -1,8 +1,28 @@
 import { spawnSync } from 'node:child_process'
+import { cpSync, mkdirSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { ROOT } from '../support/sandbox.js'
+import { ROOT, sandbox } from '../support/sandbox.js'
 
-test('the examples compile, and jobs with a wrong type do not', () => {
-  const { status, stdout } = spawnSync('npx', ['tsc', '-p', 'test/types'], { cwd: ROOT, encoding: 'utf8' })
-  expect({ status, stdout }).toEqual({ status: 0, stdout: '' })
+// The oldest and newest that we support, and the last before `pipeline` and `compose` were declared anew.
+test.each([20, 24, 26])('with @types/node %i, right programs compile and wrong ones do not', (version) => {
+  const box = sandbox({
+    'package.json': '{ "type": "module" }',
+    'tsconfig.json': JSON.stringify({ extends: './base.json', include: ['*.ts', 'examples/*.ts'] }),
+  })
+  cpSync(join(ROOT, 'test/types/tsconfig.json'), box.path('base.json'))
+  for (const name of ['expect.ts', 'jobs.ts', 'streams.ts'])
+    cpSync(join(ROOT, 'test/types', name), box.path(name))
+  cpSync(join(ROOT, 'examples'), box.path('examples'), { recursive: true })
+  mkdirSync(box.path('node_modules/@types'), { recursive: true })
+  symlinkSync(ROOT, box.path('node_modules/riffle-mr'))
+  symlinkSync(join(ROOT, `node_modules/node-types-${version}`), box.path('node_modules/@types/node'))
+
+  const { status, stdout } = spawnSync('npx', ['tsc', '-p', box.folder, '--listFiles'], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  })
+  expect(stdout.match(/^.*error TS.*(?:\n .*)*/gm)).toBeNull()
+  expect(status).toBe(0)
+  expect(stdout.match(/[\w@-]+(?:\/node)?(?=\/stream\.d\.ts)/g)).toEqual([`node-types-${version}`])
 })

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, TEXT, TEXTS } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { sampleOf } from '../../base/text.js'
 import type { InputFormat } from '../../input/format.js'
@@ -86,7 +86,7 @@ export function accessLog(
   options?: AccessLogOptions,
 ): InputFormat<object> {
   const [format, given = {}] = typeof first === 'string' ? [first, options] : [undefined, first ?? options]
-  checkOptions('accessLog', given, ['fields', 'timeZone'])
+  checkOptions('accessLog', given, { fields: TEXTS, timeZone: TEXT })
   const read = layoutReader(logLayoutOf(format ?? 'combined'), accessLogParser(format, given), given.fields)
   return { name: 'accessLog', text: true, splittable: true, read: read as Reader<object> }
 }

@@ -1,3 +1,4 @@
+import { checkNoOptions } from '../../base/arguments.js'
 import type { InputFormat } from '../../input/format.js'
 import type { AccessRecord } from '../access-log/access-log.js'
 import { fieldsOf } from '../access-log/layout.js'
@@ -59,7 +60,8 @@ export function albParser(): AccessParser {
 }
 
 /** The access log of an AWS Application or Classic Load Balancer, of any age. */
-export function alb(): InputFormat<AlbRecord> {
+export function alb(...none: []): InputFormat<AlbRecord> {
+  checkNoOptions('alb', none)
   const read = layoutReader(albLayout(), albParser()) as Reader<AlbRecord>
   return { name: 'alb', text: true, splittable: true, read }
 }

@@ -18,7 +18,7 @@ import { Refusal } from '../refusal.js'
 import { FileTimes } from '../time/file-times.js'
 import { timeOptionsOf } from '../time/flags.js'
 import { opensWithTime } from '../time/opening.js'
-import { NO_DATE, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
+import { NO_DATE, TIME_OPTIONS, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
 import { type Header, headerOf } from './header.js'
 import { hasHeader, JAVA_FIRST_LINE, JAVA_SECOND_LINE, recordStarts } from './starts.js'
 import { appSyntax } from './syntax.js'
@@ -76,7 +76,7 @@ const { named } = flatScans((names) => {
 
 /** Text logs with a time, a level or both. A stack trace stays with its record. */
 export function appLog(options: AppLogOptions = {}): InputFormat<AppRecord> {
-  checkOptions('appLog', options, ['timeZone', 'dateOrder', 'year'])
+  checkOptions('appLog', options, TIME_OPTIONS)
   const times = new TimeReader(options)
   async function open(source: SplitSource, batchBytes?: number) {
     const file = await FileTimes.of(source)

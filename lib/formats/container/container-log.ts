@@ -1,4 +1,4 @@
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, FLAG } from '../../base/arguments.js'
 import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import { LineBatch, parseBatch } from '../../input/read-lines.js'
@@ -78,7 +78,7 @@ function scanned({ keys, columnOf, program }: KeyScan, build?: (batch: ColumnBat
 
 /** The logs of containers: Kubernetes' CRI files, Docker's json-file, and what Compose and kubectl print. */
 export function containerLog<R = ContainerRecord>(options: ContainerLogOptions = {}): InputFormat<R> {
-  checkOptions('containerLog', options, ['dockerTimeAsText'])
+  checkOptions('containerLog', options, { dockerTimeAsText: FLAG })
   const read = offerColumns(reader(options, wholeRecords), {
     columns: (names) => reader(options, scanned(dottedKeys(names)), BULK_BATCH_BYTES),
     partial(paths) {

@@ -1,6 +1,6 @@
 // What a job can say about its tables, and the record type that follows from it.
 
-import { checkOptions } from '../../base/arguments.js'
+import { CHOICE, checkOptions, FLAG, type Kinds, TEXT, TEXTS, TEXTS_BY_NAME } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { DATE_ORDERS, type DateOrder } from '../time/grammar.js'
@@ -76,20 +76,20 @@ export interface CsvSettings extends CsvOptions {
 /** The separator of a table whose columns may be aligned. */
 export const SPACES = 'spaces'
 
-const OPTIONS: (keyof CsvOptions)[] = [
-  'separator',
-  'header',
-  'columns',
-  'skipLines',
-  'types',
-  'decimal',
-  'dateOrder',
-  'trim',
-  'padRows',
-  'quotes',
-  'multiline',
-  'unescapeFormulas',
-]
+const OPTIONS: Kinds<CsvOptions> = {
+  separator: TEXT,
+  header: FLAG,
+  columns: TEXTS,
+  skipLines: CHOICE,
+  types: TEXTS_BY_NAME,
+  decimal: CHOICE,
+  dateOrder: CHOICE,
+  trim: FLAG,
+  padRows: FLAG,
+  quotes: FLAG,
+  multiline: FLAG,
+  unescapeFormulas: FLAG,
+}
 const COLUMN_TYPE = /^(string|number|integer|bigint|boolean|date)\??$/
 
 /** Checks the options and fills in their defaults. */
@@ -105,7 +105,7 @@ export function csvSettings(options: CsvOptions, usualSeparator: string): CsvSet
     `It must be one ASCII character, and not a quote or a line break, or else '${SPACES}'.`,
   )
   check(
-    !columns || (Array.isArray(columns) && columns.length > 0 && new Set(columns).size === columns.length),
+    !columns || (columns.length > 0 && new Set(columns).size === columns.length),
     'columns',
     'It must be an array of different names.',
   )

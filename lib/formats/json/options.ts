@@ -1,7 +1,6 @@
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, FLAG, isText } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { formatOption, message } from '../../base/message.js'
-import { describe } from '../../base/text.js'
 
 /** Options of `json()`. At most one may be given. */
 export interface JsonOptions {
@@ -16,12 +15,11 @@ export interface JsonOptions {
 const OPTIONS: (keyof JsonOptions)[] = ['records', 'documents', 'lines']
 
 export function checkJsonOptions(options: JsonOptions): void {
-  checkOptions('json', options, OPTIONS)
-  const { records = '' } = options
-  if (typeof records !== 'string')
-    throw new UsageError(
-      `The option records is ${describe(records)}. It must be a path, such as 'data.items'.`,
-    )
+  checkOptions('json', options, {
+    records: [isText, "a path, such as 'data.items'"],
+    documents: FLAG,
+    lines: FLAG,
+  })
   const [one, other] = OPTIONS.filter((name) => (options[name] ?? false) !== false)
   if (other)
     throw new UsageError(

@@ -1,7 +1,7 @@
 // Hadoop's SequenceFile. As in Hadoop, a later split begins at the first sync from its start, and every
 // split ends at the first sync from its end.
 
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, FLAG } from '../../base/arguments.js'
 import { messageOf } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { SEQUENCE_MAGIC } from '../../bytes/sequence-file.js'
@@ -36,7 +36,7 @@ export interface SequenceFileOptions {
 export function sequenceFile<K = unknown, V = unknown>(
   options: SequenceFileOptions = {},
 ): InputFormat<[key: K, value: V]> {
-  checkOptions('sequenceFile', options, ['raw'])
+  checkOptions('sequenceFile', options, { raw: FLAG })
   const read = (source: SplitSource) => readSplit(source, options) as AsyncIterable<Batch<[K, V]>>
   return { name: 'sequenceFile', text: false, splittable: true, read }
 }

@@ -6,6 +6,7 @@ import { LineBatch, parseBatch } from '../../input/read-lines.js'
 import { describeFormat } from '../descriptor.js'
 import { yearHints } from '../time/file-times.js'
 import { timeOptionsOf } from '../time/flags.js'
+import { TIME_OPTIONS } from '../time/reader.js'
 import { SYSLOG_FIELDS, type SyslogOptions, type SyslogRecord, syslogParser } from './parser.js'
 import { recogniseSyslog } from './recognise.js'
 
@@ -24,7 +25,7 @@ function startsIn({ bytes, bounds }: ByteBatch) {
 
 /** Syslog in the forms of RFC 5424, RFC 3164, rsyslog's files and journalctl, in any mix. */
 export function syslog(options: SyslogOptions = {}): InputFormat<SyslogRecord> {
-  checkOptions('syslog', options, ['year', 'timeZone', 'dateOrder'])
+  checkOptions('syslog', options, TIME_OPTIONS)
   // Wrong options are refused when the job is defined, not in its first task.
   syslogParser(options)
   async function* read(source: SplitSource) {

@@ -1,6 +1,7 @@
 // The one reader of times: lines, fields, tables and options all go through it.
 // Invariant: a time is read whole or refused. What it leaves out comes from an option, or else from its file.
 
+import { CHOICE, type Kinds, TEXT } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { formatOption, message } from '../../base/message.js'
 import { describe } from '../../base/text.js'
@@ -18,6 +19,8 @@ export interface TimeOptions {
   /** Of times with no year. By default, the latest in which they are not newer than their file. */
   year?: number
 }
+
+export const TIME_OPTIONS: Kinds<TimeOptions> = { timeZone: TEXT, dateOrder: CHOICE, year: CHOICE }
 
 /** What a file tells of the times in it. Each is asked only if a time needs it. */
 export interface TimeHints {

@@ -1,6 +1,6 @@
 // The W3C extended log format. Its entries are read by the last `#Fields:` line above them.
 
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, TEXT } from '../../base/arguments.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { BULK_BATCH_BYTES, without } from '../../input/byte-batches.js'
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
@@ -89,7 +89,7 @@ function readerOf(given: Header, scanning?: Scanning, batchBytes?: number): Read
 
 /** A W3C extended log, as IIS and CloudFront write it. `R` is not checked. */
 export function w3c<R extends object = W3cRecord>(options: W3cOptions = {}): InputFormat<R> {
-  checkOptions('w3c', options, ['fieldNames'])
+  checkOptions('w3c', options, { fieldNames: TEXT })
   const given = headerWith(options.fieldNames)
   const read = offerColumns(readerOf(given), {
     columns: (names) => readerOf(given, (scans) => ({ scan: scans.named(names) }), BULK_BATCH_BYTES),

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../base/arguments.js'
+import { CHOICE, checkOptions, FLAG, TEXTS } from '../../base/arguments.js'
 import { UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { type Key, plainKey } from '../../bytes/keys.js'
@@ -31,13 +31,13 @@ const NEEDS_QUOTES_IN_TSV = /[\t\r\n]|^"|^ +$/
  * element and an object one per field. Text that a spreadsheet would run as a formula gets `'` before it.
  */
 export function toCsv(options: ToCsvOptions = {}): OutputFormat {
-  checkOptions('toCsv', options, ['columns', 'header', 'separator', 'escapeFormulas'])
+  checkOptions('toCsv', options, { columns: TEXTS, header: FLAG, separator: CHOICE, escapeFormulas: FLAG })
   const { columns, separator = ',' } = options
   if (![',', ';', '\t', '|'].includes(separator))
     throw new UsageError(
       `The separator is ${describe(separator)}. It must be a comma, semicolon, tab or bar.`,
     )
-  if (columns && (!Array.isArray(columns) || columns.length === 0 || new Set(columns).size < columns.length))
+  if (columns && (columns.length === 0 || new Set(columns).size < columns.length))
     throw new UsageError(
       `The option columns is ${describe(columns)}. It must be an array of different names.`,
     )

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../base/arguments.js'
+import { checkOptions, FLAG } from '../../base/arguments.js'
 import { jsonText } from '../cells.js'
 import type { OutputFormat } from '../format.js'
 
@@ -10,7 +10,7 @@ export interface ToNdjsonOptions {
 
 /** One JSON object a line: `{"key":…,"value":…}`. A Date is ISO and a bigint is exact. */
 export function toNdjson(options: ToNdjsonOptions = {}): OutputFormat {
-  checkOptions('toNdjson', options, ['valuesOnly'])
+  checkOptions('toNdjson', options, { valuesOnly: FLAG })
   const { valuesOnly = false } = options
   return {
     name: valuesOnly ? 'ndjson values' : 'ndjson',

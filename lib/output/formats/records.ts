@@ -1,3 +1,4 @@
+import { checkNoOptions } from '../../base/arguments.js'
 import { bytesKeyEnd, KeyReader, plainKey, writeKey } from '../../bytes/keys.js'
 import { LENGTH_BYTES, RECORD_BLOCK_BYTES, RecordBlockWriter } from '../../bytes/record-file.js'
 import { writeValue } from '../../bytes/values.js'
@@ -6,7 +7,8 @@ import { keyLength, keyStart, recordEnd } from '../../shuffle/record.js'
 import type { OutputFormat } from '../format.js'
 
 /** Pairs with their types intact, in a splittable and checksummed file that `records()` reads. */
-export function toRecords(): OutputFormat {
+export function toRecords(...none: []): OutputFormat {
+  checkNoOptions('toRecords', none)
   return {
     name: 'records',
     open(out) {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { deflateSync, gzipSync } from 'node:zlib'
-import { checkOptions } from '../../base/arguments.js'
+import { CHOICE, checkOptions, TEXTS_BY_NAME } from '../../base/arguments.js'
 import { RiffleError, UsageError } from '../../base/errors.js'
 import { describe } from '../../base/text.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
@@ -47,7 +47,13 @@ const CODECS = {
 
 /** Hadoop's SequenceFile. The parts of a job share a sync marker, so on stdout they form one file. */
 export function toSequenceFile(options: ToSequenceFileOptions = {}): OutputFormat {
-  checkOptions('toSequenceFile', options, ['keyClass', 'valueClass', 'compression', 'codec', 'metadata'])
+  checkOptions('toSequenceFile', options, {
+    keyClass: CHOICE,
+    valueClass: CHOICE,
+    compression: CHOICE,
+    codec: CHOICE,
+    metadata: TEXTS_BY_NAME,
+  })
   const allowed = {
     keyClass: [...WRITABLES.keys()],
     valueClass: [...WRITABLES.keys()],

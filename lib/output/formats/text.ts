@@ -1,5 +1,6 @@
 // The two tab-separated outputs: toTsv() escapes, and toLines() writes text as it is, as Hadoop does.
 
+import { checkNoOptions } from '../../base/arguments.js'
 import type { ByteWriter } from '../../bytes/byte-writer.js'
 import { PRINT_ESCAPED, PRINT_VERBATIM } from '../../kernel/constants.js'
 import { printRecords } from '../../kernel/print.js'
@@ -36,7 +37,8 @@ function writeEscaped(out: ByteWriter, cell: unknown): void {
  * Key, tab, value, with no header. An array takes a column per element, null is empty, a Date is ISO and an
  * object is JSON. Tab, LF, CR and backslash are escaped with a backslash.
  */
-export function toTsv(): OutputFormat {
+export function toTsv(...none: []): OutputFormat {
+  checkNoOptions('toTsv', none)
   return {
     name: 'tsv',
     open(out) {
@@ -84,7 +86,8 @@ function writeVerbatim(out: ByteWriter, cell: unknown): void {
 }
 
 /** Hadoop's text output: the key as it is, then a tab and the value unless that is null or absent. */
-export function toLines(): OutputFormat {
+export function toLines(...none: []): OutputFormat {
+  checkNoOptions('toLines', none)
   return {
     name: 'lines',
     open: (out) => ({
