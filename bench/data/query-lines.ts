@@ -219,6 +219,33 @@ function staff({ below, word }: Random) {
     }).padEnd(99)
 }
 
+/** Free text of ten kinds, with every sort of value that pattern() masks. */
+function messageLog({ below, pick, zipf, word }: Random) {
+  const hex = (length: number) => word(length, [...'0123456789abcdef'])
+  const pod = (length: number) => word(length, [...'bcdfghjklmnpqrstvwxz2456789'])
+  const ip = () => (below(8) ? `10.${below(256)}.${below(256)}.${below(256)}` : `2001:db8::${hex(4)}`)
+  const uuid = () => [8, 4, 4, 4, 12].map(hex).join('-')
+  const took = () => (below(4) ? `${below(1000)}ms` : `${below(60)}.${below(10)}s`)
+  const kinds = [
+    () =>
+      `GET /api/v2/users/${below(1e6)}/orders?page=${below(50)} answered ${pick([200, 404])} in ${took()}`,
+    () => `Accepted connection from ${ip()} port ${below(65_536)} on worker${below(16)}`,
+    () => `Job ${uuid()} finished after ${1 + below(4)} attempts and wrote ${below(900)} MB`,
+    () => `Cache entry "${word(5)}:${word(9)}" expired, and will be loaded again when it is next read`,
+    () => `Pod shop/cart-${pod(10)}-${pod(5)} isn't ready: the probe timed out after ${took()}`,
+    () => `Sent the receipt for order ${below(1e8)} to ${word(7)}@example.com`,
+    () => `Moving shards [${listOf(1 + below(8), () => below(512)).join(', ')}] to node-${below(40)}`,
+    () => `Checksum ${hex(40)} of /var/lib/store/${below(1e5)}.segment does not match`,
+    () => `The lease runs out at ${new Date(DECEMBER + below(1e9)).toISOString()}`,
+    () => 'The queue is empty, so the consumer is going to sleep',
+  ]
+  let now = DECEMBER
+  return () => {
+    now += below(800)
+    return `${new Date(now).toISOString()} ${below(50) ? 'INFO' : 'WARN'} ${zipf(kinds)()}`
+  }
+}
+
 /** Each of these kinds, by name. */
 export const QUERY_LINE_KINDS = {
   serviceLog,
@@ -226,6 +253,7 @@ export const QUERY_LINE_KINDS = {
   criLog,
   dockerLog,
   log4jLog,
+  messageLog,
   proxyLog,
   orders,
   wideOrders,

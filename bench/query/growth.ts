@@ -26,6 +26,11 @@ export const GROWING_QUERIES: Record<string, GrowingQuery> = {
       qualify row_number() over (partition by manager order by oldest desc, id) <= 2
       order by 1, 3 desc, 2`,
   },
+  pattern: {
+    title: '`pattern()` over 1 GB',
+    data: { kind: 'messageLog', megabytes: 1000 },
+    options: () => ['--by', 'pattern(message)', '--agg', 'count(), min(time)'],
+  },
   lookup: {
     title: 'A lookup of a million rows',
     data: { kind: 'staff', megabytes: 100 },
