@@ -1,8 +1,8 @@
+// `riffle query`: compiles a query, runs its job and shows the rows.
+
 import { Writable } from 'node:stream'
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { UsageError } from '../base/errors.js'
-import { FORMATS, formatsWithFlag } from '../formats/registry.js'
-import { TIME_FLAGS } from '../formats/time/flags.js'
 import type { JobOptions } from '../job/options.js'
 import { settingsOf } from '../job/settings-of.js'
 import { emptyRowOf, jobSource } from '../query/code/job-source.js'
@@ -11,88 +11,17 @@ import { compileQuery } from '../query/compile.js'
 import { assertFieldsWereSeen, type SearchHooks } from '../query/field-search.js'
 import { compilePatiently, followingOf } from '../query/following.js'
 import { type Plan, stopsEarly } from '../query/plan/plan.js'
-import type { QueryOptions } from '../query/plan/query.js'
 import { seriesOf } from '../query/plan/series.js'
 import { Preview } from '../query/preview.js'
 import { LineView } from '../query/view/lines.js'
 import { allowBlockingReads } from '../storage/local-disk.js'
 import { SMALL_INPUT_BYTES } from '../workers/small-input.js'
-import { type CommonOptions, repeatable, withCommonOptions } from './common-options.js'
+import { withQueryHelp } from './query-help.js'
+import { formatFlagsIn, GROUPS, givenFlags, type Options, QUERY_OPTIONS, withQueryOptions } from './query-options.js'
 import { commandLineJob, loadWorkers, runToCompletion, untilStopped } from './run-job.js'
-
-const EXAMPLES = `Examples:
-  riffle query logs/ --describe
-  riffle query 'logs/access.log*' --where 'status >= 500' --by path --top 20
-  riffle query events/ --by 'bucket(time, "1h"), user.country' --agg 'count(), sum(bytes), p95(ms), distinct(user.id)'
-  riffle query app.log.*.zst --where 'line.includes("OutOfMemory")'
-  riffle query orders.csv --since 7d --select 'id, price * quantity as total' --sort 'total desc' --limit 10
-`
-
-const HELP_AFTER = `
-Formats:
-${FORMATS.map(({ name, summary }) => `  ${name.padEnd(11)} ${summary}`).join('\n')}
-
-Expressions are JavaScript. A record's fields are variables, r is the whole record and line its text.
-_file is its file, and each folder named name=value above it gives a field.
-  Functions   bucket(time, "1h"), bucket(ms, 100), date(x), date(x, "%d.%m.%Y"), number(x),
-              duration(x), pattern(message)
-  Aggregates  count(), count(condition), sum, min, max, mean, median, p95, p999, distinct,
-              first, last, approxDistinct, approxPercentile(x, 95)`
-
-type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
 /** These load while the query is compiled. Any others wait until the input's size is known. */
 const EARLY_WORKERS = 2
-
-const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
-
-/** The formats' own flags. One that several formats declare appears once. */
-const FORMAT_FLAGS = [
-  ...Object.entries(TIME_FLAGS),
-  ...new Map(FORMATS.flatMap(({ flags = {} }) => Object.entries(flags))),
-].map(([flag, { value, choices, help }]) => {
-  const owners = formatsWithFlag(flag).map(({ name }) => name)
-  const text = owners.length > 0 ? `${owners.join(', ')}: ${help}` : help
-  const option = new Option(value ? `${flag} ${value}` : flag, text)
-  return choices ? option.choices(choices) : option
-})
-
-const GROUPS: Record<string, Option[]> = {
-  'Query:': [
-    new Option('--describe', "show the format, and each field's kind, share of records and an example"),
-    repeatable('--unnest <list>', "one record for each element, as in 'tags as tag'"),
-    repeatable('--lookup <join>', "add a table's fields, as in 'teams.csv as team on ip == team.address'"),
-    repeatable('--where <condition>', 'keep the records for which this is true'),
-    new Option('--all-files', 'read even the files that --where rules out by their paths'),
-    repeatable('--select <list>', 'list these columns (default: the record as it is written)'),
-    repeatable('--by <list>', 'group by these'),
-    repeatable('--agg <list>', 'aggregates for each group (default with --by: count())'),
-    repeatable('--having <condition>', "keep the groups for which this is true, as in 'count() > 300'"),
-    new Option('--top <n>', 'the groups with the largest first aggregate'),
-    repeatable('--per <list>', 'take --top within each value of these --by columns'),
-    repeatable('--sort <list>', 'order rows by these columns, each perhaps followed by desc'),
-    new Option('--limit <n>', 'at most this many rows; a plain listing stops reading there'),
-    new Option('--since <time>', 'from this time on: 2024-01-31, "2024-01-31 09:30", or 2h, 7d ago'),
-    new Option('--until <time>', 'before this time'),
-    new Option(
-      '--time <field>',
-      'for --since, --until, first and last (default: time, timestamp, ts, date…)',
-    ),
-    new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
-    new Option('--to <format>', 'default: a table on a terminal, else tsv').choices(OUTPUTS),
-    new Option('--explain', 'print the job file instead of running it'),
-  ],
-  'Format:': [
-    new Option('--format <name>', 'default: judged from the first records').choices(
-      FORMATS.map(({ name }) => name),
-    ),
-    new Option('--regex <pattern>', 'its named groups are the fields of each line or multiline record'),
-    new Option('--only-matching', 'leave out, and count, what --regex does not match'),
-    ...FORMAT_FLAGS,
-  ],
-}
-
-const QUERY_OPTIONS = Object.values(GROUPS).flat()
 
 const isOnScreen = ({ output, compress }: Options) =>
   process.stdout.isTTY && (output ?? compress) === undefined
@@ -144,20 +73,6 @@ async function viewFor(plan: Plan, options: Options) {
     firstAggregate: grouping?.keys.length,
     width: stdout.columns || 100,
   })
-}
-
-/** Those of `declared` that were given, with their values. */
-function givenFlags(options: Options, declared: readonly Option[]) {
-  return declared.flatMap((option) => {
-    const value = options[option.attributeName() as keyof Options]
-    const isGiven = option.negate ? value === false : value !== undefined
-    return isGiven ? [[`--${option.name()}`, value] as const] : []
-  })
-}
-
-function formatFlagsIn(options: Options): Record<string, string> {
-  const given = givenFlags(options, FORMAT_FLAGS)
-  return Object.fromEntries(given.map(([flag, value]) => [flag, typeof value === 'string' ? value : '']))
 }
 
 async function describe(options: Options, preview: Preview, notify: (note: string) => void): Promise<void> {
@@ -228,12 +143,7 @@ async function run(input: string[], options: Options): Promise<void> {
 }
 
 export function define(command: Command): void {
-  for (const [heading, options] of Object.entries(GROUPS)) {
-    for (const option of options) command.addOption(option.helpGroup(heading))
-  }
-  withCommonOptions(command)
+  withQueryHelp(withQueryOptions(command))
     .argument('[input...]', 'files, folders, globs, or - for standard input (the default)')
-    .addHelpText('before', EXAMPLES)
-    .addHelpText('after', HELP_AFTER)
     .action(run)
 }

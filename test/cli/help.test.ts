@@ -19,3 +19,13 @@ test.each([
   expect({ status, stdout }).toEqual({ status: 2, stdout: '' })
   expect(stderr).toMatch(message)
 })
+
+test("riffle query --help has the query's options first, the engine's briefly, and none for job code", async () => {
+  const box = sandbox({ in: '{"a":1}\n' })
+  const { stdout } = await box.riffle(['query', '--help'])
+  expect(stdout).toMatch(/\n {2}--where .*pattern\(.*\n {2}--format .*\n {2}--skip-bad .* --spill-codec --/s)
+  expect(stdout).not.toMatch(/--param|--files|--archives|task\./)
+  const accepted = await box.riffle('query in --select a --param a=b --files in --max-attempts 1'.split(' '))
+  expect(accepted.stdout).toBe('1\n')
+  expect((await box.riffle(['query', '--wrokers'])).stderr).toContain('Did you mean --workers?')
+})
