@@ -48,10 +48,13 @@ export function withQueryHelp(command: Command): Command {
     .configureHelp({
       // The formats have a list of their own.
       optionDescription(option) {
-        return option.long === '--format' ? option.description : Help.prototype.optionDescription.call(this, option)
+        return option.long === '--format'
+          ? option.description
+          : Help.prototype.optionDescription.call(this, option)
       },
       formatItemList(heading, items, helper) {
-        const names = () => helper.boxWrap(others.join(' '), (helper.helpWidth ?? 80) - 2).replace(/^/gm, '  ')
+        const names = () =>
+          helper.boxWrap(others.join(' '), (helper.helpWidth ?? 80) - 2).replace(/^/gm, '  ')
         const list = Help.prototype.formatItemList(heading, heading === OTHERS ? [names()] : items, helper)
         return heading in NOTES ? [...list, NOTES[heading], ''] : list
       },

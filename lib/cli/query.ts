@@ -17,7 +17,14 @@ import { LineView } from '../query/view/lines.js'
 import { allowBlockingReads } from '../storage/local-disk.js'
 import { SMALL_INPUT_BYTES } from '../workers/small-input.js'
 import { withQueryHelp } from './query-help.js'
-import { formatFlagsIn, GROUPS, givenFlags, type Options, QUERY_OPTIONS, withQueryOptions } from './query-options.js'
+import {
+  formatFlagsIn,
+  GROUPS,
+  givenFlags,
+  type Options,
+  QUERY_OPTIONS,
+  withQueryOptions,
+} from './query-options.js'
 import { commandLineJob, loadWorkers, runToCompletion, untilStopped } from './run-job.js'
 
 /** These load while the query is compiled. Any others wait until the input's size is known. */

@@ -66,8 +66,14 @@ describe('messages', () =>
   masks([
     [
       'Accepted publickey for deploy from 2001:db8::7 port 50022 ssh2: RSA SHA256:ahNMXo1eeDiPBaHZvqqCUFe1ijcnj1htkjQGr/jZaIo',
-      'Accepted publickey for deploy from <ip> port <n> ssh2: RSA SHA256:<id>',
+      'Accepted publickey for <name> from <ip> port <n> ssh2: RSA SHA256:<id>',
     ],
+    [
+      'Failed password for invalid user pi from 192.0.2.1',
+      'Failed password for invalid user <name> from <ip>',
+    ],
+    ['Disconnected from user test7 192.0.2.1 port 22', 'Disconnected from user <name> <ip> port <n>'],
+    ['user connected from 192.0.2.1', 'user connected from <ip>'],
     [
       '812#812: *4471 open() "/srv/a.png" failed (2: No such file), client: 198.51.100.4, request: "GET /a.png HTTP/1.1"',
       '<n>#<n>: *<n> open() "<text>" failed (<n>: No such file), client: <ip>, request: "<text>"',

@@ -33,6 +33,9 @@ const ESCAPE = /%[\dA-Fa-f]{2}/y
 const QUERY_STRING = /\?(?<=\/[^\s/?]{0,256}\?)(?:[^\s"]*[^\s"',.:;)\]>])?/y
 /** After the name of an object's class, Java writes its hash. */
 const OBJECT_HASH = /(?<=[\w;])@[\da-f]{5,8}(?![\w-]|\.\w)/y
+/** sshd writes, with no quotes, every name that a scanner tries. */
+const LOGIN_NAME =
+  /(?<=(?:[Ii]nvalid|[Ii]llegal|authenticating|from) user |(?:password|publickey|none|pam) for )(?!invalid user )\S{1,64}(?= (?:from )?<ip>)/
 
 class Scan {
   private readonly masked: MaskedText
@@ -53,7 +56,8 @@ class Scan {
       else if (text.charCodeAt(at) === SPACE && classAt(text, at + 1) !== 0) at++
       else at = this.mark(at) || at + 1
     }
-    const result = this.masked.toString().trim()
+    let result = this.masked.toString().trim()
+    if (result.includes('<ip>')) result = result.replace(LOGIN_NAME, '<name>')
     return this.mayHaveList ? foldLists(result) : result
   }
 
