@@ -46,7 +46,7 @@ const failures = [
   ['/b', 2],
 ]
 const ANSWERS = {
-  'What is in these files?': expect.stringMatching(/time\ttime.*level\ttext.*message\ttext/s),
+  'What is in these files?': expect.stringMatching(/Format: app.*time\s+time.*level\s+text.*message\s+text/s),
   'Which URLs fail most?': tsv([...failures, ['/a', 1]]),
   'How many errors in each hour?': tsv([
     [at('13:00'), 0],
