@@ -71,6 +71,15 @@ describe('on Windows', { concurrency: 2, timeout: 240_000 }, () => {
     assert.deepEqual(JSON.parse(stdout), { n: 1, day: '1' })
   })
 
+  test("a lookup's table is found inside an archive, and gives fields from its folders", async () => {
+    const box = sandbox({ 'in.ndjson': '{"id":1}\n', 'zone=eu/a.csv': 'id,name\n1,web\n' })
+    box.write('tables/all.tar', '')
+    createTar({ file: box.path('tables/all.tar'), cwd: box.folder, sync: true }, ['zone=eu', 'in.ndjson'])
+    const lookup = 'tables\\all.tar\\*\\*.csv as t on id == t.id'
+    const { stdout } = await box.riffle(['query', 'in.ndjson', '--lookup', lookup, '--by', 't.name,t.zone'])
+    assert.equal(stdout, 'web\teu\t1\n')
+  })
+
   test('every spelling of a path finds its file, once', async () => {
     const box = sandbox({ 'logs/web/a.log': 'a\n', 'logs/web/b[1].txt': 'b\n' })
     createTar({ file: box.path('logs.tar'), cwd: box.folder, sync: true }, ['logs'])

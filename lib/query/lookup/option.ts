@@ -35,7 +35,7 @@ export function parseLookup(text: string): LookupOption {
   if (!/^[A-Za-z_$][\w$]*$/.test(name)) refuse(`the table's name must be a plain word, and ${name} is not`)
   const [path, ...flags] = text.slice(0, match.index).split(/\s(?=--[a-z])/)
   // The shell leaves a tilde within quotes alone.
-  const from = unquoted(path.trim()).replace(/^~(?=\/)/, homedir)
+  const from = unquoted(path.trim()).replace(/^~(?=[/\\])/, homedir)
   return { name, from, ...optionsIn(flags), ...sidesOf(text.slice(match.index + words.length), name) }
 }
 

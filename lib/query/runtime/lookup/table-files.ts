@@ -2,6 +2,7 @@
 
 import { archiveKindOf, pathsIntoArchives } from '../../../input/archives/names.js'
 import { type InputFile, storedFileOf } from '../../../input/split.js'
+import { withSlashes } from '../../../storage/paths.js'
 
 type SideFiles = Readonly<Record<string, string>>
 
@@ -17,7 +18,7 @@ export async function tableFiles(name: string, from: string, sideFiles: SideFile
   const sent = Object.entries(sideFiles).filter(([alias]) => alias.startsWith(`${name}/`))
   if (sent.length === 0) return list(Object.hasOwn(sideFiles, name) ? sideFiles[name] : from)
 
-  const [[, inner] = []] = pathsIntoArchives(from)
+  const [[, inner] = []] = pathsIntoArchives(withSlashes(from))
   const files: InputFile[] = []
   for (const [alias, path] of sent) {
     for (const file of await list(inner && archiveKindOf(path) ? `${path}/${inner}` : path))
