@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { messageOf, UsageError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { printable } from '../base/text.js'
+import { SKIP_ALL } from '../base/units.js'
 import { identityOf } from '../storage/local-disk.js'
 import type { StepShape } from '../task/plan.js'
 import type { TaskSettings } from '../task/spec.js'
@@ -29,7 +30,8 @@ export async function jobKeyOf(bundle: string, step: StepShape, settings: TaskSe
       params: byName(params),
       encoding,
       spillCodec,
-      skipsBad: skipBad > 0,
+      // Only under `all` do entries count the records that `map` refused.
+      skipsBad: skipBad === SKIP_ALL ? 'all' : skipBad > 0,
       // Under --skip-bad the limit decides which records were passed over.
       maxRecordBytes: skipBad > 0 ? maxRecordBytes : Math.min(maxRecordBytes, LEAST_DEFAULT_RECORD_BYTES),
       // Without partitions, the same runs serve any number of reducers.

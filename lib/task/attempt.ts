@@ -2,6 +2,7 @@
 
 import type { ByteStream } from '../../codecs/codec.js'
 import type { Message } from '../base/message.js'
+import { SKIP_ALL } from '../base/units.js'
 import type { OutputFormat } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
@@ -132,6 +133,11 @@ export class TaskAttempt extends TaskLifecycle {
       error === this.shuffle.store.scratch.failure ||
       [...this.parts].some((part) => part.failedWith(error))
     return isOurs || this.task.signal.aborted ? error : jobError(error, where, advice)
+  }
+
+  /** Notes a record that was read and then skipped whole, so that `--skip-bad all` can tell if any was good. */
+  countRefusal(): void {
+    if (this.environment.settings.skipBad === SKIP_ALL) this.shuffle.metrics.count('MAP_REFUSED_RECORDS')
   }
 
   protected override startReduction(encoding: RecordEncoding, cursor: Cursor, emitter: Emitter): Reduction {

@@ -120,7 +120,7 @@ export class MapStream extends Transform {
 
   private skipCurrent(error: unknown): void {
     if (!this.trySkip(error)) throw error
-    this.attempt.shuffle.metrics.count('MAP_REFUSED_RECORDS')
+    this.attempt.countRefusal()
   }
 
   /** A query's code has no effects, so after a failure it may go on to show whether the next records fail too. */

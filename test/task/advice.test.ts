@@ -83,6 +83,8 @@ describe('--skip-bad all', () => {
     ['the query', RECORDS, ['--agg', 'sum(b)']],
   ])('fails if %s refuses every record, also from --state', async (_, content, args) => {
     const box = sandbox({ in: content })
+    // What a bounded run has kept must not pass for good records.
+    await box.riffle(['query', 'in', ...args, '--skip-bad', '999', '--state', 'state'])
     for (const more of [[], ['--state', 'state'], ['--state', 'state']]) {
       const { stderr } = await box.riffle(['query', 'in', ...args, '--skip-bad', 'all', '-o', 'out', ...more])
       expect(stderr).toContain('All 300 records were bad, so there is no answer. The first:\nin:1: ')

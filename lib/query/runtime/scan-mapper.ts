@@ -111,7 +111,7 @@ export class ScanMapper implements BatchMapper {
       record.row = rows[indexes[at]]
       this.hasFault = this.hasGoodElement = false
       this.guard(visit)
-      if (this.hasFault && !this.hasGoodElement) this.attempt.shuffle.metrics.count('MAP_REFUSED_RECORDS')
+      if (this.hasFault && !this.hasGoodElement) this.attempt.countRefusal()
     }
   }
 
