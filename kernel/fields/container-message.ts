@@ -1,4 +1,4 @@
-// A container's message: JSON, logfmt or plain text, as lib/formats/container/message.ts tells them apart.
+// A container's message: JSON, logfmt or plain text, as lib/formats/structure.ts tells them apart.
 
 import {
   BACKSLASH,

@@ -2,8 +2,8 @@
 
 import type { InputFormat } from '../input/format.js'
 
-/** A `string` or `number` field is in every record. A `date` may be absent, and `any` may be anything. */
-export type FieldType = 'string' | 'number' | 'date' | 'any'
+/** A `string`, `level` or `number` field is in every record. A `date` may be absent, and `any` may be anything. */
+export type FieldType = 'string' | 'level' | 'number' | 'date' | 'any'
 
 /**
  * What a record is:

@@ -3,14 +3,15 @@
 export const LEVELS = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR', 'FATAL'] as const
 export type Level = (typeof LEVELS)[number]
 
-/** Those of log4j, java.util.logging, Python, syslog, PostgreSQL, MySQL, Serilog, zerolog, zap, logrus and .NET. */
+/** Those of log4j, java.util.logging, Python, syslog, PostgreSQL, MySQL, Serilog, zerolog, zap, logrus and .NET.
+ * Some formats cut them to four or five letters. */
 const SPELLINGS: Record<Level, string> = {
   TRACE: 'TRACE TRC TRAC TRCE FINER FINEST VERBOSE VRB SILLY',
   DEBUG: 'DEBUG DBG DEBU DBUG FINE',
   INFO: 'INFO INF INFORMATION NOTICE NOTE LOG SYSTEM CONFIG SUCCESS',
-  WARN: 'WARN WARNING WRN',
-  ERROR: 'ERROR ERR ERRO EROR SEVERE FAIL',
-  FATAL: 'FATAL FTL FATA CRITICAL CRIT ALERT EMERG EMERGENCY PANIC PANI DPANIC',
+  WARN: 'WARN WARNING WARNI WRN',
+  ERROR: 'ERROR ERR ERRO EROR SEVERE FAIL FAILURE',
+  FATAL: 'FATAL FTL FATA CRITICAL CRITI CRIT ALERT EMERG EMERGENCY PANIC PANI DPANIC',
 }
 
 /** By a word in capitals. */
@@ -18,7 +19,7 @@ export const LEVEL_WORDS: ReadonlyMap<string, Level> = new Map(
   LEVELS.flatMap((level) => SPELLINGS[level].split(' ').map((word) => [word, level] as const)),
 )
 
-/** klog, Android and MongoDB write one letter. */
+/** klog, Android, MongoDB, etcd and Tornado write one letter. */
 export const LEVEL_LETTERS: Readonly<Record<string, Level>> = {
   V: 'TRACE',
   D: 'DEBUG',
@@ -26,7 +27,20 @@ export const LEVEL_LETTERS: Readonly<Record<string, Level>> = {
   W: 'WARN',
   E: 'ERROR',
   F: 'FATAL',
+  C: 'FATAL',
 }
+
+/** By syslog's severity. */
+export const SEVERITY_LEVELS: readonly Level[] = [
+  'FATAL',
+  'FATAL',
+  'FATAL',
+  'ERROR',
+  'WARN',
+  'INFO',
+  'INFO',
+  'DEBUG',
+]
 
 /** The level that a word names, in any letter case. PostgreSQL and Apache number theirs, as in `DEBUG2`. */
 export function levelNamed(word: string): Level | undefined {

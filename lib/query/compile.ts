@@ -1,5 +1,6 @@
 // Compiles a query's options, and a preview of its input, into a plan.
 
+import { RiffleError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { isCloudTrailMember } from '../formats/json/known.js'
 import { zoneNamed } from '../formats/time/calendar.js'
@@ -12,13 +13,28 @@ import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
 import { Selection } from './skipping.js'
 
-async function recognisedName({ kept, skipped }: Selection): Promise<string | undefined> {
+/** Whether a query names `level`, and no field that an application's log lacks. */
+function isAboutLevels(options: QueryOptions, { folders }: Preview): boolean {
+  try {
+    const format = queryFormat('app', { flags: options.flags ?? {}, timeZone: options.tz })
+    return !folders.all.includes('level') && planOf(options, format, [], folders).fields.includes('level')
+  } catch (error) {
+    if (error instanceof RiffleError) return false
+    throw error
+  }
+}
+
+async function recognisedName(
+  { kept, skipped }: Selection,
+  options: QueryOptions,
+): Promise<string | undefined> {
   const { recognise } = await import('./recognise.js')
-  const name = await recognise(kept)
+  const formatIn = (files: Preview) => recognise(files, () => isAboutLevels(options, files))
+  const name = await formatIn(kept)
   if (!name && kept.error) throw kept.error
   if (name || skipped.files.length === 0) return name
   // Nothing is left to show whether records have fields of their own by the folders' names.
-  return recognise(skipped.only(() => true, 1)).catch(() => undefined)
+  return formatIn(skipped.only(() => true, 1)).catch(() => undefined)
 }
 
 /** The format of the files that will be read, and the fields of their paths that their records hide. */
@@ -26,7 +42,7 @@ async function survey(options: QueryOptions, preview: Preview) {
   const given = formatOf(options)
   for (const hidden: string[] = []; ; ) {
     const selection = Selection.of(preview, options, given ?? anyFormat(), hidden)
-    const name = given ? undefined : await recognisedName(selection)
+    const name = given ? undefined : await recognisedName(selection, options)
     const format = name
       ? queryFormat(name, { flags: options.flags ?? {}, timeZone: options.tz })
       : (given ?? anyFormat())

@@ -39,8 +39,17 @@ function verdictOnLines({ name }: InputFile, lines: readonly string[]): Verdict 
 /** Any text fits `lines`. */
 const isSettled = ({ candidates }: Verdict) => candidates.length === 1 && candidates[0].name !== 'lines'
 
+/** The formats whose lines have their level where `app` looks for one, or have none. */
+const PLAIN_LOGS = ['app', 'syslog', 'combined', 'ndjson', 'logfmt']
+
+/** Whether a question about levels needs `app`: the logs differ in format, or are syslog, which has no such field. */
+function needsAppForLevels(judged: readonly Judged[]): boolean {
+  const names = new Set(judged.map(({ format }) => format.name).filter((name) => name !== 'lines'))
+  return (names.size > 1 || names.has('syslog')) && [...names].every((name) => PLAIN_LOGS.includes(name))
+}
+
 /** The name of the format that the input is in, or undefined if it has no text. */
-export async function recognise(preview: Preview): Promise<string | undefined> {
+export async function recognise(preview: Preview, isAboutLevels = () => false): Promise<string | undefined> {
   const judged: Judged[] = []
   for (const file of preview.sampledFiles) {
     const { candidates, head } = await verdictOn(file, preview)
@@ -56,6 +65,7 @@ export async function recognise(preview: Preview): Promise<string | undefined> {
     }
     if (candidates.length > 0) judged.push({ file: file.name, format: candidates[0], head })
   }
+  if (needsAppForLevels(judged) && isAboutLevels()) return 'app'
   return judged.length > 0 ? agreedFormat(judged).name : undefined
 }
 
@@ -78,6 +88,6 @@ function agreedFormat(judged: readonly Judged[]): RegisteredFormat {
   const other = judged.find((one) => !reads(first.format, one)) as Judged
   throw new UsageError(
     `The format is ambiguous: ${printable(first.file)} looks like ${first.format.name}, but ${printable(other.file)} like ${other.format.name}. ` +
-      'Query them separately, or give --format.',
+      "Query them separately, with a pattern such as 'logs/*.log*', or give --format.",
   )
 }

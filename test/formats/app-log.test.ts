@@ -88,6 +88,31 @@ const OTHERS = [
   ['Python', `${T},000 shop INFO up`, 'INFO', 'up'],
   ['a terminal', `\x1b[90m${T}\x1b[0m \x1b[31mERROR\x1b[0m down`, 'ERROR', 'down'],
   ['a thread named as a level', `${T} [config] DEBUG read`, 'DEBUG', 'read'],
+  ['a thread named as a level', `${T} [SYSTEM] ERROR down`, 'ERROR', 'down'],
+  ['a logger named as a level', `${T},000 - error - INFO - up`, 'INFO', 'up'],
+  ['Python', `${T},000:shop.db:ERROR:down`, 'ERROR', 'down'],
+  ['Python', `${T},000-shop-WARNING-slow`, 'WARN', 'slow'],
+  ['Python', `${T},000-1234-WARNING-slow`, 'WARN', 'slow'],
+  ['Python', `${T},000 [MainThread  ] [CRITI]  down`, 'FATAL', 'down'],
+  ['Python', `${T},000 orders save ERROR: down`, 'ERROR', 'down'],
+  ['Python', `[INFO|orders|L12] ${T},000: up`, 'INFO', 'up'],
+  ['NLog', `${T};INFO;shop;up`, 'INFO', 'shop;up'],
+  ['loguru', `${T}.000 | SUCCESS  | shop:run:4 - paid`, 'INFO', 'shop:run:4 - paid'],
+  ['log4j', `[${T}] [Server thread/WARN]: slow`, 'WARN', 'slow'],
+  ['etcd', `${T}.000000 W | wal: slow`, 'WARN', 'wal: slow'],
+  ['Telegraf', '2024-03-01T10:00:00Z E! [agent] down', 'ERROR', '[agent] down'],
+  ['Tornado', '[W 240301 10:00:00 web:12] 404 GET /', 'WARN', '404 GET /'],
+  ['zap', '1.7092872000004e+09\tINFO\tsetup\tup', 'INFO', 'setup\tup'],
+  ['zap', '1.7092872e+09\tERROR\tsetup\tdown', 'ERROR', 'setup\tdown'],
+  [
+    'Blue Gene',
+    '- 1709287200 2024.03.01 NULL 2024-03-01-02.00.00.000001 NULL RAS MASTER FAILURE gone',
+    'ERROR',
+    'gone',
+  ],
+  ['a cluster', '4021 node-7 unix.hw state_change 1709287200 1 disk is away', '', '1 disk is away'],
+  ['a path', `${T} [api/error] served`, '', '[api/error] served'],
+  ['Go', '2024/03/01 10:00:00 request failed: ERROR 500', '', 'request failed: ERROR 500'],
   ['Go', '2024/03/01 10:00:00 error count is 0', '', 'error count is 0'],
   ['Go', '2024/03/01 10:00:00 no ERROR since noon', '', 'no ERROR since noon'],
   ['Go', '2024/03/01 10:00:00 request failed ERROR 500', '', 'request failed ERROR 500'],
@@ -98,6 +123,9 @@ const TIMELESS = [
   ['Maven', '[WARNING] old plugin', 'WARN', 'old plugin'],
   ['slf4j', '[main] INFO com.example.App - up', 'INFO', 'com.example.App - up'],
   ['logback', '10:00:00.120 [main] ERROR c.e.App - down', 'ERROR', 'c.e.App - down'],
+  ['log4j', '0    [main] INFO  com.example.App  - up', 'INFO', 'com.example.App  - up'],
+  ['Python', 'shop.db - ERROR - down', 'ERROR', 'down'],
+  ['Python', 'root        : WARNING  slow', 'WARN', 'slow'],
   ['Serilog', '[10:00:00 INF] up', 'INFO', 'up'],
   ['.NET', 'fail: Shop.Db[0]\n      down', 'ERROR', 'Shop.Db[0]\n      down'],
   ['Go', 'panic: index out of range', 'FATAL', 'index out of range'],
@@ -119,11 +147,49 @@ test.each([
 test.each([
   'java.sql.SQLException: timeout\n\tat a.b(C.java:1)\nCaused by: java.io.IOException: ERROR\n\t... 4 more',
   'Traceback (most recent call last):\n  File "x.py", line 1\n\nValueError: bad',
+  '{"id":7,"level":3}\norg.postgresql.util.PSQLException: ERROR: no table\nstatus: ERROR',
   'Error: refused\n    at connect (net.js:1:1)',
   'Date: Fri, 01 Mar 2024 10:00:00 GMT\nCONFIG = 1\nerror count is 0\n  ERROR in a list',
 ])('keeps %j with its record', async (rest) => {
   const records = await recordsIn(format, `${T} ERROR failed\n${rest}\n\nINFO:app:up\n`)
   expect(records.map(({ message }) => message)).toEqual([`failed\n${rest}`, 'up'])
+})
+
+test.each([
+  ['{"ts":1709287200.0,"logger":"db","msg":"down","level":"error"}', 'ERROR', 'down'],
+  ['{"level":40,"time":1709287200000,"pid":7,"msg":"slow"}', 'WARN', 'slow'],
+  [
+    '{"message":"due 2020-01-01 00:00:00","level":"info","timestamp":"2024-03-01T10:00:00Z"}',
+    'INFO',
+    'due 2020-01-01 00:00:00',
+  ],
+  ['t=2024-03-01T11:00:00+0100 lvl=eror msg="no disk"\n\tat a.b', 'ERROR', 'no disk\n\tat a.b'],
+  ['Mar  1 10:00:00 web sshd[42]: error: no key', 'ERROR', 'no key'],
+  [`${T} api db: WARN slow query`, 'WARN', 'slow query'],
+  ['<12>Mar  1 10:00:00 web cron[7]: late', 'WARN', 'web cron[7]: late'],
+])('reads %j among lines of text', async (text, level, message) => {
+  const records = await recordsIn(format, linesOf([`${T} DEBUG before`, text]))
+  expect(records).toEqual([
+    { time: TEN, level: 'DEBUG', message: 'before' },
+    { time: TEN, level, message },
+  ])
+})
+
+test.each([
+  ['level == "WARNING"', 'WARN'],
+  ['level in ["error", "Critical"]', 'ERROR FATAL'],
+  ['level != "info"', ' DEBUG ERROR FATAL WARN'],
+  ['level >= "WARN"', 'ERROR FATAL WARN'],
+  ['"info" > level', 'DEBUG'],
+  ['"debug" < level <= "warn"', 'INFO WARN'],
+  ['level > "FATAL" || level == ""', ''],
+])('%s holds for the levels %j', async (where, levels) => {
+  const content = linesOf(
+    ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL', 'up'].map((word) => `${T} ${word} x`),
+  )
+  expect(await answer(content, { where, by: 'level' })).toBe(
+    linesOf(levels.split(' ').map((level) => `${level}\t1`)),
+  )
 })
 
 test.each(['\n', '\r\n'])(
@@ -242,4 +308,19 @@ test('a folder of logs gives its levels, and the summary its records and lines',
   const ten = TEN.toISOString()
   expect(stdout).toBe(`\t2\t\nERROR\t1\t${ten}\nINFO\t1\t${ten}\nWARN\t1\t${ten}\n`)
   expect(stderr).toContain('Read 5 records on 6 lines from 3 files')
+})
+
+test('a question about levels is put to logs of several formats, and any other is refused', async () => {
+  const box = sandbox({
+    'logs/access.log': '192.0.2.1 - - [01/Mar/2024:10:00:00 +0000] "GET /error HTTP/1.1" 200 5\n',
+    'logs/api.log': '{"level":"error","msg":"down"}\n',
+    'logs/app.log': `${T} ERROR failed\n\tat a.b(C.java:1)\n`,
+    'logs/auth.log': 'Mar  1 10:00:00 web sshd[42]: fatal: no key\n',
+    'logs/proxy.log': 'level=warning msg=slow\n',
+  })
+  const query = (path, by) => box.riffle(['query', path, '--by', by])
+  expect((await query('logs', 'level')).stdout).toBe('\t1\nERROR\t2\nFATAL\t1\nWARN\t1\n')
+  expect((await query('logs/auth.log', 'level')).stdout).toBe('FATAL\t1\n')
+  expect((await query('logs/api.log', 'level')).stdout).toBe('error\t1\n')
+  expect((await query('logs', 'level, status')).stderr).toContain('The format is ambiguous')
 })

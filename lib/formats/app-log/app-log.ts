@@ -12,15 +12,17 @@ import { columnBatches } from '../columns/column-batch.js'
 import { offerColumns } from '../columns/offers.js'
 import { flatScans } from '../columns/scanned-lines.js'
 import { describeFormat, type Evidence, type FileHead } from '../descriptor.js'
-import type { Level } from '../levels.js'
+import { type Level, SEVERITY_LEVELS } from '../levels.js'
 import { withoutColours } from '../log-text.js'
 import { Refusal } from '../refusal.js'
+import { PRIORITY } from '../syslog/parser.js'
 import { FileTimes } from '../time/file-times.js'
 import { timeOptionsOf } from '../time/flags.js'
 import { opensWithTime } from '../time/opening.js'
 import { NO_DATE, TIME_OPTIONS, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
 import { type Header, headerOf } from './header.js'
 import { hasHeader, JAVA_FIRST_LINE, JAVA_SECOND_LINE, recordStarts } from './starts.js'
+import { structuredEntry } from './structured.js'
 import { appSyntax } from './syntax.js'
 
 /** A record of an application's log. */
@@ -40,8 +42,7 @@ const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed):
 const IF_TOO_LONG = message`If it is many records with no time or level, read them as lines. If not, raise ${option('maxRecord')}`
 
 /** The header of a record's first line, or of its first two. */
-function headerOfRecord(text: string): Header | undefined {
-  const [first, second = ''] = text.includes('\n') ? text.split('\n', 2) : [text]
+function headerOfLines(first: string, second: string): Header | undefined {
   const header = headerOf(first)
   const rest = JAVA_SECOND_LINE.test(second) && JAVA_FIRST_LINE.test(first) && headerOf(second)
   return rest
@@ -51,20 +52,35 @@ function headerOfRecord(text: string): Header | undefined {
 
 function recordOf(coloured: string, times: TimeReader, hints: TimeHints): AppRecord {
   const text = withoutColours(coloured)
-  const { time, level = '', messageAt = 0 } = headerOfRecord(text) ?? {}
-  const ms = time ? times.instant(time, hints) : NO_DATE
-  const record = {
-    time: ms instanceof Refusal ? null : new Date(ms),
-    level,
-    message: text.slice(messageAt),
-  } as const
-  if (!time || !(ms instanceof Refusal) || ms === NO_DATE) return record
-  // A question about levels needs no answer about the order of day and month.
-  function get(): never {
-    const written = sampleOf(text.slice(time?.start, time?.end))
-    throw new InputError(message`its time, "${written}", ${(ms as Refusal).reason}.`)
+  const [first, second = ''] = text.includes('\n') ? text.split('\n', 2) : [text]
+  const entry = structuredEntry(first)
+  if (entry) {
+    const ms = entry.time ? times.readOrCount(entry.time, hints) : NO_DATE
+    return recordAt(ms, entry.time ?? '', entry.level, entry.message + text.slice(first.length))
   }
-  return Object.defineProperty(record, 'time', { get })
+  const { time, level, messageAt = 0 } = headerOfLines(first, second) ?? {}
+  if (!time) return recordAt(NO_DATE, '', level ?? '', text.slice(messageAt))
+  const priority = PRIORITY.exec(first)
+  const anyLevel = level ?? (priority ? SEVERITY_LEVELS[+priority[1] % SEVERITY_LEVELS.length] : '')
+  return recordAt(
+    times.instant(time, hints),
+    text.slice(time.start, time.end),
+    anyLevel,
+    text.slice(messageAt),
+  )
+}
+
+function recordAt(ms: number | Refusal, writtenTime: string, level: Level | '', text: string): AppRecord {
+  if (!(ms instanceof Refusal)) return { time: new Date(ms), level, message: text }
+  if (ms === NO_DATE) return { time: null, level, message: text }
+  return {
+    // A question about levels needs no answer about the order of day and month.
+    get time(): never {
+      throw new InputError(message`its time, "${sampleOf(writtenTime)}", ${ms.reason}.`)
+    },
+    level,
+    message: text,
+  }
 }
 
 const { named } = flatScans((names) => {
@@ -119,7 +135,7 @@ describeFormat(appLog, {
   summary: "an application's text log, with its levels and stack traces",
   example: '2024-01-31 09:00:00 ERROR failed\n\tat a.b(C.java:1)\n2024-01-31 09:00:01 INFO done\n',
   shape: 'object',
-  fields: { time: 'date', level: 'string', message: 'string' },
+  fields: { time: 'date', level: 'level', message: 'string' },
   args: (request) => [timeOptionsOf(request)],
   strongest: 'structure',
   recognise: evidenceIn,

@@ -5,6 +5,7 @@ import type { Joining } from '../../input/joined-lines.js'
 import { withoutColours } from '../log-text.js'
 import { opensWithTime } from '../time/opening.js'
 import { headerOf } from './header.js'
+import { structuredEntry } from './structured.js'
 
 const TAB = 0x09
 const SPACE = 0x20
@@ -15,7 +16,11 @@ const ISO_BYTES = 20
 export const JAVA_FIRST_LINE = /^[A-Z][a-z]{2} \d\d?, \d{4} \d\d?:\d\d:\d\d\s[AP]M \S+(?: \S+)?$/
 export const JAVA_SECOND_LINE = /^[A-Z]{4,7}: /
 
-export const hasHeader = (line: string) => opensWithTime(line) || headerOf(withoutColours(line)) !== undefined
+export function hasHeader(line: string): boolean {
+  if (opensWithTime(line)) return true
+  const text = withoutColours(line)
+  return (headerOf(text) ?? structuredEntry(text)) !== undefined
+}
 
 /** Whether the bytes of a word that `mask` covers are all digits. */
 const areDigits = (word: number, mask: number) =>

@@ -2,9 +2,11 @@
 
 import { sampleOf } from '../../base/text.js'
 import type { LineParser } from '../../input/read-lines.js'
-import { setField } from '../log-text.js'
+import { headerOf } from '../app-log/header.js'
+import { setField, withoutColours } from '../log-text.js'
+import { structureParser } from '../structure.js'
+import { openingTimeText } from '../time/opening.js'
 import { TimeReader } from '../time/reader.js'
-import { headerFields, structureParser } from './message.js'
 import type { Origin } from './origin.js'
 import {
   fromBare,
@@ -72,6 +74,13 @@ export function lineParser(context: LineContext): LineParser<Record<string, unkn
     if (!Object.hasOwn(record, 'message')) record.message = message
     return record
   }
+}
+
+/** The level of a plain message and, if it is needed, the text of its time. */
+function headerFields(message: string, needsTime: boolean): { level?: string; time?: string } {
+  const [line] = withoutColours(message).split('\n', 1)
+  const header = headerOf(line)
+  return { level: header?.level, time: needsTime && header?.time ? openingTimeText(line) : undefined }
 }
 
 function addHeader(record: Record<string, unknown>, { message, time, stream }: Wrapped): void {

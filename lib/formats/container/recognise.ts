@@ -1,7 +1,7 @@
 // Whether a file is a container's log. Compose's prefix needs most care, since a table's first column looks the same.
 
 import type { FileHead } from '../descriptor.js'
-import { structureParser } from './message.js'
+import { structureParser } from '../structure.js'
 import { dockerEntry, fromBare, fromCompose, fromCri, fromKubectl, hasNanoseconds } from './wrappers.js'
 
 const DOCKER_KEYS = ['log', 'stream', 'time', 'attrs']

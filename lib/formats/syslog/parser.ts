@@ -52,7 +52,7 @@ export type SyslogOptions = TimeOptions
 const MAX_PRIORITY = 191
 const MAX_REMEMBERED_HOSTS = 32
 
-const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
+export const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
 const RFC_5424_HEADER = /1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: |$)/y
 /** Its notes between boots, and the explanations that `-x` adds. */
 const JOURNAL_NOTE = /^-- (?:Logs begin|Journal begins|Boot|Reboot|No entries).*--$|^░░/

@@ -1,7 +1,7 @@
 // Tells syslog from an application's log, whose `TIME INFO Started: …` would parse as a message from the host INFO.
 
 import type { Evidence, FileHead } from '../descriptor.js'
-import { type SyslogRecord, syslogParser } from './parser.js'
+import { PRIORITY, type SyslogRecord, syslogParser } from './parser.js'
 import { isPlausible } from './sender.js'
 
 /** As daemons and journalctl write a time: never with a comma or slashes, or with its day first. */
@@ -10,7 +10,7 @@ const DAEMON_TIME =
 
 function isFromDaemon({ facility, host, app, pid, message }: SyslogRecord, line: string): boolean {
   const sender = { host, app, pid, end: line.length - message.length }
-  return facility !== null || (DAEMON_TIME.test(line) && host !== '' && isPlausible(sender, line))
+  return facility !== null || (host !== '' && isPlausible(sender, line))
 }
 
 export function recogniseSyslog(head: FileHead): Evidence | undefined {
@@ -20,6 +20,7 @@ export function recogniseSyslog(head: FileHead): Evidence | undefined {
   return head.tryLines((line) => {
     if (/^(?:[ \t]|░░)/.test(line)) return isSyslog
     isSyslog = false
+    if (!PRIORITY.test(line) && !DAEMON_TIME.test(line)) return false
     const record = parse(line)
     isSyslog = record !== undefined && isFromDaemon(record, line)
     return isSyslog

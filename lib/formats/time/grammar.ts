@@ -3,7 +3,8 @@
 //   time = [weekday] date [joint clock [zone] [year [zone]]]  |  clock [zone]
 //
 // Each part takes all that belongs to it, so a time is never read up to its PM or its zone.
-// Every repetition is bounded, so a failed match is quick.
+// Every repetition is bounded, so a failed match is quick. Long lists of names are sets, since a query would take
+// milliseconds to compile them as patterns.
 
 import { matchAt } from '../log-text.js'
 import { MONTHS, monthNumber } from './calendar.js'
@@ -40,12 +41,12 @@ export interface FoundTime extends TimeParts {
 }
 
 /** Words in title case, capitals or small letters. The `i` flag would make zones of "west" and "cat". */
-const inAnyCase = (words: string) => `(?:${words}|${words.toUpperCase()}|${words.toLowerCase()})`
+const inAnyCase = (words: string) => [words, words.toUpperCase(), words.toLowerCase()]
 
-const MONTH = inAnyCase(
-  [...MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`), 'Sept'].join('|'),
-)
-const WEEKDAY = `(?:${inAnyCase('(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?')}(?:\\.?,? {1,2}))`
+/** A word, which must then be among `MONTH_WORDS`. */
+const MONTH = '[A-Za-z]{3,9}'
+const MONTH_WORDS = new Set([...MONTHS, ...MONTHS.map((name) => name.slice(0, 3)), 'Sept'].flatMap(inAnyCase))
+const WEEKDAY = `(?:${inAnyCase('(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)(?:day)?').join('|')})\\.?,? {1,2}`
 const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`
 
 interface DateForm {
@@ -109,13 +110,16 @@ const SPACED_OFFSET = String.raw`(?:${HOURS}:?[0-5]\d|[+-](?:0\d|1[0-4])|[+-]\d:
 const REGION = '(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)'
 const ZONE_ID = String.raw`${REGION}(?:/[A-Z][\w+-]{1,24}){1,2}`
 const NAME = ZONE_NAMES.join('|')
+const NAMES = new Set(ZONE_NAMES)
 const WORD_END = String.raw`(?![A-Za-z\d_=])`
 
 /** Go, JavaScript and Java follow an offset with its zone's name, and Go that with a monotonic clock. */
 const AFTER_OFFSET = String.raw`(?: (?:${NAME}|${HOURS}(?:\d\d)?)${WORD_END}| \((?:${NAME}|[A-Z][\w -]{1,48} Time)\)|\[(?:${ZONE_ID}|UTC|GMT)\])?(?: m=[+-]\d{1,12}\.\d{1,9})?`
-const ZONE =
-  `(?:(?: ?(?:UTC|GMT) ?(${OFFSET}|[+-]\\d)|(${OFFSET}| ?[Zz])| (${SPACED_OFFSET}))${WORD_END}${AFTER_OFFSET}` +
-  `| ?(${NAME}|${ZONE_ID})${WORD_END})`
+/** As in `10:00:00-4711-INFO`, where dashes part the fields. */
+const NUMBERED_FIELD = String.raw`-\d\d(?:(?!00|30|45)\d\d)?-`
+const ZONE_OFFSET = String.raw`(?!${NUMBERED_FIELD})(?: ?(?:UTC|GMT) ?(${OFFSET}|[+-]\d)|(${OFFSET}| ?[Zz])| (${SPACED_OFFSET}))${WORD_END}`
+/** The second group must be among `NAMES`. */
+const ZONE_WORD = ` ?(?:(${ZONE_ID})|([A-Za-z]{3,4}))${WORD_END}`
 const LATE_YEAR = String.raw` ((?:19|20)\d\d)(?![\w.:-]\w|\w)`
 
 const ZERO = 0x30
@@ -126,15 +130,15 @@ const DATES = Array.from({ length: MAX_DATE_DIGITS + 2 }, (_, digits) =>
     regex: sticky(String.raw`${pattern}(?!\d)`),
     groups,
     needsClock,
+    monthWordAt: pattern.includes(MONTH) ? groups.indexOf('m') + 1 : 0,
   })),
 )
 const CLOCKS = CLOCK_FORMS.map((form) => sticky(String.raw`${JOINT}${form}(?!\d)`))
 const CLOCKS_OR_COMPACT = [...CLOCKS, sticky(String.raw`[Tt _-]${COMPACT_CLOCK}(?!\d)`)]
 /** Hardware and IPv6 addresses go on. */
 const LONE_CLOCK = sticky(String.raw`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?!:?[\da-fA-F])`)
-const [WEEKDAY_AT, HALF_OF_DAY_AT, ZONE_AT, LATE_YEAR_AT] = [WEEKDAY, HALF_OF_DAY, ZONE, LATE_YEAR].map(
-  sticky,
-)
+const [WEEKDAY_AT, HALF_OF_DAY_AT, LATE_YEAR_AT] = [WEEKDAY, HALF_OF_DAY, LATE_YEAR].map(sticky)
+const [OFFSET_AT, AFTER_OFFSET_AT, NAME_AT] = [ZONE_OFFSET, AFTER_OFFSET, ZONE_WORD].map(sticky)
 
 /** The longest time that starts at `at`. */
 export function timeAt(text: string, at: number): FoundTime | undefined {
@@ -166,9 +170,10 @@ function takeDate(time: FoundTime, text: string): boolean {
   const start = time.end
   let digits = 0
   while (digits <= MAX_DATE_DIGITS && (text.charCodeAt(start + digits) ^ ZERO) <= 9) digits++
-  for (const { regex, groups, needsClock } of DATES[digits]) {
-    const date = take(time, text, regex)
-    if (!date) continue
+  for (const { regex, groups, needsClock, monthWordAt } of DATES[digits]) {
+    const date = matchAt(regex, text, start)
+    if (!date || (monthWordAt > 0 && !MONTH_WORDS.has(date[monthWordAt]))) continue
+    time.end = regex.lastIndex
     let clock: RegExpExecArray | null = null
     for (const form of digits > 4 ? CLOCKS_OR_COMPACT : CLOCKS) clock ??= take(time, text, form)
     if (clock) takeRestOf(time, text, clock)
@@ -190,8 +195,17 @@ function takeRestOf(time: FoundTime, text: string, clock: RegExpExecArray): void
 }
 
 function takeZone(time: FoundTime, text: string): void {
-  const match = take(time, text, ZONE_AT)
-  if (match) time.zone = (match[1] ?? match[2] ?? match[3] ?? match[4]).trimStart()
+  if (time.end === text.length) return
+  const offset = take(time, text, OFFSET_AT)
+  if (offset) {
+    time.zone = (offset[1] ?? offset[2] ?? offset[3]).trimStart()
+    if (time.end < text.length) take(time, text, AFTER_OFFSET_AT)
+    return
+  }
+  const word = matchAt(NAME_AT, text, time.end)
+  if (!word || !(word[1] || NAMES.has(word[2]))) return
+  time.zone = word[1] ?? word[2]
+  time.end = NAME_AT.lastIndex
 }
 
 /** A leap second runs into the next minute. */

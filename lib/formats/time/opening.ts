@@ -10,6 +10,8 @@ export interface OpeningTime extends FoundTime {
   readonly start: number
   /** As a field would spell it, where the line does not. */
   readonly spelling?: string
+  /** klog writes it as part of the time. */
+  readonly levelLetter?: string
 }
 
 const MAX_HEADER_CHARS = 80
@@ -20,6 +22,10 @@ const MARKS = /(?:\x1b\[[\d;]{0,16}m){0,3}(?:<\d{1,3}>(?:1 )?)?[[("]?/y
 const KLOG = /[IWEF]((?:19|20)\d\d)?(0[1-9]|1[0-2])([0-3]\d) (\d\d:\d\d:\d\d(?:\.\d{1,9})?)/y
 /** Seconds or milliseconds since 1970, from 2001 to 2033. */
 const SINCE_EPOCH = /(1\d{9})(\.\d{1,9}|\d{3})?(?!\w)/y
+/** The same seconds as zap prints them. */
+const WITH_EXPONENT = /1\.(\d{1,20})e\+09(?!\w)/y
+/** A cluster's events: an id, a node, a component and a state, and after the time a flag. */
+const BEFORE_EVENT_TIME = /^\d{1,9} \S{1,40} [a-z]\S{0,40} [a-z]\S{0,40} (?=1\d{9} -?[01] )/
 const DAY_AFTER_COUNT = / (\d{4})\.(\d\d)\.(\d\d) /y
 /** Not within a word, a path or a file's name. */
 const MAY_START_TIME = /(?<![\w./-])(?:\d|[A-Z][A-Za-z]{2})/g
@@ -31,7 +37,10 @@ function klogTime(line: string, start: number): OpeningTime | undefined {
   const [text, year, month, day, clock] = match
   const spelling = year ? `${year}-${month}-${day} ${clock}` : `${MONTHS[+month - 1]} ${day} ${clock}`
   const time = timeAt(spelling, 0)
-  return time && Object.assign(time, { start: start + 1, end: start + text.length, spelling })
+  return (
+    time &&
+    Object.assign(time, { start: start + 1, end: start + text.length, spelling, levelLetter: text[0] })
+  )
 }
 
 function countedTime(line: string, start: number): OpeningTime | undefined {
@@ -39,6 +48,13 @@ function countedTime(line: string, start: number): OpeningTime | undefined {
   if (!text) return undefined
   const millis = rest.replace('.', '').slice(0, 3).padEnd(3, '0')
   return { epochMs: +(seconds + millis), start, end: start + text.length }
+}
+
+function timeWithExponent(line: string, start: number): OpeningTime | undefined {
+  const [text, digits] = matchAt(WITH_EXPONENT, line, start) ?? []
+  if (!text) return undefined
+  const spelling = `1${digits}`.padEnd(13, '0').slice(0, 13)
+  return { epochMs: +spelling, start, end: start + text.length, spelling }
 }
 
 /** Beyond a line's start, ten digits are a time only if the next field is their day. */
@@ -61,14 +77,14 @@ export function leadingTime(line: string): OpeningTime | undefined {
   const start = matchAt(MARKS, line, 0)?.[0].length ?? 0
   const time = klogTime(line, start) ?? writtenTime(line, start)
   if (time) return time
-  const counted = countedTime(line, start)
+  const counted = countedTime(line, start) ?? timeWithExponent(line, start)
   // A number before a time is an id.
   return counted && writtenTime(line, counted.end + 1)?.day ? undefined : counted
 }
 
 export function opensWithTime(line: string): boolean {
-  KLOG.lastIndex = 0
-  return KLOG.test(line) || leadingTime(line) !== undefined
+  // klog's time is slow to spell out.
+  return matchAt(KLOG, line, 0) !== null || leadingTime(line) !== undefined
 }
 
 /** Whether what stands before a time is names, numbers and a level, and not the first words of a message. */
@@ -92,7 +108,10 @@ function isHeader(text: string): boolean {
 export function openingTime(line: string): OpeningTime | undefined {
   const leading = leadingTime(line)
   if (leading) return leading
+  const event = BEFORE_EVENT_TIME.exec(line)
+  if (event) return countedTime(line, event[0].length)
   const [head] = line.slice(0, MAX_HEADER_CHARS + 3).split('\n', 1)
+  if (!/\d\d/.test(head)) return undefined
   for (const { index } of head.matchAll(MAY_START_TIME)) {
     const time = confirmedCount(line, index) ?? writtenTime(line, index)
     const isDated = time && (time.day ?? time.epochMs ?? time.days?.dmy?.year) !== undefined

@@ -60,6 +60,8 @@ export type ExpressionNode =
 
 export type Expression = ExpressionNode & {
   readonly type: ValueType
+  /** Whether it is one of the six levels, or empty. */
+  readonly isLevel?: boolean
   /** What messages call it: a field's name, or the text that the user wrote. */
   readonly name: string
   /** Whether it is a result of arithmetic, and so a float, not a decimal that somebody wrote. */

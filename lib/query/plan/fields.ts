@@ -9,7 +9,13 @@ import { FILE_FIELD } from '../runtime/path-values.js'
 import { call, constant, type Expression, type FieldPlace, read, type ValueType } from './expression.js'
 
 const NAMES_SHOWN = 60
-const TYPES: Record<FieldType, ValueType> = { string: 'text', number: 'number', date: 'time', any: 'any' }
+const TYPES: Record<FieldType, ValueType> = {
+  string: 'text',
+  level: 'text',
+  number: 'number',
+  date: 'time',
+  any: 'any',
+}
 const FROM_PYTHON: Record<string, string> = { true: 'true', false: 'false', none: 'null', null: 'null' }
 
 export function noSuchField(name: string, found: readonly string[]): UsageError {
@@ -99,6 +105,7 @@ export class Fields {
     if (types && !types.has(name)) throw noSuchField(name, [...types.keys(), ...this.folders.all, 'line'])
     this.names.add(name)
     const field = fieldAt({ name }, TYPES[types?.get(name) ?? 'any'], name)
+    if (types?.get(joined) === 'level') return { ...field, isLevel: true }
     return within(field.type === 'time' ? read('time', field) : field, types ? path.slice(1) : [])
   }
 

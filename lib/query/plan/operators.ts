@@ -1,5 +1,6 @@
 // What an operator means, given the types of its operands.
 
+import { LEVELS, levelNamed } from '../../formats/levels.js'
 import type { TimeOptions } from '../../formats/time/reader.js'
 import { Clock } from '../runtime/clock.js'
 import { Spelling } from '../runtime/spelling.js'
@@ -108,6 +109,8 @@ export function comparison(
       return signed(call('absent', [other], 'boolean', name))
     return script([left, ` ${operator} `, right], 'boolean', name, false)
   }
+  const byLevel = levelComparison(operator, left, right, name)
+  if (byLevel) return signed(byLevel)
   const spelled = [left, right].map((one) => spelledBy(one, context))
   const mayBeTime = !isEquality && either('any') && spelled.includes('time')
   if (either('time') || mayBeTime) return both((one) => timeOf(one, context))
@@ -120,6 +123,24 @@ export function comparison(
   if (areTexts) return compare(call('compareTexts', [left, right], 'number', name), constant(0))
   const operands = [read('ordered', left), read('ordered', right), constant(left.name), constant(right.name)]
   return compare(withSource(call('difference', operands, 'number', name)), constant(0))
+}
+
+/** A level is compared by its rank with any spelling of one, as in `level >= "warning"`. `!=` is left to the caller. */
+function levelComparison(
+  operator: string,
+  left: Expression,
+  right: Expression,
+  name: string,
+): Expression | undefined {
+  const [field, other] = left.isLevel ? [left, right] : [right, left]
+  const given = field.isLevel && levelNamed(textOf(other) ?? '')
+  if (!given) return undefined
+  const rank = LEVELS.indexOf(given)
+  const [above, below] = left.isLevel ? '><' : '<>'
+  const tests = LEVELS.filter((_, at) =>
+    operator.includes(at === rank ? '=' : at > rank ? above : below),
+  ).map((level) => equality(field, constant(level), name))
+  return tests.length > 0 ? tests.reduce((a, b) => logical('||', a, b, name)) : constant(false, name)
 }
 
 function equality(left: Expression, right: Expression, name: string): Expression {

@@ -1,10 +1,8 @@
-// The fields within a message. kernel/fields/container-message.ts must tell the same kinds apart.
+// JSON and logfmt among lines of plain text. kernel/fields/container-message.ts must tell the same kinds apart.
 
-import { headerOf } from '../app-log/header.js'
-import { parseExactJson } from '../exact-json.js'
-import { closingQuote, withoutColours } from '../log-text.js'
-import { logfmtParser } from '../logfmt.js'
-import { openingTimeText } from '../time/opening.js'
+import { parseExactJson } from './exact-json.js'
+import { closingQuote } from './log-text.js'
+import { logfmtParser } from './logfmt.js'
 
 type Fields = Record<string, unknown>
 
@@ -38,11 +36,4 @@ export function structureParser(): (text: string) => Fields | undefined {
       return undefined
     }
   }
-}
-
-/** The level of a plain message and, if it is needed, the text of its time. */
-export function headerFields(message: string, needsTime: boolean): { level?: string; time?: string } {
-  const [line] = withoutColours(message).split('\n', 1)
-  const header = headerOf(line)
-  return { level: header?.level, time: needsTime && header?.time ? openingTimeText(line) : undefined }
 }
