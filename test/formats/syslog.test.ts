@@ -202,3 +202,20 @@ test.each([' ', ':', 'a', '[', 'a[', '\\', '[a]', ' a="1"'])('ends on a long run
     piece === '[a]' ? 'record' : 'refused',
   )
 })
+
+test('a line reads the same after others of its day as it does alone', () => {
+  const options = { year: 2024, timeZone: 'Europe/Paris' }
+  const parse = syslogParser(options)
+  const times = [
+    '01:59:59',
+    '03:00:00',
+    '03:00:00 PM',
+    '03:00:00 UTC',
+    '03:00:00 2020',
+    '03:00:00.5',
+    '23:59:60',
+  ]
+  const lines = times.map((time) => `Mar 31 ${time} web cron[7]: ran`)
+  expect(lines.map((line) => parse(line))).toEqual(lines.map((line) => syslogParser(options)(line)))
+  expect(parse(lines[1]).time).toEqual(new Date('2024-03-31T01:00:00Z'))
+})

@@ -121,11 +121,12 @@ export function appLog(options: AppLogOptions = {}): InputFormat<AppRecord> {
 function evidenceIn({ lines }: FileHead): Evidence | undefined {
   // Rotation can cut a log in the middle of a stack trace.
   if (STACK_FRAME.test(lines[0])) return 'structure'
-  const headers = lines
-    .filter((line) => !/^\s\s|^\t/.test(line))
-    .map((line) => headerOf(withoutColours(line)))
+  const unindented = lines.filter((line) => !/^\s\s|^\t/.test(line)).map(withoutColours)
+  const first = headerOf(unindented[0] ?? '')
+  if (first?.level && first.time) return 'structure'
+  const headers = unindented.map(headerOf)
   const isMost = headers.length > 0 && 2 * headers.filter(Boolean).length >= headers.length
-  if (headers[0]?.level && (isMost || headers[0].time)) return 'structure'
+  if (first?.level && isMost) return 'structure'
   const isAfterBanner = headers.filter((header) => header?.level && header.time).length >= 2
   return isMost || isAfterBanner || opensWithTime(lines[0]) ? 'weak' : undefined
 }

@@ -10,7 +10,7 @@ import type { LineParser } from '../../input/read-lines.js'
 import type { FieldType } from '../descriptor.js'
 import { matchAt } from '../log-text.js'
 import { Refusal } from '../refusal.js'
-import { timeAt } from '../time/grammar.js'
+import { type TimeParts, timeAt } from '../time/grammar.js'
 import { type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
 import { isPlausible, type Sender, senderAt } from './sender.js'
 import { opensData, readStructuredData, type StructuredData } from './structured-data.js'
@@ -50,12 +50,14 @@ export const SYSLOG_FIELDS: Record<keyof SyslogRecord, FieldType> = {
 export type SyslogOptions = TimeOptions
 
 const MAX_PRIORITY = 191
-const MAX_REMEMBERED_HOSTS = 32
+const MAX_REMEMBERED_HOSTS = 1024
 
 export const PRIORITY = /^(?:\d{1,9} )?<(\d{1,3})>/
 const RFC_5424_HEADER = /1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: |$)/y
 /** Its notes between boots, and the explanations that `-x` adds. */
 const JOURNAL_NOTE = /^-- (?:Logs begin|Journal begins|Boot|Reboot|No entries).*--$|^░░/
+const USUAL_TIME = /^([A-Z][a-z]{2} [ \d]\d )\d\d:\d\d:\d\d$/
+const USUAL_CLOCK = /([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?= )/y
 const RSYSLOG_TIME = /T.*[+-]\d\d:?\d\d$/
 
 const unlessNil = (text: string) => (text === '-' ? '' : text)
@@ -79,7 +81,8 @@ function fill(record: SyslogRecord, time: Date, { host, app, pid, end }: Sender,
 
 class SyslogReader {
   private readonly times: TimeReader
-  private last?: { readonly text: string; readonly ms: number; readonly hosts: string[] }
+  /** The last date of the usual form, its midnight read as UTC, and the hosts that have followed it. */
+  private lastDay?: { readonly text: string; readonly midnightMs: number; readonly hosts: Set<string> }
 
   constructor(
     options: SyslogOptions,
@@ -141,7 +144,7 @@ class SyslogReader {
   }
 
   private readRfc3164(line: string, from: number, record: SyslogRecord): boolean {
-    if (this.readInLastSecond(line, from, record)) return true
+    if (this.readOnLastDay(line, from, record)) return true
     const found = timeAt(line, from)
     if (found?.clockMs === undefined || !(found.day ?? found.days)) return false
     const isBsd = /[A-Za-z]/.test(line[from])
@@ -152,19 +155,29 @@ class SyslogReader {
     // Most applications' logs also open with a date and a word, so syslog needs some other sign.
     if (!(isBsd || from > 0 || RSYSLOG_TIME.test(time) || isPlausible(sender, line))) return false
     const date = this.dateOf(this.times.instant(found, this.hints), time)
-    if (isBsd && sender.host !== '') {
-      if (this.last?.text !== time) this.last = { text: time, ms: date.getTime(), hosts: [] }
-      if (this.last.hosts.length < MAX_REMEMBERED_HOSTS) this.last.hosts.push(sender.host)
-    }
+    if (isBsd && sender.host !== '') this.remember(time, found, sender.host)
     return fill(record, date, sender, line)
   }
 
-  /** A busy log repeats each time. The word after it must be a known host, since it could be a zone or a year. */
-  private readInLastSecond(line: string, from: number, record: SyslogRecord): boolean {
-    const { last } = this
-    if (!last || !line.startsWith(last.text, from) || line[from + last.text.length] !== ' ') return false
-    const sender = senderAt(line, from + last.text.length)
-    return last.hosts.includes(sender.host) && fill(record, new Date(last.ms), sender, line)
+  private remember(time: string, { day }: TimeParts, host: string): void {
+    const text = USUAL_TIME.exec(time)?.[1]
+    if (text === undefined) return
+    if (this.lastDay?.text !== text) {
+      const midnightMs = this.times.instant({ day, zone: 'Z' }, this.hints) as number
+      this.lastDay = { text, midnightMs, hosts: new Set() }
+    }
+    if (this.lastDay.hosts.size < MAX_REMEMBERED_HOSTS) this.lastDay.hosts.add(host)
+  }
+
+  /** The fast path. The word after the time must be a known host, since it could be a zone or a year. */
+  private readOnLastDay(line: string, from: number, record: SyslogRecord): boolean {
+    const day = this.lastDay
+    const clock = day && line.startsWith(day.text, from) && matchAt(USUAL_CLOCK, line, from + day.text.length)
+    if (!clock) return false
+    const sender = senderAt(line, USUAL_CLOCK.lastIndex)
+    if (!day.hosts.has(sender.host)) return false
+    const clockMs = 1000 * (3600 * +clock[1] + 60 * +clock[2] + +clock[3])
+    return fill(record, new Date(this.times.instantOf(day.midnightMs + clockMs)), sender, line)
   }
 
   private dateOf(ms: number | Refusal, text: string): Date {

@@ -87,7 +87,7 @@ const DATE_FORMS: Record<number, readonly DateForm[]> = {
   8: [{ pattern: String.raw`((?:19|20)\d\d)([01]\d)([0-3]\d)`, groups: 'ymd' }],
 }
 
-const JOINT = '(?:,? (?:at|[-@]) |,? {1,3}|[Tt:_-])'
+const JOINT = '(?:,? (?:at|[-@]) |,? {1,3}|[Tt:_\\u00a0\\u202f-])'
 const FRACTION = String.raw`(?:[.,](\d{1,30})|:(\d{1,3})(?!\d))?`
 const HALF_OF_DAY = String.raw`[ \u00a0\u202f]?([AaPp])(?:[Mm]|\.[Mm]\.?)(?![A-Za-z\d])`
 
