@@ -44,8 +44,9 @@ const PID_WORD: u32 = 0x6469705b
 /** "IWEF", and INFO, WARN, ERROR and FATAL in eight bytes each. */
 const KLOG_LETTERS = memory.data<u8>([0x49, 0x57, 0x45, 0x46])
 const KLOG_LEVELS = memory.data<u32>([0x4f464e49, 0, 0x4e524157, 0, 0x4f525245, 0x52, 0x41544146, 0x4c])
-/** The places of the digits in `I0131 09:30:00.1`, the first at the right. */
-const KLOG_DIGITS = 0b1011_0110_1101_1110
+/** The places of the digits in `I0131 09:30:00`, the first at the right. */
+const KLOG_DIGITS = 0b11_0110_1101_1110
+const KLOG_TIME_BYTES = 14
 
 /** The address of the level that the last token named, or NOT_LISTED. */
 let level: usize = NOT_LISTED
@@ -71,17 +72,21 @@ export function scanAppLog(from: usize, to: usize, program: usize, row: usize): 
 }
 
 /** `I0131 09:30:00.123456    7 main.go:10] message`. Its time has no year, so only the plain parser can give that. */
-function scanKlog(from: usize, to: usize, program: usize, row: usize): bool {
+export function scanKlog(from: usize, to: usize, program: usize, row: usize): bool {
   const bytes = v128.load(from)
   const place = ctz(positionsOf(v128.load32_splat(KLOG_LETTERS), load<u8>(from)))
   const month = 10 * digitAt(from + 1) + digitAt(from + 2)
   const hasMarks = load<u8>(from, 5) === SPACE && load<u8>(from, 8) === COLON && load<u8>(from, 11) === COLON
-  const isTime = digitsIn(bytes) === KLOG_DIGITS && month - 1 < 12 && digitAt(from + 3) <= 3
-  const timeEnd = afterDigits(from + 15)
-  if (place > 3 || !hasMarks || !isTime || load<u8>(from, 14) !== DOT || timeEnd !== from + 21) return false
+  const isTime =
+    (digitsIn(bytes) & ((1 << KLOG_TIME_BYTES) - 1)) === KLOG_DIGITS &&
+    month - 1 < 12 &&
+    digitAt(from + 3) <= 3
+  if (place > 3 || !hasMarks || !isTime) return false
   setLevel(cellOf(row, load<u32>(program, 12)), KLOG_LEVELS + WORD_BYTES * place)
   if (load<u32>(program, 16) === 0) return true
 
+  const timeEnd = afterDigits(from + KLOG_TIME_BYTES + 1)
+  if (load<u8>(from + KLOG_TIME_BYTES) !== DOT || timeEnd !== from + KLOG_TIME_BYTES + 7) return false
   let thread = timeEnd
   while (load<u8>(thread) === SPACE) thread++
   const source = afterDigits(thread) + 1

@@ -1,11 +1,9 @@
 // The level and the time of a container's plain message. lib/formats/app-log/header.ts decides what they are.
 // Its program is that of app-log.ts.
 
-import { TEXT_CELL } from '../../lib/kernel/constants'
 import { positionsOf, VECTOR_BYTES } from '../bytes'
-import { isLevelWord, scanAppLog } from './app-log'
-import { COLON, digitAt, digitsIn, firstOf, isLetterAt, SPACE, TAB } from './ascii'
-import { cellOf, setCell } from './cell'
+import { isLevelWord, scanAppLog, scanKlog } from './app-log'
+import { digitsIn, firstOf, isLetterAt, SPACE, TAB } from './ascii'
 
 const ESCAPE: u8 = 0x1b
 const LEVEL_COLUMN = 12
@@ -15,10 +13,6 @@ const HEADER_BYTES: u32 = 144
 const MAX_TOKEN_BYTES: u32 = 180
 /** V, D, I, W, E and F, and the C, M, S and X of Redis's roles. */
 const LEVEL_LETTERS = memory.data<u32>([0x57494456, 0x4d434645, 0x5853, 0])
-/** INFO, WARN, ERROR and FATAL, in eight bytes each. */
-const KLOG_LEVELS = memory.data<u32>([0x4f464e49, 0, 0x4e524157, 0, 0x4f525245, 0x52, 0x41544146, 0x4c])
-/** The bits of the digits in `0131 09:30:00`. */
-const KLOG_DIGITS = 0b1_1011_0110_1111
 
 /** `hasTime` says that the wrapper gives the record its time. */
 export function scanText(from: usize, to: usize, program: usize, row: usize, hasTime: bool): bool {
@@ -28,33 +22,9 @@ export function scanText(from: usize, to: usize, program: usize, row: usize, has
   // The parser takes colours off first.
   if (firstOf(from, to, ESCAPE, ESCAPE) < to) return false
   if (load<u8>(from) === TAB || (load<u8>(from) === SPACE && load<u8>(from, 1) === SPACE)) return true
-  if (
-    isLetterAt(from) ? !needsTime && scanKlog(from, cellOf(row, column)) : scanAppLog(from, to, program, row)
-  )
+  if (isLetterAt(from) ? !needsTime && scanKlog(from, to, program, row) : scanAppLog(from, to, program, row))
     return true
   return !(needsTime && mayHaveTime(from, to)) && !(column !== 0 && mayHaveLevel(from, to, program))
-}
-
-/** `I0131 09:30:00` */
-function scanKlog(from: usize, cell: usize): bool {
-  const isShaped =
-    (digitsIn(v128.load(from, 1)) & 0x3fff) === KLOG_DIGITS &&
-    load<u8>(from, 5) === SPACE &&
-    load<u8>(from, 8) === COLON &&
-    load<u8>(from, 11) === COLON
-  const isDay = pairAt(from + 1) - 1 < 12 && pairAt(from + 3) - 1 < 31
-  if (!isShaped || !isDay || pairAt(from + 6) > 23 || pairAt(from + 9) > 59 || pairAt(from + 12) > 59)
-    return false
-  for (let level = KLOG_LEVELS; level < KLOG_LEVELS + 32; level += 8) {
-    if (load<u8>(level) !== load<u8>(from)) continue
-    setCell(cell, TEXT_CELL, level, level + 4 + u32(load<u8>(level, 4) !== 0))
-    return true
-  }
-  return false
-}
-
-function pairAt(at: usize): u32 {
-  return 10 * digitAt(at) + digitAt(at + 1)
 }
 
 /** Any time has two digits together. */

@@ -283,11 +283,17 @@ test.each([
   ['prose', 'Warning: this book is long.\nIt was the best of times.\nIt was the worst.\n', 'lines'],
   ['a table', `time,level\n${T},INFO\n${T},WARN\n`, 'csv'],
   ['logfmt', 'time=2024-03-01T10:00:00Z level=INFO msg=up\n', 'logfmt'],
+  ['text with times in some lines', `GET /a ${T}\nGET /b ${T}\nPOST /c -\n`, 'lines'],
   ['a log with commas', 'INFO:app:one, two\nINFO:app:three, four\n', 'app'],
   ['a log after a banner', `${'Welcome\n'.repeat(9)}${T} INFO up\n${T} INFO on\n`, 'app'],
   ['a log cut within a stack trace', `\tat a.b(C.java:1)\n${T} INFO up\n`, 'app'],
 ])('%s is recognised', (_, text, name) => {
   expect(formatsFitting('a', text.split('\n')).map((one) => one.name)).toEqual([name])
+})
+
+test('a table with no header is not taken for a log by its column of times', () => {
+  const names = formatsFitting('a', [`a\t${T}\t1`, `b\t${T}\t2`]).map((one) => one.name)
+  expect(names).toEqual(['lines', 'tsv'])
 })
 
 test('a folder of logs gives its levels, and the summary its records and lines', async () => {

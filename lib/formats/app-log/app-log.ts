@@ -39,6 +39,7 @@ export interface AppRecord {
 export type AppLogOptions = TimeOptions
 
 const STACK_FRAME = /^(?:\s+at \S+\(|\s+\.\.\. \d+ |\s*(?:Caused by|Suppressed): )/
+const COLUMN_END = /[\t,;]"?$/
 const IF_TOO_LONG = message`If it is many records with no time or level, read them as lines. If not, raise ${option('maxRecord')}`
 
 /** The header of a record's first line, or of its first two. */
@@ -128,7 +129,13 @@ function evidenceIn({ lines }: FileHead): Evidence | undefined {
   const isMost = headers.length > 0 && 2 * headers.filter(Boolean).length >= headers.length
   if (first?.level && isMost) return 'structure'
   const isAfterBanner = headers.filter((header) => header?.level && header.time).length >= 2
-  return isMost || isAfterBanner || opensWithTime(lines[0]) ? 'weak' : undefined
+  if (isAfterBanner || opensWithTime(lines[0])) return 'weak'
+  const sure = headers.filter((header, at) => header?.level || opensWithTime(unindented[at]))
+  if (isMost && 2 * sure.length >= headers.length) return 'weak'
+  // A time further on may be a table's column, or a value that some lines lack. Those would be joined to others.
+  const hasTime = (header: Header | undefined, at: number) =>
+    header?.time && !COLUMN_END.test(unindented[at].slice(0, header.time.start))
+  return isMost && headers.every(hasTime) ? 'weak' : undefined
 }
 
 describeFormat(appLog, {
