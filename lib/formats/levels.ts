@@ -30,18 +30,6 @@ export const LEVEL_LETTERS: Readonly<Record<string, Level>> = {
   C: 'FATAL',
 }
 
-/** By syslog's severity. */
-export const SEVERITY_LEVELS: readonly Level[] = [
-  'FATAL',
-  'FATAL',
-  'FATAL',
-  'ERROR',
-  'WARN',
-  'INFO',
-  'INFO',
-  'DEBUG',
-]
-
 /** The level that a word names, in any letter case. PostgreSQL and Apache number theirs, as in `DEBUG2`. */
 export function levelNamed(word: string): Level | undefined {
   return LEVEL_WORDS.get(word) ?? LEVEL_WORDS.get(word.toUpperCase().replace(/(?<=^DEBUG|^TRACE)\d$/, ''))

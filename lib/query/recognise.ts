@@ -2,6 +2,7 @@
 
 import { UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
+import { headerOf } from '../formats/app-log/header.js'
 import { chunks } from '../formats/chunks.js'
 import type { FileHead } from '../formats/descriptor.js'
 import { FORMATS, fileHead, formatsFitting, type RegisteredFormat } from '../formats/registry.js'
@@ -42,9 +43,11 @@ const isSettled = ({ candidates }: Verdict) => candidates.length === 1 && candid
 /** The formats whose lines have their level where `app` looks for one, or have none. */
 const PLAIN_LOGS = ['app', 'syslog', 'combined', 'ndjson', 'logfmt']
 
-/** Whether a question about levels needs `app`: the logs differ in format, or are syslog, which has no such field. */
+/** Whether a question about levels needs `app`: the logs differ in format, or theirs has no such field. */
 function needsAppForLevels(judged: readonly Judged[]): boolean {
   const names = new Set(judged.map(({ format }) => format.name).filter((name) => name !== 'lines'))
+  // A banner or a stack trace may be most of what was seen.
+  if (names.size === 0) return judged.some(({ head }) => head?.lines.some((line) => headerOf(line)?.level))
   return (names.size > 1 || names.has('syslog')) && [...names].every((name) => PLAIN_LOGS.includes(name))
 }
 

@@ -176,6 +176,24 @@ test.each([
 })
 
 test.each([
+  ['web api[7]: {"level":"error","msg":"down"}', 'ERROR'],
+  ['web dockerd[7]: time="2024-03-01T10:00:00Z" level=warning msg=slow', 'WARN'],
+  ['web kubelet[7]: E0301 10:00:00.000001 7 a.go:1] bad', 'ERROR'],
+  [`web shop[7]: ${T},000 CRITICAL no disk`, 'FATAL'],
+  ['router daemon.err dnsmasq[7]: down', 'ERROR'],
+  ['{"level":"debug"}', 'DEBUG'],
+  ['web systemd[1]: Error count is 0', ''],
+])('finds the level of %j behind the time of syslog', async (rest, level) => {
+  expect(await recordsIn(format, `Mar  1 10:00:00 ${rest}\n`)).toEqual([{ time: TEN, level, message: rest }])
+})
+
+test('a question about levels finds one line of a log in other text, and none in prose', async () => {
+  const trace = 'Traceback (most recent call last):\n  File "a.py"\nValueError: bad\nexiting\n'
+  expect(await answer(`${trace}${T} INFO up\n`, { by: 'level' })).toBe('\t1\nINFO\t1\n')
+  await expect(answer(trace, { by: 'level' })).rejects.toThrow('No record has a field "level"')
+})
+
+test.each([
   ['level == "WARNING"', 'WARN'],
   ['level in ["error", "Critical"]', 'ERROR FATAL'],
   ['level != "info"', ' DEBUG ERROR FATAL WARN'],

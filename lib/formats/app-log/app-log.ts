@@ -12,14 +12,14 @@ import { columnBatches } from '../columns/column-batch.js'
 import { offerColumns } from '../columns/offers.js'
 import { flatScans } from '../columns/scanned-lines.js'
 import { describeFormat, type Evidence, type FileHead } from '../descriptor.js'
-import { type Level, SEVERITY_LEVELS } from '../levels.js'
+import type { Level } from '../levels.js'
 import { withoutColours } from '../log-text.js'
 import { Refusal } from '../refusal.js'
-import { PRIORITY } from '../syslog/parser.js'
 import { FileTimes } from '../time/file-times.js'
 import { timeOptionsOf } from '../time/flags.js'
 import { opensWithTime } from '../time/opening.js'
 import { NO_DATE, TIME_OPTIONS, type TimeHints, type TimeOptions, TimeReader } from '../time/reader.js'
+import { forwardedLevel } from './forwarded.js'
 import { type Header, headerOf } from './header.js'
 import { hasHeader, JAVA_FIRST_LINE, JAVA_SECOND_LINE, recordStarts } from './starts.js'
 import { structuredEntry } from './structured.js'
@@ -61,8 +61,7 @@ function recordOf(coloured: string, times: TimeReader, hints: TimeHints): AppRec
   }
   const { time, level, messageAt = 0 } = headerOfLines(first, second) ?? {}
   if (!time) return recordAt(NO_DATE, '', level ?? '', text.slice(messageAt))
-  const priority = PRIORITY.exec(first)
-  const anyLevel = level ?? (priority ? SEVERITY_LEVELS[+priority[1] % SEVERITY_LEVELS.length] : '')
+  const anyLevel = level ?? forwardedLevel(first, time) ?? ''
   return recordAt(
     times.instant(time, hints),
     text.slice(time.start, time.end),

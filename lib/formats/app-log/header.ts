@@ -91,7 +91,7 @@ function delimitedLevel(line: string, time: OpeningTime): FoundLevel | undefined
 }
 
 /** Go's own log has slashes in its dates and no levels, and many of its messages begin with "error". */
-const mayBeGo = (line: string, time: OpeningTime) => line[time.start + 4] === '/'
+export const mayBeGo = (line: string, time: OpeningTime) => line[time.start + 4] === '/'
 
 function levelAfter(line: string, time: OpeningTime): FoundLevel | undefined {
   const found = letterAfter(line, time) ?? levelFrom(line, time.end, time) ?? delimitedLevel(line, time)

@@ -1,0 +1,26 @@
+// The level of a line that another program has put behind its own time, as syslog does.
+
+import { type Level, levelNamed } from '../levels.js'
+import { matchAt } from '../log-text.js'
+import { PRIORITY } from '../syslog/parser.js'
+import { isPlausible, senderAt } from '../syslog/sender.js'
+import type { OpeningTime } from '../time/opening.js'
+import { headerOf, mayBeGo } from './header.js'
+import { structuredEntry } from './structured.js'
+
+const BY_SEVERITY: readonly Level[] = ['FATAL', 'FATAL', 'FATAL', 'ERROR', 'WARN', 'INFO', 'INFO', 'DEBUG']
+/** BusyBox spells the priority out, as in `daemon.err`. */
+const NAMED_PRIORITY =
+  / (?:[\w.-]{1,64} )?(?:kern|user|mail|daemon|auth(?:priv)?|syslog|cron|local\d)\.([a-z]{3,7}) /y
+
+/** The message's own level, or else that of its priority. */
+export function forwardedLevel(line: string, time: OpeningTime): Level | undefined {
+  if (mayBeGo(line, time)) return undefined
+  const sender = senderAt(line, time.end)
+  const sent = isPlausible(sender, line) ? line.slice(sender.end) : undefined
+  const own = structuredEntry(sent ?? line.slice(time.end + 1)) ?? headerOf(sent ?? '')
+  if (own?.level) return own.level
+  const priority = PRIORITY.exec(line)
+  if (priority) return BY_SEVERITY[+priority[1] % BY_SEVERITY.length]
+  return levelNamed(matchAt(NAMED_PRIORITY, line, time.end)?.[1] ?? '')
+}
