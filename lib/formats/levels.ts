@@ -32,5 +32,12 @@ export const LEVEL_LETTERS: Readonly<Record<string, Level>> = {
 
 /** The level that a word names, in any letter case. PostgreSQL and Apache number theirs, as in `DEBUG2`. */
 export function levelNamed(word: string): Level | undefined {
-  return LEVEL_WORDS.get(word) ?? LEVEL_WORDS.get(word.toUpperCase().replace(/(?<=^DEBUG|^TRACE)\d$/, ''))
+  const capitals = word.toUpperCase()
+  const isNumbered = word.length === 6 && /^(?:DEBUG|TRACE)\d$/.test(capitals)
+  return LEVEL_WORDS.get(isNumbered ? capitals.slice(0, -1) : capitals)
 }
+
+const ANY_LEVEL_WORD = new RegExp(`(?<![a-z])(?:${[...LEVEL_WORDS.keys()].join('|')})(?![a-z])`, 'i')
+
+/** It is several times as quick as the search for where a level stands. */
+export const hasLevelWord = (text: string) => ANY_LEVEL_WORD.test(text)

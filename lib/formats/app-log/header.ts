@@ -2,7 +2,7 @@
 // Invariant: the search for a level ends where prose begins, so `no ERROR since noon` has none.
 // kernel/fields/app-log.ts reads the commonest headers first, and must agree.
 
-import { LEVEL_LETTERS, LEVEL_WORDS, type Level, levelNamed } from '../levels.js'
+import { hasLevelWord, LEVEL_LETTERS, LEVEL_WORDS, type Level, levelNamed } from '../levels.js'
 import { matchAt } from '../log-text.js'
 import { leadingTime, type OpeningTime, openingTime } from '../time/opening.js'
 
@@ -94,7 +94,9 @@ function delimitedLevel(line: string, time: OpeningTime): FoundLevel | undefined
 export const mayBeGo = (line: string, time: OpeningTime) => line[time.start + 4] === '/'
 
 function levelAfter(line: string, time: OpeningTime): FoundLevel | undefined {
-  const found = letterAfter(line, time) ?? levelFrom(line, time.end, time) ?? delimitedLevel(line, time)
+  const letter = letterAfter(line, time)
+  if (letter || !hasLevelWord(line)) return letter
+  const found = levelFrom(line, time.end, time) ?? delimitedLevel(line, time)
   if (found || mayBeGo(line, time)) return found
   return matchAt(SENDER, line, time.end) ? levelFrom(line, SENDER.lastIndex) : undefined
 }
