@@ -1,11 +1,10 @@
 // The first whole lines of a file of text, by which a fault in its format is judged.
 
 import type { ByteStream } from '../../codecs/codec.js'
+import { wholeLines } from './pauses.js'
 import { headOf } from './peek.js'
 
 const OPENING_BYTES = 64 << 10
-
-const wholeLinesOf = (bytes: Buffer) => bytes.subarray(0, bytes.lastIndexOf('\n') + 1)
 
 export class Opening {
   private kept?: Buffer
@@ -22,8 +21,8 @@ export class Opening {
 
   /** What was kept, or else what `readAgain` starts with. */
   async bytes(readAgain: () => ByteStream): Promise<Buffer> {
-    if (this.kept) return wholeLinesOf(this.kept)
+    if (this.kept) return wholeLines(this.kept)
     const head = await headOf(readAgain(), OPENING_BYTES)
-    return head.length < OPENING_BYTES ? head : wholeLinesOf(head)
+    return head.length < OPENING_BYTES ? head : wholeLines(head)
   }
 }

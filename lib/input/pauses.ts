@@ -15,7 +15,7 @@ export const PAUSE = Buffer.alloc(0)
 /** What is waited for: each record, or totals that are drawn again and again. Totals can wait for a record's end. */
 export type Following = 'records' | 'totals'
 
-/** What has come by a lull, without half a line at its end. */
+/** The start of a text, without half a line at its end. */
 export const wholeLines = (head: Buffer) => head.subarray(0, head.lastIndexOf(LF) + 1)
 
 function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {

@@ -4,10 +4,11 @@ import { RiffleError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import { isCloudTrailMember } from '../formats/json/known.js'
 import { zoneNamed } from '../formats/time/calendar.js'
+import { withFieldAdvice } from './field-advice.js'
 import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
 import { anyFormat, formatOf, queryFormat } from './formats.js'
 import { assertKeysCanMatch } from './lookup/key-kinds.js'
-import { checkTables, previewTables, sideFilesFor } from './lookup/tables.js'
+import { checkTables, type PreviewedTable, previewTables, sideFilesFor } from './lookup/tables.js'
 import type { Plan } from './plan/plan.js'
 import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
@@ -67,7 +68,18 @@ export async function compileQuery(
 ): Promise<Plan> {
   zoneNamed(given.tz) // throws if there is no such zone
   const tables = await previewTables(given, preview)
-  const options = { ...given, tables }
+  return checkedPlan({ ...given, tables }, preview, notify, runJob).catch((error) => {
+    throw withFieldAdvice(error, given, tables)
+  })
+}
+
+async function checkedPlan(
+  options: QueryOptions & { tables: readonly PreviewedTable[] },
+  preview: Preview,
+  notify: (note: string) => void,
+  runJob: SearchHooks['runJob'],
+): Promise<Plan> {
+  const { tables } = options
   const { format, name, hidden, selection: surveyed } = await survey(options, preview)
   if (name) notify(`Format: ${name}, judged from the first records.`)
   const sample = surveyed.kept.files.length > 0 ? surveyed.kept : surveyed.skipped.only(() => true, 1)
@@ -84,7 +96,7 @@ export async function compileQuery(
     notify(
       'The query speaks of whole documents, so each is one record. For their elements, add --format json.',
     )
-    return compileQuery(
+    return checkedPlan(
       { ...options, flags: { ...options.flags, '--documents': '' } },
       preview,
       notify,
@@ -101,7 +113,8 @@ export async function compileQuery(
       printable(`Looking for a record with "${name}". The first ones have ${found.slice(0, 30).join(', ')}.`),
     )
   const unseen = await assertFieldsExist(selection.kept, plan, found, { onSearch, runJob }, selection.skipped)
-  for (const [name] of unseen ?? [])
+  // With no whole record yet, nothing suggests a mistake.
+  for (const [name] of found.length > 0 ? (unseen ?? []) : [])
     notify(printable(`No record so far has "${name}". They have ${found.slice(0, 30).join(', ')}.`))
   await assertKeysCanMatch(plan, selection.kept, runJob)
   return { ...plan, unseen }

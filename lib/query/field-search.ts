@@ -9,7 +9,7 @@ import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import type { InputFormat } from '../input/format.js'
 import { searchSource } from './code/job-source.js'
-import { noSuchField } from './plan/fields.js'
+import { NoSuchField } from './plan/fields.js'
 import type { Plan } from './plan/plan.js'
 import { noTimeField } from './plan/query.js'
 import type { Preview } from './preview.js'
@@ -117,7 +117,7 @@ export async function assertFieldsExist(
   if (batches === 0) return undefined
   throw missing[0] === times && shape !== 'line'
     ? noTimeField([...names])
-    : noSuchField(missing[0][0], [...new Set([...names, ...preview.folders.all])])
+    : new NoSuchField(missing[0][0], [...new Set([...names, ...preview.folders.all])])
 }
 
 /** After a job that looked for a plan's `unseen` fields. */

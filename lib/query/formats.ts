@@ -8,6 +8,7 @@ import { TIME_FLAGS } from '../formats/time/flags.js'
 import type { InputFormat } from '../input/format.js'
 import { callCode } from './code/literals.js'
 import type { Module } from './code/module.js'
+import { isTimeName } from './plan/times.js'
 import { columns } from './runtime/columns.js'
 
 export interface FormatOptions {
@@ -28,6 +29,8 @@ export interface QueryFormat {
   /** Reads whole records. Present if only the data can show that a field exists. */
   readonly reader?: InputFormat
   readonly timeField?: FormatDescriptor['timeField']
+  /** Whether `time` is the one that opens a record's text, although it is not among `types`. */
+  readonly hasOpeningTime?: boolean
   /** The job's `input`. */
   code(module: Module): string
 }
@@ -100,5 +103,5 @@ function withRegex(format: QueryFormat, source: string, only: boolean): QueryFor
   const code = (module: Module) =>
     `${module.kit('matching')}(${pattern}${isOneLine && !only ? '' : `, ${format.code(module)}`}${only ? ', { only: true }' : ''})`
   const types = new Map<string, FieldType>(groups.map((group) => [group, 'any']))
-  return { name, shape: 'text', types, code }
+  return { name, shape: 'text', types, hasOpeningTime: !groups.some(isTimeName), code }
 }

@@ -133,7 +133,7 @@ export class Preview {
   }
 
   private readPipe(file: InputFile): ByteStream {
-    const pipe = this.pipes.get(file) ?? new ReplayablePipe(openStream(file), file.following !== undefined)
+    const pipe = this.pipes.get(file) ?? new ReplayablePipe(openStream(file), file)
     this.pipes.set(file, pipe)
     const scratch = new Scratch(() => this.settings.tmp, `riffle-preview-${ownerTag()}`)
     return pipe.read(new Spool({ scratch, key: this.scratchKey }, REPLAY_MEMORY_BYTES))

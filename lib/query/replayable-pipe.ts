@@ -2,17 +2,24 @@
 
 import type { Readable } from 'node:stream'
 import type { ByteStream } from '../../codecs/codec.js'
-import { LULL, withPauses } from '../input/pauses.js'
+import { detectCodec } from '../../codecs/registry.js'
+import { LULL, PAUSE, wholeLines, withPauses } from '../input/pauses.js'
+import type { InputFile } from '../input/split.js'
 import type { Spool } from '../scratch/spool.js'
 
 const LF = 0x0a
 /** Any fewer may be only a banner, or a table's header. */
 const TELLING_LINES = 5
+const NOTHING = Buffer.alloc(0)
 
 export class ReplayablePipe {
-  /** Set once a followed pipe has fallen silent after a line. Until `waitForMore`, it seems to end there. */
+  /** Set once a followed pipe has fallen silent. Until `waitForMore`, it seems to end with its last whole line. */
   isCutShort = false
   private lines = 0
+  /** Compressed or binary bytes have no lines, and would seem damaged if they were cut. */
+  private isText?: boolean
+  /** The start of a line that has yet to end. It is not among what is kept. */
+  private halfLine: Buffer = NOTHING
   private readonly chunks: AsyncIterator<Buffer>
   /** What has been asked of the pipe, and not yet kept. */
   private coming?: Promise<IteratorResult<Buffer>>
@@ -22,7 +29,7 @@ export class ReplayablePipe {
 
   constructor(
     readonly stream: Readable,
-    private readonly isFollowed: boolean,
+    private readonly file: Pick<InputFile, 'name' | 'following'>,
   ) {
     this.chunks = stream[Symbol.asyncIterator]()
   }
@@ -36,11 +43,14 @@ export class ReplayablePipe {
   async *read(spool: Spool): ByteStream {
     const bytes = this.fromStart(spool)
     let endsLine = false
-    for await (const chunk of this.isFollowed ? withPauses(bytes, 'totals') : bytes) {
-      this.isCutShort ||= chunk === LULL && endsLine
-      if (chunk === LULL && this.isCutShort) return
-      endsLine = chunk.at(-1) === LF
-      yield chunk
+    for await (const chunk of this.file.following ? withPauses(bytes, 'records') : bytes) {
+      if (chunk !== LULL && chunk !== PAUSE) endsLine = chunk.at(-1) === LF
+      // Half a line is more often a download that lags than a log at rest, so it is given longer.
+      else if (this.isText && endsLine && (chunk === PAUSE || this.halfLine.length === 0)) {
+        this.isCutShort = true
+        return
+      }
+      if (chunk !== PAUSE) yield chunk
     }
   }
 
@@ -50,6 +60,9 @@ export class ReplayablePipe {
       spool.end()
       yield* spool
     }
+    const { halfLine } = this
+    this.halfLine = NOTHING
+    if (halfLine.length > 0) yield halfLine
     yield* this.unread()
   }
 
@@ -81,12 +94,23 @@ export class ReplayablePipe {
     for (const reading = this.readings; ; ) {
       this.coming ??= this.chunks.next()
       const { done, value } = await this.coming
-      if (done || reading !== this.readings) return
+      if (reading !== this.readings || (done && this.halfLine.length === 0)) return
       this.coming = undefined
-      spool?.write(value)
-      for (let at = value.indexOf(LF); at >= 0 && this.lines < TELLING_LINES; at = value.indexOf(LF, at + 1))
-        this.lines++
-      yield value
+      const chunk = spool ? this.toLastLineEnd(value ?? NOTHING) : value
+      spool?.write(chunk)
+      yield chunk
     }
+  }
+
+  /** Holds back what follows a chunk's last line, until the next chunk. */
+  private toLastLineEnd(chunk: Buffer): Buffer {
+    this.isText ??= !chunk.includes(0) && !detectCodec(this.file.name, chunk)
+    if (!this.isText || !this.file.following) return chunk
+    for (let at = chunk.indexOf(LF); at >= 0 && this.lines < TELLING_LINES; at = chunk.indexOf(LF, at + 1))
+      this.lines++
+    const bytes = Buffer.concat([this.halfLine, chunk])
+    const end = wholeLines(bytes).length || bytes.length
+    this.halfLine = bytes.subarray(end)
+    return bytes.subarray(0, end)
   }
 }

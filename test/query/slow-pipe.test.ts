@@ -2,6 +2,7 @@
 
 import { PassThrough } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { appLog, csv, json, lines, multiline, ndjson, read, syslog } from '../../dist/lib/index.js'
 import { sandbox } from '../support/sandbox.js'
@@ -78,6 +79,25 @@ test.each([
   expect(await done).toMatchObject(result)
 })
 
+test('a pipe that pauses within a line gives the whole lines before it', async () => {
+  const { stdin, printed, done } = following('--select', 'a, error')
+  stdin.write('{"a":1}\n{"a":')
+  await eventually(printed).toBe('1\t\n')
+  stdin.end('2,"error":"x"}')
+  expect(await done).toMatchObject({ status: 0, stdout: '1\t\n2\tx\n' })
+})
+
+test('compressed bytes that pause after a line feed are not taken for damaged', async () => {
+  const gzip = gzipSync('{"a":1}\n')
+  // A header whose comment is line feeds.
+  const header = Buffer.concat([gzip.subarray(0, 10), Buffer.alloc(8, '\n')]).fill(0x10, 3, 4)
+  const { stdin, done } = following('--select', 'a')
+  stdin.write(header)
+  await sleep(2000)
+  stdin.end(Buffer.concat([Buffer.alloc(1), gzip.subarray(10)]))
+  expect(await done).toMatchObject({ status: 0, stdout: '1\n' })
+})
+
 test('lines that come after their record was printed are given under its first line', async () => {
   const { stdin, printed, done } = following('--where', 'level == "ERROR"')
   stdin.write(`${T} ERROR failed\n\tat a\n`)
@@ -122,7 +142,7 @@ describe.runIf(hasTerminals)('on a terminal', () => {
     const query = ['query', '--by', 'k', '--agg', 'count() as n, p50(ms) as ms', '--top', '2']
     const { stdin, screen, done } = onTerminal(box, [...query, ...options])
     stdin.write('{"k":"c","ms":7}\n')
-    await eventually(screen).toEqual(['k n ms', 'c 1 7', `1 group ${OPEN}`])
+    await eventually(screen).toEqual(['k n ms', 'c 1 7', `1 row ${OPEN}`])
     // More drafts than a task keeps runs, and more bytes than a segment.
     for (let round = 1; round <= 10; round++) {
       stdin.write(`${'{"k":"b","ms":5}\n'.repeat(options.length > 2 ? 100 : 1)}{"k":"a","ms":${round}}\n`)
@@ -145,8 +165,16 @@ describe.runIf(hasTerminals)('on a terminal', () => {
       ...rows(0, 1, 2, 3),
       '… 22 more',
       ...rows(26, 27, 28, 29),
-      `30 groups ${OPEN}`,
+      `30 rows ${OPEN}`,
     ])
+  })
+
+  test('a total that --having drops is no row', async () => {
+    const { stdin, screen } = onTerminal(sandbox(), ['query', '--agg', 'count() as n', '--having', 'n > 1'])
+    stdin.write('{"k":1}\n')
+    await eventually(screen).toEqual(['n', `0 rows ${OPEN}`])
+    stdin.write('{"k":1}\n')
+    await eventually(screen).toEqual(['n', '2', `1 row ${OPEN}`])
   })
 
   test('a pause within a stack trace does not change the totals', async () => {

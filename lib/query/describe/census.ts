@@ -95,6 +95,7 @@ export class Census {
       scanned.row = row
       this.records++
       this.addRecord(record)
+      if (this.format.hasOpeningTime) this.addOpeningTime(batch.text?.(row) ?? '')
       for (const [branch, value] of ofPath) this.count(branch, value, MOST_DEPTH)
     }
   }
@@ -103,9 +104,7 @@ export class Census {
     if (this.format.shape === 'line') {
       this.whole ??= this.branch('line')
       this.count(this.whole, record, 0)
-      const time = openingTimeText(String(record))
-      if (time && !this.top.has('time')) this.top.set('time', this.branchAt(['time']))
-      if (time) this.count(this.top.get('time') as Branch, time, 0)
+      this.addOpeningTime(String(record))
     } else if (typeof record !== 'object' || record === null || Array.isArray(record)) {
       this.whole ??= this.branch('r')
       this.count(this.whole, record, 0)
@@ -117,6 +116,14 @@ export class Census {
         if (branch) this.count(branch, Reflect.get(record, key), 1)
       }
     }
+  }
+
+  private addOpeningTime(text: string): void {
+    const time = openingTimeText(text)
+    if (!time) return
+    const branch = this.top.get('time') ?? this.branchAt(['time'])
+    this.top.set('time', branch)
+    this.count(branch, time, 0)
   }
 
   private count(branch: Branch, value: unknown, depth: number): void {

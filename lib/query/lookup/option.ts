@@ -7,7 +7,7 @@ import { parseEncoding } from '../../base/units.js'
 import { formatsWithFlag } from '../../formats/registry.js'
 import { TIME_FLAGS } from '../../formats/time/flags.js'
 import type { FormatOptions } from '../formats.js'
-import { childrenOf, parseExpression, type SyntaxNode, withoutParentheses } from '../plan/syntax.js'
+import { childrenOf, parseExpression, type SyntaxNode, unquoted, withoutParentheses } from '../plan/syntax.js'
 
 const EXAMPLE = "'teams.csv as team on ip == team.address'"
 const AS_NAME_ON = /\sas\s+(\S+)\s+on\s/i
@@ -21,8 +21,6 @@ export interface LookupOption {
   /** The query's own are for its input, and say nothing of the table. */
   readonly formatOptions: FormatOptions
 }
-
-const unquoted = (text: string) => /^(["'])(.*)\1$/s.exec(text)?.[2] ?? text
 
 function refuse(problem: string): never {
   throw new UsageError(`--lookup: ${printable(problem)}.`)

@@ -18,15 +18,18 @@ const TYPES: Record<FieldType, ValueType> = {
 }
 const FROM_PYTHON: Record<string, string> = { true: 'true', false: 'false', none: 'null', null: 'null' }
 
-export function noSuchField(name: string, found: readonly string[]): UsageError {
-  const shown =
-    found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')
-  const meant = Object.hasOwn(FROM_PYTHON, name.toLowerCase())
-    ? ` For the value, write ${FROM_PYTHON[name.toLowerCase()]}.`
-    : ''
-  return new UsageError(
-    `No record has a field "${sampleOf(name)}". The fields found are: ${shown || 'none'}.${meant}`,
-  )
+export class NoSuchField extends UsageError {
+  constructor(
+    readonly field: string,
+    found: readonly string[],
+  ) {
+    const shown =
+      found.slice(0, NAMES_SHOWN).map(sampleOf).join(', ') + (found.length > NAMES_SHOWN ? ', …' : '')
+    const meant = Object.hasOwn(FROM_PYTHON, field.toLowerCase())
+      ? ` For the value, write ${FROM_PYTHON[field.toLowerCase()]}.`
+      : ''
+    super(`No record has a field "${sampleOf(field)}". The fields found are: ${shown || 'none'}.${meant}`)
+  }
 }
 
 /** Where a field is expected, SQL's `"Unit Price"` and `1` would be the same for every record. */
@@ -95,16 +98,17 @@ export class Fields {
   }
 
   private named(path: readonly string[]): Expression {
-    const { types } = this.format
+    const { types, hasOpeningTime } = this.format
     const joined = path.join('.')
     if (joined === 'time' && this.timeField)
       return { ...read('time', this.named([this.timeField])), name: joined }
     const isInPath = joined === FILE_FIELD || this.folders.all.includes(joined)
     if (isInPath && !types?.has(path[0])) return this.pathField(joined)
     const name = types ? path[0] : joined
-    if (types && !types.has(name)) throw noSuchField(name, [...types.keys(), ...this.folders.all, 'line'])
+    const type = hasOpeningTime && name === 'time' ? 'date' : types?.get(name)
+    if (types && !type) throw new NoSuchField(name, [...types.keys(), ...this.folders.all, 'line'])
     this.names.add(name)
-    const field = fieldAt({ name }, TYPES[types?.get(name) ?? 'any'], name)
+    const field = fieldAt({ name }, TYPES[type ?? 'any'], name)
     if (types?.get(joined) === 'level') return { ...field, isLevel: true }
     return within(field.type === 'time' ? read('time', field) : field, types ? path.slice(1) : [])
   }

@@ -3,13 +3,15 @@
 import { LEVELS, levelNamed } from '../../formats/levels.js'
 import type { TimeOptions } from '../../formats/time/reader.js'
 import { Clock } from '../runtime/clock.js'
-import { Spelling } from '../runtime/spelling.js'
-import { absent, natural } from '../runtime/values.js'
+import { FULL_TIME, Spelling } from '../runtime/spelling.js'
+import { absent, looksLikeDuration, natural } from '../runtime/values.js'
 import { call, constant, type Expression, read, script, type ValueType } from './expression.js'
 import { parseTime } from './times.js'
 
 export const ORDER = ['<', '<=', '>', '>=']
 export const EQUALITY = ['==', '===', '!=', '!==']
+/** A time of day, a span or a word. Beside a date it would be compared as text, which is never what is meant. */
+const PART_OF_TIME = /^(?:\d\d?:\d\d|-?\d+(?:ms|mo|[smhdwy])(?: ago)?$|(?:now|today|yesterday)$)/i
 
 /** What the operators need to know of a query. */
 export interface OperatorContext {
@@ -119,8 +121,10 @@ export function comparison(
     return both((one) => numberOf(one, isLenient, context))
   }
   if (isEquality) return signed(equality(left, right, name))
-  const areTexts = spelled.includes('text') || (left.type === 'string' && right.type === 'string')
-  if (areTexts) return compare(call('compareTexts', [left, right], 'number', name), constant(0))
+  if (spelled.includes('text') || (left.type === 'string' && right.type === 'string')) {
+    const texts = [besideText(left, right, context), besideText(right, left, context)]
+    return compare(call('compareTexts', texts, 'number', name), constant(0))
+  }
   const operands = [read('ordered', left), read('ordered', right), constant(left.name), constant(right.name)]
   return compare(withSource(call('difference', operands, 'number', name)), constant(0))
 }
@@ -141,6 +145,23 @@ function levelComparison(
     operator.includes(at === rank ? '=' : at > rank ? above : below),
   ).map((level) => equality(field, constant(level), name))
   return tests.length > 0 ? tests.reduce((a, b) => logical('||', a, b, name)) : constant(false, name)
+}
+
+/** One side of a comparison of texts. Where the other is in quotes, this one must be text that it can be compared with. */
+function besideText(one: Expression, other: Expression, context: OperatorContext): Expression {
+  const text = textOf(other)
+  if (text === undefined || one.type !== 'any') return one
+  if (isQuantity(one))
+    context.refuse(`${one.name} is a number or a time, and ${other.name} is neither. ${FULL_TIME}`)
+  return PART_OF_TIME.test(text) || looksLikeDuration(text)
+    ? call('comparableAsText', [one, constant(one.name), other], 'any', one.name)
+    : one
+}
+
+/** Whether it is a total such as `min(x)`, which text never is. */
+function isQuantity(one: Expression): boolean {
+  if (one.node === 'call' && one.callee === 'asTime') return isQuantity(one.args[0])
+  return one.node === 'total' && !one.isPicked
 }
 
 function equality(left: Expression, right: Expression, name: string): Expression {
@@ -182,7 +203,7 @@ function numberOf(expression: Expression, isLenient: boolean, context: OperatorC
   if (text === undefined)
     return read(isLenient && expression.type !== 'number' ? 'numberIfAny' : 'number', expression)
   const value = text === '' ? undefined : natural(text, '')
-  return typeof value === 'string'
-    ? context.refuse(`${expression.name} is compared with a number, but is not one`)
-    : constant(value)
+  if (typeof value !== 'string') return constant(value)
+  const advice = looksLikeDuration(value) ? `. For its milliseconds, write duration(${expression.name})` : ''
+  return context.refuse(`${expression.name} is compared with a number, but is not one${advice}`)
 }

@@ -12,7 +12,7 @@ import { refuseConstant } from './fields.js'
 import { condition, logical } from './operators.js'
 import type { Order, OutputColumn, Plan, RecordTime, SortKey } from './plan.js'
 import type { QueryOptions } from './query.js'
-import { listItems, parseExpression, withoutSqlCounts } from './syntax.js'
+import { listItems, parseExpression, unquoted, withoutSqlCounts } from './syntax.js'
 
 type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'to'>
 
@@ -26,8 +26,6 @@ export function renamed(item: string): { text: string; name?: string } {
   const [, text = item, name] = /^(.+)\s+as\s+([\p{L}\w$]+|"[^"]+"|'[^']+')$/isu.exec(item) ?? []
   return { text, name: name && unquoted(name) }
 }
-
-const unquoted = (text: string) => /^(["'])(.+)\1$/s.exec(text)?.[2] ?? text
 
 function itemsOf(flag: string, lists: readonly string[] | undefined, scope: Scope): Item[] {
   return listItems(flag, lists).map((item) => {

@@ -125,7 +125,8 @@ function periodOf(
   if (fromMs >= toMs) throw new UsageError('--since must be earlier than --until.')
   const time = recordTime()
   if (!time) throw noTimeField(names)
-  const isFound = (field: string) => names.some((name) => loosely(name) === loosely(field))
+  const isFound = (field: string) =>
+    scope.fields.format.hasOpeningTime || names.some((name) => loosely(name) === loosely(field))
   return { fromMs, toMs, time, usualField: Array.isArray(time) ? time.find(isFound) : undefined }
 }
 
@@ -136,7 +137,8 @@ function recordTimeOf(
   names: readonly string[],
 ): RecordTime | undefined {
   if (time !== undefined) return read('time', bind('--time', time, scope))
-  const { types, shape } = scope.fields.format
+  const { types, shape, hasOpeningTime } = scope.fields.format
+  if (hasOpeningTime) return ['time']
   // A table's names match in any case already.
   const known = types
     ? names

@@ -32,11 +32,23 @@ const HINTS: [RegExp, string][] = [
   [/^(?:if|when)\b/i, 'Write condition ? a : b.'],
   [/^(?:and|or|not|i?like)\b/i, 'Expressions are JavaScript: use &&, ||, ! and includes().'],
 ]
+/** The same for other mistakes, by the parser's words and what stands at the place. */
+const PROBLEM_HINTS: [RegExp, RegExp, string][] = [
+  [/^Assigning to rvalue/, /[^=!<>]=[^=>]/, 'To compare, write ==.'],
+  [
+    /^Identifier directly after number/,
+    /^(?:[nuµm]?s|[mhdw])\b/,
+    'Write a span in quotes, as in duration("1s") or bucket(time, "1h").',
+  ],
+]
 const OTHER_HINT = 'Put text in quotes, and write a field whose name is not a plain word as r["its name"].'
 
 function syntaxError(flag: string, text: string, at: number, problem: string): UsageError {
   const rest = text.slice(/\bnot\s*\(?\s*$/i.exec(text.slice(0, at))?.index ?? at).trim()
-  const hint = HINTS.find(([pattern]) => pattern.test(rest))?.[1] ?? OTHER_HINT
+  const hint =
+    PROBLEM_HINTS.find(([words, place]) => words.test(problem) && place.test(rest))?.[2] ??
+    HINTS.find(([pattern]) => pattern.test(rest))?.[1] ??
+    OTHER_HINT
   const pointer = `${' '.repeat(printable(text.slice(0, at)).length)}^`
   return new UsageError(`${flag}: ${printable(problem)}.\n  ${printable(text)}\n  ${pointer}\n${hint}`)
 }
@@ -81,6 +93,8 @@ export function parseExpression(flag: string, text: string): SyntaxNode {
     throw new UsageError(`${flag} takes one expression. Join conditions with && or ||.`)
   return node
 }
+
+export const unquoted = (text: string) => /^(["'])(.*)\1$/s.exec(text)?.[2] ?? text
 
 /** The items of lists such as `a, f(b, c)`. */
 export function listItems(flag: string, lists: readonly string[] = []): string[] {

@@ -38,7 +38,8 @@ export async function rowsOfRuns(mapping: TaskAttempt, runs: readonly Run[], num
   const writer = steps[steps.length - 1].output.open(out)
   let rows = 0
   function write(pair: unknown): undefined {
-    if (rows++ < MAX_ROWS && out.at < MAX_ROWS_BYTES) writer.write(null, (pair as unknown[])[1])
+    const [, row] = pair as unknown[]
+    if (row === null || (rows++ < MAX_ROWS && out.at < MAX_ROWS_BYTES)) writer.write(null, row)
   }
 
   const services = {

@@ -14,7 +14,7 @@ import { searchKeys } from './lookup/key-search.js'
 import { pattern } from './pattern/pattern.js'
 import { listing } from './scan-step.js'
 import { search } from './search-step.js'
-import { compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
+import { comparableAsText, compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
 import { textTest } from './text-test.js'
 import { rankedAsTime } from './time-rank.js'
 import { asText, asWritten, cell, jsonCell, toRows } from './to-rows.js'
@@ -55,6 +55,7 @@ const VALUES = {
 }
 const OPERATIONS = {
   asTime,
+  comparableAsText,
   compareTexts,
   compute,
   dateAt,

@@ -6,8 +6,8 @@ import { withFileTimes } from './inputs.js'
 import { type PathUse, type RecordTask, ScannedRecord } from './scanned-record.js'
 import type { Spelling } from './spelling.js'
 
-/** The formats whose records are strings. */
-const TEXT_FORMATS = ['lines', 'multiline']
+/** The formats whose records are strings, or the groups that a pattern finds in them. */
+const TEXT_FORMATS = ['lines', 'multiline', 'regex']
 
 export interface RecordSource extends PathUse {
   readonly input: InputFormat

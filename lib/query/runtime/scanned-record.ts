@@ -63,7 +63,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   private added: (readonly [name: string, value: unknown])[] = []
   private path?: { readonly file: string; readonly values: PathValues }
 
-  /** `isText` says that a record is its text, whose one field is its time. */
+  /** `isText` says that a record is free text. Its `time` is the one that opens it, unless a pattern finds another. */
   constructor(
     private readonly names: readonly string[],
     private readonly isText: boolean,
@@ -165,7 +165,9 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   private parsedField(at: number): unknown {
     const record = this.parsed[this.row]
     if (record === undefined) return undefined
-    if (this.isText) return openingTimeText(record as string)
+    if (this.isText && typeof record === 'string') return openingTimeText(record)
+    if (this.isText && this.names[at] === 'time' && !Object.hasOwn(record as object, 'time'))
+      return openingTimeText(this.textOfRow() ?? '')
     if (!this.spellings) return member(record, this.names[at])
     const spelling = this.spellings[at]
     return spelling === undefined ? undefined : own(record, spelling)

@@ -9,6 +9,7 @@ import {
   absent,
   badValue,
   key,
+  looksLikeDuration,
   type Numeric,
   number,
   numberIfAny,
@@ -21,6 +22,8 @@ import {
 /** It has a year in full or a clock, or is as spreadsheets write a day. `1.10.12` is more often a version. */
 const MAY_BE_DATE =
   /^(?=.{6,96}$) *(?:(?=.*(?:\d{4}|\d:\d))(?:\d{1,4}[-/. ]|[a-z]{3,9}[ ,.])|\d\d?(?:\/\d\d?\/|-[a-z]{3}-)\d\d *$)/i
+/** A date in digits, or a count since 1970. */
+const HAS_DATE = /^ *(?:\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}(?:[ T:]|$)|1\d{9}[\d.]*$)/
 const TIME_OF_DAY = /^ *\d\d?:\d\d/
 /** Where points group digits, some addresses would be numbers. */
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$/
@@ -49,6 +52,18 @@ export function compareTexts(a: unknown, b: unknown): number {
   if (absent(a) || absent(b)) return Number.NaN
   const [x, y] = [String(a), String(b)]
   return x < y ? -1 : x > y ? 1 : 0
+}
+
+export const FULL_TIME = 'Write a time in full, as in "2024-01-31 09:30"'
+
+/** A value that is about to be compared as text with `14:00` or `1s`, unless that would give a meaningless answer. */
+export function comparableAsText(value: unknown, name: string, other: string): unknown {
+  const text = String(value)
+  if (isTime(value) || HAS_DATE.test(text))
+    throw badValue(value, name, `has a date, but is compared with "${other}". ${FULL_TIME}`)
+  if (looksLikeDuration(text) && looksLikeDuration(other))
+    throw badValue(value, name, `would be compared as text. Write duration(${name}) and duration("${other}")`)
+  return value
 }
 
 export class Spelling {

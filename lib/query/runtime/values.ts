@@ -48,6 +48,9 @@ export function absent(value: unknown): boolean {
 /** Whether text stands for no value, as `-` and `N/A` do. */
 export const isMark = (text: string) => ABSENT_MARK.test(text.trim())
 
+/** As `900ms` and `1m2s` do. */
+export const looksLikeDuration = (text: string) => /^\d[\d.]* ?(?:[nuµμm]?s|m|h)(?:\d|$)/.test(text)
+
 /** Whether trimmed text is empty or a mark. A mark is counted. */
 export function takenAsAbsent(text: string, name: string, source?: ValueSource): boolean {
   const context = source?.[CONTEXT]
@@ -83,7 +86,8 @@ export function number(value: unknown, name: string, source?: ValueSource): Nume
     const numeral = numeralIn(text, name, source)
     if (typeof numeral === 'string') return numberOfNumeral(numeral)
     if (takenAsAbsent(text, name, source)) return undefined
-    throw badValue(value, name, numeral.reason)
+    const advice = looksLikeDuration(text) ? `. For its milliseconds, write duration(${name})` : ''
+    throw badValue(value, name, message`${numeral.reason}${advice}`)
   }
   if (value instanceof Spelled) return value.order
   if (typeof value === 'boolean' || value instanceof Date) return Number(value)

@@ -22,7 +22,7 @@ export class DraftScreen {
     const gap = dim(`… ${formatCount(Math.max(rows, body.length) - first - last)} more`)
     const shown =
       body.length > room ? [...body.slice(0, first), gap, ...body.slice(body.length - last)] : body
-    const lines = [header, ...shown, dim(`${plural(rows, 'group')} so far. The input is still open.`)]
+    const lines = [header, ...shown, dim(`${plural(rows, 'row')} so far. The input is still open.`)]
     this.screen.write(`${this.erasure}${NO_WRAP}${lines.join('\n')}\n${WRAP}`)
     this.lines = lines.length
   }
