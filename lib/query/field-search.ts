@@ -75,24 +75,25 @@ export async function assertFieldsExist(
   hooks?: SearchHooks,
   skipped?: Preview,
 ): Promise<Wanted[] | undefined> {
-  const { reader, shape } = plan.format
+  const { reader, shape, types, hasOpeningTime } = plan.format
+  const isText = shape === 'line' || hasOpeningTime
+  const names = new Set(hasOpeningTime ? types?.keys() : found)
   const times = Array.isArray(plan.period?.time) ? plan.period.time : undefined
   const isAmong = (wanted: Wanted, names: readonly string[]) =>
     wanted.some((name) => (shape === 'table' ? columnNamed(name, names) >= 0 : names.includes(name)))
   let missing: Wanted[] = [
     ...plan.fields.filter((name) => !plan.pathFields.includes(name)).map((name) => [name]),
     ...(times ? [times] : []),
-  ].filter((wanted) => !isAmong(wanted, found))
+  ].filter((wanted) => !isAmong(wanted, [...names]))
   if (!reader || missing.length === 0) return undefined
 
-  const names = new Set(found)
   const notice = setTimeout(() => hooks?.onSearch(missing[0][0]), 1000)
   // A table has its names in its header.
   const maxBatches = shape === 'table' || !hooks ? Infinity : batchesBeforeJob(preview)
   let batches = 0
   try {
     for await (const batch of batchesOf(preview, reader, shape === 'table')) {
-      const records = shape === 'line' ? batch.map(fieldsOfText) : batch
+      const records = isText ? batch.map(fieldsOfText) : batch
       addNames(names, records[0])
       missing = missing.filter((wanted) =>
         shape === 'table'
@@ -115,7 +116,7 @@ export async function assertFieldsExist(
   // The field may be in the part that could not be read.
   if (preview.error) throw preview.error
   if (batches === 0) return undefined
-  throw missing[0] === times && shape !== 'line'
+  throw missing[0] === times && !isText
     ? noTimeField([...names])
     : new NoSuchField(missing[0][0], [...new Set([...names, ...preview.folders.all])])
 }

@@ -103,5 +103,6 @@ function withRegex(format: QueryFormat, source: string, only: boolean): QueryFor
   const code = (module: Module) =>
     `${module.kit('matching')}(${pattern}${isOneLine && !only ? '' : `, ${format.code(module)}`}${only ? ', { only: true }' : ''})`
   const types = new Map<string, FieldType>(groups.map((group) => [group, 'any']))
-  return { name, shape: 'text', types, hasOpeningTime: !groups.some(isTimeName), code }
+  const common = { name, shape: 'text', types, code } as const
+  return groups.some(isTimeName) ? common : { ...common, hasOpeningTime: true, reader: format.reader }
 }

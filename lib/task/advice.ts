@@ -22,14 +22,14 @@ const JOIN_LINES = ['app']
 
 const optionsIn = (reason: Message) => [reason].flat().filter((part) => typeof part !== 'string')
 
-/** Such a record is good, and skipping it would drop some days or zones from the answer. */
-export const asksAboutTimes = (reason: Message) =>
-  optionsIn(reason).some(({ option }) => option === 'dateOrder' || option === 'timeZone')
+/** Such a record is good, and skipping it would drop some days, zones or amounts from the answer. */
+export const asksForMeaning = (reason: Message) =>
+  optionsIn(reason).some(({ option }) => ['dateOrder', 'timeZone', 'decimal'].includes(option))
 
 /** Stands in for `offer`, the policy's advice, where that would mislead. It may be empty. */
 export async function adviceOnFormat(failure: Failure, audience: Audience = 'api'): Promise<Message> {
   const { format, file, reason, offer } = failure
-  if (asksAboutTimes(reason)) return ''
+  if (asksForMeaning(reason)) return ''
   if (!format.text) return offer
   const opening = await failure.opening()
   const { good, bad } = await trial(format, file.name, opening)

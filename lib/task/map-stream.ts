@@ -9,7 +9,7 @@ import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
-import { asksAboutTimes } from './advice.js'
+import { asksForMeaning } from './advice.js'
 import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
 import type { Origin } from './context.js'
@@ -140,7 +140,7 @@ export class MapStream extends Transform {
 
   private adviceOn(error: unknown, { batch, reader, recordsBefore }: SplitBatch): Message | undefined {
     // A name that is not defined is a fault in the code, whatever the record.
-    if (error instanceof ReferenceError || asksAboutTimes(headlineOf(error))) return undefined
+    if (error instanceof ReferenceError || asksForMeaning(headlineOf(error))) return undefined
     const { file, start, end } = reader.split
     const isFirstBatch = recordsBefore === 0 && start === 0
     const isWholeFile = isFirstBatch && !file.isStream && end >= file.size

@@ -51,4 +51,14 @@ describe('--regex keeps the time that opens a line', () => {
     [{ to: 'csv' }, 'id\n2\n1\n'],
     [{ regex: 'user (?<time>\\d+)', select: 'time' }, '2\n1\n'],
   ])('%j', async (question, rows) => expect(await answer(LOG, { ...matching, ...question })).toBe(rows))
+
+  test.each([{ by: 'time' }, { since: '7d' }])('%j is refused if no line has one', (question) =>
+    expect(answer('user 1\n', { ...matching, ...question })).rejects.toThrow('No record has a field "time"'),
+  )
+})
+
+test('a number that could be read in two ways is not offered for skipping', async () => {
+  const { stderr } = await sandbox({ in: 'a;v\nx;1.500\n' }).start(['query', 'in', '--agg', 'sum(v)']).done
+  expect(stderr).toContain('--decimal')
+  expect(stderr).not.toContain('--skip-bad')
 })
