@@ -54,6 +54,11 @@ export interface Rejection {
 export interface BadRecordPolicy {
   /** Takes one from the allowance. Returns what to tell the user if none is left. */
   spend(): Message | undefined
+  /**
+   * For a caller that reads ahead of its own calls to `skip`. A record that the format refuses is then charged only
+   * to this second allowance, and waits in `takeRefused` until the caller gives it to `skipRefused`.
+   */
+  spendAhead?(): Message | undefined
   /** Called between batches. */
   record(rejections: Rejection[]): void | Promise<void>
 }
@@ -129,6 +134,7 @@ export class SplitReader<R> {
   private readonly opening = new Opening()
   private liveEnd?: LiveEnd
   private readonly rejected: { place: Place; reason: string; text: string }[] = []
+  private readonly refused: BadRecord[] = []
 
   constructor(
     readonly split: Split,
@@ -138,20 +144,21 @@ export class SplitReader<R> {
     this.account = newAccount(split)
   }
 
-  /** The split's records. No batch is empty. */
+  /** The split's records. A batch is empty only if there is something for `takeRefused`. */
   async *batches(): AsyncGenerator<Batch<R>> {
     const { file, start, end } = this.split
+    const reports = !this.options.badRecords.spendAhead
     try {
       this.opened = await this.open()
       for await (const batch of this.read(this.sourceOf(this.opened))) {
         this.account.records += countOf(batch)
-        if (countOf(batch) > 0) yield batch
-        if (this.rejected.length > 0) await this.reportRejected()
+        if (countOf(batch) > 0 || this.refused.length > 0) yield batch
+        if (reports && this.rejected.length > 0) await this.reportRejected()
       }
     } catch (error) {
       await this.salvageOrThrow(error)
     }
-    await this.reportRejected()
+    if (reports) await this.reportRejected()
     if (file.isStream) return
     await assertOnlyGrown(file)
     this.account.bytes = end - start
@@ -165,6 +172,19 @@ export class SplitReader<R> {
     const { place, text } = record
     this.rejected.push({ place, reason: this.inWords(reasonOf(record)), text: text.toString() })
     return undefined
+  }
+
+  /** With `spendAhead`: the records that the format has refused since the last call. */
+  takeRefused(): BadRecord[] {
+    return this.refused.splice(0)
+  }
+
+  /** Skips those records, or throws as `batches` would for the first that the policy does not allow. */
+  async skipRefused(records: readonly BadRecord[]): Promise<void> {
+    for (const record of records) {
+      const advice = this.skip(record)
+      if (advice) await this.salvageOrThrow(new BadRecordError(record, advice))
+    }
   }
 
   /** Tells the policy of the records skipped since the last call. */
@@ -269,8 +289,11 @@ export class SplitReader<R> {
 
   private reject(record: BadRecord): void {
     if (this.liveEnd?.skipsBad(record)) return
-    const advice = this.skip(record)
+    const { badRecords } = this.options
+    const advice = badRecords.spendAhead ? badRecords.spendAhead() : this.skip(record)
     if (advice) throw new BadRecordError(record, advice)
+    // A format may use its buffer again.
+    if (badRecords.spendAhead) this.refused.push({ ...record, text: record.text.toString() })
   }
 
   private async adviceOn({ record, offer }: BadRecordError): Promise<Message> {

@@ -11,7 +11,7 @@ import { collectorFor } from '../shuffle/hashing-collector.js'
 import { KeyLayout } from '../shuffle/key-layout.js'
 import { mergeBlocks, type ShuffleContext } from '../shuffle/merge.js'
 import { type CallWindow, WINDOW_SHARE } from '../task/call-window.js'
-import type { Emit, Task } from '../task/definition.js'
+import type { Task } from '../task/definition.js'
 import type { Emitter } from '../task/emitter.js'
 import { assertKeysCanJoin, trackingKeyTypes } from '../task/key-types.js'
 import { type InProcessHost, inProcessTask, type TaskLifecycle } from '../task/lifecycle.js'
@@ -99,15 +99,19 @@ export class StepTransformer implements Transformer {
   private startCall(window: CallWindow<Written>, item: unknown): Promise<void> | undefined {
     const only = this.inputs.get(undefined)
     const { map, emitter } = only ?? this.namedInput(item) ?? {}
-    const run = (emit: Emit, task: Task) => map?.(only ? item : (item as unknown[])[1], emit, task)
-    window.start({ ticket: { item, isCalled: map !== undefined }, emitter, bytes: roughBytesOf(item), run })
+    const ticket = { item, isCalled: map !== undefined }
+    const bytes = roughBytesOf(item)
+    if (map) {
+      const record = only ? item : (item as unknown[])[1]
+      window.start({ ticket, emitter, bytes, run: (emit, task) => map(record, emit, task) })
+    } else window.reserve(ticket, bytes)
     return window.room() ?? maybeYield()
   }
 
   /** Runs beside the writes, so that neither pairs nor an error wait for a slow source. */
   private async joinCalls(window: CallWindow<Written>): Promise<void> {
     for (let written = await window.next(); written; written = await window.next()) {
-      if (!written.isCalled) await window.join(() => {})
+      if (!written.isCalled) await window.pass()
       await this.mapItem(written.item)
     }
   }

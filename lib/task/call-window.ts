@@ -134,6 +134,16 @@ export class CallWindow<Ticket> {
     this.notify()
   }
 
+  /** Keeps a place among the calls for work that is not one. */
+  reserve(ticket: Ticket, bytes: number): void {
+    this.start({ ticket, bytes, run() {} })
+  }
+
+  /** Stands in for `join` at a reserved place. */
+  async pass(): Promise<void> {
+    await this.join(() => {})
+  }
+
   /** Says that no more calls will be started. */
   end(): void {
     this.hasEnded = true

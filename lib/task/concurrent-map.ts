@@ -19,7 +19,12 @@ export async function startCalls(
 ): Promise<void> {
   let lastOffset = 0
   for await (const ticket of batches) {
-    const { batch } = ticket
+    const { batch, refused } = ticket
+    await window.room()
+    window.reserve(
+      ticket,
+      refused.reduce((bytes, record) => bytes + roughBytesOf(record), 0),
+    )
     const origin = originOf(ticket)
     for (const [index, record] of batch.records.entries()) {
       const { offset } = batch.place(index)

@@ -4,7 +4,7 @@ import { maybeYield } from '../base/pacing.js'
 import { describe, sampleOf } from '../base/text.js'
 import { setSourceLines } from '../bytes/source-line.js'
 import { countOf } from '../input/bulk-batch.js'
-import { type Batch, badRecord } from '../input/format.js'
+import { type BadRecord, type Batch, badRecord } from '../input/format.js'
 import { LineBatch } from '../input/read-lines.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
@@ -12,6 +12,7 @@ import type { PairSink } from '../shuffle/collector.js'
 import { asksForMeaning } from './advice.js'
 import type { TaskAttempt } from './attempt.js'
 import { BufferedEmits } from './buffered-emits.js'
+import type { CallWindow } from './call-window.js'
 import type { Origin } from './context.js'
 import type { Emitter } from './emitter.js'
 import { FailingRun } from './failing-run.js'
@@ -19,13 +20,17 @@ import { headlineOf } from './job-error.js'
 import { type BatchMapper, type MapFunction, mapperOf } from './mappers.js'
 import type { StepInput } from './step.js'
 
-/** A batch on its way to the mapper. */
+/** A batch on its way to the mapper. The faults of reading come with it, so that reading ahead cannot reorder them. */
 export interface SplitBatch {
   readonly batch: Batch<unknown>
   readonly reader: SplitReader<unknown>
   /** The split's number in its task, and how many of its records came before this batch. */
   readonly split: number
   readonly recordsBefore: number
+  /** What the format has refused since the last batch. */
+  readonly refused: readonly BadRecord[]
+  /** What ended the reading. The batch is then empty. */
+  readonly failure?: { error: unknown }
 }
 
 export function originOf({ batch, reader }: SplitBatch): Origin {
@@ -47,11 +52,13 @@ export class MapStream extends Transform {
     input: StepInput,
     emitter: Emitter,
     private readonly sink: PairSink,
+    private readonly window?: CallWindow<SplitBatch>,
   ) {
     super({ objectMode: true, highWaterMark: 1 })
     const skipsBad = attempt.environment.settings.skipBad > 0
     this.advice = input.map && !skipsBad ? skipAdvice(0) : undefined
-    const mapping = input.map && skipsBad ? { map: this.skippingBad(input.map) } : input
+    const inTurn = window?.joining(input) ?? input
+    const mapping = inTurn.map && skipsBad ? { map: this.skippingBad(inTurn.map) } : inTurn
     this.mapper = attempt.startMapper(
       emitter,
       (context) =>
@@ -83,13 +90,29 @@ export class MapStream extends Transform {
   }
 
   private async mapBatch(item: SplitBatch): Promise<void> {
-    const { attempt, sink } = this
-    const { workerState } = attempt.environment
+    const { attempt, sink, window } = this
     const { metrics } = attempt.shuffle
+    const { batch, reader, refused, failure } = item
+    if (window) await window.pass()
+    if (refused.length > 0) await reader.skipRefused(refused)
+    if (failure) throw failure.error
+    if (countOf(batch) > 0) await this.mapRecords(item)
+    // While this waits, the next batch is read. A collector that spills times that itself.
+    metrics.start('reading')
+    await reader.reportRejected()
+    const settling = sink.settle()
+    if (settling && sink instanceof PartWriter) metrics.start('writing')
+    await (settling ?? maybeYield())
+    metrics.start('reading')
+  }
+
+  private async mapRecords(item: SplitBatch): Promise<void> {
+    const { attempt } = this
+    const { workerState } = attempt.environment
     const { batch, reader } = item
     this.current = item
     attempt.task.origin = originOf(item)
-    metrics.start('mapping')
+    attempt.shuffle.metrics.start('mapping')
     workerState.startBatch(item.split, item.recordsBefore)
     if (batch instanceof LineBatch)
       setSourceLines({ texts: batch.texts, bytes: batch.bytes, current: workerState })
@@ -109,13 +132,6 @@ export class MapStream extends Transform {
       setSourceLines(undefined)
     }
     workerState.idle()
-    // While this waits, the next batch is read. A collector that spills times that itself.
-    metrics.start('reading')
-    await reader.reportRejected()
-    const settling = sink.settle()
-    if (settling && sink instanceof PartWriter) metrics.start('writing')
-    await (settling ?? maybeYield())
-    metrics.start('reading')
   }
 
   private skipCurrent(error: unknown): void {

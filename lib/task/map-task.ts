@@ -3,6 +3,7 @@
 import { Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { countOf } from '../input/bulk-batch.js'
+import type { Batch } from '../input/format.js'
 import { SegmentSplitReader } from '../input/segment-split-reader.js'
 import type { Split } from '../input/split.js'
 import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
@@ -23,6 +24,8 @@ import type { WorkerState } from './worker-state.js'
 
 /** As in Hadoop, the last third of a map task's progress is its sort. */
 const READING_SHARE = 2 / 3
+
+const NO_RECORDS: Batch<never> = { records: [], place: () => ({ offset: 0 }) }
 
 /** Under `--state`: one part of a larger map task, with a reader of its own. */
 export interface MapPart {
@@ -61,7 +64,7 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
 
     const batches = batchesOf(readers, spec.sampleRecords, part)
     const feeding = window?.feed(() => startCalls(window, batches, input.map as MapFunction, emitter))
-    const mapStream = new MapStream(attempt, { ...input, ...window?.joining(input) }, emitter, sink)
+    const mapStream = new MapStream(attempt, input, emitter, sink, window)
     // A pipeline that has failed waits for its source to end.
     mapStream.once('error', () => window?.stop())
 
@@ -140,11 +143,24 @@ async function* batchesOf(
 ): AsyncGenerator<SplitBatch> {
   for (const [split, reader] of readers.entries()) {
     let recordsBefore = part?.recordsBefore ?? 0
-    for await (const batch of reader.batches()) {
-      yield { batch, reader, split: part?.split ?? split, recordsBefore }
-      recordsBefore += countOf(batch)
-      if (recordsBefore >= sampleRecords) break
+    const itemOf = (batch: Batch<unknown>): SplitBatch => ({
+      batch,
+      reader,
+      split: part?.split ?? split,
+      recordsBefore,
+      refused: reader.takeRefused(),
+    })
+    try {
+      for await (const batch of reader.batches()) {
+        yield itemOf(batch)
+        recordsBefore += countOf(batch)
+        if (recordsBefore >= sampleRecords) break
+      }
+    } catch (error) {
+      return yield { ...itemOf(NO_RECORDS), failure: { error } }
     }
+    const last = itemOf(NO_RECORDS)
+    if (last.refused.length > 0) yield last
   }
 }
 

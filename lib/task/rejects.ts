@@ -8,15 +8,22 @@ import { type BlockFile, type BlockStore, BlockWriter, forRunner } from '../scra
 export class Rejects implements BadRecordPolicy {
   readonly first: Rejection[] = []
   private file?: BlockWriter
+  private leftAhead: number
 
   constructor(
     private readonly store: BlockStore,
     private left: number,
     private readonly jobLimit: number,
-  ) {}
+  ) {
+    this.leftAhead = left
+  }
 
   spend(): Message | undefined {
     return --this.left < 0 ? skipAdvice(this.jobLimit) : undefined
+  }
+
+  spendAhead(): Message | undefined {
+    return --this.leftAhead < 0 ? skipAdvice(this.jobLimit) : undefined
   }
 
   record(rejections: Rejection[]): void {

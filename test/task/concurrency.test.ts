@@ -4,7 +4,7 @@ import { PassThrough, Readable } from 'node:stream'
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
-import { chain, desc, mapReduce, mean, sum } from '../../dist/lib/index.js'
+import { chain, desc, Job, mapReduce, mean, sum } from '../../dist/lib/index.js'
 import { jobText, sandbox } from '../support/sandbox.js'
 
 const upTo = (count) => [...Array(count).keys()]
@@ -282,6 +282,69 @@ describe('a job', () => {
     },
   )
 
+  test('gives the pairs, rejects and error of calls made one by one, whatever is bad and wherever', async () => {
+    const LINES = {
+      good: (id) => `{"id":${id},"ms":${id % 3}}`,
+      slow: (id) => `{"id":${id},"ms":40}`,
+      throws: (id) => `{"id":${id},"ms":${id % 20},"throws":true}`,
+      unparsed: (id) => `{"id":${id},`,
+      // The records on its two sides are in different batches.
+      long: (id) => `{"id":${id},"ms":0,"padding":"${'x'.repeat(140_000)}"}`,
+    }
+    const job = (concurrency) =>
+      jobText(
+        `concurrency: ${concurrency}, reducers: 0,
+        input: { ...r.ndjson(), plan: (files) => [files.map((file) => ({ file, start: 0, end: file.size }))] },
+        async map({ id, ms, throws }, emit) { emit(id); await sleep(ms); if (throws) throw new Error('bad ' + id) }`,
+        SLEEP,
+      )
+    async function outcomeOf(box, concurrency, skipBad) {
+      const rejects = `rejects-${concurrency}`
+      const options = { input: box.path('in'), workers: 1, skipBad, rejects: box.path(rejects) }
+      try {
+        const run = new Job({ name: 'job.ts', source: job(concurrency) }, options)
+        return { pairs: await run.results().toArray(), rejects: box.read(rejects) }
+      } catch (error) {
+        return { error: error.message.split('\n')[0] }
+      }
+    }
+    const file = fc.array(fc.constantFrom(...Object.keys(LINES)), { minLength: 2, maxLength: 7 })
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(file, { minLength: 2, maxLength: 4 }),
+        fc.integer({ min: 2, max: 30 }),
+        fc.constantFrom(0, 1, 1, 2, 3),
+        async (files, concurrency, shortBy) => {
+          let id = 0
+          const texts = files.map((kinds) => kinds.map((kind) => `${LINES[kind](id++)}\n`).join(''))
+          const box = sandbox(Object.fromEntries(texts.map((text, n) => [`in/${n}`, text])))
+          const bad = files.flat().flatMap((kind, id) => (['throws', 'unparsed'].includes(kind) ? [id] : []))
+          const skipBad = Math.max(1, bad.length - shortBy)
+          const [plain, concurrent] = await Promise.all(
+            [1, concurrency].map((n) => outcomeOf(box, n, skipBad)),
+          )
+          expect(concurrent).toEqual(plain)
+          if (skipBad < bad.length) return void expect(plain.error).toMatch(/in\/\d:\d: /)
+          expect(plain.pairs.map(([key]) => key)).toEqual(upTo(id).filter((n) => !bad.includes(n)))
+          expect(plain.rejects.match(/(?<=id\\":)\d+/g)?.map(Number) ?? []).toEqual(bad)
+        },
+      ),
+      { seed: 18, numRuns: 10, endOnFailure: true },
+    )
+  }, 120_000)
+
+  test.each([1, 8])('spends --skip-bad in input order, with a concurrency of %i', async (concurrency) => {
+    const job = jobText(
+      `concurrency: ${concurrency}, input: r.ndjson(), async map({ id }) { await sleep(200); if (id) throw new Error('first') }`,
+      SLEEP,
+    )
+    const box = sandbox({ 'job.ts': job, in: `{"id":1}\n{}\n${'\n'.repeat(140_000)}{oops\n` })
+    const run = (skipBad) => box.riffle(['run', 'job.ts', 'in', '--workers', '1', '--skip-bad', skipBad])
+    const [none, one] = await Promise.all(['0', '1'].map(run))
+    expect(none.stderr).toMatch(/in:1: Error: first/)
+    expect(one.stderr).toMatch(/in:140003: bad record/)
+  })
+
   test('takes back the status of a skipped record', async () => {
     const job = jobText(
       `concurrency: 2, reducers: 0,
@@ -324,15 +387,6 @@ describe('a job', () => {
       expect(new Set(stderr.match(/under way: \d+/g))).toEqual(new Set(['under way: 0']))
     },
   )
-
-  test("reports a call's error before that of a later line which cannot be parsed", async () => {
-    const job = jobText(
-      "concurrency: 4, input: r.ndjson(), async map() { await sleep(100); throw new Error('first') }",
-      SLEEP,
-    )
-    const box = sandbox({ 'job.ts': job, in: `{}\n${'\n'.repeat(500_000)}{oops\n` })
-    expect((await box.riffle(['run', 'job.ts', 'in', '--workers', '1'])).stderr).toMatch(/in:1: Error: first/)
-  })
 
   test.each([
     ["async map(line) { await sleep(line === '3' ? 60_000 : 1) }", /in:4: .* no progress/],
