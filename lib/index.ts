@@ -48,7 +48,7 @@ export { type ToSequenceFileOptions, toSequenceFile } from './output/formats/seq
 export { toLines, toTsv } from './output/formats/text.js'
 export { queryKit } from './query/runtime/kit.js'
 export type { JobSource } from './runners/bundle.js'
-export { type Aggregator, max, min, sum } from './shuffle/combiner.js'
+export { type Aggregator, max, min, type Selecting, sum } from './shuffle/combiner.js'
 export { hashPartition } from './shuffle/hash-partition.js'
 export type { Emit, JobDefinition, Task } from './task/definition.js'
 export { JobError } from './task/job-error.js'

@@ -4,16 +4,17 @@ import { checkKeyOf } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { describe } from '../base/text.js'
 import type { Key } from '../bytes/keys.js'
-import { type Aggregator, compareKeys } from '../shuffle/combiner.js'
+import { type Aggregator, compareKeys, type Selecting } from '../shuffle/combiner.js'
 
 /**
  * A key's `k` largest values, largest first, exactly. They are ordered as keys are, or by the key that `keyOf`
  * makes of each: wrap that in `desc` for the smallest. Of equal values, the earlier in the input wins.
  */
-export function topK<V>(
+// biome-ignore lint/suspicious/noExplicitAny: a `keyOf` with no annotation must still compile
+export function topK<V = any>(
   k: number,
   keyOf: (value: V) => Key = (value) => value as Key,
-): Aggregator<V, V[], V[]> {
+): Aggregator<V, V[], V[]> & Selecting<true> {
   if (!Number.isInteger(k) || k < 1) {
     throw new UsageError(`topK needs the number of values to keep, such as topK(10), not ${describe(k)}.`)
   }

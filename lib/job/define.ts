@@ -4,10 +4,11 @@ import { UsageError } from '../base/errors.js'
 import {
   type AnyDefinition,
   Chain,
-  type JobDefinition,
-  type Reduce,
+  type Combined,
   type Unannotated,
   type UnknownInputs,
+  type WithoutReduce,
+  type WithReduce,
 } from '../task/definition.js'
 
 declare const types: unique symbol
@@ -39,25 +40,23 @@ export function defineJob<
   V = Unannotated,
   S = V,
   C = V,
-  K2 = Unannotated,
-  V2 = Unannotated,
   State = Unannotated,
   Known = UnknownInputs,
->(
-  definition: JobDefinition<R, K, V, S, C, State, Known> & {
-    reduce: Reduce<NoInfer<K>, NoInfer<C>, K2, V2, NoInfer<State>>
-  },
-): DefinedJob<R, K2, V2>
+  Selects = false,
+>(definition: WithoutReduce<R, K, V, S, C, State, Known, Selects>): DefinedJob<R, K, Combined<V, C, Selects>>
 export function defineJob<
   R = string,
   K = Unannotated,
   V = Unannotated,
   S = V,
   C = V,
+  K2 = Unannotated,
+  V2 = Unannotated,
   State = Unannotated,
   Known = UnknownInputs,
->(definition: JobDefinition<R, K, V, S, C, State, Known> & { reduce?: undefined }): DefinedJob<R, K, C>
-export function defineJob(definition: AnyDefinition): AnyDefinition {
+  Selects = false,
+>(definition: WithReduce<R, K, V, S, C, K2, V2, State, Known, Selects>): DefinedJob<R, K2, V2>
+export function defineJob(definition: object): object {
   return definition
 }
 

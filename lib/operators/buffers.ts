@@ -8,7 +8,7 @@ import { SCRATCH_OPTIONS, type ScratchOptions } from './scratch-folder.js'
 /** The options of an operator that sorts. */
 export interface SortingOptions extends ScratchOptions {
   /** Bounds the operator's own buffers. 128m by default. */
-  memory?: Size
+  memory?: Size | undefined
 }
 
 export const SORTING_OPTIONS: Kinds<SortingOptions> = { memory: SIZE, ...SCRATCH_OPTIONS }

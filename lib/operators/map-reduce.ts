@@ -6,14 +6,16 @@ import { describe } from '../base/text.js'
 import type { DuplexOf } from '../base/typed-streams.js'
 import { asStrings } from '../base/units.js'
 import type { DefinedChain, DefinedJob } from '../job/define.js'
+import type { Params } from '../job/options.js'
 import type {
   AnyDefinition,
   Chain,
+  Combined,
   Emit,
-  JobDefinition,
-  Reduce,
   Unannotated,
   UnknownInputs,
+  WithoutReduce,
+  WithReduce,
 } from '../task/definition.js'
 import { LateEmitsOfStream } from '../task/late-emits.js'
 import { stepsOf } from '../task/step.js'
@@ -25,13 +27,13 @@ import { StepTransformer } from './step-transformer.js'
 /** Options of `mapReduce`. */
 export interface MapReduceOptions extends SortingOptions {
   /** Becomes `task.params`, with every value as a string. */
-  params?: Readonly<Record<string, string | number | boolean>>
+  params?: Params | undefined
   /** The path that `task.sideFile` returns for each name. */
-  sideFiles?: Readonly<Record<string, string>>
+  sideFiles?: Readonly<Record<string, string>> | undefined
   /** Gives the `emit` for `task.output(name)`. It is called once for each name in a task. */
-  output?: (name: string) => Emit
+  output?: ((name: string) => Emit) | undefined
   /** The codec for runs, or `none`. `lz4` by default. */
-  spillCodec?: string
+  spillCodec?: string | undefined
 }
 
 const OPTIONS: Kinds<MapReduceOptions> = {
@@ -65,33 +67,33 @@ export function mapReduce<
   V = Unannotated,
   S = V,
   C = V,
-  K2 = Unannotated,
-  V2 = Unannotated,
   State = Unannotated,
   Known = UnknownInputs,
+  Selects = false,
 >(
-  definition: JobDefinition<R, K, V, S, C, State, Known> & {
-    reduce: Reduce<NoInfer<K>, NoInfer<C>, K2, V2, NoInfer<State>>
-  },
+  definition: WithoutReduce<R, K, V, S, C, State, Known, Selects>,
   options?: MapReduceOptions,
-): MapReduceStream<K2, V2>
+): MapReduceStream<K, Combined<V, C, Selects>>
 export function mapReduce<
   R = Unannotated,
   K = Unannotated,
   V = Unannotated,
   S = V,
   C = V,
+  K2 = Unannotated,
+  V2 = Unannotated,
   State = Unannotated,
   Known = UnknownInputs,
+  Selects = false,
 >(
-  definition: JobDefinition<R, K, V, S, C, State, Known> & { reduce?: undefined },
+  definition: WithReduce<R, K, V, S, C, K2, V2, State, Known, Selects>,
   options?: MapReduceOptions,
-): MapReduceStream<K, C>
+): MapReduceStream<K2, V2>
 export function mapReduce(
   definition: AnyDefinition | Chain,
   options?: MapReduceOptions,
 ): MapReduceStream<Unannotated, Unannotated>
-export function mapReduce(definition: AnyDefinition | Chain, options: MapReduceOptions = {}): Duplex {
+export function mapReduce(definition: object, options: MapReduceOptions = {}): Duplex {
   checkOptions('mapReduce', options, OPTIONS)
   const { memory, tmp, signal, params = {}, sideFiles = {}, output = noOutput, spillCodec } = options
   const steps = stepsOf(definition ?? null)

@@ -88,7 +88,7 @@ async function* merged<T>(inputs: readonly MergeInput<T>[]): AsyncGenerator<T[]>
 export function mergeSorted<T = Unannotated>(
   streams: Iterable<AsyncIterable<T> | Iterable<T>>,
   keyOf: (record: T) => Key,
-  options: { signal?: AbortSignal } = {},
+  options: { signal?: AbortSignal | undefined } = {},
 ): ReadableOf<T> {
   checkOptions('mergeSorted', options, { signal: SIGNAL })
   checkKind("mergeSorted()'s first argument", streams, STREAMS)

@@ -18,9 +18,9 @@ import { spillCodecNamed } from '../task/environment.js'
 /** What every operator that may overflow to disk takes. */
 export interface ScratchOptions {
   /** Where temporary files go. The system's folder for them by default. */
-  tmp?: string
+  tmp?: string | undefined
   /** Destroys the stream when it is aborted. */
-  signal?: AbortSignal
+  signal?: AbortSignal | undefined
 }
 
 export const SCRATCH_OPTIONS: Kinds<ScratchOptions> = { tmp: PATH, signal: SIGNAL }

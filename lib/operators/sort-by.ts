@@ -22,7 +22,7 @@ const TAG_BYTES = 1
 /** Options of `sortBy`. */
 export interface SortByOptions extends SortingOptions {
   /** Keeps only the first record of each key. */
-  unique?: boolean
+  unique?: boolean | undefined
 }
 
 /**

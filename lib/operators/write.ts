@@ -19,10 +19,10 @@ type WriteTarget = string | URL | Writable | WritableStream
 /** Options of `write`. */
 export interface WriteOptions extends ScratchOptions {
   /** Replaces a file that exists. */
-  overwrite?: boolean
+  overwrite?: boolean | undefined
   /** A codec's name, in place of the one that the file's extension names. */
-  compress?: string
-  codecs?: readonly Codec[]
+  compress?: string | undefined
+  codecs?: readonly Codec[] | undefined
 }
 
 /**

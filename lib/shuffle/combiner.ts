@@ -17,6 +17,13 @@ export interface Aggregator<V, S, R> {
   finish(state: S): R
 }
 
+declare const selects: unique symbol
+
+/** For the compiler alone: whether a combiner gives a list of the values that were emitted, as `topK` does. */
+export interface Selecting<Selects> {
+  readonly [selects]?: Selects
+}
+
 /** Adds numbers or bigints. As a job's `combine`, it rounds only once. A bigint and whole numbers make a bigint. */
 export function sum<T extends number | bigint>(a: T, b: T): T
 export function sum(a: number | bigint, b: number | bigint): number | bigint {

@@ -6,7 +6,7 @@ import type { Codec } from '../../codecs/codec.js'
 import type { Descending, Key } from '../bytes/keys.js'
 import type { InputFormat } from '../input/format.js'
 import type { OutputFormat } from '../output/format.js'
-import type { Aggregator } from '../shuffle/combiner.js'
+import type { Aggregator, Selecting } from '../shuffle/combiner.js'
 
 /** The type of whatever a job has not annotated. */
 export type Unannotated = any
@@ -79,6 +79,30 @@ type Inputs<Known, Default, K, V, State> = {
   { input?: unknown; mapper?: unknown; map?: (record: never, emit: Emit<K, V>, task: never) => unknown }
 >
 
+/** The fields of a job that do not depend on what its `reduce` emits. */
+interface CommonFields<R, K, V, S, C, State, Known, Selects = unknown> extends Mapping<R, K, V, State> {
+  /** Several inputs into one shuffle, bound by `--input NAME=GLOB`. A key's values arrive in this order. */
+  inputs?: Inputs<Known, NoInfer<R>, K, V, State>
+  /** Folds each key's values into one, in input order. It must be associative. */
+  combine?:
+    | ((a: NoInfer<V>, b: NoInfer<V>) => NoInfer<V>)
+    | (Aggregator<NoInfer<V>, S, C> & Selecting<Selects>)
+  /** The order in which a key's values arrive: their own, or that of a key made from each. */
+  sortValues?: boolean | ((value: NoInfer<V>) => Key)
+  /** Picks a key's part file, in place of key ranges. */
+  partition?: (key: NoInfer<K>, reducers: number) => number
+  /** The number of part files. 0 is map-only: no sort, and output in input order. */
+  reducers?: number | undefined
+  /** How many calls of an async `map` or `reduce` a task makes at once. The result is that of making them in order. */
+  concurrency?: number | undefined
+  /** `toTsv()` by default. */
+  output?: OutputFormat | undefined
+  /** The job's own codecs, for input, output and spills. */
+  codecs?: readonly Codec[]
+  /** Runs before each attempt of either phase. What it returns is `task.state`. */
+  setup?: (task: Task<undefined>) => State | Promise<State>
+}
+
 /** All of a job but its `reduce`. A key's values of type `V` are combined, through states `S`, into a `C`. */
 export interface JobDefinition<
   R = any,
@@ -88,27 +112,33 @@ export interface JobDefinition<
   C = any,
   State = any,
   Known = UnknownInputs,
-> extends Mapping<R, K, V, State> {
-  /** Several inputs into one shuffle, bound by `--input NAME=GLOB`. A key's values arrive in this order. */
-  inputs?: Inputs<Known, NoInfer<R>, K, V, State>
-  /** Folds each key's values into one, in input order. It must be associative. */
-  combine?: ((a: NoInfer<V>, b: NoInfer<V>) => NoInfer<V>) | Aggregator<NoInfer<V>, S, C>
-  /** The order in which a key's values arrive: their own, or that of a key made from each. */
-  sortValues?: boolean | ((value: NoInfer<V>) => Key)
-  /** Picks a key's part file, in place of key ranges. */
-  partition?: (key: NoInfer<K>, reducers: number) => number
-  /** The number of part files. 0 is map-only: no sort, and output in input order. */
-  reducers?: number
-  /** How many calls of an async `map` or `reduce` a task makes at once. The result is that of making them in order. */
-  concurrency?: number
-  /** `toTsv()` by default. */
-  output?: OutputFormat
-  /** The job's own codecs, for input, output and spills. */
-  codecs?: readonly Codec[]
-  /** Runs before each attempt of either phase. What it returns is `task.state`. */
-  setup?: (task: Task<undefined>) => State | Promise<State>
+> extends CommonFields<R, K, V, S, C, State, Known> {
   /** Runs after each attempt, failed ones too. It may emit last pairs, as `map` or `reduce` would. */
   cleanup?: (task: Task<State>, emit: Emit) => unknown
+}
+
+/** What a key's values are combined into. A call such as `topK(3)` is typed before `map` is, so its `C` says too little. */
+export type Combined<V, C, Selects> = [Selects] extends [true] ? V[] : C
+
+interface InferredCleanup<K, V, State> {
+  /** Runs after each attempt, failed ones too. It may emit last pairs, as `map` or `reduce` would. */
+  // The compiler joins the halves. Whole, a `cleanup` written before `map` would settle `K` and `V` as unannotated.
+  cleanup?: ((task: Task<State>, emit: never) => unknown) &
+    NoInfer<(task: never, emit: Emit<K, V>) => unknown>
+}
+
+/** A definition whose types are to be inferred, and whose `reduce` emits `[K2, V2]` pairs. */
+export interface WithReduce<R, K, V, S, C, K2, V2, State, Known, Selects>
+  extends CommonFields<R, K, V, S, C, State, Known, Selects>,
+    InferredCleanup<K | K2, V | V2, State> {
+  reduce?: Reduce<NoInfer<K>, NoInfer<Combined<V, C, Selects>>, K2, V2, NoInfer<State>>
+}
+
+/** The same with no `reduce`, so that its pairs are `[K, C]`. */
+export interface WithoutReduce<R, K, V, S, C, State, Known, Selects>
+  extends CommonFields<R, K, V, S, C, State, Known, Selects>,
+    InferredCleanup<K, V | Combined<V, C, Selects>, State> {
+  reduce?: undefined
 }
 
 /** Called once for each key, in key order. `values` can be walked once. A promise that it returns is awaited. */

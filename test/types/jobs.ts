@@ -106,7 +106,7 @@ exactly<[key: number, value: string][]>()(await mapReduce(lengths).toArray())
 exactly<[key: number, value: string][]>()(await mapReduce(ranked).toArray())
 exactly<[key: number, value: string][]>()(await mapReduce(chain(counting, byCount)).toArray())
 exactly<[key: string, value: number[]][]>()(
-  await mapReduce(defineJob({ map: count, combine: topK<number>(3) })).toArray(),
+  await mapReduce(defineJob({ map: count, combine: topK(3) })).toArray(),
 )
 exactly<[key: Date, value: null][]>()(
   await mapReduce({
@@ -190,3 +190,60 @@ defineJob({
 mapReduce({ setup: (task) => task.index, map: (_row, _emit, task) => exactly<number>()(task.state) })
 // @ts-expect-error: a format needs its brackets
 defineJob({ inputs: { a: { input: csv, map() {} } } })
+
+// `cleanup` emits what `map` or `reduce` does, and its place in the definition costs them nothing.
+defineJob({
+  setup: (task) => task.index,
+  map: (line, emit: Emit<string, number>) => emit(line, 1),
+  cleanup(task, emit) {
+    exactly<number>()(task.state)
+    exactly<Emit<string, number>>()(emit)
+  },
+})
+mapReduce({
+  map: count,
+  reduce: (word, _ones, emit: Emit<number, string>) => emit(word.length, word),
+  cleanup: (_task, emit) => exactly<Emit<string | number, string | number>>()(emit),
+})
+const cleanupFirst = defineJob({
+  setup: (task) => task.index,
+  cleanup: (task, emit) => emit('last', exactly<number>()(task.state)),
+  map: (line, emit: Emit<string, number>) => emit(line, 1),
+  reduce: (word, ones, emit: Emit<string, number>) => emit(word, exactly<Iterable<number>>()(ones) ?? 1),
+})
+exactly<Counts>()(await mapReduce(cleanupFirst).toArray())
+defineJob({ map: count, cleanup: (task, emit) => cleanupFirst.cleanup?.(task, emit) })
+defineJob({ map: count, cleanup: (_task, emit: Emit) => emit(null, 'anything') })
+
+// `topK` takes its type from what `map` emits.
+exactly<[key: string, value: number[]][]>()(
+  await mapReduce({ map: (line, emit: Emit<string, number>) => emit(line, 1), combine: topK(3) }).toArray(),
+)
+defineJob({
+  map: (line, emit: Emit<string, { ms: number }>) => emit(line, { ms: 1 }),
+  combine: topK(3, (request) => desc(request.ms)),
+  reduce: (_path, [fastest]) => exactly<{ ms: number }[]>()(fastest),
+})
+defineJob({ map: (line, emit) => emit(line, { ms: 1 }), combine: topK(3, (request) => request.ms) })
+defineJob({
+  combine: topK(3, (request: { ms: number }) => request.ms),
+  map: (line, emit: Emit<string, { ms: number }>) => emit(line, { ms: 1 }),
+  reduce: (_path, [slowest]) => exactly<{ ms: number }[]>()(slowest),
+})
+exactly<number[]>()(topK<number>(3).start(1))
+
+// A job may be generic in its values.
+export const lastOf = <V>(parse: (line: string) => V) =>
+  defineJob({
+    map: (line, emit: Emit<string, V>) => emit(line, parse(line)),
+    combine: (_earlier, later) => later,
+    reduce: (line, [last], emit: Emit<string, V>) => emit(line, last),
+  })
+
+// A job can be varied, and an option may be undefined.
+export function varied(signal?: AbortSignal, memory?: string, concurrency?: number) {
+  mapReduce(defineJob({ ...lengths, concurrency }), { signal, memory })
+  sortBy((line: string) => line, { signal, memory })
+  read('in', undefined, { signal, maxRecord: memory })
+  return new Job('job.ts', { input: 'in', signal, memory })
+}

@@ -8,7 +8,12 @@ import { ROOT, sandbox } from '../support/sandbox.js'
 test.each([20, 24, 26])('with @types/node %i, right programs compile and wrong ones do not', (version) => {
   const box = sandbox({
     'package.json': '{ "type": "module" }',
-    'tsconfig.json': JSON.stringify({ extends: './base.json', include: ['*.ts', 'examples/*.ts'] }),
+    'tsconfig.json': JSON.stringify({
+      extends: './base.json',
+      // `tsc --init` turns this on. The oldest @types/node does not itself compile with it.
+      compilerOptions: { exactOptionalPropertyTypes: version > 20 },
+      include: ['*.ts', 'examples/*.ts'],
+    }),
   })
   cpSync(join(ROOT, 'test/types/tsconfig.json'), box.path('base.json'))
   for (const name of ['expect.ts', 'jobs.ts', 'streams.ts'])
