@@ -24,6 +24,9 @@ export const isRecordOf = (value: unknown, isValid: Kind[0] = () => true) =>
 
 const isStream = (value: unknown) => ['pipe', 'pipeTo', 'getWriter'].some((name) => hasMethods(value, name))
 const isNumberOrText = (value: unknown) => ['number', 'bigint', 'string'].includes(typeof value)
+/** Whether `String` gives its content, as it does for a URL, and not `[object Object]`. */
+const hasText = (value: unknown): boolean =>
+  Object(value) !== value || value instanceof URL || value instanceof Date || isListOf(value, hasText)
 const isCodec = (value: unknown) =>
   hasMethods(value, 'decompress') && isText(Object(value).name) && Array.isArray(Object(value).extensions)
 
@@ -38,7 +41,7 @@ export const DURATION: Kind = [isNumberOrText, "a number of seconds, or a time s
 export const FUNCTION: Kind = [(value) => typeof value === 'function', 'a function']
 export const TEXTS_BY_NAME: Kind = [(value) => isRecordOf(value, isText), 'an object of strings']
 export const PARAMS: Kind = [
-  (value) => isRecordOf(value, (one) => Object(one) !== one),
+  (value) => isRecordOf(value, hasText),
   'an object of strings, numbers and booleans',
 ]
 export const CODECS: Kind = [

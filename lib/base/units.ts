@@ -68,5 +68,6 @@ export function parseEncoding(label = 'utf-8'): string {
 
 /** Named values as job code gets them: every one a string. */
 export function asStrings(params: Readonly<Record<string, unknown>> | undefined): Record<string, string> {
-  return Object.fromEntries(Object.entries(params ?? {}).map(([name, value]) => [name, String(value)]))
+  const given = Object.entries(params ?? {}).filter(([, value]) => value !== undefined)
+  return Object.fromEntries(given.map(([name, value]) => [name, String(value)]))
 }

@@ -2,7 +2,7 @@
 // somebody has to wait: the writer for a spill, or the work for a slow reader.
 
 import { Duplex } from 'node:stream'
-import { partsOf, RiffleError } from '../base/errors.js'
+import { InputError, partsOf, RiffleError } from '../base/errors.js'
 import { message } from '../base/message.js'
 import { describe } from '../base/text.js'
 import type { ScratchFolder } from './scratch-folder.js'
@@ -23,7 +23,8 @@ export interface Transformer {
 /** Adds the record to one of Riffle's own errors. An error of the user's own passes unchanged. */
 export function blameRecord(error: unknown, number: number, record: unknown): unknown {
   if (!(error instanceof RiffleError)) return error
-  return new RiffleError(message`Record ${number}, ${describe(record)}: ${partsOf(error)}`, { cause: error })
+  const Blamed = error instanceof InputError ? InputError : RiffleError
+  return new Blamed(message`Record ${number}, ${describe(record)}: ${partsOf(error)}`, { cause: error })
 }
 
 /** Runs a Transformer as a stream. */

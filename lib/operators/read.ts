@@ -16,7 +16,7 @@ import {
   SKIP_LIMIT,
   TEXT,
 } from '../base/arguments.js'
-import { RiffleError, UsageError } from '../base/errors.js'
+import { InputError, RiffleError, UsageError } from '../base/errors.js'
 import { describe, printable, sampleOf } from '../base/text.js'
 import type { ReadableOf } from '../base/typed-streams.js'
 import { parseEncoding, parseSize, parseSkipLimit, type Size, SKIP_ALL } from '../base/units.js'
@@ -44,16 +44,16 @@ export type ReadInput = string | URL | AsyncIterable<Uint8Array | string> | File
 
 /** Options of `read`. Each means what the job's option of that name does. */
 export interface ReadOptions {
-  encoding?: string
-  codecs?: readonly Codec[]
+  encoding?: string | undefined
+  codecs?: readonly Codec[] | undefined
   /** 64m by default. */
-  maxRecord?: Size
-  skipBad?: number | 'all'
+  maxRecord?: Size | undefined
+  skipBad?: number | 'all' | undefined
   /** Called for each record that `skipBad` skips. A promise that it returns is awaited. */
-  onReject?: (rejection: Rejection) => unknown
-  salvage?: boolean
-  wholeArchives?: boolean
-  signal?: AbortSignal
+  onReject?: ((rejection: Rejection) => unknown) | undefined
+  salvage?: boolean | undefined
+  wholeArchives?: boolean | undefined
+  signal?: AbortSignal | undefined
 }
 
 const OPTIONS: Kinds<ReadOptions> = {
@@ -134,7 +134,7 @@ class Records<R> extends PulledStream<R> {
   protected override deliver(batch: readonly R[]): void {
     if (this.isBatched) this.push(batch)
     else if (batch.includes(null as R))
-      throw new RiffleError('A record is null, which would end a stream. Read it through batches().')
+      throw new InputError('A record is null, which would end a stream. Read it through batches().')
     else super.deliver(batch)
   }
 }

@@ -3,7 +3,7 @@
 import type { ByteStream, Codec } from '../../codecs/codec.js'
 import { codecNamed, codecNames } from '../../codecs/registry.js'
 import { codeOf, messageOf, RiffleError, UsageError } from '../base/errors.js'
-import { message, option } from '../base/message.js'
+import { asSentence, message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
 import { storageFor } from '../storage/locate.js'
@@ -70,12 +70,14 @@ export function compressorNamed(name: string, own: readonly Codec[] = []): Compr
 /** A failure of the store that holds the output, in words for the user. */
 export function outputFailure(cause: unknown, folder: string): unknown {
   if (cause instanceof RiffleError) return cause
-  return new RiffleError(`Cannot write the output in ${printable(folder)}: ${problemOf(cause)}.`, { cause })
+  return new RiffleError(asSentence(`Cannot write the output in ${printable(folder)}: ${problemOf(cause)}`), {
+    cause,
+  })
 }
 
 /** The same for output that goes to a stream, such as stdout. */
 export function streamFailure(cause: unknown): RiffleError {
-  return new RiffleError(`Cannot write the output: ${problemOf(cause)}.`, { cause })
+  return new RiffleError(asSentence(`Cannot write the output: ${problemOf(cause)}`), { cause })
 }
 
 function problemOf(cause: unknown): string {

@@ -129,6 +129,13 @@ test('functions that return a promise or a generator reject with a message', asy
   }
 })
 
+test('params become strings, and one that is undefined is left out', async () => {
+  const params = { url: new URL('http://a/'), day: new Date(0), list: ['a', 1], count: 1, unset: undefined }
+  const stream = mapReduce({ map: (_, emit, task) => emit(null, task.params) }, { params })
+  const [[, given]] = await stream.end(1).toArray()
+  expect(given).toStrictEqual({ url: 'http://a/', day: String(new Date(0)), list: 'a,1', count: '1' })
+})
+
 test('a message says what was given, and what to give', () => {
   expect(() => new Job('job.js', { input: process.stdin })).toThrow(
     "Job()'s option input must be a path, an array of paths, or an object of those by name, not a stream. " +

@@ -36,6 +36,8 @@ test.each([
   ['a bad last line', `${clicks(2)}oops`, 'stream 1:3'],
   ['a bad line before 30 MB more', `oops\n${clicks(2e6)}`, 'stream 1:1'],
   ['a bad line in 30 MB of gzip', gzipSync(`oops\n${clicks(2e6)}`, { level: 0 }), 'stream 1:1'],
+  ['a null', `${clicks(2)}null\n`, 'A record is null'],
+  ['a record that map refuses', `${clicks(2)}{"type":{}}\n`, 'Record 3, { type: {} }: it has no type.'],
   ['cut gzip', gzipSync(clicks(9)).subarray(0, -4), 'cut short'],
   ['a line that is too long', 'x'.repeat(3e6), 'longer than'],
 ])('%s gets 400, and the connection goes on', async (_name, body, reason) => {
