@@ -3,7 +3,7 @@
 // keeps its path in dist/, where it is left as a list of re-exports.
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
 import { build } from 'rolldown'
@@ -11,6 +11,12 @@ import { cacheOf, frameNameOf } from '../dist/lib/base/linked-script.js'
 import { asScript, isScript, LINKED, usingScripts, withoutReexports } from './module-to-script.js'
 
 const DIST = resolve('dist')
+
+const COMMON_FORMATS = ['access-log/access-log', 'csv/csv', 'lines', 'logfmt', 'ndjson'].map(
+  (name) => `lib/formats/${name}.js`,
+)
+/** Every query loads these, and runs little of them. Their bytecode would cost more to load than it saves. */
+const COMPILED_WHEN_CALLED = ['logs']
 
 /** Each script takes its roots and all that they import, but for what an earlier one has. */
 const ROOTS = {
@@ -21,7 +27,8 @@ const ROOTS = {
   listing: ['lib/input/listing.js'],
   command: ['lib/cli/main.js', 'lib/cli/run-job.js', 'lib/cli/common-options.js'],
   job: ['lib/job/job.js', 'lib/runners/local/local-runner.js'],
-  formats: ['lib/formats/built-in.js', 'lib/query/runtime/kit.js', 'lib/job/define.js'],
+  formats: ['lib/query/runtime/kit.js', 'lib/job/define.js', ...COMMON_FORMATS],
+  logs: ['lib/formats/built-in.js'],
   syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
   drafts: ['lib/query/runtime/draft-rows.js'],
@@ -83,7 +90,7 @@ function licencesIn(file) {
 
 /** Of every function, and not only those that V8 would compile before they are called. */
 function bytecodeOf(source, file) {
-  setFlagsFromString('--no-lazy')
+  if (!COMPILED_WHEN_CALLED.includes(basename(file, '.js'))) setFlagsFromString('--no-lazy')
   const script = new Script(source, { filename: frameNameOf(file) })
   setFlagsFromString('--lazy') // a cache is used only under the flags that it was saved with
   return script.createCachedData()
