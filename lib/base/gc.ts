@@ -11,10 +11,19 @@ let collect: ((options?: { type: 'minor' }) => void) | undefined
 let garbageBytes = 0
 
 let mayForceGc = false
+let isHeapSmall = false
 
 /** Call only in Riffle's own processes. In a user's, we must not set V8 flags or force garbage collection. */
 export function allowForcedGc(): void {
   mayForceGc = true
+}
+
+/**
+ * For a worker whose heap holds little but code, and that has memory to spare. V8 would let such a heap grow by only
+ * 8 MiB, Buffers included, between full collections, and reading compressed input would start one every 20 ms.
+ */
+export function expectSmallHeap(): void {
+  isHeapSmall = true
 }
 
 /** Frees garbage now, in a process of our own: all of it, or only the young. */
@@ -25,6 +34,7 @@ export function collectGarbage(scope: 'all' | 'young'): void {
     setFlagsFromString('--expose-gc')
     // Or Buffers would be freed later, by a thread that a busy machine keeps waiting.
     setFlagsFromString('--no-concurrent-array-buffer-sweeping')
+    if (isHeapSmall) setFlagsFromString('--heap-growing-percent=200')
     collect = runInNewContext('gc') as NonNullable<typeof collect>
     if (isMainThread && !globalThis.gc) setFlagsFromString('--no-expose-gc')
   }

@@ -2,7 +2,7 @@
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import { threadPool } from '../../codecs/flow.js'
-import { allowForcedGc } from '../base/gc.js'
+import { allowForcedGc, expectSmallHeap } from '../base/gc.js'
 import { uncaughtError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
 import { WorkerState } from '../task/worker-state.js'
@@ -27,9 +27,15 @@ blockOnStderr()
 threadPool.hasIdleCore = () => !workerState.coresAreBusy
 Error.stackTraceLimit = 30 // enough to reach the job's frames below those of `emit`
 
-port.on('message', (message: ToWorker) =>
-  message.type === 'inspect' ? waitForDebugger(message.port) : server.receive(message),
-)
+/** With this much buffer, the heap's share of memory is over twice what a query without code of its own needs. */
+const ROOMY_BUFFER_BYTES = 64 << 20
+
+port.on('message', (message: ToWorker) => {
+  if (message.type === 'inspect') return waitForDebugger(message.port)
+  const config = message.type === 'configure' ? message.config : undefined
+  if (config?.isBounded && config.settings.bufferBytes >= ROOMY_BUFFER_BYTES) expectSmallHeap()
+  server.receive(message)
+})
 
 process.on('uncaughtException', (error) => {
   post({ type: 'broken', failure: failureOf(uncaughtError(error)) })
