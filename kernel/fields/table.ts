@@ -5,7 +5,7 @@
 import { TEXT_CELL } from '../../lib/kernel/constants'
 import { areSame, highBitsOf } from '../bytes'
 import { APOSTROPHE, firstOf, MINUS, QUOTE, SPACE, TAB } from './ascii'
-import { cellOf, setCell } from './cell'
+import { cellOf, lengthOf, setCell, startOf } from './cell'
 import { undoubleQuotes } from './unescape'
 
 const COLUMNS = 28
@@ -15,7 +15,6 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
   const separator = load<u32>(program) as u8
   const hasQuotes = load<u32>(program, 4) !== 0
   const isPadded = load<u32>(program, 8) !== 0
-  const isSpaced = isPadded && separator === SPACE
   const width = load<u32>(program, 12)
   if (isBlank(from, to, separator)) return false
 
@@ -27,7 +26,7 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
     if (at > to) return false
     if (isPadded) {
       while (load<u8>(at) === SPACE) at++
-      if (isSpaced && at >= to) return false
+      if (separator === SPACE && at >= to) return false
       window = at
       separators = separatorsIn(window, to, separator)
     }
@@ -57,14 +56,24 @@ export function scanTableRow(from: usize, to: usize, program: usize, row: usize)
     const column = load<u32>(program + 4 * field, COLUMNS)
     if (column === 0) continue
     if (load<u8>(start) === APOSTROPHE) return false // it may guard a formula
-    if (isSpaced && !isQuoted && end === start + 1 && load<u8>(start) === MINUS) end = start
     if (hasDoubled) undoubleQuotes(cellOf(row, column), start, end)
     else setCell(cellOf(row, column), TEXT_CELL, start, end)
   }
+  if (isPadded && separator === SPACE) emptyDashes(program, row)
   // Only empty fields may follow.
   if (width + (to + 1 - at) > load<u32>(program, 16)) return false
   while (at < to && load<u8>(at) === separator) at++
   return at >= to
+}
+
+/** Between spaces, a dash with no quotes stands for an empty field. In the loop above, this would slow every table. */
+function emptyDashes(program: usize, row: usize): void {
+  for (let field: u32 = 0; field < load<u32>(program, 12); field++) {
+    const cell = cellOf(row, load<u32>(program + 4 * field, COLUMNS))
+    const at = startOf(cell)
+    const isDash = lengthOf(cell) === 1 && load<u8>(at) === MINUS && load<u8>(at, 1) !== QUOTE
+    if (isDash) setCell(cell, TEXT_CELL, at, at)
+  }
 }
 
 /** A bit for each separator among 64 bytes, and one for the line's end. */
