@@ -81,7 +81,7 @@ function objectEnd(start: usize, keys: usize, row: usize, depth: u32): usize {
       at = colon + 1
     }
     at = afterSpace(at)
-    if (key !== 0) at = wantedValueEnd(at, key, row, depth)
+    if (key !== 0) at = inline.always(wantedValueEnd(at, key, row, depth))
     else at = load<u8>(at) === QUOTE ? stringEnd(at) : otherValueEnd(at, depth)
     if (at === DECLINED) return DECLINED
     at = afterSpace(at)

@@ -41,8 +41,8 @@ export class ScanMapper implements BatchMapper {
   private selectedCount = 0
   /** Whether an error now would be the engine's own, or one that could not be skipped. */
   private isFatal = false
-  /** Of the current record. */
-  private hasFault = false
+  /** Of the last record that was unnested. */
+  private hasBadElement = false
   private hasGoodElement = false
 
   constructor(
@@ -54,11 +54,14 @@ export class ScanMapper implements BatchMapper {
     const filtered = (next: Visit): Visit =>
       where ? () => void (where(record.fields, record) && next()) : next
     const inPeriod = (next: Visit) => (period ? during(period, record, next) : next)
-    const unnested = (last: Visit) =>
-      unnests.reduceRight(
+    const unnested = (last: Visit): Visit => {
+      if (unnests.length === 0) return last
+      const each = unnests.reduceRight(
         (next: Visit, unnest) => () => unnest.forEach(next),
-        unnests.length > 0 ? () => this.guardElement(last) : last,
+        () => this.guardElement(last),
       )
+      return () => this.guardElements(each)
+    }
     const add = () => {
       if (sink.isFull?.()) return
       sink.add()
@@ -109,14 +112,20 @@ export class ScanMapper implements BatchMapper {
     for (let at = 0; at < indexes.length && !sink.isFull?.(); at++) {
       workerState.index = indexes[at]
       record.row = rows[indexes[at]]
-      this.hasFault = this.hasGoodElement = false
-      this.guard(visit)
-      if (this.hasFault && !this.hasGoodElement) this.attempt.countRefusal()
+      if (!this.guard(visit) && !this.hasGoodElement) this.attempt.countRefusal()
     }
+  }
+
+  /** A record counts as refused if some of its elements are bad, and none is good. */
+  private guardElements(each: Visit): void {
+    this.hasBadElement = this.hasGoodElement = false
+    each()
+    if (this.hasBadElement && !this.hasGoodElement) this.attempt.countRefusal()
   }
 
   private guardElement(visit: Visit): void {
     if (this.guard(visit)) this.hasGoodElement = true
+    else this.hasBadElement = true
   }
 
   /** Skips a bad record, or one element of it. Returns whether it was good. */
@@ -130,7 +139,6 @@ export class ScanMapper implements BatchMapper {
       this.isFatal = true
       this.skipRecord(error)
       this.isFatal = false
-      this.hasFault = true
       return false
     }
   }
