@@ -6,6 +6,7 @@ import { LineCounter } from '../input/line-numbers.js'
 import { Digest } from './digest.js'
 import type { Extent, ReadRange } from './entry.js'
 
+const LF = 0x0a
 const FIRST_PIECE_BYTES = 256
 
 /** One stream, which begins at `extent.start`. It must be closed. */
@@ -14,6 +15,7 @@ export class DigestingStream {
   at: number
   readonly lines?: LineCounter
   private sawEnd = false
+  private lastByte = LF
   private readonly digest: Digest
   private readonly pieces: AsyncGenerator<Buffer>
 
@@ -32,6 +34,11 @@ export class DigestingStream {
   /** The stream. A reader that stops early leaves it open, for `readPastEnd`. */
   get bytes(): ByteStream {
     return { [Symbol.asyncIterator]: () => ({ next: () => this.pieces.next() }) }
+  }
+
+  /** Whether it has met the file's end in the middle of a line. */
+  get endsInHalfLine(): boolean {
+    return this.sawEnd && this.lastByte !== LF
   }
 
   /** Reads whatever the format left of the extent, and far enough to know whether the file goes on. */
@@ -53,6 +60,7 @@ export class DigestingStream {
         this.lines?.add(piece, this.extent.end - this.extent.start)
         this.at += piece.length
         taken += piece.length
+        this.lastByte = piece[piece.length - 1]
         yield piece
       }
     }

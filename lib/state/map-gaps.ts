@@ -123,8 +123,10 @@ class GapsTask {
     this.skipsLeft -= result.counters.MAP_SKIPPED_RECORDS
     const fileContinues = reader && reader.body.at > extent.end && isUndamaged
     const { reads, isRepeatable } = this.recordReads()
-    // Half a line is left out only while its file is new, which the content does not show.
-    const isFinished = accounts.every(({ unfinishedBytes }) => !unfinishedBytes)
+    // Half a line is left out while its file is new and plain, and else is a bad record. The content shows neither.
+    const isFinished = accounts.every(
+      ({ unfinishedBytes, rejected }) => !unfinishedBytes && !(rejected > 0 && reader?.body.endsInHalfLine),
+    )
     const canBeKept = isUndamaged && isFinished && isRepeatable
     const entry: StateEntry = {
       id: newId(),

@@ -104,3 +104,14 @@ test('a query says so, spends no --skip-bad, and under --state reads the line ag
   appendFileSync(box.path('in/a'), '4}\n')
   expect((await box.riffle(args)).stdout).toBe('7\n')
 })
+
+test('--state does not keep half a line as a bad record, since the file may be written again', async () => {
+  const box = sandbox({ in: '{"n":1}\n{"n":' })
+  const args = ['query', 'in', '--format', 'ndjson', '--agg', 'sum(n)', '--skip-bad', '1', '--state', 'state']
+  age(box.path('in'))
+  expect((await box.riffle(args)).stderr).toMatch(/Skipped 1 /)
+  box.write('in', '{"n":1}\n{"n":')
+  const { stderr } = await box.riffle(args)
+  expect(stderr).toContain('Left out an unfinished last record')
+  expect(stderr).not.toMatch(/Skipped/)
+})
