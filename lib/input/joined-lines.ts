@@ -127,8 +127,8 @@ class Joiner {
         this.extend(lines, starts[last], lines.count)
       }
     }
+    this.lastOffset = this.owningOffset(lines, lines.count - 1)
     this.line += lines.count
-    this.lastOffset = lines.offsetOf(lines.count - 1)
   }
 
   /** A line that is too long makes its record so. */
@@ -164,7 +164,7 @@ class Joiner {
     const starts = new Int32Array(lines.count)
     let count = 0
     for (let index = 0; index < lines.count && !this.done; index++) {
-      const before = index > 0 ? lines.offsetOf(index - 1) : this.lastOffset
+      const before = index > 0 ? this.owningOffset(lines, index - 1) : this.lastOffset
       const isMarked = isStart(index)
       if (before === -Infinity) this.hasPreamble = !isMarked
       else if (!isMarked || before === undefined) continue
@@ -172,6 +172,11 @@ class Joiner {
       this.done = before > end
     }
     return starts.subarray(0, count)
+  }
+
+  /** The file's first line is the first split's, even if a hole or a byte order mark puts it past that split's end. */
+  private owningOffset(lines: ByteBatch, index: number): number {
+    return this.line + index === 1 ? 0 : lines.offsetOf(index)
   }
 
   private extend(lines: ByteBatch, from: number, to: number): void {

@@ -58,6 +58,22 @@ describe.each(examples)('the example of $name', (format) => {
     }
   })
 
+  test('loses no record where a hole or a byte order mark is longer than a split', async () => {
+    const whole = await records()
+    for (const opening of ['\ufeff', '\0'.repeat(40)]) {
+      const content = Buffer.from(opening + example)
+      const path = sandbox({ in: content }).path('in')
+      for (const size of [2, 25]) {
+        const ranges = Array.from({ length: Math.ceil(content.length / size) }, (_, at) => ({
+          path,
+          start: at * size,
+          end: (at + 1) * size,
+        }))
+        expect(await riffle.read(ranges, format.open(NOTHING_ASKED)).toArray(), `${size}`).toEqual(whole)
+      }
+    }
+  })
+
   test.runIf(format.recognise)('is recognised as nothing else', () => {
     expect(formatsFitting('file', example.split('\n'))).toEqual([format])
   })
