@@ -18,6 +18,12 @@ export function wasJustWritten(file: InputFile): boolean {
   return !file.isStream && !file.member && Math.abs(Date.now() - writtenMsOf(file)) < RECENT_MS
 }
 
+/** Where a record ends at the latest. Its text may have LF for each CRLF. */
+export function furthestEndOf({ place, text }: BadRecord): number {
+  const record = text.toString()
+  return place.offset + Buffer.byteLength(record) + record.split('\n').length - 1
+}
+
 /** Watches one split's bytes, and notes in its account what is left out. */
 export class LiveEnd {
   private readonly terminators: readonly Buffer[]
@@ -56,15 +62,17 @@ export class LiveEnd {
   readonly skipsLastLine = (offset: number): boolean => this.hasGrown && this.leaveOut(offset)
 
   /** Leaves out a bad record if it runs to the end of an unfinished line. */
-  skipsBad({ place, text, hasEnded }: BadRecord): boolean {
-    if (!this.isOpen || hasEnded) return false
-    const record = text.toString()
-    // Its text may have LF for each CRLF, and the kept bytes may start inside a character.
-    const mostBytes = Buffer.byteLength(record) + record.split('\n').length - 1
+  skipsBad(record: BadRecord): boolean {
+    if (!this.isOpen || record.hasEnded) return false
+    // The kept bytes may start inside a character.
     const ending = this.lastLine()
       .toString()
       .replace(/^\ufffd+/, '')
-    return place.offset + mostBytes >= this.at && record.endsWith(ending) && this.skipsFrom(place)
+    return (
+      furthestEndOf(record) >= this.at &&
+      record.text.toString().endsWith(ending) &&
+      this.skipsFrom(record.place)
+    )
   }
 
   /** Leaves out a record that the file ends inside, if it ends in an unfinished line. */

@@ -2,8 +2,9 @@
 // and records what its records depend on.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import type { Place, SplitSource } from '../input/format.js'
+import type { BadRecord, Place, SplitSource } from '../input/format.js'
 import { LineCounter } from '../input/line-numbers.js'
+import { furthestEndOf } from '../input/live-end.js'
 import { decodeSplit, type OpenedSplit } from '../input/open-split.js'
 import { SplitReader, type SplitReadOptions } from '../input/split-reader.js'
 import { FileContent } from './content.js'
@@ -19,6 +20,8 @@ function plainSplit(bytes: ByteStream, start: number, end: number): OpenedSplit 
 export class ExtentReader extends SplitReader<unknown> {
   readonly dependencies: DependencyRecorder
   readonly body: DigestingStream
+  /** The furthest that a record which the format has rejected can reach. */
+  private rejectedEnd = 0
 
   constructor(
     private readonly content: FileContent,
@@ -31,6 +34,10 @@ export class ExtentReader extends SplitReader<unknown> {
     const countsLines = content.environment.settings.skipBad > 0
     this.dependencies = new DependencyRecorder(file, secret)
     this.body = this.dependencies.stream(content.read(start, end), { start, end }, countsLines)
+  }
+
+  get hasRejectedHalfLine(): boolean {
+    return this.body.endsInHalfLine && this.rejectedEnd >= this.body.at
   }
 
   override async describe(place?: Place): Promise<string> {
@@ -50,7 +57,11 @@ export class ExtentReader extends SplitReader<unknown> {
   }
 
   protected override async *read(source: SplitSource) {
-    yield* super.read(this.dependencies.source(source))
+    const reject = (record: BadRecord) => {
+      this.rejectedEnd = Math.max(this.rejectedEnd, furthestEndOf(record))
+      source.reject(record)
+    }
+    yield* super.read(this.dependencies.source({ ...source, reject }))
     if (this.split.end !== OPEN_END) await this.body.readPastEnd()
   }
 

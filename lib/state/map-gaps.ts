@@ -124,9 +124,8 @@ class GapsTask {
     const fileContinues = reader && reader.body.at > extent.end && isUndamaged
     const { reads, isRepeatable } = this.recordReads()
     // Half a line is left out while its file is new and plain, and else is a bad record. The content shows neither.
-    const isFinished = accounts.every(
-      ({ unfinishedBytes, rejected }) => !unfinishedBytes && !(rejected > 0 && reader?.body.endsInHalfLine),
-    )
+    const isFinished =
+      accounts.every(({ unfinishedBytes }) => !unfinishedBytes) && !reader?.hasRejectedHalfLine
     const canBeKept = isUndamaged && isFinished && isRepeatable
     const entry: StateEntry = {
       id: newId(),
