@@ -87,6 +87,11 @@ export interface SplitSource {
   countUnmatched?(count: number): void
 }
 
+/** Not a copy: `end` may become known only as the bytes are read, and `--state` notes which members are read. */
+export function altered(source: SplitSource, changes: Partial<SplitSource>): SplitSource {
+  return Object.create(source, Object.getOwnPropertyDescriptors(changes))
+}
+
 /** A file that the planner could cut into splits. */
 export interface SplitCandidate {
   /** Whether it is compressed. If so, the offsets of a later split do not count from the file's start. */

@@ -3,7 +3,13 @@
 
 import { countGarbage } from '../../base/gc.js'
 import { BULK_BATCH_BYTES } from '../../input/byte-batches.js'
-import type { Batch, InputFormat, SplitCandidate, SplitSource } from '../../input/format.js'
+import {
+  altered,
+  type Batch,
+  type InputFormat,
+  type SplitCandidate,
+  type SplitSource,
+} from '../../input/format.js'
 import { QuoteTracker } from '../../kernel/quotes.js'
 import { type ColumnOffer, offerColumns, type QueryBatch } from '../columns/offers.js'
 import { describeFormat } from '../descriptor.js'
@@ -40,8 +46,7 @@ export function table(name: string, settings: CsvSettings, makerFor = recordMake
     const { layout, bytes } = await findLayout(source.atStart ? source.bytes : source.head(), settings)
     try {
       if (!source.atStart) await bytes.return()
-      // Not a copy: `end` may become known only as the bytes are read.
-      const rest: SplitSource = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
+      const rest = source.atStart ? altered(source, { bytes }) : source
       yield* batchesOf({ source: rest, layout, settings, makeRecord: makerFor(layout, settings) })
     } finally {
       await bytes.return()

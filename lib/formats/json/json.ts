@@ -2,7 +2,14 @@
 // and read as NDJSON is. So the kernel's scan and the offers of columns serve both.
 
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import type { BadRecord, Batch, InputFormat, Place, SplitSource } from '../../input/format.js'
+import {
+  altered,
+  type BadRecord,
+  type Batch,
+  type InputFormat,
+  type Place,
+  type SplitSource,
+} from '../../input/format.js'
 import { parseLines } from '../../input/read-lines.js'
 import { type ColumnOffer, offerColumns, type Reader } from '../columns/offers.js'
 import { columnReader, partialReader } from '../columns/scanned-lines.js'
@@ -55,11 +62,6 @@ async function* readRecords(source: SplitSource, { records, documents }: JsonOpt
     for await (const batch of readLines(sourceOfLines(source, stretch, lines.written())))
       yield placedIn(stretch, batch)
   }
-}
-
-/** Not a copy, since `--state` notes which of a source's members are read. */
-function altered(source: SplitSource, changes: Partial<SplitSource>): SplitSource {
-  return Object.create(source, Object.getOwnPropertyDescriptors(changes))
 }
 
 /** Line 1 of a stretch's lines is its first record. */

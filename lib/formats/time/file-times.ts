@@ -2,7 +2,7 @@
 // Invariant: every split of a file is told the same.
 
 import { once } from '../../base/once.js'
-import type { SplitSource } from '../../input/format.js'
+import { altered, type SplitSource } from '../../input/format.js'
 import { LULL } from '../../input/pauses.js'
 import { peek } from '../../input/peek.js'
 import { type DateOrder, timeAt } from './grammar.js'
@@ -34,8 +34,7 @@ export class FileTimes {
     const start = source.atStart ? source.bytes : source.head()
     const { head, bytes } = await peek(start, HEAD_BYTES, (chunk) => chunk === LULL)
     if (!source.atStart) await bytes.return()
-    // Not a copy, which would read the source's getters.
-    const rest = source.atStart ? Object.create(source, { bytes: { value: bytes } }) : source
+    const rest = source.atStart ? altered(source, { bytes }) : source
     return new FileTimes(rest, Buffer.from(head.subarray(0, HEAD_BYTES)))
   }
 
