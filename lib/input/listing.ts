@@ -7,6 +7,7 @@ import { storageFor } from '../storage/locate.js'
 import {
   absolute,
   compareNames,
+  foldedName,
   inside,
   isWindowsPath,
   nameInside,
@@ -211,7 +212,7 @@ class Lister {
     if (entry) return [entry]
     // The disks of macOS and Windows find a name in any letter case.
     if (!this.storage.isLocal || !(await this.storage.stat(inside(folder, text)))) return []
-    return [...entries.values()].filter(({ name }) => folded(name) === folded(text))
+    return [...entries.values()].filter(({ name }) => foldedName(name) === foldedName(text))
   }
 
   /** The matches of each word that a glob's braces stand for. */
@@ -251,8 +252,6 @@ class Lister {
     }
   }
 }
-
-const folded = (name: string) => name.normalize().toLowerCase()
 
 function mayBeArchive({ name, isStream }: InputFile): boolean {
   return !isStream && archiveKindOf(name) !== undefined

@@ -14,6 +14,7 @@ import { outputFailure } from '../output/part-files.js'
 import { localDisk } from '../storage/local-disk.js'
 import { storageFor } from '../storage/locate.js'
 import { isWithin, pathKey } from '../storage/paths.js'
+import { treeOf } from '../storage/tree.js'
 
 /** The start of a rejects file. It matches several fields, since other data may begin with `file` too. */
 const REJECTS_OPENING =
@@ -96,7 +97,7 @@ async function assertNoLinkInto(output: string, files: readonly InputFile[]): Pr
   const storage = await storageFor(output)
   if (!(await storage.stat(output))) return
   const replaced = new Set<string | undefined>()
-  for (const entry of await storage.list(output)) replaced.add((await entry.info())?.identity)
+  for await (const { info } of treeOf(storage, output)) replaced.add(info?.identity)
   for (const file of files) {
     if (replaced.has(storedFileOf(file).identity) && isWithin(await storage.canonical(file.path), output))
       throw overlap(output, file.name)

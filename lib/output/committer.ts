@@ -1,14 +1,25 @@
 // A job's output folder: what it may replace, and which attempts' files go in it. The store's commit strategy
 // makes it appear whole or not at all.
 
+import { mapConcurrent } from '../base/concurrency.js'
 import { UsageError } from '../base/errors.js'
 import { message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { lostRace, type StagedFolder, SUCCESS_FILE } from '../storage/commit.js'
 import { storageFor } from '../storage/locate.js'
-import { compareNames, splitPath } from '../storage/paths.js'
+import { splitPath } from '../storage/paths.js'
 import type { Storage } from '../storage/storage.js'
-import { differentHeaders, type FileHeader, outputFailure, TASK_FILE } from './part-files.js'
+import { treeOf } from '../storage/tree.js'
+import {
+  differentHeaders,
+  type FileHeader,
+  outputFailure,
+  PARTITION_FOLDER,
+  TASK_FILE,
+} from './part-files.js'
+
+const CONCURRENT_FILES = 16
+const HADOOP_CHECKSUM = /^\.(.+)\.crc$/
 
 /** Stages one job's output folder. It must be committed or aborted. */
 export class Committer {
@@ -62,7 +73,8 @@ export class Committer {
     files: readonly string[],
     rename = (name: string) => name,
   ): Promise<void> {
-    for (const name of files) await this.staged.add(attemptId, name, rename(name)).catch(this.fail)
+    const add = (name: string) => this.staged.add(attemptId, name, rename(name))
+    await mapConcurrent(files, CONCURRENT_FILES, add).catch(this.fail)
   }
 
   /** Frees the space that a failed attempt's files take. */
@@ -101,12 +113,16 @@ export class Committer {
   /** A name in the output folder that no job wrote. One job's files all have the same extension. */
   private async findUnknownFile(): Promise<string | undefined> {
     let extension: string | undefined
-    for (const entry of (await this.storage.list(this.path)).sort(compareNames)) {
-      const name = entry.name.replace(/^\.(.+)\.crc$/, '$1') // Hadoop's checksum files
-      const match = TASK_FILE.exec(name)
+    for await (const { name, info } of treeOf(this.storage, this.path)) {
+      const parts = name.split('/')
+      const file = info?.kind === 'folder' ? undefined : parts.pop()?.replace(HADOOP_CHECKSUM, '$1')
+      if (!parts.every((folder) => PARTITION_FOLDER.test(folder))) return name
+      if (file === undefined) continue
+      const match = TASK_FILE.exec(file)
       extension ??= match?.[1]
-      const isOurs = name === SUCCESS_FILE || (match && match[1] === extension)
-      if (!isOurs || (await entry.info())?.kind !== 'file') return entry.name
+      // A partition with its own mark is the output of another job.
+      const isOurs = file === SUCCESS_FILE ? parts.length === 0 : match && match[1] === extension
+      if (!isOurs || info?.kind !== 'file') return name
     }
     return undefined
   }

@@ -7,12 +7,15 @@ import { asSentence, message, option } from '../base/message.js'
 import { describe, printable } from '../base/text.js'
 import { isDiskFull } from '../scratch/scratch.js'
 import { storageFor } from '../storage/locate.js'
-import { splitPath } from '../storage/paths.js'
-import type { Storage } from '../storage/storage.js'
+import { foldedName, splitPath } from '../storage/paths.js'
+import { type Storage, sameButForCase } from '../storage/storage.js'
 import { isDeviceName } from '../storage/windows.js'
 
 /** Matches a part file or a named output. Its group is the extension, if there is one. */
 export const TASK_FILE = /^(?:part|.+-[mr])-\d{5,}((?:\.\w+)*)$/s
+
+/** Matches the name of a partition's folder. */
+export const PARTITION_FOLDER = /^[^=]+=/
 
 const MAX_NAME_BYTES = 200
 
@@ -88,7 +91,7 @@ function problemOf(cause: unknown): string {
 
 /** Makes an output file, and its folder. Returns its size. */
 export async function createOutputFile(path: string, content: ByteStream): Promise<number> {
-  const { folder, name } = splitPath(path)
+  const { folder } = splitPath(path)
   const storage = await storageFor(path)
   let bytes = 0
   async function* counted() {
@@ -101,17 +104,17 @@ export async function createOutputFile(path: string, content: ByteStream): Promi
     await storage.makeFolder(folder)
     await storage.create(path, counted())
   } catch (error) {
-    if (codeOf(error) === 'EEXIST' && (await differsOnlyInCase(storage, folder, name))) {
-      throw new RiffleError(
-        `This disk takes ${describe(name)} for another output, whose name differs only in letter case. Name them apart.`,
-      )
-    }
-    throw outputFailure(error, folder)
+    const clash = codeOf(error) === 'EEXIST' && (await nameInOtherCase(storage, path))
+    throw clash ? sameButForCase(clash) : outputFailure(error, folder)
   }
   return bytes
 }
 
-async function differsOnlyInCase(storage: Storage, folder: string, name: string): Promise<boolean> {
+/** The name of a file, or of a partition above it, that the disk already holds in another letter case. */
+async function nameInOtherCase(storage: Storage, path: string): Promise<string | undefined> {
+  const { folder, name } = splitPath(path)
   const others = await storage.list(folder).catch(() => [])
-  return others.some((other) => other.name !== name && other.name.toLowerCase() === name.toLowerCase())
+  if (others.some((other) => other.name !== name && foldedName(other.name) === foldedName(name))) return name
+  const parent = folder.slice(0, -1)
+  return PARTITION_FOLDER.test(splitPath(parent).name) ? nameInOtherCase(storage, parent) : undefined
 }

@@ -51,6 +51,19 @@ export function isWithin(path: string, folder: string): boolean {
   return nameInside(pathKey(path), '').startsWith(nameInside(pathKey(folder), ''))
 }
 
+/** The folders in a name that has slashes, the deepest first: `a/b` and `a` for `a/b/c`. */
+export function foldersAbove(name: string): string[] {
+  const folders: string[] = []
+  for (let end = name.lastIndexOf('/'); end > 0; end = name.lastIndexOf('/', end - 1))
+    folders.push(name.slice(0, end))
+  return folders
+}
+
+/** The same for names that the disks of macOS and Windows take for one. */
+export function foldedName(name: string): string {
+  return name.normalize().toLowerCase()
+}
+
 /** For sorting things whose names all differ. */
 export function compareNames(a: { name: string }, b: { name: string }): number {
   return a.name < b.name ? -1 : 1

@@ -19,6 +19,7 @@ import {
 } from './commit.js'
 import { OWNER_TAG, ownerHasEnded, ownerTag } from './owner.js'
 import { inside, splitPath } from './paths.js'
+import { StagedTree } from './staged-tree.js'
 import type { FileSystem } from './storage.js'
 
 const STAGE = new RegExp(`^\\.(.*)\\.riffle-(${OWNER_TAG.source})$`, 's')
@@ -38,6 +39,7 @@ export class RenameCommit implements CommitStrategy {
     const { folder, name } = splitPath(target.path)
     const stage = inside(folder, `.${name}.riffle-${ownerTag()}`)
     const staged = inside(stage, 'new')
+    const tree = new StagedTree(fs, staged)
     const attemptFolder = (attemptId: string) => inside(stage, `attempts/${attemptId}`)
     // A later job finishes what this cannot.
     const cleanUp = () => this.discard(stage, target.path).catch(() => {})
@@ -51,12 +53,12 @@ export class RenameCommit implements CommitStrategy {
         await fs.makeFolder(staged)
       },
       async add(attemptId, name, finalName) {
-        const to = inside(staged, finalName)
-        if (splitPath(finalName).folder) await fs.makeFolder(splitPath(to).folder)
-        await fs.rename(inside(attemptFolder(attemptId), name), to)
+        await tree.makeFoldersOf(finalName)
+        await fs.rename(inside(attemptFolder(attemptId), name), inside(staged, finalName))
       },
       abortAttempt: (attemptId) => fs.remove(attemptFolder(attemptId)),
       commit: async () => {
+        await tree.sync()
         await fs.create(inside(staged, SUCCESS_FILE), [])
         await this.publish(staged, target, inside(stage, 'old'))
         await cleanUp()

@@ -2,7 +2,8 @@
 // Errors carry Node's codes (ENOENT, EEXIST, ENOTEMPTY, EACCES, ENOSPC…), whatever the store.
 
 import type { ByteStream } from '../../codecs/codec.js'
-import { codeOf } from '../base/errors.js'
+import { codeOf, RiffleError } from '../base/errors.js'
+import { describe } from '../base/text.js'
 import type { CommitStrategy } from './commit.js'
 
 /** Who may use a file or folder. A store knows users and groups by number or by name. */
@@ -84,6 +85,13 @@ export interface FileSystem extends Storage {
 export function ignoreAbsence(error: unknown): undefined {
   if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
   throw error
+}
+
+/** The error for an output file or folder that a disk cannot tell from another. */
+export function sameButForCase(name: string): RiffleError {
+  return new RiffleError(
+    `This disk takes ${describe(name)} for another output, whose name differs only in letter case. Name them apart.`,
+  )
 }
 
 /** The mode for a file that could not be given its group: the group that it has gets no more than everyone does. */
