@@ -8,7 +8,7 @@ import { type CommonOptions, repeatable, withCommonOptions } from './common-opti
 
 export type Options = QueryOptions & CommonOptions & { explain?: boolean }
 
-const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson']
+const OUTPUTS = ['table', 'tsv', 'csv', 'ndjson', 'parquet']
 
 /** The formats' own flags. One that several formats declare appears once. */
 const FORMAT_FLAGS = [
@@ -44,6 +44,7 @@ export const GROUPS: Record<string, Option[]> = {
     ),
     new Option('--tz <zone>', 'for buckets, output, and times with no offset (default: UTC)'),
     new Option('--to <format>', 'default: a table on a terminal, else tsv').choices(OUTPUTS),
+    repeatable('--partition-by <list>', 'write name=value/ folders by these columns, under --output'),
     new Option('--explain', 'print the job file instead of running it'),
   ],
   'Format:': [

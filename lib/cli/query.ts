@@ -34,7 +34,8 @@ const isOnScreen = ({ output, compress }: Options) =>
   process.stdout.isTTY && (output ?? compress) === undefined
 
 function destinationOf(options: Options) {
-  if ((options.output ?? options.compress) !== undefined || options.explain) return 'file'
+  if ((options.output ?? options.compress) !== undefined || options.explain || options.to === 'parquet')
+    return 'file'
   return isOnScreen(options) && process.env.TERM !== 'dumb' ? 'screen' : 'stream'
 }
 
@@ -85,6 +86,7 @@ async function viewFor(plan: Plan, options: Options) {
 async function describe(options: Options, preview: Preview, notify: (note: string) => void): Promise<void> {
   if ((options.output ?? options.compress) !== undefined)
     throw new UsageError('--describe prints its answer, so it takes no --output or --compress.')
+  if (options.to === 'parquet') throw new UsageError('--describe prints text, so --to cannot be parquet.')
   const unused = givenFlags(options, GROUPS['Query:'])
     .map(([flag]) => flag)
     .filter((flag) => !['--describe', '--to', '--tz'].includes(flag))
@@ -94,11 +96,21 @@ async function describe(options: Options, preview: Preview, notify: (note: strin
   printDescriptions(await describeInput(options, preview), options.to ?? 'table', process.stdout, notify)
 }
 
-async function run(input: string[], options: Options): Promise<void> {
-  if (options.to === 'table' && (options.output ?? options.compress) !== undefined)
+function checkDestination(options: Options): void {
+  const { to, output, compress, partitionBy, explain, describe } = options
+  if (to === 'table' && (output ?? compress) !== undefined)
     throw new UsageError(
       '--to table is for reading on a screen. With --output or --compress, choose tsv, csv or ndjson.',
     )
+  if (explain || describe) return
+  if (partitionBy && output === undefined)
+    throw new UsageError('--partition-by writes folders, so it needs --output.')
+  if (to === 'parquet' && output === undefined && process.stdout.isTTY)
+    throw new UsageError('Parquet is not text. Write it to a folder with --output, or to a file with >.')
+}
+
+async function run(input: string[], options: Options): Promise<void> {
+  checkDestination(options)
   if (input.length === 0 && process.stdin.isTTY)
     throw new UsageError('Name a file, a folder or a glob to query.')
   const isOwn = (name: string) => QUERY_OPTIONS.some((option) => option.attributeName() === name)

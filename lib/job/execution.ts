@@ -121,6 +121,7 @@ export class Execution {
     ])
     if (settings.inspectBrk) pool.inspect(settings.inspectPort)
     const plan = await planInSlices(pool, files, fitted)
+    if (plan.isSealed) request.stream?.skipCompression?.()
     if (!this.tracker.query) this.tracker.inputFields = plan.inputFields
 
     await this.committer?.begin()
@@ -154,7 +155,7 @@ export class Execution {
     isInOwnThread: boolean,
   ) {
     const { tracker, scratchKey, stopping } = this
-    const { code, settings } = this.request
+    const { code, settings, stream } = this.request
     stopping.signal.throwIfAborted()
     const { maxRecordBytes, encoding, salvage, skipBad, spillCodec, mergeWidth, compress, params } = settings
     // On a cluster, each container is one worker with all the memory. The one here only plans and samples.
@@ -171,6 +172,7 @@ export class Execution {
       // Loading the default codec would take longer than writing such small runs.
       spillCodec: isInOwnThread && spillCodec === 'lz4' ? 'none' : spillCodec,
       mergeWidth,
+      target: !stream ? 'folder' : stream.typed ? 'results' : 'stream',
       compress,
       params,
       audience: tracker.audience,

@@ -2,7 +2,7 @@
 
 import { PassThrough, type Writable } from 'node:stream'
 import { countGarbage } from '../base/gc.js'
-import { compressorNamed, streamFailure } from '../output/part-files.js'
+import { type Compressor, compressorNamed, streamFailure } from '../output/part-files.js'
 import { finishShortWrites } from '../output/stdout.js'
 import type { OutputStream } from '../scheduler/submitted-job.js'
 
@@ -19,7 +19,8 @@ function writeTo(target: Writable, chunk: Buffer): Promise<void> {
 export class StreamOutput implements OutputStream {
   readonly typed = false
   private readonly plain = new PassThrough({ highWaterMark: 1 << 18 })
-  private readonly written: Promise<void>
+  private codec?: Compressor
+  private written?: Promise<void>
   private readonly waiting = new Set<(error: unknown) => void>()
   private failure?: { error: unknown }
 
@@ -29,12 +30,16 @@ export class StreamOutput implements OutputStream {
     signal: AbortSignal,
   ) {
     finishShortWrites(target)
-    const bytes = compress === undefined ? this.plain : compressorNamed(compress).compress(this.plain)
-    this.written = this.copy(bytes).catch((error) => this.fail(error))
+    if (compress !== undefined) this.codec = compressorNamed(compress)
     signal.addEventListener('abort', () => this.fail(signal.reason))
   }
 
+  skipCompression(): void {
+    this.codec = undefined
+  }
+
   write(chunk: Buffer): Promise<void> {
+    void this.copying()
     countGarbage(chunk.length)
     return this.unlessFailed(writeTo(this.plain, chunk))
   }
@@ -42,7 +47,7 @@ export class StreamOutput implements OutputStream {
   /** Resolves once the target has taken everything. */
   async end(): Promise<void> {
     this.plain.end()
-    await this.unlessFailed(this.written)
+    await this.unlessFailed(this.copying())
   }
 
   /** Stops writing. */
@@ -50,6 +55,13 @@ export class StreamOutput implements OutputStream {
     this.failure ??= { error }
     for (const reject of this.waiting) reject(this.failure.error)
     this.plain.destroy()
+  }
+
+  private copying(): Promise<void> {
+    this.written ??= this.copy(this.codec?.compress(this.plain) ?? this.plain).catch((error) =>
+      this.fail(error),
+    )
+    return this.written
   }
 
   private async copy(bytes: AsyncIterable<Buffer>): Promise<void> {

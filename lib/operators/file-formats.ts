@@ -5,8 +5,9 @@ import { codecForExtension } from '../../codecs/registry.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 import type { OutputFormat } from '../output/format.js'
-import { toCsv, tsvRowWriter } from '../output/formats/csv.js'
+import { toCsv, tsvTableWriter } from '../output/formats/csv.js'
 import { toNdjson } from '../output/formats/ndjson.js'
+import { toParquet } from '../output/formats/parquet/parquet.js'
 import { toLines, toTsv } from '../output/formats/text.js'
 import type { Compressor } from '../output/part-files.js'
 
@@ -15,16 +16,19 @@ const OUTPUT_FORMATS: Record<string, () => OutputFormat> = {
   tsv: toTsvFile,
   ndjson: toNdjson,
   jsonl: toNdjson,
+  parquet: toParquet,
+  parq: toParquet,
+  pq: toParquet,
 }
 
 /** The last extension that names a format, with at most one, such as `.gz` or `.tmp`, after it. */
-const FORMAT_EXTENSION = /^.*\.(csv|tsv|ndjson|jsonl)(?:\.\w+)?$/is
+const FORMAT_EXTENSION = /^.*\.(csv|tsv|ndjson|jsonl|parquet|parq|pq)(?:\.\w+)?$/is
 /** Formats that Riffle cannot write. Any other extension, such as `.log` or a date, gets plain text. */
 const UNSUPPORTED = new RegExp(
   `\\.(?:${[
     'json[5c]?|geojson|jsonlines|ldjson|xml|html?|ya?ml|toml|psv',
     'xls[xmb]?|ods|numbers|docx?|odt|rtf|pdf',
-    'parquet|parq|pq|avro|orc|arrows?|feather|ipc|seq|sequencefile|rcfile|tfrecords?',
+    'avro|orc|arrows?|feather|ipc|seq|sequencefile|rcfile|tfrecords?',
     'bson|cbor|msgpack|pb|protobuf|pickle|pkl|np[yz]|h5|hdf5?|rds|rdata|sav|dta|sas7bdat',
     'sqlite3?|db|duckdb|dbf|mdb|accdb',
     'zip|jar|7z|rar|tar|t[gx]z|tbz2?|tzst|lz|lzma|lzo|z',
@@ -45,7 +49,7 @@ export function formatFor(path: string, codecs: readonly Codec[]): OutputFormat 
   const refused = UNSUPPORTED.exec(plainName)?.[0]
   if (refused) {
     throw new UsageError(
-      `${printable(path)}: Riffle has no format for ${refused}. Try .ndjson, .csv or .tsv, or pass a format.`,
+      `${printable(path)}: Riffle has no format for ${refused}. Try .ndjson, .csv, .tsv or .parquet, or pass a format.`,
     )
   }
   const kind = FORMAT_EXTENSION.exec(path)?.[1]
@@ -72,6 +76,7 @@ function toTsvFile(): OutputFormat {
     name: 'tsv',
     open(out) {
       const { write, writeLone } = toPlainText().open(out)
+      const table = tsvTableWriter(out)
       let isTable: boolean | undefined
       function only<Args extends unknown[]>(ofTable: boolean, put?: (...args: Args) => void) {
         return (...args: Args) => {
@@ -86,7 +91,7 @@ function toTsvFile(): OutputFormat {
       return {
         write: only(false, write),
         writeLone: only(false, writeLone),
-        writeRow: only(true, tsvRowWriter(out)),
+        writeRow: only(true, (row: Record<string, unknown>) => table.writeRow(row)),
       }
     },
   }

@@ -4,14 +4,16 @@ import type { Codec } from '../../codecs/codec.js'
 import { CODECS, checkOptions, describeArgument, FLAG, hasMethods, TEXT } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { maybeYield } from '../base/pacing.js'
+import { formatCount } from '../base/text.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
-import type { OutputFormat } from '../output/format.js'
+import { type OutputFormat, readyFormat } from '../output/format.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
 import { PartWriter, withHeader } from '../output/part-writer.js'
 import { compressorFor, formatFor } from './file-formats.js'
 import { blameRecord } from './operator.js'
 import { SCRATCH_OPTIONS, ScratchFolder, type ScratchOptions } from './scratch-folder.js'
 import { fileSink, type Sink, streamSink } from './sinks.js'
+import { SurveyedFile } from './surveyed-file.js'
 
 /** A path, `-` for stdout, or a stream of bytes. */
 type WriteTarget = string | URL | Writable | WritableStream
@@ -27,8 +29,8 @@ export interface WriteOptions extends ScratchOptions {
 
 /**
  * Writes `[key, value]` pairs, objects whose fields become columns, or lone values. A file is compressed by
- * its extension, and appears only when it is complete. With no format, `.csv`, `.ndjson` and `.jsonl` name
- * theirs, and objects in a `.tsv` get a header. Anything else is `toTsv()`, with a lone string as a line, unescaped.
+ * its extension, and appears only when it is complete. With no format, `.csv`, `.ndjson`, `.jsonl` and
+ * `.parquet` name theirs, and objects in a `.tsv` get a header. Anything else is `toTsv()`, with a lone string as a line, unescaped.
  */
 export function write(target: WriteTarget, format?: OutputFormat, options: WriteOptions = {}): Writable {
   checkOptions('write', options, { overwrite: FLAG, compress: TEXT, codecs: CODECS, ...SCRATCH_OPTIONS })
@@ -37,9 +39,11 @@ export function write(target: WriteTarget, format?: OutputFormat, options: Write
     throw new UsageError('write() takes an OutputFormat after its target, such as toTsv() with its brackets.')
   const output = pathOrStreamOf(target)
   const path = typeof output === 'string' ? output : ''
-  const codec = compress === undefined ? compressorFor(path, codecs) : compressorNamed(compress, codecs)
+  const chosen = format ?? formatFor(path, codecs)
+  const named = compress === undefined ? undefined : compressorNamed(compress, codecs)
+  const codec = (chosen.sealed ? undefined : named) ?? compressorFor(path, codecs)
   const open = async () => (typeof output === 'string' ? fileSink(output, overwrite) : streamSink(output))
-  const writer = new Writer(open, format ?? formatFor(path, codecs), codec, new ScratchFolder(tmp), signal)
+  const writer = new Writer(open, chosen, { codec, compress }, new ScratchFolder(tmp), signal)
   if (typeof output !== 'string') output.on('error', (error) => writer.destroy(error))
   return writer
 }
@@ -55,12 +59,14 @@ function pathOrStreamOf(target: WriteTarget): string | Writable {
 class Writer extends Writable {
   private sink?: Sink
   private part!: PartWriter
+  private surveyed?: SurveyedFile
   private records = 0
 
   constructor(
     private readonly open: () => Promise<Sink>,
     private readonly format: OutputFormat,
-    private readonly codec: Compressor | undefined,
+    /** `codec` wraps the file, and a sealed format takes `compress` for itself. */
+    private readonly compression: { codec?: Compressor; compress?: string },
     private readonly scratchFolder: ScratchFolder,
     signal?: AbortSignal,
   ) {
@@ -90,6 +96,7 @@ class Writer extends Writable {
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     const { sink } = this
     const aborting = sink?.abort(error)
+    this.surveyed?.destroy()
     this.scratchFolder.destroy()
     // Abort again once writing has stopped, since a write in flight may have made the file again.
     Promise.allSettled([aborting, this.part?.abort()])
@@ -99,12 +106,22 @@ class Writer extends Writable {
   }
 
   private async start(): Promise<void> {
-    const { codec } = this
-    const sink = await this.open()
-    this.sink = sink
+    const { format, scratchFolder } = this
+    this.sink = await this.open()
+    if (format.sealed?.needsEveryPair) {
+      const where = () => `, which is record ${formatCount(this.records)}`
+      this.surveyed = new SurveyedFile(format, await format.sealed.load(), await scratchFolder.store(), where)
+    }
+    this.part = this.surveyed?.staging ?? (await this.openPart())
+  }
+
+  private async openPart(layout?: unknown): Promise<PartWriter> {
+    const { codec, compress } = this.compression
+    const ready = await readyFormat(this.format, layout, compress)
     // Without the format's `lazy`, since the file must be made even if it is empty.
-    const format = { name: this.format.name, open: this.format.open.bind(this.format) }
-    this.part = new PartWriter(format, { scratch: this.scratchFolder.scratch }, (body, header) => {
+    const format = { name: ready.name, open: ready.open.bind(ready) }
+    const sink = this.sink as Sink
+    return new PartWriter(format, { scratch: this.scratchFolder.scratch }, (body, header) => {
       const plain = withHeader(body, header)
       return sink.receive(codec ? codec.compress(plain) : plain)
     })
@@ -128,6 +145,11 @@ class Writer extends Writable {
 
   private async commit(): Promise<void> {
     await this.part.close()
+    if (this.surveyed) {
+      this.part = await this.openPart(this.surveyed.layout())
+      await this.surveyed.copyTo(this.part)
+      await this.part.close()
+    }
     this.scratchFolder.signal.throwIfAborted()
     await this.sink?.commit()
     this.sink = undefined

@@ -23,6 +23,8 @@ export class OutputBuffer extends ByteWriter {
 export interface PairWriter {
   /** Throws, saying what to do instead, if the format cannot hold the pair. */
   write(key: Key, value: unknown): void
+  /** Throws what `write` would, but writes nothing. It lets `--skip-bad` work with a writer that buffers. */
+  check?(key: Key, value: unknown): void
   /** Writes a plain object whose fields are columns, for `write()`. Absent if the format has no columns. */
   writeRow?(row: Record<string, unknown>): void
   /** Writes what is neither a pair nor an object, for `write()`. If absent, that is a key with no value. */
@@ -44,4 +46,40 @@ export interface OutputFormat {
   partName?(phase: 'map' | 'reduce', index: number): string
   /** Whether a task that writes nothing makes no file. */
   readonly lazy?: boolean
+  /** With the dot. The files in partitions get it, and every file of a `sealed` format. */
+  readonly extension?: string
+  /** Set by `partitioned()`, in place of `open`: each pair's folder, and the format of the files there. */
+  readonly partitioning?: { readonly format: OutputFormat; folderOf(key: Key, value: unknown): string }
+  /** In place of `open`, for a format whose file is a whole: it compresses its own content, and joins no other. */
+  readonly sealed?: {
+    /** Whether no file can be begun until every pair of the output has been surveyed. */
+    readonly needsEveryPair: boolean
+    load(): Promise<Sealer>
+  }
+}
+
+/** Writes a sealed format. Findings and layouts are plain JSON. */
+export interface Sealer {
+  /** For one task's pairs. `where` tells where the current one came from, to follow a description of it. */
+  survey(where: () => string): Survey
+  /** What every file must agree on, such as a schema, from the findings in input order. Throws if there is none. */
+  layoutOf(findings: readonly unknown[]): unknown
+  /** It needs no layout unless the format needs every pair. `compress` is a codec's name. */
+  opener(layout: unknown, compress?: string): Promise<OutputFormat['open']>
+}
+
+export interface Survey {
+  /** Throws for a pair that cannot be written, whatever the other pairs are. A pair may be added twice. */
+  add(key: Key, value: unknown): void
+  findings(): unknown
+}
+
+/** A format whose `open` can be called. */
+export async function readyFormat(
+  format: OutputFormat,
+  layout: unknown,
+  compress?: string,
+): Promise<OutputFormat> {
+  if (!format.sealed) return format
+  return { ...format, open: await (await format.sealed.load()).opener(layout, compress) }
 }

@@ -65,6 +65,11 @@ export class PartWriter {
     this.wrote()
   }
 
+  /** Throws what `emit` would, if the format can tell without writing. */
+  check(key: unknown, value: unknown): void {
+    this.writer.check?.(plainKey(key), value)
+  }
+
   /** Whether the format buffers nothing, so that each pair has bytes of its own. */
   get canPrint(): boolean {
     return !this.writer.end

@@ -58,7 +58,7 @@ export class Phase {
     private readonly context: RunningJob,
     private readonly name: 'map' | 'reduce',
     private readonly weights: readonly number[],
-    makesRuns = false,
+    private readonly makesRuns = false,
   ) {
     const { job, tracker } = context
     this.step = tracker.progress.step - 1
@@ -148,11 +148,15 @@ export class Phase {
   }
 
   private destination(attemptId: string, position: Position): TaskDestination {
-    const { committer, stream } = this.context.job
+    const { committer, stream, plan } = this.context.job
+    const { layout } = this.context.results
     const folder = committer?.folderOf(attemptId)
-    if (!this.writesJobOutput) return { kind: 'staged', typed: true, folder }
-    if (!stream) return { kind: 'file', typed: false, folder, copyBytes: Math.max(0, this.copyBytes) }
-    return { kind: this.output?.isFront(position) ? 'live' : 'staged', typed: stream.typed }
+    if (!this.writesJobOutput) {
+      const typed = this.makesRuns || !plan.steps[this.step + 1].isWriting
+      return { kind: 'staged', typed, folder }
+    }
+    if (!stream) return { kind: 'file', typed: false, folder, layout, copyBytes: Math.max(0, this.copyBytes) }
+    return { kind: this.output?.isFront(position) ? 'live' : 'staged', typed: stream.typed, layout }
   }
 
   /** The first failure stops the other workers, and their own failures are ignored. */

@@ -32,6 +32,8 @@ export interface JobSource {
 export interface OutputStream {
   /** Whether it wants `toRecords()` in place of the job's format. */
   readonly typed: boolean
+  /** Says, before any write, that the format has compressed the bytes already. */
+  skipCompression?(): void
   /** Resolves when it is ready for more. */
   write(chunk: Buffer): Promise<void>
 }

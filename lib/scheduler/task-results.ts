@@ -13,12 +13,15 @@ import { allWereBad, placeOf } from '../task/advice.js'
 import { HEAVIEST_KEYS } from '../task/heavy-keys.js'
 import { assertKeysCanJoin } from '../task/key-types.js'
 import type { MapResult, ReduceResult } from '../task/spec.js'
+import { withRetries } from '../workers/retry.js'
 import type { SubmittedJob } from './submitted-job.js'
 import type { Tracker } from './tracker.js'
 
 export interface TaskResult
   extends Pick<MapResult, 'counters'>,
-    Partial<Pick<MapResult, 'timings' | 'headers' | 'accounts' | 'firstRejections' | 'keyTypes'>>,
+    Partial<
+      Pick<MapResult, 'timings' | 'headers' | 'accounts' | 'firstRejections' | 'keyTypes' | 'findings'>
+    >,
     Partial<Pick<ReduceResult, 'heaviestKeys' | 'longestKeyMs'>> {
   /** Of its successful attempt. */
   readonly id?: string
@@ -36,6 +39,8 @@ function assertSomeWereGood(results: readonly TaskResult[]): void {
 
 /** The results of one job. Each belongs to the step that the tracker says is under way. */
 export class TaskResults {
+  /** For the writing step, once the step before it has ended. */
+  layout?: unknown
   private skipped = 0
 
   constructor(
@@ -54,7 +59,9 @@ export class TaskResults {
     const { steps } = job.plan
     this.countSkipped(result)
     job.committer?.checkHeaders(result.headers)
-    for (const [name, by] of Object.entries(result.counters)) tracker.count(name, by)
+    // The writing step's pairs were counted when the job emitted them.
+    for (const [name, by] of Object.entries(result.counters))
+      if (!steps[step].isWriting || name === 'BYTES_WRITTEN') tracker.count(name, by)
     for (const activity of ACTIVITIES) tracker.timings[activity] += result.timings?.[activity] ?? 0
     // What one step hands to the next is neither the job's input nor its output.
     if (step === 0) for (const account of result.accounts ?? []) tracker.ledger.add(account)
@@ -81,12 +88,15 @@ export class TaskResults {
     }
     if (job.settings.skipBad === SKIP_ALL) assertSomeWereGood(results)
     assertKeysCanJoin(new Map(inputNames.map((name, input) => [name, types[input]])))
+    const findings = results.flatMap((result) => (result.findings === undefined ? [] : [result.findings]))
+    if (job.plan.isSealed && job.plan.steps.at(this.step + 1)?.isWriting)
+      this.layout = await withRetries(job, () => job.pool.call('layOutOutput', findings))
   }
 
   private addHeavyKeys({ id, heaviestKeys = [], longestKeyMs }: TaskResult): void {
-    const { tracker, step } = this
-    // A query's later steps rank and sort its rows, by keys that are not in the data.
-    if (heaviestKeys.length === 0 || (tracker.query && step > 0)) return
+    const { job, tracker, step } = this
+    // A query's later steps rank and sort its rows, by keys that are not in the data. So does the writing step.
+    if (heaviestKeys.length === 0 || (tracker.query && step > 0) || job.plan.steps[step].isWriting) return
     const attempt = tracker.attempts.findLast((one) => one.id === id)
     if (attempt) Object.assign(attempt, { heaviestKey: heaviestKeys[0], longestKeyMs })
     tracker.heaviestKeys.push(...heaviestKeys.map((key) => ({ ...key, step: step + 1 })))

@@ -3,10 +3,11 @@
 import type { ByteStream } from '../../codecs/codec.js'
 import type { Message } from '../base/message.js'
 import { SKIP_ALL } from '../base/units.js'
-import type { OutputFormat } from '../output/format.js'
+import { type OutputFormat, readyFormat, type Survey } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
+import { stagingFormat } from '../output/staged-pairs.js'
 import { BlockWriter, forRunner } from '../scratch/blocks.js'
 import type { Cursor } from '../shuffle/cursor.js'
 import type { ShuffleContext } from '../shuffle/merge.js'
@@ -25,6 +26,8 @@ import { ResultsCopyWriter } from './results-copy.js'
 import { shuffleContextFor } from './shuffle-context.js'
 import type { AttemptResult, AttemptSpec, StagedPart } from './spec.js'
 
+const NO_FILE: OutputFormat = { name: 'none', lazy: true, open: () => ({ write() {} }) }
+
 /** Not a method, because late emits are found by garbage collection, so no frame may refer to the attempt. */
 async function failOnLateEmits<T>(attempt: Promise<T>, { workerState }: TaskEnvironment): Promise<T> {
   const result = await attempt
@@ -37,6 +40,9 @@ export class TaskAttempt extends TaskLifecycle {
   private readonly parts = new Set<PartWriter>()
   private readonly files: string[] = []
   private readonly headers: FileHeader[] = []
+  /** The format of the task's own output, once it is running. */
+  private format!: OutputFormat
+  private survey?: Survey
   private named?: NamedOutputs
   private staged?: StagedPart
   private copy?: ResultsCopyWriter
@@ -83,12 +89,29 @@ export class TaskAttempt extends TaskLifecycle {
     workerState.idle()
     workerState.progress = 0
     try {
+      await this.loadFormat()
       return await this.execute(async () => ({ ...(await work()), ...(await this.finishOutput()) }))
     } catch (error) {
       throw store.scratch.failure ?? error
     } finally {
       signal.removeEventListener('abort', onKill)
       store.scratch.close()
+    }
+  }
+
+  private async loadFormat(): Promise<void> {
+    const { destination, step } = this.spec
+    const { steps, settings } = this.environment
+    const { output } = this.step
+    const next = steps.at(step + 1)
+    if (destination.typed) {
+      this.format = toRecords()
+    } else if (next?.isWriting) {
+      const sealer = await next.output.sealed?.load()
+      this.survey = sealer?.survey(() => (this.task.place ? `, from ${this.task.place}` : ''))
+      this.format = stagingFormat(output, this.survey)
+    } else {
+      this.format = await readyFormat(output, destination.layout, settings.compress)
     }
   }
 
@@ -101,7 +124,9 @@ export class TaskAttempt extends TaskLifecycle {
     if (store.scratch.failure) throw store.scratch.failure
     const counters = Object.fromEntries(metrics.counters)
     const { files, headers, staged } = this
-    return { counters, timings: metrics.timings, files, headers, staged, copy }
+    // A map task that fed reducers has staged nothing.
+    const findings = staged && this.survey?.findings()
+    return { counters, timings: metrics.timings, files, headers, staged, copy, findings }
   }
 
   override async abort(reason: unknown): Promise<void> {
@@ -110,13 +135,20 @@ export class TaskAttempt extends TaskLifecycle {
 
   /** The writer of the task's own output. */
   openPart(): PartWriter {
-    const { destination, index } = this.spec
-    const format = destination.typed ? toRecords() : this.step.output
+    const { destination } = this.spec
+    const { format } = this
     if (destination.kind === 'live') return this.open(format, this.environment.deliverLive)
     if (destination.kind === 'staged') return this.open(format, (body, header) => this.stage(body, header))
     if (destination.copyBytes) this.copy = new ResultsCopyWriter(this.shuffle.store, destination.copyBytes)
-    const name = format.partName?.(this.task.phase, index) ?? taskFileName('part', this.task.phase, index)
-    return this.openFile('part', name, this.copy?.tee(format) ?? format)
+    return this.step.hasPartitions ? this.open(NO_FILE, async () => {}) : this.openPartition()
+  }
+
+  /** The writer of the task's file in a folder of the output, or at its top. */
+  openPartition(folder?: string): PartWriter {
+    const { format, task } = this
+    const name = format.partName?.(task.phase, task.index) ?? taskFileName('part', task.phase, task.index)
+    const path = folder === undefined ? name : `${folder}/${name}`
+    return this.openFile('part', path, this.copy?.tee(format) ?? format)
   }
 
   /** Writes a file that commits with the task. Its name may include folders. */
@@ -144,34 +176,44 @@ export class TaskAttempt extends TaskLifecycle {
     return this.step.bulkReduce?.(this, emitter, cursor) ?? super.startReduction(encoding, cursor, emitter)
   }
 
-  private openOutput(name: string, format = this.step.output): EmitterSink {
+  private openOutput(name: string, given?: OutputFormat): EmitterSink {
+    const { output } = this.step
     this.named ??= new NamedOutputs(this.shuffle.store)
-    return this.named.open(name, format)
+    return this.named.open(name, given ?? output.partitioning?.format ?? output)
   }
 
   private get isLastStep(): boolean {
     return this.spec.step === this.environment.steps.length - 1
   }
 
-  private openNamedPart(name: string, format: OutputFormat): PartWriter {
+  private async openNamedPart(name: string, given: OutputFormat): Promise<PartWriter> {
     const { step, index } = this.spec
+    const { steps, settings } = this.environment
+    const format = await readyFormat(given, undefined, settings.compress)
     // Two steps of a chain may use one name. The suffix cannot clash, because "~" in a name is escaped.
-    const suffix = this.isLastStep ? '' : `~step${step + 1}`
-    this.parts.clear()
+    const suffix = steps.at(step + 1)?.isWriting || this.isLastStep ? '' : `~step${step + 1}`
     return this.openFile(name + suffix, taskFileName(name + suffix, this.task.phase, index), format)
   }
 
   private openFile(output: string, baseName: string, format: OutputFormat): PartWriter {
     const { settings, codecs } = this.environment
-    const codec = settings.compress === undefined ? undefined : compressorNamed(settings.compress, codecs)
-    const name = baseName + (codec?.extensions[0] ?? '')
+    const compress = format.sealed ? undefined : settings.compress
+    const codec = compress === undefined ? undefined : compressorNamed(compress, codecs)
+    const extension = format.sealed || this.step.hasPartitions ? format.extension : undefined
+    const name = baseName + (extension ?? '') + (codec?.extensions[0] ?? '')
     const part = this.open(format, async (body, header) => {
       const plain = withHeader(body, header)
       await this.addFile(name, codec ? codec.compress(plain) : plain)
-      const series = `${output}-${this.task.phase[0]}`
-      if (part.headerInUse) this.headers.push({ series, header: part.headerInUse.toString('latin1') })
+      this.parts.delete(part)
+      if (part.headerInUse)
+        this.noteHeader(`${output}-${this.task.phase[0]}`, part.headerInUse.toString('latin1'))
     })
     return part
+  }
+
+  private noteHeader(series: string, header: string): void {
+    const last = this.headers.at(-1)
+    if (last?.series !== series || last.header !== header) this.headers.push({ series, header })
   }
 
   /** Writes the part to scratch, where it waits for its turn or for the next step. */

@@ -116,6 +116,7 @@ export class BufferedEmits {
     } else if (part.canPrint) {
       queue.emit(null, part.print(key, value))
     } else {
+      part.check(key, value)
       this.bufferOrWrite(key, value)
     }
   }

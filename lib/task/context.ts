@@ -2,7 +2,7 @@
 
 import { RiffleError, UsageError } from '../base/errors.js'
 import type { Metrics } from '../base/metrics.js'
-import { describe } from '../base/text.js'
+import { describe, printable } from '../base/text.js'
 import type { Batch, Place } from '../input/format.js'
 import type { AsyncTracker } from './async-tracker.js'
 import type { Task } from './definition.js'
@@ -32,6 +32,8 @@ export interface Origin {
   readonly batch: Batch<unknown>
   readonly file?: string
   offsetOf(place: Place): number | undefined
+  /** Whether a place's line counts from the start of the file. */
+  readonly startsFile?: boolean
 }
 
 /** With `concurrency`: the call that is using the task, which holds what it does until its turn. */
@@ -85,6 +87,17 @@ export class TaskContext implements Task {
   get text(): string | undefined {
     const call = this.currentCall?.()
     return (call ?? this).origin?.batch.text?.((call ?? this.services.workerState).index)
+  }
+
+  /** Where the current record is, as far as that is known with no reading. Empty outside `map`. */
+  get place(): string {
+    const { origin } = this
+    if (origin?.file === undefined) return ''
+    const place = origin.batch.place(this.services.workerState.index)
+    const offset = origin.offsetOf(place)
+    const file = printable(origin.file)
+    if (origin.startsFile && place.line) return `${file}:${place.line}`
+    return offset === undefined ? file : `${file}, byte ${offset}`
   }
 
   readonly output: Task['output'] = (name, format) => {

@@ -18,6 +18,7 @@ import type { Draft, TaskSettings } from './spec.js'
 import type { InputFields } from './status.js'
 import { type Step, stepsOf } from './step.js'
 import type { WorkerState } from './worker-state.js'
+import { writingStepFor } from './writing-step.js'
 
 interface LoadedJob {
   readonly steps: readonly Step[]
@@ -61,7 +62,8 @@ export async function loadJob(bundle: string, settings: TaskSettings): Promise<L
   })
   const [first, ...later] = stepsOf(module.default)
   const { step, inputFields } = await inferFields(first)
-  const steps = [step, ...later]
+  const writing = writingStepFor(later.at(-1) ?? step, settings.target)
+  const steps = [step, ...later, ...(writing ? [writing] : [])]
   const codecs = [...new Set(steps.flatMap((step) => step.codecs))]
   return {
     steps,

@@ -6,6 +6,7 @@ import { setSourceLines } from '../bytes/source-line.js'
 import { countOf } from '../input/bulk-batch.js'
 import { type BadRecord, type Batch, badRecord } from '../input/format.js'
 import { LineBatch } from '../input/read-lines.js'
+import { SegmentSplitReader } from '../input/segment-split-reader.js'
 import { type SplitReader, skipAdvice } from '../input/split-reader.js'
 import { PartWriter } from '../output/part-writer.js'
 import type { PairSink } from '../shuffle/collector.js'
@@ -34,7 +35,9 @@ export interface SplitBatch {
 }
 
 export function originOf({ batch, reader }: SplitBatch): Origin {
-  return { batch, file: reader.split.file.name, offsetOf: (place) => reader.offsetOf(place) }
+  const { file, start } = reader.split
+  const startsFile = start === 0 && !(reader instanceof SegmentSplitReader)
+  return { batch, file: file.name, startsFile, offsetOf: (place) => reader.offsetOf(place) }
 }
 
 /**

@@ -44,6 +44,8 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
   const rejects = new Rejects(shuffle.store, spec.skipsLeft, settings.skipBad)
   const { stagedInput } = spec
   const options = readOptions(environment, rejects)
+  // Each of its pairs has been emitted already, so none may be refused.
+  if (step.isWriting) options.maxRecordBytes = Infinity
   if (stagedInput) options.openStream = () => readBlocks(shuffle.store, stagedInput)
   const readers = spec.splits.map(
     (split) => part?.open(options) ?? readerOf(environment, shuffle.store, { ...spec, split }, options),

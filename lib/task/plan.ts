@@ -5,6 +5,7 @@ import { tooManyMaps } from '../base/limits.js'
 import { describe } from '../base/text.js'
 import { planTasks } from '../input/planner.js'
 import type { InputFile } from '../input/split.js'
+import { readyFormat } from '../output/format.js'
 import { compressorNamed } from '../output/part-files.js'
 import type { TaskEnvironment } from './environment.js'
 import type { MapWork } from './spec.js'
@@ -31,7 +32,8 @@ export interface StepShape {
   /** Whether the step sets that number itself. */
   readonly hasOwnReducers: boolean
   readonly hasPartition: boolean
-  readonly outputName: string
+  /** Whether the engine added it, to write the output of the step before. */
+  readonly isWriting?: boolean
 }
 
 /** One map task of a job's first step. */
@@ -46,6 +48,8 @@ export interface JobPlan {
   readonly steps: readonly StepShape[]
   readonly maps: readonly PlannedMap[]
   readonly inputFields: readonly InputFields[]
+  /** Whether the output's format compresses its own content. */
+  readonly isSealed: boolean
   /** Whether a format plans its own tasks, and so must see all its files together. */
   readonly hasOwnPlanner: boolean
   /** If so, `maps` only lists whole files, in batches. They are split once it is known what `--state` holds. */
@@ -55,10 +59,12 @@ export interface JobPlan {
 /** Checks a loaded job against its settings, and plans it. */
 export async function planJob(environment: TaskEnvironment, request: PlanRequest): Promise<JobPlan> {
   const { steps, inputFields, codecs, settings } = environment
+  const { output } = steps[steps.length - 1]
+  const isSealed = output.sealed !== undefined && settings.target !== 'results'
   if (settings.compress !== undefined) compressorNamed(settings.compress, codecs)
-  const shapes = steps.map((step, index) =>
-    shapeOf(step, steps.length > 1 ? `Step ${index + 1}` : 'The job', request),
-  )
+  if (isSealed) await readyFormat(output, undefined, settings.compress)
+  const isChain = steps.filter(({ isWriting }) => !isWriting).length > 1
+  const shapes = steps.map((step, index) => shapeOf(step, isChain ? `Step ${index + 1}` : 'The job', request))
   assertInputsMatch(shapes[0].inputNames, Object.keys(request.files))
 
   const options = { ...request, codecs, encoding: settings.encoding, salvage: settings.salvage }
@@ -76,21 +82,30 @@ export async function planJob(environment: TaskEnvironment, request: PlanRequest
     for (const task of tasks) maps.push({ ...task, input })
   }
   if (maps.length > request.maxMaps && !keepsState) throw tooManyMaps(maps.length, request.maxMaps)
-  return { steps: shapes, maps, inputFields, hasOwnPlanner, keepsState }
+  return { steps: shapes, maps, inputFields, isSealed, hasOwnPlanner, keepsState }
 }
 
 function shapeOf(step: Step, owner: string, request: PlanRequest): StepShape {
   const hasPartition = step.partition !== undefined
+  const asked = step.isWriting ? request.reducers || undefined : request.reducers
   // A partition function needs the number before any map has run.
-  const reducers = step.reducers ?? request.reducers ?? (hasPartition ? request.workers : undefined)
+  const reducers = step.reducers ?? asked ?? (hasPartition ? request.workers : undefined)
   if (reducers === 0) assertCanSkipShuffle(step, owner)
   return {
     inputNames: step.inputs.map(({ name = '' }) => name),
     reducers,
     hasOwnReducers: step.reducers !== undefined,
     hasPartition,
-    outputName: step.output.name,
+    isWriting: step.isWriting,
   }
+}
+
+/** What the writing step's files must agree on. */
+export async function layOutOutput(
+  { steps }: TaskEnvironment,
+  findings: readonly unknown[],
+): Promise<unknown> {
+  return (await steps[steps.length - 1].output.sealed?.load())?.layoutOf(findings)
 }
 
 /** Throws unless the inputs that were given are those that the job names. */

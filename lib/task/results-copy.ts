@@ -31,6 +31,7 @@ export class ResultsCopyWriter {
           this.add((copy) => copy.writeEncoded?.({ ...block, end }, start, prefixBytes))
           return end
         },
+        check: (key, value) => main.check?.(key, value),
         end: () => main.end?.(),
       }
     }

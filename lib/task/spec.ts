@@ -10,6 +10,9 @@ import type { BlockFile } from '../scratch/blocks.js'
 import type { KeyRange, Run } from '../shuffle/run.js'
 import type { KeyCount } from './status.js'
 
+/** Where a job's pairs go. Only `results()` needs no format. */
+export type OutputTarget = 'folder' | 'stream' | 'results'
+
 export interface TaskSettings {
   /** What the collector, and later the merge, may take. */
   readonly bufferBytes: number
@@ -26,6 +29,7 @@ export interface TaskSettings {
   readonly audience: Audience
   readonly spillCodec: string
   readonly mergeWidth?: number
+  readonly target: OutputTarget
   readonly compress?: string
   readonly params: Readonly<Record<string, string>>
   /** Paths by name. */
@@ -43,12 +47,14 @@ export interface MapWork {
 export interface TaskDestination {
   /** A part file in `folder`; a scratch file, to be read in its turn; or straight to the runner. */
   readonly kind: 'file' | 'staged' | 'live'
-  /** Whether to write `toRecords()` in place of the step's format, for a next step or `results()`. */
+  /** Whether to write `toRecords()` in place of the step's format, for the job's next step or `results()`. */
   readonly typed: boolean
   /** The attempt's own folder, if the job has an output folder. Named outputs go here too. */
   readonly folder?: string
   /** Also keep the pairs with their types, for `results()`, unless they take more than this. */
   readonly copyBytes?: number
+  /** For the writing step: what a sealed format made of the findings of the step before. */
+  readonly layout?: unknown
 }
 
 export interface AttemptSpec {
@@ -103,6 +109,8 @@ export interface AttemptResult {
   /** Of those files, each that has pairs under a header. */
   readonly headers?: readonly FileHeader[]
   readonly staged?: StagedPart
+  /** What a sealed format found in the pairs that were staged for the writing step. */
+  readonly findings?: unknown
   /** The copy that `copyBytes` asked for, if it fitted. */
   readonly copy?: BlockFile
 }

@@ -40,6 +40,10 @@ export interface Step
   readonly valueOrder?: (value: unknown) => unknown
   readonly output: OutputFormat
   readonly codecs: readonly Codec[]
+  /** Whether the engine added it, to write the output of the step before. */
+  readonly isWriting?: boolean
+  /** Whether its `bulkReduce` writes the files of partitions, in place of the task's own. */
+  readonly hasPartitions?: boolean
 }
 
 /** What a built-in job, such as `riffle sort` or a query, exports in order to use `bulkMap` and `bulkReduce`. */

@@ -8,7 +8,7 @@ import type { Run } from '../shuffle/run.js'
 import type { TaskEnvironment } from '../task/environment.js'
 import { drainTable } from '../task/map-output.js'
 import { readerOf, readOptions, runMapTask } from '../task/map-task.js'
-import { planJob } from '../task/plan.js'
+import { layOutOutput, planJob } from '../task/plan.js'
 import { runReduceTask } from '../task/reduce-task.js'
 import { storeFor } from '../task/shuffle-context.js'
 
@@ -37,7 +37,16 @@ async function locateRecord(
   return reader.locate(record.ordinal)
 }
 
-export const METHODS = { planJob, shareInput, runMapTask, drainTable, cutRanges, runReduceTask, locateRecord }
+export const METHODS = {
+  planJob,
+  shareInput,
+  runMapTask,
+  drainTable,
+  cutRanges,
+  runReduceTask,
+  layOutOutput,
+  locateRecord,
+}
 
 /** A later layer adds to this interface, and names the module that exports its methods in `extraMethods`. */
 export interface Methods extends Readonly<typeof METHODS> {}

@@ -41,13 +41,19 @@ export function toCsv(options: ToCsvOptions = {}): OutputFormat {
     throw new UsageError(
       `The option columns is ${describe(columns)}. It must be an array of different names.`,
     )
-  return { name: 'csv', open: (out) => new CsvWriter(out, options) }
+  return {
+    name: 'csv',
+    extension: separator === '\t' ? '.tsv' : '.csv',
+    open: (out) => new CsvWriter(out, options),
+  }
 }
 
-/** Writes objects as a table that `tsv()` reads back, with as few quotes as that allows. */
-export function tsvRowWriter(out: OutputBuffer): (row: Row) => void {
-  const writer = new CsvWriter(out, { separator: '\t' }, NEEDS_QUOTES_IN_TSV)
-  return (row) => writer.writeRow(row)
+/** Writes a table that `tsv()` reads back, with as few quotes as that allows. */
+export function tsvTableWriter(
+  out: OutputBuffer,
+  columns?: readonly string[],
+): Required<Pick<PairWriter, 'write' | 'writeRow'>> {
+  return new CsvWriter(out, { separator: '\t', columns }, NEEDS_QUOTES_IN_TSV)
 }
 
 class CsvWriter implements PairWriter {

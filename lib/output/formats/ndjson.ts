@@ -14,6 +14,7 @@ export function toNdjson(options: ToNdjsonOptions = {}): OutputFormat {
   const { valuesOnly = false } = options
   return {
     name: valuesOnly ? 'ndjson values' : 'ndjson',
+    extension: '.ndjson',
     open(out) {
       function writeLine(value: unknown): void {
         out.text(jsonText(value))

@@ -11,6 +11,7 @@ export function toRecords(...none: []): OutputFormat {
   checkNoOptions('toRecords', none)
   return {
     name: 'records',
+    extension: '.records',
     open(out) {
       const blocks = new RecordBlockWriter(out)
       const { content } = blocks

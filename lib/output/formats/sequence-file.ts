@@ -88,6 +88,7 @@ export function sequenceFileOf(
 ): OutputFormat {
   return {
     name: 'sequenceFile',
+    extension: '.seq',
     open: (out) =>
       new SequenceWriter(out, new Column('keyClass', key), new Column('valueClass', value), options),
   }

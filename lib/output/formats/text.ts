@@ -41,6 +41,7 @@ export function toTsv(...none: []): OutputFormat {
   checkNoOptions('toTsv', none)
   return {
     name: 'tsv',
+    extension: '.tsv',
     open(out) {
       function write(key: unknown, value: unknown): void {
         writeColumns(out, key, writeEscaped)
@@ -90,6 +91,7 @@ export function toLines(...none: []): OutputFormat {
   checkNoOptions('toLines', none)
   return {
     name: 'lines',
+    extension: '.txt',
     open: (out) => ({
       write(key, value) {
         writeColumns(out, key, writeVerbatim)

@@ -25,10 +25,10 @@ function isOfFields({ grouping, unnests, filters }: Plan): boolean {
 }
 
 /** Whether the result is TSV of one key and a count or a sum, which the kernel can print with no `reduce`. */
-export function isKeyAndTotal({ grouping, columns, orders, to }: Plan): boolean {
+export function isKeyAndTotal({ grouping, columns, orders, partitions, to }: Plan): boolean {
   const [key, total] = [grouping?.keys[0], columns[1]?.value]
   const isSum = total?.node === 'total' && ['count', 'sum'].includes(grouping?.aggregates[0].kind ?? '')
-  const isWhole = orders.length === 0 && !grouping?.having
+  const isWhole = orders.length === 0 && !grouping?.having && partitions === 0
   return to === 'tsv' && isWhole && columns.length === 2 && key?.node === 'field' && isSum
 }
 

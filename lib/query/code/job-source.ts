@@ -8,6 +8,7 @@
 import type { InputFile } from '../../input/split.js'
 import { type Expression, isAsWritten } from '../plan/expression.js'
 import { logical } from '../plan/operators.js'
+import { keepsTypes } from '../plan/output.js'
 import type {
   Grouping,
   Order,
@@ -25,6 +26,7 @@ import { definitionOf, emptyTotalOf, groupInputs, isKeyAndTotal } from './group-
 import { indented, literal, method, quote, tuple } from './literals.js'
 import { lookupLines } from './lookup-code.js'
 import { Module } from './module.js'
+import { outputCode } from './output-code.js'
 
 /** A step's name, the function that makes it, and the lines between its braces. */
 interface Step {
@@ -292,27 +294,19 @@ class JobCode {
     const { module, ofGroup } = this
     const cell = ({ value, texts }: OutputColumn) => {
       if (texts) return `${module.kit('asWritten')}(${ofGroup.stored(value)}, ${ofGroup.stored(texts)})`
-      return `${module.kit(this.plan.to === 'ndjson' && !isAsWritten(value) ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
+      return `${module.kit(keepsTypes(this.plan.to) && !isAsWritten(value) ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
     }
     return tuple(this.plan.columns.map(cell))
   }
 
   private output(): string {
-    if (isKeyAndTotal(this.plan)) return `${this.module.imported('toTsv')}()`
-    const { grouping, columns, orders, to } = this.plan
+    const { grouping, orders } = this.plan
     const hasOneRow = grouping?.keys.length === 0 && orders.length === 0
     const ifKept = (row: string) =>
       grouping?.having ? `(${this.ofGroup.value(grouping.having)}) ? ${row} : undefined` : row
     const ifNone = hasOneRow
       ? `((totals) => ${ifKept(this.groupRow())})(${literal(grouping.aggregates.map(emptyTotalOf))})`
       : undefined
-    const isNumeric = ({ value }: OutputColumn) =>
-      (value.node === 'total' || (value.node === 'call' && value.callee === 'asTime')) &&
-      !isAsWritten(value) &&
-      value.type !== 'string' &&
-      value.type !== 'text'
-    const numeric = to === 'ndjson' ? columns.flatMap((column, at) => (isNumeric(column) ? at : [])) : []
-    const rest = numeric.length > 0 ? [String(ifNone), literal(numeric)] : ifNone ? [ifNone] : []
-    return `${this.module.kit('toRows')}(${[quote(to), literal(columns.map(({ name }) => name)), ...rest].join(', ')})`
+    return outputCode(this.plan, this.module, ifNone)
   }
 }

@@ -20,7 +20,7 @@ type Target = Writable & { readonly columns?: number }
 
 export function printDescriptions(
   descriptions: Descriptions,
-  to: NonNullable<QueryOptions['to']>,
+  to: Exclude<QueryOptions['to'], 'parquet' | undefined>,
   target: Target,
   notify: (note: string) => void,
 ): void {

@@ -4,17 +4,17 @@ import { UsageError } from '../../base/errors.js'
 import { printable } from '../../base/text.js'
 import { parseCount } from '../../base/units.js'
 import { columnNamed } from '../../formats/csv/header.js'
-import type { RowFormat } from '../runtime/to-rows.js'
 import { Aggregates, isPick } from './aggregates.js'
 import { bind, type Scope } from './bind.js'
 import { call, type Expression, script } from './expression.js'
 import { refuseConstant } from './fields.js'
 import { condition, logical } from './operators.js'
+import { withPartitions } from './partitions.js'
 import type { Order, OutputColumn, Plan, RecordTime, SortKey } from './plan.js'
 import type { QueryOptions } from './query.js'
 import { listItems, parseExpression, unquoted, withoutSqlCounts } from './syntax.js'
 
-type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'to'>
+type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'partitions' | 'to' | 'writesWholeRecords'>
 
 /** A column, with the text that it was asked for by. */
 interface Item extends OutputColumn {
@@ -26,6 +26,9 @@ export function renamed(item: string): { text: string; name?: string } {
   const [, text = item, name] = /^(.+)\s+as\s+([\p{L}\w$]+|"[^"]+"|'[^']+')$/isu.exec(item) ?? []
   return { text, name: name && unquoted(name) }
 }
+
+/** Whether a format tells a number from text. */
+export const keepsTypes = (to: Plan['to']) => to === 'ndjson' || to === 'parquet'
 
 function itemsOf(flag: string, lists: readonly string[] | undefined, scope: Scope): Item[] {
   return listItems(flag, lists).map((item) => {
@@ -128,7 +131,7 @@ export function groupsOf(
     const mayBeEither =
       value.type === 'text' ||
       (value.type === 'any' && !(scope.fields.areText && value.node === 'field' && !value.isTyped))
-    if (to !== 'ndjson' || !mayBeEither) return { name, text, value: key }
+    if (!keepsTypes(to) || !mayBeEither) return { name, text, value: key }
     const isText = script(['typeof ', value, " === 'string'"], 'boolean', name, false)
     return { name, text, value: key, texts: aggregates.totalOf('count', isText, name) }
   })
@@ -157,7 +160,7 @@ export function groupsOf(
       time: aggregates.list.some(isPick) ? recordTime() : undefined,
       having,
     },
-    columns,
+    ...withPartitions(options.partitionBy, columns, (text) => columns[itemIndex(text, columns)]),
     orders,
     to,
   }
@@ -174,22 +177,28 @@ export function listingOf(
     const value = scope.fields.at(path)
     return { name: value.name, text: value.name, value }
   }
-  let to: RowFormat = options.to ?? 'tsv'
+  // A table's lines mean nothing without its header, which each partition must therefore have.
+  const asked =
+    options.to ?? (options.partitionBy && !options.select && format.shape === 'table' ? 'csv' : undefined)
+  const hasFixedColumns = (format.types || format.shape === 'table') && names.length > 0
+  let to: Plan['to'] = asked ?? 'tsv'
+  let writesWholeRecords = false
   let columns = itemsOf('--select', options.select, scope)
   if (columns.length === 0) {
-    if (options.to === undefined || format.shape === 'line') {
+    if (asked === undefined || format.shape === 'line') {
       columns = [itemAt('line')]
-      if (options.to === undefined) to = 'text'
+      if (asked === undefined) to = 'text'
     } else if (to === 'ndjson') {
       columns = [itemAt('r')]
       to = 'json'
-    } else if ((format.types || format.shape === 'table') && names.length > 0) {
+    } else if (to === 'parquet' && !(hasFixedColumns && format.types)) {
+      columns = [itemAt('r')]
+      writesWholeRecords = true
+    } else if (hasFixedColumns) {
       const isOwn = (name: string) => (format.types ? names.includes(name) : columnNamed(name, names) >= 0)
       columns = [...names, ...folders.added.filter((name) => !isOwn(name))].map((name) => itemAt('r', name))
     } else {
-      throw new UsageError(
-        `--to ${options.to} needs --select, because ${format.name} records have no fixed columns.`,
-      )
+      throw new UsageError(`--to ${to} needs --select, because ${format.name} records have no fixed columns.`)
     }
     if (unnested.length > 0)
       throw new UsageError(`--unnest needs --select or --by, as in --select ${printable(unnested[0])}.`)
@@ -200,5 +209,14 @@ export function listingOf(
     refuseConstant('--sort', value)
     return value
   })
-  return { columns, orders: keys.length > 0 || limit !== undefined ? [{ keys, limit }] : [], to }
+  // With no --select, the whole record is written, and anything in it can name a folder.
+  const partitionNamed = (text: string) =>
+    columns[itemIndex(text, columns)] ??
+    (options.select ? undefined : itemsOf('--partition-by', [text], scope)[0])
+  return {
+    ...withPartitions(options.partitionBy, columns, partitionNamed),
+    orders: keys.length > 0 || limit !== undefined ? [{ keys, limit }] : [],
+    to,
+    writesWholeRecords,
+  }
 }

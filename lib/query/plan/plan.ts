@@ -79,7 +79,11 @@ export interface Plan {
   readonly grouping?: Grouping
   readonly columns: readonly OutputColumn[]
   readonly orders: readonly Order[]
-  readonly to: RowFormat
+  /** How many of the last columns name folders, and are not written. */
+  readonly partitions: number
+  readonly to: RowFormat | 'parquet'
+  /** Whether the first column is the whole record, whose fields are to be Parquet's columns. */
+  readonly writesWholeRecords?: boolean
   /** Whether it has no code or pattern of the user's own, so that its cost follows the size of its input. */
   readonly isBounded: boolean
   /** Whether it takes the whole record for a list, as in `r[0]`. */

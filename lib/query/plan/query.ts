@@ -38,7 +38,8 @@ export interface QueryOptions extends FormatOptions {
   since?: string
   until?: string
   time?: string
-  to?: 'table' | 'tsv' | 'csv' | 'ndjson'
+  to?: 'table' | 'tsv' | 'csv' | 'ndjson' | 'parquet'
+  partitionBy?: string[]
 }
 
 /** `found` are the fields of the first records, where the format does not fix them. */
@@ -58,6 +59,8 @@ export function planOf(
     throw new UsageError("--top needs --by. For the largest records, use --sort 'FIELD desc' --limit N.")
   if (options.having && !isGrouped)
     throw new UsageError('--having keeps groups, so it needs --by or --agg. To keep records, use --where.')
+  if (options.partitionBy && options.agg && !options.by)
+    throw new UsageError('--partition-by needs --by, since the totals are otherwise one row.')
   if (options.per && options.top === undefined)
     throw new UsageError("--per needs --top, as in --by 'status, path' --top 3 --per status.")
 

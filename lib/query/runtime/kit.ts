@@ -11,7 +11,9 @@ import { skipping } from './file-filter.js'
 import { grouping } from './groups/group-step.js'
 import { matching, Quota } from './inputs.js'
 import { searchKeys } from './lookup/key-search.js'
+import { toParquetRecords, toParquetRows } from './parquet-rows.js'
 import { pattern } from './pattern/pattern.js'
+import { inPartitions } from './row-partitions.js'
 import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { comparableAsText, compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
@@ -68,7 +70,18 @@ const OPERATIONS = {
   ranked,
   sizeOf,
 }
-const ROWS = { asWritten, Best, cell, columns, FirstOfEach, jsonCell, matching, Quota }
+const ROWS = {
+  asWritten,
+  Best,
+  cell,
+  columns,
+  FirstOfEach,
+  jsonCell,
+  matching,
+  Quota,
+  toParquetRecords,
+  toParquetRows,
+}
 
 /**
  * The functions used by the job files that `riffle query --explain` prints. The time zone is UTC by default,
@@ -95,6 +108,7 @@ export function queryKit(timeZone?: string, dateOrder?: DateOrder, year?: number
     wall,
     asText: asText.bind(null, clock),
     grouping: grouping.bind(null, spelling),
+    inPartitions: inPartitions.bind(null, clock),
     listing: listing.bind(null, spelling),
     rankedAsTime: rankedAsTime.bind(null, clock),
     search: search.bind(null, spelling),

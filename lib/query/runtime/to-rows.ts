@@ -1,10 +1,10 @@
 // A query's output. Each pair's value is one row, as an array; its key only sets the order.
-// Null in place of a row says that `--having` dropped the only one.
+// Null in place of a row says that `--having` dropped the only one. Any cells after the columns' name a partition.
 
 import { Spelled } from '../../bytes/spelled.js'
 import { cellText, jsonText, writeText } from '../../output/cells.js'
 import type { OutputBuffer, OutputFormat } from '../../output/format.js'
-import { toCsv } from '../../output/formats/csv.js'
+import { toCsv, tsvTableWriter } from '../../output/formats/csv.js'
 import { toTsv } from '../../output/formats/text.js'
 import type { Clock } from './clock.js'
 import { DECIMAL, finite } from './values.js'
@@ -12,7 +12,15 @@ import { DECIMAL, finite } from './values.js'
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i
 
 /** How rows are written. `text` and `json` write the one cell of a row that is a whole record. */
-export type RowFormat = 'tsv' | 'csv' | 'ndjson' | 'text' | 'json' | 'table'
+export type RowFormat = 'tsv' | 'tsv with header' | 'csv' | 'ndjson' | 'text' | 'json' | 'table'
+
+const EXTENSIONS: Partial<Record<RowFormat, string>> = {
+  'tsv with header': '.tsv',
+  csv: '.csv',
+  ndjson: '.ndjson',
+  json: '.ndjson',
+  text: '.txt',
+}
 
 /** For the table view, which is given a JSON array of these for each row. */
 export type TypedCell = readonly [kind: 'number' | 'time' | 'text', text: string]
@@ -70,9 +78,9 @@ function rowWriter(
       labels[at] + (isNumeral(value, at) ? value : jsonText(shown(value)))
     return (row) => writeText(out, `{${row.map(member).join(',')}}\n`)
   }
-  if (format === 'csv') {
+  if (format === 'csv' || format === 'tsv with header') {
     // The row goes as the value, since a key could not hold an object or a gap.
-    const writer = toCsv({ columns }).open(out)
+    const writer = format === 'csv' ? toCsv({ columns }).open(out) : tsvTableWriter(out, columns)
     return (row) => writer.write([], row.map(shown))
   }
   const writer = toTsv().open(out)
@@ -92,12 +100,14 @@ export function toRows(
 ): OutputFormat {
   return {
     name: `${format} rows`,
+    extension: EXTENSIONS[format],
     open(out) {
       const writeRow = rowWriter(clock, format, columns, numeric, out)
       let fallback = ifNone
       return {
         write(_key, row) {
-          if (row !== null) writeRow(row as Row)
+          const cells = row as Row | null
+          if (cells) writeRow(cells.length > columns.length ? cells.slice(0, columns.length) : cells)
           fallback = undefined
         },
         end: () => fallback && writeRow(fallback),

@@ -119,7 +119,7 @@ async function saveAttachments(
     const path = inside(folder, attachmentName(kind, phase, index))
     if (file) attachedBytes[kind] = await createOutputFile(path, readBlocks(store, file))
   }
-  const { counters, timings, files, headers, staged } = result
+  const { counters, timings, files, headers, staged, findings } = result
   const header = staged?.header && Buffer.from(staged.header).toString('base64')
-  return { counters, timings, files, headers, attachedBytes, header }
+  return { counters, timings, files, headers, attachedBytes, header, findings }
 }

@@ -72,7 +72,7 @@ async function runStep(
     step,
     reducers,
     cuts: ranges.flatMap(({ from }) => (from ? Buffer.from(from).toString('hex') : [])),
-    destination: destinationOf(job, step, reducers || maps.length),
+    destination: { ...destinationOf(job, step, reducers || maps.length), layout: yarn.results.layout },
     hasOutputFolder: job.committer !== undefined,
     failuresFolder: inside(hdfsFolder, 'failures'),
   }
@@ -93,7 +93,7 @@ function destinationOf(
   step: number,
   parts: number,
 ): StepSpec['destination'] {
-  if (step < plan.steps.length - 1) return { kind: 'staged', typed: true }
+  if (step < plan.steps.length - 1) return { kind: 'staged', typed: !plan.steps[step + 1].isWriting }
   if (stream) return { kind: 'staged', typed: stream.typed }
   const copyBytes = (resultsCopy?.limitBytes ?? 0) * Math.min(1, COPY_SHARES / parts)
   return { kind: 'file', typed: false, copyBytes }
