@@ -11,6 +11,7 @@ import type { OutputFormat } from './format.js'
 
 /** The limit of most disks. S3 allows 1,024 bytes for a whole key. */
 const MAX_FOLDER_BYTES = 255
+const MAX_KNOWN_TIMES = 1 << 14
 
 /** What can name a partition. Null and undefined name Hive's folder for no value. */
 export type PartitionValue = string | number | bigint | boolean | Date | null | undefined
@@ -54,23 +55,17 @@ export function withFolders(
   }
 }
 
-/** The last folder that was made. Neighbouring pairs often share theirs. */
-let last = { names: [] as readonly string[], values: [] as readonly unknown[], folder: '' }
-
 /** The path of a partition, with slashes. */
-export function folderFor(names: readonly string[], given: readonly unknown[]): string {
-  const values = given.map((value, at) => textOf(value, names[at]))
-  const isSame =
-    names.length === last.names.length &&
-    names.every((name, at) => name === last.names[at] && values[at] === last.values[at])
-  if (!isSame) last = { names, values, folder: names.map((name, at) => checked(name, values[at])).join('/') }
-  return last.folder
+export function folderFor(names: readonly string[], values: readonly unknown[]): string {
+  let path = checked(names[0], textOf(values[0], names[0]))
+  for (let at = 1; at < names.length; at++) path += `/${checked(names[at], textOf(values[at], names[at]))}`
+  return path
 }
 
 function checked(name: string, text: string | undefined): string {
   const folder = hiveFolder(name, text)
   if (!folder.isWellFormed()) throw cannotName(name, text, 'It has half of a surrogate pair.')
-  if (Buffer.byteLength(folder) <= MAX_FOLDER_BYTES) return folder
+  if (3 * folder.length <= MAX_FOLDER_BYTES || Buffer.byteLength(folder) <= MAX_FOLDER_BYTES) return folder
   throw cannotName(name, text, `Once escaped, a folder's name can have ${MAX_FOLDER_BYTES} bytes.`)
 }
 
@@ -79,13 +74,29 @@ function textOf(value: unknown, name: string): string | undefined {
   if (['string', 'number', 'bigint', 'boolean'].includes(typeof value)) return String(value)
   if (!(value instanceof Date) || Number.isNaN(value.getTime()))
     throw cannotName(name, value, 'Give a string, a number, a boolean, a Date or null.')
-  return value.getTime() % DAY_MS === 0 ? dateOf(value) : value.toISOString()
+  return utcText(value.getTime())
 }
 
 /** In UTC. */
 export function dateOf(time: Date): string {
   return time.toISOString().slice(0, -'T00:00:00.000Z'.length)
 }
+
+/** Spells each time once, since millions of pairs share a few and spelling one is slow. */
+export function spellingOnce(spell: (time: Date) => string): (ms: number) => string {
+  const known = new Map<number, string>()
+  return (ms) => {
+    let text = known.get(ms)
+    if (text === undefined) {
+      if (known.size === MAX_KNOWN_TIMES) known.clear()
+      text = spell(new Date(ms))
+      known.set(ms, text)
+    }
+    return text
+  }
+}
+
+const utcText = spellingOnce((time) => (time.getTime() % DAY_MS === 0 ? dateOf(time) : time.toISOString()))
 
 function cannotName(name: string, value: unknown, reason: string): RiffleError {
   return new RiffleError(`${describe(value)} cannot name a partition of ${printable(name)}. ${reason}`)

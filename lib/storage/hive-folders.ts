@@ -13,11 +13,14 @@ const UNSAFE = /[\x00-\x1f"#%'*/:=?\\\x7f{[\]^<>|]|[. ]$/g
 const HIDING = /^[._]/
 /** Text that readers would take for no value. */
 const LIKE_NO_VALUE = new RegExp(`^_(?=${NO_VALUE.slice(1)}$)|^n(?=ull$)`, 'i')
+/** Most names and values, which need none of the above. */
+const PLAIN = /^(?!_|null$)[\w-]+$/i
 const ESCAPES = /(?:%[\da-f]{2})+/gi
 
 const escaped = (char: string) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`
 
 export function hiveFolder(name: string, value: string | undefined): string {
+  if (value !== undefined && PLAIN.test(name) && PLAIN.test(value)) return `${name}=${value}`
   const text = value?.replace(UNSAFE, escaped).replace(LIKE_NO_VALUE, escaped) ?? NO_VALUE
   return `${name.replace(UNSAFE, escaped).replace(HIDING, escaped)}=${text}`
 }

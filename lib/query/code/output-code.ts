@@ -11,7 +11,7 @@ import { callCode, literal, quote } from './literals.js'
 import type { Module } from './module.js'
 
 const TYPES_IF_UNSEEN: Partial<Record<ValueType, TableColumn['ifUnseen']>> = {
-  number: { kind: 'double' },
+  number: { kind: 'int64' },
   time: { kind: 'timestamp', digits: 3 },
   boolean: { kind: 'boolean' },
 }

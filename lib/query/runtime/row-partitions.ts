@@ -2,7 +2,7 @@
 
 import { DAY_MS } from '../../formats/time/calendar.js'
 import type { OutputFormat } from '../../output/format.js'
-import { dateOf, folderFor, withFolders } from '../../output/partitioned.js'
+import { dateOf, folderFor, spellingOnce, withFolders } from '../../output/partitioned.js'
 import type { Clock } from './clock.js'
 
 export interface PartitionColumn {
@@ -31,14 +31,9 @@ export function inPartitions(
 }
 
 function spellerOf(clock: Clock, { areDays, isText }: PartitionColumn): (cell: unknown) => unknown {
-  let last = { ms: Number.NaN, text: '' }
-  return (cell) => {
-    if (!(cell instanceof Date)) return isText && cell === '' ? null : cell
-    if (cell.getTime() !== last.ms) {
-      const wall = clock.wall(cell) as Date
-      const isDay = areDays ?? wall.getTime() % DAY_MS === 0
-      last = { ms: cell.getTime(), text: isDay ? dateOf(wall) : clock.iso(cell) }
-    }
-    return last.text
-  }
+  const spell = spellingOnce((time) => {
+    const wall = clock.wall(time) as Date
+    return (areDays ?? wall.getTime() % DAY_MS === 0) ? dateOf(wall) : clock.iso(time)
+  })
+  return (cell) => (cell instanceof Date ? spell(cell.getTime()) : isText && cell === '' ? null : cell)
 }
