@@ -110,18 +110,24 @@ export class Committer {
     )
   }
 
-  /** A name in the output folder that no job wrote. One job's files all have the same extension. */
+  /**
+   * A name in the output folder that no job wrote. One job's partitions all have files of one extension, and so has
+   * the top of its folder, but for Parquet.
+   */
   private async findUnknownFile(): Promise<string | undefined> {
-    let extension: string | undefined
+    const extensions: Partial<Record<'top' | 'partitions', string>> = {}
     for await (const { name, info } of treeOf(this.storage, this.path)) {
       const parts = name.split('/')
       const file = info?.kind === 'folder' ? undefined : parts.pop()?.replace(HADOOP_CHECKSUM, '$1')
       if (!parts.every((folder) => PARTITION_FOLDER.test(folder))) return name
       if (file === undefined) continue
       const match = TASK_FILE.exec(file)
-      extension ??= match?.[1]
+      const place = parts.length > 0 ? 'partitions' : 'top'
+      const isParquet = place === 'top' && match?.[1] === '.parquet'
+      if (!isParquet) extensions[place] ??= match?.[1]
       // A partition with its own mark is the output of another job.
-      const isOurs = file === SUCCESS_FILE ? parts.length === 0 : match && match[1] === extension
+      const isOurs =
+        file === SUCCESS_FILE ? parts.length === 0 : isParquet || (match && match[1] === extensions[place])
       if (!isOurs || info?.kind !== 'file') return name
     }
     return undefined
