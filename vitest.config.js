@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config'
 
 // These need more than Node, or more than two minutes, so `npm test` leaves them out.
-const slowSuites = ['browser', 'bun', 'cluster', 'soak']
+const slowSuites = ['browser', 'bun', 'cluster', 'parquet', 'soak']
 
 // The built package starts workers from its own files, so it must load as Node loads it.
 const server = { deps: { external: [/\/dist\//] } }

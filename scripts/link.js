@@ -31,6 +31,7 @@ const ROOTS = {
   logs: ['lib/formats/built-in.js'],
   syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
+  parquet: ['lib/formats/parquet/reader.js'],
   drafts: ['lib/query/runtime/draft-rows.js'],
   describe: ['lib/query/describe/describe.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],

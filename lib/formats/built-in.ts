@@ -20,6 +20,7 @@ export { type KeyValuesOptions, keyValues, type LinesOptions, lines } from './li
 export { type LogfmtRecord, logfmt } from './logfmt.js'
 export { type MultilineOptions, multiline } from './multiline.js'
 export { ndjson } from './ndjson.js'
+export { type ParquetOptions, parquet } from './parquet/parquet.js'
 export { records } from './records.js'
 export { type SequenceFileOptions, sequenceFile } from './sequence-file/sequence-file.js'
 export { type SyslogOptions, type SyslogRecord, syslog } from './syslog/syslog.js'

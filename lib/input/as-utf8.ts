@@ -17,7 +17,8 @@ const BYTE_ORDER_MARKS = [
   { encoding: 'utf-16be', mark: [0xfe, 0xff] },
 ]
 
-const ARCHIVE_ADVICE = new Map([
+const ADVICE = new Map([
+  ['a Parquet file', 'Read it with parquet(), or with --format parquet in a query.'],
   [
     'a tar archive',
     'To read its members, save it as a file named *.tar or *.tar.gz, or pipe it through tar -xO.',
@@ -47,7 +48,7 @@ export async function asUtf8(plain: ByteStream, assumed: string, delimiter?: Buf
   if (binary) {
     await bytes.return()
     const advice =
-      ARCHIVE_ADVICE.get(binary) ??
+      ADVICE.get(binary) ??
       message`Unpack it first, name its ${option('encoding')} or format, or leave it out of the inputs.`
     throw new FormatError(message`this is ${binary}, not text. ${advice}`)
   }

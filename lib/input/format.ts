@@ -13,7 +13,12 @@ export interface Place {
   readonly offset: number
   /** Counted from 1 at the source's first byte. The engine adds the lines before the split. */
   readonly line?: number
+  /** For a table that has no lines. Counted from 1 at the file's start. */
+  readonly row?: number
 }
+
+/** A place in text whose lines have been counted. */
+export type LinePlace = Place & { readonly line: number }
 
 /** Records that travel together, because a stream hop costs as much as mapping one record. */
 export interface Batch<R> {
@@ -85,6 +90,8 @@ export interface SplitSource {
   countContinuedLines?(count: number): void
   /** Counts the records that the user asked to leave out for not matching a pattern. */
   countUnmatched?(count: number): void
+  /** Counts the split's row groups, and those of them that a query's filter ruled out unread. */
+  countRowGroups?(all: number, skipped: number): void
 }
 
 /** Not a copy: `end` may become known only as the bytes are read, and `--state` notes which members are read. */

@@ -9,7 +9,7 @@ import type { Message } from '../base/message.js'
 import { ByteBatch } from '../bytes/byte-batch.js'
 import { ByteWriter } from '../bytes/byte-writer.js'
 import { byteBatches, without } from './byte-batches.js'
-import { badRecord, NOT_UTF8, type Place, rejectOversized, type SplitSource } from './format.js'
+import { badRecord, type LinePlace, NOT_UTF8, rejectOversized, type SplitSource } from './format.js'
 import { LineBatch, type TextBatch } from './read-lines.js'
 import { readingOn } from './read-on.js'
 
@@ -35,7 +35,7 @@ export interface Joining {
 export type JoinedRecords = readonly [records: ByteBatch, firstLine: number]
 
 /** A record that may go on in the next batch. */
-interface OpenRecord extends Required<Place> {
+interface OpenRecord extends LinePlace {
   readonly bytes: ByteWriter
   /** Its length without the blank lines at its end, which are kept in case more follows. */
   length: number

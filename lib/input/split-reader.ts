@@ -44,6 +44,8 @@ import { assertOnlyGrown, readAt } from './stored-bytes.js'
 export interface Rejection {
   readonly file: string
   readonly line?: number
+  /** In a Parquet file, which has no lines. */
+  readonly row?: number
   /** In decompressed bytes, where that is known. */
   readonly offset?: number
   readonly reason: string
@@ -130,6 +132,7 @@ export class SplitReader<R> {
   /** The lines of its records, but for the first of each. */
   continuedLines = 0
   unmatched = 0
+  readonly rowGroups = { all: 0, skipped: 0 }
   private opened?: OpenedSplit
   private readonly opening = new Opening()
   private liveEnd?: LiveEnd
@@ -193,8 +196,10 @@ export class SplitReader<R> {
     const inOrder = this.rejected.splice(0).sort((a, b) => a.place.offset - b.place.offset)
     const rejections: Rejection[] = []
     const file = this.split.file.name
-    for (const { place, reason, text } of inOrder)
-      rejections.push({ file, line: await this.lineOf(place), offset: this.offsetOf(place), reason, text })
+    for (const { place, reason, text } of inOrder) {
+      const where = place.row ? { row: place.row } : { line: await this.lineOf(place) }
+      rejections.push({ file, ...where, offset: this.offsetOf(place), reason, text })
+    }
     await this.options.badRecords.record(rejections)
   }
 
@@ -203,10 +208,11 @@ export class SplitReader<R> {
     return this.opened?.offsetsAreAbsolute ? place.offset : undefined
   }
 
-  /** A place as messages give it: `file:line`, or else the file and a byte offset. */
+  /** A place as messages give it: `file:line`, or else the file and a row or a byte offset. */
   async describe(place?: Place): Promise<string> {
     const name = printable(this.split.file.name)
     if (!place) return name
+    if (place.row) return `${name}, row ${place.row}`
     const line = await this.lineOf(place)
     if (line !== undefined) return `${name}:${line}`
     const origin =
@@ -253,7 +259,11 @@ export class SplitReader<R> {
       bytes: this.liveEnd?.watch(bytes, opened.start) ?? followed(bytes),
       head: () => followed(this.head()),
       size: () => this.seekableFile().size,
-      readAt: async (offset: number, length: number) => readAt(this.seekableFile(), offset, length),
+      readAt: async (offset: number, length: number) => {
+        const bytes = await readAt(this.seekableFile(), offset, length)
+        this.account.bytes = Math.min(split.end - split.start, this.account.bytes + bytes.length)
+        return bytes
+      },
       maxRecordBytes: options.maxRecordBytes,
       codecs: options.codecs,
       reject: (record: BadRecord) => this.reject(record),
@@ -263,6 +273,10 @@ export class SplitReader<R> {
       },
       countUnmatched: (count: number) => {
         this.unmatched += count
+      },
+      countRowGroups: (all: number, skipped: number) => {
+        this.rowGroups.all += all
+        this.rowGroups.skipped += skipped
       },
     }
     // A getter makes an object slow to create, which matters with many small files.

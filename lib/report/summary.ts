@@ -62,8 +62,14 @@ function absencesOf({ counters }: JobStatus): string[] {
     RECORDS_WITH_NO_TIME: timeless,
     UNMATCHED_RECORDS: unmatched,
     ORDERED_WITH_NO_TIME: unordered,
+    SKIPPED_ROW_GROUPS: unread,
   } = counters
   return [
+    ...(unread > 0
+      ? [
+          `Skipped ${formatCount(unread)} of ${plural(counters.ROW_GROUPS, 'row group')} unread, by their statistics.`,
+        ]
+      : []),
     ...(marks.length > 0 ? [`Took values such as "-" and "N/A" as absent: ${marks.sort().join(', ')}.`] : []),
     ...(timeless > 0
       ? [`Left out ${plural(timeless, 'record')} with no time. --time says where to find it.`]

@@ -85,9 +85,11 @@ export function runMapTask(environment: TaskEnvironment, spec: MapSpec, part?: M
     if (sink instanceof PartWriter) await sink.close()
     const { runs, tasks } = (await output?.finish(spec.index)) ?? { runs: [], tasks: [spec.index] }
 
-    for (const { continuedLines, unmatched } of readers) {
+    for (const { continuedLines, unmatched, rowGroups } of readers) {
       if (continuedLines > 0) shuffle.metrics.count('CONTINUED_LINES', continuedLines)
       if (unmatched > 0) shuffle.metrics.count('UNMATCHED_RECORDS', unmatched)
+      if (rowGroups.all > 0) shuffle.metrics.count('ROW_GROUPS', rowGroups.all)
+      if (rowGroups.skipped > 0) shuffle.metrics.count('SKIPPED_ROW_GROUPS', rowGroups.skipped)
     }
     const accounts = readers.map((reader) => reader.account)
     for (const { records, rejected, bytes, holeBytes, damage } of accounts) {

@@ -8,7 +8,7 @@
 
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import { type Place, RAISE_MAX_RECORD, rejectOversized, type SplitSource } from '../../input/format.js'
+import { type LinePlace, RAISE_MAX_RECORD, rejectOversized, type SplitSource } from '../../input/format.js'
 import { LineList, type NumberedLines } from './line-list.js'
 import { BLANK, FOREIGN, kindOfLine, PARTIAL, pieceOf, STREAM_BIT } from './pieces.js'
 
@@ -53,7 +53,7 @@ class OpenLine {
 
   constructor(
     readonly stream: number,
-    readonly place: Required<Place>,
+    readonly place: LinePlace,
     readonly joined: ByteWriter,
     private readonly maxBytes: number,
   ) {

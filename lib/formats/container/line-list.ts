@@ -2,7 +2,7 @@
 
 import { ByteBatch } from '../../bytes/byte-batch.js'
 import { ByteWriter } from '../../bytes/byte-writer.js'
-import type { Place } from '../../input/format.js'
+import type { LinePlace } from '../../input/format.js'
 import type { Memory } from '../../kernel/block.js'
 import { type Lines, scanLines } from '../../kernel/scan.js'
 
@@ -19,7 +19,7 @@ class MovedLines extends ByteBatch {
   constructor(
     memory: Memory,
     lines: Lines,
-    private readonly places: readonly Required<Place>[],
+    private readonly places: readonly LinePlace[],
   ) {
     super(memory, lines, 0)
   }
@@ -54,7 +54,7 @@ export class LineList {
     to: number
   }
   private copied?: ByteWriter
-  private places: Required<Place>[] = []
+  private places: LinePlace[] = []
 
   /** Adds a row of a batch whose first line has this number. */
   keep(batch: ByteBatch, row: number, firstLine: number): void {
@@ -66,7 +66,7 @@ export class LineList {
     this.stretch = { batch, firstLine, from: row, to: row + 1 }
   }
 
-  add(line: Buffer, place: Required<Place>): void {
+  add(line: Buffer, place: LinePlace): void {
     this.copyStretch()
     this.copy(line)
     this.places.push(place)

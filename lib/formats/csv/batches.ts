@@ -11,6 +11,7 @@ import {
   badRecord,
   DamageError,
   FormatError,
+  type LinePlace,
   NOT_UTF8,
   OVERSIZED_SAMPLE_BYTES,
   type Place,
@@ -140,7 +141,7 @@ class RowReader implements LongRecords {
     return false
   }
 
-  private get place(): Required<Place> {
+  private get place(): LinePlace {
     return { offset: this.offset, line: this.line }
   }
 
@@ -188,7 +189,7 @@ class RowBatch implements TextBatch<unknown> {
 
   constructor(
     bytes: Buffer,
-    private readonly first: Required<Place>,
+    private readonly first: LinePlace,
     private readonly dialect: Dialect,
   ) {
     this.whole = bytes.toString()

@@ -1,6 +1,6 @@
 // Follows the quotes of a row that is too long to buffer, to find where it ends. The grammar is that of rows.ts.
 
-import type { Place } from '../../input/format.js'
+import type { LinePlace } from '../../input/format.js'
 import type { Dialect } from './rows.js'
 
 const LF = 0x0a
@@ -16,7 +16,7 @@ export class LongRow {
 
   constructor(
     private readonly dialect: Dialect,
-    readonly place: Required<Place>,
+    readonly place: LinePlace,
   ) {}
 
   /** Whether a line break here would be part of the row. */

@@ -8,6 +8,7 @@ import {
   type BadRecord,
   badRecord,
   DamageError,
+  type LinePlace,
   type Place,
   RAISE_MAX_RECORD,
   rejectOversized,
@@ -51,7 +52,7 @@ class Framer {
   private readonly ends = new JsonEnds()
   /** The bytes that are in no stretch yet, and their place. Positions count from there. */
   private raw = new ByteWriter(0)
-  private place: Required<Place>
+  private place: LinePlace
   private bounds: number[] = []
   /** Rejections wait for their stretch, which knows their lines. */
   private rejections: ((stretch: Stretch) => void)[] = []

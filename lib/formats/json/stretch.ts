@@ -1,7 +1,7 @@
 // A stretch of a JSON file, and the whole records that were found in it.
 
 import type { ByteWriter } from '../../bytes/byte-writer.js'
-import type { Place } from '../../input/format.js'
+import type { LinePlace } from '../../input/format.js'
 import { type Lines, scanLines } from '../../kernel/scan.js'
 import { isSpace } from './walker.js'
 
@@ -14,13 +14,13 @@ export class Stretch {
   constructor(
     readonly raw: ByteWriter,
     length: number,
-    private readonly start: Required<Place>,
+    private readonly start: LinePlace,
     readonly bounds: readonly number[],
   ) {
     this.lines = scanLines(raw.bytes.subarray(0, length))
   }
 
-  placeAt(position: number): Required<Place> {
+  placeAt(position: number): LinePlace {
     const { bounds, count } = this.lines
     let [low, high] = [0, count]
     while (low < high) {

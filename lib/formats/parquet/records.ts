@@ -1,0 +1,34 @@
+// Rows as records.
+
+import type { Batch, SplitSource } from '../../input/format.js'
+import type { MemberPath } from '../columns/offers.js'
+import type { Zone } from '../time/calendar.js'
+import { Assembly } from './assembly.js'
+import { type Footer, readFooter } from './footer.js'
+import { RowGroupReader } from './row-groups.js'
+import { leavesOf, type StructNode } from './schema.js'
+import { select } from './selection.js'
+
+/** Few enough that a batch's objects die young. */
+const MAX_BATCH_ROWS = 2048
+
+export async function* recordsOf(
+  { file, groups }: Footer,
+  shape: StructNode,
+  { maxRecordBytes }: SplitSource,
+): AsyncGenerator<Batch<unknown>> {
+  const leaves = leavesOf(shape)
+  const assembly = new Assembly(shape, leaves)
+  for await (const slice of new RowGroupReader(file, leaves, maxRecordBytes, MAX_BATCH_ROWS).slices(groups))
+    yield { records: assembly.records(slice), place: slice.place }
+}
+
+/** With `paths`, records have only those members. */
+export async function* readRecords(
+  source: SplitSource,
+  zone?: Zone,
+  paths?: readonly MemberPath[],
+): AsyncGenerator<Batch<unknown>> {
+  const footer = await readFooter(source, zone)
+  if (footer) yield* recordsOf(footer, select(footer.schema, paths), source)
+}
