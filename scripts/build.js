@@ -20,7 +20,7 @@ make(KERNEL, [...TOOLS, 'kernel', 'lib/kernel/constants.ts'], () =>
 
 make('dist', [...TOOLS, 'tsconfig.json', 'lib', 'codecs', KERNEL], () => {
   cpSync(KERNEL, 'dist/lib/kernel/kernel.wasm')
-  run('tsc && node scripts/one-module.js && node scripts/link.js')
+  run('tsc && node scripts/bundle-aws-sdk.js && node scripts/one-module.js && node scripts/link.js')
 })
 
 if (process.argv[2] === 'bench') {

@@ -2,10 +2,11 @@
 // would leave behind every file that is read at run time. So this has the WebAssembly inside it, and every package
 // that is only JavaScript. It imports nothing but Node's own modules, and works when turned into CommonJS.
 
-import { readdirSync, readFileSync } from 'node:fs'
-import { dirname, join, resolve, sep } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 import { ONE_MODULE } from '../dist/lib/base/engine-files.js'
+import { licencesOf } from './licences.js'
 
 /** esbuild runs a program of its own. Add-ons are loaded by a computed name, so they stay outside too. */
 const LAZY_REQUIRE = /createRequire\(import\.meta\.url\)\((?!'esbuild')('[^']+')\)/g
@@ -39,17 +40,6 @@ function withWebAssembly(code, path) {
 /** Node warns of `new Buffer(size)` once the code is outside node_modules. */
 function withoutWarnings(code, path) {
   return path.includes('seek-bzip') ? code.replaceAll('new Buffer(', 'Buffer.alloc(') : code
-}
-
-function licencesOf(paths) {
-  const folders = paths.flatMap(
-    (path) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path.replaceAll(sep, '/')) ?? [],
-  )
-  return [...new Set(folders)].sort().map((folder) => {
-    const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json')))
-    const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one))
-    return `/*! Includes ${name}.\n\n${file ? readFileSync(join(folder, file)) : `Licence: ${license}\n`}*/`
-  })
 }
 
 await build({

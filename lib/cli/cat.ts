@@ -6,6 +6,7 @@ import type { Command } from 'commander'
 import type { ByteStream } from '../../codecs/codec.js'
 import { codeOf, RiffleError } from '../base/errors.js'
 import { chunks } from '../formats/chunks.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import { isHidden } from '../input/hidden-names.js'
 import { type ArchiveOptions, listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
@@ -27,7 +28,7 @@ async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): Byt
     badRecords: skipUpTo(0),
     openStream: ({ path }) => (path === STDIN_PATH ? process.stdin : createReadStream(path)),
   }
-  for (const file of files) {
+  for (const file of fetchingAhead(files, (one) => one)) {
     const reader = new SplitReader(wholeFile(file), chunks, options)
     for await (const { records } of reader.batches()) yield records[0]
     const { damage } = reader.account

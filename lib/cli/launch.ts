@@ -16,6 +16,7 @@ export async function launch([command, ...args]: readonly string[]): Promise<voi
   if (flags.some((flag) => !process.execArgv.includes(flag)))
     return (await import('./relaunch.js')).relaunch(flags)
   if (['run', 'sort', 'streaming'].includes(command)) startSupervisorEarly({ needsTls: true })
-  if (command === 'query' && !namesSmallInput(args)) startSupervisorEarly({ needsTls: false })
+  if (command === 'query' && !namesSmallInput(args))
+    startSupervisorEarly({ needsTls: args.some((word) => word.includes('://')) })
   await (await import('./main.js')).main()
 }

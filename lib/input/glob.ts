@@ -7,10 +7,12 @@ export interface GlobPart {
   readonly text: string
   /** Absent if it has no wildcard. */
   readonly pattern?: RegExp
+  /** The text before its first wildcard, if it has one. */
+  readonly opening?: string
 }
 
 /** The part that stands for any number of folders. */
-export const ANY_FOLDERS: GlobPart = { text: '**', pattern: /^/ }
+export const ANY_FOLDERS: GlobPart = { text: '**', pattern: /^/, opening: '' }
 
 /** The start that holds no wildcard: a URL's host, Windows' mark of a long path, or slashes. */
 const ROOT = /^(?:[a-z][a-z\d+.-]+:\/\/[^/]*|\/\/\?(?=\/))?\/*/i
@@ -51,19 +53,21 @@ export function parseGlob(glob: string, ignoresCase = false): { base: string; pa
   return { base, parts }
 }
 
-function partOf(glob: string, ignoresCase: boolean): GlobPart {
+/** One segment of a glob without braces. */
+export function partOf(glob: string, ignoresCase = false): GlobPart {
   if (glob === ANY_FOLDERS.text) return ANY_FOLDERS
   let text = ''
   let source = ''
-  let isWild = false
+  let opening: string | undefined
   for (const [token] of glob.replace(/(\\.)|(\*)\*+/gs, '$1$2').matchAll(TOKEN)) {
     const wildcard = wildcardOf(token)
     const plain = token.replace(/^\\(?=.)/s, '')
+    if (wildcard !== undefined) opening ??= text
     text += plain
     source += wildcard ?? escaped(plain)
-    isWild ||= wildcard !== undefined
   }
-  return isWild ? { text, pattern: new RegExp(`^${source}$`, ignoresCase ? 'isu' : 'su') } : { text }
+  if (opening === undefined) return { text }
+  return { text, opening, pattern: new RegExp(`^${source}$`, ignoresCase ? 'isu' : 'su') }
 }
 
 function wildcardOf(token: string): string | undefined {

@@ -1,5 +1,6 @@
 // From the paths, folders and globs that a user gave to a list of files, in the order they will be read.
 
+import { mapConcurrent } from '../base/concurrency.js'
 import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import { maybeYield } from '../base/pacing.js'
 import { printable } from '../base/text.js'
@@ -12,20 +13,24 @@ import {
   isWindowsPath,
   nameInside,
   pathKey,
+  schemeOf,
   withSlashes,
 } from '../storage/paths.js'
 import { isPrivateFolder } from '../storage/private-folder.js'
-import type { FileInfo, FolderEntry, Storage } from '../storage/storage.js'
+import { type FileInfo, type FolderEntry, isObjectStore, type Storage } from '../storage/storage.js'
 import type { ListingOptions } from './archives/members.js'
 import { archiveKindOf, pathsIntoArchives } from './archives/names.js'
 import { expandBraces } from './braces.js'
 import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
 import { type HidingRule, isHidden } from './hidden-names.js'
-import type { InputFile } from './split.js'
+import type { Matches, ObjectLister } from './object-listing.js'
+import { type InputFile, inputFile } from './split.js'
 
 /** The path of the file that stands for standard input. */
 export const STDIN_PATH = '-'
 
+/** Hides the round trips to a remote store. */
+const CONCURRENT_INPUTS = 8
 const REPLACEMENT_CHARACTER = '\ufffd'
 const SURROGATE = /[\ud800-\udfff]/
 
@@ -45,10 +50,12 @@ export interface ArchiveOptions {
 }
 
 let knownArchives: ListingOptions['known']
+let knownObjects: Map<string, Matches[]> | undefined
 
-/** Has each archive listed only once, however often it is asked for. Call only in Riffle's own process. */
-export function rememberArchives(): void {
+/** Has each archive, and each input in an object store, listed only once. Call only in Riffle's own process. */
+export function rememberListings(): void {
   knownArchives ??= new Map()
+  knownObjects ??= new Map()
 }
 
 /** A path as the user would write it, but with slashes on every system, and as a Storage takes it. */
@@ -71,28 +78,27 @@ export async function listInputs(
   hides: HidingRule = isHidden,
   archives: ArchiveOptions = {},
 ): Promise<{ files: InputFile[]; roots: string[] }> {
-  const files = new Map<string, InputFile>()
   const roots: string[] = []
-  for (const input of inputs) {
-    if (input === STDIN_PATH) {
-      files.set(STDIN.identity, STDIN)
-      continue
-    }
+  const skipped = new Set(excluded.map(pathKey))
+  let objects: ObjectLister | undefined
+  async function list(input: string): Promise<InputFile[]> {
+    if (input === STDIN_PATH) return [STDIN]
     try {
-      const lister = new Lister(
-        await storageFor(absolute(input)),
-        new Set(excluded.map(pathKey)),
-        hides,
-        archives,
-      )
-      for (const file of await lister.list(input, roots))
-        if (!files.has(file.identity)) files.set(file.identity, file)
+      const storage = await storageFor(absolute(input))
+      if (!isObjectStore(storage))
+        return await new Lister(storage, skipped, hides, archives).list(input, roots)
+      const { ObjectLister } = await import('./object-listing.js')
+      objects ??= new ObjectLister(storage, hides)
+      return await new Lister(storage, skipped, hides, archives, objects).list(input, roots)
     } catch (cause) {
       if (cause instanceof RiffleError) throw cause
       const problem = `Cannot list the input ${printable(input)}: ${printable(messageOf(cause))}.`
       throw new UsageError(problem, { cause })
     }
   }
+  const files = new Map<string, InputFile>()
+  for (const listed of await mapConcurrent(inputs, inputs.some(schemeOf) ? CONCURRENT_INPUTS : 1, list))
+    for (const file of listed) if (!files.has(file.identity)) files.set(file.identity, file)
   return { files: [...files.values()], roots }
 }
 
@@ -108,6 +114,7 @@ class Lister {
     private readonly excluded: ReadonlySet<string>,
     private readonly hides: HidingRule,
     private readonly archives: ArchiveOptions,
+    private readonly objects?: ObjectLister,
   ) {}
 
   async list(input: string, roots: string[]): Promise<InputFile[]> {
@@ -143,6 +150,7 @@ class Lister {
 
   /** The files of the store that an input names or matches. Undefined if it finds nothing, not even a folder. */
   private async find(input: string, roots: string[]): Promise<InputFile[] | undefined> {
+    if (this.objects) return this.findObjects(this.objects, input, roots)
     // A name that exists is taken as it is, even if it looks like a glob. But a stray file called `*.log`, which a
     // script leaves where its glob matched nothing, is only one of the matches.
     const literal = await this.resolve(input)
@@ -161,6 +169,14 @@ class Lister {
     return listed.flat()
   }
 
+  private async findObjects(objects: ObjectLister, input: string, roots: string[]) {
+    const known = this.hides === isHidden ? knownObjects : undefined
+    const matches = known?.get(input) ?? (await objects.find(input))
+    known?.set(input, matches)
+    for (const root of matches.flatMap((match) => match.roots)) roots.push(root)
+    return matches.length > 0 ? matches.flatMap(({ files }) => inByteOrder(files)) : undefined
+  }
+
   private async resolve(name: string): Promise<Found | undefined> {
     const path = absolute(name)
     const info = await this.storage.stat(path)
@@ -168,11 +184,10 @@ class Lister {
   }
 
   private async add({ name, path, info }: Found): Promise<void> {
-    const { kind, size, identity, changedMs, modifiedMs } = info
-    if (kind !== 'folder') {
-      this.files.push({ name, path, isStream: kind === 'stream', size, identity, changedMs, modifiedMs })
-    } else if (!this.walked.has(identity)) {
-      this.walked.add(identity) // links may form a cycle
+    if (info.kind !== 'folder') {
+      this.files.push(inputFile(name, path, info))
+    } else if (!this.walked.has(info.identity)) {
+      this.walked.add(info.identity) // links may form a cycle
       for await (const child of this.children({ name, path }))
         if (child.info.kind !== 'stream') await this.add(child)
     }

@@ -15,7 +15,8 @@ const KEPT_BYTES = 256
 
 /** Whether a file's writer may still be at work. The store's clock may be a little ahead. */
 export function wasJustWritten(file: InputFile): boolean {
-  return !file.isStream && !file.member && Math.abs(Date.now() - writtenMsOf(file)) < RECENT_MS
+  if (file.isStream || file.member || file.isImmutable) return false
+  return Math.abs(Date.now() - writtenMsOf(file)) < RECENT_MS
 }
 
 /** Where a record ends at the latest. Its text may have LF for each CRLF. */

@@ -5,10 +5,11 @@ import { HEAD_BYTES } from '../../codecs/codec.js'
 import { codecForExtension, detectCodec } from '../../codecs/registry.js'
 import { mapConcurrent } from '../base/concurrency.js'
 import { tooManyMaps } from '../base/limits.js'
+import { isSmallObject } from './fetched-objects.js'
 import { FormatError, type InputFormat } from './format.js'
 import { type OpenOptions, openSplit, plainBytes } from './open-split.js'
 import { headOf } from './peek.js'
-import { type InputFile, packedStreamOf, type Split, wholeFile } from './split.js'
+import { type InputFile, packedStreamOf, type Split, storedFileOf, wholeFile } from './split.js'
 import { readAt, storedHead } from './stored-bytes.js'
 
 /** Enough that no worker idles for long while the last task runs. */
@@ -90,28 +91,41 @@ export async function planTasks(
   format: InputFormat,
   options: PlanOptions,
 ): Promise<PlannedTask[]> {
-  const inspected = await mapConcurrent(files, CONCURRENT_HEADS, (file) => inspect(file, options))
+  // An object's head costs a request, so it is read only if the object may be cut.
+  const judged = await mapConcurrent(files, CONCURRENT_HEADS, async (file) =>
+    storedFileOf(file).isImmutable ? judgedByName(file, options) : inspect(file, options),
+  )
   if (format.plan) {
-    const tasks = await format.plan(inspected.map(({ file }) => file))
+    const tasks = await format.plan(judged.map(({ file }) => file))
     return tasks.map((splits) => ({
       splits,
       weight: splits.reduce((total, { start, end }) => total + end - start, 0),
     }))
   }
 
-  const total = inspected.reduce((sum, { file, compressed }) => sum + weightOf(file.size, compressed), 0)
+  const total = judged.reduce((sum, { file, compressed }) => sum + weightOf(file.size, compressed), 0)
   const target = options.taskBytes ?? evenTaskBytes(total, options.workers)
   const packer = new TaskPacker<Split>(target)
   const hasSegments = (format.splittable === true || !!format.findCuts) && (format.text || !options.salvage)
+  const splitBytesOf = ({ file, compressed }: Inspected) =>
+    options.splitBytes ??
+    Math.ceil(file.size / Math.max(1, Math.round(weightOf(file.size, compressed) / target)))
+  const isLarge = (input: Inspected) =>
+    input.file.size > SLOP * splitBytesOf(input) &&
+    (options.splitBytes !== undefined || !isSmallObject(input.file))
+  const inspected = await mapConcurrent(judged, CONCURRENT_HEADS, async (input) =>
+    storedFileOf(input.file).isImmutable && format.splittable && isLarge(input)
+      ? inspect(input.file, options)
+      : input,
+  )
   for (const input of inspected) {
     const { file, compressed } = input
-    const splitCount = Math.max(1, Math.round(weightOf(file.size, compressed) / target))
-    const splitBytes = options.splitBytes ?? Math.ceil(file.size / splitCount)
+    const splitBytes = splitBytesOf(input)
     // Refused before they are made: a small --split-size can ask for billions.
     const atLeast = packer.tasks.length + Math.floor(file.size / splitBytes)
     const even = atLeast > 2 * options.maxMaps + 1000 ? undefined : splitsOf(file, splitBytes)
     const starts = compressed ? undefined : even?.slice(1).map(({ start }) => start)
-    const cut = file.size > SLOP * splitBytes && (await canSplit(input, format, options, starts))
+    const cut = isLarge(input) && (await canSplit(input, format, options, starts))
     if (cut && !even) throw tooManyMaps(atLeast, options.maxMaps)
     const splits = Array.isArray(cut) ? splitsAt(file, cut) : (cut && even) || [wholeFile(file)]
     // A stream cannot be read twice, so its task has only one attempt, and takes nothing else.
@@ -154,8 +168,7 @@ export async function isSplittable(file: InputFile, format: InputFormat, options
 export async function inspect(file: InputFile, options: InspectOptions): Promise<Inspected> {
   if (file.isStream) return { file, compressed: false, seekable: false }
   // Its head could cost as much as the rest of its archive, so its name has to do for a guess.
-  if (packedStreamOf(file))
-    return { file, compressed: codecForExtension(file.name, options.codecs) !== undefined, seekable: false }
+  if (packedStreamOf(file)) return judgedByName(file, options)
   const head = await storedHead(file)
   const codec = detectCodec(file.name, head, options.codecs)
   // Salvage stops at the first damage, which a later split would not know of.
@@ -165,6 +178,10 @@ export async function inspect(file: InputFile, options: InspectOptions): Promise
     compressed: codec !== undefined,
     seekable,
   }
+}
+
+function judgedByName(file: InputFile, { codecs }: InspectOptions): Inspected {
+  return { file, compressed: codecForExtension(file.name, codecs) !== undefined, seekable: false }
 }
 
 /** Whether a file gives the same records in splits as it does whole, perhaps only from other `starts`. */

@@ -1,6 +1,7 @@
 // The plain JSON that tells a task what to read.
 
 import { plural, printable } from '../base/text.js'
+import type { FileInfo } from '../storage/storage.js'
 import type { MemberPlace, PackedStream } from './archives/member.js'
 import type { Following } from './pauses.js'
 
@@ -16,6 +17,8 @@ export interface InputFile {
   readonly identity: string
   readonly changedMs: number
   readonly modifiedMs?: number
+  /** As in `FileInfo`. */
+  readonly isImmutable?: boolean
   /** Set for a pipe whose results someone takes as they come. */
   readonly following?: Following
   /** CRC-32 of its first bytes, which tells a file that was rewritten from one that only grew. */
@@ -24,6 +27,12 @@ export interface InputFile {
   readonly isPlain?: boolean
   /** Set if it lies in an archive. Then its stored bytes are those that unpacking it would give. */
   readonly member?: MemberPlace & { readonly archive: InputFile }
+}
+
+export function inputFile(name: string, path: string, info: FileInfo): InputFile {
+  const { kind, size, identity, changedMs, modifiedMs, isImmutable } = info
+  const file = { name, path, isStream: kind === 'stream', size, identity, changedMs }
+  return isImmutable ? { ...file, isImmutable } : { ...file, modifiedMs }
 }
 
 /** The file that the store knows: this one, or the outermost archive that it lies in. */

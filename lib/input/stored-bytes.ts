@@ -2,12 +2,14 @@
 
 import { crc32 } from 'node:zlib'
 import { type ByteStream, HEAD_BYTES } from '../../codecs/codec.js'
-import { InputError, messageOf } from '../base/errors.js'
+import { CHUNK_BYTES } from '../../codecs/flow.js'
+import { codeOf, InputError, messageOf } from '../base/errors.js'
 import { describe, printable } from '../base/text.js'
 import { storageFor } from '../storage/locate.js'
 import type { FileInfo } from '../storage/storage.js'
 import { pieceOf } from './archives/cursors.js'
 import { type StoredArchive, unpacked } from './archives/unpacking.js'
+import { fetchedRange, forget } from './fetched-objects.js'
 import { DamageError, FormatError } from './format.js'
 import { headOf } from './peek.js'
 import { type InputFile, storedFileOf } from './split.js'
@@ -25,21 +27,29 @@ function changed(file: InputFile, how: string): InputError {
 }
 
 function unreadable(file: InputFile, cause: unknown): InputError {
-  return new InputError(`${printable(file.name)}: cannot be read: ${printable(messageOf(cause))}`, { cause })
+  const name = printable(file.name)
+  // A remote store's errors begin with the URL.
+  const problem = printable(messageOf(cause)).replace(`${name}: `, '')
+  return new InputError(`${name}: cannot be read: ${problem}`, { cause })
 }
 
 /** If the read failed because the file has changed, reports that instead. */
 async function failRead(file: InputFile, cause: unknown): Promise<never> {
+  forget(file.identity)
+  if (file.isImmutable && codeOf(cause) === 'ESTALE') throw changed(file, 'replaced')
+  if (file.isImmutable && codeOf(cause) === 'ENOENT') throw changed(file, 'removed')
   await assertOnlyGrown({ ...file, headCrc: undefined })
   throw unreadable(file, cause)
 }
 
 /** A short range, which must lie within the file's planned size. */
-async function storedRange(file: InputFile, start: number, end: number): Promise<Buffer> {
+async function storedRange(file: InputFile, start: number, end: number, readsOn = false): Promise<Buffer> {
   const { member } = file
   if (member?.stream) return headOf(memberBytes(member, start, end), end - start)
-  if (member) return storedRange(member.archive, member.offset + start, member.offset + end)
+  if (member) return storedRange(member.archive, member.offset + start, member.offset + end, true)
   try {
+    const held = file.isImmutable && fetchedRange(file, start, end, readsOn)
+    if (held) return Buffer.from(await held)
     const bytes = await (await storageFor(file.path)).readRange(file.path, start, end, file.identity)
     if (bytes.length < end - start) throw new Error('it is shorter than when it was listed')
     return bytes
@@ -48,13 +58,18 @@ async function storedRange(file: InputFile, start: number, end: number): Promise
   }
 }
 
-/** `length` bytes from `offset`, or fewer if the file, as it was listed, ends first. */
-export async function readAt(file: InputFile, offset: number, length: number): Promise<Buffer> {
+/** `length` bytes from `offset`, or fewer if the file, as it was listed, ends first. `readsOn` if what follows is next. */
+export async function readAt(
+  file: InputFile,
+  offset: number,
+  length: number,
+  readsOn = false,
+): Promise<Buffer> {
   // A format usually takes these from the file, so wrong ones are the file's fault.
   if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0))
     throw new FormatError(`the format asked for ${describe(length)} bytes at offset ${describe(offset)}.`)
   const end = Math.min(file.size, offset + length)
-  return offset < end ? storedRange(file, offset, end) : Buffer.alloc(0)
+  return offset < end ? storedRange(file, offset, end, readsOn) : Buffer.alloc(0)
 }
 
 /** A file's first bytes, as stored. */
@@ -64,12 +79,13 @@ export function storedHead(file: InputFile): Promise<Buffer> {
 
 /** A file that is an archive, as its readers take it. */
 export function storedArchive(file: InputFile): StoredArchive {
-  return { size: file.size, readAt: (offset, length) => readAt(file, offset, length) }
+  return { size: file.size, readAt: (offset, length) => readAt(file, offset, length, true) }
 }
 
 /** Throws if an archive has been touched. What was listed in one that has only grown may have been replaced. */
 export async function assertUnchanged(archive: InputFile): Promise<void> {
   const file = storedFileOf(archive)
+  if (file.isImmutable) return
   const now = await statAgain(file)
   if (now.size !== file.size || now.changedMs !== file.changedMs) throw changed(file, 'changed')
 }
@@ -77,6 +93,7 @@ export async function assertUnchanged(archive: InputFile): Promise<void> {
 /** Throws unless the file still begins with the bytes that were planned. Returns its size now. */
 export async function assertOnlyGrown(file: InputFile): Promise<number> {
   if (file.member) return assertUnchanged(file).then(() => file.size)
+  if (file.isImmutable) return file.size // each read has checked it
   const now = await statAgain(file)
   const touched = now.changedMs !== file.changedMs && file.headCrc !== undefined
   if (touched && crc32(await storedHead(file)) !== file.headCrc) throw changed(file, 'rewritten')
@@ -123,21 +140,24 @@ export async function* storedBytes(
     yield* restOfRecord(file, at, delimiter)
 }
 
-function rangeOf(file: InputFile, start: number, end: number): ByteStream {
-  return file.member ? memberBytes(file.member, start, end) : fileBytes(file, start, end)
+function rangeOf(file: InputFile, start: number, end: number, readsOn = false): ByteStream {
+  return file.member ? memberBytes(file.member, start, end) : fileBytes(file, start, end, readsOn)
 }
 
-async function* fileBytes(file: InputFile, start: number, end: number): ByteStream {
+async function* fileBytes(file: InputFile, start: number, end: number, readsOn: boolean): ByteStream {
   const storage = await storageFor(file.path)
   try {
-    yield* storage.read(file.path, start, end, file.identity)
+    const held = file.isImmutable && (await fetchedRange(file, start, end, readsOn))
+    if (!held) return yield* storage.read(file.path, start, end, file.identity)
+    for (let at = 0; at < held.length; at += CHUNK_BYTES)
+      yield Buffer.from(held.subarray(at, at + CHUNK_BYTES))
   } catch (cause) {
     await failRead(file, cause)
   }
 }
 
 async function* memberBytes({ archive, offset, stream }: Member, start: number, end: number): ByteStream {
-  if (!stream) return yield* rangeOf(archive, offset + start, offset + end)
+  if (!stream) return yield* rangeOf(archive, offset + start, offset + end, true)
   const open = () => unpacked(storedArchive(archive), stream)
   for (let at = start; at < end; ) {
     const piece = (await pieceOf(stream, offset + at, open)).subarray(0, end - at)

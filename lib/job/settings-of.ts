@@ -19,7 +19,7 @@ import {
   type Size,
 } from '../base/units.js'
 import { RUNNERS } from '../runners/registry.js'
-import { absolute } from '../storage/paths.js'
+import { absolute, localPath } from '../storage/paths.js'
 import { usableCores, usableMemory } from '../workers/machine.js'
 import { MIN_MEMORY_BYTES, workersFitting } from '../workers/memory-plan.js'
 import { JOB_OPTIONS, type JobOptions, type Paths } from './options.js'
@@ -48,9 +48,9 @@ function size(maxBytes?: number): Parser<Size | undefined, number | undefined> {
   return (value, name) => (value === undefined ? undefined : parseSize(name, value, maxBytes))
 }
 
-function pathOf(path: string | undefined, name: Message, locate = resolve): string | undefined {
+function pathOf(path: string | undefined, name: Message, locate = localPath): string | undefined {
   if (path === '') throw new UsageError(message`${name} is empty. Give it a path.`)
-  return path === undefined ? undefined : locate(path)
+  return path === undefined ? undefined : locate(path, name)
 }
 
 const PARSERS = {

@@ -2,13 +2,19 @@
 
 import { mkdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import { UsageError } from '../base/errors.js'
+import { mapConcurrent } from '../base/concurrency.js'
+import { messageOf, RiffleError, UsageError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import { describe, printable } from '../base/text.js'
+import { isHidden } from '../input/hidden-names.js'
+import { listInputs } from '../input/listing.js'
 import { localDisk } from '../storage/local-disk.js'
 import { storageFor } from '../storage/locate.js'
-import { absolute, inside } from '../storage/paths.js'
-import type { FileInfo, Storage } from '../storage/storage.js'
+import { absolute, inside, isWithin } from '../storage/paths.js'
+import { isObjectStore, type Storage } from '../storage/storage.js'
+import { type TreeEntry, treeOf } from '../storage/tree.js'
+
+const CONCURRENT_DOWNLOADS = 8
 
 /** A file as `path` or `path#alias` gives it, and where job code will find it. */
 export interface SideFile {
@@ -39,6 +45,7 @@ export async function findSideFiles(
     const name = alias ?? basename(source)
     if (path === '' || !(await storage.stat(source)))
       throw new UsageError(`The side file ${printable(path)} does not exist.`)
+    if (isObjectStore(storage)) await listInputs([source], [], isHidden, { wholeArchives: true }) // refuses a half-made output
     if (found.has(name))
       throw new UsageError(`Two side files are called ${describe(name)}. Rename one: path#alias.`)
     const staged = join(stagingFolder, `side-${found.size}`, basename(source))
@@ -56,20 +63,29 @@ export async function unpackSideFiles(sideFiles: readonly SideFile[]): Promise<v
     let local = source
     if (!storage.isLocal) {
       local = isArchive ? join(dirname(path), `packed-${basename(source)}`) : path
-      await download(storage, source, await storage.stat(source), local)
+      await download(storage, source, local)
     }
     if (isArchive) await (await import('./archives.js')).unpack(local, path)
   }
 }
 
-async function download(
-  storage: Storage,
-  source: string,
-  info: FileInfo | undefined,
-  target: string,
-): Promise<void> {
-  if (info?.kind !== 'folder') return localDisk.create(target, storage.read(source, 0, Infinity))
-  await mkdir(target)
-  for (const entry of await storage.list(source))
-    await download(storage, inside(source, entry.name), await entry.info(), join(target, entry.name))
+async function download(storage: Storage, source: string, target: string): Promise<void> {
+  const entries: TreeEntry[] = [{ name: '', info: await storage.stat(source) }]
+  if (entries[0].info?.kind === 'folder')
+    for await (const entry of treeOf(storage, source)) entries.push(entry)
+  await mapConcurrent(entries, CONCURRENT_DOWNLOADS, async ({ name, info }) => {
+    const [from, to] = [name === '' ? source : inside(source, name), join(target, name)]
+    try {
+      // An object's key may hold `..`.
+      if (name !== '' && !isWithin(dirname(to), target)) throw new Error('its name leads out of its folder')
+      await mkdir(info?.kind === 'folder' ? to : dirname(to), { recursive: true })
+      if (info?.kind !== 'folder')
+        await localDisk.create(to, storage.read(from, 0, info?.size ?? Infinity, info?.identity))
+    } catch (cause) {
+      if (cause instanceof RiffleError) throw cause
+      throw new UsageError(`Cannot fetch the side file ${printable(from)}: ${printable(messageOf(cause))}.`, {
+        cause,
+      })
+    }
+  })
 }

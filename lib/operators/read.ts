@@ -22,6 +22,7 @@ import type { ReadableOf } from '../base/typed-streams.js'
 import { parseEncoding, parseSize, parseSkipLimit, type Size, SKIP_ALL } from '../base/units.js'
 import { asBuffer } from '../bytes/byte-writer.js'
 import { lines } from '../formats/lines.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFormat } from '../input/format.js'
 import { isHidden } from '../input/hidden-names.js'
 import { type ArchiveOptions, listInputs } from '../input/listing.js'
@@ -170,7 +171,7 @@ class Sources<R> {
 
   async *batches(): AsyncGenerator<readonly R[]> {
     try {
-      for (const split of await this.splits()) {
+      for (const split of fetchingAhead(await this.splits(), ({ file }) => file)) {
         const file: InputFile = split.file.isStream ? { ...split.file, following: 'records' } : split.file
         const options = { ...this.options, openStream: () => this.bytesOf(split.file) }
         const reader = new SplitReader({ ...split, file }, await this.formatOf(split.file), options)

@@ -1,12 +1,13 @@
 // The temporary files of one stream operator. No disk is touched until the first is needed.
 
 import { tmpdir } from 'node:os'
-import { resolve } from 'node:path'
 import { MissingAddOn } from '../../codecs/add-ons.js'
 import type { Codec } from '../../codecs/codec.js'
 import { type Kinds, PATH, SIGNAL } from '../base/arguments.js'
+import { option } from '../base/message.js'
 import type { BlockStore } from '../scratch/blocks.js'
 import { Scratch } from '../scratch/scratch.js'
+import { localPath } from '../storage/paths.js'
 import {
   makePrivateFolder,
   removePrivateFolder,
@@ -34,7 +35,7 @@ export class ScratchFolder {
   private folder?: string
 
   constructor(tmp: string = tmpdir()) {
-    this.tmp = resolve(tmp)
+    this.tmp = localPath(tmp, option('tmp'))
   }
 
   async store(spillCodec?: string, codecs: readonly Codec[] = []): Promise<BlockStore> {

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises'
 import type { ByteStream } from '../../codecs/codec.js'
 import { UsageError } from '../base/errors.js'
 import { printable } from '../base/text.js'
-import { createOutputFile, outputFailure } from '../output/part-files.js'
+import { outputFailure } from '../output/part-files.js'
 import { finishShortWrites } from '../output/stdout.js'
 import { storageFor } from '../storage/locate.js'
 import { absolute, splitPath } from '../storage/paths.js'
@@ -55,9 +55,7 @@ export async function fileSink(given: string, overwrite: boolean): Promise<Sink>
 
   const staged = await storage.commitStrategy.stageFile({ path, overwrite, isReplacing }).catch(fail)
   return {
-    async receive(bytes) {
-      await createOutputFile(staged.path, bytes)
-    },
+    receive: (bytes) => staged.write(bytes).catch(fail),
     commit: () => staged.commit().catch(fail),
     abort: () => staged.abort(),
   }

@@ -53,8 +53,9 @@ export class Committer {
     return this.staged.begin().catch(this.fail)
   }
 
-  folderOf(attemptId: string): string {
-    return this.staged.attemptFolder(attemptId)
+  /** `mayRename` must be set if `commitTask` is to be given a `rename`. */
+  folderOf(attemptId: string, mayRename = false): string {
+    return this.staged.attemptFolder(attemptId, mayRename)
   }
 
   /** Refuses headers that differ between tasks, as one task would, so that the number of tasks does not matter. */

@@ -7,6 +7,7 @@ import { maybeYield } from '../base/pacing.js'
 import { sampleOf } from '../base/text.js'
 import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFormat } from '../input/format.js'
 import { searchSource } from './code/job-source.js'
 import { NoSuchField } from './plan/fields.js'
@@ -53,7 +54,7 @@ const fieldsOfText = (line: unknown) => (openingTimeText(String(line)) ? { line,
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
   const names = new Set<string>()
-  for (const file of preview.sampledFiles) {
+  for (const file of fetchingAhead(preview.sampledFiles, (one) => one)) {
     for (const record of (await preview.first(file, reader, 1)).slice(0, RECORDS_LISTED))
       addNames(names, record)
   }

@@ -5,7 +5,7 @@ import { detectCodec } from '../../codecs/registry.js'
 import { InputError } from '../base/errors.js'
 import type { Settings } from '../base/settings.js'
 import type { Batch, InputFormat } from '../input/format.js'
-import { rememberArchives } from '../input/listing.js'
+import { rememberListings } from '../input/listing.js'
 import { wasJustWritten } from '../input/live-end.js'
 import type { Following } from '../input/pauses.js'
 import { type InputFile, type Split, wholeFile } from '../input/split.js'
@@ -42,7 +42,7 @@ export class Preview {
   }
 
   static async of(settings: Settings, following?: Following): Promise<Preview> {
-    rememberArchives() // the job lists them too
+    rememberListings() // the job lists them too
     const files = Object.values(await listJobInputs(settings, undefined, following)).flat()
     const key = settings.encryptSpills ? crypto.getRandomValues(new Uint8Array(32)) : undefined
     return new Preview(files, folderNamesOf(files, Object.values(settings.input).flat()), settings, key)

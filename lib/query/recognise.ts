@@ -6,6 +6,7 @@ import { headerOf } from '../formats/app-log/header.js'
 import { chunks } from '../formats/chunks.js'
 import type { FileHead } from '../formats/descriptor.js'
 import { FORMATS, fileHead, formatsFitting, type RegisteredFormat } from '../formats/registry.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFile } from '../input/split.js'
 import { firstLinesOf } from './head.js'
 import type { Preview } from './preview.js'
@@ -54,7 +55,7 @@ function needsAppForLevels(judged: readonly Judged[]): boolean {
 /** The name of the format that the input is in, or undefined if it has no text. */
 export async function recognise(preview: Preview, isAboutLevels = () => false): Promise<string | undefined> {
   const judged: Judged[] = []
-  for (const file of preview.sampledFiles) {
+  for (const file of fetchingAhead(preview.sampledFiles, (one) => one)) {
     const { candidates, head } = await verdictOn(file, preview)
     const names = candidates.map(({ name }) => name)
     if (names.length > 1) {

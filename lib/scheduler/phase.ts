@@ -49,6 +49,7 @@ export class Phase {
   private readonly totalWeight: number
   private doneWeight = 0
   private copyBytes: number
+  private renumbersFiles = false
   private failure?: { error: unknown }
   private readonly step: number
   private readonly writesJobOutput: boolean
@@ -111,6 +112,7 @@ export class Phase {
     if (!this.output) queue.sort((a, b) => weights[b] - weights[a])
     // With shared inputs, the output files cannot be numbered until every segment is known.
     const commitsFiles = shared.size === 0
+    this.renumbersFiles = !commitsFiles
     const commit = async (position: Position, result: R) => {
       results[position.task][position.segment] = result
       context.results.add(result)
@@ -150,7 +152,7 @@ export class Phase {
   private destination(attemptId: string, position: Position): TaskDestination {
     const { committer, stream, plan } = this.context.job
     const { layout } = this.context.results
-    const folder = committer?.folderOf(attemptId)
+    const folder = committer?.folderOf(attemptId, this.renumbersFiles)
     if (!this.writesJobOutput) {
       const typed = this.makesRuns || !plan.steps[this.step + 1].isWriting
       return { kind: 'staged', typed, folder }

@@ -99,9 +99,12 @@ export interface FileStamp extends FileSignature {
   readonly entries: readonly string[]
 }
 
-/** All that is known of a file without reading it. The name is there because it can decide the codec. */
-export function stampOf(input: number, { name, identity, size, changedMs }: InputFile): string {
-  return `${input} ${identity} ${size} ${changedMs} ${name}`
+/**
+ * All that is known of a file without reading it. The name is there because it can decide the codec. An object's
+ * identity has its ETag, so it is the same object even if it has been stored again.
+ */
+export function stampOf(input: number, { name, identity, size, changedMs, isImmutable }: InputFile): string {
+  return `${input} ${identity} ${size} ${isImmutable ? '' : changedMs} ${name}`
 }
 
 /** Whether a later run could tell that an entry is still valid. */

@@ -27,7 +27,8 @@ export function* groupSmallFiles(
   let size = 0
   function* close(): Generator<InputRef> {
     if (members.length === 0) return
-    const stamps = JSON.stringify(members.map((member) => stampOf(input, member)))
+    // Nothing records whether a format has read a member's time, which the stamp of an object lacks.
+    const stamps = JSON.stringify(members.map((member) => stampOf(input, { ...member, isImmutable: false })))
     const canBeTrusted = members.every((member) => isSettled(member, nowMs))
     const identity = canBeTrusted ? createHash('sha256').update(stamps).digest('hex') : newId()
     yield { input, members, file: { ...members[0], size, identity } }

@@ -1,7 +1,9 @@
 // Looks up each input file in a state folder, and has the workers verify the entries that may match it.
 
 import { mapConcurrent } from '../base/concurrency.js'
+import { isSmallObject } from '../input/fetched-objects.js'
 import { evenTaskBytes, TaskPacker, weightOf } from '../input/planner.js'
+import { packedStreamOf } from '../input/split.js'
 import type { SubmittedJob } from '../scheduler/submitted-job.js'
 import { withRetries } from '../workers/retry.js'
 import { type InputRef, metadataMatches, OPEN_END, type StateEntry } from './entry.js'
@@ -38,11 +40,12 @@ function batchesOf({ plan, settings }: SubmittedJob) {
 /** What is known of an input without reading it. */
 function recall(folder: StateFolder, { input, file, members }: InputRef) {
   if (file.isStream) return { codec: null, fingerprint: '', entries: [] }
-  if (!members) return folder.recall(input, file)
+  const stamped = members ? undefined : folder.recall(input, file)
+  if (stamped || !(members || isSmallObject(file))) return stamped
+  // To compare a small object with an entry would take longer than to map it.
   const fingerprint = file.identity
-  const entries = folder
-    .candidates(input, file.name, fingerprint)
-    .filter((entry) => entry.fingerprint === fingerprint)
+  const candidates = members ? folder.candidates(input, file.name, fingerprint) : []
+  const entries = candidates.filter((entry) => entry.fingerprint === fingerprint)
   return { codec: null, fingerprint, entries }
 }
 
@@ -53,21 +56,23 @@ async function lookUp(job: SubmittedJob, folder: StateFolder, batch: InputRef[])
   const signatures = await job.pool.call('identifyFiles', { state, refs })
 
   let identified = 0
-  const requests = batch.map(({ input, file, members }, index): ReuseRequest => {
+  const requests = batch.map(({ input, file: listed, members }, index): ReuseRequest => {
     const known = recalled[index]
     const { codec, fingerprint } = known ?? signatures[identified++]
+    const isWholeOnly = listed.isStream || members !== undefined || isSmallObject(listed)
+    // The planner has not looked at an object.
+    const file = isWholeOnly || packedStreamOf(listed) ? listed : { isPlain: codec === null, ...listed }
     const candidates = (known?.entries ?? folder.candidates(input, file.name, fingerprint)).filter(
       (entry) => metadataMatches(entry, file) && canBeWritten(entry, job),
     )
-    const isWholeOnly = file.isStream || members !== undefined
     return { input, file, codec, fingerprint, candidates, isWholeOnly, isUnchanged: known !== undefined }
   })
   const plans = await job.pool.call('planReuse', { state, requests })
-  return requests.map(({ codec, fingerprint, candidates }, index) => {
+  return requests.map(({ file, codec, fingerprint, candidates }, index) => {
     const { chosen, canCut } = plans[index]
     const kept = chosen.map((number) => candidates[number])
     const hasGrown = kept.at(-1)?.end !== OPEN_END && job.settings.splitBytes === undefined
-    return { ...batch[index], codec, fingerprint, canCut, kept: hasGrown ? withoutSlivers(kept) : kept }
+    return { ...batch[index], file, codec, fingerprint, canCut, kept: hasGrown ? withoutSlivers(kept) : kept }
   })
 }
 

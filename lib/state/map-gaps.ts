@@ -3,6 +3,7 @@
 
 import { join } from 'node:path'
 import { ACTIVITIES, type Counters, noTimings } from '../base/metrics.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import { type FileAccount, wholeFile } from '../input/split.js'
 import { skipUpTo } from '../input/split-reader.js'
 import type { TaskEnvironment } from '../task/environment.js'
@@ -34,17 +35,21 @@ interface Mapped {
   readonly entry: StateEntry
   /** One for each member, if it is a group. */
   readonly accounts: readonly FileAccount[]
+  readonly codec: string | null
 }
 
 export async function mapGaps(environment: TaskEnvironment, spec: GapsSpec) {
   const task = new GapsTask(environment, spec)
   try {
-    for (const number of spec.gaps.keys()) await task.mapGap(number)
+    for (const [number] of fetchingAhead([...spec.gaps.entries()], fileToFetch)) await task.mapGap(number)
   } finally {
     task.index.close()
   }
   return task.result satisfies AttemptResult
 }
+
+/** A group's `file` is not one that a store has. */
+const fileToFetch = ([, { file, members }]: [number, Gap]) => members?.[0] ?? file
 
 class GapsTask {
   readonly index: IndexWriter
@@ -145,7 +150,7 @@ class GapsTask {
       lines: reader?.body.lines?.lines,
       ...this.keepOutput(result, folder),
     }
-    return { gap: number, entry, accounts }
+    return { gap: number, entry, accounts, codec: content.account.codec }
   }
 
   /** Appends what job code has read so far, ahead of the entry that depends on it. */

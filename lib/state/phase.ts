@@ -95,7 +95,7 @@ export class StatePhase implements Maps {
   }
 
   private async mapTasks(tasks: readonly PlannedTask<Gap>[]): Promise<void> {
-    const extentsByFile = new Map(this.files.map(({ file, extents }) => [file, extents]))
+    const byFile = new Map(this.files.map((mapped) => [mapped.file, mapped]))
     const weights = tasks.map(({ weight }) => weight)
     const phase = new Phase(this.context, 'map', weights, true)
     // Only to stop early. The job's total is counted when the entries are replayed.
@@ -103,8 +103,10 @@ export class StatePhase implements Maps {
     await phase.run(async (index) => {
       const gaps = tasks[index].splits
       const { mapped, ...result } = await this.mapGaps(phase, index, gaps, Math.max(0, skipsLeft))
-      for (const { gap, entry, accounts } of mapped) {
-        extentsByFile.get(gaps[gap].file)?.push({ entry, accounts })
+      for (const { gap, entry, accounts, codec } of mapped) {
+        const file = byFile.get(gaps[gap].file) as MappedFile
+        file.extents.push({ entry, accounts })
+        file.codec ??= codec
         skipsLeft -= entry.counters.MAP_SKIPPED_RECORDS
       }
       return result

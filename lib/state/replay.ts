@@ -20,6 +20,8 @@ interface MappedExtent {
 
 /** A file and all its extents, in order. */
 export interface MappedFile extends InputRef, FileSignature {
+  /** That of a small object is not known until it is mapped. */
+  codec: string | null
   readonly extents: MappedExtent[]
 }
 

@@ -29,7 +29,7 @@ export interface ReuseRequest extends InputRef, FileSignature {
   readonly candidates: readonly StateEntry[]
   /** Whether the file is known not to have changed since an earlier run matched it to these candidates. */
   readonly isUnchanged: boolean
-  /** A stream or a group, which is neither read here nor cut. */
+  /** A stream, a group or a small object, which is neither read here nor cut. */
   readonly isWholeOnly: boolean
 }
 

@@ -1,10 +1,14 @@
 // How a store makes output appear whole or not at all. What may be replaced is for the caller to decide.
 
+import type { ByteStream } from '../../codecs/codec.js'
 import { RiffleError } from '../base/errors.js'
 import { printable } from '../base/text.js'
 
 /** The empty file that says an output folder is whole. */
 export const SUCCESS_FILE = '_SUCCESS'
+
+/** On a store that cannot rename, the file that says an output folder is being committed. */
+export const CLAIM_FILE = '_riffle-commit'
 
 export interface CommitTarget {
   /** Canonical. */
@@ -23,16 +27,16 @@ interface Staged {
 }
 
 export interface StagedFile extends Staged {
-  /** Where to `create` it. */
-  readonly path: string
+  /** Call it once. */
+  write(content: ByteStream | Iterable<Buffer>): Promise<void>
 }
 
 /** A job's output. Its `commit` adds `_SUCCESS`. */
 export interface StagedFolder extends Staged {
   /** Nothing is written before this. It fails if the target cannot be written. */
   begin(): Promise<void>
-  /** Where an attempt, in any process, may `create` files. */
-  attemptFolder(attemptId: string): string
+  /** Where an attempt, in any process, may `create` files. Only with `mayRename` can `add` change their names. */
+  attemptFolder(attemptId: string, mayRename?: boolean): string
   /** Makes an attempt's file a part of the output. */
   add(attemptId: string, name: string, finalName: string): Promise<void>
   /** Drops an attempt's files. */

@@ -2,7 +2,13 @@
 
 import { basename, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { UsageError } from '../base/errors.js'
+import { type Message, message } from '../base/message.js'
 import { IS_WINDOWS } from '../base/platform.js'
+import { printable } from '../base/text.js'
+
+/** What `path.join` makes of a URL. It would pass for a local folder called `s3:`. */
+const MANGLED_URL = /^s3:[/\\](?!\/)/i
 
 /** Undefined for a path that is not a URL. */
 export function schemeOf(path: string): string | undefined {
@@ -12,7 +18,19 @@ export function schemeOf(path: string): string | undefined {
 /** A path as a Storage takes it: a URL as it is, anything else resolved from the working folder. */
 export function absolute(path: string): string {
   if (path.startsWith('file://')) return fileURLToPath(path)
-  return schemeOf(path) ? path.replace(/([^/:])\/+$/, '$1') : resolve(path)
+  if (schemeOf(path)) return path.replace(/([^/:])\/+$/, '$1')
+  if (MANGLED_URL.test(path))
+    throw new UsageError(`${printable(path)} has lost a slash. Begin it with s3://.`)
+  return resolve(path)
+}
+
+/** The same for an option that takes no URL. */
+export function localPath(path: string, name: Message): string {
+  const located = absolute(path)
+  if (schemeOf(located) === undefined) return located
+  throw new UsageError(
+    message`${name} must be on this machine, and ${printable(path)} is not. Give a local path.`,
+  )
 }
 
 /** Whether a path follows Windows' rules: `\` divides it as `/` does, and letter case does not count. */

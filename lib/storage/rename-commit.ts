@@ -31,7 +31,11 @@ export class RenameCommit implements CommitStrategy {
     const { folder, name } = splitPath(target.path)
     const stage = this.fs.temporaryFolder(folder)
     const path = inside(stage.path, name)
-    return { path, commit: () => this.publish(path, target).then(stage.remove), abort: stage.remove }
+    return {
+      write: (content) => this.fs.makeFolder(stage.path).then(() => this.fs.create(path, content)),
+      commit: () => this.publish(path, target).then(stage.remove),
+      abort: stage.remove,
+    }
   }
 
   stageFolder(target: CommitTarget): StagedFolder {

@@ -26,6 +26,8 @@ export interface FileInfo {
   /** When the content was last written, if the store keeps that apart. A copy or an archive may preserve it. */
   readonly modifiedMs?: number
   readonly access?: Access
+  /** Set for an object, which can be replaced but never changed. Reading it under its old identity then fails. */
+  readonly isImmutable?: boolean
 }
 
 /** One child of a folder. */
@@ -79,6 +81,24 @@ export interface FileSystem extends Storage {
   syncFolder(path: string): Promise<void>
   /** A new folder in `parent` that input listings skip. It may not exist until `makeFolder`. `remove` never fails. */
   temporaryFolder(parent: string): { readonly path: string; remove(): Promise<void> }
+}
+
+/** An object, or a folder, whose path then ends in a slash. */
+export interface ListedObject {
+  readonly path: string
+  readonly info: FileInfo
+}
+
+/** A store whose folders are only the starts of its objects' names. */
+export interface ObjectStore extends Storage {
+  /** All whose paths begin with `start`, in any order. Unless it `isDeep`, a folder stands for all that it holds. */
+  listFrom(start: string, isDeep: boolean): AsyncIterable<ListedObject>
+  /** One request. False too if this user may not ask. */
+  hasObject(path: string): Promise<boolean>
+}
+
+export function isObjectStore(storage: Storage): storage is ObjectStore {
+  return 'listFrom' in storage
 }
 
 /** For `catch`: gives undefined if nothing is at the path, and throws any other error again. */

@@ -3,6 +3,7 @@
 import { Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { countOf } from '../input/bulk-batch.js'
+import { fetchingAhead } from '../input/fetched-objects.js'
 import type { Batch } from '../input/format.js'
 import { SegmentSplitReader } from '../input/segment-split-reader.js'
 import type { Split } from '../input/split.js'
@@ -145,7 +146,7 @@ async function* batchesOf(
   sampleRecords = Infinity,
   part?: MapPart,
 ): AsyncGenerator<SplitBatch> {
-  for (const [split, reader] of readers.entries()) {
+  for (const [split, reader] of fetchingAhead([...readers.entries()], ([, one]) => one.split.file)) {
     let recordsBefore = part?.recordsBefore ?? 0
     const itemOf = (batch: Batch<unknown>): SplitBatch => ({
       batch,

@@ -50,7 +50,7 @@ test('without overwrite, a file that appears after the last check is kept', asyn
     overwrite: false,
     isReplacing,
   })
-  await localDisk.create(file.path, [Buffer.from('ours')])
+  await file.write([Buffer.from('ours')])
   await expect(file.commit()).rejects.toThrow('written by something else')
   await file.abort()
   expect([readFileSync(box.path('out'), 'utf8'), box.list()]).toEqual(['theirs', ['out']])

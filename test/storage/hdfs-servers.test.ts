@@ -1,6 +1,5 @@
 // Servers that speak WebHDFS in their own ways: HttpFS, a Router, and a NameNode whose DataNodes fail.
 
-import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { HdfsError } from '../../dist/lib/storage/hdfs/errors.js'
@@ -65,8 +64,15 @@ test('an old file that cannot be put back outlives the staging folder, and is na
     overwrite: true,
     isReplacing: async () => true,
   })
-  files[staged.path.slice(root.length)] = 'new'
-  files[dirname(staged.path.slice(root.length))] = null
+  const spies = [
+    vi.spyOn(hdfs, 'makeFolder').mockImplementation(async (path) => {
+      files[path.slice(root.length)] = null
+    }),
+    vi.spyOn(hdfs, 'create').mockImplementation(async (path) => {
+      files[path.slice(root.length)] = 'new'
+    }),
+  ]
+  await staged.write([]).finally(() => spies.map((spy) => spy.mockRestore()))
   const error = await staged.commit().catch((error) => error)
   await staged.abort()
   expect(Object.values(files)).toEqual(['old'])

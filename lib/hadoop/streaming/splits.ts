@@ -27,9 +27,13 @@ export async function planSplits(
   const totalBytes = files.reduce((total, file) => total + file.size, 0)
   const splitsByFile: Split[][] = []
   for (const file of files) {
-    if (!(await hadoopCanSplit(file, input))) splitsByFile.push([wholeFile(file)])
-    else if (input.kind === 'nLines') splitsByFile.push(await lineSplits(file, input.lines, format))
-    else splitsByFile.push(splitsOf(file, await splitBytes(file, totalBytes, input)))
+    if (input.kind === 'nLines' && (await hadoopCanSplit(file, input))) {
+      splitsByFile.push(await lineSplits(file, input.lines, format))
+      continue
+    }
+    // A file's head may cost a request, so it is read only if there is something to cut.
+    const splits = splitsOf(file, await splitBytes(file, totalBytes, input))
+    splitsByFile.push(splits.length > 1 && (await hadoopCanSplit(file, input)) ? splits : [wholeFile(file)])
   }
   const sizeOf = ({ start, end }: Split) => end - start
   return splitsByFile

@@ -6,6 +6,7 @@ import { spell } from '../../base/message.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import { zoneNamed } from '../../formats/time/calendar.js'
 import { timeOptionsOf } from '../../formats/time/flags.js'
+import { fetchingAhead } from '../../input/fetched-objects.js'
 import type { InputFormat } from '../../input/format.js'
 import type { InputFile } from '../../input/split.js'
 import { Module } from '../code/module.js'
@@ -99,7 +100,7 @@ async function groupsByFormat(preview: Preview): Promise<Group[]> {
     if (!(error instanceof UsageError)) throw error
   }
   const groups = new Map<string | undefined, { files: Set<InputFile>; doubt?: string }>()
-  for (const file of preview.spreadFiles(MOST_JUDGED_FILES)) {
+  for (const file of fetchingAhead(preview.spreadFiles(MOST_JUDGED_FILES), (one) => one)) {
     let doubt: string | undefined
     const name = await recognise(preview.only((other) => other === file)).catch((error) => {
       if (!(error instanceof UsageError)) throw error

@@ -3,6 +3,7 @@
 
 import { InputError } from '../../base/errors.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
+import { fetchingAhead } from '../../input/fetched-objects.js'
 import {
   type Batch,
   FormatError,
@@ -54,7 +55,7 @@ export class Sample {
   async read(): Promise<this> {
     const files = this.preview.spreadFiles(MOST_FILES)
     let laterBytes = files.reduce((total, { size }) => total + size, 0)
-    for (const file of files) {
+    for (const file of fetchingAhead(files, (one) => one)) {
       laterBytes -= file.size
       const evenShare = this.leftBytes / (files.length - this.filesRead++)
       await this.readFile(file, Math.max(LEAST_PIECE_BYTES, evenShare, this.leftBytes - laterBytes))

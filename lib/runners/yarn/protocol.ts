@@ -28,7 +28,7 @@ export interface ShippedJob {
   readonly memoryBytes: number
   readonly taskTimeoutMs: number
   readonly encryptSpills: boolean
-  /** Who the submitter is to WebHDFS. */
+  /** Variables that say who the submitter is to WebHDFS, and where it finds S3. */
   readonly identity: Readonly<Record<string, string>>
   /** The system that the shipped add-ons were installed on. */
   readonly platform: string

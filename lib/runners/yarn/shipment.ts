@@ -16,6 +16,7 @@ import { create as createTar } from 'tar'
 import { ENGINE_FOLDER, engineFile, ONE_MODULE } from '../../base/engine-files.js'
 import type { SubmittedJob } from '../../scheduler/submitted-job.js'
 import { TOKEN_VARIABLE } from '../../storage/hdfs/errors.js'
+import { schemeOf } from '../../storage/paths.js'
 import { bundleJob } from '../bundle.js'
 import { dependenciesOf, packageRootOf } from '../installed.js'
 import { copyPackage, copyPackages } from './packages.js'
@@ -50,6 +51,7 @@ export async function packShipment(job: ShipmentInput): Promise<string> {
     identity: {
       HADOOP_USER_NAME: process.env.HADOOP_USER_NAME || userInfo().username,
       [TOKEN_VARIABLE]: process.env[TOKEN_VARIABLE] ?? '',
+      ...(await whereS3Is(job.settings)),
     },
     platform: thisPlatform(),
   }
@@ -58,6 +60,14 @@ export async function packShipment(job: ShipmentInput): Promise<string> {
   const archive = join(job.stagingFolder, 'riffle.tgz')
   await createTar({ file: archive, cwd: root, gzip: { level: 1 }, portable: true }, ['.'])
   return archive
+}
+
+/** Tasks must ask the store that listed their input. They do so with the cluster's own credentials. */
+async function whereS3Is({ input }: ShipmentInput['settings']): Promise<Record<string, string>> {
+  if (!Object.values(input).some((paths) => paths.some((path) => schemeOf(path)?.toLowerCase() === 's3')))
+    return {}
+  const { region, endpoint } = await (await import('../../storage/s3/settings.js')).s3Settings()
+  return { AWS_REGION: region, ...(endpoint && { AWS_ENDPOINT_URL_S3: endpoint.href }) }
 }
 
 async function addJob({ code }: ShipmentInput, root: string): Promise<void> {

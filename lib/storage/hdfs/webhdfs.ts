@@ -1,20 +1,19 @@
 // The WebHDFS protocol. A NameNode answers questions about names itself, and redirects reads and
 // writes to a DataNode.
 
-import http, { type ClientRequest, type IncomingMessage } from 'node:http'
-import https from 'node:https'
+import type { ClientRequest, IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import { userInfo } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import type { ByteStream } from '../../../codecs/codec.js'
 import { SOCKET_WRITES } from '../../../codecs/private-apis.js'
+import { responseTo, startRequest } from '../http.js'
 import { connectionError, HdfsError, responseError, TOKEN_VARIABLE } from './errors.js'
 import type { Location } from './location.js'
 import { Retries } from './retries.js'
 
-const SILENCE_LIMIT_MS = 60_000
-/** Longer, since an upload cannot be tried again, and a DataNode may be replacing a failed peer. */
+/** Longer than for other requests, since an upload cannot be tried again, and a DataNode may be replacing a failed peer. */
 const UPLOAD_SILENCE_LIMIT_MS = 600_000
 const MAX_REDIRECTS = 5
 
@@ -147,7 +146,7 @@ function redirectOf(at: Location, from: URL, response: IncomingMessage): URL | u
 
 /** Sends a request that has no body. The response is a success or a redirect. */
 async function exchange(at: Location, method: Method, url: URL): Promise<IncomingMessage> {
-  const response = await responseTo(start(url, { method }).end()).catch((error) => {
+  const response = await responseTo(startRequest(url, { method }).end()).catch((error) => {
     throw connectionError(at, url.host, error)
   })
   if ([200, 301, 302, 303, 307, 308].includes(response.statusCode ?? 0)) return response
@@ -156,7 +155,7 @@ async function exchange(at: Location, method: Method, url: URL): Promise<Incomin
 
 async function connect(url: URL): Promise<ClientRequest> {
   const headers = { 'content-type': 'application/octet-stream' }
-  const request = start(url, { method: 'PUT', headers, agent: false })
+  const request = startRequest(url, { method: 'PUT', headers, agent: false })
   await new Promise((resolve, reject) => {
     request.on('error', reject).once('socket', readOnAfterFailedWrite)
     request.once('socket', (socket) =>
@@ -178,18 +177,4 @@ function readOnAfterFailedWrite(socket: Socket): void {
   const { _write, _writev } = socket
   socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, ifWritten(done))
   socket._writev = (chunks, done) => _writev.call(socket, chunks, ifWritten(done))
-}
-
-function start(url: URL, options: http.RequestOptions): ClientRequest {
-  const request = (url.protocol === 'https:' ? https : http).request(url, {
-    ...options,
-    timeout: SILENCE_LIMIT_MS,
-  })
-  return request.on('timeout', () =>
-    request.destroy(Object.assign(new Error('no answer'), { code: 'ETIMEDOUT' })),
-  )
-}
-
-function responseTo(request: ClientRequest): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => request.on('response', resolve).on('error', reject))
 }
