@@ -1,7 +1,8 @@
 import { defineConfig } from 'vitest/config'
 
 // These need more than Node, or more than two minutes, so `npm test` leaves them out.
-const slowSuites = ['browser', 'bun', 'cluster', 'parquet', 'soak']
+const slowSuites = ['browser', 'bun', 'cluster', 'parquet', 's3', 'soak']
+const setups = { cluster: 'test/cluster/hadoop/global-setup.js', s3: 'test/s3/server/global-setup.js' }
 
 // The built package starts workers from its own files, so it must load as Node loads it.
 const server = { deps: { external: [/\/dist\//] } }
@@ -28,7 +29,7 @@ export default defineConfig({
           testTimeout: 900_000,
           hookTimeout: 900_000,
           fileParallelism: false,
-          globalSetup: name === 'cluster' ? ['test/cluster/hadoop/global-setup.js'] : [],
+          globalSetup: setups[name] ?? [],
           server,
         },
       })),
