@@ -109,3 +109,15 @@ test("a lookup's table travels with a query", async () => {
   ])
   expect(box.parts('out').join('')).toBe('t/1.csv\t1\t1\nt/2.csv\t2\t1\n')
 })
+
+test('partitions are written by a step of their own, with one schema from every task', async () => {
+  const box = await yarnSandbox({
+    'in/1': '{"k":"b","v":1,"late":null}\n{"k":"a","v":2}\n',
+    'in/2': '{"k":"b","v":2.5,"late":"x"}\n',
+  })
+  const query = 'query in --select k,v,late --partition-by k --split-size 1 --reducers 2'.split(' ')
+  await box.onYarn([...query, '--to', 'parquet', '-o', 'out'])
+  expect(box.list('out')).toEqual(['_SUCCESS', 'k=a', 'k=b'])
+  const { stdout } = await box.riffle(['query', 'out', '--select', 'k,v,late'])
+  expect(stdout).toBe('a\t2\t\nb\t1\t\nb\t2.5\tx\n')
+})
