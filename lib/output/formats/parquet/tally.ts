@@ -83,6 +83,8 @@ export class Census {
   private counters = 0
   private row: Row = []
   private where = () => ''
+  /** Made once, since a wide row may be the first of every column. */
+  private rowInWords?: string
 
   /** A row that is an array has the cells of `declared`. Any other field is read as `reading` says. */
   constructor(
@@ -100,6 +102,7 @@ export class Census {
   add(row: Row, where: () => string): void {
     this.row = row
     this.where = where
+    this.rowInWords = undefined
     if (!Array.isArray(row)) this.addFields(this.root, row, this.reading)
     else
       for (let at = 0; at < row.length; at++)
@@ -115,7 +118,9 @@ export class Census {
       throw new RiffleError(
         `Parquet cannot hold ${describe(value)}, in the column ${printable(counter.path)}.`,
       )
-    tally.seen[kind] ??= `${describe(value)} in the row ${describe(this.row)}${this.where()}`
+    if (tally.seen[kind]) return
+    this.rowInWords ??= describe(this.row) + this.where()
+    tally.seen[kind] = `${describe(value)} in the row ${this.rowInWords}`
   }
 
   private addObject(counter: Counter, value: object, reading: Reading): Kind | undefined {

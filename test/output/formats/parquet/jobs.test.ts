@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from 'vitest'
 import { jobText, sandbox } from '../../../support/sandbox.js'
-import { footerOf, typesOf } from './footer.js'
+import { rowGroupsOf, typesOf } from './footer.js'
 
 const ndjson = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join('')
 const partsOf = (box) =>
@@ -23,7 +23,7 @@ async function asParquet(input, ...args) {
   )
   const types = typesOf(path)
   const select = Object.keys(types).map((name) => `r[${JSON.stringify(name)}]`)
-  const hasRows = footerOf(path).num_rows > 0
+  const hasRows = rowGroupsOf(path).length > 0
   return { types, rows: hasRows ? (await riffle(box, 'query', 'out', '--select', select.join())).stdout : '' }
 }
 
@@ -74,7 +74,7 @@ describe('--to parquet', () => {
       '--compress',
       'zstd',
     )
-    expect(footerOf(box.write('out', bytes)).row_groups[0].columns[0].meta_data.codec).toBe('ZSTD')
+    expect(rowGroupsOf(box.write('out', bytes))[0].codec).toBe('ZSTD')
     expect((await riffle(box, 'query', 'out', '--to', 'ndjson')).stdout).toBe(ndjson(LATE_TYPES))
   })
 

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest'
 import { parquet, read, toParquet, write } from '../../../../dist/lib/index.js'
 import { OutputBuffer, readyFormat } from '../../../../dist/lib/output/format.js'
 import { sandbox } from '../../../support/sandbox.js'
-import { footerOf, typesOf } from './footer.js'
+import { rowGroupsOf, typesOf } from './footer.js'
 
 async function written(records, schema = undefined, options = {}) {
   const path = sandbox().path('out.parquet')
@@ -185,22 +185,17 @@ describe('with a schema', () => {
 test('a long file has several row groups, whose dictionaries may fill up, and whose bounds are right', async () => {
   const noise = (n) =>
     Buffer.from(Int32Array.from({ length: 60 }, (_, at) => Math.sin(n * 60 + at) * 2 ** 31).buffer)
-  const rows = Array.from({ length: 70_000 }, (_, n) => ({
+  const rows = Array.from({ length: 90_000 }, (_, n) => ({
     n: 5 - n,
     few: `é${n % 3}`,
     late: n < 20_000 ? Buffer.of(1) : noise(n),
   }))
-  rows.push(...rows.slice(20_000, 40_000))
   const path = await written(rows)
-  const groups = footerOf(path).row_groups
+  const groups = rowGroupsOf(path)
   expect(groups.length).toBeGreaterThan(1)
-  const [n, few] = groups[0].columns.map(({ meta_data }) => meta_data.statistics)
-  expect([n.min_value, n.max_value, few.min_value, few.max_value]).toEqual([
-    6n - groups[0].num_rows,
-    5n,
-    'é0',
-    'é2',
-  ])
+  const [n, few] = groups[0].bounds
+  expect(n.map((bound) => Number(bound.readBigInt64LE()))).toEqual([6 - groups[0].rows, 5])
+  expect(few.map(String)).toEqual(['é0', 'é2'])
   const back = await rowsOf(path)
   expect(back).toHaveLength(rows.length)
   expect(
@@ -218,6 +213,6 @@ test.each([
   ['lz4', 'LZ4_RAW'],
 ])('compress: %s is the codec of the pages', async (compress, codec) => {
   const path = await written(column(['a']), undefined, { compress })
-  expect(footerOf(path).row_groups[0].columns[0].meta_data.codec).toBe(codec)
+  expect(rowGroupsOf(path)[0].codec).toBe(codec)
   expect(await rowsOf(path)).toEqual(column(['a']))
 })
