@@ -12,6 +12,8 @@ import {
   COUNT_SLOT,
   DECIMAL_SLOT,
   DISTINCT_OPERATION,
+  FLOAT_FORM,
+  FLOAT_SLOT,
   FLOAT_VALUE_BYTES,
   ISO_FORM,
   KEY_END,
@@ -163,6 +165,8 @@ function writeOperand(
   const form = formOf(cell)
   if (form < (operation === DISTINCT_OPERATION ? PLAIN_FORM : SHORTEST_FORM)) return DECLINED
   if (operation === SUM_OPERATION || operation === MEAN_OPERATION) {
+    if (form === FLOAT_FORM)
+      return writeSlot(out, key, keyBytes, aggregate, FLOAT_SLOT, SUM_FOLD, numberOf(cell))
     const scale = form & SCALE_BITS
     return writeSlot(
       out,

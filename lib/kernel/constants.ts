@@ -85,6 +85,8 @@ export const CLF_FORM = 4
 export const SHORTEST_FORM = 0x20
 export const PADDED_FORM = SHORTEST_FORM << 1
 export const SCALE_BITS = 0x0f
+/** A float that is no decimal of so few digits. Only a format that stores floats gives this form. */
+export const FLOAT_FORM = SHORTEST_FORM | 0x10
 /** A float holds this many digits exactly. */
 export const MAX_DIGITS = 15
 

@@ -61,6 +61,11 @@ export interface CellRange {
   readonly stride: number
 }
 
+/** How many rows a batch with this many columns may have. */
+export function mostRowsFor(columns: number): number {
+  return Math.min(MAX_ROWS, Math.floor(MAX_CELLS / columns))
+}
+
 /** A syntax, ready for the kernel. */
 export class ScanProgram {
   readonly bytes: Buffer
@@ -81,7 +86,7 @@ export class ScanProgram {
 
   /** Where the lines end that can be scanned together with `first`. */
   sliceEnd({ bounds, count }: Lines, first: number): number {
-    let end = Math.min(count, first + MAX_ROWS, first + Math.floor(MAX_CELLS / this.columns))
+    let end = Math.min(count, first + mostRowsFor(this.columns))
     while (end > first + 1 && bounds[2 * end - 1] - bounds[2 * first] > LINES_BYTES) end--
     return end
   }
@@ -112,9 +117,7 @@ export class FieldScanner {
     const stride = columns * CELL_BYTES
     if (program !== this.program) kernel.bytes.set(program.bytes, PROGRAM_AT)
     this.program = program
-    this.generation++
-    this.partsEnd = PARTS_AT
-    this.constantsEnd = CONSTANTS_AT
+    this.startBatch()
 
     // A line that does not fit is too long for a cell, and is declined unread.
     const start = bounds[0]
@@ -142,6 +145,13 @@ export class FieldScanner {
     for (let at = ROWS_AT; at < ROWS_AT + stride; at += CELL_BYTES)
       ranges.push({ firstAt: at, count, stride })
     return { ranges, declined: words.slice(DECLINED_AT / 4, DECLINED_AT / 4 + declined) }
+  }
+
+  /** In place of a scan: empty cells, and room for their text, for a CellWriter. */
+  clear(cells: number) {
+    this.startBatch()
+    this.kernel.bytes.fill(0, ROWS_AT, ROWS_AT + cells * CELL_BYTES)
+    return { cellsAt: ROWS_AT, textAt: LINES_AT, textEnd: LINES_AT + LINES_BYTES }
   }
 
   /** One cell that stands for `count` rows until the next scan, with its form read. Undefined if there is no room. */
@@ -226,6 +236,12 @@ export class FieldScanner {
       if (end > OUTPUT_AT) emit(kernel.block(OUTPUT_AT, end), exports.thirdResult.value)
     }
     return words.slice(DECLINED_AT / 4, exports.declinedEntriesEnd() / 4)
+  }
+
+  private startBatch(): void {
+    this.generation++
+    this.partsEnd = PARTS_AT
+    this.constantsEnd = CONSTANTS_AT
   }
 
   private offsets(count: number): Int32Array {

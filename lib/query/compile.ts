@@ -5,7 +5,7 @@ import { printable } from '../base/text.js'
 import { isCloudTrailMember } from '../formats/json/known.js'
 import { zoneNamed } from '../formats/time/calendar.js'
 import { withFieldAdvice } from './field-advice.js'
-import { assertFieldsExist, fieldsFound, type SearchHooks } from './field-search.js'
+import { assertFieldsExist, fieldsFound, type SearchHooks, typesDeclared } from './field-search.js'
 import { anyFormat, formatOf, queryFormat } from './formats.js'
 import { assertKeysCanMatch } from './lookup/key-kinds.js'
 import { checkTables, type PreviewedTable, previewTables, sideFilesFor } from './lookup/tables.js'
@@ -117,5 +117,8 @@ async function checkedPlan(
   for (const [name] of found.length > 0 ? (unseen ?? []) : [])
     notify(printable(`No record so far has "${name}". They have ${found.slice(0, 30).join(', ')}.`))
   await assertKeysCanMatch(plan, selection.kept, runJob)
-  return { ...plan, unseen }
+  const hasTypes = plan.to === 'ndjson' || plan.to === 'parquet'
+  const declared =
+    hasTypes && format.isColumnar && format.reader && (await typesDeclared(sample, format.reader))
+  return { ...plan, unseen, format: declared ? { ...plan.format, declared } : plan.format }
 }

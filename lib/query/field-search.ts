@@ -5,6 +5,7 @@ import { UsageError } from '../base/errors.js'
 import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
 import { sampleOf } from '../base/text.js'
+import type { DeclaredType, OutlineBatch } from '../formats/columns/offers.js'
 import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
@@ -41,8 +42,9 @@ export interface SearchHooks {
 }
 
 function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): void {
-  if (typeof record !== 'object' || record === null || Array.isArray(record)) return
-  for (const [name, value] of Object.entries(record)) {
+  if (typeof record !== 'object' || record === null || Array.isArray(record) || ArrayBuffer.isView(record))
+    return
+  for (const [name, value] of record instanceof Map ? record : Object.entries(record)) {
     if (names.size < MAX_NAMES) names.add(prefix + name)
     if (depth < MAX_DEPTH) addNames(names, value, `${prefix}${name}.`, depth + 1)
   }
@@ -59,6 +61,28 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
       addNames(names, record)
   }
   return [...names]
+}
+
+/** The types that the sampled files declare, for the fields on which all that have them agree. */
+export async function typesDeclared(
+  preview: Preview,
+  reader: InputFormat,
+): Promise<Map<string, DeclaredType>> {
+  const types = new Map<string, DeclaredType | undefined>()
+  for (const file of preview.sampledFiles) {
+    for await (const { declared = [] } of preview.wholeBatches(file, reader) as AsyncIterable<OutlineBatch>) {
+      for (const [name, type] of declared)
+        types.set(name, types.has(name) ? bothOf(types.get(name), type) : type)
+      break
+    }
+  }
+  return new Map([...types].flatMap(([name, type]) => (type ? [[name, type]] : [])))
+}
+
+function bothOf(a?: DeclaredType, b?: DeclaredType): DeclaredType | undefined {
+  if (a?.kind !== 'decimal' || b?.kind !== 'decimal') return a?.kind === b?.kind ? a : undefined
+  const scale = Math.max(a.scale, b.scale)
+  return { kind: 'decimal', scale, precision: scale + Math.max(a.precision - a.scale, b.precision - b.scale) }
 }
 
 /** How many batches are searched here, before a job takes over. A pipe cannot be given to two jobs. */

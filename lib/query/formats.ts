@@ -1,6 +1,7 @@
 // A registered format as the compiler sees it: what is known of its records, and the code that opens it in a job.
 
 import { UsageError } from '../base/errors.js'
+import { type DeclaredType, offerOf } from '../formats/columns/offers.js'
 import type { FieldType, FormatDescriptor, FormatRequest, RecordShape } from '../formats/descriptor.js'
 import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
@@ -26,8 +27,12 @@ export interface QueryFormat {
   readonly shape: RecordShape
   /** The fields, where the format fixes them. */
   readonly types?: ReadonlyMap<string, FieldType>
-  /** Reads whole records. Present if only the data can show that a field exists. */
+  /** Reads records with all their fields. Present if only the data can show that a field exists. */
   readonly reader?: InputFormat
+  /** Whether it is stored by column, so that it must be told all that a query reads. */
+  readonly isColumnar?: boolean
+  /** The fields of which its files say that they are decimals or dates. Found only for outputs that have types. */
+  readonly declared?: ReadonlyMap<string, DeclaredType>
   readonly timeField?: FormatDescriptor['timeField']
   /** Whether `time` is the one that opens a record's text, although it is not among `types`. */
   readonly hasOpeningTime?: boolean
@@ -76,6 +81,8 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
       code: (module) => callCode(module.kit('columns'), name, { whole: true, ...options }),
     }
   }
+  const outline = offerOf(reader)?.outline
+  if (outline) return { ...common, reader: { ...reader, read: outline }, isColumnar: true }
   if (!fields) return { ...common, reader }
   const types = typeof fields === 'function' ? fields(request) : new Map(Object.entries(fields))
   return { ...common, types }

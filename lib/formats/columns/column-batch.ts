@@ -3,7 +3,6 @@
 import { partsOf } from '../../base/errors.js'
 import { countGarbage } from '../../base/gc.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
-import { BulkBatch } from '../../input/bulk-batch.js'
 import { badRecord, type Place, type SplitSource } from '../../input/format.js'
 import type { LineParser } from '../../input/read-lines.js'
 import { Column } from '../../kernel/column.js'
@@ -18,6 +17,7 @@ import {
 } from '../../kernel/constants.js'
 import { fieldScanner, type ScanProgram } from '../../kernel/field-scanner.js'
 import { parseExactJson } from '../exact-json.js'
+import { CellBatch } from './cell-batch.js'
 
 /** How to scan for some fields. */
 export interface FieldScan {
@@ -35,9 +35,8 @@ export function rowsUpTo(count: number): Int32Array {
 }
 
 /** A row is a line. An index counts only the lines that are records. */
-export class ColumnBatch extends BulkBatch {
+export class ColumnBatch extends CellBatch {
   readonly count: number
-  /** The row of each record. */
   readonly rows: Int32Array
   /** By row: the records of the declined lines. */
   readonly parsed: unknown[] = []
@@ -60,7 +59,7 @@ export class ColumnBatch extends BulkBatch {
     this.count = lines.count - (gaps?.size ?? 0)
   }
 
-  /** By the program's numbers. They last until the thread scans another batch, and are then made again. */
+  /** By the program's numbers. */
   columns(): readonly Column[] {
     if (this.generation !== fieldScanner().generation) this.load()
     return this.scanned

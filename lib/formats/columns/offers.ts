@@ -3,7 +3,9 @@
 
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import type { TableHeader } from '../csv/table-header.js'
+import type { Zone } from '../time/calendar.js'
 import type { FileTimes } from '../time/file-times.js'
+import type { RowTest } from './row-tests.js'
 
 export type Reader<R = unknown> = (source: SplitSource) => AsyncIterable<Batch<R>>
 
@@ -13,12 +15,31 @@ export type QueryBatch = Batch<unknown> & { readonly header?: TableHeader; times
 /** The names that lead to a member of a record, as in `['user', 'id']`. */
 export type MemberPath = readonly string[]
 
-/** Both accept and reject exactly the records that `read` does. Any batch may still have whole records. */
+/** What a query needs beside its fields. A format of text has the whole record anyway, and can skip nothing. */
+export interface ColumnNeeds {
+  readonly isWhole?: boolean
+  readonly tests?: readonly RowTest[]
+  /** Places a local time in the query's zone. */
+  readonly instantOf?: Zone
+}
+
+/** A type that a file declares, and whose values are text in a record. */
+export type DeclaredType =
+  { readonly kind: 'decimal'; readonly precision: number; readonly scale: number } | { readonly kind: 'date' }
+
+/** Records that show a file's fields, perhaps with no values. `declared` has each field by a query's name for it. */
+export type OutlineBatch = Batch<unknown> & {
+  readonly declared?: ReadonlyMap<string, DeclaredType | undefined>
+}
+
+/** In text, both accept and reject exactly the records that `read` does. Any batch may still have whole records. */
 export interface ColumnOffer {
-  /** For a query: ColumnBatches with these fields, by the names that a query may use. */
-  columns(names: readonly string[]): Reader
+  /** For a query: CellBatches with these fields, by the names that a query may use. */
+  columns(names: readonly string[], needs?: ColumnNeeds): Reader
   /** For a job: records that have at least these members. */
   partial?(paths: readonly MemberPath[]): Reader
+  /** For a format that is stored by column: OutlineBatches, which cost far less than whole records. */
+  readonly outline?: Reader
 }
 
 const offers = new WeakMap<object, ColumnOffer>()

@@ -1,8 +1,8 @@
 // Parquet. A split owns the row groups that start in it. The reader is loaded only when a file is read.
 
 import { checkOptions, TEXT } from '../../base/arguments.js'
-import type { InputFormat } from '../../input/format.js'
-import { offerColumns, type Reader } from '../columns/offers.js'
+import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
+import { type MemberPath, offerColumns, type Reader } from '../columns/offers.js'
 import { describeFormat } from '../descriptor.js'
 import { zoneNamed } from '../time/calendar.js'
 
@@ -12,10 +12,20 @@ export interface ParquetOptions {
   timeZone?: string | undefined
 }
 
-function loading(readerIn: (module: typeof import('./reader.js')) => Reader): Reader {
+type Module = typeof import('./reader.js')
+
+function loading<R>(read: (module: Module, source: SplitSource) => AsyncIterable<Batch<R>>): Reader<R> {
   return async function* (source) {
-    yield* readerIn(await import('./reader.js'))(source)
+    yield* read(await import('./reader.js'), source)
   }
+}
+
+/** For `riffle cat`: the rows as NDJSON, in chunks. */
+export const parquetAsNdjson: InputFormat<Buffer> = {
+  name: 'parquet',
+  text: false,
+  splittable: false,
+  read: loading(({ readJsonLines }, source) => readJsonLines(source)),
 }
 
 /** Each row as an object. Only the columns that `map` can see are read. `R` says what rows hold, and is not checked. */
@@ -23,27 +33,13 @@ function loading(readerIn: (module: typeof import('./reader.js')) => Reader): Re
 export function parquet<R = any>(options: ParquetOptions = {}): InputFormat<R> {
   checkOptions('parquet', options, { timeZone: TEXT })
   const zone = options.timeZone === undefined ? undefined : zoneNamed(options.timeZone)
-  const read = offerColumns(
-    loading(
-      ({ readRecords }) =>
-        (source) =>
-          readRecords(source, zone),
-    ),
-    {
-      columns: () =>
-        loading(
-          ({ readRecords }) =>
-            (source) =>
-              readRecords(source, zone),
-        ),
-      partial: (paths) =>
-        loading(
-          ({ readRecords }) =>
-            (source) =>
-              readRecords(source, zone, paths),
-        ),
-    },
-  )
+  const records = (paths?: readonly MemberPath[]) =>
+    loading(({ readRecords }, source) => readRecords(source, zone, paths))
+  const read = offerColumns(records(), {
+    columns: (names, needs) => loading(({ readColumns }, source) => readColumns(source, zone, names, needs)),
+    partial: records,
+    outline: loading(({ readOutline }, source) => readOutline(source)),
+  })
   return { name: 'parquet', text: false, splittable: ({ compressed }) => !compressed, read } as InputFormat<R>
 }
 

@@ -1,3 +1,5 @@
 // What parquet.ts loads when the first file is read.
 
-export { readRecords } from './records.js'
+export { readColumns } from './columns.js'
+export { readOutline } from './outline.js'
+export { readJsonLines, readRecords } from './records.js'

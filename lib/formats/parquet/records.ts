@@ -5,6 +5,7 @@ import type { MemberPath } from '../columns/offers.js'
 import type { Zone } from '../time/calendar.js'
 import { Assembly } from './assembly.js'
 import { type Footer, readFooter } from './footer.js'
+import { jsonTextOf } from './json-text.js'
 import { RowGroupReader } from './row-groups.js'
 import { leavesOf, type StructNode } from './schema.js'
 import { select } from './selection.js'
@@ -19,7 +20,10 @@ export async function* recordsOf(
 ): AsyncGenerator<Batch<unknown>> {
   const leaves = leavesOf(shape)
   const assembly = new Assembly(shape, leaves)
-  for await (const slice of new RowGroupReader(file, leaves, maxRecordBytes, MAX_BATCH_ROWS).slices(groups))
+  for await (const slice of new RowGroupReader(file, leaves, {
+    maxRecordBytes,
+    maxRows: MAX_BATCH_ROWS,
+  }).slices(groups))
     yield { records: assembly.records(slice), place: slice.place }
 }
 
@@ -31,4 +35,16 @@ export async function* readRecords(
 ): AsyncGenerator<Batch<unknown>> {
   const footer = await readFooter(source, zone)
   if (footer) yield* recordsOf(footer, select(footer.schema, paths), source)
+}
+
+/** Each batch has one record: some rows as lines of JSON. */
+export async function* readJsonLines(source: SplitSource): AsyncGenerator<Batch<Buffer>> {
+  const footer = await readFooter(source)
+  if (!footer) return
+  const shape = select(footer.schema)
+  for await (const { records, place } of recordsOf(footer, shape, source))
+    yield {
+      records: [Buffer.from(records.map((record) => `${jsonTextOf(record, shape)}\n`).join(''))],
+      place,
+    }
 }

@@ -42,6 +42,13 @@ interface Fetched {
   readonly blocks: Block[]
 }
 
+export interface SliceLimits {
+  readonly maxRecordBytes: number
+  readonly maxRows: number
+  /** What a row will take beyond its values' bytes. */
+  readonly printedBytes?: number
+}
+
 const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(most, value))
 
 export class RowGroupReader {
@@ -52,10 +59,9 @@ export class RowGroupReader {
   constructor(
     private readonly file: StoredFile,
     private readonly leaves: readonly Leaf[],
-    private readonly maxRecordBytes: number,
-    private readonly maxSliceRows: number,
+    private readonly limits: SliceLimits,
   ) {
-    this.roomBytes = clamp(maxRecordBytes, MIN_ROOM_BYTES, MAX_ROOM_BYTES)
+    this.roomBytes = clamp(limits.maxRecordBytes, MIN_ROOM_BYTES, MAX_ROOM_BYTES)
     this.blockBytes = clamp(Math.floor(this.roomBytes / 2 / leaves.length), MIN_BLOCK_BYTES, MAX_BLOCK_BYTES)
   }
 
@@ -103,7 +109,7 @@ export class RowGroupReader {
     const { file, roomBytes } = this
     const readers = chunks.map((chunk) => {
       const stored = new RangeReader(file, chunk, this.blockBytes, blocks.shift())
-      return new ColumnReader(chunk, stored, roomBytes / chunks.length, this.maxRecordBytes)
+      return new ColumnReader(chunk, stored, roomBytes / chunks.length, this.limits.maxRecordBytes)
     })
     const largest = chunks.reduce((most, { plainBytes }) => Math.max(most, plainBytes), 1)
     const concurrency = clamp(Math.floor(roomBytes / 4 / largest), 1, CONCURRENT_READS)
@@ -133,9 +139,10 @@ export class RowGroupReader {
   }
 
   private rowsToTake(readers: readonly ColumnReader[], left: number): number {
+    const { maxRows, printedBytes = 0 } = this.limits
     const ready = readers.reduce((least, { readyRows }) => Math.min(least, readyRows), left)
-    const rowBytes = readers.reduce((total, { bytesPerRow }) => total + bytesPerRow, 0)
-    const most = clamp(Math.floor(SLICE_BYTES / rowBytes), 1, this.maxSliceRows)
+    const rowBytes = readers.reduce((total, { bytesPerRow }) => total + bytesPerRow, printedBytes)
+    const most = clamp(Math.floor(SLICE_BYTES / rowBytes), 1, maxRows)
     // Even slices leave no sliver at a run's end.
     const count = Math.ceil(ready / Math.ceil(ready / most))
     countGarbage(count * rowBytes)

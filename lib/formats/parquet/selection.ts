@@ -2,9 +2,9 @@
 
 import { FormatError } from '../../input/format.js'
 import type { MemberPath } from '../columns/offers.js'
-import { childrenOf, type Leaf, leavesOf, type Node, type StructNode } from './schema.js'
+import { childrenOf, type Leaf, type Node, type StructNode } from './schema.js'
 
-const isReadable = (node: Node): boolean => !node.refused && childrenOf(node).every(isReadable)
+export const isReadable = (node: Node): boolean => !node.refused && childrenOf(node).every(isReadable)
 
 function assertReadable(node: Node): void {
   const children = childrenOf(node)
@@ -66,5 +66,5 @@ export function matchesOf({ members }: StructNode, name: string): Match[] {
 /** The leaf that alone gives a field, if there is one. It has one entry for each row. */
 export function leafNamed(schema: StructNode, name: string): Leaf | undefined {
   const [match, other] = matchesOf(schema, name)
-  return match?.isExact && !other && match.node.kind === 'leaf' ? leavesOf(match.node)[0] : undefined
+  return match?.isExact && !other && match.node.kind === 'leaf' ? match.node : undefined
 }

@@ -91,6 +91,8 @@ export interface ValueType {
   readonly print?: Print
   /** Of a timestamp. The result lasts until the next call. */
   readonly moment?: Read<Moment>
+  /** Whether it is a local time that is moved to a zone. */
+  readonly isZoned?: boolean
   readonly annotation?: Annotation
   /** Its name, if it is not read. */
   readonly refused?: string
@@ -237,7 +239,9 @@ function integerType(physical: number, annotation: Annotation, zone?: Zone): Val
     return asText('date', (values, index, out, at) => printDay(out, at, int32(values, index)))
   if (name === 'TIME' && hasUnit) return timeOfDay(digits)
   if (name !== 'TIMESTAMP' || !hasUnit || physical !== INT64) return undefined
-  return timestamp(isLocal && zone ? inZone(moments(digits), zone) : moments(digits))
+  return isLocal && zone
+    ? { ...timestamp(inZone(moments(digits), zone)), isZoned: true }
+    : timestamp(moments(digits))
 }
 
 function bytesType(width: number, { name }: Annotation): ValueType | undefined {

@@ -19,6 +19,7 @@ import type {
   SortKey,
   Unnest,
 } from '../plan/plan.js'
+import { rowTestsOf } from '../plan/row-tests.js'
 import { isTimeName } from '../plan/times.js'
 import type { ScanDefinition } from '../runtime/scan-step.js'
 import { ExpressionCode, timeLiteral } from './expression.js'
@@ -131,11 +132,20 @@ class JobCode {
       ...(pathFields.length > 0 ? [`fromPath: ${literal(pathFields)},`] : []),
       ...(addedFields.length > 0 ? [`addedToRecord: ${literal(addedFields)},`] : []),
       ...(fileConditions?.length ? [`files: ${fileTests(this.plan, this.module)},`] : []),
+      ...(format.isColumnar ? this.columnNeeds() : []),
       ...(this.plan.unseen ? [`unseen: ${literal(this.plan.unseen)},`] : []),
       ...(period ? [`period: ${this.period(period)},`] : []),
       ...(unnests.length > 0 ? ['unnest: [', ...indented(unnests.map((one) => this.unnest(one))), '],'] : []),
       ...(lookups.length > 0 ? ['lookups: [', ...indented(lookups), '],'] : []),
       ...(where ? [`where: (fields, record) => ${this.ofRecord.arrowBody(where)},`] : []),
+    ]
+  }
+
+  private columnNeeds(): string[] {
+    const tests = rowTestsOf(this.plan).map((test) => `${literal(test)},`)
+    return [
+      ...(this.plan.isWholeRead ? ['whole: true,'] : []),
+      ...(tests.length > 0 ? ['needs: [', ...indented(tests), '],'] : []),
     ]
   }
 

@@ -14,6 +14,7 @@ export function lookupLines(lookup: Lookup, code: ExpressionCode, module: Module
     ...(dateOrder ? [`dateOrder: ${quote(dateOrder)},`] : []),
     `fields: ${literal(fields)},`,
     ...(pathFields.length > 0 ? [`fromPath: ${literal(pathFields)},`] : []),
+    ...(format.isColumnar && lookup.isWholeRead ? ['whole: true,'] : []),
     `key: (fields, record) => ${code.arrowBody(key)},`,
     `columns: (fields, record) => ${tuple(columns.map((column) => code.field(column)))},`,
   ]

@@ -85,7 +85,11 @@ export class Fields {
     if (unnest >= 0) return within(fieldAt({ unnest }, 'any', first), rest)
     const table = this.tables.get(first)
     if (table) return table.at(path)
-    if (first === 'line' && rest.length === 0) return fieldAt('line', 'text', first)
+    if (first === 'line' && rest.length === 0) {
+      // A format that has no lines makes one from the whole record.
+      this.isWholeRead ||= this.format.isColumnar === true
+      return fieldAt('line', 'text', first)
+    }
     if (first !== 'r') return this.named(path)
     this.isWholeRead ||= rest.length === 0
     this.takesRecordAsList ||= rest.join() === 'length'

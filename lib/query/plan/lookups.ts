@@ -28,6 +28,7 @@ export interface LookupRequest {
 export interface Lookup extends LookupRequest {
   readonly fields: readonly string[]
   readonly pathFields: readonly string[]
+  readonly isWholeRead: boolean
   readonly columns: readonly Expression[]
   readonly key: Expression
   readonly on: Expression
@@ -104,9 +105,16 @@ class Join implements JoinedTable {
   }
 
   get lookup(): Lookup {
-    const { names, fromPath } = this.fields
+    const { names, fromPath, isWholeRead } = this.fields
     const columns = [...this.columns.values()]
-    return { ...this.request, ...this.bind(), fields: [...names], pathFields: [...fromPath], columns }
+    return {
+      ...this.request,
+      ...this.bind(),
+      fields: [...names],
+      pathFields: [...fromPath],
+      isWholeRead,
+      columns,
+    }
   }
 
   /** An expression of the table's rows, with a column that is kept in place of its field. */

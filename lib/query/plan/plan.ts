@@ -63,6 +63,7 @@ export interface Plan {
   readonly fields: readonly string[]
   /** Those that a file's path gives, where a record has none of its own. */
   readonly pathFields: readonly string[]
+  readonly isWholeRead: boolean
   /** The folders' fields that the whole record gains, if it is read. */
   readonly addedFields: readonly string[]
   /** The parts of `filters` by which files are skipped unread. */

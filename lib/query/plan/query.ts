@@ -97,6 +97,7 @@ export function planOf(
     format,
     fields: [...fields.names],
     pathFields: [...fields.fromPath],
+    isWholeRead: fields.isWholeRead,
     addedFields: fields.isWholeRead ? fields.folders.added : [],
     period,
     unnests,

@@ -32,6 +32,7 @@ export interface FieldHost extends Pick<ValueContext, 'timeHints' | 'dateBeside'
 
 export class Field implements ValueContext {
   readonly [CONTEXT]: ValueContext = this
+  readonly isField = true
   column = Column.EMPTY
   private columnNotation: Notation | undefined = undefined
   /** The row whose mark was last counted, since several expressions may meet the same one. */

@@ -1,6 +1,7 @@
 // Takes each record of a batch through a query's period, unnests and filter, to its sink.
 
-import { ColumnBatch, rowsUpTo } from '../../formats/columns/column-batch.js'
+import { CellBatch } from '../../formats/columns/cell-batch.js'
+import { rowsUpTo } from '../../formats/columns/column-batch.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
 import { countOf } from '../../input/bulk-batch.js'
 import type { TaskAttempt } from '../../task/attempt.js'
@@ -87,7 +88,7 @@ export class ScanMapper implements BatchMapper {
     const rows = record.enter(batch).subarray(0, count)
     for (const field of record.pathFields) field.assertAgrees(rows, this.attempt.environment.workerState)
     const all = rowsUpTo(count).subarray(0, count)
-    if (this.finish && sink.addRows && batch instanceof ColumnBatch) {
+    if (this.finish && sink.addRows && batch instanceof CellBatch) {
       const chosen = this.select ? this.selectFrom(all, rows, this.select) : all
       const chosenRows =
         chosen === all ? rows : rows[count - 1] === count - 1 ? chosen : chosen.map((index) => rows[index])

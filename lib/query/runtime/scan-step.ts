@@ -61,6 +61,8 @@ export function scanStep(
     fromPath,
     addedToRecord,
     files,
+    whole,
+    needs,
     period,
     recordTime,
     unnest,

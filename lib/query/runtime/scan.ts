@@ -1,6 +1,7 @@
 // Reads some fields of a format's records, as columns where the format offers them.
 
 import { offerOf } from '../../formats/columns/offers.js'
+import type { RowTest } from '../../formats/columns/row-tests.js'
 import type { InputFormat } from '../../input/format.js'
 import { withFileTimes } from './inputs.js'
 import { type PathUse, type RecordTask, ScannedRecord } from './scanned-record.js'
@@ -13,6 +14,9 @@ export interface RecordSource extends PathUse {
   readonly input: InputFormat
   /** The names of the fields that are read. */
   readonly fields?: readonly string[]
+  /** For a format that is stored by column: whether `r` or `line` is read, and what lets it skip rows. */
+  readonly whole?: boolean
+  readonly needs?: readonly RowTest[]
 }
 
 export class Scan {
@@ -23,8 +27,9 @@ export class Scan {
     private readonly spelling: Spelling,
     private readonly source: RecordSource,
   ) {
-    const { input, fields = [] } = source
-    const read = offerOf(input)?.columns(fields) ?? input.read
+    const { input, fields = [], whole: isWhole, needs: tests } = source
+    const { instantOf } = spelling.clock
+    const read = offerOf(input)?.columns(fields, { isWhole, tests, instantOf }) ?? input.read
     this.format = { ...input, read: input.text && fields.length > 0 ? withFileTimes(read) : read }
   }
 

@@ -2,7 +2,8 @@
 // and otherwise an object from the format's own parser.
 
 import { ABSENT_MARKS } from '../../base/metrics.js'
-import { ColumnBatch, rowsUpTo } from '../../formats/columns/column-batch.js'
+import { type AddedFields, CellBatch } from '../../formats/columns/cell-batch.js'
+import { rowsUpTo } from '../../formats/columns/column-batch.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import type { TableHeader } from '../../formats/csv/table-header.js'
@@ -54,13 +55,13 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   /** By the name of each `--lookup`. */
   readonly joined: Record<string, JoinedRow> = Object.create(null)
   private batch?: QueryBatch
-  private scanned?: ColumnBatch
+  private scanned?: CellBatch
   private parsed: readonly unknown[] = []
   /** Each field's name as the batch's table spells it. */
   private spellings?: (string | undefined)[]
   readonly pathFields: readonly PathField[]
   private readonly addedNames: readonly string[]
-  private added: (readonly [name: string, value: unknown])[] = []
+  private added: AddedFields = []
   private path?: { readonly file: string; readonly values: PathValues }
 
   /** `isText` says that a record is free text. Its `time` is the one that opens it, unless a pattern finds another. */
@@ -88,7 +89,7 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   /** Moves to a batch, and returns the row of each of its records. */
   enter(batch: QueryBatch): Int32Array {
     const { header } = batch
-    const scanned = batch instanceof ColumnBatch ? batch : undefined
+    const scanned = batch instanceof CellBatch ? batch : undefined
     if (header !== this.batch?.header)
       this.spellings = header && this.names.map((name) => header.spelling(name))
     this.batch = batch
@@ -159,10 +160,12 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
   }
 
   private textOfRow(): string | undefined {
-    return this.scanned ? this.scanned.textOfRow(this.row) : this.batch?.text?.(this.row)
+    return this.scanned ? this.scanned.textOfRow(this.row, this.added) : this.batch?.text?.(this.row)
   }
 
   private parsedField(at: number): unknown {
+    const { scanned } = this
+    if (scanned?.valueOfRow && scanned.scan.columnOf[at] > 0) return scanned.valueOfRow(at, this.row)
     const record = this.parsed[this.row]
     if (record === undefined) return undefined
     if (this.isText && typeof record === 'string') return openingTimeText(record)

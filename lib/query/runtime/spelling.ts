@@ -10,11 +10,13 @@ import {
   badValue,
   key,
   looksLikeDuration,
+  markIfNaN,
   type Numeric,
   number,
   numberIfAny,
   numberOfNumeral,
   numeralIn,
+  own,
   takenAsAbsent,
   type ValueSource,
 } from './values.js'
@@ -75,14 +77,16 @@ export class Spelling {
     if (typeof value === 'boolean') return String(value)
     const isWhole = typeof value === 'bigint' || Number.isInteger(value)
     // One whole number is one key, whether it came as a float or as a bigint.
-    return isWhole && Math.abs(Number(value)) < 1e21 ? wholeKey(value as Numeric) : key(value, name)
+    return isWhole && Math.abs(Number(value)) < 1e21
+      ? wholeKey(value as Numeric)
+      : key(markIfNaN(value, source), name)
   }
 
   /** A value as a number or a time, or undefined if it is absent. */
   readonly quantity = (value: unknown, name: string, source?: ValueSource): Quantity | undefined => {
     if (value instanceof Spelled) return value
     if (value instanceof Date) return new Date(this.clock.time(value, name) as number)
-    if (typeof value !== 'string') return number(value, name)
+    if (typeof value !== 'string') return number(value, name, source)
     const spelled = value === '' ? value : this.spelledBy(value, name, source)
     if (typeof spelled !== 'string') return spelled
     if (takenAsAbsent(value.trim(), name, source)) return undefined
@@ -122,6 +126,7 @@ export class Spelling {
   readonly isIn = (value: unknown, whole: unknown): boolean => {
     if (absent(value) || absent(whole)) return false
     if (Array.isArray(whole) || whole instanceof Set) return [...whole].some((one) => this.equals(value, one))
+    if (whole instanceof Map) return own(whole, String(value)) !== undefined
     if (typeof whole === 'object') return Object.hasOwn(whole as object, String(value))
     return String(whole).includes(String(value))
   }

@@ -26,6 +26,8 @@ export interface ValueContext {
   notation(name: string): Notation | undefined
   /** Without it, a mark such as `N/A` is refused, since it could not be reported. */
   countMark?(name: string): void
+  /** Whether the value is a field's own. A NaN there is a mark, and not a sum gone wrong. */
+  readonly isField?: boolean
   /** What its file says of a time that leaves something out. */
   timeHints?(name: string): TimeHints | undefined
   /** The field of its record that holds the date of this time of day. */
@@ -57,6 +59,11 @@ export function takenAsAbsent(text: string, name: string, source?: ValueSource):
   if (!context?.countMark || !ABSENT_MARK.test(text)) return text === ''
   context.countMark(name)
   return true
+}
+
+/** A NaN that a field holds as the mark that text would have for it. Any other value stays as it is. */
+export function markIfNaN(value: unknown, source?: ValueSource): unknown {
+  return Number.isNaN(value) && source?.[CONTEXT]?.isField ? 'NaN' : value
 }
 
 /** The error for a value of the wrong kind. `name` is the field or expression that gave it. */
@@ -91,7 +98,8 @@ export function number(value: unknown, name: string, source?: ValueSource): Nume
   }
   if (value instanceof Spelled) return value.order
   if (typeof value === 'boolean' || value instanceof Date) return Number(value)
-  if (absent(value)) return undefined
+  if (absent(value) || (markIfNaN(value, source) === 'NaN' && takenAsAbsent('NaN', name, source)))
+    return undefined
   throw badValue(value, name, NOT_A_NUMBER.reason)
 }
 
@@ -118,9 +126,20 @@ export function key(value: unknown, name: string): Key {
   return isCompound ? jsonText(value) : (value as Key)
 }
 
-/** A record's own field, for names such as `constructor` that every object seems to have. */
+/** A record's own field, for names such as `constructor` that every object seems to have. A Map's are its keys. */
 export function own(record: unknown, name: string): unknown {
-  return Object.hasOwn(Object(record), name) ? (record as Record<string, unknown>)[name] : undefined
+  if (Object.hasOwn(Object(record), name)) return (record as Record<string, unknown>)[name]
+  return record instanceof Map ? entryOf(record, name) : undefined
+}
+
+function entryOf(map: Map<unknown, unknown>, name: string): unknown {
+  const found = map.get(name)
+  if (found !== undefined) return found
+  for (const [key, value] of map) {
+    if (typeof key === 'string') break
+    if (String(key) === name) return value
+  }
+  return undefined
 }
 
 /** The member of this name at any depth. Each dot may stand between two keys or within one. */
@@ -132,7 +151,8 @@ export function member(record: unknown, name: string): unknown {
     if (inner === null) found = inner
     else if (inner !== undefined) return inner
   }
-  return Object.hasOwn(record, name) ? own(record, name) : found
+  const whole = own(record, name)
+  return whole === undefined ? found : whole
 }
 
 /** A value, or undefined if it is absent. */

@@ -1,5 +1,6 @@
 // Exact sums of decimals, and of floats among them.
 
+import { EXACT_UNITS, POWERS_OF_TEN, scaleOf } from '../../../base/decimal-scale.js'
 import { Spelled } from '../../../bytes/spelled.js'
 import { MAX_DIGITS } from '../../../kernel/constants.js'
 import {
@@ -10,23 +11,9 @@ import {
   wholeOfTotal,
 } from '../../../shuffle/exact-sum.js'
 import { type Numeric, numberOfNumeral } from '../values.js'
-import { POWERS_OF_TEN } from './entry.js'
 
-/** A float is the nearest to just one decimal whose units are below this, and prints as that. */
-const EXACT_UNITS = POWERS_OF_TEN[MAX_DIGITS]
 /** With more digits after the point than this, a float may print with an exponent. */
 const PLAIN_SCALE = 6
-
-/** How many digits after the point a float has, if it is a safe integer or a decimal of at most 15 digits. */
-export function scaleOf(value: number): number | undefined {
-  if (Number.isSafeInteger(value)) return 0
-  for (let scale = 1; scale <= MAX_DIGITS; scale++) {
-    const units = Math.round(value * POWERS_OF_TEN[scale])
-    if (!(Math.abs(units) < EXACT_UNITS)) break
-    if (units / POWERS_OF_TEN[scale] === value) return scale
-  }
-  return undefined
-}
 
 /** Undefined for a numeral with an exponent. */
 export function decimalParts(numeral: string) {

@@ -20,7 +20,6 @@ export const MAX_AGGREGATES = 256
 export const CHUNK_DIGITS = 9
 /** From DECIMAL_SLOT on, a slot's units are ten to the minus these. */
 export const SCALES = [...Array(MAX_DIGITS + 1).keys(), ...[2, 3, 4, -1, -2, -3].map((n) => n * CHUNK_DIGITS)]
-export const POWERS_OF_TEN = Float64Array.from({ length: MAX_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
 
 export const MASKED_DIGIT = '#'
 

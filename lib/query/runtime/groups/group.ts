@@ -1,11 +1,13 @@
 // What a query's `map` adds to its record's group. An aggregate is known by its number. Most methods have a twin
 // for a field, which works on the kernel's cell where it can.
 
+import { POWERS_OF_TEN, scaleOf } from '../../../base/decimal-scale.js'
 import { Spelled } from '../../../bytes/spelled.js'
 import {
   CLF_FORM,
   COUNT_SLOT,
   DECIMAL_SLOT,
+  FLOAT_FORM,
   FLOAT_SLOT,
   ISO_FORM,
   LOCAL_ISO_FORM,
@@ -25,8 +27,8 @@ import type { Emitter } from '../../../task/emitter.js'
 import type { Field } from '../field.js'
 import { isTime, type Ordered, type Quantity, type Spelling, sizeOf } from '../spelling.js'
 import { absent, type Numeric, number, numeralIn, type ValueSource } from '../values.js'
-import { decimalParts, scaleOf } from './decimal.js'
-import { CHUNK_DIGITS, codeOf, MASKED_DIGIT, POWERS_OF_TEN, SCALES, SKETCHES } from './entry.js'
+import { decimalParts } from './decimal.js'
+import { CHUNK_DIGITS, codeOf, MASKED_DIGIT, SCALES, SKETCHES } from './entry.js'
 import { EntryWriter } from './entry-writer.js'
 import { pickOf } from './picks.js'
 
@@ -66,7 +68,9 @@ export class Group extends EntryWriter {
   sumField(aggregate: number, field: Field): boolean {
     const form = field.form()
     if (form < SHORTEST_FORM) return this.sum(aggregate, field.value(), field.name, field)
-    this.addDecimal(aggregate, field.column.number(field.cursor.row), form & SCALE_BITS)
+    const value = field.column.number(field.cursor.row)
+    if (form === FLOAT_FORM) this.add(aggregate, codeOf(FLOAT_SLOT, SUM_FOLD), value)
+    else this.addDecimal(aggregate, value, form & SCALE_BITS)
     return true
   }
 
