@@ -13,7 +13,7 @@ const KNOWN_FORMATS: readonly (readonly [description: string, matches: (head: Bu
   ],
   ['a 7-Zip archive', (head) => startsWith(head, '7z\xbc\xaf\x27\x1c')],
   ['a RAR archive', (head) => startsWith(head, 'Rar!\x1a\x07')],
-  ['a Parquet file', (head) => startsWith(head, 'PAR1\x15')],
+  ['a Parquet file', isParquet],
   ['an Avro file', (head) => startsWith(head, 'Obj\x01')],
   ['a SequenceFile', (head) => startsWith(head, 'SEQ') && head[3] >= 1 && head[3] <= 6],
   ['a SQLite database', (head) => startsWith(head, 'SQLite format 3\0')],
@@ -46,6 +46,12 @@ export function describeBinary(head: Buffer): string | undefined {
   const written = head.filter((byte) => byte !== 0)
   const foreign = written.filter((byte) => FOREIGN_CONTROLS.includes(byte)).length
   return foreign > STRAY_BYTES_ALLOWED && foreign > written.length * BINARY_SHARE ? UNKNOWN_BINARY : undefined
+}
+
+/** After its four letters comes a page's header or, if it is encrypted, the length of one. */
+export function isParquet(head: Buffer): boolean {
+  const isEncrypted = /^PAR[1E]$/.test(head.toString('latin1', 0, 4)) && head[6] === 0 && head[7] === 0
+  return isEncrypted || startsWith(head, 'PAR1\x15')
 }
 
 /** Old tar headers have no signature, but all have a checksum, summed with its own field as spaces. */

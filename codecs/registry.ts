@@ -1,7 +1,7 @@
 // Finds the codec for a name, an output path or a file's first bytes. A job's own codecs come first.
 
 import { isUtf8 } from 'node:buffer'
-import { describeBinary, UNKNOWN_BINARY } from './binary-data.js'
+import { describeBinary, isParquet, UNKNOWN_BINARY } from './binary-data.js'
 import { BUILT_IN } from './built-in.js'
 import type { Codec } from './codec.js'
 
@@ -44,6 +44,8 @@ export function detectCodec(path: string, head: Buffer, own: readonly Codec[] = 
   // zstd and LZ4 share their skippable frames, so the name settles a tie.
   const found = own.find(recognises) ?? ownByName ?? byName.find(recognises) ?? BUILT_IN.find(recognises)
   if (found) return found
+  // Some writers end a Parquet file's name with the codec of its pages.
+  if (isParquet(head)) return undefined
   const withoutMagic = byName.find((codec) => !codec.recognise)
   if (withoutMagic) return isPlainText(head) ? undefined : withoutMagic
   // With its magic number cut or damaged, it is still best described by the codec that it is named for.

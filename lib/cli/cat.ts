@@ -3,10 +3,13 @@
 import { createReadStream } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
 import type { Command } from 'commander'
+import { isParquet } from '../../codecs/binary-data.js'
 import type { ByteStream } from '../../codecs/codec.js'
 import { codeOf, RiffleError } from '../base/errors.js'
 import { chunks } from '../formats/chunks.js'
+import { parquetAsNdjson } from '../formats/parquet/parquet.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
+import type { InputFormat, SplitSource } from '../input/format.js'
 import { isHidden } from '../input/hidden-names.js'
 import { type ArchiveOptions, listInputs, STDIN_PATH } from '../input/listing.js'
 import { type InputFile, wholeFile } from '../input/split.js'
@@ -16,8 +19,25 @@ import { compressorNamed, streamFailure } from '../output/part-files.js'
 const EXAMPLES = `Examples:
   riffle cat 'logs/access.log*' | grep -c ' 404 '
   riffle cat out/ | head
+  riffle cat events.parquet | head
   riffle cat cut-short.gz --salvage --compress zst > rescued.zst
 `
+
+/** A Parquet file is printed as NDJSON. One that is piped or compressed cannot be, and is passed on as it is. */
+function bytesOrRows(file: InputFile, isPlain: () => boolean): InputFormat<Buffer> {
+  async function* read(source: SplitSource) {
+    let isFirst = true
+    let hasRows = false
+    for await (const batch of chunks.read(source)) {
+      hasRows = isFirst && !file.isStream && isPlain() && isParquet(batch.records[0])
+      if (hasRows) break
+      isFirst = false
+      yield batch
+    }
+    if (hasRows) yield* parquetAsNdjson.read(source)
+  }
+  return { ...chunks, read }
+}
 
 async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): ByteStream {
   const options: SplitReadOptions = {
@@ -29,7 +49,8 @@ async function* plainBytesOf(files: readonly InputFile[], salvage: boolean): Byt
     openStream: ({ path }) => (path === STDIN_PATH ? process.stdin : createReadStream(path)),
   }
   for (const file of fetchingAhead(files, (one) => one)) {
-    const reader = new SplitReader(wholeFile(file), chunks, options)
+    const format = bytesOrRows(file, () => reader.account.codec === null)
+    const reader: SplitReader<Buffer> = new SplitReader(wholeFile(file), format, options)
     for await (const { records } of reader.batches()) yield records[0]
     const { damage } = reader.account
     if (damage) process.stderr.write(`${damage} The rest of the file is lost.\n`)

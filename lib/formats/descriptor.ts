@@ -66,8 +66,8 @@ export interface FormatDescriptor<Args extends unknown[] = unknown[]> {
 
   /** In lower case, with the dot. They count as `extension` evidence, and `read()` takes them as its default. */
   readonly extensions?: readonly string[]
-  /** The first bytes of a binary format, in Latin-1. They settle the format before any text is read. */
-  readonly magic?: string
+  /** The first bytes of a binary format, in Latin-1, or a test of them. They settle the format before any text is read. */
+  readonly magic?: string | ((start: Buffer) => boolean)
   /** The format with the strongest evidence wins. A tie is reported to the user as ambiguous. */
   recognise?(head: FileHead): Evidence | undefined
   /** The most that `recognise` can give. It is not called once another format has given more. */

@@ -2,6 +2,8 @@
 
 import type { Codec } from '../../codecs/codec.js'
 import { codecForExtension } from '../../codecs/registry.js'
+import { type InputFile, packedStreamOf } from '../input/split.js'
+import { storedHead } from '../input/stored-bytes.js'
 import * as builtIn from './built-in.js'
 import { type DescribedFormat, descriptors, EVIDENCE, type Evidence, type FileHead } from './descriptor.js'
 
@@ -29,6 +31,19 @@ export function formatForExtension(
 ): RegisteredFormat | undefined {
   const name = (codecForExtension(path, codecs) ? path.replace(/\.\w+$/, '') : path).toLowerCase()
   return FORMATS.find(({ extensions }) => extensions?.some((extension) => name.endsWith(extension)))
+}
+
+/** The binary formats whose files start with these bytes. */
+export function formatsForMagic(start: Buffer): RegisteredFormat[] {
+  return FORMATS.filter(({ magic }) =>
+    typeof magic === 'string' ? start.toString('latin1', 0, magic.length) === magic : magic?.(start),
+  )
+}
+
+/** As `formatsForMagic`, by a file's bytes as they are stored, if those are at hand. Its reader reports any error. */
+export async function formatsOfStored(file: InputFile): Promise<RegisteredFormat[]> {
+  if (file.isStream || packedStreamOf(file)) return []
+  return storedHead(file).then(formatsForMagic, () => [])
 }
 
 /** The formats that best fit a file's first lines: one, several if that is ambiguous, or none if they are blank. */

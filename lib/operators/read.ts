@@ -78,7 +78,7 @@ export interface RecordStream<R> extends ReadableOf<R> {
 
 /**
  * Reads records from files or streams, in order, decompressing them. The format is `lines()` by default, except
- * for a file whose extension a format has registered.
+ * for Parquet, and for a file whose extension a format has registered.
  */
 export function read<R = string>(
   inputs: ReadInput | readonly ReadInput[],
@@ -186,11 +186,12 @@ class Sources<R> {
       this.options.onNoRecords(this.accounts.reduce((sum, { rejected }) => sum + rejected, 0))
   }
 
-  private async formatOf({ name }: InputFile): Promise<InputFormat<R>> {
+  private async formatOf(file: InputFile): Promise<InputFormat<R>> {
     if (this.format) return this.format
     // Imported here so that a job which calls `read()` with a format does not load all the others.
-    const { formatForExtension } = await import('../formats/registry.js')
-    return (formatForExtension(name, this.options.codecs)?.open({ flags: {} }) ?? lines()) as InputFormat<R>
+    const { formatForExtension, formatsOfStored } = await import('../formats/registry.js')
+    const [found = formatForExtension(file.name, this.options.codecs)] = await formatsOfStored(file)
+    return (found?.open({ flags: {} }) ?? lines()) as InputFormat<R>
   }
 
   private addStream(bytes: AsyncIterable<Uint8Array>): InputFile {

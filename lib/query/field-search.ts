@@ -1,6 +1,7 @@
 // Makes sure that some record has each field that a query names, where the format does not fix them.
 // This is done before the job, so that a mistyped name gives no output, and the job's code depends on no sample.
 
+import { mapConcurrent } from '../base/concurrency.js'
 import { UsageError } from '../base/errors.js'
 import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
@@ -10,6 +11,7 @@ import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFormat } from '../input/format.js'
+import type { InputFile } from '../input/split.js'
 import { searchSource } from './code/job-source.js'
 import { NoSuchField } from './plan/fields.js'
 import type { Plan } from './plan/plan.js'
@@ -21,6 +23,7 @@ import { member } from './runtime/values.js'
 const RECORDS_LISTED = 200
 const MAX_NAMES = 1000
 const MAX_DEPTH = 3
+const CONCURRENT_FOOTERS = 4
 /** This many take about as long to read here as a job takes to start. */
 const MAX_BATCHES_HERE = 40
 
@@ -53,13 +56,31 @@ function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): 
 /** Text has a `time` only near the start of its first line. */
 const fieldsOfText = (line: unknown) => (openingTimeText(String(line)) ? { line, time: '' } : { line })
 
+async function firstBatchOf(
+  preview: Preview,
+  file: InputFile,
+  reader: InputFormat,
+): Promise<OutlineBatch | undefined> {
+  for await (const batch of preview.wholeBatches(file, reader)) if (batch.records.length > 0) return batch
+  return undefined
+}
+
+/** Of each sampled file. A format that is not text starts at a file's end, which is not fetched ahead. */
+async function* firstBatches(
+  preview: Preview,
+  reader: InputFormat,
+): AsyncGenerator<OutlineBatch | undefined> {
+  const { sampledFiles } = preview
+  const firstOf = (file: InputFile) => firstBatchOf(preview, file, reader)
+  if (!reader.text) yield* await mapConcurrent(sampledFiles, CONCURRENT_FOOTERS, firstOf)
+  else for (const file of fetchingAhead(sampledFiles, (one) => one)) yield firstOf(file)
+}
+
 /** The names of the fields in the first records, nested ones as `user.id`. */
 export async function fieldsFound(preview: Preview, reader: InputFormat): Promise<string[]> {
   const names = new Set<string>()
-  for (const file of fetchingAhead(preview.sampledFiles, (one) => one)) {
-    for (const record of (await preview.first(file, reader, 1)).slice(0, RECORDS_LISTED))
-      addNames(names, record)
-  }
+  for await (const batch of firstBatches(preview, reader))
+    for (const record of batch?.records.slice(0, RECORDS_LISTED) ?? []) addNames(names, record)
   return [...names]
 }
 
@@ -69,13 +90,9 @@ export async function typesDeclared(
   reader: InputFormat,
 ): Promise<Map<string, DeclaredType>> {
   const types = new Map<string, DeclaredType | undefined>()
-  for (const file of preview.sampledFiles) {
-    for await (const { declared = [] } of preview.wholeBatches(file, reader) as AsyncIterable<OutlineBatch>) {
-      for (const [name, type] of declared)
-        types.set(name, types.has(name) ? bothOf(types.get(name), type) : type)
-      break
-    }
-  }
+  for await (const batch of firstBatches(preview, reader))
+    for (const [name, type] of batch?.declared ?? [])
+      types.set(name, types.has(name) ? bothOf(types.get(name), type) : type)
   return new Map([...types].flatMap(([name, type]) => (type ? [[name, type]] : [])))
 }
 

@@ -5,7 +5,14 @@ import { printable } from '../base/text.js'
 import { headerOf } from '../formats/app-log/header.js'
 import { chunks } from '../formats/chunks.js'
 import type { FileHead } from '../formats/descriptor.js'
-import { FORMATS, fileHead, formatsFitting, type RegisteredFormat } from '../formats/registry.js'
+import {
+  FORMATS,
+  fileHead,
+  formatsFitting,
+  formatsForMagic,
+  formatsOfStored,
+  type RegisteredFormat,
+} from '../formats/registry.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFile } from '../input/split.js'
 import { firstLinesOf } from './head.js'
@@ -18,14 +25,17 @@ interface Verdict {
 }
 
 async function verdictOn(file: InputFile, preview: Preview): Promise<Verdict> {
-  if (FORMATS.some(({ magic }) => magic)) {
-    const [start] = await preview.first(file, chunks, 1)
-    const binary = FORMATS.filter(
-      ({ magic }) => magic && start?.toString('latin1', 0, magic.length) === magic,
-    )
-    if (binary.length > 0) return { candidates: binary }
-  }
+  const byMagic = await formatsOfStored(file)
+  if (byMagic.length > 0) return { candidates: byMagic }
+  const earlierError = preview.error
   const lines = await firstLinesOf(file, preview)
+  // A binary format in a pipe, or under a codec, shows itself by being refused as text.
+  const [start] = preview.error === earlierError ? [] : await preview.first(file, chunks, 1)
+  const binary = start ? formatsForMagic(start) : []
+  if (binary.length > 0) {
+    preview.error = earlierError
+    return { candidates: binary }
+  }
   const verdict = verdictOnLines(file, lines)
   if (isSettled(verdict) || !(await preview.mayEndInHalfLine(file))) return verdict
   // Half a line may be all that hides the format. If it is all of a file, the other files decide.

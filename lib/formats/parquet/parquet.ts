@@ -1,5 +1,6 @@
 // Parquet. A split owns the row groups that start in it. The reader is loaded only when a file is read.
 
+import { isParquet } from '../../../codecs/binary-data.js'
 import { checkOptions, TEXT } from '../../base/arguments.js'
 import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import { type MemberPath, offerColumns, type Reader } from '../columns/offers.js'
@@ -49,5 +50,5 @@ describeFormat(parquet, {
   shape: 'object',
   args: ({ timeZone }) => (timeZone === undefined ? [] : [{ timeZone }]),
   extensions: ['.parquet'],
-  magic: 'PAR1',
+  magic: isParquet,
 })

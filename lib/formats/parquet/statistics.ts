@@ -14,8 +14,8 @@ import { Values } from './values.js'
 const STATISTICS = { signedMax: 1, signedMin: 2, nulls: 3, max: 5, min: 6 }
 /** The days of the years 0 to 9999, whose text a query reads as a date and which sorts as they do. */
 const [FIRST_DAY, LAST_DAY] = [-719_528, 2_932_896]
-/** As a count since 1970 of any unit, the years 2001 to 2029. A larger one could be a date's digits, as 203001010930 is. */
-const USUAL_COUNTS = [1e9, 1e12, 1e15, 1e18].map((least) => [least, 1.89 * least])
+/** The years 2001 to 2286 as a count since 1970 in each unit. No such number is read as a date's digits. */
+const USUAL_COUNTS = [1e9, 1e12, 1e15, 1e18].map((least) => [least, 10 * least])
 
 type Numeric = number | bigint
 type Span<T> = readonly [least: T, greatest: T]

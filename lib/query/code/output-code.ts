@@ -1,8 +1,9 @@
 // The `output` of a query's job.
 
+import type { DeclaredType } from '../../formats/columns/offers.js'
 import { DAY_MS } from '../../formats/time/calendar.js'
 import type { TableColumn } from '../../output/formats/parquet/table.js'
-import { type Expression, isAsWritten, type ValueType } from '../plan/expression.js'
+import { type Expression, fieldNameOf, isAsWritten, type ValueType } from '../plan/expression.js'
 import type { OutputColumn, Plan } from '../plan/plan.js'
 import { bucketInterval } from '../runtime/clock.js'
 import type { PartitionColumn } from '../runtime/row-partitions.js'
@@ -29,13 +30,11 @@ export function outputCode(plan: Plan, module: Module, ifNone: string | undefine
   return `${module.kit('inPartitions')}(${literal(partitions.map((column) => partitionOf(plan, column)))}, ${format})`
 }
 
-function rowsCode(
-  { to, partitions }: Plan,
-  columns: readonly OutputColumn[],
-  module: Module,
-  ifNone?: string,
-): string {
-  const numeric = to === 'ndjson' ? columns.flatMap(({ value }, at) => (isNumeric(value) ? at : [])) : []
+function rowsCode(plan: Plan, columns: readonly OutputColumn[], module: Module, ifNone?: string): string {
+  const { to, partitions } = plan
+  const hasNumerals = (value: Expression) =>
+    isNumeric(value) || declaredTypeOf(plan, value)?.kind === 'decimal'
+  const numeric = to === 'ndjson' ? columns.flatMap(({ value }, at) => (hasNumerals(value) ? at : [])) : []
   const rest = numeric.length > 0 ? [String(ifNone), literal(numeric)] : ifNone ? [ifNone] : []
   // Without a header, a partition's columns could not be read back by their names.
   const format = to === 'tsv' && partitions > 0 ? 'tsv with header' : to
@@ -85,6 +84,12 @@ function isNumeric(value: Expression): boolean {
 /** For a group's key: what it is made from. */
 function sourceOf({ grouping }: Plan, value: Expression): Expression {
   return value.node === 'key' && grouping ? grouping.keys[value.index ?? 0] : value
+}
+
+/** For a field as it is, or a key that is one: whether its files say that its text is a decimal or a date. */
+function declaredTypeOf(plan: Plan, value: Expression): DeclaredType | undefined {
+  const name = fieldNameOf(sourceOf(plan, value))
+  return name === undefined ? undefined : plan.format.declared?.get(name)
 }
 
 /** Whether it comes from somewhere that has only text, which may therefore spell a number. */

@@ -10,7 +10,7 @@ import { FILE_FIELD, pathValuesOf } from '../runtime/path-values.js'
 import { LEAST_EPOCH } from '../runtime/record-time.js'
 import { ScannedRecord } from '../runtime/scanned-record.js'
 import type { Spelling } from '../runtime/spelling.js'
-import { CONTEXT, isMark, type ValueContext, type ValueSource } from '../runtime/values.js'
+import { CONTEXT, isMark, own, type ValueContext, type ValueSource } from '../runtime/values.js'
 import { columnCode, memberCode, pathCode } from './names.js'
 
 const MOST_FIELDS = 2000
@@ -146,10 +146,12 @@ export class Census {
       branch.first ??= this.branch(`${tally.code}[0]`)
       this.count(branch.first, (value as unknown[])[0], depth + 1)
     } else if (kind === 'object') {
-      for (const key of Object.keys(value as object)) {
+      for (const key of value instanceof Map
+        ? Array.from(value.keys(), String)
+        : Object.keys(value as object)) {
         const made = () => (keys ? this.branchAt([...keys, key]) : this.branch(tally.code + memberCode(key)))
         const member = members.get(key) ?? this.grow(members, key, MOST_NESTED_KEYS, made)
-        if (member) this.count(member, Reflect.get(value as object, key), depth + 1)
+        if (member) this.count(member, own(value, key), depth + 1)
       }
     }
   }

@@ -114,6 +114,12 @@ export function underlying(expression: Expression): Expression {
   return expression.node === 'read' && expression.operand.node === 'field' ? expression.operand : expression
 }
 
+/** If it is a field of the record, its name. */
+export function fieldNameOf(expression: Expression): string | undefined {
+  const place = expression.node === 'field' ? expression.place : undefined
+  return typeof place === 'object' && 'name' in place ? place.name : undefined
+}
+
 /** Whether it is a record's value that has come through the shuffle, so that text is still to be taken as text. */
 export function isAsWritten(expression: Expression): boolean {
   return expression.node === 'key' || (expression.node === 'total' && expression.isPicked === true)

@@ -1,6 +1,6 @@
 // The parts of a query's filter that a file's path decides.
 
-import { call, type Expression, type FieldPlace } from './expression.js'
+import { call, type Expression, fieldNameOf } from './expression.js'
 
 /** A condition that each record must meet, and the fields of its path that are all it reads. */
 export interface FileCondition {
@@ -23,14 +23,13 @@ function nodesIn(part: unknown): Expression[] {
   return 'node' in part ? [part as Expression, ...inner] : inner
 }
 
-const nameOf = (place: FieldPlace) => (typeof place === 'object' && 'name' in place ? place.name : undefined)
 const isRandom = ({ node, name }: Expression) => node === 'script' && /\brandom/.test(name)
 
 /** The conditions within `filters` that read some of `names`, and nothing else that differs between records. */
 export function fileConditionsIn(filters: readonly Expression[], names: readonly string[]): FileCondition[] {
   return filters.flatMap(conjunctsOf).flatMap((condition) => {
     const nodes = nodesIn(condition)
-    const read = new Set(nodes.flatMap((one) => (one.node === 'field' ? [nameOf(one.place)] : [])))
+    const read = new Set(nodes.flatMap((one) => (one.node === 'field' ? [fieldNameOf(one)] : [])))
     const of = names.filter((name) => read.has(name))
     return of.length > 0 && of.length === read.size && !nodes.some(isRandom) ? { of, condition } : []
   })

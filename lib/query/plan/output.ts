@@ -180,14 +180,16 @@ export function listingOf(
   // A table's lines mean nothing without its header, which each partition must therefore have.
   const asked =
     options.to ?? (options.partitionBy && !options.select && format.shape === 'table' ? 'csv' : undefined)
-  const hasFixedColumns = (format.types || format.shape === 'table') && names.length > 0
+  const hasFixedColumns = (format.types || format.shape === 'table' || format.isColumnar) && names.length > 0
   let to: Plan['to'] = asked ?? 'tsv'
   let writesWholeRecords = false
   let columns = itemsOf('--select', options.select, scope)
   if (columns.length === 0) {
-    if (asked === undefined || format.shape === 'line') {
+    // The line of a format that is stored by column is its record as JSON.
+    const wantsLines = asked === undefined || (asked === 'ndjson' && format.isColumnar)
+    if (wantsLines || format.shape === 'line') {
       columns = [itemAt('line')]
-      if (asked === undefined) to = 'text'
+      if (wantsLines) to = 'text'
     } else if (to === 'ndjson') {
       columns = [itemAt('r')]
       to = 'json'
@@ -196,7 +198,12 @@ export function listingOf(
       writesWholeRecords = true
     } else if (hasFixedColumns) {
       const isOwn = (name: string) => (format.types ? names.includes(name) : columnNamed(name, names) >= 0)
-      columns = [...names, ...folders.added.filter((name) => !isOwn(name))].map((name) => itemAt('r', name))
+      const isMember = (name: string) =>
+        format.isColumnar && names.some((other) => name.startsWith(`${other}.`))
+      columns = [
+        ...names.filter((name) => !isMember(name)),
+        ...folders.added.filter((name) => !isOwn(name)),
+      ].map((name) => itemAt('r', name))
     } else {
       throw new UsageError(`--to ${to} needs --select, because ${format.name} records have no fixed columns.`)
     }

@@ -1,20 +1,13 @@
 // The parts of a query's filter and period that compare one field with a constant.
 
 import type { Relation, RowTest } from '../../formats/columns/row-tests.js'
-import type { Expression } from './expression.js'
+import { type Expression, fieldNameOf } from './expression.js'
 import type { Period, Plan } from './plan.js'
 
 const MIRRORED: Partial<Record<string, Relation>> = { '<': '>', '<=': '>=', '==': '==', '>=': '<=', '>': '<' }
 
-function fieldOf(expression: Expression): string | undefined {
-  const { node } = expression
-  return node === 'field' && typeof expression.place === 'object' && 'name' in expression.place
-    ? expression.place.name
-    : undefined
-}
-
 function compared(left: Expression, is: Relation, right: Expression): RowTest | undefined {
-  const field = left.node === 'read' ? fieldOf(left.operand) : undefined
+  const field = left.node === 'read' ? fieldNameOf(left.operand) : undefined
   const value = right.node === 'constant' ? right.value : undefined
   if (field === undefined || (typeof value !== 'number' && typeof value !== 'bigint')) return undefined
   if (left.type === 'time') return { field, is, time: Number(value) }
@@ -30,7 +23,7 @@ function testOf(condition: Expression): RowTest | undefined {
   }
   if (condition.node === 'textTest') {
     const { test, text } = condition
-    const field = fieldOf(condition.field)
+    const field = fieldNameOf(condition.field)
     const isBounding = test === 'equals' || test === 'startsWith'
     return field !== undefined && isBounding && text !== '' ? { field, is: test, text } : undefined
   }
@@ -41,7 +34,7 @@ function testOf(condition: Expression): RowTest | undefined {
 }
 
 function testOfPeriod({ fromMs: from, toMs: to, time }: Period, { pathFields }: Plan): RowTest[] {
-  const field = !Array.isArray(time) && time.node === 'read' ? fieldOf(time.operand) : undefined
+  const field = !Array.isArray(time) && time.node === 'read' ? fieldNameOf(time.operand) : undefined
   if (Array.isArray(time)) return [{ firstOf: time, from, to }]
   return field === undefined || pathFields.includes(field) ? [] : [{ firstOf: [field], from, to }]
 }
