@@ -3,13 +3,15 @@
 //
 //   key    = NULL | FALSE | TRUE | number | DATE float | STRING text | BYTES text | ARRAY key* 00
 //   number = NUMBER float (EXACT | ABOVE length:u32be magnitude | BELOW ~(length:u32be magnitude))
-//          | NUMBER float (SPELLED_NUMBER | SPELLED_TIME) STRING text
+//          | NUMBER float (SPELLED_NUMBER | SPELLED_TIME) STRING text             an Instant has no text
+//          | NUMBER float (LONG_BELOW | LONG_ABOVE) excess:number STRING text     a numeral that its float rounds
 //   float  = IEEE 754, big-endian, with the sign bit flipped, and every other bit too if negative
 //   text   = bytes, with 00 as 01 01 and 01 as 01 02, and then 00
 //
 // A bigint is the nearest float and its distance from it. desc(key) is the key with every bit flipped.
 
 import { RiffleError } from '../base/errors.js'
+import { excessOver, isLong } from '../base/numerals.js'
 import { describe } from '../base/text.js'
 import type { Memory } from '../kernel/block.js'
 import {
@@ -27,7 +29,7 @@ import {
 import { ByteSpan } from './byte-span.js'
 import { ByteWriter, SHORT_TEXT_CHARS, writeSimpleText } from './byte-writer.js'
 import { sourceBytesOf } from './source-line.js'
-import { Spelled } from './spelled.js'
+import { Instant, Spelled } from './spelled.js'
 
 /** What can be sorted and grouped on. Different types sort in the order listed, numbers with bigints. */
 export type Key =
@@ -54,6 +56,8 @@ const DATE = 0x38
 
 const BELOW = EXACT_NUMBER - 1
 const ABOVE = EXACT_NUMBER + 1
+const LONG_BELOW = BELOW - 1
+const LONG_ABOVE = SPELLED_TIME + 1
 
 const MAX_DEPTH = 100
 
@@ -182,6 +186,18 @@ export function startSpelledKey(out: ByteWriter, order: number, isTime: boolean)
   out.byte(isTime ? SPELLED_TIME : SPELLED_NUMBER)
 }
 
+function writeSpelled(out: ByteWriter, { order, text, isTime }: Spelled): void {
+  const excess = !isTime && isLong(text) && Number(text) === order ? excessOver(text, String(order)) : 0n
+  if (excess === 0n) {
+    startSpelledKey(out, order, isTime)
+  } else {
+    writeOrderedFloat(out, NUMBER_KEY, order)
+    out.byte(excess < 0n ? LONG_BELOW : LONG_ABOVE)
+    writeBigInt(out, excess)
+  }
+  writeString(out, text)
+}
+
 function writeOrderedFloat(out: ByteWriter, tag: number, value: number): void {
   out.reserve(9)
   const { view, at } = out
@@ -235,11 +251,13 @@ function writeOtherKey(out: ByteWriter, key: unknown, depth: number): void {
     invert(out, start)
   } else if (key instanceof EncodedKey) {
     out.append(key.bytes)
+  } else if (key instanceof Instant) {
+    startSpelledKey(out, key.getTime(), true)
+    writeString(out, '')
   } else if (key instanceof Date && !Number.isNaN(key.getTime())) {
     writeTimeKey(out, key.getTime())
   } else if (key instanceof Spelled) {
-    startSpelledKey(out, key.order, key.isTime)
-    writeString(out, key.text)
+    writeSpelled(out, key)
   } else {
     throw notAKey(
       key,
@@ -320,11 +338,17 @@ export class KeyReader {
     return negative ? this.float.getFloat64(0) : -this.float.getFloat64(0)
   }
 
-  private number(bytes: Buffer, flip: number): number | bigint | Spelled {
+  private number(bytes: Buffer, flip: number): number | bigint | Spelled | Instant {
     const nearest = this.readFloat(bytes, flip)
     const side = bytes[this.end++] ^ flip
     if (side === EXACT_NUMBER) return nearest
-    if (side > ABOVE) return new Spelled(nearest, this.next(bytes) as string, side === SPELLED_TIME)
+    if (side === LONG_BELOW || side === LONG_ABOVE) this.next(bytes)
+    if (side !== BELOW && side !== ABOVE) {
+      const text = this.next(bytes) as string
+      return text === '' && side === SPELLED_TIME
+        ? new Instant(nearest)
+        : new Spelled(nearest, text, side === SPELLED_TIME)
+    }
     const mask = side === BELOW ? flip ^ 0xff : flip
     const length = (bytes.readInt32BE(this.end) ^ Math.imul(mask, 0x01010101)) >>> 0
     this.end += 4

@@ -17,3 +17,11 @@ export class Spelled {
     return inspect(this.text)
   }
 }
+
+/** A Date that, as a key, sorts among the texts that spell times. A column of Parquet can hold both. */
+export class Instant extends Date {}
+
+/** A value as it must be to sort among `Spelled` times. */
+export function amongSpelled<T>(value: T): T | Instant {
+  return value instanceof Date && !Number.isNaN(value.getTime()) ? new Instant(value.getTime()) : value
+}

@@ -81,7 +81,7 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
       code: (module) => callCode(module.kit('columns'), name, { whole: true, ...options }),
     }
   }
-  const outline = offerOf(reader)?.outline
+  const outline = offerOf(reader)?.outline?.(false)
   if (outline) return { ...common, reader: { ...reader, read: outline }, isColumnar: true }
   if (!fields) return { ...common, reader }
   const types = typeof fields === 'function' ? fields(request) : new Map(Object.entries(fields))

@@ -6,7 +6,6 @@ import { headerOf } from '../formats/app-log/header.js'
 import { chunks } from '../formats/chunks.js'
 import type { FileHead } from '../formats/descriptor.js'
 import {
-  FORMATS,
   fileHead,
   formatsFitting,
   formatsForMagic,

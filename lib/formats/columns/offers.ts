@@ -30,6 +30,8 @@ export type DeclaredType =
 /** Records that show a file's fields, perhaps with no values. `declared` has each field by a query's name for it. */
 export type OutlineBatch = Batch<unknown> & {
   readonly declared?: ReadonlyMap<string, DeclaredType | undefined>
+  /** About how long a record would be as text. */
+  readonly recordBytes?: number
 }
 
 /** In text, both accept and reject exactly the records that `read` does. Any batch may still have whole records. */
@@ -38,8 +40,8 @@ export interface ColumnOffer {
   columns(names: readonly string[], needs?: ColumnNeeds): Reader
   /** For a job: records that have at least these members. */
   partial?(paths: readonly MemberPath[]): Reader
-  /** For a format that is stored by column: OutlineBatches, which cost far less than whole records. */
-  readonly outline?: Reader
+  /** For a format that is stored by column: OutlineBatches, which no column's type can refuse. Without values, they cost little. */
+  outline?(hasValues: boolean): Reader
 }
 
 const offers = new WeakMap<object, ColumnOffer>()

@@ -7,6 +7,9 @@ import { recordsOf } from './records.js'
 import type { Node, StructNode } from './schema.js'
 import { isOpen, isReadable, select } from './selection.js'
 
+/** About what a field takes as text. */
+const FIELD_BYTES = 24
+
 /** The nodes that are in no list and no struct themselves, each with the names that lead to it. */
 function endsOf(node: Node, path: string[] = []): [string[], Node][] {
   if (node.kind !== 'struct' || node.refused) return [[path, node]]
@@ -19,26 +22,46 @@ function declaredTypeOf(node: Node): DeclaredType | undefined {
   return kind === 'decimal' ? { kind, precision, scale } : kind === 'date' ? { kind } : undefined
 }
 
-/** Every member of a struct, as it is in `known` or else as null. */
+/** Every member of a struct: as it is in `known`, or else null, or the name of its type if that is not read. */
 function filledOut({ members }: StructNode, known: object): object {
   const entries = members.map((member) => {
-    const value = Object.hasOwn(known, member.name) ? Reflect.get(known, member.name) : null
-    return [member.name, member.kind === 'struct' && !member.refused ? filledOut(member, value ?? {}) : value]
+    const { name, refused } = member
+    const value = Object.hasOwn(known, name)
+      ? Reflect.get(known, name)
+      : refused
+        ? `(${refused} is not read)`
+        : null
+    return [name, member.kind === 'struct' && !refused && value !== null ? filledOut(member, value) : value]
   })
   return Object.fromEntries(entries)
 }
 
-export async function* readOutline(source: SplitSource): AsyncGenerator<OutlineBatch> {
+/** With a struct in place of each null one, so that its members show. */
+function emptyOf({ members }: StructNode): object {
+  return Object.fromEntries(
+    members.flatMap((member) =>
+      member.kind === 'struct' && !member.refused ? [[member.name, emptyOf(member)]] : [],
+    ),
+  )
+}
+
+/** The first record has every field that the footer names. With `hasValues`, there are only the file's own records. */
+export async function* readOutline(source: SplitSource, hasValues: boolean): AsyncGenerator<OutlineBatch> {
   const footer = await readFooter(source)
   if (!footer) return
-  const { schema, groups } = footer
+  const { schema } = footer
   const ends = endsOf(schema)
   const declared = new Map(ends.map(([path, node]) => [path.join('.'), declaredTypeOf(node)]))
-  const open = ends.flatMap(([path, node]) => (isOpen(node) && isReadable(node) ? [path] : []))
-  if (open.length === 0 || groups.length === 0) {
-    yield { records: [filledOut(schema, {})], place: () => ({ offset: 0 }), declared }
-    return
+  const wanted = ends.flatMap(([path, node]) =>
+    (hasValues || isOpen(node)) && isReadable(node) ? [path] : [],
+  )
+  let named = hasValues ? [] : [filledOut(schema, emptyOf(schema))]
+  if (hasValues || wanted.length > 0) {
+    for await (const { records, place } of recordsOf(footer, select(schema, wanted), source)) {
+      const filled = records.map((record) => filledOut(schema, record as object))
+      yield { records: [...named, ...filled], place, declared, recordBytes: FIELD_BYTES * ends.length }
+      named = []
+    }
   }
-  for await (const { records, place } of recordsOf(footer, select(schema, open), source))
-    yield { records: records.map((record) => filledOut(schema, record as object)), place, declared }
+  if (named.length > 0) yield { records: named, place: () => ({ offset: 0 }), declared }
 }

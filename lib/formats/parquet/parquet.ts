@@ -39,7 +39,7 @@ export function parquet<R = any>(options: ParquetOptions = {}): InputFormat<R> {
   const read = offerColumns(records(), {
     columns: (names, needs) => loading(({ readColumns }, source) => readColumns(source, zone, names, needs)),
     partial: records,
-    outline: loading(({ readOutline }, source) => readOutline(source)),
+    outline: (hasValues) => loading(({ readOutline }, source) => readOutline(source, hasValues)),
   })
   return { name: 'parquet', text: false, splittable: ({ compressed }) => !compressed, read } as InputFormat<R>
 }

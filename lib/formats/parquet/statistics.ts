@@ -42,11 +42,8 @@ function boundsOf({ leaf, statistics }: Chunk, isOrdered: boolean): Span<Values>
 
 function numbersOf({ type }: Leaf, bounds: Span<Values>): Span<Numeric> | undefined {
   if (type.kind !== 'integer' && type.kind !== 'float' && type.kind !== 'decimal') return undefined
-  const [least, greatest] = bounds.map((bound) => {
-    const value = type.read(bound, 0) as Numeric | string
-    return typeof value !== 'string' ? value : value.includes('.') ? Number(value) : BigInt(value)
-  })
-  return [least, greatest]
+  const [least, greatest] = bounds.map((bound) => type.read(bound, 0) as Numeric | string)
+  return typeof least === 'string' ? [Number(least), Number(greatest)] : [least, greatest as Numeric]
 }
 
 function daysOf({ type }: Leaf, bounds: Span<Values>): Span<number> | undefined {
@@ -118,7 +115,10 @@ class GroupStatistics {
     if (!bounds) return true
     if ('text' in test) return mayHaveText(textsOf(leaf, bounds), test.text, test.is === 'startsWith')
     if ('time' in test) return mayRelate(timesOf(leaf, bounds, this.instantOf), test.is, test.time)
-    return mayRelate(numbersOf(leaf, bounds), test.is, test.number)
+    const numbers = numbersOf(leaf, bounds)
+    if (leaf.type.kind !== 'decimal') return mayRelate(numbers, test.is, test.number)
+    // The bounds of a decimal were rounded, so a tie settles nothing.
+    return [test.is, '==' as const].some((relation) => mayRelate(numbers, relation, Number(test.number)))
   }
 
   /** A record with no time in the first field may have one in the next, or else is counted as having none. */

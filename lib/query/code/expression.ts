@@ -62,10 +62,14 @@ export class ExpressionCode {
         return expression.type === 'string'
           ? this.stored(expression)
           : `${module.kit(isAsWritten(expression) ? 'cell' : 'plain')}(${this.stored(expression)})`
-      case 'read':
-        return expression.as === 'time'
-          ? this.date(expression)
-          : this.reading(expression.as, expression.operand)
+      case 'read': {
+        const { as, operand, beside } = expression
+        if (as === 'time') return this.date(expression)
+        const code = this.reading(as, operand)
+        return beside
+          ? `${this.field(operand)}.beside(${code}, ${literal(beside.value)}, ${quote(beside.numeral)})`
+          : code
+      }
       case 'compare': {
         const [left, right] = [expression.left, expression.right].map((one) =>
           one.type === 'time' ? this.time(one) : this.atom(one),

@@ -3,6 +3,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { partsOf, RiffleError, UsageError } from '../../base/errors.js'
 import { spell } from '../../base/message.js'
+import { offerOf } from '../../formats/columns/offers.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import { zoneNamed } from '../../formats/time/calendar.js'
 import { timeOptionsOf } from '../../formats/time/flags.js'
@@ -126,7 +127,8 @@ async function describeAs(format: QueryFormat, options: QueryOptions, preview: P
   const module = new Module()
   const input = module.evaluate(format.code(module), times) as InputFormat
   const census = new Census(format, preview.folders, new Spelling(clock))
-  const reader = input.text ? { ...input, read: withFileTimes(input.read) } : input
+  const read = offerOf(input)?.outline?.(true) ?? (input.text && withFileTimes(input.read))
+  const reader = read ? { ...input, read } : input
   const sample = await new Sample(preview, reader, (batch, file) => census.add(batch, file.name)).read()
   return { format, sample, census, clock, ...timeIn(census.fields, format, preview) }
 }

@@ -2,7 +2,7 @@
 // file that can be split. It keeps count of what it left out.
 
 import { InputError } from '../../base/errors.js'
-import type { QueryBatch } from '../../formats/columns/offers.js'
+import type { OutlineBatch, QueryBatch } from '../../formats/columns/offers.js'
 import { fetchingAhead } from '../../input/fetched-objects.js'
 import {
   type Batch,
@@ -119,7 +119,7 @@ export class Sample {
       const reached = length > 0 ? batch.place(length - 1).offset - source.start : takenBytes
       takenBytes = Math.max(
         reached,
-        LEAST_RECORD_BYTES * records,
+        ((batch as OutlineBatch).recordBytes ?? LEAST_RECORD_BYTES) * records,
         BAD_RECORD_BYTES * (this.badRecords - badBefore),
       )
       yield batch

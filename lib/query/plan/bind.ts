@@ -64,6 +64,7 @@ const nameOf = (node: SyntaxNode) => (node.type === 'Identifier' ? node.name : '
 
 class Binder implements OperatorContext {
   readonly areText: boolean
+  readonly hasDecimals?: boolean
   readonly times: TimeOptions
 
   constructor(
@@ -73,6 +74,7 @@ class Binder implements OperatorContext {
     private readonly declared: ReadonlySet<string>,
   ) {
     this.areText = scope.fields.areText
+    this.hasDecimals = scope.fields.format.isColumnar
     this.times = scope.times
   }
 
@@ -201,6 +203,14 @@ class Binder implements OperatorContext {
     const type = property[0] === 'length' ? 'number' : 'any'
     const owner = object ?? this.expression(node.object)
     if (typeof property[1] === 'object' && property[1].type === 'number') this.scope.fields.usedAsList(owner)
+    // It may be a Map, whose entries are no properties. A method is still its own.
+    if (!object && this.scope.fields.format.isColumnar)
+      return call(
+        'at',
+        [owner, typeof property[1] === 'object' ? property[1] : constant(property[0])],
+        type,
+        name,
+      )
     return script([owner, '?.', ...property], type, name)
   }
 

@@ -28,7 +28,13 @@ export type ExpressionNode =
   /** A part of the group's key, and the result of an aggregate, which may be one of a list or a record's value. */
   | { readonly node: 'key'; readonly index?: number }
   | { readonly node: 'total'; readonly index: number; readonly part?: number; readonly isPicked?: boolean }
-  | { readonly node: 'read'; readonly as: Reading; readonly operand: Expression }
+  /** `beside` is the constant that a field's number is about to be compared with, to its last digit. */
+  | {
+      readonly node: 'read'
+      readonly as: Reading
+      readonly operand: Expression
+      readonly beside?: { readonly value: unknown; readonly numeral: string }
+    }
   /** JavaScript's own operator, on operands that are ready for it. A comparison takes times as numbers. */
   | {
       readonly node: 'compare' | 'logical'

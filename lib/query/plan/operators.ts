@@ -19,6 +19,8 @@ export interface OperatorContext {
   readonly flag: string
   /** Whether the format's fields are all text. */
   readonly areText: boolean
+  /** Whether the format has a type for decimals, which may have more digits than a float. */
+  readonly hasDecimals?: boolean
   refuse(problem: string): never
 }
 
@@ -118,7 +120,8 @@ export function comparison(
   if (either('time') || mayBeTime) return both((one) => timeOf(one, context))
   if (either('number')) {
     const isLenient = isEquality && !areText
-    return both((one) => numberOf(one, isLenient, context))
+    const [a, b] = [left, right].map((one) => numberOf(one, isLenient, context))
+    return context.hasDecimals ? compare(exactlyBeside(a, b), exactlyBeside(b, a)) : compare(a, b)
   }
   if (isEquality) return signed(equality(left, right, name))
   if (spelled.includes('text') || (left.type === 'string' && right.type === 'string')) {
@@ -127,6 +130,13 @@ export function comparison(
   }
   const operands = [read('ordered', left), read('ordered', right), constant(left.name), constant(right.name)]
   return compare(withSource(call('difference', operands, 'number', name)), constant(0))
+}
+
+function exactlyBeside(one: Expression, other: Expression): Expression {
+  if (one.node !== 'read' || one.operand.node !== 'field' || other.node !== 'constant') return one
+  const { value, name } = other
+  const numeral = /^-?\d+\.\d+$/.test(name) ? name : String(value)
+  return value === undefined ? one : { ...one, beside: { value, numeral } }
 }
 
 /** A level is compared by its rank with any spelling of one, as in `level >= "warning"`. `!=` is left to the caller. */

@@ -1,5 +1,6 @@
 // One field of the current record. Each way to read it takes the kernel's word where it can, and makes no string.
 
+import { excessOver } from '../../base/numerals.js'
 import { Spelled } from '../../bytes/spelled.js'
 import { valueOfCell } from '../../formats/columns/column-batch.js'
 import type { Notation } from '../../formats/csv/types.js'
@@ -82,6 +83,14 @@ export class Field implements ValueContext {
   numberIfAny(): Numeric | undefined {
     const isNumber = this.form() >= SHORTEST_FORM
     return isNumber ? this.column.number(this.cursor.row) : numberIfAny(this.value(), this.name, this)
+  }
+
+  /** Its number, `mine`, made ready to be compared with a constant. Where their floats are the same, their digits decide. */
+  beside(mine: Numeric | undefined, other: Numeric, numeral: string): Numeric | undefined {
+    const value = Number(mine) === Number(other) ? this.value() : undefined
+    if (typeof value !== 'string') return mine
+    const excess = excessOver(value.trim(), numeral)
+    return excess === 0n ? other : excess < 0n ? -Infinity : Infinity
   }
 
   /** In milliseconds since 1970. */

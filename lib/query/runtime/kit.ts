@@ -22,6 +22,7 @@ import { rankedAsTime } from './time-rank.js'
 import { asText, asWritten, cell, jsonCell, toRows } from './to-rows.js'
 import {
   absent,
+  at,
   counts,
   finite,
   GROUP_SOURCE,
@@ -41,6 +42,7 @@ export type KitName = keyof ReturnType<typeof queryKit>
 
 const VALUES = {
   absent,
+  at,
   counts,
   GROUP_SOURCE,
   finite,

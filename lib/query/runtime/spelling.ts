@@ -1,8 +1,9 @@
 // What text means where it is grouped, ordered or compared: the number or the time that it spells, or else itself.
 // kernel/fields/forms.ts finds the common cases first, and must agree.
 
+import { excessOver } from '../../base/numerals.js'
 import type { Key } from '../../bytes/keys.js'
-import { Spelled } from '../../bytes/spelled.js'
+import { amongSpelled, Spelled } from '../../bytes/spelled.js'
 import type { Refusal } from '../../formats/refusal.js'
 import type { Clock } from './clock.js'
 import {
@@ -79,7 +80,7 @@ export class Spelling {
     // One whole number is one key, whether it came as a float or as a bigint.
     return isWhole && Math.abs(Number(value)) < 1e21
       ? wholeKey(value as Numeric)
-      : key(markIfNaN(value, source), name)
+      : amongSpelled(key(markIfNaN(value, source), name))
   }
 
   /** A value as a number or a time, or undefined if it is absent. */
@@ -107,12 +108,16 @@ export class Spelling {
     }
     const read = isTime(a) || isTime(b) ? this.clock.time : number
     const [x, y] = [read(a, nameOfA, source), read(b, nameOfB, source)]
-    return x === undefined || y === undefined ? Number.NaN : x < y ? -1 : x > y ? 1 : 0
+    if (x === undefined || y === undefined) return Number.NaN
+    const mayBeRounded =
+      read === number && Number(x) === Number(y) && (a instanceof Spelled || b instanceof Spelled)
+    return mayBeRounded ? Math.sign(Number(excessOver(String(a), String(b)))) : x < y ? -1 : x > y ? 1 : 0
   }
 
   /** Two texts are equal only as texts. Beside anything else, text is what it spells. */
   readonly equals = (a: unknown, b: unknown): boolean => {
     if (absent(a) || absent(b)) return absent(a) && absent(b)
+    if (Buffer.isBuffer(a) || Buffer.isBuffer(b)) return isSameBytes(a, b)
     if (typeof a === typeof b && typeof a !== 'object') return a === b
     if (a instanceof Date || b instanceof Date)
       return this.clock.time(a, 'a time') === this.clock.time(b, 'a time')
@@ -148,6 +153,12 @@ export class Spelling {
     unlessAmbiguous(ms)
     return value
   }
+}
+
+/** Bytes equal the text that they spell, since early writers of Parquet did not mark text as such. */
+function isSameBytes(a: unknown, b: unknown): boolean {
+  const [x, y] = [a, b].map((one) => (Buffer.isBuffer(one) ? one : Buffer.from(String(one))))
+  return x.equals(y)
 }
 
 function wholeKey(whole: Numeric): Numeric {

@@ -24,6 +24,7 @@ export function rankedAsTime(clock: Clock, field: Field): Ordered {
     const ms = clock.timeOfText(value.trim(), field.name, field)
     return typeof ms === 'number' ? instant(ms, AFTER_MILLISECONDS.exec(value)?.[1]) : ranked(value)
   }
+  if (value instanceof Date) return value.getTime()
   if (value instanceof Spelled && value.isTime)
     return instant(value.order, AFTER_MILLISECONDS.exec(value.text)?.[1])
   const size = value instanceof Spelled ? value.order : value

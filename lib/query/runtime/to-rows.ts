@@ -1,7 +1,7 @@
 // A query's output. Each pair's value is one row, as an array; its key only sets the order.
 // Null in place of a row says that `--having` dropped the only one. Any cells after the columns' name a partition.
 
-import { Spelled } from '../../bytes/spelled.js'
+import { Instant, Spelled } from '../../bytes/spelled.js'
 import { cellText, jsonText, writeText } from '../../output/cells.js'
 import type { OutputBuffer, OutputFormat } from '../../output/format.js'
 import { toCsv, tsvTableWriter } from '../../output/formats/csv.js'
@@ -29,7 +29,7 @@ type Row = unknown[]
 
 /** A key or a total as a row holds it. */
 export function cell(value: unknown): unknown {
-  return value instanceof Spelled ? value.text : value
+  return value instanceof Spelled ? value.text : value instanceof Instant ? new Date(value) : value
 }
 
 /** A value as a part of a text. */

@@ -9,7 +9,7 @@ import { Spelled } from '../../bytes/spelled.js'
 import type { Notation } from '../../formats/csv/types.js'
 import { Refusal } from '../../formats/refusal.js'
 import type { TimeHints } from '../../formats/time/reader.js'
-import { jsonText } from '../../output/cells.js'
+import { cellText } from '../../output/cells.js'
 
 const INTEGER = /^[-+]?\d+$/
 export const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
@@ -117,13 +117,13 @@ export function numberIfAny(value: unknown, name: string, source?: ValueSource):
   return typeof found === 'number' || typeof found === 'bigint' ? found : undefined
 }
 
-/** A value as a key, with text left as text. Objects and arrays become their JSON. */
+/** A value as a key, with text left as text. Objects and arrays become their JSON, and bytes their text. */
 export function key(value: unknown, name: string): Key {
   if (absent(value)) return null
   if (typeof value === 'string') return value
   if (Number.isNaN(value)) throw badValue(value, name, NOT_A_NUMBER.reason)
   const isCompound = typeof value === 'object' && !(value instanceof Date || value instanceof Spelled)
-  return isCompound ? jsonText(value) : (value as Key)
+  return isCompound ? cellText(value) : (value as Key)
 }
 
 /** A record's own field, for names such as `constructor` that every object seems to have. A Map's are its keys. */
@@ -140,6 +140,12 @@ function entryOf(map: Map<unknown, unknown>, name: string): unknown {
     if (String(key) === name) return value
   }
   return undefined
+}
+
+/** `value?.[name]`, but a Map gives its entries, and its size for `length`. */
+export function at(value: unknown, name: string | number): unknown {
+  if (!(value instanceof Map)) return (value as Record<string, unknown> | undefined)?.[name]
+  return name === 'length' ? value.size : own(value, String(name))
 }
 
 /** The member of this name at any depth. Each dot may stand between two keys or within one. */

@@ -1,7 +1,7 @@
 // From the entries of one aggregate of one group, which come in order, to its result.
 
 import { type Key, KeyReader } from '../../../bytes/keys.js'
-import { Spelled } from '../../../bytes/spelled.js'
+import { amongSpelled, Spelled } from '../../../bytes/spelled.js'
 import { quantiles, rankOf } from '../../../combiners/quantiles.js'
 import {
   COUNT_SLOT,
@@ -135,8 +135,8 @@ class Extreme extends Counting {
 
   protected addOther(entry: Entry): void {
     const candidate = this.candidateIn(entry)
-    if (this.best === undefined || this.sign * compareKeys(candidate as Key, this.best as Key) > 0)
-      this.best = candidate
+    const [mine, best] = [amongSpelled(candidate), amongSpelled(this.best)] as Key[]
+    if (best === undefined || this.sign * compareKeys(mine, best) > 0) this.best = candidate
   }
 
   protected finish(): unknown {
