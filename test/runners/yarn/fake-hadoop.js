@@ -2,7 +2,7 @@
 // HDFS is the WebHDFS server that the configuration names.
 
 import { execFileSync } from 'node:child_process'
-import { copyFileSync, mkdirSync, mkdtempSync } from 'node:fs'
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
@@ -19,9 +19,22 @@ await extract({ file: fileURLToPath(given('-archives')), cwd: join(cwd, 'riffle'
 copyFileSync(fileURLToPath(given('-files')), join(cwd, 'riffle-step.json'))
 copyFileSync(join(process.env.HADOOP_CONF_DIR, 'core-site.xml'), join(cwd, 'job.xml'))
 
+// A container has none of the submitter's AWS variables. Those of the cluster are given as CLUSTER_AWS_NAME.
+const clusterEnv = Object.fromEntries(
+  Object.entries(process.env)
+    .filter(([name]) => !name.startsWith('AWS_'))
+    .map(([name, value]) => [name.replace(/^CLUSTER_(?=AWS_)/, ''), value]),
+)
+const sent = [
+  ...process.argv,
+  readFileSync(join(cwd, 'riffle/job.json')),
+  readFileSync(join(cwd, 'riffle-step.json')),
+]
+writeFileSync('sent-to-hadoop', sent.join('\n'))
+
 function attempt(phase, index, input) {
   const env = {
-    ...process.env,
+    ...clusterEnv,
     mapreduce_task_attempt_id: `attempt_1_1_${phase[0]}_${index}_0`,
     mapreduce_task_partition: String(index),
     mapreduce_task_output_dir: given('-output'),

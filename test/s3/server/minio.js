@@ -70,6 +70,8 @@ export async function startMinio() {
     AWS_SECRET_ACCESS_KEY: SECRET,
     AWS_REGION: 'us-east-1',
     AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_CONFIG_FILE: join(folder, 'absent'),
+    AWS_SHARED_CREDENTIALS_FILE: join(folder, 'absent'),
   }
   return { env, stop }
 }
