@@ -31,8 +31,8 @@ export interface InputFile {
 
 export function inputFile(name: string, path: string, info: FileInfo): InputFile {
   const { kind, size, identity, changedMs, modifiedMs, isImmutable } = info
-  const file = { name, path, isStream: kind === 'stream', size, identity, changedMs }
-  return isImmutable ? { ...file, isImmutable } : { ...file, modifiedMs }
+  if (isImmutable) return { name, path, isStream: false, size, identity, changedMs, isImmutable }
+  return { name, path, isStream: kind === 'stream', size, identity, changedMs, modifiedMs }
 }
 
 /** The file that the store knows: this one, or the outermost archive that it lies in. */

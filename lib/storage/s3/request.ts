@@ -17,6 +17,7 @@ import { parseReply, textOf, type XmlElement } from './xml.js'
 /** A server allows a quarter of an hour. */
 const MAX_CLOCK_ERROR_MS = 240_000
 const MAX_CORRECTIONS = 3
+const EXPIRED = /^(?:ExpiredToken|TokenRefreshRequired)$/
 
 export interface Request {
   readonly method: 'GET' | 'HEAD' | 'PUT' | 'POST' | 'DELETE'
@@ -64,8 +65,9 @@ async function askOnce(at: Location, request: Request) {
 /** One attempt. The response is a success, whose body the caller must read or destroy. */
 export async function send(at: Location, request: Request) {
   const settings = await s3Settings()
-  for (let corrections = 0, forceRefresh = false; ; corrections++) {
-    const credentials = await settings.credentials({ forceRefresh })
+  let expired: Credentials | undefined
+  for (let corrections = 0; ; corrections++) {
+    const credentials = await settings.credentials(expired)
     const signing = { region: regions.get(at.bucket) ?? settings.region, clockErrorMs, credentials }
     const { response, host } = await exchange(at, request, signing, settings)
     const { statusCode = 0, headers } = response
@@ -79,8 +81,10 @@ export async function send(at: Location, request: Request) {
     const serverAheadMs = Date.parse(headers.date ?? '') - Date.now()
     const isSkewed = statusCode === 403 && Math.abs(serverAheadMs - signing.clockErrorMs) > MAX_CLOCK_ERROR_MS
     if (isSkewed) clockErrorMs = serverAheadMs
-    forceRefresh = !forceRefresh && /^(?:ExpiredToken|TokenRefreshRequired)$/.test(refusal.reason)
-    if (!(hasMoved || isSkewed || forceRefresh) || corrections === MAX_CORRECTIONS)
+    // A reply to HEAD has no reason to give.
+    const hasExpired = EXPIRED.test(refusal.reason) || (!reply && statusCode === 400 && !hasMoved)
+    expired = hasExpired && !expired ? credentials : undefined
+    if (!(hasMoved || isSkewed || expired) || corrections === MAX_CORRECTIONS)
       throw refused(at, host, refusal)
   }
 }

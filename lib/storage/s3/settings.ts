@@ -70,7 +70,7 @@ async function findSettings(): Promise<S3Settings> {
     usesDualStack: isOn('use_dualstack_endpoint'),
     maxAttempts: Number(setting('max_attempts')) || DEFAULT_ATTEMPTS,
     agent: new (endpoint?.protocol === 'http:' ? http : https).Agent(pooling),
-    credentials: credentialSource(profileName, region),
+    credentials: credentialSource({ name: profileName ?? 'default', settings: profile }, region),
   }
 }
 
