@@ -19,6 +19,8 @@ import { type ThriftStruct, writeStruct } from './thrift.js'
 const ENCODINGS = { plain: 0, rle: 3, dictionary: 8 }
 const PAGE_TYPES = { data: 0, dictionary: 2 }
 const MAX_DICTIONARY_BYTES = 1 << 20
+/** It counts where thousands of columns make the pages small. */
+const BUFFER_OBJECT_BYTES = 200
 
 // One page is made at a time in a thread.
 const body = new ByteWriter()
@@ -45,7 +47,7 @@ export class ColumnChunk {
   }
 
   get heldBytes(): number {
-    return this.storedBytes + this.dictionary.heldBytes
+    return this.storedBytes + BUFFER_OBJECT_BYTES * this.pages.length + this.dictionary.heldBytes
   }
 
   /** Makes a page of what the column holds, and empties it. */

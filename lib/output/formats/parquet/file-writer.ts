@@ -9,7 +9,7 @@ import { LENGTH_BYTES } from './physical.js'
 import type { Row } from './rows.js'
 import type { Struct } from './schema.js'
 import { Shredder } from './shredder.js'
-import { type ThriftStruct, writeStruct } from './thrift.js'
+import { Encoded, writeStruct } from './thrift.js'
 
 const MAGIC = Buffer.from('PAR1')
 /** Of all the columns' pages together, which end at the same row. */
@@ -21,7 +21,7 @@ const TYPE_ORDER = { 1: {} }
 
 export class FileWriter {
   private readonly shredder: Shredder
-  private readonly rowGroups: ThriftStruct[] = []
+  private readonly rowGroups: Encoded[] = []
   private chunks: ColumnChunk[]
   private groupRows = 0
   private rows = 0
@@ -86,7 +86,9 @@ export class FileWriter {
       return finished.metadata
     })
     const [rows, storedBytes] = [this.groupRows, this.offset - start].map(BigInt)
-    this.rowGroups.push({ 1: columns, 2: BigInt(plainBytes), 3: rows, 5: BigInt(start), 6: storedBytes })
+    this.rowGroups.push(
+      new Encoded({ 1: columns, 2: BigInt(plainBytes), 3: rows, 5: BigInt(start), 6: storedBytes }),
+    )
     this.rows += this.groupRows
     this.groupRows = 0
     this.chunks = this.newChunks()

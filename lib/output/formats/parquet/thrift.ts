@@ -2,14 +2,25 @@
 //
 //   struct = (idDelta:4 type:4  value)* 00        list = size:4 type:4 value*        integers are zigzag varints
 
-import type { ByteWriter } from '../../../bytes/byte-writer.js'
+import { ByteWriter } from '../../../bytes/byte-writer.js'
 
 /** A number is an i32, and a bigint an i64. */
-type Value = boolean | number | bigint | string | Uint8Array | readonly Value[] | ThriftStruct
+type Value = boolean | number | bigint | string | Uint8Array | readonly Value[] | ThriftStruct | Encoded
 
 /** Fields by their ids. Those that are undefined are left out. */
 export interface ThriftStruct {
   readonly [id: number]: Value | undefined
+}
+
+/** A struct that is kept for long, as its bytes. They take a tenth of the memory. */
+export class Encoded {
+  readonly bytes: Buffer
+
+  constructor(struct: ThriftStruct) {
+    const out = new ByteWriter()
+    writeStruct(out, struct)
+    this.bytes = Buffer.from(out.written())
+  }
 }
 
 const TYPES = { true: 1, false: 2, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 }
@@ -60,6 +71,8 @@ function writeValue(out: ByteWriter, value: Value): void {
     out.byte((Math.min(value.length, LONGEST_SHORT_FORM + 1) << 4) | typeOf(value[0] ?? {}))
     if (value.length > LONGEST_SHORT_FORM) writeVarint(out, value.length)
     for (const element of value) writeValue(out, element)
+  } else if (value instanceof Encoded) {
+    out.append(value.bytes)
   } else if (typeof value === 'object') {
     writeStruct(out, value as ThriftStruct)
   }
