@@ -6,6 +6,7 @@ import { expect, test, vi } from 'vitest'
 import { read, write } from '../../dist/lib/index.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { createOutputFile } from '../../dist/lib/output/part-files.js'
+import { s3 } from '../../dist/lib/storage/s3/s3.js'
 import { example, jobText } from '../support/sandbox.js'
 import { bucket, first, is, refusal } from './bucket.js'
 
@@ -268,4 +269,42 @@ test('write() makes an object only at its end, and replaces one only if asked', 
   await vi.waitFor(async () => expect(await store.uploads()).toEqual([]), 10_000)
   expect(await store.keys()).toEqual(['a b/lines.gz', 'empty', 'raced'])
   expect(String(await store.get('raced'))).toBe('theirs')
+})
+
+test('a job that stalls in its commit, and is taken over, removes nothing', async () => {
+  const store = await bucket({ 'out/_SUCCESS': '', 'out/part-r-00001': 'old' })
+  const job = await staged(store, { 'part-r-00000': 'stalled' }, { overwrite: true })
+  store.fault = first(1, is('Complete'), async () => {
+    const { holder, ...lapsed } = JSON.parse(await store.get('out/_riffle-commit'))
+    await store.put('out/_riffle-commit', JSON.stringify(lapsed))
+    const files = { 'part-r-00000': 'later', 'part-r-00001': 'later' }
+    await (await staged(store, files, { overwrite: true })).commit()
+  })
+  await expect(job.commit()).rejects.toThrow('another job took it over')
+  await job.abort()
+  await expectOnly(store, { 'out/_SUCCESS': '', 'out/part-r-00000': 'later', 'out/part-r-00001': 'later' })
+})
+
+test('the store lists a folder, and creates only what is not there', async () => {
+  const store = await bucket({ 'in/sub/a': 'a', 'in/': '' })
+  await s3.create(store.url('in/b'), [Buffer.from('one')])
+  await expect(s3.create(store.url('in/b'), [Buffer.from('two')])).rejects.toMatchObject({ code: 'EEXIST' })
+  const entries = await s3.list(store.url('in'))
+  expect(await Promise.all(entries.map(async ({ name, info }) => [name, (await info()).kind]))).toEqual([
+    ['b', 'file'],
+    ['sub', 'folder'],
+  ])
+  expect(String(await s3.readRange(store.url('in/b'), 1, Infinity))).toBe('ne')
+  expect(await store.uploads()).toEqual([])
+})
+
+test('partitions of Parquet are written, replaced and read back', async () => {
+  const rows = (days) => days.map((day, n) => `${JSON.stringify({ day, n })}\n`).join('')
+  const store = await bucket({ first: rows(['a/b', 'c d', 'a/b']), second: rows(['a/b', 'é+']) })
+  const output = ['--to', 'parquet', '--partition-by', 'day', '-o', store.url('lake'), '--overwrite']
+  for (const input of ['first', 'second'])
+    await store.riffle(['query', store.url(input), '--select', 'day, n', ...output])
+  expect(await store.keys('lake/')).toHaveLength(3)
+  const args = ['query', store.url('lake'), '--select', 'day, n', '--sort', 'n', '--to', 'ndjson']
+  expect((await store.riffle(args)).split('\n').sort()).toEqual(rows(['a/b', 'é+']).split('\n').sort())
 })

@@ -169,3 +169,24 @@ test('a commit whose uploads have expired stays refused, until it is replaced', 
   await killedJob(store, true, () => false)
   expect(await store.texts()).toEqual(under(NEW))
 })
+
+test('a copy of a folder that is not whole can be replaced, and its original can still be mended', async () => {
+  const store = await bucket(under(OLD))
+  await killedJob(store, true, is('Complete'))
+  for (const [name, text] of Object.entries(await store.texts('lake/out/')))
+    await store.put(`copy/${name}`, text)
+  await expect(read(store.url('copy')).toArray()).rejects.toThrow('is not whole')
+  await store.riffle(['sort', '-o', store.url('copy'), '--overwrite'], { input: 'a\n' })
+  expect(await store.texts('copy/')).toEqual({ _SUCCESS: '', 'part-r-00000': 'a\n' })
+  await Committer.check(store.url('lake/out'), true)
+  expect(await store.texts('lake/out/')).toEqual(NEW)
+})
+
+test('a plan that reaches outside its output is not carried out', async () => {
+  const store = await bucket({ ...under(OLD), precious: 'mine' })
+  await killedJob(store, true, ({ key }) => key.endsWith('/plan'))
+  const key = (await store.keys()).find((one) => one.endsWith('/plan'))
+  await store.put(key, JSON.stringify({ ...JSON.parse(await store.get(key)), stale: ['precious'] }))
+  await expect(Committer.check(store.url('lake/out'), true)).rejects.toThrow('planned for another place')
+  expect(await store.keys()).toContain('precious')
+})

@@ -48,7 +48,7 @@ export class Claim {
   static async vacant(output: Location): Promise<Sighting | undefined> {
     for (; ; await sleep(POLL_MS)) {
       const seen = await look(below(output, CLAIM_FILE))
-      if (!seen?.holder || ownerHasEnded(seen.holder) || seen.ageMs >= LEASE_MS) return seen
+      if (!seen?.holder || ownerHasEnded(seen.holder) || !(seen.ageMs < LEASE_MS)) return seen
     }
   }
 

@@ -5,7 +5,7 @@ import { ownerHasEnded } from '../owner.js'
 import { Claim, type Sighting } from './claim.js'
 import type { Location } from './location.js'
 import { getText } from './objects.js'
-import { carryOut, isCarriedOut, type Plan, undo } from './plan.js'
+import { carryOut, isCarriedOut, parsePlan, undo } from './plan.js'
 import { Stage } from './stage.js'
 
 /** Nothing tells whether a job on another machine is still running, so its stage is kept for this long. */
@@ -17,6 +17,8 @@ export async function settle(output: Location): Promise<Sighting | undefined> {
     const seen = await Claim.vacant(output)
     if (seen?.stage === undefined) return seen
     const stage = new Stage(output, { ...output, key: seen.stage })
+    // The folder has been copied from another, whose commit is not ours to end.
+    if (!stage.belongsToOutput) return { ...seen, isMixed: true }
     const claim = await Claim.take(output, seen, { stage: seen.stage, isMixed: seen.isMixed })
     if (claim) await mend(output, stage, claim, seen.isMixed)
   }
@@ -45,7 +47,7 @@ async function endCommit(output: Location, stage: Stage, claim: Claim): Promise<
   const stored = await getText(stage.plan)
   // Without its stage, nothing says how far the commit went.
   if (!stored) return (await stage.changedMs()) > 0 ? 'as before' : 'mixed'
-  const plan: Plan = JSON.parse(stored.body)
+  const plan = parsePlan(output, stored.body)
   if (await isCarriedOut(output, plan)) return 'committed'
   if (!plan.isReplacing) return undo(plan, claim).then(() => 'as before')
   try {

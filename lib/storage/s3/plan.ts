@@ -4,7 +4,8 @@
 import { mapConcurrent } from '../../base/concurrency.js'
 import { SUCCESS_FILE } from '../commit.js'
 import type { Claim } from './claim.js'
-import { below, type Location } from './location.js'
+import { S3Error } from './errors.js'
+import { asFolder, below, type Location } from './location.js'
 import { KEYS_PER_DELETE, putText, remove, removeAll } from './objects.js'
 import { CONCURRENT_REQUESTS } from './stage.js'
 import { abort, complete, isCompleted, type Upload, WRITER_HEADER } from './upload.js'
@@ -19,6 +20,22 @@ export interface Plan {
   readonly isReplacing: boolean
   /** The keys of that output which no upload replaces. */
   readonly stale: readonly string[]
+}
+
+/** A plan comes from the store, so it is believed only as far as its own output goes. */
+export function parsePlan(output: Location, text: string): Plan {
+  const plan: Plan = JSON.parse(text)
+  const isInside = ({ bucket, key }: Location) =>
+    bucket === output.bucket && key.startsWith(asFolder(output).key)
+  if (
+    plan.version === 1 &&
+    plan.uploads.every(isInside) &&
+    plan.stale.every((key) => isInside({ ...output, key }))
+  )
+    return plan
+  const problem =
+    'its commit was cut short, and was planned for another place or by a later Riffle. Remove the folder.'
+  throw new S3Error(output, 'EINVAL', problem)
 }
 
 /** Whether the output is the plan's, and whole. */

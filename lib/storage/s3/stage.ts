@@ -84,6 +84,10 @@ export class Stage {
     return IN_STAGE.exec(`${this.folder.key}/`)?.[2] ?? ''
   }
 
+  get belongsToOutput(): boolean {
+    return Stage.choicesFor(this.output, this.tag).some(({ folder }) => folder.key === this.folder.key)
+  }
+
   get plan(): Location {
     return below(this.folder, 'plan')
   }

@@ -106,8 +106,8 @@ class PendingFolder implements StagedFolder {
       await putText(stage.plan, JSON.stringify(plan))
       await carryOut(output, plan, claim)
     } catch (error) {
-      const isCommitted = await mend(output, stage, claim, wasMixed).catch(() => {
-        throw codeOf(error) === 'ENOLCK' ? error : cutShort(error)
+      const isCommitted = await mend(output, stage, claim, wasMixed).catch((later) => {
+        throw [error, later].find((one) => codeOf(one) === 'ENOLCK') ?? cutShort(error)
       })
       if (isCommitted) return
       throw error
