@@ -173,7 +173,7 @@ export class Stage {
     )
     const ours = found.filter(
       ({ key, startedMs }) =>
-        key.startsWith(inStage.key) || (isAlone && startedMs >= begunMs && NUMBERED.test(key)),
+        key.startsWith(inStage.key) || (isAlone && !(startedMs < begunMs) && NUMBERED.test(key)),
     )
     await mapConcurrent(ours, CONCURRENT_REQUESTS, abort)
   }

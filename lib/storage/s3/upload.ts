@@ -117,7 +117,11 @@ export async function isCompleted({ writer, ...at }: Location & Pick<Upload, 'wr
 /** Throws ENOENT if an upload has been aborted, as a bucket's lifecycle rule may do. */
 export async function assertPending({ id, ...at }: Upload): Promise<void> {
   if (id === undefined) return
-  await ask(at, { method: 'GET', query: { uploadId: id, 'max-parts': 1 } }).catch(ignoring('EACCES'))
+  const request: Request = { method: 'GET', query: { uploadId: id, 'max-parts': 1 } }
+  const reply = await askForXml(at, request, 'ListPartsResult').catch(ignoring('EACCES'))
+  // Some stores list no parts, where S3 refuses.
+  if (reply && childrenOf(reply, 'Part').length === 0)
+    throw new S3Error(at, 'ENOENT', 'its upload was aborted while the job ran (NoSuchUpload). Run the job again.')
 }
 
 /** Does nothing to an upload that has been completed or aborted. */
@@ -125,7 +129,7 @@ export async function abort({ id, ...at }: Location & Pick<Upload, 'id'>): Promi
   if (id !== undefined) await ask(at, { method: 'DELETE', query: { uploadId: id } }).catch(ignoring('ENOENT'))
 }
 
-/** Anyone's pending uploads whose keys begin with the key of `start`. */
+/** Anyone's pending uploads whose keys begin with the key of `start`. Where a store keeps no time, it is NaN. */
 export async function* pendingUploads(start: Location) {
   for (let after = {}; ; ) {
     const query = { uploads: '', 'encoding-type': 'url', prefix: start.key || undefined, ...after }
