@@ -3,7 +3,7 @@
 
 import { HEAD_BYTES } from '../../codecs/codec.js'
 import { storageFor } from '../storage/locate.js'
-import type { InputFile } from './split.js'
+import { type InputFile, storedFileOf } from './split.js'
 
 const SMALL_BYTES = 2 << 20
 /** What one reader may have on its way. Each request takes an open file. */
@@ -23,8 +23,8 @@ const recent = new Map<string, Fetched>()
 let recentBytes = 0
 
 /** Whether a file is an object that is best read in one request. */
-export function isSmallObject({ isImmutable, member, size }: InputFile): boolean {
-  return isImmutable === true && !member && size <= SMALL_BYTES
+export function isSmallObject({ isImmutable, size }: InputFile): boolean {
+  return isImmutable === true && size <= SMALL_BYTES
 }
 
 /**
@@ -46,17 +46,20 @@ export function fetchedRange(file: InputFile, start: number, end: number, readsO
 /** The same items. While one is in use, the small objects of the next ones are fetched, and the heads of the others. */
 export function* fetchingAhead<T>(items: readonly T[], fileOf: (item: T) => InputFile): Generator<T> {
   const ahead = new Map<number, Fetched>()
-  let [next, aheadBytes] = [0, 0]
+  let [next, aheadBytes, last] = [0, 0, '']
   for (const [index, item] of items.entries()) {
     for (; next < Math.min(items.length, index + AHEAD.objects) && aheadBytes < AHEAD.bytes; next++) {
-      const file = fileOf(items[next])
-      if (!isWorthFetching(file)) continue
+      const wanted = fileOf(items[next])
+      const file = storedFileOf(wanted)
+      // The members of an archive are neighbours, and so are the splits of a file.
+      if (!isWorthFetching(wanted) || file.identity === last) continue
+      last = file.identity
       const fetched = fetch(file, 0, isSmallObject(file) ? file.size : HEAD_BYTES)
       ahead.set(next, fetched)
       aheadBytes += fetched.length
     }
     const fetched = ahead.get(index)
-    if (fetched) keep(fileOf(item), fetched)
+    if (fetched) keep(storedFileOf(fileOf(item)), fetched)
     aheadBytes -= fetched?.length ?? 0
     ahead.delete(index)
     yield item
@@ -64,8 +67,9 @@ export function* fetchingAhead<T>(items: readonly T[], fileOf: (item: T) => Inpu
 }
 
 function isWorthFetching(file: InputFile): boolean {
-  if (!file.isImmutable || file.member || recent.get(file.identity)?.start === 0) return false
-  return isSmallObject(file) || !file.isPlain
+  const stored = storedFileOf(file)
+  if (!stored.isImmutable || recent.get(stored.identity)?.start === 0) return false
+  return isSmallObject(stored) || (file === stored && !file.isPlain)
 }
 
 function fetch({ path, size, identity }: InputFile, start: number, mostBytes: number): Fetched {

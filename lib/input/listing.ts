@@ -21,6 +21,7 @@ import { type FileInfo, type FolderEntry, isObjectStore, type Storage } from '..
 import type { ListingOptions } from './archives/members.js'
 import { archiveKindOf, pathsIntoArchives } from './archives/names.js'
 import { expandBraces } from './braces.js'
+import { fetchingAhead } from './fetched-objects.js'
 import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
 import { type HidingRule, isHidden } from './hidden-names.js'
 import type { Matches, ObjectLister } from './object-listing.js'
@@ -140,12 +141,10 @@ class Lister {
     if (wholeArchives || !files.some(mayBeArchive)) return files
     const { membersOf } = await import('./archives/members.js')
     const options = { salvage, hides: this.hides, known: knownArchives }
-    const listed: InputFile[][] = []
-    for (const file of files) {
-      const members = mayBeArchive(file) ? await membersOf(file, inner ?? '', options) : undefined
-      listed.push(members ?? (inner === undefined ? [file] : []))
-    }
-    return listed.flat()
+    const members = new Map<InputFile, InputFile[] | undefined>()
+    for (const file of fetchingAhead(files.filter(mayBeArchive), (one) => one))
+      members.set(file, await membersOf(file, inner ?? '', options))
+    return files.flatMap((file) => members.get(file) ?? (inner === undefined ? file : []))
   }
 
   /** The files of the store that an input names or matches. Undefined if it finds nothing, not even a folder. */

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
 import { expect, test, vi } from 'vitest'
-import { read, write } from '../../dist/lib/index.js'
+import { lines, read, write } from '../../dist/lib/index.js'
 import { example } from '../support/sandbox.js'
 import { bucket, first, HANG_UP, is, refusal } from './bucket.js'
 
@@ -10,7 +10,7 @@ const COUNT = ['run', example('wordcount.ts')]
 const BIG = `${randomBytes(3 << 20)
   .toString('base64')
   .replace(/.{80}/g, '$&\n')}\n`
-const textOf = async (url) => `${(await read(url).toArray()).join('\n')}\n`
+const textOf = async (url) => `${(await read(url, lines()).toArray()).join('\n')}\n`
 
 test.each([
   ['throttling', () => refusal(503, 'SlowDown')],

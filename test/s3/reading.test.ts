@@ -198,3 +198,13 @@ test('--state keeps nothing of a job whose own code reads S3', async () => {
   await store.put('table', 'two\n')
   expect(await run()).toBe('x\ttwo\n')
 })
+
+test('small archives are fetched several at a time', async () => {
+  const store = await bucket({}, { a: 'a\n', b: 'b\n' })
+  execFileSync('tar', ['-czf', 'one.tgz', 'a', 'b'], { cwd: store.box.folder })
+  for (let at = 0; at < 12; at++) await store.put(`in/${at}.tgz`, readFileSync(store.box.path('one.tgz')))
+  store.fault = () => delay(50)
+  expect(await store.riffle(['cat', store.url('in/')])).toBe('a\nb\n'.repeat(12))
+  expect(store.sent('Get')).toHaveLength(12)
+  expect(store.mostAtOnce).toBeGreaterThan(4)
+})

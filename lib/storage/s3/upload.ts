@@ -121,7 +121,11 @@ export async function assertPending({ id, ...at }: Upload): Promise<void> {
   const reply = await askForXml(at, request, 'ListPartsResult').catch(ignoring('EACCES'))
   // Some stores list no parts, where S3 refuses.
   if (reply && childrenOf(reply, 'Part').length === 0)
-    throw new S3Error(at, 'ENOENT', 'its upload was aborted while the job ran (NoSuchUpload). Run the job again.')
+    throw new S3Error(
+      at,
+      'ENOENT',
+      'its upload was aborted while the job ran (NoSuchUpload). Run the job again.',
+    )
 }
 
 /** Does nothing to an upload that has been completed or aborted. */
