@@ -179,6 +179,8 @@ test('--overwrite replaces every partition of an output, and nothing else', asyn
   const beside = { 'out.csv': 'mine', 'outer/part-r-00000': 'mine' }
   const store = await bucket({
     ...beside,
+    'out/': '',
+    'out/d=3/': '',
     'out/_SUCCESS': '',
     'out/d=1/part-r-00000': 'old',
     'out/d=2/k=&/part-r-00001': 'old',

@@ -208,3 +208,17 @@ test('small archives are fetched several at a time', async () => {
   expect(store.sent('Get')).toHaveLength(12)
   expect(store.mostAtOnce).toBeGreaterThan(4)
 })
+
+test('a key cannot lead a side file out of its folder', async () => {
+  const store = await bucket({ 'side/up': 'x' }, { in: 'a\n' })
+  // MinIO stores no such key, but S3 does.
+  store.fault = async ({ operation }, pass) => {
+    const reply = await pass()
+    return operation === 'List'
+      ? { ...reply, body: Buffer.from(String(reply.body).replace('side/up', 'side/../../../up')) }
+      : reply
+  }
+  const args = ['run', example('wordcount.ts'), 'in', '--files', store.url('side')]
+  expect(await store.failure(args)).toContain('its name leads out of its folder')
+  expect(store.box.litter()).toEqual([])
+})

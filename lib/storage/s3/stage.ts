@@ -22,9 +22,10 @@ import { abort, complete, pendingUploads, type Upload, upload, uploadCopy } from
 export const CONCURRENT_REQUESTS = 32
 
 const STAGE = String.raw`(?<=^|/)(?:\.([^/]+))?\.riffle-(${OWNER_TAG.source})/`
-const NUMBERED = /-\d{5,}[.\w]*$/
 const IN_STAGE = new RegExp(STAGE)
 const ATTEMPT_FILE = new RegExp(`^(.*?)${STAGE}(pending|movable)/[^/]+/(.+)$`, 's')
+/** How the name of a task's file ends. */
+const NUMBERED = /-\d{5,}[.\w]*$/
 
 export function isInStage(key: string): boolean {
   return IN_STAGE.test(key)
@@ -130,7 +131,7 @@ export class Stage {
     return (await contentsOf(this.folder)).reduce((latest, { info }) => Math.max(latest, info.changedMs), 0)
   }
 
-  /** Aborts the uploads that are still pending, and removes the stage. After a commit, the taken ones are not. */
+  /** Aborts the uploads that are still pending, and removes the stage. A commit has completed all that it took. */
   async discard({ isCommitted = false } = {}): Promise<void> {
     const contents = await contentsOf(this.folder)
     const begun = contents.find(({ key }) => key === below(this.folder, 'begun').key)
@@ -153,8 +154,8 @@ export class Stage {
   }
 
   /**
-   * An upload has no note if its worker was ended first, or its id was lost on the way. Nothing says whose it is, so it
-   * must be a task's file that began after this job did, and no other job may be at work on the output, or inside it.
+   * An upload has no note if its worker was ended first, or its id was lost on the way. Nothing says whose it is, so
+   * it must be a task's file that began after this job did, and no other job may be at work in the output.
    */
   private async abortUnnoted(begunMs: number): Promise<void> {
     const { bucket } = this.output
