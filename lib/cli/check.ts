@@ -1,11 +1,11 @@
 import { Console } from 'node:console'
-import { resolve } from 'node:path'
 import { Writable } from 'node:stream'
 import type { Command } from 'commander'
 import { plural } from '../base/text.js'
 import { parseCount } from '../base/units.js'
 import { checkJob } from '../check/check.js'
 import { settingsOf } from '../job/settings-of.js'
+import { localPath } from '../storage/paths.js'
 import { uncaughtError } from '../task/job-error.js'
 import { withCommonOptions } from './common-options.js'
 import { inputsOf, type RunOptions, withJobInputs } from './run.js'
@@ -26,7 +26,11 @@ async function check(job: string, inputs: string[], options: RunOptions & { samp
   })
   // The job runs many times, and its logging would bury the verdict.
   globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }))
-  const { records, difference } = await checkJob(resolve(job), settings, parseCount('--sample', sample, 1))
+  const { records, difference } = await checkJob(
+    localPath(job, 'The job file'),
+    settings,
+    parseCount('--sample', sample, 1),
+  )
   const verdict = difference ?? `No difference found in a sample of ${plural(records, 'record')}.`
   // Each load of the job may have left a timer or a connection open.
   process.stdout.write(`${verdict}\n`, () => process.exit(difference ? 1 : 0))

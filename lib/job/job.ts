@@ -2,7 +2,7 @@ import { randomBytes, randomInt } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { existsSync } from 'node:fs'
 import { hostname, userInfo } from 'node:os'
-import { basename, resolve } from 'node:path'
+import { basename } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { checkOptions, FLAG, isText } from '../base/arguments.js'
@@ -17,6 +17,7 @@ import { TerminalReport } from '../report/terminal.js'
 import { startTracking, type Tracking } from '../report/tracking.js'
 import type { JobSource } from '../runners/bundle.js'
 import { Tracker } from '../scheduler/tracker.js'
+import { localPath } from '../storage/paths.js'
 import type { Unannotated } from '../task/definition.js'
 import type { JobState, JobStatus, Progress } from '../task/status.js'
 import type { PairOf } from './define.js'
@@ -244,7 +245,7 @@ export class Job<JobOrKey = Unannotated, Value = Unannotated> extends EventEmitt
 }
 
 function codeOf(job: string | URL | JobSource): string | JobSource {
-  if (typeof job === 'string') return resolve(job)
+  if (typeof job === 'string') return localPath(job, 'The job file')
   if (job instanceof URL && job.protocol === 'file:') return fileURLToPath(job)
   const { name, source } = Object(job)
   if (isText(name) && isText(source)) return job as JobSource

@@ -24,7 +24,7 @@ export function absolute(path: string): string {
   return resolve(path)
 }
 
-/** The same for an option that takes no URL. */
+/** The same for something that takes no URL. */
 export function localPath(path: string, name: Message): string {
   const located = absolute(path)
   if (schemeOf(located) === undefined) return located

@@ -138,6 +138,7 @@ test("a wrong clock is corrected from the server's", async () => {
 test('a wrong bucket, key or secret is explained', async () => {
   const store = await bucket({ in: 'a\n' })
   expect(await store.failure(['cat', `s3://${store.name}x/in`])).toContain("Check the bucket's name")
+  expect(await store.failure(['sort', '-o', `s3://${store.name}x/out`])).toMatch(/x\/out\/: .*NoSuchBucket/)
   expect(await store.failure(['cat', store.url('i')])).toContain(`${store.url('i')} does not exist`)
   expect(await store.failure(['cat', store.url('*.gz')])).toContain('matches no file')
   for (const args of [

@@ -198,7 +198,19 @@ test('an option that takes only a local path refuses a URL, and no folder is cal
   const run = async (...args) => (await riffle(['run', example('wordcount.ts'), 'in', ...args], KEYS)).stderr
   for (const flag of ['--state', '--rejects', '--report', '--tmp'])
     expect(await run(flag, 's3://bucket/a.json')).toContain(`${flag} must be on this machine`)
+  expect((await riffle(['run', 's3://bucket/job.ts', 'in'], KEYS)).stderr).toContain(
+    'The job file must be on this machine',
+  )
   expect(await run('-o', 's3:/bucket/out')).toContain('has lost a slash')
   expect(() => sortBy(String, { tmp: 's3://bucket/tmp' })).toThrow('must be on this machine')
   expect(box.list()).toEqual(['in'])
+})
+
+test("S3's code is loaded only for an s3:// path, and AWS's only without keys", async () => {
+  const { riffle } = await mockAws(() => ({ in: 'a\n' }))
+  const loaded = async (...args) => (await riffle(args, { ...KEYS, NODE_DEBUG: 'esm' })).stderr
+  expect(await loaded('sort', 'in', '-o', 'out')).not.toMatch(/storage\/s3|aws4/)
+  const forS3 = await loaded('cat', 's3://bucket/in/')
+  expect(forS3).toContain('storage/s3/request.js')
+  expect(forS3).not.toContain('aws-sdk.js')
 })

@@ -21,7 +21,7 @@ import {
 } from '../commit.js'
 import { ownerTag } from '../owner.js'
 import { Claim } from './claim.js'
-import { allKeys } from './keys.js'
+import { allKeys, listKeys } from './keys.js'
 import { asFolder, below, type Location, locationOf, urlOf } from './location.js'
 import { discardAbandoned, mend, settle } from './mend.js'
 import { putText } from './objects.js'
@@ -52,7 +52,8 @@ export const uploadCommit: CommitStrategy = {
 
   async recover(path) {
     const output = locationOf(path)
-    // A look at the stages comes first, since its refusal says why, if the keys or the bucket are wrong.
+    // If the keys, the bucket or the endpoint are wrong, this fails under the name that the user gave.
+    await listKeys(asFolder(output), { isDeep: false, pageSize: 1 }).next()
     await discardAbandoned(output)
     await settle(output)
   },
