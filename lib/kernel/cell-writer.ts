@@ -78,6 +78,19 @@ export class CellWriter {
       this.endText(row, print(from, index, this.scanner.kernel.bytes, textAt) - textAt)
   }
 
+  /** Gives a row the cell of an earlier one. Its text counts again, since what is made of a column's texts must fit too. */
+  repeat(row: number, earlier: number): void {
+    const { words, floats } = this
+    const to = this.firstWord + 4 * row
+    const from = this.firstWord + 4 * earlier
+    const textAt = this.textAt + (words[from + 1] & MAX_CELL_LENGTH) + 1
+    if (textAt > this.textEnd) return
+    this.textAt = textAt
+    words[to] = words[from]
+    words[to + 1] = words[from + 1]
+    floats[(to >> 1) + 1] = floats[(from >> 1) + 1]
+  }
+
   /** The kernel expects a byte after a text that cannot continue it. */
   private endText(row: number, length: number): void {
     const word = this.firstWord + 4 * row

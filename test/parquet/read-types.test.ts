@@ -155,7 +155,7 @@ for name, zone in [('local', None), ('utc', 'UTC')]:
   expect(await inTokyo('utc')).toEqual([date(0), '1970-01-01T00:00:00.000001Z'])
 })
 
-test('a type that is not read is refused by name, but only when its column is wanted', async () => {
+test('a type that is not read is refused by name', async () => {
   const box = sandbox()
   await python(box.folder, `duckdb.sql("COPY (SELECT 1 AS id, 2::VARIANT AS v) TO 'in' (FORMAT parquet)")`)
   await expect(read(box.path('in'), parquet()).toArray()).rejects.toThrow(/column "v" .* VARIANT/)

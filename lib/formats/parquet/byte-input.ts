@@ -2,7 +2,7 @@
 
 import { Malformed, Overrun } from './faults.js'
 
-const MAX_VARINT_BYTES = 10
+export const MAX_VARINT_BYTES = 10
 
 export class ByteInput {
   constructor(

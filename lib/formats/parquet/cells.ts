@@ -4,10 +4,11 @@ import { scaleOf } from '../../base/decimal-scale.js'
 import type { CellWriter } from '../../kernel/cell-writer.js'
 import type { Column } from '../../kernel/column.js'
 import { FALSE_CELL, FLOAT_FORM, NULL_CELL, SHORTEST_FORM, TRUE_CELL } from '../../kernel/constants.js'
+import { mostRowsFor } from '../../kernel/field-scanner.js'
 import type { Run } from './data-page.js'
 import type { Leaf } from './schema.js'
 import { INT64, MAX_PRINTED_BYTES, type ValueType } from './types.js'
-import type { Values } from './values.js'
+import { Values } from './values.js'
 
 /** `rows` has the row of each value. One that gets no cell is read as a value when the query meets it. */
 type Fill = (cells: CellWriter, rows: Int32Array, values: Values, leaf: Leaf) => void
@@ -68,6 +69,50 @@ export const hasCells = ({ type }: Leaf) => type.kind in FILLS
 /** About what a row's text takes beyond its stored bytes. */
 export const printedBytesOf = ({ type }: Leaf) => (type.print ? 24 : 0)
 
+/** By a dictionary's slot: 1 more than the first row that has it. It is all zeros between calls. */
+let firstRows = new Int32Array()
+const distinctSlots = new Int32Array(mostRowsFor(1))
+const distinctRows = new Int32Array(mostRowsFor(1))
+
+/** Each of a dictionary's values is written, and its form is read, only for the first row that has it. */
+function fillFromDictionary(
+  cells: CellWriter,
+  column: Column,
+  rows: Int32Array,
+  values: Values,
+  leaf: Leaf,
+): void {
+  const { bytes, count, width, bounds, view } = values
+  const slots = values.slots as Int32Array
+  const slotCount = bounds ? bounds.length / 2 : bytes.length / width
+  if (firstRows.length < slotCount) firstRows = new Int32Array(slotCount)
+  const firsts = firstRows
+  let distinct = 0
+  for (let at = 0; at < count; at++) {
+    if (firsts[slots[at]] !== 0) continue
+    firsts[slots[at]] = rows[at] + 1
+    distinctSlots[distinct] = slots[at]
+    distinctRows[distinct++] = rows[at]
+  }
+  try {
+    const fill = FILLS[leaf.type.kind] as Fill
+    fill(
+      cells,
+      distinctRows,
+      new Values(bytes, distinct, width, bounds, distinctSlots, undefined, view),
+      leaf,
+    )
+    column.readForms(undefined, undefined, distinctRows.subarray(0, distinct))
+    column.hasForms = true
+    for (let at = 0; at < count; at++) {
+      const first = firsts[slots[at]] - 1
+      if (first !== rows[at]) cells.repeat(rows[at], first)
+    }
+  } finally {
+    for (let at = 0; at < distinct; at++) firsts[distinctSlots[at]] = 0
+  }
+}
+
 /** `everyRow` counts from 0. */
 export function writeCells(
   cells: CellWriter,
@@ -76,12 +121,14 @@ export function writeCells(
   everyRow: Int32Array,
 ): Column {
   const fill = FILLS[leaf.type.kind] as Fill
-  const column = cells.nextColumn(fill === texts || fill === printed)
+  const hasText = fill === texts || fill === printed
+  const column = cells.nextColumn(hasText)
   const rows = levels ? new Int32Array(values.count) : everyRow
   for (let row = 0, at = 0; levels && row < levels.length; row++) {
     if (levels[row] === leaf.level) rows[at++] = row
     else cells.kind(row, NULL_CELL)
   }
-  fill(cells, rows, values, leaf)
+  if (values.slots && hasText) fillFromDictionary(cells, column, rows, values, leaf)
+  else fill(cells, rows, values, leaf)
   return column
 }

@@ -76,13 +76,14 @@ export class ChunkRuns {
     const { limits, dictionaryPage } = this
     // A writer gives up its dictionary when that grows too large.
     const needsDictionary = dictionaryPage && encodingName(page.encoding).endsWith('_DICTIONARY')
-    this.dictionary =
-      (needsDictionary && (this.dictionary ?? (await this.readDictionary(dictionaryPage)))) || undefined
+    if (needsDictionary) this.dictionary ??= await this.readDictionary(dictionaryPage)
+    else this.dictionary = undefined
     const { bare, content } = await this.pages.open(page)
     const decoding = {
       leaf: this.chunk.leaf,
       dictionary: this.dictionary,
       maxValueBytes: limits.maxValueBytes,
+      contentBytes: page.plainBytes - bare.length,
     }
     const opened = await DataPage.open(page, bare, content, decoding)
     while (opened.done < this.doneInPage)

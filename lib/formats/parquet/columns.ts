@@ -7,7 +7,9 @@ import { fieldScanner, mostRowsFor } from '../../kernel/field-scanner.js'
 import { type AddedFields, CellBatch } from '../columns/cell-batch.js'
 import { rowsUpTo } from '../columns/column-batch.js'
 import type { ColumnNeeds } from '../columns/offers.js'
+import { columnNamed } from '../csv/header.js'
 import type { Zone } from '../time/calendar.js'
+import { dateNamesFor } from '../time/date-beside.js'
 import { Assembly, valueAt } from './assembly.js'
 import { hasCells, printedBytesOf, writeCells } from './cells.js'
 import { readFooter } from './footer.js'
@@ -16,6 +18,16 @@ import { RowGroupReader, type Slice } from './row-groups.js'
 import { type Leaf, leavesOf, type StructNode } from './schema.js'
 import { leafNamed, matchesOf, select } from './selection.js'
 import { groupsPassing } from './statistics.js'
+
+/** The columns in which a query will look for the date of any field that may be a time of day. */
+function datesBeside(schema: StructNode, names: readonly string[]): string[] {
+  const columns = schema.members.map(({ name }) => name)
+  return names
+    .filter((name) => ['text', 'other'].includes(leafNamed(schema, name)?.type.kind ?? ''))
+    .flatMap(dateNamesFor)
+    .filter((name) => !names.includes(name))
+    .map((name) => columns[columnNamed(name, columns)] ?? name)
+}
 
 /** How one file gives a query's fields. */
 class Layout {
@@ -35,7 +47,7 @@ class Layout {
   ) {
     const pathsOf = (some: readonly string[]) =>
       some.flatMap((name) => matchesOf(schema, name)).map(({ path }) => path)
-    this.shape = select(schema, isWhole ? undefined : pathsOf(names))
+    this.shape = select(schema, isWhole ? undefined : pathsOf([...names, ...datesBeside(schema, names)]))
     this.leaves = leavesOf(this.shape)
     this.columnOf = names.map((name) => {
       const leaf = leafNamed(schema, name)

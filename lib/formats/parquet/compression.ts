@@ -68,7 +68,7 @@ async function unchecked(packed: Packed, stored: Buffer): Promise<Buffer> {
   // A page of nulls may have no bytes at all.
   if (stored.length === 0 || name === 'UNCOMPRESSED') return stored
   if (name === 'LZ4_RAW') return (await rawLz4()).decompressRaw(stored, packed.plainBytes)
-  if (name !== 'SNAPPY') return new PageBytes(plainPieces(packed, stored, only(stored))).remainder()
+  if (name !== 'SNAPPY') return new PageBytes(() => plainPieces(packed, stored, only(stored))).remainder()
   // The library allocates what the block claims. A copy belongs to V8, which frees it promptly.
   if (new ByteInput(stored).varint() !== packed.plainBytes) throw wrongSize()
   return snappy().uncompressSync(stored, { copyOutputData: true }) as Buffer

@@ -3,7 +3,7 @@
 //   deltas = blockValues:varint  parts:varint  count:varint  first:zigzag  block*
 //   block  = least:zigzag  width:u8 for each part  part*          a part's values are what exceeds `least`, packed
 
-import { type ByteInput, bitsAt } from './byte-input.js'
+import { type ByteInput, bitsAt, MAX_VARINT_BYTES } from './byte-input.js'
 import { Malformed, Overrun } from './faults.js'
 
 const lowOf = (value: bigint) => Number(BigInt.asIntN(32, value))
@@ -19,6 +19,7 @@ export class Deltas {
   private leastHigh = 0
   /** Of the block's parts that are still to come. */
   private widths: Buffer = Buffer.alloc(0)
+  private part: Buffer = this.widths
   private width = 0
   private bit = 0
   private leftInPart = 0
@@ -33,6 +34,12 @@ export class Deltas {
     const first = input.bigZigzag()
     this.low = lowOf(first)
     this.high = lowOf(first >> 32n)
+  }
+
+  /** The input must have this many bytes at hand, or all that are left, for `read` to give `count` values. */
+  mostBytesFor(count: number): number {
+    const blocks = 1 + Math.ceil(count / (this.parts * this.partValues))
+    return 8 * (count + this.partValues) + blocks * (MAX_VARINT_BYTES + this.parts)
   }
 
   /** Leaves the input after the last block. */
@@ -55,13 +62,14 @@ export class Deltas {
   }
 
   private step(): void {
-    const { input } = this
-    // A writer may leave out the padding of its last part.
-    if (this.leftInPart === 0) input.skip(Math.min(this.startPart(), input.left))
-    const { bit, width } = this
-    const low =
-      (this.low >>> 0) + (this.leastLow >>> 0) + (bitsAt(input.bytes, bit, Math.min(32, width)) >>> 0)
-    const high = width > 32 ? bitsAt(input.bytes, bit + 32, width - 32) : 0
+    if (this.leftInPart === 0) {
+      const bytes = this.startPart()
+      // A writer may leave out the padding of its last part.
+      this.part = this.input.take(Math.min(bytes, this.input.left))
+    }
+    const { part, bit, width } = this
+    const low = (this.low >>> 0) + (this.leastLow >>> 0) + (bitsAt(part, bit, Math.min(32, width)) >>> 0)
+    const high = width > 32 ? bitsAt(part, bit + 32, width - 32) : 0
     this.low = low | 0
     this.high = (this.high + this.leastHigh + high + Math.floor(low / 2 ** 32)) | 0
     this.bit += width
@@ -80,7 +88,7 @@ export class Deltas {
     this.width = this.widths[0]
     if (this.width > 64) throw new Malformed(`its values have ${this.width} bits`)
     this.widths = this.widths.subarray(1)
-    this.bit = 8 * input.at
+    this.bit = 0
     this.leftInPart = this.partValues
     return (this.partValues * this.width) / 8
   }

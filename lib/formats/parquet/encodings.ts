@@ -1,6 +1,6 @@
 // The ways in which a page holds its values. Each is decoded a run at a time.
 
-import { ByteInput, bitsAt } from './byte-input.js'
+import { ByteInput, bitsAt, MAX_VARINT_BYTES } from './byte-input.js'
 import { Deltas } from './delta.js'
 import { Malformed, Overrun, Oversized, Unsupported } from './faults.js'
 import { Hybrid } from './hybrid.js'
@@ -25,6 +25,8 @@ export interface Decoding {
   readonly leaf: Leaf
   readonly dictionary?: Values
   readonly maxValueBytes: number
+  /** How many bytes the page's input has in all. */
+  readonly contentBytes: number
 }
 
 const fitting = (count: number, maxBytes: number, width: number) =>
@@ -132,9 +134,13 @@ function runsOfBooleans(bytes: Buffer): Decoder {
   return (count) => new Values(hybrid.read(Buffer.allocUnsafe(count)), count, 1)
 }
 
-function deltaIntegers(bytes: Buffer, width: number): Decoder {
-  const deltas = new Deltas(new ByteInput(bytes))
-  return (count) => new Values(Buffer.from(deltas.read(count, width === 4 ? 1 : 2).buffer), count, width)
+async function deltaIntegers(input: PageBytes, width: number): Promise<Decoder> {
+  await input.fill(4 * MAX_VARINT_BYTES)
+  const deltas = new Deltas(input)
+  return async (count) => {
+    await input.fill(deltas.mostBytesFor(count))
+    return new Values(Buffer.from(deltas.read(count, width === 4 ? 1 : 2).buffer), count, width)
+  }
 }
 
 async function deltaLengths(input: PageBytes): Promise<Lookahead> {
@@ -193,18 +199,21 @@ function withPrefixes(rests: Buffer, prefixes: Int32Array, bounds: Int32Array, p
 }
 
 /** The first bytes of all the values come first, then their second bytes, and so on. */
-function splitBytes(streams: Buffer, width: number): Decoder {
-  const total = streams.length / width
-  if (!Number.isInteger(total)) throw new Overrun()
-  let done = 0
-  return (most, maxBytes) => {
+async function splitBytes(input: PageBytes, width: number, pageBytes: number): Promise<Decoder> {
+  const start = input.position
+  let left = (pageBytes - start) / width
+  if (!Number.isInteger(left)) throw new Overrun()
+  const streams = [input]
+  while (streams.length < width) streams.push(await input.fork(start + streams.length * left))
+  return async (most, maxBytes) => {
     const count = fitting(most, maxBytes, width)
-    if (done + count > total) throw new Overrun()
+    left -= count
+    if (left < 0) throw new Overrun()
     const bytes = Buffer.allocUnsafe(count * width)
-    for (let place = 0; place < width; place++)
-      for (let from = place * total + done, to = place; to < bytes.length; to += width)
-        bytes[to] = streams[from++]
-    done += count
+    for (const [place, stream] of streams.entries()) {
+      const own = await stream.next(count)
+      for (let at = 0; at < count; at++) bytes[place + at * width] = own[at]
+    }
     return new Values(bytes, count, width)
   }
 }
@@ -222,9 +231,9 @@ export async function decoderOf(encoding: number, input: PageBytes, decoding: De
   } else if (name === 'PLAIN') {
     return width > 0 ? plainFixed(input, width) : plainStrings(input, decoding)
   } else if (name === 'BYTE_STREAM_SPLIT' && width > 0) {
-    return splitBytes(await input.remainder(), width)
+    return splitBytes(input, width, decoding.contentBytes)
   } else if (name === 'DELTA_BINARY_PACKED' && (physical === INT32 || physical === INT64)) {
-    return deltaIntegers(await input.remainder(), width)
+    return deltaIntegers(input, width)
   } else if (name.endsWith('_BYTE_ARRAY') && (physical === BYTES || physical === FIXED_BYTES)) {
     const shared = name === 'DELTA_BYTE_ARRAY' ? await deltaLengths(input) : undefined
     return deltaStrings(input, decoding, await deltaLengths(input), shared)

@@ -136,8 +136,11 @@ function groupsOf(footer: Struct, dataEnd: number, source: SplitSource): RowGrou
     const rows = group.count(GROUP.rows, "a row group's count of rows")
     if (rows === 0) continue
     const [first] = group.structs(GROUP.chunks)
+    const details = detailsOf(first ?? missing("a row group's first column"))
+    if (rows > details.count(DETAILS.entries, "a column's count of values"))
+      throw new Malformed(`row group ${number} has more rows than values`)
     // Never backwards, so that splits keep the footer's order whatever the file's.
-    start = Math.max(start, startOf(detailsOf(first ?? missing("a row group's first column"))))
+    start = Math.max(start, startOf(details))
     if (start >= dataEnd) throw new Malformed(`row group ${number} does not lie within the file's data`)
     if (start >= source.start && start < source.end)
       owned.push(new RowGroup(group, number, start, rowsBefore, rows, dataEnd))

@@ -108,12 +108,12 @@ async function* expanded(input: PageBytes, parse: Parser): ByteStream {
 }
 
 export async function* snappyInPieces(stored: ByteStream): ByteStream {
-  const input = new PageBytes(stored)
+  const input = new PageBytes(() => stored)
   await input.fill(TAG_BYTES)
   input.varint() // the plain size, which the page's header has too
   yield* expanded(input, snappy)
 }
 
 export function lz4InPieces(stored: ByteStream): ByteStream {
-  return expanded(new PageBytes(stored), lz4())
+  return expanded(new PageBytes(() => stored), lz4())
 }

@@ -8,9 +8,27 @@ import { Overrun } from './faults.js'
 export class PageBytes extends ByteInput {
   private rest?: AsyncIterator<Buffer>
 
-  constructor(content: Buffer | ByteStream) {
+  /** How many bytes came before those at hand. */
+  private dropped = 0
+  private readonly forks: PageBytes[] = []
+
+  /** A function gives the bytes from their start each time that it is called. */
+  constructor(private readonly content: Buffer | (() => ByteStream)) {
     super(Buffer.isBuffer(content) ? content : Buffer.alloc(0))
-    this.rest = Buffer.isBuffer(content) ? undefined : content[Symbol.asyncIterator]()
+    this.rest = Buffer.isBuffer(content) ? undefined : content()[Symbol.asyncIterator]()
+  }
+
+  get position(): number {
+    return this.dropped + this.at
+  }
+
+  /** Another reader of the same bytes, which starts at `position`. */
+  async fork(position: number): Promise<PageBytes> {
+    const fork = new PageBytes(this.content)
+    this.forks.push(fork)
+    while (fork.rest && fork.position + fork.left < position) await fork.dropAll()
+    fork.skip(position - fork.position)
+    return fork
   }
 
   /** Has `count` bytes at hand, or all that are left. Bytes that were taken earlier stay as they are. */
@@ -23,6 +41,7 @@ export class PageBytes extends ByteInput {
       else have += pieces[pieces.push(next.value) - 1].length
     }
     this.bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)
+    this.dropped += this.at
     this.at = 0
     countGarbage(2 * this.bytes.length)
   }
@@ -53,13 +72,16 @@ export class PageBytes extends ByteInput {
 
   /** Reads to the end, where a codec has its own checks. */
   async drain(): Promise<void> {
-    while (this.rest) {
-      this.at = this.bytes.length
-      await this.fill(1)
-    }
+    while (this.rest) await this.dropAll()
+    await this.close()
   }
 
   async close(): Promise<void> {
-    await this.rest?.return?.()
+    for (const one of [this, ...this.forks]) await one.rest?.return?.()
+  }
+
+  private dropAll(): Promise<void> {
+    this.at = this.bytes.length
+    return this.fill(1)
   }
 }

@@ -111,7 +111,7 @@ export class Pages {
     }
     const packedAt = start + bareBytes
     const opening = await stored.read(start, Math.min(end, packedAt + OPENING_BYTES))
-    const content = new PageBytes(
+    const content = new PageBytes(() =>
       plainPieces(packed, opening.subarray(bareBytes), stored.pieces(packedAt, end)),
     )
     return { bare: opening.subarray(0, bareBytes), content }

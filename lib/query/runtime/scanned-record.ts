@@ -7,6 +7,7 @@ import { rowsUpTo } from '../../formats/columns/column-batch.js'
 import type { QueryBatch } from '../../formats/columns/offers.js'
 import { columnNamed } from '../../formats/csv/header.js'
 import type { TableHeader } from '../../formats/csv/table-header.js'
+import { dateNamesFor } from '../../formats/time/date-beside.js'
 import { openingTimeText } from '../../formats/time/opening.js'
 import type { TimeHints } from '../../formats/time/reader.js'
 import { countOf } from '../../input/bulk-batch.js'
@@ -122,12 +123,10 @@ export class ScannedRecord implements FieldHost, RowCursor, ValueContext {
     return header ? { ...hints, dateOrder: header.notation(name).dateOrder } : hints
   }
 
-  /** `date` goes with `time`, and `start_date` with `start_time`. */
   dateBeside(timeName: string) {
     const record = Object(this.whole.value())
     const keys = Object.keys(record)
-    for (const word of ['date', 'day']) {
-      const wanted = timeName.replace(/time(?:stamp)?/i, word)
+    for (const wanted of dateNamesFor(timeName)) {
       const name = keys[columnNamed(wanted, keys)] ?? wanted
       const value = name === timeName ? undefined : member(record, name)
       if (!absent(value)) return { name, text: String(value).trim() }
