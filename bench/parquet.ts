@@ -118,7 +118,7 @@ console.log(markdownTable(['Question', 'Riffle, Parquet', 'Riffle, NDJSON', 'Duc
 console.log(`\nAt least as fast on Parquet as on NDJSON: ${isNeverSlower ? 'met' : 'missed'}.`)
 
 // Without dictionaries a record takes about half of what its line does. DuckDB makes each column one page.
-const largeRows = Math.ceil(Math.min(events.lines, (1.8 * LARGE_GROUP_BYTES * events.lines) / events.bytes))
+const largeRows = Math.ceil(Math.min(events.lines, (2 * LARGE_GROUP_BYTES * events.lines) / events.bytes))
 await duckdb.run(`
   copy (from ${literal(usual)} limit ${largeRows}) to ${literal(large)}
   (row_group_size ${2 * largeRows}, dictionary_size_limit 0)`)

@@ -1,6 +1,7 @@
 // The kernel: the engine's loops over bytes, in AssemblyScript. It has no I/O, no policy, no messages and no
 // allocator. lib/kernel/ owns its memory, and says where everything lies.
 
+export { integerCells, textCells } from './fields/decoded'
 export { appendEntries, declinedEntriesEnd, startEntries } from './fields/entries'
 export { readForms } from './fields/forms'
 export { trackQuotes } from './fields/quotes'

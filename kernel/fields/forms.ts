@@ -56,7 +56,7 @@ export function readForms(
 }
 
 /** The commonest cells come first: a short number, and a short text with no digit. */
-function readForm(cell: usize, decimalMark: u8, hasGroups: bool): void {
+export function readForm(cell: usize, decimalMark: u8, hasGroups: bool): void {
   if (kindOf(cell) !== TEXT_CELL && kindOf(cell) !== NUMBER_CELL) return
   const from = startOf(cell)
   const length = lengthOf(cell)

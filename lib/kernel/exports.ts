@@ -5,6 +5,7 @@ interface Global {
 }
 
 type Cells = [firstAt: number, count: number, stride: number]
+type Rows = [rowsAt: number, count: number, cellsAt: number]
 
 export interface KernelExports {
   readonly secondResult: Global
@@ -39,6 +40,20 @@ export interface KernelExports {
   testTexts(...given: [...Cells, test: number, otherAt: number, length: number, out: number]): void
   splitTexts(...given: [...Cells, separatorAt: number, length: number, out: number, firstsAt: number]): void
   packTexts(...given: [...Cells, out: number, offsetsAt: number]): number
+  integerCells(
+    ...given: [valuesAt: number, width: number, isUnsigned: number, slotsAt: number, ...Rows]
+  ): void
+  textCells(
+    ...given: [
+      bytesAt: number,
+      boundsAt: number,
+      slotsAt: number,
+      firstCellsAt: number,
+      ...Rows,
+      textAt: number,
+      textEnd: number,
+    ]
+  ): number
   startEntries(declinedAt: number): void
   appendEntries(
     programAt: number,

@@ -1,6 +1,6 @@
 // The memory in which a thread scans lines into cells. It holds one batch at a time.
 //
-//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts | entries' program | constants |
+//   | program | bounds | declined | lines | unescaped text | marks | operand | output | rows | offsets | parts | entries' program | constants | dictionaries |
 
 import type { Block } from './block.js'
 import { CELL_BYTES, MAX_CELL_LENGTH, TEXT_CELL } from './constants.js'
@@ -21,6 +21,7 @@ const MAX_PARTS = LINES_BYTES + MAX_ROWS
 const PARTS_BYTES = 2 * MAX_PARTS * CELL_BYTES
 /** Less than the longest cell, so that any text that fits has a length that a cell can hold. */
 const CONSTANTS_BYTES = 16 << 10
+const DICTIONARIES_BYTES = 4 << 20
 
 const layout = new Layout()
 const PROGRAM_AT = layout.region(PROGRAM_BYTES)
@@ -37,6 +38,17 @@ const OFFSETS_AT = layout.region(4 * (MAX_PARTS + 1))
 const PARTS_AT = layout.region(PARTS_BYTES)
 const ENTRY_PROGRAM_AT = layout.region(12 + 16 * MAX_ENTRY_ITEMS)
 const CONSTANTS_AT = layout.region(CONSTANTS_BYTES)
+
+/** Where a CellWriter works. What it is given lies where parts will, which no batch has before its cells. */
+export const WRITER_ROOM = {
+  cellsAt: ROWS_AT,
+  textAt: LINES_AT,
+  textEnd: LINES_AT + LINES_BYTES,
+  givenAt: PARTS_AT,
+  givenBytes: PARTS_BYTES,
+  dictionariesAt: layout.region(DICTIONARIES_BYTES),
+  dictionariesBytes: DICTIONARIES_BYTES,
+}
 
 /** A column of a group's key, or the operand of an aggregate. `isPart` says that it is the result of a split. */
 export interface EntryItem {
@@ -147,11 +159,10 @@ export class FieldScanner {
     return { ranges, declined: words.slice(DECLINED_AT / 4, DECLINED_AT / 4 + declined) }
   }
 
-  /** In place of a scan: empty cells, and room for their text, for a CellWriter. */
-  clear(cells: number) {
+  /** In place of a scan: empty cells, for a CellWriter. */
+  clear(cells: number): void {
     this.startBatch()
     this.kernel.bytes.fill(0, ROWS_AT, ROWS_AT + cells * CELL_BYTES)
-    return { cellsAt: ROWS_AT, textAt: LINES_AT, textEnd: LINES_AT + LINES_BYTES }
   }
 
   /** One cell that stands for `count` rows until the next scan, with its form read. Undefined if there is no room. */

@@ -32,7 +32,7 @@ export class ByteInput {
   /** An unsigned integer, lowest byte first. */
   uint(byteCount: number): number {
     let value = 0
-    for (let at = 0; at < byteCount; at++) value += this.byte() * 2 ** (8 * at)
+    for (let at = 0, weight = 1; at < byteCount; at++, weight *= 256) value += this.byte() * weight
     return value
   }
 

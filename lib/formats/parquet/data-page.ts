@@ -105,16 +105,20 @@ export class DataPage {
         ? { count: count - end, levels: levels?.subarray(end), depths: depths?.subarray(end) }
         : undefined
     this.done += end
-    return { count: end, levels: levels?.subarray(0, end), depths: depths?.subarray(0, end), values }
+    const hasGaps = values.count < end
+    return {
+      count: end,
+      levels: hasGaps ? levels?.subarray(0, end) : undefined,
+      depths: depths?.subarray(0, end),
+      values,
+    }
   }
 
   private place(count: number): Omit<Run, 'values'> {
     const { levels, depths } = this
-    const hasGaps = levels && !levels.skipsRepeated(this.decoding.leaf.level, count)
-    return {
-      count,
-      levels: hasGaps ? levels.read(new Uint8Array(count)) : undefined,
-      depths: depths?.read(new Uint8Array(count)),
-    }
+    const { level } = this.decoding.leaf
+    const read =
+      levels && !levels.skipsRepeated(level, count) ? levels.read(new Uint8Array(count)) : undefined
+    return { count, levels: read, depths: depths?.read(new Uint8Array(count)) }
   }
 }

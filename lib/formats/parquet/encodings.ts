@@ -1,5 +1,6 @@
 // The ways in which a page holds its values. Each is decoded a run at a time.
 
+import { viewOf } from '../../bytes/byte-writer.js'
 import { ByteInput, bitsAt, MAX_VARINT_BYTES } from './byte-input.js'
 import { Deltas } from './delta.js'
 import { Malformed, Overrun, Oversized, Unsupported } from './faults.js'
@@ -64,7 +65,7 @@ function plainBooleans(bytes: Buffer): Decoder {
 function takeStrings(input: ByteInput, most: number, maxBytes: number): Values {
   const bytes = input.bytes.subarray(input.at, input.at + maxBytes)
   const bounds = new Int32Array(2 * Math.min(most, bytes.length >> 2))
-  const { view } = new Values(bytes, 0, 0)
+  const view = viewOf(bytes)
   let count = 0
   let at = 0
   for (; count < most && at + LENGTH_BYTES <= bytes.length; count++) {
@@ -123,8 +124,14 @@ function fromDictionary(content: Buffer, dictionary: Values): Decoder {
   const hybrid = new Hybrid(content.subarray(1), new ByteInput(content).byte(), dictionary.count)
   const ahead = new Lookahead((count) => hybrid.read(new Int32Array(count)))
   const { bytes, width, bounds, texts, view } = dictionary
+  let longest = width
+  for (let at = 0; bounds && at < dictionary.count; at++)
+    longest = Math.max(longest, bounds[2 * at + 1] - bounds[2 * at])
   return (most, maxBytes) => {
-    const slots = ahead.take(countFitting(dictionary, ahead.peek(most), maxBytes))
+    const next = ahead.peek(most)
+    const slots = ahead.take(
+      next.length * longest <= maxBytes ? next.length : countFitting(dictionary, next, maxBytes),
+    )
     return new Values(bytes, slots.length, width, bounds, slots, texts, view)
   }
 }

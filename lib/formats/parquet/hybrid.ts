@@ -8,6 +8,8 @@ import { Malformed } from './faults.js'
 
 /** With up to 7 bits before it, such a value lies within one 32-bit load. */
 const MAX_QUICK_WIDTH = 25
+/** Up to this, a loop is quicker than a call. */
+const SHORT_RUN = 64
 
 export class Hybrid {
   private readonly input: ByteInput
@@ -53,8 +55,8 @@ export class Hybrid {
     const { input, width } = this
     while (this.left === 0) {
       const header = input.varint()
-      const count = Math.floor(header / 2)
-      const isPacked = header % 2 === 1
+      const count = header >>> 1
+      const isPacked = (header & 1) === 1
       this.left = isPacked ? 8 * count : count
       this.bit = isPacked ? 8 * input.at : -1
       // A writer may leave out the padding of its last run.
@@ -64,8 +66,10 @@ export class Hybrid {
   }
 
   private repeat(out: Uint8Array | Int32Array, from: number, to: number): number {
-    out.fill(this.value, from, to)
-    return this.value
+    const { value } = this
+    if (to - from > SHORT_RUN) out.fill(value, from, to)
+    else for (let at = from; at < to; at++) out[at] = value
+    return value
   }
 
   /** Returns the greatest. */

@@ -8,7 +8,7 @@ import { Malformed } from './faults.js'
 import { missing, type Struct } from './thrift.js'
 import { type Annotation, annotationOf, ELEMENT, type ValueType, valueTypeOf, widthOf } from './types.js'
 
-const [, OPTIONAL, REPEATED] = [0, 1, 2]
+const [OPTIONAL, REPEATED] = [1, 2]
 const MAX_NESTING = 100
 
 interface Named {

@@ -36,10 +36,13 @@ export class Values {
     return this.bytes.subarray(this.start(index), this.end(index))
   }
 
-  /** Of all the values, with a dictionary's counted each time. */
+  /** At least those of all the values, with a dictionary's counted each time. */
   totalBytes(): number {
-    let total = this.count * this.width
-    if (this.bounds) for (let at = 0; at < this.count; at++) total += this.end(at) - this.start(at)
+    const { count, width, bounds, slots } = this
+    if (!bounds || count === 0) return count * width
+    if (!slots) return bounds[2 * count - 1] - bounds[0]
+    let total = 0
+    for (let at = 0; at < count; at++) total += bounds[2 * slots[at] + 1] - bounds[2 * slots[at]]
     return total
   }
 
