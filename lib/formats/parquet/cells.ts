@@ -1,10 +1,11 @@
 // A run of a leaf that is in no list, as a query's cells. No object or string is made for a row.
 
 import { scaleOf } from '../../base/decimal-scale.js'
-import { type CellWriter, canKeep } from '../../kernel/cell-writer.js'
+import { type CellWriter, canKeep, type Printer } from '../../kernel/cell-writer.js'
 import type { Column } from '../../kernel/column.js'
 import { FALSE_CELL, FLOAT_FORM, NULL_CELL, SHORTEST_FORM, TRUE_CELL } from '../../kernel/constants.js'
 import type { Run } from './data-page.js'
+import type { Moment } from './printing.js'
 import type { Leaf } from './schema.js'
 import { MAX_PRINTED_BYTES, type ValueType } from './types.js'
 import type { Values } from './values.js'
@@ -31,11 +32,18 @@ const floats: Fill = (cells, rows, values, { type }) => {
 
 const texts: Fill = (cells, rows, values) => cells.texts(rows, values)
 
-const printed: Fill = (cells, rows, values, { type: { print, moment } }) => {
-  for (let at = 0; print && at < values.count; at++) {
-    const time = moment?.(values, at)
-    if (time?.isDate) cells.time(rows[at], time.ms)
-    else cells.print(rows[at], print, values, at, MAX_PRINTED_BYTES)
+const printed: Fill = (cells, rows, values, { type: { print } }) => {
+  for (let at = 0; print && at < values.count; at++)
+    cells.print(rows[at], print, values, at, MAX_PRINTED_BYTES)
+}
+
+const printMoment: Printer<Moment> = (moment, _, out, at) => moment.print(out, at)
+
+const timestamps: Fill = (cells, rows, values, { type: { moment } }) => {
+  for (let at = 0; moment && at < values.count; at++) {
+    const time = moment(values, at)
+    if (time.isDate) cells.time(rows[at], time.ms)
+    else cells.print(rows[at], printMoment, time, 0, MAX_PRINTED_BYTES)
   }
 }
 
@@ -46,7 +54,7 @@ const FILLS: Partial<Record<ValueType['kind'], Fill>> = {
   text: texts,
   decimal: printed,
   date: printed,
-  timestamp: printed,
+  timestamp: timestamps,
 }
 
 export const hasCells = ({ type, width }: Leaf) => type.kind in FILLS && (type.kind !== 'text' || width === 0)
@@ -59,7 +67,7 @@ export function writeCells(cells: CellWriter, leaf: Leaf, run: Run, everyRow: In
   const { levels } = run
   const values = run.values.slots && !canKeep(run.values) ? run.values.copy() : run.values
   const fill = FILLS[leaf.type.kind] as Fill
-  const column = cells.nextColumn(fill === texts ? values.slots !== undefined : fill !== printed)
+  const column = cells.nextColumn(fill === texts ? values.slots !== undefined : !leaf.type.print)
   const rows = levels ? new Int32Array(values.count) : everyRow
   for (let row = 0, at = 0; levels && row < levels.length; row++) {
     if (levels[row] === leaf.level) rows[at++] = row

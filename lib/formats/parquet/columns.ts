@@ -13,7 +13,7 @@ import { dateNamesFor } from '../time/date-beside.js'
 import { Assembly, valueAt } from './assembly.js'
 import { hasCells, printedBytesOf, writeCells } from './cells.js'
 import { readFooter } from './footer.js'
-import { jsonTextOf } from './json-text.js'
+import { type JsonWriter, jsonTextOf, jsonWriterFor } from './json-text.js'
 import { RowGroupReader, type Slice } from './row-groups.js'
 import { type Leaf, leavesOf, type StructNode } from './schema.js'
 import { leafNamed, matchesOf, select } from './selection.js'
@@ -39,6 +39,7 @@ class Layout {
   readonly columnOf: readonly number[]
   /** For the fields that have no cells, if there are any. */
   readonly assembly?: Assembly
+  readonly write: JsonWriter
 
   constructor(
     schema: StructNode,
@@ -49,6 +50,7 @@ class Layout {
       some.flatMap((name) => matchesOf(schema, name)).map(({ path }) => path)
     this.shape = select(schema, isWhole ? undefined : pathsOf([...names, ...datesBeside(schema, names)]))
     this.leaves = leavesOf(this.shape)
+    this.write = jsonWriterFor(this.shape)
     this.columnOf = names.map((name) => {
       const leaf = leafNamed(schema, name)
       return leaf && hasCells(leaf) ? this.cellLeaves.push(this.leaves.indexOf(leaf)) : 0
@@ -119,8 +121,11 @@ class ParquetBatch extends CellBatch {
 
   textOfRow(row: number, added: AddedFields = []): string {
     const record = this.wholeRecord(row) as object
-    const more = added.filter(([name]) => !Object.hasOwn(record, name))
-    return jsonTextOf(more.length > 0 ? { ...record, ...Object.fromEntries(more) } : record, this.scan.shape)
+    let text = this.scan.write(record)
+    for (const [name, value] of added)
+      if (!Object.hasOwn(record, name))
+        text = `${text.slice(0, -1)},${jsonTextOf(name)}:${jsonTextOf(value)}}`
+    return text
   }
 
   /** It has all that is read. Unless the query asked for whole records, only messages call for it. */

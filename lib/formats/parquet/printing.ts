@@ -4,6 +4,7 @@
 import { DAY_MS } from '../time/calendar.js'
 
 const [ZERO, MINUS, PLUS, POINT, COLON, T, Z] = Buffer.from('0-+.:TZ')
+const INT_DIGITS = 9
 const DAY_SECONDS = 86_400
 const MAX_DATE_MS = 8.64e15
 const ERA_DAYS = 146_097
@@ -16,13 +17,27 @@ function digitCount(whole: number): number {
   return count
 }
 
+/** Integer arithmetic is far quicker, so a long number is printed in two parts. */
 function printDigits(out: Buffer, at: number, whole: number, count: number): number {
-  for (let place = at + count - 1, rest = whole; place >= at; place--) {
-    const tens = Math.floor(rest / 10)
-    out[place] = ZERO + (rest - 10 * tens)
+  if (count > INT_DIGITS) {
+    const high = Math.floor(whole / 1e9)
+    return printDigits(out, printDigits(out, at, high, count - INT_DIGITS), whole - high * 1e9, INT_DIGITS)
+  }
+  for (let place = at + count - 1, rest = whole | 0; place >= at; place--) {
+    const tens = (rest / 10) | 0
+    out[place] = ZERO + rest - 10 * tens
     rest = tens
   }
   return at + count
+}
+
+/** A mark, and two digits. */
+function printPair(mark: number, out: Buffer, at: number, whole: number): number {
+  const tens = (whole / 10) | 0
+  out[at] = mark
+  out[at + 1] = ZERO + tens
+  out[at + 2] = ZERO + whole - 10 * tens
+  return at + 3
 }
 
 function printAfter(mark: number, out: Buffer, at: number, whole: number, count: number): number {
@@ -58,8 +73,8 @@ export function printDay(out: Buffer, start: number, days: number): number {
     year >= 0 && year <= 9999
       ? printDigits(out, start, year, 4)
       : printAfter(year < 0 ? MINUS : PLUS, out, start, size, Math.max(6, digitCount(size)))
-  at = printAfter(MINUS, out, at, ((months + 2) % 12) + 1, 2)
-  return printAfter(MINUS, out, at, ofYear - (((153 * months + 2) / 5) | 0) + 1, 2)
+  at = printPair(MINUS, out, at, ((months + 2) % 12) + 1)
+  return printPair(MINUS, out, at, ofYear - (((153 * months + 2) / 5) | 0) + 1)
 }
 
 /** A time since 1970, or since midnight, that is too exact for one float. It is used again for each value. */
@@ -68,10 +83,12 @@ export class Moment {
   private second = 0
   private fraction = 0
   private readonly perSecond: number
+  private readonly perMs: number
 
   /** `digits` are those after the second's point: 3, 6 or 9. */
   constructor(private readonly digits: number) {
-    this.perSecond = 10 ** digits
+    this.perSecond = (10 ** digits) | 0
+    this.perMs = (this.perSecond / 1000) | 0
   }
 
   /** Takes a count of its units, as the two halves of a 64-bit integer. */
@@ -81,27 +98,27 @@ export class Moment {
     const seconds = Math.floor((high * 2 ** 32 + (low >>> 0)) / perSecond)
     const over = (low - Math.imul(seconds, perSecond)) | 0
     const carried = Math.floor(over / perSecond)
-    this.fraction = over - carried * perSecond
+    this.fraction = (over - carried * perSecond) | 0
     this.days = Math.floor(seconds / DAY_SECONDS)
-    this.second = seconds - this.days * DAY_SECONDS
-    return this.later(carried)
+    this.second = (seconds - this.days * DAY_SECONDS) | 0
+    return carried === 0 && this.second >= 0 && this.second < DAY_SECONDS ? this : this.later(carried)
   }
 
   later(seconds: number): this {
     const days = Math.floor((this.second + seconds) / DAY_SECONDS)
-    this.second += seconds - days * DAY_SECONDS
+    this.second = (this.second + seconds - days * DAY_SECONDS) | 0
     this.days += days
     return this
   }
 
   /** Rounded down. */
   get ms(): number {
-    return this.days * DAY_MS + this.second * 1000 + Math.floor((this.fraction * 1000) / this.perSecond)
+    return this.days * DAY_MS + this.second * 1000 + ((this.fraction / this.perMs) | 0)
   }
 
   /** Whether a Date can hold it exactly. */
   get isDate(): boolean {
-    return this.fraction % (this.perSecond / 1000) === 0 && Math.abs(this.ms) <= MAX_DATE_MS
+    return this.fraction % this.perMs === 0 && Math.abs(this.ms) <= MAX_DATE_MS
   }
 
   /** As ISO 8601 has it. */
@@ -120,8 +137,8 @@ export class Moment {
 
   private printClock(out: Buffer, start: number, second: number): number {
     let at = printDigits(out, start, (second / 3600) | 0, 2)
-    at = printAfter(COLON, out, at, ((second / 60) | 0) % 60, 2)
-    at = printAfter(COLON, out, at, second % 60, 2)
+    at = printPair(COLON, out, at, ((second / 60) | 0) % 60)
+    at = printPair(COLON, out, at, (second | 0) % 60)
     return printAfter(POINT, out, at, this.fraction, this.digits)
   }
 }

@@ -5,7 +5,7 @@ import type { MemberPath } from '../columns/offers.js'
 import type { Zone } from '../time/calendar.js'
 import { Assembly } from './assembly.js'
 import { type Footer, readFooter } from './footer.js'
-import { jsonTextOf } from './json-text.js'
+import { jsonWriterFor } from './json-text.js'
 import { RowGroupReader } from './row-groups.js'
 import { leavesOf, type StructNode } from './schema.js'
 import { select } from './selection.js'
@@ -42,9 +42,10 @@ export async function* readJsonLines(source: SplitSource): AsyncGenerator<Batch<
   const footer = await readFooter(source)
   if (!footer) return
   const shape = select(footer.schema)
+  const write = jsonWriterFor(shape)
   for await (const { records, place } of recordsOf(footer, shape, source))
     yield {
-      records: [Buffer.from(records.map((record) => `${jsonTextOf(record, shape)}\n`).join(''))],
+      records: [Buffer.from(records.map((record) => `${write(record)}\n`).join(''))],
       place,
     }
 }
