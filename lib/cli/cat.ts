@@ -7,7 +7,6 @@ import { isParquet } from '../../codecs/binary-data.js'
 import type { ByteStream } from '../../codecs/codec.js'
 import { codeOf, RiffleError } from '../base/errors.js'
 import { chunks } from '../formats/chunks.js'
-import { parquetAsNdjson } from '../formats/parquet/parquet.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFormat, SplitSource } from '../input/format.js'
 import { isHidden } from '../input/hidden-names.js'
@@ -34,7 +33,7 @@ function bytesOrRows(file: InputFile, isPlain: () => boolean): InputFormat<Buffe
       isFirst = false
       yield batch
     }
-    if (hasRows) yield* parquetAsNdjson.read(source)
+    if (hasRows) yield* (await import('../formats/parquet/reader.js')).readJsonLines(source)
   }
   return { ...chunks, read }
 }

@@ -74,6 +74,8 @@ for (const name of ['a.csv.gz', 'a.ndjson.zst', 'a.tsv.br', 'a.jsonl.deflate']) 
   await pipeline(rows(2), r.write(name, undefined, { overwrite: true }))
   print(await r.read(name).toArray())
 }
+await pipeline(rows(2), r.write('a.parquet', undefined, { overwrite: true, compress: 'zstd' }))
+print(await r.read('a.parquet').toArray())
 for (const [to, from] of [[r.toRecords, r.records], [r.toSequenceFile, r.sequenceFile]]) {
   await pipeline([['a', 1]], r.write('pairs', to(), { overwrite: true }))
   print(await r.read('pairs', from()).toArray())

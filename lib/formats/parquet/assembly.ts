@@ -13,9 +13,9 @@ const NO_RUN: Run[] = []
 const mismatch = () => new Malformed('its lists and nulls do not match those of the columns beside it')
 
 /** A value as a record has it. A dictionary's strings are made only once. */
-export function valueAt({ read, kind }: ValueType, values: Values, index: number): unknown {
+export function valueAt({ read }: ValueType, values: Values, index: number): unknown {
   const { texts, slots } = values
-  if (kind !== 'text' || texts === undefined || slots === undefined) return read(values, index)
+  if (texts === undefined || slots === undefined) return read(values, index)
   texts[slots[index]] ??= read(values, index) as string
   return texts[slots[index]]
 }

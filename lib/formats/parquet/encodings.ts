@@ -99,7 +99,7 @@ function plainFixed(input: PageBytes, width: number): Decoder {
 }
 
 /** A dictionary's page has its values as PLAIN does. */
-export function dictionaryOf(bytes: Buffer, count: number, { physical, width }: Leaf): Values {
+export function dictionaryOf(bytes: Buffer, count: number, { physical, width, type }: Leaf): Values {
   if (physical === BOOLEAN) {
     if (count > 8 * bytes.length) throw new Overrun()
     return plainBooleans(bytes)(count, Infinity) as Values
@@ -108,7 +108,14 @@ export function dictionaryOf(bytes: Buffer, count: number, { physical, width }: 
   const values =
     width > 0 ? new Values(input.take(count * width), count, width) : takeStrings(input, count, bytes.length)
   if (values.count < count) throw new Overrun()
-  return new Values(values.bytes, count, width, values.bounds, undefined, [])
+  return new Values(
+    values.bytes,
+    count,
+    width,
+    values.bounds,
+    undefined,
+    type.kind === 'text' ? new Array(count) : undefined,
+  )
 }
 
 /** How many of some values fit in `maxBytes`, but at least one. */

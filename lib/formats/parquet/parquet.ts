@@ -21,14 +21,6 @@ function loading<R>(read: (module: Module, source: SplitSource) => AsyncIterable
   }
 }
 
-/** For `riffle cat`: the rows as NDJSON, in chunks. */
-export const parquetAsNdjson: InputFormat<Buffer> = {
-  name: 'parquet',
-  text: false,
-  splittable: false,
-  read: loading(({ readJsonLines }, source) => readJsonLines(source)),
-}
-
 /** Each row as an object. Only the columns that `map` can see are read. `R` says what rows hold, and is not checked. */
 // biome-ignore lint/suspicious/noExplicitAny: only the caller knows the file's columns.
 export function parquet<R = any>(options: ParquetOptions = {}): InputFormat<R> {

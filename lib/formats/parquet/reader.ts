@@ -1,4 +1,4 @@
-// What parquet.ts loads when the first file is read.
+// What is loaded when the first file is read.
 
 export { readColumns } from './columns.js'
 export { readOutline } from './outline.js'

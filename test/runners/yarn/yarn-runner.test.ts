@@ -63,5 +63,6 @@ test('partitions are written by a step of their own, with one schema from every 
   await box.onYarn([...query, '--to', 'parquet', '-o', 'out'])
   expect(box.list('out')).toEqual(['_SUCCESS', 'k=a', 'k=b'])
   const { stdout } = await box.riffle(['query', 'out', '--select', 'k,v,late'])
+  expect((await box.onYarn(['query', 'out', '--select', 'k,v,late'])).stdout).toBe(stdout)
   expect(stdout).toBe('a\t2\t\nb\t1\t\nb\t2.5\tx\n')
 })
