@@ -141,7 +141,7 @@ export class ExpressionCode {
   ordered(expression: Expression): string {
     const { type, name } = expression
     if (expression.node === 'key') return this.stored(expression)
-    if (type === 'string' || type === 'boolean')
+    if (type === 'string' || type === 'boolean' || type === 'time')
       return `${this.module.kit('key')}(${this.value(expression)}, ${quote(name)})`
     return this.value(read('ordered', expression))
   }

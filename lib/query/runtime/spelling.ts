@@ -117,8 +117,8 @@ export class Spelling {
   /** Two texts are equal only as texts. Beside anything else, text is what it spells. */
   readonly equals = (a: unknown, b: unknown): boolean => {
     if (absent(a) || absent(b)) return absent(a) && absent(b)
-    if (Buffer.isBuffer(a) || Buffer.isBuffer(b)) return isSameBytes(a, b)
     if (typeof a === typeof b && typeof a !== 'object') return a === b
+    if (Buffer.isBuffer(a) || Buffer.isBuffer(b)) return isSameBytes(a, b)
     if (a instanceof Date || b instanceof Date)
       return this.clock.time(a, 'a time') === this.clock.time(b, 'a time')
     const either = (type: string) => typeof a === type || typeof b === type
