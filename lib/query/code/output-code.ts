@@ -86,9 +86,10 @@ function sourceOf({ grouping }: Plan, value: Expression): Expression {
   return value.node === 'key' && grouping ? grouping.keys[value.index ?? 0] : value
 }
 
-/** For a field as it is, or a key that is one: whether its files say that its text is a decimal or a date. */
+/** For a field as it is, or a key, `first` or `last` that is one: whether its files say that its text is a decimal or a date. */
 function declaredTypeOf(plan: Plan, value: Expression): DeclaredType | undefined {
-  const name = fieldNameOf(sourceOf(plan, value))
+  const picked = value.node === 'total' && value.isPicked && plan.grouping?.aggregates[value.index].operand
+  const name = fieldNameOf(picked || sourceOf(plan, value))
   return name === undefined ? undefined : plan.format.declared?.get(name)
 }
 

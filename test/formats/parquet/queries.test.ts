@@ -69,6 +69,7 @@ test('decimals are summed, compared and sorted by all their digits, and are nume
     `{"x":${texts[4]}}\n`,
   )
   expect(await answer(file, { where: `x == ${texts[0]}` })).toBe(`{"x":${texts[0]}}\n`)
+  expect(await answer(file, { agg: 'last(x) as x', to: 'ndjson' })).toBe(`{"x":${texts[0]}}\n`)
   expect(await answer(file, { where: 'x == 1.1', by: 'x', to: 'ndjson' })).toBe('{"x":1.10,"count()":1}\n')
 })
 
