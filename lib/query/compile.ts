@@ -9,6 +9,7 @@ import { assertFieldsExist, fieldsFound, type SearchHooks, typesDeclared } from 
 import { anyFormat, formatOf, queryFormat } from './formats.js'
 import { assertKeysCanMatch } from './lookup/key-kinds.js'
 import { checkTables, type PreviewedTable, previewTables, sideFilesFor } from './lookup/tables.js'
+import { keepsTypes } from './plan/output.js'
 import type { Plan } from './plan/plan.js'
 import { planOf, type QueryOptions } from './plan/query.js'
 import type { Preview } from './preview.js'
@@ -117,8 +118,7 @@ async function checkedPlan(
   for (const [name] of found.length > 0 ? (unseen ?? []) : [])
     notify(printable(`No record so far has "${name}". They have ${found.slice(0, 30).join(', ')}.`))
   await assertKeysCanMatch(plan, selection.kept, runJob)
-  const hasTypes = plan.to === 'ndjson' || plan.to === 'parquet'
   const declared =
-    hasTypes && format.isColumnar && format.reader && (await typesDeclared(sample, format.reader))
+    keepsTypes(plan.to) && format.isColumnar && format.reader && (await typesDeclared(sample, format.reader))
   return { ...plan, unseen, format: declared ? { ...plan.format, declared } : plan.format }
 }

@@ -6,7 +6,8 @@ import { UsageError } from '../base/errors.js'
 import type { Counters } from '../base/metrics.js'
 import { maybeYield } from '../base/pacing.js'
 import { sampleOf } from '../base/text.js'
-import type { DeclaredType, OutlineBatch } from '../formats/columns/offers.js'
+import { agreedTypes, type Type } from '../formats/columns/declared-types.js'
+import type { OutlineBatch } from '../formats/columns/offers.js'
 import { columnNamed } from '../formats/csv/header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
@@ -85,21 +86,10 @@ export async function fieldsFound(preview: Preview, reader: InputFormat): Promis
 }
 
 /** The types that the sampled files declare, for the fields on which all that have them agree. */
-export async function typesDeclared(
-  preview: Preview,
-  reader: InputFormat,
-): Promise<Map<string, DeclaredType>> {
-  const types = new Map<string, DeclaredType | undefined>()
-  for await (const batch of firstBatches(preview, reader))
-    for (const [name, type] of batch?.declared ?? [])
-      types.set(name, types.has(name) ? bothOf(types.get(name), type) : type)
-  return new Map([...types].flatMap(([name, type]) => (type ? [[name, type]] : [])))
-}
-
-function bothOf(a?: DeclaredType, b?: DeclaredType): DeclaredType | undefined {
-  if (a?.kind !== 'decimal' || b?.kind !== 'decimal') return a?.kind === b?.kind ? a : undefined
-  const scale = Math.max(a.scale, b.scale)
-  return { kind: 'decimal', scale, precision: scale + Math.max(a.precision - a.scale, b.precision - b.scale) }
+export async function typesDeclared(preview: Preview, reader: InputFormat): Promise<Map<string, Type>> {
+  const lists = []
+  for await (const batch of firstBatches(preview, reader)) lists.push(batch?.declared ?? [])
+  return agreedTypes(lists)
 }
 
 /** How many batches are searched here, before a job takes over. A pipe cannot be given to two jobs. */

@@ -1,7 +1,8 @@
 // A registered format as the compiler sees it: what is known of its records, and the code that opens it in a job.
 
 import { UsageError } from '../base/errors.js'
-import { type DeclaredType, offerOf } from '../formats/columns/offers.js'
+import type { Type } from '../formats/columns/declared-types.js'
+import { offerOf } from '../formats/columns/offers.js'
 import type { FieldType, FormatDescriptor, FormatRequest, RecordShape } from '../formats/descriptor.js'
 import { parsePattern } from '../formats/log-text.js'
 import { FORMATS, formatsWithFlag, type RegisteredFormat } from '../formats/registry.js'
@@ -32,7 +33,7 @@ export interface QueryFormat {
   /** Whether it is stored by column, so that it must be told all that a query reads. */
   readonly isColumnar?: boolean
   /** The fields of which its files say that they are decimals or dates. Found only for outputs that have types. */
-  readonly declared?: ReadonlyMap<string, DeclaredType>
+  readonly declared?: ReadonlyMap<string, Type>
   readonly timeField?: FormatDescriptor['timeField']
   /** Whether `time` is the one that opens a record's text, although it is not among `types`. */
   readonly hasOpeningTime?: boolean

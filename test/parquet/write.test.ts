@@ -176,3 +176,54 @@ test('a file with no rows has its columns', async () => {
     [0, 1],
   ])
 })
+
+test('a query from Parquet to Parquet keeps the types, where the values would not show them', async () => {
+  const box = sandbox()
+  const table = `SELECT 1::INT AS small, 2::DOUBLE AS whole, 0.5::FLOAT AS float, '2024-01-31' AS text, 1.50::DECIMAL(5,2) AS price,
+    NULL::DATE AS never, '[1, "a"]'::JSON AS json, [{'p': 3::DECIMAL(20,1), 'q': NULL::BLOB}] AS list, []::INT[] AS empty,
+    MAP {'k': 1::DOUBLE} AS map, {'d': 2.0::DECIMAL(3,1), 'i': 1::INT} AS struct`
+  await python(box.folder, `duckdb.sql(given).write_parquet('in.parquet')`, table)
+  const queries = {
+    whole: [],
+    some: ['--select', 'price as p, list, struct, struct.d as d, whole'],
+    keys: ['--by', 'price, small'],
+  }
+  for (const [name, args] of Object.entries(queries)) {
+    const { status, stderr } = await box.riffle([
+      'query',
+      'in.parquet',
+      ...args,
+      '--to',
+      'parquet',
+      '-o',
+      name,
+    ])
+    expect(status, stderr).toBe(0)
+  }
+  const script = `
+def shown(sql):
+    table = duckdb.sql(sql)
+    return [table.columns, [str(one) for one in table.types], str(table.fetchall()).replace(' ', '')]
+result = [[shown(f"FROM '{name}/*.parquet'"), shown(f"SELECT {columns} FROM 'in.parquet'")] for name, columns in given]`
+  const columns = [
+    ['whole', '*'],
+    ['some', 'price AS p, list, struct, struct.d AS d, whole'],
+    ['keys', 'price, small, 1::BIGINT AS "count()"'],
+  ]
+  for (const [written, expected] of await python(box.folder, script, columns))
+    expect(written).toEqual(expected)
+})
+
+test("a file's type is not forced on values that do not fit it", async () => {
+  const box = sandbox()
+  // The sample is spread over the files, and so misses the second.
+  const script = `
+for at in range(200):
+    odd = at == 1
+    columns = {'n': pa.array([2**40 if odd else 1], pa.int64() if odd else pa.int32()), 'f': pa.array([0.1 if odd else 0.5], pa.float64() if odd else pa.float32())}
+    pq.write_table(pa.table(columns), f'in{at:03}.parquet')`
+  await python(box.folder, script)
+  expect((await box.riffle(['query', 'in*', '--to', 'parquet', '-o', 'out'])).status).toBe(0)
+  const totals = `result = duckdb.sql("SELECT max(n), min(f) FROM 'out/*.parquet'").fetchall()`
+  expect(await python(box.folder, totals)).toEqual([[2 ** 40, 0.1]])
+})

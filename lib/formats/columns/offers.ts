@@ -5,6 +5,7 @@ import type { Batch, InputFormat, SplitSource } from '../../input/format.js'
 import type { TableHeader } from '../csv/table-header.js'
 import type { Zone } from '../time/calendar.js'
 import type { FileTimes } from '../time/file-times.js'
+import type { Type } from './declared-types.js'
 import type { RowTest } from './row-tests.js'
 
 export type Reader<R = unknown> = (source: SplitSource) => AsyncIterable<Batch<R>>
@@ -23,13 +24,9 @@ export interface ColumnNeeds {
   readonly instantOf?: Zone
 }
 
-/** A type that a file declares, and whose values are text in a record. */
-export type DeclaredType =
-  { readonly kind: 'decimal'; readonly precision: number; readonly scale: number } | { readonly kind: 'date' }
-
 /** Records that show a file's fields, perhaps with no values. `declared` has each field by a query's name for it. */
 export type OutlineBatch = Batch<unknown> & {
-  readonly declared?: ReadonlyMap<string, DeclaredType | undefined>
+  readonly declared?: ReadonlyMap<string, Type | undefined>
   /** About how long a record would be as text. */
   readonly recordBytes?: number
 }

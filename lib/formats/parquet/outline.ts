@@ -1,7 +1,8 @@
 // What fields a file has, for a query that is being checked. The footer says that, but for the keys of maps and JSON.
 
 import type { SplitSource } from '../../input/format.js'
-import type { DeclaredType, OutlineBatch } from '../columns/offers.js'
+import type { OutlineBatch } from '../columns/offers.js'
+import { declaredTypesOf } from './declared.js'
 import { readFooter } from './footer.js'
 import { recordsOf } from './records.js'
 import type { Node, StructNode } from './schema.js'
@@ -14,12 +15,6 @@ const FIELD_BYTES = 24
 function endsOf(node: Node, path: string[] = []): [string[], Node][] {
   if (node.kind !== 'struct' || node.refused) return [[path, node]]
   return node.members.flatMap((member) => endsOf(member, [...path, member.name]))
-}
-
-function declaredTypeOf(node: Node): DeclaredType | undefined {
-  if (node.kind !== 'leaf') return undefined
-  const { kind, annotation: { precision = 0, scale = 0 } = {} } = node.type
-  return kind === 'decimal' ? { kind, precision, scale } : kind === 'date' ? { kind } : undefined
 }
 
 /** Every member of a struct: as it is in `known`, or else null, or the name of its type if that is not read. */
@@ -51,7 +46,7 @@ export async function* readOutline(source: SplitSource, hasValues: boolean): Asy
   if (!footer) return
   const { schema } = footer
   const ends = endsOf(schema)
-  const declared = new Map(ends.map(([path, node]) => [path.join('.'), declaredTypeOf(node)]))
+  const declared = new Map(declaredTypesOf(schema))
   const wanted = ends.flatMap(([path, node]) =>
     (hasValues || isOpen(node)) && isReadable(node) ? [path] : [],
   )

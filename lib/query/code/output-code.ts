@@ -1,6 +1,6 @@
 // The `output` of a query's job.
 
-import type { DeclaredType } from '../../formats/columns/offers.js'
+import type { Type } from '../../formats/columns/declared-types.js'
 import { DAY_MS } from '../../formats/time/calendar.js'
 import type { TableColumn } from '../../output/formats/parquet/table.js'
 import { type Expression, fieldNameOf, isAsWritten, type ValueType } from '../plan/expression.js'
@@ -51,7 +51,14 @@ function parquetCode(
   if (plan.writesWholeRecords) {
     const inFolders = partitions.filter(({ name, value }) => value.node === 'field' && value.name === name)
     const names = inFolders.map(({ name }) => name)
-    return callCode(module.kit('toParquetRecords'), isText(plan, written[0].value) ? 'text' : 'field', names)
+    const [{ value }] = written
+    const declared = declaredTypeOf(plan, value)
+    return callCode(
+      module.kit('toParquetRecords'),
+      isText(plan, value) ? 'text' : 'field',
+      names,
+      ...(declared ? [declared] : []),
+    )
   }
   const columns = written.map(({ name, value }): TableColumn => {
     const source = sourceOf(plan, value)
@@ -63,7 +70,7 @@ function parquetCode(
         : source.type === 'string'
           ? 'string'
           : 'field'
-    return { name, reading, ifUnseen: TYPES_IF_UNSEEN[source.type] }
+    return { name, reading, ifUnseen: TYPES_IF_UNSEEN[source.type], declared: declaredTypeOf(plan, value) }
   })
   return `${module.kit('toParquetRows')}(${[literal(columns), ...(ifNone ? [ifNone] : [])].join(', ')})`
 }
@@ -86,10 +93,11 @@ function sourceOf({ grouping }: Plan, value: Expression): Expression {
   return value.node === 'key' && grouping ? grouping.keys[value.index ?? 0] : value
 }
 
-/** For a field as it is, or a key, `first` or `last` that is one: whether its files say that its text is a decimal or a date. */
-function declaredTypeOf(plan: Plan, value: Expression): DeclaredType | undefined {
+/** For a field as it is, or a key, `first` or `last` that is one: the type that its files declare. */
+function declaredTypeOf(plan: Plan, value: Expression): Type | undefined {
   const picked = value.node === 'total' && value.isPicked && plan.grouping?.aggregates[value.index].operand
-  const name = fieldNameOf(picked || sourceOf(plan, value))
+  const source = picked || sourceOf(plan, value)
+  const name = source.node === 'field' && source.place === 'whole' ? '' : fieldNameOf(source)
   return name === undefined ? undefined : plan.format.declared?.get(name)
 }
 

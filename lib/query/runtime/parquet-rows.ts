@@ -3,6 +3,7 @@
 import { RiffleError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
 import { isPlainObject } from '../../bytes/value-kinds.js'
+import type { Struct } from '../../formats/columns/declared-types.js'
 import type { OutputFormat } from '../../output/format.js'
 import { parquetFormat, type TableColumn } from '../../output/formats/parquet/table.js'
 import type { Reading } from '../../output/formats/parquet/tally.js'
@@ -27,7 +28,11 @@ export function toParquetRows(columns: readonly TableColumn[], ifNone?: unknown[
 }
 
 /** For rows whose first cell is a whole record. Its fields are the columns, but for those that name its folders. */
-export function toParquetRecords(reading: Reading, inFolders: readonly string[] = []): OutputFormat {
+export function toParquetRecords(
+  reading: Reading,
+  inFolders: readonly string[] = [],
+  declared?: Struct,
+): OutputFormat {
   function rowOf(_key: unknown, row: unknown): Record<string, unknown> {
     const [record] = row as unknown[]
     if (!isPlainObject(record))
@@ -37,5 +42,8 @@ export function toParquetRecords(reading: Reading, inFolders: readonly string[] 
     if (inFolders.length === 0) return record
     return Object.fromEntries(Object.entries(record).filter(([name]) => !inFolders.includes(name)))
   }
-  return parquetFormat({ reading, rowOf, advice })
+  const columns = declared?.fields
+    .filter(([name]) => !inFolders.includes(name))
+    .map(([name, type]) => ({ name, reading, declared: type }))
+  return parquetFormat({ columns, reading, rowOf, advice })
 }

@@ -3,11 +3,11 @@
 //   file = "PAR1"  rowGroup*  footer  footerBytes:u32le  "PAR1"        rowGroup = a chunk of each column
 
 import type { ByteWriter } from '../../../bytes/byte-writer.js'
+import type { Struct } from '../../../formats/columns/declared-types.js'
 import { ColumnChunk } from './column-chunk.js'
 import type { PageCodec } from './page-codecs.js'
 import { LENGTH_BYTES } from './physical.js'
 import type { Row } from './rows.js'
-import type { Struct } from './schema.js'
 import { Shredder } from './shredder.js'
 import { Encoded, writeStruct } from './thrift.js'
 

@@ -2,7 +2,13 @@
 
 import { RiffleError } from '../../../base/errors.js'
 import { printable } from '../../../base/text.js'
-import { MAX_DECIMAL_DIGITS, memberPath, type Scalar, type Struct, type Type } from './schema.js'
+import {
+  MAX_DECIMAL_DIGITS,
+  type Scalar,
+  type Struct,
+  type Type,
+} from '../../../formats/columns/declared-types.js'
+import { memberPath } from './schema.js'
 import type { Table } from './table.js'
 import {
   FIELD_MARK,
@@ -26,7 +32,7 @@ export function schemaOf(rows: Tally, { columns = [], reading, advice }: Table):
   if (hasTooManyColumns(countParts(rows))) throw tooManyColumns()
   const fields = fieldsOf(rows).map(([name, tally]) => {
     const column = columns.find((one) => one.name === name)
-    const ifUnseen = kindsOf(tally).length === 0 && !tally.seen.blank && column?.ifUnseen
+    const ifUnseen = kindsOf(tally).length === 0 && !tally.seen.blank && !tally.declared && column?.ifUnseen
     return [name, ifUnseen || typeOf(tally, name, column?.reading ?? reading, advice)] as const
   })
   // Readers refuse a file with no columns.
@@ -38,7 +44,9 @@ function countParts({ parts }: Tally): number {
 }
 
 function fieldsOf({ parts }: Tally): [string, Tally][] {
-  return Object.entries(parts).map(([name, tally]) => [name.slice(FIELD_MARK.length), tally])
+  return Object.entries(parts)
+    .filter(([name]) => name.startsWith(FIELD_MARK))
+    .map(([name, tally]) => [name.slice(FIELD_MARK.length), tally])
 }
 
 /** Blank text is a null in a column of any other kind. */
@@ -48,7 +56,9 @@ function kindsOf({ seen }: Tally): Kind[] {
 
 function typeOf(tally: Tally, path: string, reading: Reading, advice: Table['advice']): Type {
   const kinds = kindsOf(tally)
-  const only = kinds.length === 1 && !tally.seen.blank ? kinds[0] : undefined
+  const { declared } = tally
+  if (typeof declared === 'object') return declared
+  const only = kinds.length > 1 || tally.seen.blank ? undefined : (kinds.at(0) ?? declared)
   const part = (name: string, as = reading) => typeOf(tally.parts[name] ?? newTally(), path, as, advice)
   if (only === 'list') return { kind: 'list', element: part('element') }
   if (only === 'map') return { kind: 'map', key: part('key', 'string'), value: part('value') }

@@ -4,7 +4,7 @@ import { RiffleError } from '../../../base/errors.js'
 import { describe, plural, printable } from '../../../base/text.js'
 import type { Key } from '../../../bytes/keys.js'
 import { isPlainObject } from '../../../bytes/value-kinds.js'
-import type { Struct } from './schema.js'
+import type { Struct } from '../../../formats/columns/declared-types.js'
 
 /** Cells by name, or in the columns' order. */
 export type Row = Record<string, unknown> | unknown[]

@@ -1,7 +1,8 @@
 // Each type of single value: how the footer declares it, and how a JavaScript value becomes its bytes, exactly.
 
 import { RiffleError } from '../../../base/errors.js'
-import type { ByteWriter } from '../../../bytes/byte-writer.js'
+import { ByteWriter } from '../../../bytes/byte-writer.js'
+import type { Scalar } from '../../../formats/columns/declared-types.js'
 import { DAY_MS } from '../../../formats/time/calendar.js'
 import { cellText, jsonText } from '../../cells.js'
 import {
@@ -15,7 +16,6 @@ import {
   LENGTH_BYTES,
   type Physical,
 } from './physical.js'
-import type { Scalar } from './schema.js'
 import { digitsOf, epochMsOf, instantOf } from './spellings.js'
 import type { ThriftStruct } from './thrift.js'
 
@@ -187,5 +187,18 @@ export function codecOf(type: Scalar): ScalarCodec {
   return {
     ...codec,
     write: (out, value) => codec.write(out, typeof value === 'string' ? fromText(value) : value),
+  }
+}
+
+const discarded = new ByteWriter()
+
+/** A test of whether a value fits a type with no rounding. */
+export function exactlyFitting(type: Scalar): (value: unknown) => boolean {
+  const { write } = codecOf(type)
+  return (value) => {
+    discarded.at = 0
+    return (
+      write(discarded, value) && (type.kind !== 'float' || Object.is(Math.fround(value as number), value))
+    )
   }
 }

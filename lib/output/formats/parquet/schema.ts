@@ -1,23 +1,18 @@
-// The types of a Parquet file's columns: as a program writes them, and as plain JSON for the engine.
+// The types of a Parquet file's columns, as a program writes them.
 
 import { UsageError } from '../../../base/errors.js'
 import { describe, printable } from '../../../base/text.js'
 import { isPlainObject } from '../../../bytes/value-kinds.js'
+import {
+  MAX_DECIMAL_DIGITS,
+  type Scalar,
+  SIMPLE_KINDS,
+  type Struct,
+  type Type,
+} from '../../../formats/columns/declared-types.js'
 
-const SIMPLE_KINDS = [
-  'boolean',
-  'int32',
-  'int64',
-  'float',
-  'double',
-  'string',
-  'json',
-  'binary',
-  'date',
-] as const
 const SECOND_DIGITS = { timestamp: 3, 'timestamp(ms)': 3, 'timestamp(us)': 6, 'timestamp(ns)': 9 } as const
 
-export const MAX_DECIMAL_DIGITS = 38
 /** A value that is deeper is taken for a cycle. */
 export const MAX_DEPTH = 64
 
@@ -33,26 +28,6 @@ export type ParquetType =
 export interface ParquetSchema {
   readonly [name: string]: ParquetType
 }
-
-export type Scalar = (
-  | { readonly kind: (typeof SIMPLE_KINDS)[number] }
-  | { readonly kind: 'timestamp'; readonly digits: number }
-  | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
-) & {
-  /** Whether its values come as text, or for a string, whether other values are to become text. */
-  readonly converts?: boolean
-}
-
-export interface Struct {
-  readonly kind: 'struct'
-  readonly fields: readonly (readonly [name: string, type: Type])[]
-}
-
-export type Type =
-  | Scalar
-  | Struct
-  | { readonly kind: 'list'; readonly element: Type }
-  | { readonly kind: 'map'; readonly key: Type; readonly value: Type }
 
 export function structOf(schema: ParquetSchema, path = '', depth = 0): Struct {
   const fields = Object.entries(schema).map(

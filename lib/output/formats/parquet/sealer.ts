@@ -1,12 +1,12 @@
 // What the engine calls to write a table: a survey of its rows, the schema that follows, and its files.
 
 import type { Key } from '../../../bytes/keys.js'
+import type { Struct } from '../../../formats/columns/declared-types.js'
 import type { PairWriter, Sealer } from '../../format.js'
 import { FileWriter } from './file-writer.js'
 import { schemaOf } from './inference.js'
 import { pageCodecNamed } from './page-codecs.js'
 import { namedRow, type Row, rowsFor } from './rows.js'
-import type { Struct } from './schema.js'
 import { Shredder } from './shredder.js'
 import type { Table } from './table.js'
 import { addTally, Census, type Tally } from './tally.js'

@@ -6,11 +6,12 @@
 import { RiffleError } from '../../../base/errors.js'
 import { describe, printable } from '../../../base/text.js'
 import { isPlainObject } from '../../../bytes/value-kinds.js'
+import { isScalar, type Scalar, type Struct, type Type } from '../../../formats/columns/declared-types.js'
 import { Column } from './column.js'
 import { INT128 } from './physical.js'
 import { elementsOf, type Row } from './rows.js'
 import { codecOf } from './scalars.js'
-import { memberPath, nameOf, type Scalar, type Struct, type Type } from './schema.js'
+import { memberPath, nameOf } from './schema.js'
 import type { ThriftStruct } from './thrift.js'
 
 const REPETITIONS = { required: 0, optional: 1, repeated: 2 }
@@ -93,7 +94,7 @@ export class Shredder {
   }
 
   private node(type: Type, place: Place): Shred {
-    if (type.kind !== 'struct' && type.kind !== 'list' && type.kind !== 'map') return this.leaf(type, place)
+    if (isScalar(type)) return this.leaf(type, place)
     const first = this.columns.length
     const shred = this.group(type, place)
     const endPaths = this.pathsEnding(first, place.definition - 1)

@@ -2,9 +2,9 @@
 
 import { UsageError } from '../../../base/errors.js'
 import type { Key } from '../../../bytes/keys.js'
+import type { Scalar, Struct, Type } from '../../../formats/columns/declared-types.js'
 import type { OutputFormat } from '../../format.js'
 import type { Row } from './rows.js'
-import type { Scalar, Struct } from './schema.js'
 import type { Reading } from './tally.js'
 
 export interface TableColumn {
@@ -12,13 +12,15 @@ export interface TableColumn {
   readonly reading: Reading
   /** Its type if it has only nulls. */
   readonly ifUnseen?: Scalar
+  /** Its type in the input, which it keeps if its values fit. */
+  readonly declared?: Type
 }
 
 /** What a Parquet output's rows are. */
 export interface Table {
   /** Without it, the schema is found from every row. */
   readonly schema?: Struct
-  /** For rows that are arrays, if there is no schema. */
+  /** Those that are known, if there is no schema. A row that is an array has exactly these. */
   readonly columns?: readonly TableColumn[]
   /** For rows that are objects. */
   readonly reading: Reading

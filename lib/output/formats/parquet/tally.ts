@@ -4,7 +4,14 @@
 import { RiffleError } from '../../../base/errors.js'
 import { describe, formatCount, printable } from '../../../base/text.js'
 import { isPlainObject } from '../../../bytes/value-kinds.js'
+import {
+  isScalar,
+  MAX_DECIMAL_DIGITS,
+  type Scalar,
+  type Type,
+} from '../../../formats/columns/declared-types.js'
 import { elementsOf, type Row } from './rows.js'
+import { exactlyFitting } from './scalars.js'
 import { MAX_DEPTH, memberPath } from './schema.js'
 import { digitsOf, epochMsOf, instantOf } from './spellings.js'
 
@@ -28,6 +35,8 @@ export type Kind = NumberKind | TextKind | 'boolean' | 'time' | 'bytes' | 'list'
 export interface Tally {
   /** For each kind, the first value and its row, in words. */
   readonly seen: Partial<Record<Kind, string>>
+  /** The type that the input declares, for as long as every value has fitted it. Of a group, only its kind. */
+  declared?: Scalar | 'struct' | 'list' | 'map'
   /** The most digits before a point and after it, and the fewest after it. A time's are those of its second. */
   wholeDigits: number
   scale: number
@@ -45,6 +54,7 @@ export function newTally(): Tally {
 /** Adds a tally of later rows to one of earlier rows. */
 export function addTally(total: Tally, later: Tally): Tally {
   Object.assign(total.seen, { ...later.seen, ...total.seen })
+  if (!later.declared) total.declared = undefined
   total.wholeDigits = Math.max(total.wholeDigits, later.wholeDigits)
   total.scale = Math.max(total.scale, later.scale)
   total.leastScale = Math.min(total.leastScale, later.leastScale)
@@ -69,12 +79,19 @@ class Counter {
   readonly tally = newTally()
   readonly parts = new Map<string, Counter>()
   readonly fields = new Map<string, Counter>()
+  /** Whether a value fits the declared type. */
+  fits?: (value: unknown) => boolean
+  /** As declared. A decimal's text is a numeral. */
+  isDecimal = false
+  isJson = false
 
   constructor(
     readonly path: string,
     readonly depth: number,
   ) {}
 }
+
+type KnownColumn = { readonly name: string; readonly reading: Reading; readonly declared?: Type }
 
 /** Tallies rows. */
 export class Census {
@@ -86,12 +103,12 @@ export class Census {
   /** Made once, since a wide row may be the first of every column. */
   private rowInWords?: string
 
-  /** A row that is an array has the cells of `declared`. Any other field is read as `reading` says. */
+  /** A row that is an array has the cells of `known`. Any other field is read as `reading` says. */
   constructor(
-    private readonly declared: readonly { name: string; reading: Reading }[],
+    private readonly known: readonly KnownColumn[],
     private readonly reading: Reading,
   ) {
-    this.columns = declared.map(({ name }) => this.fieldOf(this.root, name))
+    this.columns = known.map(({ name, declared }) => this.declare(this.fieldOf(this.root, name), declared))
   }
 
   get tally(): Tally {
@@ -105,13 +122,28 @@ export class Census {
     this.rowInWords = undefined
     if (!Array.isArray(row)) this.addFields(this.root, row, this.reading)
     else
-      for (let at = 0; at < row.length; at++)
-        this.addValue(this.columns[at], row[at], this.declared[at].reading)
+      for (let at = 0; at < row.length; at++) this.addValue(this.columns[at], row[at], this.known[at].reading)
   }
 
-  private addValue(counter: Counter, value: unknown, reading: Reading): void {
+  private declare(counter: Counter, type?: Type): Counter {
+    if (!type || (type.kind === 'decimal' && type.precision > MAX_DECIMAL_DIGITS)) return counter
+    counter.tally.declared = isScalar(type) ? type : type.kind
+    if (isScalar(type)) counter.fits = exactlyFitting(type)
+    else if (type.kind === 'list') this.declare(this.partOf(counter, 'element'), type.element)
+    else if (type.kind === 'map')
+      for (const part of ['key', 'value'] as const) this.declare(this.partOf(counter, part), type[part])
+    else for (const [name, field] of type.fields) this.declare(this.fieldOf(counter, name), field)
+    counter.isDecimal = type.kind === 'decimal'
+    counter.isJson = type.kind === 'json'
+    return counter
+  }
+
+  private addValue(counter: Counter, value: unknown, given: Reading): void {
     if (value === null || value === undefined) return
-    const { tally } = counter
+    const { tally, fits } = counter
+    if (counter.isJson) return // which holds values of any kind
+    if (fits && tally.declared && !fits(value)) tally.declared = undefined
+    const reading = counter.isDecimal ? 'total' : given
     const kind =
       typeof value === 'object' ? this.addObject(counter, value, reading) : kindOf(value, tally, reading)
     if (!kind)
