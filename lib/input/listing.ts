@@ -26,6 +26,7 @@ import { ANY_FOLDERS, type GlobPart, parseGlob } from './glob.js'
 import { type HidingRule, isHidden } from './hidden-names.js'
 import type { Matches, ObjectLister } from './object-listing.js'
 import { type InputFile, inputFile } from './split.js'
+import { isTableLog, refuseTables } from './table-logs.js'
 
 /** The path of the file that stands for standard input. */
 export const STDIN_PATH = '-'
@@ -105,6 +106,7 @@ export async function listInputs(
 
 class Lister {
   private readonly files: InputFile[] = []
+  private readonly tables = new Set<string>()
   private readonly walked = new Set<string>()
   /** Braces can expand to thousands of patterns in one folder, which is looked up and listed only once. */
   private readonly bases = new Map<string, Found | undefined>()
@@ -163,6 +165,8 @@ class Lister {
         roots.push(found.path)
         await this.add(found)
       }
+      refuseTables(this.tables, this.files)
+      this.tables.clear()
       listed.push(inByteOrder(this.files.splice(0)))
     }
     return listed.flat()
@@ -196,6 +200,7 @@ class Lister {
   private async *children(folder: NamedPath, part?: GlobPart, isInput = true): AsyncGenerator<Found> {
     for (const entry of await (part ? this.matching(folder.path, part) : this.entriesOf(folder.path))) {
       const path = inside(folder.path, entry.name)
+      if (!part && isTableLog(entry.name)) this.tables.add(folder.name)
       if (
         this.hides(entry.name, part?.text) ||
         this.excluded.has(pathKey(path)) ||

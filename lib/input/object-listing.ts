@@ -10,6 +10,7 @@ import { expandBraces } from './braces.js'
 import { ANY_FOLDERS, type GlobPart, partOf } from './glob.js'
 import type { HidingRule } from './hidden-names.js'
 import { type InputFile, inputFile } from './split.js'
+import { isTableLog, refuseTables } from './table-logs.js'
 
 const CONCURRENT_LISTINGS = 16
 const KEYS_PER_LISTING = 1000
@@ -104,6 +105,7 @@ export class ObjectLister {
     const seen: Seen = { files: [], roots: new Set(), next: [] }
     const marks = new Set<string>()
     const claims: string[] = []
+    const tables = new Set<string>()
     let keys = 0
     for await (const { path, info } of this.store.listFrom(start, isDeep)) {
       if (++keys > mostKeys) return { ...seen, isCutShort: true }
@@ -121,10 +123,13 @@ export class ObjectLister {
       if (depth === undefined) continue
       if (!isClaim)
         seen.roots.add(depth === 0 ? folder.slice(0, -1) : folder + names.slice(0, depth).join('/'))
+      const log = names.findIndex((name, at) => at >= depth && isTableLog(name))
+      if (log >= 0) tables.add(folder + names.slice(0, log).join('/'))
       if (info.kind === 'folder' || !names.slice(depth).every((name) => this.isShown(name))) continue
       if (isClaim) claims.push(path)
       else seen.files.push(inputFile(path, path, info))
     }
+    refuseTables(tables, seen.files)
     await this.commits.assertWhole([...claims, ...seen.files.map(({ path }) => path)], start, marks)
     return seen
   }

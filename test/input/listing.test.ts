@@ -95,3 +95,19 @@ test("an underscore hides only the markers of a job's output, except by Hadoop's
     expect(await list(isHiddenFromHadoop)).toEqual(['part-0'])
   }
 })
+
+test.each(['_delta_log/0.json', '.hoodie/hoodie.properties'])(
+  'a table with a log, %s, is read only by a glob',
+  async (log) => {
+    const { path } = sandbox({
+      [`lake/t/${log}`]: '',
+      'lake/t/day=1/a.parquet': '',
+      'lake/plain/b.parquet': '',
+    })
+    for (const input of ['lake', 'lake/t', 'lake/*'])
+      await expect(listInputs([path(input)])).rejects.toThrow(
+        `name its files: '${path('lake/t')}/**/*.parquet'`,
+      )
+    expect((await listInputs([path('lake/t/**/*.parquet'), path('lake/plain')])).files).toHaveLength(2)
+  },
+)

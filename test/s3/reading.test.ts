@@ -222,3 +222,11 @@ test('a key cannot lead a side file out of its folder', async () => {
   expect(await store.failure(args)).toContain('its name leads out of its folder')
   expect(store.box.litter()).toEqual([])
 })
+
+test('a Delta table is not read as a folder', async () => {
+  const store = await bucket({ 'lake/t/_delta_log/0.json': '{}', 'lake/t/a.parquet': 'a\n' })
+  expect(await store.failure(['cat', store.url('lake')])).toContain(
+    `${store.url('lake/t')} is a Delta or Hudi table`,
+  )
+  expect(await store.riffle(['cat', store.url('lake/t/**/*.parquet')])).toBe('a\n')
+})
