@@ -59,6 +59,8 @@ export interface FormatDescriptor<Args extends unknown[] = unknown[]> {
   readonly fields?:
     | Readonly<Record<string, FieldType>>
     | ((request: FormatRequest) => ReadonlyMap<string, FieldType>)
+  /** Whether its lines mean nothing without a header, although it is no table. */
+  readonly needsHeader?: boolean
   /** By name, as in `--skip-lines`. */
   readonly flags?: Readonly<Record<string, FormatFlag>>
   /** The factory's arguments. They are printed in a query's job, so they must be plain data or RegExps. */

@@ -9,6 +9,7 @@ import { sampleOf } from '../base/text.js'
 import { agreedTypes, type Type } from '../formats/columns/declared-types.js'
 import type { OutlineBatch } from '../formats/columns/offers.js'
 import { columnNamed } from '../formats/csv/header.js'
+import { TableHeader } from '../formats/csv/table-header.js'
 import { openingTimeText } from '../formats/time/opening.js'
 import { fetchingAhead } from '../input/fetched-objects.js'
 import type { InputFormat } from '../input/format.js'
@@ -19,7 +20,7 @@ import type { Plan } from './plan/plan.js'
 import { noTimeField } from './plan/query.js'
 import type { Preview } from './preview.js'
 import { seenCounter } from './runtime/unseen-fields.js'
-import { member } from './runtime/values.js'
+import { CONTEXT, member } from './runtime/values.js'
 
 const RECORDS_LISTED = 200
 const MAX_NAMES = 1000
@@ -48,6 +49,8 @@ export interface SearchHooks {
 function addNames(names: Set<string>, record: unknown, prefix = '', depth = 1): void {
   if (typeof record !== 'object' || record === null || Array.isArray(record) || ArrayBuffer.isView(record))
     return
+  if (CONTEXT in record && record[CONTEXT] instanceof TableHeader)
+    for (const name of record[CONTEXT].names) if (names.size < MAX_NAMES) names.add(name)
   for (const [name, value] of record instanceof Map ? record : Object.entries(record)) {
     if (names.size < MAX_NAMES) names.add(prefix + name)
     if (depth < MAX_DEPTH) addNames(names, value, `${prefix}${name}.`, depth + 1)

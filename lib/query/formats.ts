@@ -34,6 +34,7 @@ export interface QueryFormat {
   readonly isColumnar?: boolean
   /** The fields of which its files say that they are decimals or dates. Found only for outputs that have types. */
   readonly declared?: ReadonlyMap<string, Type>
+  readonly needsHeader?: boolean
   readonly timeField?: FormatDescriptor['timeField']
   /** Whether `time` is the one that opens a record's text, although it is not among `types`. */
   readonly hasOpeningTime?: boolean
@@ -65,11 +66,12 @@ export function queryFormat(name: string, request: FormatRequest): QueryFormat {
       throw new UsageError(`${flag} is for --format ${namesOf(owners)}, but the format here is ${name}.`)
   }
 
-  const { factoryName, shape, fields, timeField } = format
+  const { factoryName, shape, fields, needsHeader, timeField } = format
   const reader = format.open(request)
   const common: QueryFormat = {
     name,
     shape,
+    needsHeader,
     timeField,
     code: (module) => callCode(module.imported(factoryName), ...format.args(request)),
   }

@@ -137,6 +137,42 @@ describe('--partition-by', () => {
     expect(box.read('table/city=__HIVE_DEFAULT_PARTITION__/part-r-00000.csv')).toBe('n\n2\n')
   })
 
+  test('with no --select, a log that needs its #Fields line reads back the same', async () => {
+    const log = '#Fields: date time c-ip sc-status\n2024-01-31 10:00:00 1.2.3.4 200\n'
+    const box = sandbox({ in: log })
+    await query(box, 'in', '--partition-by', 'status', '-o', 'out')
+    expect(await query(box, 'out', '--to', 'ndjson')).toBe(await query(box, 'in', '--to', 'ndjson'))
+  })
+
+  test.each(['csv', 'parquet'])("a table's column leaves the %s files, however it is spelled", async (to) => {
+    const box = sandbox({ 'in.csv': 'Home City,n\nOslo,x\n' })
+    await query(box, 'in.csv', '--partition-by', 'home_city', '--to', to, '-o', 'out')
+    expect(await query(box, 'out', '--to', 'csv')).toBe('n,home_city\nx,Oslo\n')
+  })
+
+  test("a small CSV partition reads back, although a field's lines have tabs", async () => {
+    const rows = [{ n: '1', trace: `Error${'\n\tat main'.repeat(9)}`, k: 'a' }]
+    const box = sandbox({ in: ndjson(rows) })
+    await query(box, 'in', '--select', 'n, trace, k', '--partition-by', 'k', '--to', 'csv', '-o', 'out')
+    expect(parsed(await query(box, 'out', '--to', 'ndjson'))).toEqual(rows)
+  })
+
+  test("a log's own time can name the folders", async () => {
+    const box = sandbox({ in: '1.2.3.4 - - [31/Jan/2024:00:00:00 +0000] "GET / HTTP/1.1" 200 5\n' })
+    await query(box, 'in', '--partition-by', 'time', '--to', 'parquet', '-o', 'out')
+    expect(await query(box, 'out', '--select', 'time, status')).toBe('2024-01-31\t200\n')
+  })
+
+  test("a new folder stands in for the input's, unless JSON would keep that", async () => {
+    const box = sandbox({ 'in/day=old/a': ndjson([EVENTS[0]]) })
+    const args = ['in', '--partition-by', 'bucket(time, "1d") as day', '-o', 'out']
+    expect((await box.riffle(['query', ...args, '--to', 'ndjson'])).stderr).toContain(
+      'clash with the field day',
+    )
+    await query(box, ...args, '--to', 'parquet')
+    expect(await query(box, 'out', '--select', 'day')).toBe('2024-03-30\n')
+  })
+
   test('no value leaves the folder, and each comes back', async () => {
     const values = [
       '..',
@@ -219,6 +255,10 @@ describe('--partition-by', () => {
       'there is no column user. Add it to the columns, which are n.',
     ],
     [['--select', 'n', '--partition-by', 'n', '-o', 'out'], 'leaves nothing to write'],
+    [['--partition-by', 'bucket(time, "1d") as time', '-o', 'out'], 'would clash with the field time.'],
+    [['--partition-by', 'n > 1 as User', '--to', 'parquet', '-o', 'out'], 'would clash with the field user.'],
+    [['--select', 'n, user as N', '--partition-by', 'N', '-o', 'out'], 'would clash with the field n.'],
+    [['--partition-by', '_file', '-o', 'out'], 'would clash with the field _file.'],
     [['--agg', 'count(), sum(n)', '--partition-by', '1', '-o', 'out'], '--partition-by needs --by'],
     [
       ['--select', 'n, [user] as u', '--partition-by', 'u', '-o', 'out'],

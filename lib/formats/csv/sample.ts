@@ -115,7 +115,11 @@ function bestSeparator(usual: TableSample, others: TableSample[]): TableSample {
   // Commas are common in the text of a TSV file, and tabs are not common in anything else.
   const wantsTabs = usual.dialect.separator === '\t'
   if (wantsTabs && score(usual) > 0) return usual
-  const candidates = others.filter((other) => other.width > 1 && (!wantsTabs || cutsFirstRow(other)))
+  // Another separator can find more rows than a flawless reading only in its quoted fields, as in a stack trace.
+  const maxRows = usual.width > 1 && usual.rowsOfWidth === usual.rows.length ? usual.rows.length : Infinity
+  const candidates = others.filter(
+    (other) => other.width > 1 && other.rows.length <= maxRows && (!wantsTabs || cutsFirstRow(other)),
+  )
   const [best, second] = [usual, ...candidates].sort((a, b) => score(b) - score(a))
   if (second && score(second) === score(best) && best.width > 1) {
     const [one, other] = [best, second].map(({ dialect }) => dialect.separator)

@@ -13,9 +13,14 @@ export class TableHeader {
     private readonly settings: CsvSettings,
   ) {}
 
+  /** In the file's order, which a record's keys lose if some are numerals. */
+  get names(): readonly string[] {
+    return this.layout.names ?? []
+  }
+
   /** The name as the file spells it. */
   spelling(name: string): string | undefined {
-    const { names = [] } = this.layout
+    const { names } = this
     return names[columnNamed(name, names)]
   }
 

@@ -116,6 +116,7 @@ describeFormat(w3c, {
   summary: 'a log with a #Fields line, as of IIS and CloudFront',
   example: '#Fields: date time c-ip cs-uri-stem sc-status\n2024-05-17 10:05:03 192.0.2.1 /docs 200\n',
   shape: 'object',
+  needsHeader: true,
   flags: {
     '--field-names': {
       value: '<names>',

@@ -174,7 +174,9 @@ class JobCode {
     const cell = ({ value }: OutputColumn) =>
       value.type === 'number' && value.node !== 'field'
         ? `${module.kit('number')}(${ofRecord.value(value)}, ${quote(value.name)})`
-        : ofRecord.value(value)
+        : this.mayBeThousands(value)
+          ? `${module.kit('ungrouped')}(${ofRecord.conversionArgs(value)})`
+          : ofRecord.value(value)
     const row = tuple(columns.map(cell))
     const step = (name: string, body: string[], rest: string[]) => ({
       name,
@@ -303,10 +305,19 @@ class JobCode {
   private groupRow(): string {
     const { module, ofGroup } = this
     const cell = ({ value, texts }: OutputColumn) => {
-      if (texts) return `${module.kit('asWritten')}(${ofGroup.stored(value)}, ${ofGroup.stored(texts)})`
-      return `${module.kit(keepsTypes(this.plan.to) && !isAsWritten(value) ? 'jsonCell' : 'cell')}(${ofGroup.stored(value)})`
+      const stored = this.mayBeThousands(value)
+        ? `${module.kit('ungroupedTotal')}(${ofGroup.stored(value)})`
+        : ofGroup.stored(value)
+      if (texts) return `${module.kit('asWritten')}(${stored}, ${ofGroup.stored(texts)})`
+      return `${module.kit(keepsTypes(this.plan.to) && !isAsWritten(value) ? 'jsonCell' : 'cell')}(${stored})`
     }
     return tuple(this.plan.columns.map(cell))
+  }
+
+  /** Whether it may be a table's cell, which Parquet will take for the number that it spells. */
+  private mayBeThousands({ type }: Expression): boolean {
+    const { to, format, lookups } = this.plan
+    return to === 'parquet' && type === 'any' && (format.shape === 'table' || lookups.length > 0)
   }
 
   private output(): string {

@@ -24,7 +24,7 @@ export function outputCode(plan: Plan, module: Module, ifNone: string | undefine
   const partitions = plan.columns.slice(written.length)
   const format =
     plan.to === 'parquet'
-      ? parquetCode(plan, written, partitions, module, ifNone)
+      ? parquetCode(plan, written, module, ifNone)
       : rowsCode(plan, written, module, ifNone)
   if (partitions.length === 0) return format
   return `${module.kit('inPartitions')}(${literal(partitions.map((column) => partitionOf(plan, column)))}, ${format})`
@@ -41,24 +41,17 @@ function rowsCode(plan: Plan, columns: readonly OutputColumn[], module: Module, 
   return `${module.kit('toRows')}(${[quote(format), literal(columns.map(({ name }) => name)), ...rest].join(', ')})`
 }
 
-function parquetCode(
-  plan: Plan,
-  written: readonly OutputColumn[],
-  partitions: readonly OutputColumn[],
-  module: Module,
-  ifNone?: string,
-): string {
-  if (plan.writesWholeRecords) {
-    const inFolders = partitions.filter(({ name, value }) => value.node === 'field' && value.name === name)
-    const names = inFolders.map(({ name }) => name)
+function parquetCode(plan: Plan, written: readonly OutputColumn[], module: Module, ifNone?: string): string {
+  if (plan.wholeRecords) {
+    const { inFolders, header } = plan.wholeRecords
     const [{ value }] = written
-    const declared = declaredTypeOf(plan, value)
-    return callCode(
-      module.kit('toParquetRecords'),
-      isText(plan, value) ? 'text' : 'field',
-      names,
-      ...(declared ? [declared] : []),
-    )
+    const reading = isText(plan, value) ? 'text' : 'field'
+    const record = declaredTypeOf(plan, value)
+    const fields = record?.kind === 'struct' ? record.fields : header.map((name) => [name] as const)
+    const known = fields
+      .filter(([name]) => !inFolders.includes(name))
+      .map(([name, declared]): TableColumn => ({ name, reading, declared }))
+    return callCode(module.kit('toParquetRecords'), reading, inFolders, known)
   }
   const columns = written.map(({ name, value }): TableColumn => {
     const source = sourceOf(plan, value)

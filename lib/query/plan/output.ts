@@ -9,12 +9,12 @@ import { bind, type Scope } from './bind.js'
 import { call, type Expression, script } from './expression.js'
 import { refuseConstant } from './fields.js'
 import { condition, logical } from './operators.js'
-import { withPartitions } from './partitions.js'
+import { partitionsOf, recordsInPartitions, withPartitions } from './partitions.js'
 import type { Order, OutputColumn, Plan, RecordTime, SortKey } from './plan.js'
 import type { QueryOptions } from './query.js'
 import { listItems, parseExpression, unquoted, withoutSqlCounts } from './syntax.js'
 
-type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'partitions' | 'to' | 'writesWholeRecords'>
+type Output = Pick<Plan, 'grouping' | 'columns' | 'orders' | 'partitions' | 'to' | 'wholeRecords'>
 
 /** A column, with the text that it was asked for by. */
 interface Item extends OutputColumn {
@@ -160,7 +160,10 @@ export function groupsOf(
       time: aggregates.list.some(isPick) ? recordTime() : undefined,
       having,
     },
-    ...withPartitions(options.partitionBy, columns, (text) => columns[itemIndex(text, columns)]),
+    ...withPartitions(
+      columns,
+      partitionsOf(options.partitionBy, columns, (text) => columns[itemIndex(text, columns)]),
+    ),
     orders,
     to,
   }
@@ -177,12 +180,12 @@ export function listingOf(
     const value = scope.fields.at(path)
     return { name: value.name, text: value.name, value }
   }
-  // A table's lines mean nothing without its header, which each partition must therefore have.
-  const asked =
-    options.to ?? (options.partitionBy && !options.select && format.shape === 'table' ? 'csv' : undefined)
-  const hasFixedColumns = (format.types || format.shape === 'table' || format.isColumnar) && names.length > 0
+  const isTable = format.shape === 'table'
+  // Lines that mean nothing without their header cannot go into partitions as they are.
+  const selfDescribing = isTable ? 'csv' : format.needsHeader ? 'ndjson' : undefined
+  const asked = options.to ?? (options.partitionBy && !options.select ? selfDescribing : undefined)
+  const hasFixedColumns = (format.types || isTable || format.isColumnar) && names.length > 0
   let to: Plan['to'] = asked ?? 'tsv'
-  let writesWholeRecords = false
   let columns = itemsOf('--select', options.select, scope)
   if (columns.length === 0) {
     // The line of a format that is stored by column is its record as JSON.
@@ -195,7 +198,6 @@ export function listingOf(
       to = 'json'
     } else if (to === 'parquet' && !(hasFixedColumns && format.types)) {
       columns = [itemAt('r')]
-      writesWholeRecords = true
     } else if (hasFixedColumns) {
       const isOwn = (name: string) => (format.types ? names.includes(name) : columnNamed(name, names) >= 0)
       const isMember = (name: string) =>
@@ -220,10 +222,10 @@ export function listingOf(
   const partitionNamed = (text: string) =>
     columns[itemIndex(text, columns)] ??
     (options.select ? undefined : itemsOf('--partition-by', [text], scope)[0])
-  return {
-    ...withPartitions(options.partitionBy, columns, partitionNamed),
-    orders: keys.length > 0 || limit !== undefined ? [{ keys, limit }] : [],
-    to,
-    writesWholeRecords,
-  }
+  const partitions = partitionsOf(options.partitionBy, columns, partitionNamed)
+  const orders = keys.length > 0 || limit !== undefined ? [{ keys, limit }] : []
+  const parts = options.select
+    ? withPartitions(columns, partitions)
+    : recordsInPartitions(columns, partitions, to, scope.fields, names)
+  return { ...parts, orders, to }
 }

@@ -43,6 +43,13 @@ export interface OutputColumn {
   readonly texts?: Expression
 }
 
+export interface WholeRecords {
+  /** The fields that are left to the folders. */
+  readonly inFolders: readonly string[]
+  /** A table's columns, which keep their order, and are written even if no row is. */
+  readonly header: readonly string[]
+}
+
 export interface SortKey {
   readonly value: Expression
   readonly isDescending: boolean
@@ -83,8 +90,8 @@ export interface Plan {
   /** How many of the last columns name folders, and are not written. */
   readonly partitions: number
   readonly to: RowFormat | 'parquet'
-  /** Whether the first column is the whole record, whose fields are to be Parquet's columns. */
-  readonly writesWholeRecords?: boolean
+  /** Present if the first column is the whole record, whose fields are to be Parquet's columns. */
+  readonly wholeRecords?: WholeRecords
   /** Whether it has no code or pattern of the user's own, so that its cost follows the size of its input. */
   readonly isBounded: boolean
   /** Whether it takes the whole record for a list, as in `r[0]`. */

@@ -18,6 +18,7 @@ import { listing } from './scan-step.js'
 import { search } from './search-step.js'
 import { comparableAsText, compareTexts, ranked, Spelling, sizeOf } from './spelling.js'
 import { textTest } from './text-test.js'
+import { ungrouped, ungroupedTotal } from './thousands.js'
 import { rankedAsTime } from './time-rank.js'
 import { asText, asWritten, cell, jsonCell, toRows } from './to-rows.js'
 import {
@@ -83,6 +84,8 @@ const ROWS = {
   Quota,
   toParquetRecords,
   toParquetRows,
+  ungrouped,
+  ungroupedTotal,
 }
 
 /**

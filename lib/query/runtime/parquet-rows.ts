@@ -3,7 +3,6 @@
 import { RiffleError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
 import { isPlainObject } from '../../bytes/value-kinds.js'
-import type { Struct } from '../../formats/columns/declared-types.js'
 import type { OutputFormat } from '../../output/format.js'
 import { parquetFormat, type TableColumn } from '../../output/formats/parquet/table.js'
 import type { Reading } from '../../output/formats/parquet/tally.js'
@@ -31,7 +30,7 @@ export function toParquetRows(columns: readonly TableColumn[], ifNone?: unknown[
 export function toParquetRecords(
   reading: Reading,
   inFolders: readonly string[] = [],
-  declared?: Struct,
+  known: readonly TableColumn[] = [],
 ): OutputFormat {
   function rowOf(_key: unknown, row: unknown): Record<string, unknown> {
     const [record] = row as unknown[]
@@ -42,8 +41,5 @@ export function toParquetRecords(
     if (inFolders.length === 0) return record
     return Object.fromEntries(Object.entries(record).filter(([name]) => !inFolders.includes(name)))
   }
-  const columns = declared?.fields
-    .filter(([name]) => !inFolders.includes(name))
-    .map(([name, type]) => ({ name, reading, declared: type }))
-  return parquetFormat({ columns, reading, rowOf, advice })
+  return parquetFormat({ columns: known, reading, rowOf, advice })
 }

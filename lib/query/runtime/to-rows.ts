@@ -7,6 +7,7 @@ import type { OutputBuffer, OutputFormat } from '../../output/format.js'
 import { toCsv, tsvTableWriter } from '../../output/formats/csv.js'
 import { toTsv } from '../../output/formats/text.js'
 import type { Clock } from './clock.js'
+import { ungroupedTotal } from './thousands.js'
 import { DECIMAL, finite } from './values.js'
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i
@@ -41,7 +42,7 @@ export function asText(clock: Clock, value: unknown): string {
 export function jsonCell(value: unknown): unknown {
   return value instanceof Spelled && !value.isTime && !JSON_NUMBER.test(value.text)
     ? value.order
-    : cell(value)
+    : cell(ungroupedTotal(value))
 }
 
 /** A key for NDJSON, given how many of its group's records had it as text. */

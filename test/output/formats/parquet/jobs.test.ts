@@ -107,6 +107,42 @@ describe('--to parquet', () => {
     })
   })
 
+  test("a table's columns keep their order, and are there with no rows", async () => {
+    const box = sandbox({ 'in.csv': 'name,2024,2023\nx,1,2\n' })
+    for (const where of ['true', 'name == "y"']) {
+      const { bytes } = await riffle(box, 'query', 'in.csv', '--header', '--where', where, '--to', 'parquet')
+      const file = bytes.toString('latin1')
+      expect(file.slice(file.indexOf('schema'))).toMatch(/^schema.{1,20}name.{1,20}2024.{1,20}2023/s)
+    }
+    expect((await riffle(box, 'query', 'in.csv', '--header', '--to', 'csv')).stdout).toBe(
+      'name,2024,2023\nx,1,2\n',
+    )
+  })
+
+  describe('where a point may separate thousands', () => {
+    const input = { 'in.csv': `price;n\n${'1,50;12\n'.repeat(20_000)}2,75;1.234\n` }
+    const last = ['--where', 'price == "2,75"']
+
+    test.each([
+      [[], '2,75\t1234\n'],
+      [['--select', 'n, n || 0 as m'], '1234\t1234\n'],
+      [['--by', 'n', '--agg', 'max(n) as most, first(n) as one'], '1234\t1234\t1234\n'],
+    ])('a number keeps its value, with %j', async (args, rows) => {
+      expect((await asParquet(input, '--decimal', ',', ...last, ...args)).rows).toBe(rows)
+    })
+
+    test('a fraction stays one, and a doubtful number is refused', async () => {
+      expect((await asParquet(input, '--decimal', '.', ...last)).rows).toBe('2,75\t1.234\n')
+      const { stderr } = await sandbox(input).riffle(['query', 'in.csv', '--to', 'parquet'])
+      expect(stderr).toContain("in.csv:20002: n is '1.234', which could be 1.234 or 1234. Pass --decimal")
+    })
+
+    test('so does a total in NDJSON', async () => {
+      const args = ['--decimal', ',', '--agg', 'max(n) as n', '--to', 'ndjson']
+      expect((await riffle(sandbox(input), 'query', 'in.csv', ...args)).stdout).toBe('{"n":1234}\n')
+    })
+  })
+
   test("JSON's strings stay strings, also as keys, and totals keep every digit", async () => {
     const input = {
       in: '{"zip":"10115","n":0.1,"big":"0.1234567890123456789"}\n{"zip":"10115","n":0.2,"big":"1"}\n',
