@@ -51,7 +51,7 @@ function parquetCode(plan: Plan, written: readonly OutputColumn[], module: Modul
     const known = fields
       .filter(([name]) => !inFolders.includes(name))
       .map(([name, declared]): TableColumn => ({ name, reading, declared }))
-    return callCode(module.kit('toParquetRecords'), reading, inFolders, known)
+    return callCode(module.kit('toParquetRecords'), reading, inFolders, known, plan.addedFields)
   }
   const columns = written.map(({ name, value }): TableColumn => {
     const source = sourceOf(plan, value)

@@ -31,6 +31,7 @@ export function toParquetRecords(
   reading: Reading,
   inFolders: readonly string[] = [],
   known: readonly TableColumn[] = [],
+  fromFolders: readonly string[] = [],
 ): OutputFormat {
   function rowOf(_key: unknown, row: unknown): Record<string, unknown> {
     const [record] = row as unknown[]
@@ -41,5 +42,5 @@ export function toParquetRecords(
     if (inFolders.length === 0) return record
     return Object.fromEntries(Object.entries(record).filter(([name]) => !inFolders.includes(name)))
   }
-  return parquetFormat({ columns: known, reading, rowOf, advice })
+  return parquetFormat({ columns: known, reading, textFields: fromFolders, rowOf, advice })
 }

@@ -28,12 +28,13 @@ const TEXTS: readonly Kind[] = ['text', 'blank', 'timeText', 'dateText']
 /** Kinds of one family may share a column. */
 const FAMILIES = [NUMBERS, ['time', 'timeText'], TEXTS]
 
-export function schemaOf(rows: Tally, { columns = [], reading, advice }: Table): Struct {
+export function schemaOf(rows: Tally, { columns = [], reading, textFields, advice }: Table): Struct {
   if (hasTooManyColumns(countParts(rows))) throw tooManyColumns()
   const fields = fieldsOf(rows).map(([name, tally]) => {
     const column = columns.find((one) => one.name === name)
     const ifUnseen = kindsOf(tally).length === 0 && !tally.seen.blank && !tally.declared && column?.ifUnseen
-    return [name, ifUnseen || typeOf(tally, name, column?.reading ?? reading, advice)] as const
+    const as = textFields?.includes(name) ? 'text' : (column?.reading ?? reading)
+    return [name, ifUnseen || typeOf(tally, name, as, advice)] as const
   })
   // Readers refuse a file with no columns.
   return { kind: 'struct', fields: fields.length > 0 ? fields : [['key', { kind: 'string' }]] }

@@ -13,7 +13,7 @@ import { addTally, Census, type Tally } from './tally.js'
 
 export function sealerOf(table: Table): Sealer {
   const { schema, ifNone, rowOf = schema ? rowsFor(schema) : namedRow } = table
-  const newCensus = () => new Census(table.columns ?? [], table.reading)
+  const newCensus = () => new Census(table.columns ?? [], table.reading, table.textFields)
 
   /** Gives `take` the row of each pair, and at the end `ifNone` if there was no pair. */
   function feeding(take: (row: Row) => void) {

@@ -24,6 +24,8 @@ export interface Table {
   readonly columns?: readonly TableColumn[]
   /** For rows that are objects. */
   readonly reading: Reading
+  /** Their fields that are read as `text` all the same. */
+  readonly textFields?: readonly string[]
   /** Undefined for a pair that is no row. Without it, a row is the key's columns and then the value's. */
   rowOf?(key: Key, value: unknown): Row | undefined
   /** The row of a part that is given no pair. */

@@ -81,8 +81,8 @@ class Counter {
   readonly fields = new Map<string, Counter>()
   /** Whether a value fits the declared type. */
   fits?: (value: unknown) => boolean
-  /** As declared. A decimal's text is a numeral. */
-  isDecimal = false
+  /** In place of its row's. */
+  reading?: Reading
   isJson = false
 
   constructor(
@@ -107,6 +107,7 @@ export class Census {
   constructor(
     private readonly known: readonly KnownColumn[],
     private readonly reading: Reading,
+    private readonly textFields: readonly string[] = [],
   ) {
     this.columns = known.map(({ name, declared }) => this.declare(this.fieldOf(this.root, name), declared))
   }
@@ -133,7 +134,7 @@ export class Census {
     else if (type.kind === 'map')
       for (const part of ['key', 'value'] as const) this.declare(this.partOf(counter, part), type[part])
     else for (const [name, field] of type.fields) this.declare(this.fieldOf(counter, name), field)
-    counter.isDecimal = type.kind === 'decimal'
+    if (type.kind === 'decimal') counter.reading = 'total' // its text is a numeral
     counter.isJson = type.kind === 'json'
     return counter
   }
@@ -143,7 +144,7 @@ export class Census {
     const { tally, fits } = counter
     if (counter.isJson) return // which holds values of any kind
     if (fits && tally.declared && !fits(value)) tally.declared = undefined
-    const reading = counter.isDecimal ? 'total' : given
+    const reading = counter.reading ?? given
     const kind =
       typeof value === 'object' ? this.addObject(counter, value, reading) : kindOf(value, tally, reading)
     if (!kind)
@@ -187,6 +188,7 @@ export class Census {
     if (known) return known
     if (!name.isWellFormed()) throw new RiffleError(`${describe(name)} cannot name a column of Parquet.`)
     const counter = this.partOf(parent, FIELD_MARK + name, memberPath(parent.path, name))
+    if (parent === this.root && this.textFields.includes(name)) counter.reading = 'text'
     parent.fields.set(name, counter)
     return counter
   }

@@ -188,6 +188,12 @@ describe('--to parquet', () => {
     expect((await riffle(box, 'query', 'out', '--to', 'ndjson')).stdout).toBe('{"n":{"x":[1]},"k":"a"}\n')
   })
 
+  test("a whole record's fields from its folders get the types that they spell", async () => {
+    const box = sandbox({ 'in/k=7/ok=true/zip=007/a': '{"id":"1"}\n' })
+    await riffle(box, 'query', 'in', '--to', 'parquet', '-o', 'out')
+    expect(typesOf(partsOf(box)[0])).toEqual({ id: 'STRING', k: 'INT64', ok: 'BOOLEAN', zip: 'STRING' })
+  })
+
   test('the printed job writes the same', async () => {
     const box = sandbox({ in: '{"k":"a","n":1}\n' })
     const args = ['--select', 'k,n', '--to', 'parquet', '--partition-by', 'k']
