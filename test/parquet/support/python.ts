@@ -34,8 +34,10 @@ async function install() {
 export async function python(folder: string, script: string, given: unknown = null) {
   installing ??= install()
   await installing
-  const source = `${PRELUDE}${script}\nprint(json.dumps(result, default=str))`
+  const source = `${PRELUDE}${script}\nprint()\nprint(json.dumps(result, default=str), end='')`
   const env = { ...process.env, PYTHONPATH: FOLDER }
   const options = { cwd: folder, env, maxBuffer: 1 << 28 }
-  return JSON.parse((await run('python3', ['-c', source, JSON.stringify(given)], options)).stdout)
+  const { stdout } = await run('python3', ['-c', source, JSON.stringify(given)], options)
+  // DuckDB prints a progress bar before it, if a query is slow.
+  return JSON.parse(stdout.slice(stdout.lastIndexOf('\n')))
 }
