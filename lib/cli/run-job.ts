@@ -11,6 +11,8 @@ import { planMemory, workersFitting } from '../workers/memory-plan.js'
 import { prepareWorkers } from '../workers/supervisor-process.js'
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const
+/** One Ctrl-C may arrive twice: from the terminal, and from a parent that passes it on. */
+const ECHO_MS = 1000
 
 /** Has the supervisor, if it was started early, load at most this many of a job's workers. */
 export function loadWorkers({ runner, memoryBytes, workers }: Settings, most: number): void {
@@ -41,12 +43,17 @@ export function runToCompletion(job: Job): Promise<JobStatus> {
   return untilStopped(() => void job.kill(), job.waitForCompletion({ verbose: true }))
 }
 
-/** Waits for work. Meanwhile, a signal calls `stop` instead of ending the process. */
+/** Waits for work. Meanwhile, a signal calls `stop` instead of ending the process, but for a second Ctrl-C. */
 export async function untilStopped<T>(stop: () => void, work: Promise<T>): Promise<T> {
-  for (const signal of STOP_SIGNALS) process.on(signal, stop)
+  function onSignal(): void {
+    // Cleaning up may wait for a store that does not answer.
+    setTimeout(() => process.off('SIGINT', onSignal), ECHO_MS).unref()
+    stop()
+  }
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal)
   try {
     return await work
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, stop)
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal)
   }
 }

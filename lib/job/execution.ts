@@ -75,22 +75,19 @@ export class Execution {
   private async submit(): Promise<SubmittedJob> {
     const { request, scratchKey, stopping } = this
     const { code, settings } = request
-    if (settings.output) this.committer = await Committer.check(settings.output, settings.overwrite)
+    if (settings.output)
+      this.committer = await this.unlessStopped(Committer.check(settings.output, settings.overwrite))
     if (typeof code === 'string') await assertIsJobFile(code)
-    const files = await listJobInputs(
-      settings,
-      this.committer?.path,
-      typeof code === 'string' ? undefined : code.following,
+    const files = await this.unlessStopped(
+      listJobInputs(settings, this.committer?.path, typeof code === 'string' ? undefined : code.following),
     )
     stopping.signal.throwIfAborted()
 
     const stagingFolder = makePrivateFolder(settings.tmp)
     this.stagingFolder = stagingFolder
     const bundle = join(stagingFolder, 'job.mjs')
-    const sideFiles = await findSideFiles(
-      settings,
-      stagingFolder,
-      typeof code === 'string' ? {} : code.sideFiles,
+    const sideFiles = await this.unlessStopped(
+      findSideFiles(settings, stagingFolder, typeof code === 'string' ? {} : code.sideFiles),
     )
     const inputs = Object.values(files).flat()
     this.sources = [...inputs.map(({ path }) => path), ...sideFiles.map(({ source }) => source)]
@@ -141,6 +138,17 @@ export class Execution {
       writeRejects: async (ndjson) => this.rejects?.add(ndjson),
       signal: stopping.signal,
     }
+  }
+
+  /** For a step that leaves nothing to release, and may take minutes on a remote store. It is left to end by itself. */
+  private unlessStopped<T>(step: Promise<T>): Promise<T> {
+    const { signal } = this.stopping
+    return new Promise((resolve, reject) => {
+      const stop = () => reject(signal.reason)
+      if (signal.aborted) stop()
+      signal.addEventListener('abort', stop)
+      step.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop))
+    })
   }
 
   private get isLocal(): boolean {
