@@ -32,6 +32,8 @@ const ROOTS = {
   syntax: ['lib/task/record-use.js'],
   query: ['lib/cli/query.js', 'lib/query/recognise.js'],
   parquet: ['lib/formats/parquet/reader.js'],
+  // As modules, these would be opened all at once by every worker, which 128 open files do not allow.
+  s3: ['lib/storage/s3/s3.js'],
   drafts: ['lib/query/runtime/draft-rows.js'],
   describe: ['lib/query/describe/describe.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
@@ -44,7 +46,7 @@ const OWN_FILES = ['lib/workers/supervisor.js', 'lib/workers/worker.js', 'lib/ta
 /** Left as it is, so that a job's bundler still sees which file has each name. */
 const FORMAT_LIST = 'lib/formats/built-in.js'
 /** The packages that are linked, each with its script. */
-const PACKAGES = { commander: 'command', acorn: 'acorn' }
+const PACKAGES = { commander: 'command', acorn: 'acorn', aws4: 's3', '@rgrove/parse-xml': 's3' }
 
 const RELATIVE_IMPORT = /^(?:import|export) .* from '(\.[^']+)';$/gm
 
@@ -72,7 +74,7 @@ function assignModules() {
 }
 
 function isIn(script, path) {
-  const name = Object.keys(PACKAGES).find((one) => path.includes(`${sep}node_modules${sep}${one}${sep}`))
+  const name = Object.keys(PACKAGES).find((one) => path.includes(join(sep, 'node_modules', one, sep)))
   return (name ? PACKAGES[name] : scriptOf.get(path)) === script && !OWN_FILES.includes(path)
 }
 

@@ -6,7 +6,7 @@ import { storageFor } from '../storage/locate.js'
 import { type InputFile, storedFileOf } from './split.js'
 
 const SMALL_BYTES = 2 << 20
-/** What one reader may have on its way. Each request takes an open file. */
+/** What one reader may have on its way. The store may send for fewer at once. */
 const AHEAD = { objects: 32, bytes: 8 << 20 }
 /** What a thread keeps of the objects that it has read last, for a caller that looks at a few again and again. */
 const RECENT = { objects: 64, bytes: 4 << 20 }

@@ -6,6 +6,7 @@ import { checkOptions } from '../base/arguments.js'
 import { UsageError } from '../base/errors.js'
 import { MAX_REDUCERS } from '../base/limits.js'
 import { type Message, message, option } from '../base/message.js'
+import { roomForWorkers } from '../base/open-files.js'
 import { IS_WINDOWS, RUNTIME_PROBLEM } from '../base/platform.js'
 import type { Settings } from '../base/settings.js'
 import { describe, formatBytes } from '../base/text.js'
@@ -125,7 +126,10 @@ function resourcesOf({ workers = usableCores(), memory, runner }: Parsed) {
       message`${option('memory')} is ${formatBytes(memoryBytes)}, but the minimum is ${MIN_MEMORY_BYTES / MIB}m.`,
     )
   }
-  return { memoryBytes, workers: isLocal ? Math.min(workers, workersFitting(memoryBytes)) : workers }
+  return {
+    memoryBytes,
+    workers: isLocal ? Math.min(workers, workersFitting(memoryBytes), roomForWorkers()) : workers,
+  }
 }
 
 /** Settings as a status shows them. A parameter or a Hadoop setting may be a password, so only its name is shown. */

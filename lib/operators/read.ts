@@ -29,6 +29,7 @@ import { type ArchiveOptions, listInputs } from '../input/listing.js'
 import { isSplittable } from '../input/planner.js'
 import { type FileAccount, type InputFile, type Split, wholeFile } from '../input/split.js'
 import { type Rejection, SplitReader, type SplitReadOptions, skipUpTo } from '../input/split-reader.js'
+import { storedHead } from '../input/stored-bytes.js'
 import { adviceOnFormat, allWereBad } from '../task/advice.js'
 import { StreamInputs } from '../workers/stream-inputs.js'
 import { PulledStream } from './pulled-stream.js'
@@ -188,6 +189,8 @@ class Sources<R> {
 
   private async formatOf(file: InputFile): Promise<InputFormat<R>> {
     if (this.format) return this.format
+    // An object that cannot be read has been tried often enough, and its reader would start all over.
+    if (file.isImmutable) await storedHead(file)
     // Imported here so that a job which calls `read()` with a format does not load all the others.
     const { formatForExtension, formatsOfStored } = await import('../formats/registry.js')
     const [found = formatForExtension(file.name, this.options.codecs)] = await formatsOfStored(file)

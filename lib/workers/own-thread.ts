@@ -57,7 +57,7 @@ export function hostInOwnThread(events: HostEvents): Host {
     send(message) {
       if (message.type === 'start') {
         submitterBytes = message.plan.memory.submitterBytes
-        toWorker({ type: 'configure', config: message.plan.config, slots: [] })
+        toWorker({ type: 'configure', config: message.plan.config, slots: [], workers: 1 })
       }
       if (message.type === 'relay') setImmediate(toWorker, structuredClone(message.message))
       if (message.type === 'terminate') void end()

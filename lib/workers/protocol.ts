@@ -45,7 +45,12 @@ export type Question =
 export type Answer = Uint8Array | SharingAnswer | undefined
 
 export type ToWorker =
-  | { readonly type: 'configure'; readonly config: WorkerConfig; readonly slots: readonly Uint8Array[] }
+  | {
+      readonly type: 'configure'
+      readonly config: WorkerConfig
+      readonly slots: readonly Uint8Array[]
+      readonly workers: number
+    }
   | { readonly type: 'call'; readonly id: number; readonly method: string; readonly argument: unknown }
   | { readonly type: 'answer'; readonly id: number; readonly answer: Answer }
   | { readonly type: 'abort' }

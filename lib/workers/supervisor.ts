@@ -91,7 +91,12 @@ function spawn(index: number) {
   if (prepared[0]?.oldHeapBytes !== plan.memory.oldHeapBytes)
     for (const { thread } of prepared.splice(0)) void thread.terminate()
   const { thread, workerState } = prepared.shift() ?? startThread(plan.memory)
-  thread.postMessage({ type: 'configure', config: plan.config, slots } satisfies ToWorker)
+  thread.postMessage({
+    type: 'configure',
+    config: plan.config,
+    slots,
+    workers: plan.workers,
+  } satisfies ToWorker)
   function relay(message: FromWorker): void {
     if (workers[index]?.thread !== thread) return
     if (message.type === 'files') {

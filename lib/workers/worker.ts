@@ -3,6 +3,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import { threadPool } from '../../codecs/flow.js'
 import { allowForcedGc, expectSmallHeap } from '../base/gc.js'
+import { sharing } from '../base/open-files.js'
 import { uncaughtError } from '../task/job-error.js'
 import { lateEmitsOfThread } from '../task/late-emits.js'
 import { WorkerState } from '../task/worker-state.js'
@@ -32,6 +33,7 @@ const ROOMY_BUFFER_BYTES = 64 << 20
 
 port.on('message', (message: ToWorker) => {
   if (message.type === 'inspect') return waitForDebugger(message.port)
+  if (message.type === 'configure') sharing.workers = message.workers
   const config = message.type === 'configure' ? message.config : undefined
   if (config?.isBounded && config.settings.bufferBytes >= ROOMY_BUFFER_BYTES) expectSmallHeap()
   server.receive(message)

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { gunzipSync, gzipSync } from 'node:zlib'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { read, write } from '../../dist/lib/index.js'
 import { Committer } from '../../dist/lib/output/committer.js'
 import { createOutputFile } from '../../dist/lib/output/part-files.js'
@@ -124,6 +124,34 @@ test('a job that is interrupted aborts even an upload that it had no time to not
   expect((await done).status).not.toBe(0)
   expect(await store.keys()).toEqual([])
   expect((await store.uploads()).map(({ key }) => key)).toEqual(['elsewhere/part-r-00000'])
+})
+
+test.each([
+  ['input', (store) => [store.url('in/')]],
+  ['output', (store) => ['in', '-o', store.url('out')]],
+  ['side files', (store) => ['in', '--files', store.url('in')]],
+])('Ctrl-C does not wait for a listing of the %s', async (_, argsFor) => {
+  const store = await bucket({ 'in/a': 'a\n' }, { in: 'a\n' })
+  const { child, done } = store.box.start([...COUNT, ...argsFor(store)], { input: '' })
+  store.fault = first(1, is('List'), () => child.kill('SIGINT') && done)
+  expect((await done).status).toBe(130)
+})
+
+test('a second Ctrl-C does not wait for the store, and the next job cleans up', async () => {
+  const store = await bucket({}, { in: 'a\n' })
+  const args = [...COUNT, 'in', '-o', store.url('out')]
+  const { child, done } = store.box.start(args, { input: '' })
+  let pressing = null
+  onTestFinished(() => clearInterval(pressing))
+  store.fault = ({ operation }) => {
+    if (operation === 'UploadPart') pressing ??= setInterval(() => child.kill('SIGINT'), 100)
+    return pressing ? done : undefined
+  }
+  await done
+  expect(child.signalCode).toBe('SIGINT')
+  store.fault = undefined
+  await store.riffle(args)
+  await expectOnly(store, { 'out/_SUCCESS': '', 'out/part-r-00000': 'a\t1\n' })
 })
 
 test('a task that is tried again leaves one file', async () => {
@@ -285,6 +313,44 @@ test('a job that stalls in its commit, and is taken over, removes nothing', asyn
   await expect(job.commit()).rejects.toThrow('another job took it over')
   await job.abort()
   await expectOnly(store, { 'out/_SUCCESS': '', 'out/part-r-00000': 'later', 'out/part-r-00001': 'later' })
+})
+
+test('a job that stalls in its commit, and is taken over, empties none of the later parts', async () => {
+  const store = await bucket()
+  const names = Array.from({ length: 40 }, (_, at) => `part-r-${String(at).padStart(5, '0')}`)
+  const parts = (textOf, folder = '') =>
+    Object.fromEntries(names.map((name, at) => [folder + name, textOf(at)]))
+  await (await staged(store, { [names[0]]: 'old' })).commit()
+  // The empty ones wait behind as many as are completed at once.
+  const job = await staged(
+    store,
+    parts((at) => (at < 32 ? 'stalled' : '')),
+    { overwrite: true },
+  )
+  const replies = []
+  const stalled = new Promise((onStalled) => {
+    store.fault = first(32, is('Complete'), async (pass) => {
+      const reply = await pass()
+      return new Promise((resolve) => replies.push(() => resolve(reply)) === 32 && onStalled())
+    })
+  })
+  vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'] })
+  onTestFinished(() => void vi.useRealTimers())
+  const committing = job.commit().catch((error) => error)
+  await stalled
+  const { holder, ...lapsed } = JSON.parse(await store.get('out/_riffle-commit'))
+  await store.put('out/_riffle-commit', JSON.stringify(lapsed))
+  await (
+    await staged(
+      store,
+      parts(() => 'later'),
+      { overwrite: true },
+    )
+  ).commit()
+  vi.setSystemTime(Date.now() + 20_000)
+  for (const reply of replies) reply()
+  expect((await committing).message).toContain('another job took it over')
+  await expectOnly(store, { 'out/_SUCCESS': '', ...parts(() => 'later', 'out/') })
 })
 
 test('the store lists a folder, and creates only what is not there', async () => {

@@ -44,6 +44,16 @@ test('throttling that does not end is reported after AWS_MAX_ATTEMPTS', async ()
   expect(await textOf(store.url('in'))).toBe('a\n')
 })
 
+test('read() does not start again on an object that failed while its format was being found', async () => {
+  const store = await bucket({ small: 'a\n', large: BIG })
+  vi.stubEnv('AWS_MAX_ATTEMPTS', '2')
+  for (const key of ['small', 'large']) {
+    Object.assign(store, { requests: [], fault: first(Infinity, is('Get'), () => refusal(503, 'SlowDown')) })
+    await expect(read(store.url(key)).toArray()).rejects.toThrow(/cannot be read: .* answered SlowDown/)
+    expect(store.sent('Get')).toHaveLength(2)
+  }
+})
+
 test('a body that is cut is resumed at its byte, however often', async () => {
   const store = await bucket({ big: BIG })
   vi.stubEnv('AWS_MAX_ATTEMPTS', '2')
@@ -148,6 +158,11 @@ test('a wrong bucket, key or secret is explained', async () => {
     expect(await store.failure(args, { env: { AWS_SECRET_ACCESS_KEY: 'wrong' } })).toMatch(
       /SignatureDoesNotMatch.*Check your AWS keys/,
     )
+  const failure = (env) => store.failure(['cat', store.url('in')], { env })
+  expect(await failure({ AWS_SESSION_TOKEN: 'two\nlines' })).toContain('Look for a line break')
+  expect(await failure({ AWS_ENDPOINT_URL: store.endpoint.replace('http', 'https') })).toContain(
+    'with http://',
+  )
 })
 
 test('no key reaches a message, a report or a state folder, even if the server quotes it', async () => {

@@ -208,9 +208,15 @@ test('an option that takes only a local path refuses a URL, and no folder is cal
 
 test("S3's code is loaded only for an s3:// path, and AWS's only without keys", async () => {
   const { riffle } = await mockAws(() => ({ in: 'a\n' }))
-  const loaded = async (...args) => (await riffle(args, { ...KEYS, NODE_DEBUG: 'esm' })).stderr
-  expect(await loaded('sort', 'in', '-o', 'out')).not.toMatch(/storage\/s3|aws4/)
+  // Node names the modules that it loads, and this names the linked scripts.
+  const naming = `import fs from 'node:fs'; import { syncBuiltinESMExports } from 'node:module'
+    const { readFileSync } = fs
+    fs.readFileSync = (path, ...rest) => (process._rawDebug('read', path), readFileSync(path, ...rest))
+    syncBuiltinESMExports()`
+  const NODE_OPTIONS = `--import data:text/javascript,${encodeURIComponent(naming)}`
+  const loaded = async (...args) => (await riffle(args, { ...KEYS, NODE_DEBUG: 'esm', NODE_OPTIONS })).stderr
+  expect(await loaded('sort', 'in', '-o', 'out')).not.toMatch(/storage\/s3|aws4|linked.s3\.js/)
   const forS3 = await loaded('cat', 's3://bucket/in/')
-  expect(forS3).toContain('storage/s3/request.js')
+  expect(forS3).toMatch(/linked.s3\.js/)
   expect(forS3).not.toContain('aws-sdk.js')
 })

@@ -37,6 +37,7 @@ export interface Sighting extends Stored {
 export class Claim {
   private readonly holder = ownerTag()
   private renewing: Promise<unknown> = Promise.resolve()
+  private renewedMs = 0
   private timer?: NodeJS.Timeout
 
   private constructor(
@@ -61,8 +62,15 @@ export class Claim {
   }
 
   /** Throws if another process has taken it over. Call it before each step that cannot be undone. */
-  renew(): Promise<void> {
-    return this.inTurn((seen) => write(this.at, seen, { ...this.terms, holder: this.holder }))
+  async renew(): Promise<void> {
+    const startedMs = Date.now()
+    await this.inTurn((seen) => write(this.at, seen, { ...this.terms, holder: this.holder }))
+    this.renewedMs = startedMs
+  }
+
+  /** The same for one of many small steps. It goes by the wall clock, which also runs while a machine sleeps. */
+  async renewIfOld(): Promise<void> {
+    if (Date.now() - this.renewedMs > LEASE_MS / 2) await this.renew()
   }
 
   /** Removes it, which says that the folder is whole or absent. */

@@ -22,6 +22,14 @@ const ADVICE: Readonly<Record<string, string>> = {
   SlowDown: 'Use fewer workers, or raise AWS_MAX_ATTEMPTS.',
 }
 
+const CHECK_NETWORK = 'Check the network, AWS_ENDPOINT_URL and AWS_REGION.'
+/** The codes of Node's that another attempt would only give again, each with its advice. */
+const LASTING_FAULTS: readonly (readonly [RegExp, string])[] = [
+  [/CERT|SELF_SIGNED|VERIFY/, "Name a private CA's certificate in AWS_CA_BUNDLE."],
+  [/^EPROTO$/, 'If the server has no TLS, begin AWS_ENDPOINT_URL with http://.'],
+  [/^ERR_INVALID_CHAR$/, 'Look for a line break or a stray character in your AWS keys.'],
+]
+
 /** What a server said of a request that it did not carry out. A reply to HEAD has only a status. */
 export interface Refusal {
   readonly status: number
@@ -64,12 +72,10 @@ export function refused(at: Location, host: string, refusal: Refusal): S3Error {
 /** A connection that could not be made, or broke. */
 export function connectionError(at: Location, host: string, error: unknown): S3Error {
   const code = codeOf(error) ?? 'EIO'
-  const isUntrusted = /CERT|SELF_SIGNED|VERIFY/.test(code)
-  const advice = isUntrusted
-    ? "Name a private CA's certificate in AWS_CA_BUNDLE."
-    : 'Check the network, AWS_ENDPOINT_URL and AWS_REGION.'
+  const lasting = LASTING_FAULTS.find(([codes]) => codes.test(code))?.[1]
+  const advice = lasting ?? (code === 'EMFILE' ? 'Raise ulimit -n, or use fewer workers.' : CHECK_NETWORK)
   const problem = `the connection to ${host} failed (${messageOf(error).trim() || code}). ${advice}`
-  return new S3Error(at, code, problem, !isUntrusted && code !== 'EPROTO')
+  return new S3Error(at, code, problem, !lasting)
 }
 
 /** For `catch`: gives undefined for an error with one of these codes, and throws any other again. */

@@ -4,10 +4,10 @@
 import { mapConcurrent } from '../../base/concurrency.js'
 import { SUCCESS_FILE } from '../commit.js'
 import type { Claim } from './claim.js'
+import { CONCURRENT_REQUESTS } from './connections.js'
 import { S3Error } from './errors.js'
 import { asFolder, below, type Location } from './location.js'
 import { KEYS_PER_DELETE, putText, remove, removeAll } from './objects.js'
-import { CONCURRENT_REQUESTS } from './stage.js'
 import { abort, complete, isCompleted, type Upload, WRITER_HEADER } from './upload.js'
 
 /** Plain JSON. */
@@ -47,7 +47,11 @@ export async function carryOut(output: Location, plan: Plan, claim: Claim): Prom
   const success = below(output, SUCCESS_FILE)
   await claim.renew()
   if (plan.isReplacing) await remove(success)
-  await mapConcurrent(plan.uploads, CONCURRENT_REQUESTS, (pending) => complete(pending))
+  await mapConcurrent(plan.uploads, CONCURRENT_REQUESTS, async (pending) => {
+    // A job that takes over ends this one's uploads. An empty file has none, and would replace that job's part.
+    if (pending.id === undefined) await claim.renewIfOld()
+    await complete(pending)
+  })
   await removeUnder(
     claim,
     plan.stale.map((key) => ({ ...output, key })),

@@ -55,11 +55,13 @@ export function askForXml(at: Location, request: Request, root: string): Promise
 }
 
 async function askOnce(at: Location, request: Request) {
-  const { response, host, credentials } = await send(at, request)
-  const body = await text(response).catch((error) => {
-    throw connectionError(at, host, error)
+  return (await s3Settings()).connections.inTurn(async () => {
+    const { response, host, credentials } = await send(at, request)
+    const body = await text(response).catch((error) => {
+      throw connectionError(at, host, error)
+    })
+    return { headers: response.headers, body, host, credentials }
   })
-  return { headers: response.headers, body, host, credentials }
 }
 
 /** One attempt. The response is a success, whose body the caller must read or destroy. */
@@ -70,6 +72,7 @@ export async function send(at: Location, request: Request) {
     const credentials = await settings.credentials(expired)
     const signing = { region: regions.get(at.bucket) ?? settings.region, clockErrorMs, credentials }
     const { response, host } = await exchange(at, request, signing, settings)
+    settings.connections.haveWorked = true
     const { statusCode = 0, headers } = response
     if (statusCode >= 200 && statusCode < 300) return { response, host, credentials }
 
@@ -113,7 +116,7 @@ async function exchange(
     ? aws4.sign({ service: 's3', region, host, method, path, headers: unsigned }, credentials)
     : { headers: unsigned }
   try {
-    const request = startRequest(server, { method, path, headers, agent: settings.agent })
+    const request = startRequest(server, { method, path, headers, agent: settings.connections.agent })
     for (const chunk of body ?? []) request.write(chunk)
     return { response: await responseTo(request.end()), host }
   } catch (error) {

@@ -6,9 +6,15 @@ import { s3Settings } from './settings.js'
 
 const FIRST_PAUSE_MS = 100
 const LONGEST_PAUSE_MS = 20_000
-/** These more often mean a wrong endpoint than a passing fault, so they get only a few attempts. */
-const NOBODY_THERE = ['ECONNREFUSED', 'ENOTFOUND']
-const ATTEMPTS_AT_NOBODY = 5
+/** By the error's code, how often an endpoint that has never answered is tried. A timeout takes a minute. */
+const ATTEMPTS_AT_NOBODY: Readonly<Record<string, number>> = {
+  ECONNREFUSED: 5,
+  ENOTFOUND: 5,
+  EAI_AGAIN: 5,
+  EHOSTUNREACH: 5,
+  ENETUNREACH: 5,
+  ETIMEDOUT: 2,
+}
 
 /** Counts the failures of one operation. */
 export class Retries {
@@ -27,9 +33,9 @@ export class Retries {
 
   async pauseOrThrow(error: unknown): Promise<void> {
     if (!(error instanceof S3Error) || !error.transient) throw error
-    const { maxAttempts } = await s3Settings()
-    const limit = Math.min(maxAttempts, NOBODY_THERE.includes(error.code) ? ATTEMPTS_AT_NOBODY : Infinity)
-    if (++this.failures >= limit) throw error
+    const { maxAttempts, connections } = await s3Settings()
+    const limit = connections.haveWorked ? Infinity : (ATTEMPTS_AT_NOBODY[error.code] ?? Infinity)
+    if (++this.failures >= Math.min(maxAttempts, limit)) throw error
     await sleep(Math.random() * Math.min(FIRST_PAUSE_MS * 2 ** (this.failures - 1), LONGEST_PAUSE_MS))
   }
 }

@@ -10,6 +10,7 @@ import { ignoring, S3Error } from './errors.js'
 import { etagIn, folderInfo, type Listed, listKeys, objectInfo } from './keys.js'
 import { asFolder, type Location, locationOf, urlOf } from './location.js'
 import { head, listedAs } from './objects.js'
+import { s3Settings } from './settings.js'
 import { createInStage, isInStage } from './stage.js'
 import { abort, complete, upload } from './upload.js'
 import { uploadCommit } from './upload-commit.js'
@@ -54,18 +55,16 @@ export const s3: ObjectStore = {
 
   hasObject: async (path) => (await head(locationOf(path)).catch(ignoring('EACCES'))) !== undefined,
 
-  async *read(path, start, end, identity): ByteStream {
-    if (start >= end) return
-    const at = locationOf(path)
-    if (identity !== undefined) return yield* download(at, start, end, etagIn(identity))
-    const object = await findObject(at)
-    if (!object) throw new S3Error(at, 'ENOENT', 'there is no such object.')
-    yield* download(at, start, Math.min(end, object.size), etagIn(object.identity))
+  async *read(...range): ByteStream {
+    yield* await bytesOf(...range)
   },
 
   async readRange(...range) {
+    const bytes = await bytesOf(...range)
     const chunks: Buffer[] = []
-    for await (const chunk of s3.read(...range)) chunks.push(chunk)
+    await (await s3Settings()).connections.inTurn(async () => {
+      for await (const chunk of bytes) chunks.push(chunk)
+    })
     return Buffer.concat(chunks)
   },
 
@@ -82,6 +81,15 @@ export const s3: ObjectStore = {
   async makeFolder() {},
 
   canonical: async (path) => urlOf(locationOf(path)),
+}
+
+/** Looks the object up if it must. The bytes are asked for only when they are read. */
+async function bytesOf(path: string, start: number, end: number, identity?: string): Promise<ByteStream> {
+  const at = locationOf(path)
+  if (identity !== undefined || start >= end) return download(at, start, end, etagIn(identity ?? ''))
+  const object = await findObject(at)
+  if (!object) throw new S3Error(at, 'ENOENT', 'there is no such object.')
+  return download(at, start, Math.min(end, object.size), etagIn(object.identity))
 }
 
 async function findObject(at: Location): Promise<FileInfo | undefined> {

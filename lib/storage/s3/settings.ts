@@ -2,12 +2,11 @@
 // so that nothing secret is ever passed on.
 
 import { existsSync, readFileSync } from 'node:fs'
-import http from 'node:http'
-import https from 'node:https'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { messageOf, UsageError } from '../../base/errors.js'
 import { describe, printable } from '../../base/text.js'
+import { Connections } from './connections.js'
 import { type CredentialSource, credentialSource } from './credentials.js'
 
 const DEFAULT_ATTEMPTS = 10
@@ -33,7 +32,7 @@ export interface S3Settings {
   readonly usesFips: boolean
   readonly usesDualStack: boolean
   readonly maxAttempts: number
-  readonly agent: http.Agent
+  readonly connections: Connections
   readonly credentials: CredentialSource
 }
 
@@ -61,7 +60,6 @@ async function findSettings(): Promise<S3Settings> {
     : urlFrom(given ?? profile.endpoint_url)
   const region = variable('region') ?? variable('default_region') ?? profile.region ?? 'us-east-1'
   if (!isRegion(region)) throw new UsageError(`${describe(region)} is not a region. Correct AWS_REGION.`)
-  const pooling = { keepAlive: true, ca: certificatesIn(setting('ca_bundle')) }
   return {
     region,
     endpoint,
@@ -69,7 +67,7 @@ async function findSettings(): Promise<S3Settings> {
     usesFips: isOn('use_fips_endpoint'),
     usesDualStack: isOn('use_dualstack_endpoint'),
     maxAttempts: Number(setting('max_attempts')) || DEFAULT_ATTEMPTS,
-    agent: new (endpoint?.protocol === 'http:' ? http : https).Agent(pooling),
+    connections: new Connections(endpoint?.protocol !== 'http:', certificatesIn(setting('ca_bundle'))),
     credentials: credentialSource({ name: profileName ?? 'default', settings: profile }, region),
   }
 }

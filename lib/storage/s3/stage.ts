@@ -11,15 +11,13 @@
 import type { ByteStream } from '../../../codecs/codec.js'
 import { mapConcurrent } from '../../base/concurrency.js'
 import { OWNER_TAG } from '../owner.js'
+import { CONCURRENT_REQUESTS } from './connections.js'
 import { ignoring, S3Error } from './errors.js'
 import { allKeys, type Listed } from './keys.js'
 import { asFolder, below, type Location } from './location.js'
 import { getText, head, putText, removeAll } from './objects.js'
 import { s3Settings } from './settings.js'
 import { abort, complete, pendingUploads, type Upload, upload, uploadCopy } from './upload.js'
-
-/** Enough to hide the round trips, and few enough for 128 open files. */
-export const CONCURRENT_REQUESTS = 32
 
 const STAGE = String.raw`(?<=^|/)(?:\.([^/]+))?\.riffle-(${OWNER_TAG.source})/`
 const IN_STAGE = new RegExp(STAGE)

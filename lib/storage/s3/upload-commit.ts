@@ -21,12 +21,13 @@ import {
 } from '../commit.js'
 import { ownerTag } from '../owner.js'
 import { Claim } from './claim.js'
+import { CONCURRENT_REQUESTS } from './connections.js'
 import { allKeys, listKeys } from './keys.js'
 import { asFolder, below, type Location, locationOf, urlOf } from './location.js'
 import { discardAbandoned, mend, settle } from './mend.js'
 import { putText } from './objects.js'
 import { carryOut, type Plan } from './plan.js'
-import { CONCURRENT_REQUESTS, isInStage, Stage } from './stage.js'
+import { isInStage, Stage } from './stage.js'
 import { abort, assertPending, complete, type Upload, upload } from './upload.js'
 
 export const uploadCommit: CommitStrategy = {
