@@ -4,7 +4,7 @@ import type { Codec } from '../../codecs/codec.js'
 import { CODECS, checkOptions, describeArgument, FLAG, hasMethods, TEXT } from '../base/arguments.js'
 import { RiffleError, UsageError } from '../base/errors.js'
 import { maybeYield } from '../base/pacing.js'
-import { formatCount } from '../base/text.js'
+import { formatCount, printable } from '../base/text.js'
 import { assertCopiesWhole } from '../bytes/lost-content.js'
 import { type OutputFormat, readyFormat } from '../output/format.js'
 import { type Compressor, compressorNamed } from '../output/part-files.js'
@@ -42,6 +42,11 @@ export function write(target: WriteTarget, format?: OutputFormat, options: Write
   const chosen = format ?? formatFor(path, codecs)
   const named = compress === undefined ? undefined : compressorNamed(compress, codecs)
   const codec = (chosen.sealed ? undefined : named) ?? compressorFor(path, codecs)
+  if (codec && chosen.sealed) {
+    throw new UsageError(
+      `${printable(path)}: a ${chosen.name} file cannot be read once it is compressed whole. Leave out that extension, and pass { compress: '${codec.name}' }.`,
+    )
+  }
   const open = async () => (typeof output === 'string' ? fileSink(output, overwrite) : streamSink(output))
   const writer = new Writer(open, chosen, { codec, compress }, new ScratchFolder(tmp), signal)
   if (typeof output !== 'string') output.on('error', (error) => writer.destroy(error))

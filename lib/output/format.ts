@@ -41,7 +41,8 @@ export interface PairWriter {
 /** How pairs become a file. */
 export interface OutputFormat {
   readonly name: string
-  open(out: OutputBuffer): PairWriter
+  /** `folder` is the file's partition, if it has one. */
+  open(out: OutputBuffer, folder?: string): PairWriter
   /** Names a task's part file, in place of `part-r-00000`. */
   partName?(phase: 'map' | 'reduce', index: number): string
   /** Whether a task that writes nothing makes no file. */

@@ -18,7 +18,8 @@ export type PartitionValue = string | number | bigint | boolean | Date | null | 
 
 /**
  * Writes each pair, in `format`, under the folders that `partitionOf` gives it: `{ day, status }` becomes
- * `day=2024-01-31/status=200/`. A Date at midnight in UTC is written as its date.
+ * `day=2024-01-31/status=200/`. A Date at midnight in UTC is written as its date. Parquet leaves a column of the
+ * same name to the folder.
  */
 // biome-ignore lint/suspicious/noExplicitAny: a job's output does not know the types of its pairs
 export function partitioned<K = any, V = any>(
@@ -57,8 +58,9 @@ export function withFolders(
 
 /** The path of a partition, with slashes. */
 export function folderFor(names: readonly string[], values: readonly unknown[]): string {
-  let path = checked(names[0], textOf(values[0], names[0]))
-  for (let at = 1; at < names.length; at++) path += `/${checked(names[at], textOf(values[at], names[at]))}`
+  let path = checked(names[0], partitionText(values[0], names[0]))
+  for (let at = 1; at < names.length; at++)
+    path += `/${checked(names[at], partitionText(values[at], names[at]))}`
   return path
 }
 
@@ -69,7 +71,8 @@ function checked(name: string, text: string | undefined): string {
   throw cannotName(name, text, `Once escaped, a folder's name can have ${MAX_FOLDER_BYTES} bytes.`)
 }
 
-function textOf(value: unknown, name: string): string | undefined {
+/** As a folder spells it, before that is escaped. */
+export function partitionText(value: unknown, name: string): string | undefined {
   if (value === null || value === undefined) return undefined
   if (['string', 'number', 'bigint', 'boolean'].includes(typeof value)) return String(value)
   if (!(value instanceof Date) || Number.isNaN(value.getTime()))

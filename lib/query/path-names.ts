@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path'
 import type { InputFile } from '../input/split.js'
+import { folderValuesOf } from '../storage/hive-folders.js'
 import { withSlashes } from '../storage/paths.js'
-import { folderValuesOf } from './runtime/path-values.js'
 
 /** Each list is in the order in which the names first occur. */
 export interface FolderNames {

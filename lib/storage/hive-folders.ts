@@ -2,6 +2,7 @@
 // and in DuckDB, and is one plain name on every system.
 
 import { isUtf8 } from 'node:buffer'
+import { posix } from 'node:path'
 
 /** Hive's folder for the records that have no value. */
 const NO_VALUE = '__HIVE_DEFAULT_PARTITION__'
@@ -31,6 +32,17 @@ export function readHiveFolder(folder: string): [name: string, value: string | u
   if (equals < 1) return undefined
   const value = folder.slice(equals + 1)
   return [unescaped(folder.slice(0, equals)), value === NO_VALUE ? undefined : unescaped(value)]
+}
+
+/** Outermost first. Of two folders with one name, the inner gives the value. */
+export function folderValuesOf(file: string): Map<string, string | undefined> {
+  const values = new Map<string, string | undefined>()
+  if (!file.includes('=')) return values
+  for (const folder of posix.normalize(file).split('/').slice(0, -1)) {
+    const field = readHiveFolder(folder)
+    if (field) values.set(...field)
+  }
+  return values
 }
 
 /** Hive escapes single characters, and Arrow and DuckDB the bytes of UTF-8. A stray `%` is itself. */

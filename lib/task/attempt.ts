@@ -3,7 +3,7 @@
 import type { ByteStream } from '../../codecs/codec.js'
 import type { Message } from '../base/message.js'
 import { SKIP_ALL } from '../base/units.js'
-import { type OutputFormat, readyFormat, type Survey } from '../output/format.js'
+import { type OutputBuffer, type OutputFormat, readyFormat, type Survey } from '../output/format.js'
 import { toRecords } from '../output/formats/records.js'
 import { compressorNamed, createOutputFile, type FileHeader, taskFileName } from '../output/part-files.js'
 import { type Deliver, PartWriter, withHeader } from '../output/part-writer.js'
@@ -148,7 +148,9 @@ export class TaskAttempt extends TaskLifecycle {
     const { format, task } = this
     const name = format.partName?.(task.phase, task.index) ?? taskFileName('part', task.phase, task.index)
     const path = folder === undefined ? name : `${folder}/${name}`
-    return this.openFile('part', path, this.copy?.tee(format) ?? format)
+    const here =
+      folder === undefined ? format : { ...format, open: (out: OutputBuffer) => format.open(out, folder) }
+    return this.openFile('part', path, this.copy?.tee(here) ?? here)
   }
 
   /** Writes a file that commits with the task. Its name may include folders. */

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { expect, test } from 'vitest'
 import { toParquet, write } from '../../dist/lib/index.js'
-import { sandbox } from '../support/sandbox.js'
+import { jobText, sandbox } from '../support/sandbox.js'
 import { python } from './support/python.js'
 
 /** A type and its values; then pyarrow's type and the same values in Python; then DuckDB's type. */
@@ -165,6 +165,17 @@ in_duckdb = duckdb.sql(f"SELECT n, k, day, typeof(day) FROM 'out/*/*/*.{given}' 
 result = [[list(row.values()) for row in table.select(['n', 'k', 'day']).to_pylist()], in_duckdb]`
   const expected = rows.map(({ n, k, time }) => [n, k, time.slice(0, 10)])
   expect(await python(box.folder, script, to)).toEqual([expected, expected.map((row) => [...row, 'DATE'])])
+})
+
+test("a job's column that names its folder is read once", async () => {
+  const output = 'output: r.partitioned(r.toParquet(), (_, { status }) => ({ status }))'
+  const box = sandbox({
+    in: '{"n":1,"status":200}\n',
+    'job.ts': jobText(`input: r.ndjson(), map: (row, emit) => emit(null, row), ${output}`),
+  })
+  expect((await box.riffle(['run', 'job.ts', 'in', '-o', 'out'])).status).toBe(0)
+  const script = `result = [pq.read_table('out').to_pylist(), duckdb.sql("FROM 'out/*/*.parquet'").fetchall()]`
+  expect(await python(box.folder, script)).toEqual([[{ n: 1, status: 200 }], [[1, 200]]])
 })
 
 test('a file with no rows has its columns', async () => {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { renameSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { folderValuesOf } from '../../dist/lib/query/runtime/path-values.js'
+import { folderValuesOf } from '../../dist/lib/storage/hive-folders.js'
 import { sandbox } from '../support/sandbox.js'
 import { planIn, runPlan } from './in-process.js'
 

@@ -16,7 +16,7 @@ const MAGIC = 'PAR1'
 const ENCRYPTED_MAGIC = 'PARE'
 const TRAILER_BYTES = 8
 
-const FILE = { schema: 2, rows: 3, groups: 4, orders: 7, encryption: 8 }
+const FILE = { schema: 2, rows: 3, groups: 4, notes: 5, orders: 7, encryption: 8 }
 const GROUP = { chunks: 1, rows: 3 }
 const CHUNK = { otherFile: 1, details: 3 }
 const DETAILS = {
@@ -105,6 +105,8 @@ export interface Footer {
   readonly groups: readonly RowGroup[]
   /** For each leaf: whether its least and greatest values are by an order that is known. */
   readonly isOrdered: readonly boolean[]
+  /** The value that its writer left under a key. */
+  notes(key: string): string | undefined
 }
 
 const encrypted = () =>
@@ -166,6 +168,11 @@ export async function readFooter(source: SplitSource, zone?: Zone): Promise<Foot
       schema: schemaOf(footer.structs(FILE.schema), zone),
       groups: groupsOf(footer, file.size - TRAILER_BYTES - bytes.length, source),
       isOrdered: Array.from(footer.structs(FILE.orders), ({ choice = 0 }) => KNOWN_ORDERS.includes(choice)),
+      notes: (key) =>
+        [...footer.structs(FILE.notes)]
+          .find((note) => String(note.binary(1)) === key)
+          ?.binary(2)
+          ?.toString(),
     }
   } catch (error) {
     throw faultIn('its Parquet footer', error)

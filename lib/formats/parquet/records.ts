@@ -4,6 +4,7 @@ import type { Batch, SplitSource } from '../../input/format.js'
 import type { MemberPath } from '../columns/offers.js'
 import type { Zone } from '../time/calendar.js'
 import { Assembly } from './assembly.js'
+import { folderFieldsOf } from './folder-fields.js'
 import { type Footer, readFooter } from './footer.js'
 import { jsonWriterFor } from './json-text.js'
 import { RowGroupReader } from './row-groups.js'
@@ -27,14 +28,20 @@ export async function* recordsOf(
     yield { records: assembly.records(slice), place: slice.place }
 }
 
-/** With `paths`, records have only those members. */
+/** With `paths`, records have only those members, and the fields of their folders. */
 export async function* readRecords(
   source: SplitSource,
   zone?: Zone,
   paths?: readonly MemberPath[],
 ): AsyncGenerator<Batch<unknown>> {
   const footer = await readFooter(source, zone)
-  if (footer) yield* recordsOf(footer, select(footer.schema, paths), source)
+  if (!footer) return
+  const inFolders = folderFieldsOf(source.file, footer)
+  for await (const batch of recordsOf(footer, select(footer.schema, paths), source)) {
+    for (const [name, value] of inFolders)
+      for (const record of batch.records as Record<string, unknown>[]) record[name] = value()
+    yield batch
+  }
 }
 
 /** Each batch has one record: some rows as lines of JSON. */

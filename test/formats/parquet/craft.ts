@@ -134,6 +134,7 @@ export function sourceOf(bytes, more = {}) {
   return {
     start: 0,
     end: Infinity,
+    file: 'crafted.parquet',
     maxRecordBytes: 1 << 20,
     size: () => bytes.length,
     readAt,

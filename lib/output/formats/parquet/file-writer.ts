@@ -3,8 +3,8 @@
 //   file = "PAR1"  rowGroup*  footer  footerBytes:u32le  "PAR1"        rowGroup = a chunk of each column
 
 import type { ByteWriter } from '../../../bytes/byte-writer.js'
-import type { Struct } from '../../../formats/columns/declared-types.js'
 import { ColumnChunk } from './column-chunk.js'
+import type { FileLayout } from './folder-columns.js'
 import type { PageCodec } from './page-codecs.js'
 import { LENGTH_BYTES } from './physical.js'
 import type { Row } from './rows.js'
@@ -29,10 +29,10 @@ export class FileWriter {
 
   constructor(
     private readonly out: ByteWriter,
-    schema: Struct,
+    private readonly layout: FileLayout,
     private readonly codec: PageCodec,
   ) {
-    this.shredder = new Shredder(schema)
+    this.shredder = new Shredder(layout.schema)
     this.chunks = this.newChunks()
     this.append([MAGIC])
   }
@@ -40,20 +40,21 @@ export class FileWriter {
   /** Adds a row, or throws and leaves no trace of it. */
   add(row: Row): void {
     const { shredder } = this
-    shredder.add(row)
+    shredder.add(this.layout.rowOf(row))
     if (shredder.rows < PAGES.rows && heldBy(shredder.columns) < PAGES.bytes) return
     this.endPages()
     if (this.groupRows >= ROW_GROUP.rows || heldBy(this.chunks) >= ROW_GROUP.bytes) this.endRowGroup()
   }
 
   check(row: Row): void {
-    this.shredder.check(row)
+    this.shredder.check(this.layout.rowOf(row))
   }
 
   end(): void {
     const { out, shredder } = this
     if (shredder.rows > 0) this.endPages()
     if (this.groupRows > 0) this.endRowGroup()
+    const { notes } = this.layout
     const start = out.at
     const orders = shredder.columns.map(() => TYPE_ORDER)
     writeStruct(out, {
@@ -61,6 +62,7 @@ export class FileWriter {
       2: shredder.elements,
       3: BigInt(this.rows),
       4: this.rowGroups,
+      5: notes.length > 0 ? notes.map(([key, value]) => ({ 1: key, 2: value })) : undefined,
       6: 'riffle',
       7: orders,
     })

@@ -4,6 +4,7 @@ import type { Key } from '../../../bytes/keys.js'
 import type { Struct } from '../../../formats/columns/declared-types.js'
 import type { PairWriter, Sealer } from '../../format.js'
 import { FileWriter } from './file-writer.js'
+import { layoutIn } from './folder-columns.js'
 import { schemaOf } from './inference.js'
 import { pageCodecNamed } from './page-codecs.js'
 import { namedRow, type Row, rowsFor } from './rows.js'
@@ -45,8 +46,8 @@ export function sealerOf(table: Table): Sealer {
       schema ?? schemaOf((findings as Tally[]).reduce(addTally, newCensus().tally), table),
     async opener(layout, compress) {
       const codec = await pageCodecNamed(compress)
-      return (out): PairWriter => {
-        const file = new FileWriter(out, schema ?? (layout as Struct), codec)
+      return (out, folder): PairWriter => {
+        const file = new FileWriter(out, layoutIn(folder, schema ?? (layout as Struct)), codec)
         const rows = feeding((row) => file.add(row))
         return {
           write: rows.write,

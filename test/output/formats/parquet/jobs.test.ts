@@ -1,6 +1,7 @@
 // Parquet as the output of jobs and queries.
 
 import { describe, expect, test } from 'vitest'
+import { parquet, read } from '../../../../dist/lib/index.js'
 import { jobText, sandbox } from '../../../support/sandbox.js'
 import { rowGroupsOf, typesOf } from './footer.js'
 
@@ -237,6 +238,35 @@ describe('toParquet() in a job', () => {
       expect((await riffle(box, 'query', 'out', '--agg', 'count(), sum(v)')).stdout).toBe('5000\t12497500\n')
     },
   )
+
+  test.each([
+    '',
+    "{ schema: { status: 'int32', ok: 'boolean', day: 'timestamp', k: 'string', n: 'int64' } }",
+  ])('a column is left to its folder, and comes back as it was, with toParquet(%s)', async (options) => {
+    const day = new Date('2024-01-31')
+    const rows = [
+      { status: 200, ok: true, day, k: '007', n: 1 },
+      { status: null, ok: false, day, k: 'a/b', n: 2 },
+    ]
+    const map = 'map: (row, emit) => emit(null, { ...row, day: new Date(row.day) })'
+    const output = (folders) =>
+      `output: r.partitioned(r.toParquet(${options}), (_, { n, ...row }) => (${folders}))`
+    const box = sandbox({
+      in: ndjson(rows),
+      'job.ts': jobText(`input: r.ndjson(), ${map}, ${output('row')}`),
+      'clash.ts': jobText(`input: r.ndjson(), ${map}, ${output("{ status: '2xx' }")}`),
+      'back.ts': jobText('input: r.parquet(), map: ({ status, n }, emit) => emit(n, typeof status)'),
+    })
+    await riffle(box, 'run', 'job.ts', 'in', '-o', 'out')
+    const file = box.path('out/status=200/ok=true/day=2024-01-31/k=007/part-r-00000.parquet')
+    expect(typesOf(file)).toEqual({ n: 'INT64' })
+    expect(await read(box.path('out'), parquet()).toArray()).toEqual(rows)
+    expect((await riffle(box, 'run', 'back.ts', 'out')).stdout).toBe('1\tnumber\n2\tobject\n')
+    const skipping = await box.riffle(['query', 'out', '--where', 'status == 200', '--select', 'k, n'])
+    expect([skipping.stdout, skipping.stderr]).toEqual(['007\t1\n', expect.stringContaining('1 of 2')])
+    const { stderr } = await box.riffle(['run', 'clash.ts', 'in', '-o', 'other'])
+    expect(stderr).toContain('The column status has 200, but its folder has another value')
+  })
 
   test('a named output needs its schema, and all of it can be replaced', async () => {
     const box = sandbox({

@@ -216,3 +216,7 @@ test.each([
   expect(rowGroupsOf(path)[0].codec).toBe(codec)
   expect(await rowsOf(path)).toEqual(column(['a']))
 })
+
+test('a codec around the whole file is refused', () => {
+  expect(() => write('out.parquet.gz')).toThrow("pass { compress: 'gzip' }")
+})
