@@ -15,6 +15,9 @@ const DIST = resolve('dist')
 const COMMON_FORMATS = ['access-log/access-log', 'csv/csv', 'lines', 'logfmt', 'ndjson'].map(
   (name) => `lib/formats/${name}.js`,
 )
+const OPERATORS = ['map-reduce', 'merge-sorted', 'read', 'sort-by', 'write'].map(
+  (name) => `lib/operators/${name}.js`,
+)
 /** Every query loads these, and runs little of them. Their bytecode would cost more to load than it saves. */
 const COMPILED_WHEN_CALLED = ['logs']
 
@@ -35,6 +38,7 @@ const ROOTS = {
   // As modules, these would be opened all at once by every worker, which 128 open files do not allow.
   s3: ['lib/storage/s3/s3.js'],
   drafts: ['lib/query/runtime/draft-rows.js'],
+  operators: [...OPERATORS, 'lib/output/formats/parquet/parquet.js'],
   describe: ['lib/query/describe/describe.js'],
   state: ['lib/state/phase.js', 'lib/state/methods.js'],
 }
