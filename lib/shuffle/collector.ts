@@ -113,12 +113,12 @@ export class Collector implements PairSink {
     return isNearlyFull ? this.spillPaced() : undefined
   }
 
-  /** Makes a run of what is left, in memory if it fits `spareBytes`. Returns every run in the order of its pairs. */
-  async finish(spareBytes = () => 0): Promise<Run[]> {
+  /** Makes a run of what is left, in memory if `takeMemory` grants it. Returns every run in the order of its pairs. */
+  async finish(takeMemory = (_bytes: number) => false): Promise<Run[]> {
     if (this.spilling) await this.spillPaced()
     while (this.fullness() > 0) {
       const memoryBytes = runBytesFor(this.runBytes)
-      await this.spillPaced(memoryBytes <= spareBytes() ? memoryBytes : undefined)
+      await this.spillPaced(takeMemory(memoryBytes) ? memoryBytes : undefined)
     }
     return this.runs
   }

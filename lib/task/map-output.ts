@@ -46,14 +46,18 @@ export class MapOutput {
 
   /** Makes runs of all the pairs, which are those of `tasks`. */
   async makeRuns(tasks = this.earlier?.tasks ?? []): Promise<MapRuns> {
-    const { buffer, memoryFiles } = this.environment
+    const { buffer, memoryFiles, workerState } = this.environment
     const { keepsRunInMemory, reservedBytes = 0 } = this.options
     const { metrics, store } = this.shuffle
     // Hadoop Streaming lowers the arena's budget, for buffers of its own.
     const lentBytes = this.budgetBytes - buffer.arena.budgetBytes
-    const runs = await this.collector.finish(() =>
-      keepsRunInMemory && memoryFiles.mayAdd ? buffer.spareBytes(reservedBytes + lentBytes) : 0,
-    )
+    const runs = await this.collector.finish((bytes) => {
+      if (!keepsRunInMemory || !memoryFiles.mayAdd || bytes > buffer.spareBytes(reservedBytes + lentBytes))
+        return false
+      // If making it passes the limit, the task is tried again with its runs on disk.
+      workerState.runBytes += bytes
+      return true
+    })
     for (const run of runs) metrics.count('MAP_OUTPUT_MATERIALIZED_BYTES', run.bytes)
     for (const [path, file] of store.scratch.keptInMemory) memoryFiles.made.set(path, file)
     buffer.runsBytes += bytesOf(store.scratch.keptInMemory)

@@ -13,7 +13,8 @@ const SHORT_OF_MEMORY = 6
 const CORES_ARE_BUSY = 7
 /** Two words, which hold one float. */
 const RECORDS = 8
-const WORDS = 10
+const RUN_KIB = 10
+const WORDS = 11
 
 const MAX_KEY_BYTES = 256
 const PROGRESS_STEPS = 1 << 20
@@ -67,6 +68,15 @@ export class WorkerState {
 
   set coresAreBusy(busy: boolean) {
     this.words[CORES_ARE_BUSY] = Number(busy)
+  }
+
+  /** The memory that it has ever taken for runs. A run counts from before it is made. */
+  get runBytes(): number {
+    return 1024 * this.words[RUN_KIB]
+  }
+
+  set runBytes(bytes: number) {
+    this.words[RUN_KIB] = bytes / 1024
   }
 
   /** Records a heartbeat, and frees memory if the supervisor has asked for that. */

@@ -170,7 +170,7 @@ function watchMemory(): void {
   const { collectAboveBytes, failAboveBytes } = plan.memory
   const usage = (residentBytes: number) => ({
     residentBytes,
-    filesBytes: madeBytes,
+    filesBytes: Math.max(madeBytes, ...Array.from(workers, (worker) => worker?.workerState.runBytes ?? 0)),
     heartbeats: Array.from(workers, (worker) => worker?.workerState.heartbeat()),
   })
   let collectAt = collectAboveBytes

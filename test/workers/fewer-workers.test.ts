@@ -44,6 +44,17 @@ test('a job that does not fit with one worker either is told so', async () => {
   expect([status, stderr]).toEqual([1, expect.stringMatching(/ran out of memory.*raise --memory/)])
 })
 
+test('a run that passes the limit while it is made in memory is made again on disk', async () => {
+  // The workers' process may have 448 MiB. This leaves room for a spill, but not for the run of 100 MB.
+  const job = `map(line, emit) { emit(line, line.padEnd(5000)) }, reduce: (line, _, emit) => emit(line),
+    cleanup({ phase }) { if (phase === 'map') globalThis.kept = Buffer.alloc((400 << 20) - process.memoryUsage.rss(), 1) }`
+  const box = sandbox({ 'job.ts': jobText(job), in: TEXT })
+  const options = '--workers 1 --memory 480m --report report.json -q'.split(' ')
+  const { stdout, stderr } = await box.riffle(['run', 'job.ts', 'in', ...options])
+  expect([stderr, stdout.length]).toEqual(['', TEXT.length])
+  expect(box.json('report.json').attempts.map(({ state }) => state)).toContain('killed')
+})
+
 const failingAfterPrinting = (value) => `reducers: 1, map: (line, emit) => emit(Number(line)),
   async reduce(key, _, emit, task) {
     emit(key, ${value})
