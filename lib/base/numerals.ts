@@ -1,10 +1,17 @@
-// Orders numerals that have more digits than a float, and so may share one.
+// Numerals that have more digits than a float: their exact values, and the order of those that share a float.
 
+export const INTEGER = /^[-+]?\d+$/
 const NUMERAL = /^([-+]?\d+)(?:\.(\d+))?(?:e([-+]?\d{1,3}))?$/
 /** Digits further after the point than this do not count. */
 const SCALE = 160
 /** Shorter numerals that differ have different floats. */
 const LEAST_LONG_LENGTH = 16
+
+/** A bigint if a float would round it to another whole number. */
+export function numberOfNumeral(numeral: string): number | bigint {
+  const number = Number(numeral)
+  return Math.abs(number) > Number.MAX_SAFE_INTEGER && INTEGER.test(numeral) ? BigInt(numeral) : number
+}
 
 export const isLong = (numeral: string) => numeral.length >= LEAST_LONG_LENGTH
 

@@ -108,7 +108,10 @@ export class TaskAttempt extends TaskLifecycle {
       this.format = toRecords()
     } else if (next?.isWriting) {
       const sealer = await next.output.sealed?.load()
-      this.survey = sealer?.survey(() => (this.task.place ? `, from ${this.task.place}` : ''))
+      this.survey = sealer?.survey(() => {
+        const { place } = this.task
+        return place && `, from ${place}`
+      })
       this.format = stagingFormat(output, this.survey)
     } else {
       this.format = await readyFormat(output, destination.layout, settings.compress)

@@ -13,7 +13,7 @@ import type { Reduce } from './definition.js'
 import { HeavyKeys } from './heavy-keys.js'
 import { readTooLate, type ValueSource, Values } from './values.js'
 
-const SLICE_BYTES = 128 << 10
+export const SLICE_BYTES = 128 << 10
 const SLICE_KEYS = 256
 
 /** How keys and values are stored in the records that are reduced. */

@@ -17,11 +17,10 @@ import type { TaskAttempt } from './attempt.js'
 import type { Emit, Task } from './definition.js'
 import type { Emitter } from './emitter.js'
 import type { MapFunction } from './mappers.js'
-import { Reducer } from './reducer.js'
+import { Reducer, SLICE_BYTES } from './reducer.js'
 import type { OutputTarget } from './spec.js'
 import type { Step } from './step.js'
 
-const SLICE_BYTES = 128 << 10
 /** Small files are finished several at a time, since each waits for a disk or a server. */
 const CLOSING_FILES = 8
 const SMALL_FILE_BYTES = 256 << 10

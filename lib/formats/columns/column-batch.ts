@@ -2,6 +2,7 @@
 
 import { partsOf } from '../../base/errors.js'
 import { countGarbage } from '../../base/gc.js'
+import { numberOfNumeral } from '../../base/numerals.js'
 import type { ByteBatch } from '../../bytes/byte-batch.js'
 import { badRecord, type Place, type SplitSource } from '../../input/format.js'
 import type { LineParser } from '../../input/read-lines.js'
@@ -133,14 +134,9 @@ export function valueOfCell(column: Column, row: number): unknown {
   if (kind === TEXT_CELL) return column.text(row)
   if (kind === NUMBER_CELL) {
     column.readForms()
-    return column.form(row) >= SHORTEST_FORM ? column.number(row) : numberOf(column.text(row))
+    return column.form(row) >= SHORTEST_FORM ? column.number(row) : numberOfNumeral(column.text(row))
   }
   if (kind === TIME_CELL) return new Date(column.number(row))
   if (kind === TRUE_CELL || kind === FALSE_CELL) return kind === TRUE_CELL
   return kind === NULL_CELL ? null : kind > NULL_CELL ? parseExactJson(column.text(row)) : undefined
-}
-
-function numberOf(literal: string): number | bigint {
-  const number = Number(literal)
-  return Math.abs(number) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(literal) ? BigInt(literal) : number
 }

@@ -1,13 +1,13 @@
 // The columns that a partitioned table keeps in its folders' names, given back to a job's records.
 
+import { numberOfNumeral } from '../../base/numerals.js'
 import { folderValuesOf } from '../../storage/hive-folders.js'
 import type { Footer } from './footer.js'
 
 /** With a column's name after it: the key, in the footer, of the type that it had before it was left to a folder. */
 export const FOLDER_TYPE_KEY = 'riffle.folder.'
 
-const integer = (text: string) =>
-  /^-?\d+$/.test(text) ? (Number.isSafeInteger(+text) ? +text : BigInt(text)) : text
+const integer = (text: string) => (/^-?\d+$/.test(text) ? numberOfNumeral(text) : text)
 const number = (text: string) => (String(Number(text)) === text ? Number(text) : text)
 
 const FROM_TEXT = new Map<string | undefined, (text: string) => unknown>([

@@ -1,7 +1,7 @@
 // What text means where it is grouped, ordered or compared: the number or the time that it spells, or else itself.
 // kernel/fields/forms.ts finds the common cases first, and must agree.
 
-import { excessOver } from '../../base/numerals.js'
+import { excessOver, numberOfNumeral } from '../../base/numerals.js'
 import type { Key } from '../../bytes/keys.js'
 import { amongSpelled, Spelled } from '../../bytes/spelled.js'
 import type { Refusal } from '../../formats/refusal.js'
@@ -15,7 +15,6 @@ import {
   type Numeric,
   number,
   numberIfAny,
-  numberOfNumeral,
   numeralIn,
   own,
   takenAsAbsent,

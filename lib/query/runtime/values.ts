@@ -3,6 +3,7 @@
 
 import { RiffleError } from '../../base/errors.js'
 import { type Message, message } from '../../base/message.js'
+import { INTEGER, numberOfNumeral } from '../../base/numerals.js'
 import { describe } from '../../base/text.js'
 import type { Key } from '../../bytes/keys.js'
 import { Spelled } from '../../bytes/spelled.js'
@@ -11,7 +12,6 @@ import { Refusal } from '../../formats/refusal.js'
 import type { TimeHints } from '../../formats/time/reader.js'
 import { cellText } from '../../output/cells.js'
 
-const INTEGER = /^[-+]?\d+$/
 export const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
 const ABSENT_MARK = /^(?:--?|[–—?]|#?n\/a|na|nan|null|nil|none|undefined|\\n)$/i
 const NOT_A_NUMBER = new Refusal('is not a number')
@@ -78,11 +78,6 @@ export function numeralIn(text: string, name: string, source?: ValueSource): str
   const numeral =
     source?.[CONTEXT]?.notation(name)?.numeral(text) ?? (DECIMAL.test(text) ? text : NOT_A_NUMBER)
   return typeof numeral === 'string' && !Number.isFinite(+numeral) ? NOT_A_NUMBER : numeral
-}
-
-/** A bigint if a float would round it to another whole number. */
-export function numberOfNumeral(numeral: string): Numeric {
-  return Number.isSafeInteger(+numeral) || !INTEGER.test(numeral) ? +numeral : BigInt(numeral)
 }
 
 /** A value as a number, or undefined if it is absent. */

@@ -1,6 +1,7 @@
 // Each type of single value: how the footer declares it, and how a JavaScript value becomes its bytes, exactly.
 
 import { RiffleError } from '../../../base/errors.js'
+import { numberOfNumeral } from '../../../base/numerals.js'
 import { ByteWriter } from '../../../bytes/byte-writer.js'
 import type { Scalar } from '../../../formats/columns/declared-types.js'
 import { DAY_MS } from '../../../formats/time/calendar.js'
@@ -173,7 +174,7 @@ const SIMPLE: Record<Exclude<Scalar['kind'], 'decimal' | 'timestamp'>, ScalarCod
 /** What text becomes, in a column whose every text is known to spell a value of its type. */
 const FROM_TEXT: Partial<Record<Scalar['kind'], (text: string) => unknown>> = {
   boolean: (text) => text === 'true',
-  int64: (text) => (Number.isSafeInteger(+text) ? +text : BigInt(text)),
+  int64: numberOfNumeral,
   double: Number,
 }
 

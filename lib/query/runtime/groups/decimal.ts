@@ -1,6 +1,7 @@
 // Exact sums of decimals, and of floats among them.
 
 import { EXACT_UNITS, POWERS_OF_TEN, scaleOf } from '../../../base/decimal-scale.js'
+import { numberOfNumeral } from '../../../base/numerals.js'
 import { Spelled } from '../../../bytes/spelled.js'
 import { MAX_DIGITS } from '../../../kernel/constants.js'
 import {
@@ -10,7 +11,7 @@ import {
   type Total,
   wholeOfTotal,
 } from '../../../shuffle/exact-sum.js'
-import { type Numeric, numberOfNumeral } from '../values.js'
+import type { Numeric } from '../values.js'
 
 /** With more digits after the point than this, a float may print with an exponent. */
 const PLAIN_SCALE = 6
